@@ -1,0 +1,149 @@
+"""From the user's options to the list of cases."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from itertools import product
+from typing import TypeVar
+
+from resizecheck.cases.case import MAX_LENGTH, Case, parse_scale
+from resizecheck.errors import UsageError, choose
+
+DTYPES = ("uint8", "float32")
+DEFAULT_SIZES = "1-100"
+QUICK_SIZES = "1-4,6,8,13,26,32,34,47,98"
+MAX_CASES = 2_000_000
+MAX_CHANNELS = 512
+
+Item = TypeVar("Item")
+Listed = str | int | float | Iterable[str | int | float]
+"""Values as a list, or as text with commas between them."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which inputs to run, in the checked and canonical form that results record."""
+
+    sizes: str | None
+    square: bool
+    cases: tuple[str, ...]
+    scales: tuple[str, ...]
+    dtypes: tuple[str, ...]
+    channels: tuple[int, ...]
+
+    def expand(self) -> list[Case]:
+        own = [Case.parse(text) for text in self.cases]
+        lengths = _parse_lengths(self.sizes) if self.sizes else []
+        count = len(lengths) * (len(self.scales) or len(lengths))
+        if count > MAX_CASES:
+            raise UsageError(f"that makes {count:,} cases. Choose sizes that make at most {MAX_CASES:,}.")
+        if self.scales:
+            shapes = [(n, n) for n in lengths] if self.square else list(_paired(lengths))
+            shapes += [case.shape for case in own]
+            swept = [Case(shape, scale=parse_scale(scale)) for shape in shapes for scale in self.scales]
+        elif self.square:
+            swept = [Case((n, n), (m, m)) for n, m in product(lengths, repeat=2)]
+        else:
+            pairs = _paired(list(product(lengths, repeat=2)))
+            swept = [Case((h, w), (new_h, new_w)) for (h, new_h), (w, new_w) in pairs] + _corners(lengths)
+        return [case.checked() for case in dict.fromkeys(swept + own)]
+
+
+def select(
+    *,
+    sizes: Listed | None = None,
+    square: bool = False,
+    cases: str | Iterable[str] = (),
+    scales: Listed = (),
+    dtypes: Listed = (),
+    channels: Listed = (),
+    quick: bool = False,
+) -> Selection:
+    """Check the options and fill in the defaults. Cases given without sizes run alone."""
+    own = [str(Case.parse(text)) for text in _split(cases)]
+    if quick and sizes is not None:
+        raise UsageError("--quick is a fixed set of sizes. Give either --quick or --sizes.")
+    if sizes is None and (quick or square or not own):
+        sizes = QUICK_SIZES if quick else DEFAULT_SIZES
+    factors = [str(Case((1, 1), scale=parse_scale(text))).partition("@")[2] for text in _split(scales)]
+    return Selection(
+        sizes=None if sizes is None else _as_ranges(_parse_lengths(",".join(_split(sizes)))),
+        square=square,
+        cases=_unique(own),
+        scales=_unique(factors),
+        dtypes=_unique(choose(name, DTYPES, "dtype") for name in _split(dtypes)) or DTYPES,
+        channels=_unique(_parse_channels(text) for text in _split(channels)) or (1, 3),
+    )
+
+
+def as_scale_factors(cases: Iterable[Case]) -> list[Case]:
+    """The same resizes, each asked for by the ratio of its lengths."""
+    return [
+        Case(case.shape, scale=(case.size[0] / case.shape[0], case.size[1] / case.shape[1]))
+        for case in cases
+        if case.size
+    ]
+
+
+def _split(values: Listed) -> list[str]:
+    items = [values] if isinstance(values, str | int | float) else values
+    return [part.strip() for item in items for part in str(item).split(",")]
+
+
+def _unique(items: Iterable[Item]) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _parse_channels(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,4}", text) or not 1 <= int(text) <= MAX_CHANNELS:
+        raise UsageError(
+            f"cannot use {text!r} as a channel count. Use whole numbers from 1 to {MAX_CHANNELS}."
+        )
+    return int(text)
+
+
+def _parse_lengths(text: str) -> list[int]:
+    lengths: set[int] = set()
+    for part in text.split(","):
+        found = re.fullmatch(r"([0-9]{1,12})(?:\s*[-\N{EN DASH}]\s*([0-9]{1,12}))?", part)
+        first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
+        if not 1 <= first <= last <= MAX_LENGTH:
+            raise UsageError(
+                f"cannot use {part!r} as sizes. Write lengths or rising ranges between 1 and {MAX_LENGTH}, "
+                "as in 1-100 or 8,16,30-40; for one input and output size use --case 8x1:4x1."
+            )
+        lengths.update(range(first, last + 1))
+    return sorted(lengths)
+
+
+def _as_ranges(lengths: Sequence[int]) -> str:
+    present = set(lengths)
+    firsts = [n for n in lengths if n - 1 not in present]
+    lasts = [n for n in lengths if n + 1 not in present]
+    return ",".join(str(a) if a == b else f"{a}-{b}" for a, b in zip(firsts, lasts, strict=True))
+
+
+def _paired(items: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
+    """Each item once in first place and once in second, partners chosen by a fixed shuffle.
+
+    A pair is followed by its mirror image, which needs the same two sets of weights.
+    """
+    shuffled = sorted(items, key=lambda item: blake2b(repr(item).encode(), digest_size=8).digest())
+    for first, second in zip(shuffled[::2], shuffled[1::2], strict=False):
+        yield first, second
+        yield second, first
+    if len(shuffled) % 2:
+        yield shuffled[-1], shuffled[-1]
+
+
+def _corners(lengths: Sequence[int]) -> list[Case]:
+    """Shapes that take special paths in libraries, and that a shuffle would rarely produce."""
+    if not lengths:
+        return []
+    corners = (
+        "1x1:1x1 1x1:2x3 2x2:1x1 3x4:1x1 1x3:1x1 1x3:2x1 1x4:1x2 1x2:1x5 4x1:2x1 2x1:5x1 "
+        "3x4:3x4 3x4:3x2 4x3:2x3 4x6:2x3 2x3:4x6 2x2:4x4 32x48:16x24 32x48:32x48"
+    )
+    cases = [Case.parse(text) for text in corners.split()]
+    return [case for case in cases if max(*case.shape, *case.rough_size) <= lengths[-1]]

@@ -1,0 +1,38 @@
+"""Holds image resize libraries to an exact reference and names the cause of every mismatch."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from resizecheck.api import compare, report, sweep
+    from resizecheck.errors import UsageError
+    from resizecheck.listing import list_libraries
+    from resizecheck.results import Finding, Library, Results, Row, load_results
+
+__all__ = [
+    "Finding",
+    "Library",
+    "Results",
+    "Row",
+    "UsageError",
+    "compare",
+    "list_libraries",
+    "load_results",
+    "report",
+    "sweep",
+]
+
+# Looked up on first use, so that importing the package costs nothing.
+_HOMES = ("errors", "results", "api", "listing")
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        for home in _HOMES:
+            if hasattr(module := import_module(f"{__name__}.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

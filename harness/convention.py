@@ -1,0 +1,87 @@
+"""Plain data that defines a resize. Where ONNX Resize has a word for something, it is used here.
+
+These are named tuples because they key every cache on the hot path and tuples hash in C.
+"""
+
+from typing import NamedTuple
+
+
+class Arithmetic(NamedTuple):
+    """How a resizer computes. It never moves the reference; it only sets the rounding bound."""
+
+    position: str = "float32"
+    """The type in which source positions are computed."""
+    accumulator: str = "float32"
+    """The type in which weights are evaluated and products summed."""
+    single_pass: bool = False
+    """All taps of both axes go into one sum."""
+    weight_bits: int | None = None
+    """Fractional bits of fixed-point weights."""
+    weight_word: int | None = None
+    """Bits of a signed fixed-point weight, scaled so that the axis's largest weight just fits."""
+    phase_steps: int | None = None
+    """Positions are rounded to this many steps per pixel."""
+    table_steps: int | None = None
+    """Weights are interpolated from a table with this many entries per unit of distance."""
+    pass_rounding: str = "none"
+    """How the first pass is stored in an integer image: none, nearest or truncate."""
+    rounding: str = "nearest"
+    """How the result becomes an integer: none (it stays a float), nearest or truncate."""
+    lost_levels: float = 0.0
+    """The most that discarded low bits can take off an integer result before it is rounded."""
+
+
+DOUBLE = Arithmetic(position="float64", accumulator="float64")
+
+
+class Convention(NamedTuple):
+    """Everything that decides the result of a resize."""
+
+    kernel: str = "linear"
+    """A key of `engine.kernels.KERNELS`, or nearest, area or cell_mean."""
+    cubic_coeff_a: float = -0.5
+    shrink_kernel: str | None = None
+    """The kernel on an axis that shrinks, where that is another one."""
+    grid: str = "half_pixel"
+    """A key of `engine.grids.GRIDS`."""
+    antialias: bool = False
+    """The kernel is widened by the shrink factor."""
+    smoothing: bool = False
+    """A Gaussian blur of sigma (shrink factor - 1) / 2 comes first."""
+    border: str = "clamp"
+    """A key of `engine.borders.BORDERS`."""
+    fill: float = 0.0
+    """The value outside the image, for the borders that have one."""
+    nearest_mode: str = "round"
+    """round, floor or ceil."""
+    ties: str = "either"
+    """Which pixel a position on the dividing line takes: either, up or down."""
+    unchanged: str = "resample"
+    """What happens to unchanged lengths: resample, copy_axis, or copy_image if both are unchanged."""
+    size_rule: str | None = None
+    """A key of `engine.sizing.SIZE_RULES`; None for a resizer that takes no scale factor."""
+    smallest_size: int = 0
+    recompute_scale: bool = False
+    """Positions come from the two lengths even when a scale factor is given."""
+    clip: str = "none"
+    """none; between_passes (the first pass may be clipped, whichever axis goes first); input_range."""
+    unit_range: bool = False
+    """Integer input comes back as floats divided by the type's maximum."""
+    output: str | None = None
+    """The result's dtype: None for the input's own, or any."""
+    arithmetic: Arithmetic = Arithmetic()
+
+    def describe(self) -> str:
+        """The geometry in a few words, for reports."""
+        kernel = f"cubic (a={self.cubic_coeff_a:g})" if self.kernel == "cubic" else self.kernel
+        if self.kernel == "nearest" and self.nearest_mode != "round":
+            kernel = f"nearest ({self.nearest_mode})"
+        parts = [kernel, f"{self.grid} grid"]
+        optional = {
+            f"{self.shrink_kernel} when shrinking": self.shrink_kernel is not None,
+            "antialias": self.antialias,
+            "Gaussian smoothing first": self.smoothing,
+            f"{self.border} border": self.kernel not in ("nearest", "area", "cell_mean") or self.smoothing,
+            "clipped to the input's range": self.clip == "input_range",
+        }
+        return ", ".join(parts + [text for text, holds in optional.items() if holds])

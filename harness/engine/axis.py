@@ -1,0 +1,147 @@
+"""The weights of one axis, and how they are applied."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from resizecheck.engine.arrays import Floats, Indices, Mask
+from resizecheck.engine.borders import BORDERS
+from resizecheck.engine.grids import Span, positions
+from resizecheck.engine.kernels import KERNELS, kernel_named
+from resizecheck.engine.sampling import Lean, Rule, Samples, sample
+
+_DENSE_LIMIT = 1 << 16
+_BLOCK = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """Output i is the sum over k of `weights[i, k] * source[index[i, k]]`."""
+
+    rule: Rule
+    span: Span
+    samples: Samples
+    index: Indices
+    weights: Floats
+    least_total: float
+    """The smallest sum that a row's kernel values were divided by."""
+    blanked: Mask | None = None
+    """Describes a fault: outputs that read nothing."""
+
+    def without(self, outputs: Mask) -> "Axis":
+        """This axis with no weight on these outputs; the others keep their open ties."""
+        return replace(self, weights=self.weights * ~outputs[:, None], blanked=outputs)
+
+    def with_weights(self, index: Indices, weights: Floats) -> "Axis":
+        """This axis with other weights and no open ties, to describe a fault."""
+        samples = self.samples._replace(margin=None)
+        return replace(self, samples=samples, index=index, weights=weights)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """Outputs x source pixels."""
+        return _spread(self.index, self.weights, self.span.source)
+
+    @cached_property
+    def _blocks(self) -> list[tuple[Indices, Floats]]:
+        """Runs of outputs, each with just the source pixels it reads, so that cost follows the taps."""
+        blocks = []
+        for start in range(0, len(self.index), _BLOCK):
+            index = self.index[start : start + _BLOCK]
+            used, local = np.unique(index, return_inverse=True)
+            weights = self.weights[start : start + _BLOCK]
+            blocks.append((used, _spread(local.reshape(index.shape), weights, len(used))))
+        return blocks
+
+    def down(self, planes: Floats) -> Floats:
+        """Resize the height."""
+        if self.span.source * len(self.index) <= _DENSE_LIMIT:
+            return self.matrix @ planes
+        return np.concatenate([matrix @ planes[:, used] for used, matrix in self._blocks], axis=1)
+
+    def across(self, planes: Floats) -> Floats:
+        """Resize the width."""
+        lines = planes.reshape(-1, self.span.source)
+        if self.span.source * len(self.index) <= _DENSE_LIMIT:
+            result = lines @ self.matrix.T
+        else:
+            result = np.concatenate([lines[:, used] @ matrix.T for used, matrix in self._blocks], axis=1)
+        return result.reshape(*planes.shape[:2], -1)
+
+    @cached_property
+    def gain(self) -> float:
+        """The most that this axis can magnify an error; above 1 if the kernel overshoots."""
+        return max(float(np.abs(self.weights).sum(axis=1).max()), 1.0)
+
+    @cached_property
+    def tap_count(self) -> int:
+        return int((self.weights != 0).sum(axis=1).max())
+
+    @cached_property
+    def only_picks(self) -> bool:
+        """Every output is a copy of one source pixel."""
+        return self.tap_count <= 1
+
+    @cached_property
+    def least_margin(self) -> float:
+        return np.inf if self.samples.margin is None else float(self.samples.margin.min())
+
+    @cached_property
+    def tiles(self) -> bool:
+        name = self.rule.kernel[0]
+        return name in KERNELS and kernel_named(*self.rule.kernel).tiles
+
+    @cached_property
+    def _response(self) -> Floats:
+        response: Floats = (self.weights * _probe(self.span.source)[self.index]).sum(axis=1)
+        return response
+
+    def acts_like(self, other: "Axis") -> bool:
+        """Whether the two have the same weights, judged by their response to one irregular signal."""
+        return self is other or float(np.abs(self._response - other._response).max()) < 1e-11
+
+    def leanings(self, slack: float) -> list[tuple[Lean | None, "Axis"]]:
+        """The axis under each legitimate way to settle its open choices."""
+        if self.least_margin > slack:
+            return [(None, self)]
+        sides = [(False, True), (True, False)]
+        if self.rule.kernel[0] != "nearest":
+            sides += [(True, True), (False, False)]
+        leans = [Lean(left, right, slack) for left, right in sides]
+        leaned = [(lean, build_axis(self.rule, self.span, lean)) for lean in leans]
+        return [(lean, axis if self.blanked is None else axis.without(self.blanked)) for lean, axis in leaned]
+
+
+@lru_cache(maxsize=512)
+def build_axis(rule: Rule, span: Span, lean: Lean | None = None) -> Axis:
+    at, border = positions(rule.grid, span), BORDERS[rule.border]
+    samples = sample(rule, span, at, lean)
+    index = border.locate(samples.taps, span.source)
+    values = samples.values
+    if border.outside == "drop":
+        kept = values * (index == samples.taps)
+        # With every tap outside there is nothing to renormalise, and the edge pixel stands in.
+        values = np.where(np.abs(kept.sum(axis=1, keepdims=True)) > 1e-9, kept, values)
+    totals = values.sum(axis=1, keepdims=True)
+    totals[totals == 0] = 1
+    weights = values / totals
+    if border.outside == "fill":
+        weights *= index == samples.taps
+    if border.cuts_off:
+        weights[(at.whole < 0) | (at.whole + (at.phase > 0) >= span.source)] = 0
+    return Axis(rule, span, samples, index, weights, float(np.abs(totals).min()))
+
+
+def _spread(index: Indices, weights: Floats, length: int) -> Floats:
+    rows = len(index)
+    flat = (index + np.arange(0, rows * length, length)[:, None]).ravel()
+    return (
+        np.bincount(flat, weights.ravel(), rows * length).astype(np.float64, copy=False).reshape(rows, length)
+    )
+
+
+@lru_cache(maxsize=256)
+def _probe(length: int) -> Floats:
+    signal: Floats = 2 + np.sin(np.arange(1.0, length + 1) ** 2)
+    return signal

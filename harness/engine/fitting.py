@@ -1,0 +1,220 @@
+"""The one convention that best describes a function which promises none.
+
+One geometry has to serve all sizes and dtypes: fitted case by case, something would explain any tiny image.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.cases import Case
+from resizecheck.convention import Arithmetic, Convention
+from resizecheck.engine.arrays import Image
+from resizecheck.engine.borders import BORDERS
+from resizecheck.engine.judge import to_input_units
+from resizecheck.engine.kernels import KERNELS
+from resizecheck.engine.matching import match, measure, unexplained
+from resizecheck.engine.plan import plan_for
+from resizecheck.engine.reference import Trial, integer_limits
+
+Candidate = Mapping[str, Convention]
+"""A convention for each dtype."""
+
+# Every candidate is tried on these small ones, which tell kernels, grids and borders apart.
+_SCREENING = "7x5:3x11 5x9:12x4 6x4:9x13 11x13:4x5"
+# Weights here are exact in few bits, so coarse arithmetic cannot stand in for a bias.
+_EXACT_WEIGHTS = (
+    "24x20:24x20 9x31:9x31 16x24:32x24 24x16:24x32 64x20:32x20 20x64:20x32 16x16:32x32 48x48:24x24"
+)
+_ONE_AXIS = "40x23:40x37 23x40:37x40 40x47:40x29 47x40:29x40 36x11:36x45 70x36:19x36"
+_TWO_AXES = (
+    "29x31:41x37 53x47:31x29 19x61:43x23 59x17:22x39 13x12:50x47 90x85:17x19 32x2:10x7 5x4:1x1 1x1:3x2"
+)
+PROBES = [Case.parse(text) for text in f"{_SCREENING} {_EXACT_WEIGHTS} {_ONE_AXIS} {_TWO_AXES}".split()]
+_SCREENED = set(PROBES[: len(_SCREENING.split())])
+
+_FINALISTS = 8
+_STRAY_SHARE = (
+    0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
+)
+_GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
+
+_FLOAT = Arithmetic(single_pass=True, rounding="none")
+_FINE = Arithmetic(single_pass=True, weight_bits=14)
+_COARSE = _FINE._replace(weight_bits=11)
+_TWICE_ROUNDED = _FINE._replace(pass_rounding="nearest")
+# From tight to loose. They are the integer pipelines in real use.
+_INTEGER_LADDER = (
+    _FINE,
+    _TWICE_ROUNDED,
+    _COARSE,
+    _COARSE._replace(pass_rounding="nearest"),
+    _FINE._replace(rounding="truncate"),
+    _COARSE._replace(lost_levels=0.51),
+    _FINE._replace(pass_rounding="truncate", rounding="truncate"),
+    _FINE._replace(weight_bits=10, rounding="truncate"),
+    _FINE._replace(weight_bits=8),
+    _FINE._replace(weight_bits=8, pass_rounding="nearest"),
+)
+_LOOSE = _FINE._replace(
+    weight_bits=8, pass_rounding="nearest", lost_levels=1.5, phase_steps=1024, table_steps=32
+)
+
+
+class Observation(NamedTuple):
+    trial: Trial
+    output: Image
+
+
+class _Score(NamedTuple):
+    """Smaller is better."""
+
+    misses: int
+    error: float
+
+
+def fit(observations: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate]) -> Candidate:
+    """The presumed convention unless another one explains more; `bundled` are the libraries' promises."""
+    usable = [
+        seen
+        for seen in observations
+        if seen.output.shape == (*seen.trial.case.rough_size, seen.trial.channels)
+    ]
+    by_dtype = {dtype: [seen for seen in usable if seen.trial.dtype == dtype] for dtype in presumed}
+    unit_range = {dtype: _is_rescaled(seen) for dtype, seen in by_dtype.items()}
+
+    def loosened(candidate: Candidate) -> Candidate:
+        return {
+            dtype: _loosen(candidate[dtype], dtype, unit_range[dtype], by_dtype[dtype]) for dtype in presumed
+        }
+
+    best = loosened(presumed)
+    if _score(best, usable).misses:
+        candidates = [*bundled, *(dict.fromkeys(presumed, geometry) for geometry in _geometries())]
+        best = _search(best, [loosened(candidate) for candidate in candidates], usable)
+    return {
+        dtype: _tighten(convention, dtype, by_dtype[dtype], [candidate[dtype] for candidate in bundled])
+        for dtype, convention in best.items()
+    }
+
+
+def _geometries() -> Iterator[Convention]:
+    grids = ("half_pixel", "align_corners", "asymmetric")
+    for mode, grid in product(("round", "floor", "ceil"), grids):
+        yield Convention("nearest", grid=grid, nearest_mode=mode)
+    yield Convention("area", border="drop")
+    yield Convention("cell_mean", border="drop")
+    kernels = [Convention(name) for name in KERNELS] + [
+        Convention("cubic", a) for a in (-0.5, -0.75, -0.6, -1.0)
+    ]
+    for grid, kernel, antialias, border in product(grids, kernels, (False, True), BORDERS):
+        # Beyond the outer centres the cutoff border gives 0, which is what a fault looks like.
+        if border != "cutoff" and not (antialias and kernel.kernel.startswith("spline")):
+            yield kernel._replace(grid=grid, antialias=antialias, border=border)
+    for name, border in product(("nearest", "linear", "spline3"), ("mirror", "reflect", "clamp")):
+        yield Convention(name, smoothing=True, border=border)
+
+
+def _search(
+    presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation]
+) -> Candidate:
+    # One observation per case is enough to screen; the last has the finest dtype.
+    ordered = sorted(observations, key=lambda seen: (seen.trial.saturation is None, seen.trial.channels))
+    screening = list({seen.trial.case: seen for seen in ordered if seen.trial.case in _SCREENED}.values())
+    screening = screening or sorted(ordered, key=lambda seen: seen.trial.case.pixels)[-4:]
+    distinct = {tuple(candidate.items()): candidate for candidate in candidates}.values()
+    finalists = sorted(distinct, key=lambda candidate: _score(candidate, screening))[:_FINALISTS]
+    best, score = min(((c, _score(c, observations)) for c in finalists), key=lambda pair: pair[1])
+    refinements = (("grid", "pytorch_half_pixel"), ("clip", "input_range"), ("unchanged", "copy_image"))
+    for name, value in (*refinements, ("unchanged", "copy_axis")):
+        refined = {dtype: convention._replace(**{name: value}) for dtype, convention in best.items()}  # type: ignore[arg-type]
+        if (refined_score := _score(refined, observations)).misses < score.misses:
+            best, score = refined, refined_score
+    # A convention that leaves most of the run unexplained is no better a guess than the presumed one.
+    return (
+        best if score.misses < min(_score(presumed, observations).misses, len(observations) / 2) else presumed
+    )
+
+
+def _score(candidate: Candidate, observations: Sequence[Observation]) -> _Score:
+    misses, error = 0, 0.0
+    for trial, output in observations:
+        convention = candidate[trial.dtype]
+        plan, actual = (
+            plan_for(convention, trial.case, output.shape[:2]),
+            to_input_units(trial, convention, output),
+        )
+        found = match(trial, plan, actual)
+        difference = (
+            found.difference if found else measure(actual, trial.reference(plan, trial.routes(plan)[0]))
+        )
+        misses += found is None
+        if not found or found.verdict != "tie":
+            error += float(np.nan_to_num(difference.absolute, posinf=0)) / difference.values / trial.limits[1]
+    # Conventions that differ only by float64 noise keep the order in which they were listed.
+    return _Score(misses, round(error, 9))
+
+
+def _is_rescaled(observations: Sequence[Observation]) -> bool:
+    bright = [seen for seen in observations if seen.trial.saturation and seen.trial.extent[1] > 100]
+    return bool(bright) and all(
+        seen.output.dtype.kind == "f" and not (seen.output > 2).any() for seen in bright
+    )
+
+
+def _loosen(
+    convention: Convention, dtype: str, unit_range: bool, observations: Sequence[Observation]
+) -> Convention:
+    """The geometry with arithmetic loose enough for any honest implementation of it."""
+    whole = integer_limits(dtype) is not None and all(
+        (seen.output % 1 == 0).all() for seen in observations[:8]
+    )
+    return convention._replace(
+        ties="either",
+        size_rule=None,
+        clip="between_passes" if whole and convention.clip != "input_range" else convention.clip,
+        unit_range=unit_range,
+        output="any",
+        arithmetic=_LOOSE if whole else _FLOAT._replace(phase_steps=1024, table_steps=32),
+    )
+
+
+def _tighten(
+    loose: Convention, dtype: str, observations: Sequence[Observation], bundled: list[Convention]
+) -> Convention:
+    """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
+    rounds = loose.arithmetic.rounding != "none"
+    ladder = list(_INTEGER_LADDER) if rounds else [_FLOAT]
+    tables = dict.fromkeys(
+        (c.arithmetic.phase_steps, c.arithmetic.table_steps) for c in bundled if c.kernel == loose.kernel
+    )
+    ladder[1:1] = [
+        ladder[0]._replace(phase_steps=phase, table_steps=table) for phase, table in tables if phase or table
+    ]
+    levels = [
+        loose._replace(
+            arithmetic=arithmetic,
+            clip="none"
+            if loose.clip == "between_passes" and arithmetic.pass_rounding == "none"
+            else loose.clip,
+        )
+        for arithmetic in ladder
+    ]
+    large = [seen for seen in observations if min(seen.output.shape[:2]) >= 8]
+    large = [seen for seen in large if _middle_error(loose, seen) <= _GROSS_ERROR]
+    for level in levels:
+        if sum(_middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
+            return level
+    return loose._replace(arithmetic=_TWICE_ROUNDED if rounds else _FLOAT)
+
+
+def _middle_error(convention: Convention, seen: Observation) -> float:
+    """The largest unexplained error in the middle half of the image, as a share of the value range."""
+    trial, (height, width) = seen.trial, seen.output.shape[:2]
+    actual = to_input_units(trial, convention, seen.output)
+    wrong, expected = unexplained(trial, plan_for(convention, trial.case, (height, width)), actual)
+    errors = np.where(wrong, np.nan_to_num(np.abs(actual - expected).max(axis=0), nan=np.inf), 0)
+    middle = errors[height // 4 : height - height // 4, width // 4 : width - width // 4]
+    return float(middle.max()) / trial.limits[1]

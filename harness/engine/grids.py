@@ -1,0 +1,83 @@
+"""Where in the source each output pixel lies, in exact integers. Pixel centres are whole numbers."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from math import lcm
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resizecheck.engine.arrays import Floats, Indices
+
+HALF = Fraction(1, 2)
+
+
+class Span(NamedTuple):
+    """One axis of a resize. An output pixel is `numerator / denominator` source pixels wide."""
+
+    source: int
+    target: int
+    numerator: int
+    denominator: int
+
+    @classmethod
+    def of(cls, source: int, target: int, step: Fraction | None = None) -> "Span":
+        return cls(source, target, *(Fraction(source, target) if step is None else step).as_integer_ratio())
+
+    @property
+    def step(self) -> Fraction:
+        return Fraction(self.numerator, self.denominator)
+
+    @property
+    def shrinks(self) -> bool:
+        return self.numerator > self.denominator
+
+
+Line = tuple[Fraction, Fraction]
+"""The position of output 0, and the distance from one output to the next."""
+
+
+def _half_pixel(span: Span) -> Line:
+    return span.step / 2 - HALF, span.step
+
+
+def _half_pixel_symmetric(span: Span) -> Line:
+    return (span.source - 1 - (span.target - 1) * span.step) / 2, span.step
+
+
+def _align_corners(span: Span) -> Line:
+    return Fraction(0), Fraction(span.source - 1, span.target - 1) if span.target > 1 else Fraction(0)
+
+
+GRIDS: dict[str, Callable[[Span], Line]] = {
+    "half_pixel": _half_pixel,
+    "half_pixel_symmetric": _half_pixel_symmetric,
+    "pytorch_half_pixel": lambda span: _half_pixel(span) if span.target > 1 else (Fraction(0), span.step),
+    "align_corners": _align_corners,
+    "asymmetric": lambda span: (Fraction(0), span.step),
+    "tf_half_pixel_for_nn": lambda span: (span.step / 2, span.step),
+}
+
+
+class Positions(NamedTuple):
+    """Position i is exactly `whole[i] + part[i] / unit`; `phase` is that last term as a float."""
+
+    whole: Indices
+    part: NDArray[Any]
+    unit: int
+    phase: Floats
+
+
+@lru_cache(maxsize=256)
+def positions(grid: str, span: Span) -> Positions:
+    start, step = GRIDS[grid](span)
+    unit = lcm(start.denominator, step.denominator, span.denominator)
+    # An awkward scale factor has a huge denominator; Python's own integers then take over.
+    fits = 64 * unit * (span.source + span.target + span.numerator // span.denominator) < 2**62
+    scaled = np.arange(span.target).astype(np.int64 if fits else object) * int(step * unit) + int(
+        start * unit
+    )
+    part = scaled % unit
+    return Positions((scaled // unit).astype(np.int64), part, unit, (part / unit).astype(np.float64))

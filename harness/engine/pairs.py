@@ -1,0 +1,162 @@
+"""Two judged outputs against each other.
+
+Each side has been held to its own reference. So where both fit, swapping the fields in which the two
+conventions differ reproduces the difference, and where one does not, no convention can.
+"""
+
+import numpy as np
+
+from resizecheck.engine.bounds import bound_for
+from resizecheck.engine.judge import NEAR_TIE, ROUNDING, SIZE_TIE, TIE, Judgement, Side, faulty_plans
+from resizecheck.engine.matching import Difference, Match, fits_route, match, measure
+from resizecheck.engine.plan import plan_for
+from resizecheck.engine.reference import Route, Trial
+from resizecheck.engine.sizing import output_sizes
+from resizecheck.engine.swaps import explain, geometry_swaps
+from resizecheck.verdicts import worst
+
+Names = tuple[str, str]
+
+
+def judge_pair(
+    trial: Trial, first: Side, second: Side, names: Names, difference: Difference | None
+) -> Judgement:
+    """`difference` is first - second if the caller has it already."""
+    if first.values is None or second.values is None:
+        return _blame(names, first, second)
+    if first.values.shape != second.values.shape:
+        return _size_mismatch(trial, first, second)
+    difference = difference or measure(first.values, second.values)
+    rescaled = first.expectation.convention.unit_range != second.expectation.convention.unit_range
+    if difference.largest == 0 and not (rescaled and first.values.any()):
+        return Judgement("exact", difference=difference)
+
+    matches = _common_ground(trial, first, second)
+    if matches is not None:
+        judgement = Judgement(*_explain(trial, first, second, matches, difference.largest))
+    elif first.match is second.match is None and difference.largest <= _plain_bound(trial, first, second):
+        judgement = Judgement("rounding", ROUNDING)
+    else:
+        judgement = _blame(names, first, second)
+    judgement.actual, judgement.expected = first.values, second.values
+    if np.isfinite(difference.largest):
+        judgement.difference = difference
+    return judgement
+
+
+def _blame(names: Names, *sides: Side) -> Judgement:
+    """The pair takes the verdict of the side at fault. A new fault outranks whatever the other side has."""
+    faulty = [(name, side.judgement) for name, side in zip(names, sides, strict=True) if _is_faulty(side)]
+    verdicts = {judgement.verdict for _, judgement in faulty}
+    new = [(name, each) for name, each in faulty if not each.known and each.verdict != "unsupported"]
+    faulty = new or faulty
+    verdict = worst(judgement.verdict for _, judgement in faulty) if new else worst(verdicts)
+    chosen = [(name, judgement) for name, judgement in faulty if judgement.verdict == verdict]
+    return Judgement(
+        verdict,
+        "; ".join(f"{name}: {judgement.cause}" for name, judgement in chosen),
+        tuple(dict.fromkeys(key for _, judgement in chosen for key in judgement.known)),
+        wrong=chosen[0][1].wrong,
+        traits=chosen[0][1].traits,
+    )
+
+
+def _is_faulty(side: Side) -> bool:
+    return side.match is None or bool(side.judgement.known)
+
+
+def _size_mismatch(trial: Trial, first: Side, second: Side) -> Judgement:
+    """Sizes that are wrong never get here, so both follow their own rule."""
+    ours, theirs = first.expectation.convention, second.expectation.convention
+    if output_sizes(ours, trial.case)[0] == output_sizes(theirs, trial.case)[0]:
+        return Judgement("tie", SIZE_TIE)
+    rules = [
+        f"{c.size_rule}" + (f", at least {c.smallest_size}" if c.smallest_size else "")
+        for c in (ours, theirs)
+    ]
+    return Judgement("convention", f"size rule: {rules[0]} against {rules[1]}")
+
+
+def _common_ground(trial: Trial, first: Side, second: Side) -> tuple[Match, Match] | None:
+    """Both sides' matches, unless a fault that only one side has is part of the difference."""
+    if first.match is None or second.match is None:
+        return None
+    if first.judgement.known == second.judgement.known:
+        return first.match, second.match
+    if shared := _shares_faults(trial, first, second):
+        return first.match, shared
+    if shared := _shares_faults(trial, second, first):
+        return shared, second.match
+    return None
+
+
+def _shares_faults(trial: Trial, faulty: Side, other: Side) -> Match | None:
+    """The other side's match, if it does what the faulty side's known faults do."""
+    assert faulty.match is not None
+    assert other.match is not None
+    assert other.values is not None
+    keys = faulty.judgement.known
+    if not keys or not set(other.judgement.known) <= set(keys):
+        return None
+    if other.expectation.convention.output == "any":  # a user's function may have that geometry by choice
+        same = all(a.acts_like(b) for a, b in zip(faulty.match.plan.axes, other.match.plan.axes, strict=True))
+        return other.match if same else None
+    faults = tuple(fault for fault in other.expectation.faults if fault.key in keys)
+    if len(faults) < len(keys):
+        return None
+    plan = plan_for(other.expectation.convention, trial.case, other.values.shape[1:])
+    altered = dict(faulty_plans(trial, plan, faults)).get(faults)
+    return altered and match(trial, altered, other.values)
+
+
+def _plain_bound(trial: Trial, *sides: Side) -> float:
+    total = 0.0
+    for side in sides:
+        assert side.values is not None
+        convention = side.expectation.convention
+        plan = plan_for(convention, trial.case, side.values.shape[1:])
+        total += bound_for(plan, trial.limits, trial.stored_as(convention)).widest
+    return total
+
+
+def _explain(
+    trial: Trial, first: Side, second: Side, matches: tuple[Match, Match], largest: float
+) -> tuple[str, str]:
+    ours, theirs = matches
+    conventions = ours.plan.convention, theirs.plan.convention
+    bound = ours.bound.widest + theirs.bound.widest
+    fields: frozenset[str] = frozenset()
+    if largest > bound:
+        fields = geometry_swaps(ours.plan, theirs.plan)
+        if ours.route != theirs.route:
+            fields |= _clipping(trial, ours, second, theirs) | _clipping(trial, theirs, first, ours)
+    if conventions[0].unit_range != conventions[1].unit_range:
+        fields |= {"unit_range"}
+    if fields:
+        return "border" if fields == {"border"} else "convention", explain(fields, *conventions)
+    if largest <= bound:
+        return "rounding", ROUNDING
+    near = (ours.near_tie or theirs.near_tie) and "tie" not in (ours.verdict, theirs.verdict)
+    return ("rounding", NEAR_TIE) if near else ("tie", TIE)
+
+
+def _clipping(trial: Trial, clipped: Match, side: Side, other: Match) -> frozenset[str]:
+    """The clipping that `clipped` goes through, `side` does not, and that makes a difference."""
+    assert side.values is not None
+    fields = set()
+    first_pass, final = clipped.route
+    if first_pass and first_pass != other.route.first_pass:
+        opposite = Route("height" if first_pass == "width" else "width", final)
+        clips_too = other.plan.convention.clip == "between_passes"
+        fields.add(
+            _PASS_ORDER if clips_too and fits_route(trial, other, side.values, opposite) else "between"
+        )
+    if final and final != other.route.final:
+        low, high = trial.extent if final == "input" else trial.limits
+        slack = clipped.bound.widest + other.bound.widest
+        if side.values.min() < low - slack or side.values.max() > high + slack:
+            fields.add(f"clipping: only one side clips to the range of the {final}")
+    return frozenset(fields)
+
+
+_PASS_ORDER = "pass order: both clip between passes, and they start with different axes"

@@ -1,0 +1,45 @@
+"""The output size that a scale factor gives."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
+from math import ceil, floor
+
+from resizecheck.cases import Case, Size
+from resizecheck.convention import Convention
+
+SIZE_RULES: dict[str, Callable[[Fraction], int]] = {
+    "floor": floor,
+    "ceil": ceil,
+    "round_half_even": round,
+    "round_half_up": lambda length: floor(length + Fraction(1, 2)),
+}
+
+
+@lru_cache(maxsize=1024)
+def exact_factor(factor: float) -> Fraction:
+    """The number a caller means by a float: 9/5 by 1.8, and 1/3 by the float nearest to a third."""
+    simple = Fraction(factor).limit_denominator(10**6)
+    return simple if float(simple) == factor else Fraction(repr(factor))
+
+
+def output_sizes(convention: Convention, case: Case) -> list[Size]:
+    """The sizes that the convention allows, the exact one first.
+
+    There is a second where the exact product sits on the rule's dividing line and the product in
+    floating point lands on its other side: 49 * (1 / 49) is just under 1.
+    """
+    if case.size is not None:
+        return [case.size]
+    assert case.scale is not None
+    if convention.size_rule is None:
+        return []
+    rule = SIZE_RULES[convention.size_rule]
+    heights, widths = (
+        dict.fromkeys(
+            max(rule(product), convention.smallest_size)
+            for product in (length * exact_factor(factor), Fraction(length * factor))
+        )
+        for length, factor in zip(case.shape, case.scale, strict=True)
+    )
+    return [(height, width) for height in heights for width in widths]

@@ -1,0 +1,24 @@
+"""The one error type for bad input, and the wording that goes with it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UsageError(ValueError):
+    """The request cannot be carried out. The message is one line that names the cause and the fix."""
+
+
+def fold(word: str) -> str:
+    """The spelling under which names are compared: letter case and `-` against `_` do not matter."""
+    return word.strip().lower().replace("-", "_")
+
+
+def choose(word: str, choices: Iterable[str], what: str) -> str:
+    """The choice that `word` spells, in the choice's own spelling."""
+    by_fold = {fold(choice): choice for choice in choices}
+    if fold(word) in by_fold:
+        return by_fold[fold(word)]
+    nearest = get_close_matches(fold(word), by_fold, n=1)
+    hint = f" Did you mean {by_fold[nearest[0]]}?" if nearest else ""
+    valid = f"Choose from: {', '.join(by_fold.values())}." if by_fold else "There are none; leave it out."
+    raise UsageError(f"unknown {what} {word!r}.{hint} {valid}")
