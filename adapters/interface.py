@@ -1,0 +1,98 @@
+"""What resizecheck needs to know about a library.
+
+An adapter does not call its library; it writes the few lines that do. Workers run exactly those lines,
+and reports print them, so a script cannot differ from what was measured, and an interpreter that has
+the library needs nothing of ours. The lines convert layout only: they never clip, cast or round.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from packaging.version import Version
+
+from resizecheck.convention import Convention
+
+Value = bool | float | str
+
+
+class Option(NamedTuple):
+    """An option under the library's own name, with its default. Without choices it is a number."""
+
+    default: Value
+    choices: tuple[Value, ...] = ()
+
+
+ON = Option(True, (True, False))
+OFF = Option(False, (True, False))
+DEVICE = Option("cpu", ("cpu", "gpu"))
+
+
+@dataclass(frozen=True)
+class Call:
+    """A resizer on one kind of input."""
+
+    mode: str
+    options: Mapping[str, Value]
+    """All of the adapter's options, defaults filled in."""
+    version: Version
+    dtype: str = "float32"
+    channels: int = 1
+    by_scale: bool = False
+
+    def before(self, version: str) -> bool:
+        return self.version.release < Version(version).release
+
+
+class Code(NamedTuple):
+    """Python 3.8 source. NumPy is there as `np`."""
+
+    setup: str
+    """Runs once. If it raises, the resizer is unavailable for that reason."""
+    body: str
+    """Sets `out` from `image` (both height x width x channels) and `size` or `scale` (height, width)."""
+    fragile: bool = False
+    """A failed call leaves what the setup made unusable, so the setup has to run again."""
+
+
+@dataclass(frozen=True)
+class Adapter:
+    name: str
+    title: str
+    module: str
+    distributions: tuple[str, ...]
+    """The packages that provide the module, the one to install first."""
+    modes: Mapping[str, str]
+    """Each mode's family. Modes of one family are compared with each other."""
+    usual: tuple[str, ...]
+    """What the bare library name means, as `mode,option=value`."""
+    promise: Callable[[Call], Convention]
+    code: Callable[[Call], Code]
+    options: Mapping[str, Option] = field(default_factory=dict)
+    dtypes: tuple[str, ...] = ("uint8", "float32")
+    conflict: Callable[[str, Mapping[str, Value]], str | None] = lambda mode, options: None
+    """Why the library takes this mode with these options in no version."""
+    lacks: Callable[[Call], str | None] = lambda call: None
+    """Why this version does not have the mode or an option."""
+    refuses: Callable[[Call], str | None] = lambda call: None
+    """Why the library is declared not to take this kind of input."""
+    prepare: str = ""
+    """Runs once after the import: holds the library to one thread, and sets `build` to a dict of
+    whatever can make two builds of one version differ."""
+    mode_prefix: str = ""
+    """What the library's constants start with; users may type it."""
+
+
+def needs(call: Call, title: str, firsts: Mapping[str, tuple[bool, str]]) -> str | None:
+    """For `lacks`: `firsts` says of each feature whether the call uses it and which version brought it."""
+    for feature, (used, first) in firsts.items():
+        if used and call.before(first):
+            return f"{feature} needs {title} {first} or later, and this is {call.version}"
+    return None
+
+
+def keywords(call: Call, declared: Mapping[str, Option], *names: str) -> str:
+    """`, name=value` for each of the options that is not at its default."""
+    return "".join(
+        f", {name}={call.options[name]!r}" for name in names if call.options[name] != declared[name].default
+    )

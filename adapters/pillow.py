@@ -1,0 +1,54 @@
+"""Pillow's `Image.resize`."""
+
+from resizecheck.adapters.interface import Adapter, Call, Code, needs
+from resizecheck.convention import DOUBLE, Convention
+
+_KERNELS = {
+    "nearest": "nearest",
+    "box": "box",
+    "bilinear": "linear",
+    "hamming": "hamming",
+    "bicubic": "cubic",
+    "lanczos": "lanczos3",
+    "mks2013": "mks2013",
+    "mks2021": "mks2021",
+}
+
+
+def promise(call: Call) -> Convention:
+    if call.mode == "nearest":
+        return Convention("nearest", arithmetic=DOUBLE)
+    filtered = Convention(
+        _KERNELS[call.mode], antialias=True, border="drop", unchanged="copy_axis", arithmetic=DOUBLE
+    )
+    if call.dtype != "uint8":
+        return filtered
+    return filtered._replace(
+        clip="between_passes", arithmetic=DOUBLE._replace(weight_bits=22, pass_rounding="nearest")
+    )
+
+
+def code(call: Call) -> Code:
+    resize = f"resize(size[::-1], Image.{call.mode.upper()})"
+    if (call.dtype, call.channels) == ("uint8", 3):
+        return Code("from PIL import Image", f"out = np.asarray(Image.fromarray(image).{resize})")
+    # Pillow has no float colour mode, and would take a second or fourth channel for alpha.
+    return Code(
+        "from PIL import Image",
+        "planes = [Image.fromarray(plane) for plane in image.transpose(2, 0, 1)]\n"
+        f"out = np.stack([np.asarray(plane.{resize}) for plane in planes], axis=2)",
+    )
+
+
+ADAPTER = Adapter(
+    name="pillow",
+    title="Pillow",
+    module="PIL",
+    distributions=("pillow", "pillow-simd"),
+    modes={**_KERNELS, "box": "area", "lanczos": "lanczos"},
+    usual=("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"),
+    promise=promise,
+    code=code,
+    lacks=lambda call: needs(call, "Pillow", {call.mode: (call.mode.startswith("mks"), "13.0")}),
+    prepare="import PIL.Image\nbuild = {'simd': 'post' in PIL.__version__}",
+)

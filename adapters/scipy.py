@@ -1,0 +1,67 @@
+"""`scipy.ndimage.zoom`, plane by plane."""
+
+from collections.abc import Mapping
+
+from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, Value, keywords, needs
+from resizecheck.convention import DOUBLE, Convention
+
+KERNELS = {
+    "order0": "nearest",
+    "order1": "linear",
+    **{f"order{order}": f"spline{order}" for order in (2, 3, 4, 5)},
+}
+FAMILIES = {**KERNELS, "order3": "cubic"}
+
+_BORDERS = {
+    "constant": "cutoff",
+    "nearest": "clamp",
+    "mirror": "mirror",
+    "reflect": "reflect",
+    "wrap": "mirror",  # it differs from mirror only beyond the outer pixel centres
+    "grid-constant": "constant",
+    "grid-mirror": "reflect",
+    "grid-wrap": "wrap",
+}
+_OPTIONS = {"mode": Option("constant", tuple(_BORDERS)), "grid_mode": OFF, "cval": Option(0.0)}
+
+
+def promise(call: Call) -> Convention:
+    return Convention(
+        KERNELS[call.mode],
+        grid="half_pixel" if call.options["grid_mode"] else "align_corners",
+        border=_BORDERS[str(call.options["mode"])],
+        fill=float(call.options["cval"]),
+        size_rule="round_half_even",
+        recompute_scale=True,
+        arithmetic=DOUBLE,
+    )
+
+
+def code(call: Call) -> Code:
+    factors = "" if call.by_scale else "scale = (size[0] / image.shape[0], size[1] / image.shape[1])\n"
+    zoom = f"ndimage.zoom(plane, scale, order={call.mode[-1]}{keywords(call, _OPTIONS, *_OPTIONS)})"
+    return Code(
+        "from scipy import ndimage",
+        f"{factors}out = np.stack([{zoom} for plane in image.transpose(2, 0, 1)], axis=2)",
+    )
+
+
+def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
+    if options["grid_mode"] and options["mode"] == "wrap":
+        return "SciPy itself warns against mode=wrap with grid_mode; use mode=grid-wrap"
+    return None
+
+
+ADAPTER = Adapter(
+    name="scipy",
+    title="SciPy",
+    module="scipy",
+    distributions=("scipy",),
+    modes=FAMILIES,
+    usual=("order0", "order0,grid_mode=true,mode=nearest", "order1", "order3"),
+    promise=promise,
+    code=code,
+    options=_OPTIONS,
+    conflict=conflict,
+    lacks=lambda call: needs(call, "SciPy", {"the zoom modelled here": (True, "1.6")}),
+)

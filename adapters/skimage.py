@@ -1,0 +1,66 @@
+"""scikit-image's `resize`, and `rescale` for scale factors."""
+
+from resizecheck.adapters.interface import OFF, ON, Adapter, Call, Code, Option, keywords
+from resizecheck.adapters.scipy import FAMILIES, KERNELS
+from resizecheck.convention import DOUBLE, Convention
+
+# scikit-image names borders as numpy.pad does.
+_BORDERS = {
+    "reflect": "mirror",
+    "symmetric": "reflect",
+    "edge": "clamp",
+    "wrap": "wrap",
+    "constant": "constant",
+}
+_OPTIONS = {
+    "anti_aliasing": Option("none", (True, False, "none")),
+    "mode": Option("reflect", tuple(_BORDERS)),
+    "cval": Option(0.0),
+    "clip": ON,
+    "preserve_range": OFF,
+}
+
+
+def promise(call: Call) -> Convention:
+    integer = not call.dtype.startswith("float")
+    keeps_integers = integer and call.mode == "order0" and not call.before("0.19")
+    asked = call.options["anti_aliasing"]
+    return Convention(
+        KERNELS[call.mode],
+        smoothing=not keeps_integers if asked == "none" else bool(asked),
+        border=_BORDERS[str(call.options["mode"])],
+        fill=float(call.options["cval"]),
+        size_rule="round_half_even",
+        smallest_size=1,
+        recompute_scale=True,
+        clip="input_range" if call.options["clip"] else "none",
+        unit_range=integer and not keeps_integers and not call.options["preserve_range"],
+        output="float64" if integer and not keeps_integers else None,
+        # Smoothing an integer image truncates after each of its two passes.
+        arithmetic=DOUBLE._replace(lost_levels=2.0 * keeps_integers),
+    )
+
+
+def code(call: Call) -> Code:
+    function, target = ("rescale", "scale") if call.by_scale else ("resize", "size")
+    options = f"order={call.mode[-1]}{keywords(call, _OPTIONS, *_OPTIONS)}"
+    if call.channels == 1:
+        body = f"out = {function}(image[:, :, 0], {target}, {options})[:, :, None]"
+    else:
+        channels = (", multichannel=True" if call.before("0.19") else ", channel_axis=2") * call.by_scale
+        body = f"out = {function}(image, {target}, {options}{channels})"
+    return Code(f"from skimage.transform import {function}", body)
+
+
+ADAPTER = Adapter(
+    name="skimage",
+    title="scikit-image",
+    module="skimage",
+    distributions=("scikit-image",),
+    modes=FAMILIES,
+    usual=("order0,anti_aliasing=false", "order1"),
+    promise=promise,
+    code=code,
+    options=_OPTIONS,
+    prepare="import scipy\nbuild = {'scipy': scipy.__version__}",
+)

@@ -1,0 +1,3 @@
+from resizecheck.cli import main
+
+main()

@@ -1,0 +1,12 @@
+"""The known bugs, one module for each library or shared design."""
+
+from resizecheck.adapters.interface import Call
+from resizecheck.ledger import legacy_nearest, opencv, pillow, scipy, torch
+from resizecheck.ledger.entry import KnownBug
+
+LEDGER: tuple[KnownBug, ...] = (*legacy_nearest.BUGS, *opencv.BUGS, *pillow.BUGS, *scipy.BUGS, *torch.BUGS)
+
+
+def known_bugs(library: str, call: Call) -> list[KnownBug]:
+    """In the order in which their faults apply to a plan."""
+    return [bug for bug in LEDGER if any(scope.covers(library, call) for scope in bug.scopes)]

@@ -1,0 +1,43 @@
+"""What a ledger entry is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from packaging.specifiers import SpecifierSet
+
+from resizecheck.adapters.interface import Call, Value
+from resizecheck.engine.judge import Fault
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The resizers of one library that have a bug."""
+
+    library: str
+    modes: tuple[str, ...]
+    versions: str
+    """A version specifier. The upper end stays open until a release is seen to fix it."""
+    options: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
+
+    def covers(self, library: str, call: Call) -> bool:
+        return (
+            library == self.library
+            and call.mode in self.modes
+            and all(call.options[name] in values for name, values in self.options.items())
+            and SpecifierSet(self.versions).contains(call.version, prereleases=True)
+        )
+
+
+@dataclass(frozen=True)
+class KnownBug:
+    """A confirmed bug. Its fault predicts the wrong output, so that it excuses nothing else."""
+
+    fault: Fault
+    scopes: tuple[Scope, ...]
+    hits: str
+    """The cases that it hits, and what comes out there."""
+    example: str
+    """The smallest case. If it comes out right, the entry is stale."""
+    dtype: str = "float32"
+    channels: int = 1
+    link: str | None = None

@@ -1,0 +1,30 @@
+"""The `nearest` that torch and torchvision took over from OpenCV."""
+
+from resizecheck.engine.judge import Fault
+from resizecheck.engine.plan import Plan, plan_for
+from resizecheck.engine.reference import Trial
+from resizecheck.ledger.entry import KnownBug, Scope
+
+
+def _from_left_edge(plan: Plan, trial: Trial) -> Plan:
+    convention = plan.convention._replace(grid="asymmetric", nearest_mode="floor")
+    return plan_for(convention, plan.case, (plan.rows.span.target, plan.columns.span.target))
+
+
+BUGS = (
+    KnownBug(
+        Fault(
+            "legacy-nearest",
+            "legacy nearest samples from the left edge of each cell, not its centre",
+            _from_left_edge,
+        ),
+        scopes=(
+            Scope("opencv", ("nearest",), ">=3"),
+            Scope("torch", ("nearest",), ">=1"),
+            Scope("torchvision", ("nearest",), ">=0.8"),
+        ),
+        hits="Almost every size. Output i reads pixel floor(i * n / m), up to half an output pixel too early.",
+        example="1x3:1x1",
+        link="https://github.com/pytorch/pytorch/issues/34808",
+    ),
+)

@@ -1,0 +1,80 @@
+"""Known bugs of OpenCV."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from resizecheck.engine.arrays import Floats, Indices
+from resizecheck.engine.axis import Axis
+from resizecheck.engine.judge import Fault
+from resizecheck.engine.plan import Plan
+from resizecheck.engine.reference import Trial
+from resizecheck.ledger.entry import KnownBug, Scope
+
+
+def _grows(plan: Plan) -> bool:
+    """Once either axis grows, AREA uses two taps on both."""
+    return any(axis.span.step < 1 for axis in plan.axes)
+
+
+def _two_taps(axis: Axis, first: Indices, spill: Floats) -> Axis:
+    share = np.where(spill > 0, spill % 1, 0)
+    index = np.minimum(first[:, None] + np.arange(2), axis.span.source - 1)
+    return axis.with_weights(index, np.stack([1 - share, share], axis=1))
+
+
+def _exact_two_taps(axis: Axis) -> Axis:
+    _, target, numerator, denominator = axis.span
+    outputs = np.arange(target).astype(object)
+    first = outputs * numerator // denominator
+    spill = ((outputs + 1) * numerator - (first + 1) * denominator) / numerator
+    return _two_taps(axis, first.astype(np.int64), spill.astype(np.float64))
+
+
+def _float_two_taps(axis: Axis) -> Axis:
+    """The same rule in OpenCV's own floating point."""
+    factor, outputs = axis.span.denominator / axis.span.numerator, np.arange(axis.span.target)
+    first = np.floor(outputs * (1 / factor)).astype(np.int64)
+    spill = (outputs + 1 - (first + 1) * factor).astype(np.float32)
+    return _two_taps(axis, first, spill.astype(np.float64))
+
+
+def _stops_averaging(plan: Plan, trial: Trial) -> Plan | None:
+    if not _grows(plan) or not any(axis.span.shrinks for axis in plan.axes):
+        return None
+    rows, columns = (_exact_two_taps(axis) if axis.span.shrinks else axis for axis in plan.axes)
+    return replace(plan, rows=rows, columns=columns)
+
+
+def _slips_a_pixel(plan: Plan, trial: Trial) -> Plan | None:
+    # Without the fault above a shrinking axis has more than two taps, and this one does not act on it.
+    if not _grows(plan):
+        return None
+    rows, columns = (_float_two_taps(axis) if axis.tap_count <= 2 else axis for axis in plan.axes)
+    return replace(plan, rows=rows, columns=columns)
+
+
+BUGS = (
+    KnownBug(
+        Fault(
+            "opencv-area-mixed",
+            "AREA stops averaging a shrinking axis when the other axis grows",
+            _stops_averaging,
+        ),
+        scopes=(Scope("opencv", ("area",), ">=3"),),
+        hits="One axis grows and the other shrinks. The shrinking axis reads only the first two pixels of each cell.",
+        example="1x3:2x1",
+        link="https://github.com/opencv/opencv/issues/21472",
+    ),
+    KnownBug(
+        Fault(
+            "opencv-area-wrong-pixel",
+            "AREA takes the wrong pixel where a cell starts on a pixel edge",
+            _slips_a_pixel,
+        ),
+        scopes=(Scope("opencv", ("area",), ">=3"),),
+        hits="An axis grows, and i * n / m is a whole number that floating point puts just below itself. "
+        "Output i is then the pixel before the right one.",
+        example="1x6:1x34",
+    ),
+)

@@ -1,0 +1,67 @@
+"""Known bugs of SciPy, and of scikit-image where it calls SciPy."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from resizecheck.engine.axis import Axis
+from resizecheck.engine.judge import Fault
+from resizecheck.engine.plan import Plan
+from resizecheck.engine.reference import Trial
+from resizecheck.ledger.entry import KnownBug, Scope
+
+_ORDERS = tuple(f"order{order}" for order in range(6))
+# The larger pole of each spline's recursive prefilter, by absolute value.
+_POLES = {"spline2": 0.1716, "spline3": 0.2680, "spline4": 0.3614, "spline5": 0.4306}
+
+
+def _cut_by_rounding(axis: Axis) -> Axis:
+    source, target = axis.span[:2]
+    outputs = np.arange(target)
+    if axis.rule.grid == "align_corners":
+        at = outputs * ((source - 1) / max(target - 1, 1))
+    else:
+        at = (outputs + 0.5) * (source / target) - 0.5
+    outside = ((at < 0) | (at > source - 1)) & axis.weights.any(axis=1)
+    return axis.without(outside) if outside.any() else axis
+
+
+def _last_sample_outside(plan: Plan, trial: Trial) -> Plan | None:
+    rows, columns = map(_cut_by_rounding, plan.axes)
+    return None if (rows, columns) == plan.axes else replace(plan, rows=rows, columns=columns)
+
+
+def _inexact_prefilter(plan: Plan, trial: Trial) -> Plan:
+    # The filter's start value is off by a term of pole ** (2 * n); for scikit-image channels are an axis too.
+    lengths = [length for length in (*plan.case.shape, trial.channels) if length > 1]
+    pole = _POLES[plan.convention.kernel]
+    return replace(plan, extra_error=sum(pole ** (2 * length) for length in lengths))
+
+
+BUGS = (
+    KnownBug(
+        Fault(
+            "scipy-last-sample",
+            "the last sample becomes 0 (cval) as rounding puts it outside",
+            _last_sample_outside,
+        ),
+        scopes=(Scope("scipy", _ORDERS, ">=1.6", {"mode": ("constant",), "grid_mode": (False,)}),),
+        hits="The default mode, where (m - 1) * ((n - 1) / (m - 1)) comes out above n - 1 in floating point. "
+        "The last row or column is then cval.",
+        example="1x8:1x26",
+        link="https://github.com/scipy/scipy/issues/8930",
+    ),
+    KnownBug(
+        Fault(
+            "scipy-reflect-prefilter",
+            "the spline prefilter is inexact on short reflected axes",
+            _inexact_prefilter,
+        ),
+        scopes=(
+            Scope("scipy", _ORDERS[2:], ">=1.6", {"mode": ("reflect", "grid-mirror")}),
+            Scope("skimage", _ORDERS[2:], ">=0.19", {"mode": ("symmetric",)}),
+        ),
+        hits="Orders 2 to 5 on axes of under about 10 pixels. The error falls with the filter's pole to the power 2n.",
+        example="2x2:5x5",
+    ),
+)

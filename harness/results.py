@@ -1,0 +1,173 @@
+"""What a run found. Every report is rendered from this alone; docs/results.md describes its JSON."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, fields
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from resizecheck.errors import UsageError
+from resizecheck.verdicts import FAILURES, worst
+
+FORMAT = 1
+PROMISE = "promise"
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """All cases of a row that have one verdict for one cause, with the smallest of them."""
+
+    verdict: str
+    cause: str
+    known: bool
+    case: str
+    cases: int = 1
+    channels: int = 1
+    largest_error: float = 0.0
+    mean_signed_error: float = 0.0
+    index: list[int] | None = None
+    """Row, column and channel of the value that differs most in the smallest case."""
+    expected: float | str | None = None
+    actual: float | str | None = None
+    """NaN and infinity are text, since JSON has no such numbers."""
+    known_bugs: list[str] = field(default_factory=list)
+    script: str = ""
+
+    @property
+    def is_new(self) -> bool:
+        """A bug or error that the ledger does not explain."""
+        return self.verdict in FAILURES and not self.known
+
+
+@dataclass(frozen=True)
+class Row:
+    """One resizer against its promise or against another resizer, on one dtype."""
+
+    subject: str
+    against: str
+    dtype: str
+    cases: int
+    verdicts: dict[str, int]
+    findings: list[Finding]
+    largest_error: float = 0.0
+    mean_error: float = 0.0
+    mean_signed_error: float = 0.0
+    size_mismatches: int = 0
+
+    @property
+    def verdict(self) -> str:
+        """The worst verdict among the cases that could run."""
+        return worst([verdict for verdict in self.verdicts if verdict != "unsupported"] or self.verdicts)
+
+
+@dataclass(frozen=True)
+class ResizerRecord:
+    name: str
+    library: str
+    family: str
+    convention: str
+    """What it promises; for a function, what was fitted to it."""
+
+
+@dataclass(frozen=True)
+class Unavailable:
+    """A library or resizer that did not run."""
+
+    name: str
+    reason: str
+    asked: bool
+    """The user named it, so the run counts as incomplete."""
+
+
+@dataclass(frozen=True)
+class Library:
+    """What a library offers on this machine."""
+
+    name: str
+    version: str | None
+    """None if it cannot be imported."""
+    available: bool
+    reason: str | None
+    modes: list[str]
+    usual: list[str]
+    options: dict[str, str]
+    """Each option with its default."""
+    dtypes: list[str]
+    unavailable: dict[str, str]
+    """Resizers of an available library that cannot run here, such as those for a GPU, with the reason."""
+
+
+@dataclass(frozen=True)
+class KnownBugRecord:
+    key: str
+    title: str
+    hits: str
+    link: str | None
+    stale_for: list[str] = field(default_factory=list)
+    """Resizers inside the entry's version range on which its example comes out right."""
+
+
+@dataclass(frozen=True)
+class Results:
+    command: str
+    environment: dict[str, Any]
+    settings: dict[str, Any]
+    resizers: list[ResizerRecord]
+    results: list[Row]
+    scale_results: list[Row] = field(default_factory=list)
+    """The sweep's nearest modes once more, with each size given as a scale factor."""
+    unavailable: list[Unavailable] = field(default_factory=list)
+    known_bugs: list[KnownBugRecord] = field(default_factory=list)
+
+    def findings(self) -> Iterator[tuple[Row, Finding]]:
+        return ((row, finding) for row in (*self.results, *self.scale_results) for finding in row.findings)
+
+    @property
+    def exit_status(self) -> int:
+        """0 for nothing new, 1 for a new bug or error, 2 if something that was asked for could not run."""
+        if not self.results or any(missing.asked for missing in self.unavailable):
+            return 2
+        return int(any(finding.is_new for _, finding in self.findings()))
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1, allow_nan=False) + "\n"
+
+
+def load_results(path: str | PathLike[str]) -> Results:
+    """Read a results.json, or the one in a report folder."""
+    file = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
+    try:
+        data = json.loads(file.read_bytes())
+        if data["format"] > FORMAT:
+            raise UsageError(
+                f"{file} has format {data['format']}, which is newer than this release. Upgrade resizecheck."
+            )
+        lists = {
+            "resizers": [_record(ResizerRecord, each) for each in data["resizers"]],
+            "results": [_row(each) for each in data["results"]],
+            "scale_results": [_row(each) for each in data["scale_results"]],
+            "unavailable": [_record(Unavailable, each) for each in data["unavailable"]],
+            "known_bugs": [_record(KnownBugRecord, each) for each in data["known_bugs"]],
+        }
+        return _record(Results, {**data, **lists})
+    except UsageError:
+        raise
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}. Give the path of a results.json.") from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise UsageError(
+            f"{file} is not a whole results file ({error!r}). Run the sweep again to write one."
+        ) from error
+
+
+def _row(data: Mapping[str, Any]) -> Row:
+    return _record(Row, {**data, "findings": [_record(Finding, each) for each in data["findings"]]})
+
+
+def _record(kind: type[Record], data: Mapping[str, Any]) -> Record:
+    """Keys that a later release of the same format has added are passed over."""
+    names = {each.name for each in fields(kind)}  # type: ignore[arg-type]
+    return kind(**{name: value for name, value in data.items() if name in names})

@@ -1,0 +1,124 @@
+"""From a tally to the rows of the results."""
+
+from collections import Counter, defaultdict
+from functools import reduce
+from math import isfinite
+from operator import add
+
+from resizecheck.engine.judge import SIZE_TIE
+from resizecheck.engine.reference import integer_limits
+from resizecheck.engine.symptoms import DIRECTIONS
+from resizecheck.results import PROMISE, Finding, Row
+from resizecheck.runner.job import Comparison, Job, Subject
+from resizecheck.runner.tally import SUM_UNIT, Count, Key, Tally
+from resizecheck.scripts import script_for
+from resizecheck.verdicts import FAILURES, VERDICTS
+
+_NOTABLE_BIAS = 0.05  # levels
+_MOST_ERROR_MESSAGES = 10
+
+
+def build_rows(job: Job, tally: Tally) -> list[Row]:
+    by_row: dict[tuple[Comparison, str], dict[Key, Count]] = defaultdict(dict)
+    for key, count in tally.counts.items():
+        by_row[key.comparison, key.dtype][key] = count
+    return [
+        _row([job.subjects[number] for number in comparison if number is not None], dtype, counts, tally)
+        for comparison in job.comparisons
+        for dtype in job.dtypes
+        if (counts := by_row[comparison, dtype])
+    ]
+
+
+def _row(subjects: list[Subject], dtype: str, counts: dict[Key, Count], tally: Tally) -> Row:
+    total = reduce(add, counts.values())
+    verdicts: Counter[str] = Counter()
+    for key, count in counts.items():
+        verdicts[key.verdict] += count.cases
+    findings = [
+        _finding(subjects, key, count, tally)
+        for key, count in _merged(counts, tally.directions).items()
+        if key.verdict != "exact"
+    ]
+    findings.sort(
+        key=lambda each: (not each.is_new, -VERDICTS.index(each.verdict), -each.cases, each.cause, each.case)
+    )
+    return Row(
+        subject=subjects[0].resizer.name,
+        against=subjects[1].resizer.name if len(subjects) > 1 else PROMISE,
+        dtype=dtype,
+        cases=total.cases,
+        verdicts={verdict: verdicts[verdict] for verdict in VERDICTS if verdicts[verdict]},
+        findings=findings,
+        largest_error=_rounded(total.largest),
+        mean_error=_mean(total.absolute, total),
+        mean_signed_error=_mean(total.signed, total),
+        size_mismatches=sum(
+            c.cases for k, c in counts.items() if k.cause == SIZE_TIE or k.cause.startswith("size rule")
+        ),
+    )
+
+
+def _merged(counts: dict[Key, Count], directions: set[str]) -> dict[Key, Count]:
+    """A symptom that shows in every direction is one finding, and so is the long tail of error messages."""
+    changing = directions - {DIRECTIONS[-1]}
+    errors = [key for key in counts if key.verdict == "error" and not key.known]
+    tail = set(sorted(errors, key=lambda key: counts[key].example[:3])[_MOST_ERROR_MESSAGES:])
+    merged: dict[Key, Count] = {}
+    for key, count in counts.items():
+        if key in tail:
+            key = key._replace(cause="")
+        elif key.direction and all(key._replace(direction=each) in counts for each in changing):
+            key = key._replace(direction="")
+        merged[key] = merged[key] + count if key in merged else count
+    return merged
+
+
+def _finding(subjects: list[Subject], key: Key, count: Count, tally: Tally) -> Finding:
+    example, bias = count.example, _mean(count.signed, count)
+    cause = f"{example.cause} {key.direction}".strip()
+    if key.verdict == "rounding" and integer_limits(key.dtype) and abs(bias) >= _NOTABLE_BIAS:
+        cause += f", biased {'upward' if bias > 0 else 'downward'} by {abs(bias):.2f} levels on average"
+    if key.verdict in FAILURES and not key.known and count.cases > 2 and (traits := _telling(count, tally)):
+        cause += f"; in every such case {', '.join(traits)}"
+    return Finding(
+        verdict=key.verdict,
+        cause=cause,
+        known=bool(key.known),
+        case=example.name,
+        cases=count.cases,
+        channels=example.channels,
+        largest_error=_rounded(count.largest),
+        mean_signed_error=bias,
+        index=None if example.index is None else list(example.index),
+        expected=_value(example.expected),
+        actual=_value(example.actual),
+        known_bugs=list(key.known),
+        script="" if key.verdict == "unsupported" else script_for(subjects, key.dtype, example),
+    )
+
+
+def _telling(count: Count, tally: Tally) -> list[str]:
+    """The shared traits, without those that the run or another trait implies."""
+    traits = set(count.traits - (tally.traits or frozenset()))
+    if "the output width is 1" in traits:
+        traits -= {trait for trait in traits if "column" in trait or "edge" in trait}
+    if "the output height is 1" in traits:
+        traits -= {trait for trait in traits if "row" in trait or "edge" in trait}
+    if any("row or column" in trait for trait in traits):
+        traits -= {trait for trait in traits if "edge" in trait}
+    return sorted(traits)
+
+
+def _mean(total: int, count: Count) -> float:
+    return _rounded(total / SUM_UNIT / count.values) if count.values else 0.0
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.6g}")
+
+
+def _value(number: float | None) -> float | str | None:
+    if number is None:
+        return None
+    return float(f"{number:.9g}") if isfinite(number) else str(number)

@@ -1,0 +1,1 @@
+"""Runs resizers in worker processes. The parent imports no library under test."""

@@ -1,0 +1,128 @@
+"""Calls a resizer's code: in the worker itself, or in a process of its own where it may die or hang."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from typing import Any
+
+from resizecheck.adapters import Adapter, Code
+from resizecheck.cases import Case
+from resizecheck.engine.arrays import Image
+from resizecheck.engine.judge import Failure
+from resizecheck.runner.child import Child, ChildLostError
+from resizecheck.runner.host import Host, pack, unpack
+
+IMPORT_SECONDS = 300.0
+_DEATHS_IN_A_ROW = 25
+_HANGS = 3
+
+
+class Caller(ABC):
+    def __init__(self) -> None:
+        self._numbers: dict[Code, int] = {}
+        self._loaded: set[Code] = set()
+        self._spoiled: set[Code] = set()
+
+    @abstractmethod
+    def describe(self, adapter: Adapter) -> tuple[str, Any]:
+        """Import and prepare a library: ("ok", its record), or missing or error with the reason."""
+
+    @abstractmethod
+    def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]: ...
+
+    @abstractmethod
+    def _call(self, code: Code, image: Image, case: Case) -> tuple[str, Any]: ...
+
+    def load(self, code: Code) -> str | None:
+        """Why the code cannot be set up, if it cannot."""
+        if code not in self._loaded:
+            number = self._numbers.setdefault(code, len(self._numbers))
+            outcome, detail = self._load(number, code, code in self._spoiled)
+            if outcome != "ok":
+                return str(detail)
+            self._loaded.add(code)
+            self._spoiled.discard(code)
+        return None
+
+    def call(self, code: Code, image: Image, case: Case) -> Image | Failure:
+        if problem := self.load(code):
+            return Failure("error", problem)
+        outcome, detail = self._call(code, image, case)
+        if outcome == "ok":
+            output: Image = detail
+            return output
+        if code.fragile:
+            self._loaded.discard(code)
+            self._spoiled.add(code)
+        return Failure(outcome, detail)
+
+
+class LocalCaller(Caller):
+    def __init__(self) -> None:
+        super().__init__()
+        self._host = Host()
+
+    def describe(self, adapter: Adapter) -> tuple[str, Any]:
+        return self._host.describe(adapter.module, adapter.distributions, adapter.prepare)
+
+    def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]:
+        return self._host.load(number, code.setup, code.body, afresh)
+
+    def _call(self, code: Code, image: Image, case: Case) -> tuple[str, Any]:
+        return self._host.call(self._numbers[code], image, case.size, case.scale)
+
+
+class IsolatedCaller(Caller):
+    """A death or hang costs that one call. Code that keeps doing it is given up."""
+
+    def __init__(self, timeout: float) -> None:
+        super().__init__()
+        self._timeout = timeout
+        self._child: Child | None = None
+        self._adapter: Adapter | None = None
+        self._deaths: Counter[Code] = Counter()
+        self._hangs: Counter[str] = Counter()
+
+    def describe(self, adapter: Adapter) -> tuple[str, Any]:
+        self._adapter = None
+        answer = self._ask(
+            "describe", (adapter.module, adapter.distributions, adapter.prepare), IMPORT_SECONDS
+        )
+        self._adapter = adapter
+        return answer
+
+    def call(self, code: Code, image: Image, case: Case) -> Image | Failure:
+        if self._deaths[code] >= _DEATHS_IN_A_ROW:
+            return Failure(
+                "error", f"not run: given up after its process died {_DEATHS_IN_A_ROW} times in a row"
+            )
+        if self._hangs[code.setup] >= _HANGS:
+            return Failure("error", f"not run: given up after it hung {_HANGS} times")
+        outcome = super().call(code, image, case)
+        self._deaths[code] = 0 if self._child else self._deaths[code] + 1
+        self._hangs[code.setup] += isinstance(outcome, Failure) and outcome.cause.startswith("hung:")
+        return outcome
+
+    def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]:
+        if self._child is None and self._adapter:
+            self.describe(self._adapter)
+        return self._ask("load", (number, code.setup, code.body, afresh), IMPORT_SECONDS)
+
+    def _call(self, code: Code, image: Image, case: Case) -> tuple[str, Any]:
+        arguments = (self._numbers[code], pack(image), case.size, case.scale)
+        outcome, detail = self._ask("call_packed", arguments, seconds_allowed(self._timeout, case.pixels))
+        return outcome, unpack(detail) if outcome == "ok" else detail
+
+    def _ask(self, method: str, arguments: tuple[object, ...], seconds: float) -> tuple[str, Any]:
+        self._child = self._child or Child.host()
+        try:
+            answer: tuple[str, Any] = self._child.ask(method, arguments, seconds)
+        except ChildLostError as lost:
+            self._child = None
+            self._loaded.clear()
+            return "error", str(lost)
+        return answer
+
+
+def seconds_allowed(timeout: float, pixels: int) -> float:
+    """The timeout holds for up to a million pixels, and grows in step beyond."""
+    return timeout * max(1, pixels / 1e6)

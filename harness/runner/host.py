@@ -1,0 +1,152 @@
+"""Runs adapters' code.
+
+This file is also the whole program of a child interpreter in which resizecheck is not installed, so it
+needs only Python 3.8 and NumPy, and its messages hold only built-in types.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import pickle
+import platform
+import signal
+import sys
+import textwrap
+import warnings
+from contextlib import suppress
+from importlib import import_module, metadata
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    Packed = tuple[str, tuple[int, ...], bytes]
+
+PROTOCOL = 4
+_PR_SET_PDEATHSIG = 1
+
+
+class Host:
+    """Methods return (outcome, detail), and let nothing that a resizer raises escape."""
+
+    def __init__(self) -> None:
+        self._namespaces: dict[str, dict[str, Any]] = {}
+        self._functions: dict[int, Callable[..., Any]] = {}
+
+    def describe(self, module: str, distributions: Sequence[str], prepare: str) -> tuple[str, Any]:
+        """Import a library, and say which build it is."""
+        namespace: dict[str, Any] = {"build": {}}
+        try:
+            exec(f"import {module}\n{prepare}", namespace)
+            version = str(import_module(module).__version__)
+        except BaseException as error:
+            absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")
+            return "missing" if absent else "error", one_line(error)
+        found = {
+            "version": version,
+            "distribution": "",
+            "installer": "",
+            **_distribution(distributions, version),
+        }
+        return "ok", {**found, "build": namespace["build"], **describe_interpreter()}
+
+    def load(self, number: int, setup: str, body: str, afresh: bool) -> tuple[str, Any]:
+        try:
+            if afresh or setup not in self._namespaces:
+                namespace: dict[str, Any] = {"np": np}
+                exec(setup, namespace)
+                self._namespaces[setup] = namespace
+            namespace = self._namespaces[setup]
+            exec(f"def _resize(image, size, scale):\n{textwrap.indent(body, ' ')}\n return out", namespace)
+        except BaseException as error:
+            return "error", one_line(error)
+        self._functions[number] = namespace["_resize"]
+        return "ok", None
+
+    def call(self, number: int, image: Any, size: Any, scale: Any) -> tuple[str, Any]:
+        given = image.copy()
+        try:
+            out = self._functions[number](given, size, scale)
+        except BaseException as error:
+            return "error", one_line(error)
+        if given.shape != image.shape or given.tobytes() != image.tobytes():
+            return "bug", "changes its input"
+        if not isinstance(out, np.ndarray) or out.dtype.kind not in "buif":
+            return "bug", "returns something that is not an array of real numbers"
+        return "ok", out
+
+    def call_packed(self, number: int, image: Packed, size: Any, scale: Any) -> tuple[str, Any]:
+        outcome, detail = self.call(number, unpack(image), size, scale)
+        return outcome, pack(detail) if outcome == "ok" else detail
+
+
+def pack(array: Any) -> Packed:
+    """NumPy's own pickles do not cross from one major version to another."""
+    return array.dtype.str, array.shape, array.tobytes()
+
+
+def unpack(packed: Packed) -> Any:
+    return np.frombuffer(packed[2], packed[0]).reshape(packed[1])
+
+
+def one_line(error: BaseException) -> str:
+    text = " ".join(f"{type(error).__name__}: {error}".split()).replace(
+        str(Path.home()) + os.sep, "~" + os.sep
+    )
+    return textwrap.shorten(text, 300, placeholder=" ...")
+
+
+def describe_interpreter() -> dict[str, str]:
+    features: dict[str, bool] = {}
+    for module in ("numpy.core._multiarray_umath", "numpy._core._multiarray_umath"):
+        with suppress(ImportError, AttributeError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            features = import_module(module).__cpu_features__
+    # Every NumPy since 1.21 knows these, and libraries pick their code paths by them.
+    telling = ("SSE42", "AVX", "AVX2", "FMA3", "AVX512F", "AVX512BW", "NEON", "ASIMD", "VSX")
+    return {
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "platform": f"{platform.system()} {platform.machine()}",
+        "cpu_features": " ".join(name for name in telling if features.get(name)),
+    }
+
+
+def _distribution(names: Sequence[str], version: str) -> dict[str, str]:
+    """The package that provides this version of the module. Its own version can be more exact."""
+    for name in names:
+        with suppress(metadata.PackageNotFoundError):
+            package = metadata.distribution(name)
+            if (
+                f"{package.version}.".startswith(version.partition("+")[0] + ".")
+                or package.version == version
+            ):
+                installer = (package.read_text("INSTALLER") or "").strip()
+                return {"version": package.version, "distribution": name, "installer": installer}
+    return {}
+
+
+def serve(handler: object) -> None:
+    """Answer (method, arguments) requests until the parent closes the pipe."""
+    # Resizers may print or read, so the pipes move out of their way.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "linux":  # end with the parent, even from inside a call that hangs
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    warnings.simplefilter("ignore")
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            method, arguments = pickle.load(requests)
+            pickle.dump(getattr(handler, method)(*arguments), replies, PROTOCOL)
+            replies.flush()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    serve(Host())

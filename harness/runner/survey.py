@@ -1,0 +1,74 @@
+"""Finds out, in the workers, which resizers can run and on which builds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from packaging.version import InvalidVersion, Version
+
+from resizecheck.names import Resizer
+from resizecheck.results import Unavailable
+from resizecheck.runner.callers import IMPORT_SECONDS
+from resizecheck.runner.job import Subject
+from resizecheck.runner.pool import Pool, Task
+
+
+@dataclass
+class Survey:
+    subjects: list[Subject] = field(default_factory=list)
+    unavailable: list[Unavailable] = field(default_factory=list)
+    libraries: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def survey(pool: Pool, resizers: Sequence[Resizer], asked: bool) -> Survey:
+    """`asked` says that the user named these libraries, so that a missing one is a failure."""
+    found, candidates = Survey(), []
+    answers = pool.on_all(Task("describe", (resizers,), IMPORT_SECONDS))
+    for resizer, (outcome, detail) in zip(resizers, answers, strict=True):
+        if outcome != "ok":
+            found.unavailable.append(
+                Unavailable(resizer.library, _import_problem(resizer, outcome, detail), asked)
+            )
+            continue
+        if not resizer.is_function:
+            found.libraries[resizer.library] = detail
+        subject = Subject(resizer, _version(detail["version"] if detail else "0"))
+        if not resizer.is_function and (lack := resizer.adapter.lacks(subject.call())):
+            found.unavailable.append(Unavailable(resizer.name, lack, asked and resizer.named))
+        else:
+            candidates.append(subject)
+    problems = pool.on_all(Task("load", (candidates,), IMPORT_SECONDS))
+    for subject, problem in zip(candidates, problems, strict=True):
+        if problem:
+            found.unavailable.append(
+                Unavailable(subject.resizer.name, _load_problem(subject.resizer, problem), asked)
+            )
+        else:
+            found.subjects.append(subject)
+    found.unavailable = list(dict.fromkeys(found.unavailable))
+    return found
+
+
+def _version(text: str) -> Version:
+    try:
+        return Version(text)
+    except InvalidVersion:  # such as 4.8.0-openvino
+        return Version(".".join(part for part in text.partition("-")[0].split(".") if part.isdigit()) or "0")
+
+
+def _import_problem(resizer: Resizer, outcome: str, detail: str) -> str:
+    adapter = resizer.adapter
+    if outcome == "missing":
+        return f"{adapter.title} is not installed. Install it with: pip install {adapter.distributions[0]}"
+    return (
+        f"{adapter.title} fails to import ({detail}). "
+        f"Repair it with: pip install --force-reinstall {adapter.distributions[0]}"
+    )
+
+
+def _load_problem(resizer: Resizer, problem: str) -> str:
+    if resizer.is_function:
+        return f"it cannot be loaded ({problem}). Check the name, and that its module imports."
+    if resizer.options.get("device") == "gpu":
+        return f"no usable GPU ({problem}). Run it on a machine with a CUDA GPU, or leave out device=gpu."
+    return f"it cannot be set up ({problem}). Check that this version of {resizer.adapter.title} has it."

@@ -1,0 +1,150 @@
+"""Counts of verdicts. Tallies of the same chunks add up to the same total in any order."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.cases import Case
+from resizecheck.engine.judge import Judgement
+from resizecheck.engine.reference import Trial
+from resizecheck.engine.symptoms import case_traits, direction
+from resizecheck.runner.job import Comparison
+
+SUM_UNIT = 2**60
+"""A chunk's sums are kept as whole multiples of its inverse, because adding floats depends on the order."""
+
+_NUMBER = re.compile(r"(?<![A-Za-z])(0x[0-9a-f]+|[0-9]+)")
+
+
+class Key(NamedTuple):
+    comparison: Comparison
+    dtype: str
+    verdict: str
+    cause: str
+    known: tuple[str, ...]
+    direction: str
+    """Set for new bugs only."""
+
+
+class Example(NamedTuple):
+    """Examples sort by size, and never tie."""
+
+    values: int
+    name: str
+    channels: int
+    case: Case
+    cause: str
+    index: tuple[int, int, int] | None = None
+    expected: float | None = None
+    actual: float | None = None
+
+
+@dataclass(slots=True)
+class Count:
+    cases: int
+    values: int
+    largest: float
+    absolute: int
+    signed: int
+    traits: frozenset[str]
+    example: Example
+
+    def __add__(self, other: "Count") -> "Count":
+        return Count(
+            self.cases + other.cases,
+            self.values + other.values,
+            max(self.largest, other.largest),
+            self.absolute + other.absolute,
+            self.signed + other.signed,
+            self.traits & other.traits,
+            min(self.example, other.example, key=lambda example: example[:3]),
+        )
+
+
+@dataclass
+class Tally:
+    counts: dict[Key, Count] = field(default_factory=dict)
+    directions: set[str] = field(default_factory=set)
+    traits: frozenset[str] | None = None
+    """The traits that all cases of the run have, and that therefore say nothing about a finding."""
+
+    def absorb(self, other: "Tally") -> None:
+        for key, count in other.counts.items():
+            self.counts[key] = self.counts[key] + count if key in self.counts else count
+        self.directions |= other.directions
+        if other.traits is not None:
+            self.traits = other.traits if self.traits is None else self.traits & other.traits
+
+
+@dataclass(slots=True)
+class _Running:
+    rank: tuple[int, str, int]
+    judgement: Judgement
+    case: Case
+    traits: frozenset[str]
+    cases: int = 0
+    values: int = 0
+    largest: float = 0.0
+    absolute: float = 0.0
+    signed: float = 0.0
+
+
+class ChunkTally:
+    """Tallies one chunk, trial by trial."""
+
+    def __init__(self) -> None:
+        self._running: dict[tuple[object, ...], _Running] = {}
+        self._tally = Tally()
+
+    def add(self, trial: Trial, judged: list[tuple[Comparison, Judgement]]) -> None:
+        rank = (trial.case.pixels * trial.channels, str(trial.case), trial.channels)
+        way, traits = direction(trial.case), case_traits(trial)
+        self._tally.absorb(Tally(directions={way}, traits=traits))
+        for comparison, judgement in judged:
+            verdict, cause = judgement.verdict, judgement.cause
+            new_bug = verdict == "bug" and not judgement.known
+            if verdict == "error":  # messages that differ only in sizes are one finding
+                cause = _NUMBER.sub("N", cause)
+            key = (comparison, trial.dtype, verdict, cause, judgement.known, way if new_bug else "")
+            running = self._running.get(key)
+            if running is None:
+                running = self._running[key] = _Running(
+                    rank, judgement, trial.case, traits | judgement.traits
+                )
+            elif rank < running.rank:
+                running.rank, running.judgement, running.case = rank, judgement, trial.case
+            if new_bug or verdict == "error":
+                running.traits &= traits | judgement.traits
+            largest, absolute, signed, values = judgement.difference
+            running.cases += 1
+            running.values += values
+            running.absolute += absolute
+            running.signed += signed
+            if largest > running.largest:
+                running.largest = largest
+
+    def finish(self) -> Tally:
+        for key, running in self._running.items():
+            sums = int(running.absolute * SUM_UNIT), int(running.signed * SUM_UNIT)
+            count = Count(
+                running.cases, running.values, running.largest, *sums, running.traits, _example(running)
+            )
+            self._tally.counts[Key._make(key)] = count
+        return self._tally
+
+
+def _example(running: _Running) -> Example:
+    judgement = running.judgement
+    example = Example(*running.rank, running.case, judgement.cause)
+    if judgement.actual is None or judgement.expected is None or judgement.verdict == "exact":
+        return example
+    gap = np.nan_to_num(np.abs(judgement.actual - judgement.expected), nan=np.inf)
+    if judgement.wrong is not None and gap[:, judgement.wrong].any():
+        gap = np.where(judgement.wrong, gap, 0)
+    channel, row, column = (int(number) for number in np.unravel_index(gap.argmax(), gap.shape))
+    expected, actual = (
+        float(values[channel, row, column]) for values in (judgement.expected, judgement.actual)
+    )
+    return example._replace(index=(row, column, channel), expected=expected, actual=actual)

@@ -1,0 +1,1 @@
+"""Markdown and terminal output. Everything here is rendered from `Results` alone."""

@@ -1,0 +1,216 @@
+"""report.md, written for GitHub."""
+
+from collections import Counter
+
+import pandas as pd
+
+from resizecheck.reports import summary
+from resizecheck.reports.nearest_table import nearest_table
+from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
+from resizecheck.results import PROMISE, Finding, Results, Row
+from resizecheck.verdicts import FAILURES, VERDICTS
+
+STYLE = summary.Style(name=code, text=plain)
+
+_LEGEND = (
+    "`exact`: equal. `rounding`: inside a bound derived from the arithmetic. `tie`: a position exactly between "
+    "two pixels, and either choice is legitimate. `border`: only the border rule differs. `convention`: grid, "
+    "kernel, widening, size rule, clipping or pass order differs. `bug`: nothing explains it, or a known bug "
+    "does. `unsupported`: the library does not take the input. `error`: it raised, hung or died. A case counts "
+    "once, under its worst verdict. Errors are in the units of the input: levels for integers, 0 to 1 for floats."
+)
+
+
+def render(results: Results) -> str:
+    lines = [
+        *summary.new_lines(results, STYLE),
+        *summary.family_lines(results, STYLE),
+        *summary.known_lines(results, STYLE),
+        *summary.unavailable_lines(results, STYLE),
+    ]
+    blocks = [
+        "# resizecheck report",
+        f"**{summary.headline(results)}** {plain(summary.scope(results))}",
+        bullets(lines),
+        *(
+            nearest_table(results) + _families(results) + _promises(results)
+            if results.command == "sweep"
+            else _pair(results)
+        ),
+        *_bugs(results),
+        *environment(results),
+        "## Verdicts",
+        _LEGEND,
+    ]
+    return "\n\n".join(block for block in blocks if block) + "\n"
+
+
+def _pair(results: Results) -> list[str]:
+    blocks = [bullets(f"{code(each.name)}: {plain(each.convention)}" for each in results.resizers)]
+    for row in results.results:
+        blocks += [
+            f"## {code(row.subject)} against {code(row.against)}, {row.dtype}",
+            f"{summary.verdict_counts(row)}. Largest error {error(row.largest_error)}, mean {error(row.mean_error)}, "
+            f"mean signed {error(row.mean_signed_error)}.",
+            findings_table(row.findings) if row.findings else "",
+        ]
+    return blocks
+
+
+def findings_table(findings: list[Finding]) -> str:
+    return table(
+        ["verdict", "cases", "cause", "largest error", "example"],
+        [
+            [
+                _label(each.verdict, [each]),
+                f"{each.cases:,}",
+                plain(each.cause),
+                error(each.largest_error),
+                plain(summary.example(each)),
+            ]
+            for each in findings
+        ],
+    )
+
+
+def _label(verdict: str, findings: list[Finding]) -> str:
+    if any(finding.is_new for finding in findings):
+        return f"**new {verdict}**"
+    return f"known {verdict}" if verdict in FAILURES else verdict
+
+
+def _families(results: Results) -> list[str]:
+    families = {resizer.name: resizer.family for resizer in results.resizers}
+    pairs = [row for row in results.results if row.against != PROMISE]
+    if not pairs:
+        return []
+    frame = pd.DataFrame(
+        {
+            "family": families[row.subject],
+            "dtype": row.dtype,
+            "first": row.subject,
+            "second": row.against,
+            "cell": _cell(row),
+        }
+        for row in pairs
+    )
+    blocks = [
+        "## Library by library",
+        "Each cell has the worst verdict, then the largest and the mean absolute error. Where a rare bug is "
+        "the worst, the verdict of the other cases comes first.",
+    ]
+    for family, of_family in frame.groupby("family", sort=False):
+        members = [name for name in families if families[name] == family]
+        blocks.append(f"### {plain(str(family))}")
+        for dtype, cells in of_family.groupby("dtype", sort=False):
+            matrix = cells.pivot(index="second", columns="first", values="cell").reindex(
+                index=members, columns=members[:-1]
+            )
+            rows = [[f"{n}. {code(name)}", *matrix.loc[name].fillna("")] for n, name in enumerate(members, 1)]
+            blocks.append(table([f"**{dtype}**", *map(str, range(1, len(members)))], rows))
+        blocks.append(folded("Why they differ", _causes([row for row in pairs if row.subject in members])))
+    return blocks
+
+
+def _cell(row: Row) -> str:
+    label = _label(row.verdict, row.findings)
+    if row.verdict in ("exact", "unsupported"):
+        return label
+    failed = sum(row.verdicts.get(verdict, 0) for verdict in FAILURES)
+    if 0 < failed < row.cases / 10:
+        others = [verdict for verdict in row.verdicts if verdict in VERDICTS[:5]]
+        label = f"{others[-1]}, {failed:,} {label}" if others else label
+    return f"{label}<br>{error(row.largest_error)} / {error(row.mean_error)}"
+
+
+def _causes(rows: list[Row]) -> str:
+    """For each pair, the commonest cause among its cases that differ by more than rounding."""
+    causes: dict[tuple[str, str], Counter[str]] = {}
+    for row in rows:
+        counts = causes.setdefault((row.subject, row.against), Counter())
+        counts.update(
+            {
+                each.cause: each.cases
+                for each in row.findings
+                if each.verdict not in ("rounding", "unsupported")
+            }
+        )
+    lines = [
+        [code(first), code(second), plain(cause), f"{cases:,}"]
+        for (first, second), counts in causes.items()
+        for cause, cases in counts.most_common(1)
+    ]
+    return table(["resizer", "against", "commonest cause", "cases"], lines) if lines else "Only by rounding."
+
+
+def _promises(results: Results) -> list[str]:
+    conventions = {resizer.name: resizer for resizer in results.resizers}
+    rows = [row for row in results.results if row.against == PROMISE]
+    shown = [verdict for verdict in VERDICTS if any(verdict in row.verdicts for row in rows)]
+    lines = []
+    for previous, row in zip([None, *rows], rows, strict=False):
+        resizer = conventions[row.subject]
+        promise = "fitted: " * (resizer.library == "py") + plain(resizer.convention)
+        lines.append(
+            [
+                *(["", ""] if previous and previous.subject == row.subject else [code(row.subject), promise]),
+                row.dtype,
+                *(_count(row, verdict) for verdict in shown),
+                error(row.largest_error),
+                error(row.mean_signed_error),
+            ]
+        )
+    header = ["resizer", "promise", "dtype", *shown, "largest error", "mean signed error"]
+    return ["## Each resizer against its promise", table(header, lines)]
+
+
+def _count(row: Row, verdict: str) -> str:
+    new = sum(finding.cases for finding in row.findings if finding.verdict == verdict and finding.is_new)
+    count = f"{row.verdicts[verdict]:,}" if verdict in row.verdicts else ""
+    return f"{count} (**{new:,} new**)" if new else count
+
+
+def _bugs(results: Results) -> list[str]:
+    found, blocks = summary.own_findings(results), []
+    if new := [(row, finding) for row, finding in found if finding.is_new]:
+        blocks.append("## New bugs")
+    for row, finding in new:
+        blocks += [
+            f"### {code(row.subject)}, {row.dtype}",
+            f"{finding.verdict.capitalize()}: {plain(finding.cause)}. {counted(finding.cases, 'case')}; {plain(summary.example(finding))}.",
+            fenced(finding.script),
+        ]
+    known = {bug.key: [pair for pair in found if bug.key in pair[1].known_bugs] for bug in results.known_bugs}
+    if any(known.values()):
+        blocks.append("## Known bugs")
+    for bug in results.known_bugs:
+        if hits := known[bug.key]:
+            row, finding = min(hits, key=lambda hit: (len(hit[1].known_bugs), len(hit[1].script)))
+            lines = [[code(r.subject), r.dtype, f"{f.cases:,}", plain(summary.example(f))] for r, f in hits]
+            blocks += [
+                f"### {plain(bug.title)}",
+                plain(bug.hits)
+                + (f" [Upstream report](<{bug.link}>)." if (bug.link or "").startswith("https://") else ""),
+                table(["resizer", "dtype", "cases", "example"], lines),
+                fenced(finding.script),
+            ]
+    return blocks
+
+
+def environment(results: Results) -> list[str]:
+    machine = results.environment
+    lines = [
+        [
+            code(name),
+            code(library["version"]),
+            plain(", ".join(filter(None, (library["distribution"], library["installer"])))),
+            plain(f"{library['python']}, {library['numpy']}"),
+            plain("; ".join(f"{key}: {value}" for key, value in library["build"].items())),
+        ]
+        for name, library in machine["libraries"].items()
+    ]
+    return [
+        "## Environment",
+        plain(f"resizecheck {machine['resizecheck']} on {machine['platform']} ({machine['cpu_features']})."),
+        table(["library", "version", "package, installer", "Python, NumPy", "build"], lines) if lines else "",
+    ]

@@ -1,0 +1,105 @@
+"""The table of PyTorch PR 64501: torch's two nearest modes against the other libraries."""
+
+from collections import Counter
+
+from resizecheck.reports.text import code, table
+from resizecheck.results import Results, Row
+
+COLUMNS = ("torch:nearest", "torch:nearest-exact")
+_SHARED_ROWS = {
+    "OpenCV INTER_NEAREST": "opencv:nearest",
+    "OpenCV INTER_NEAREST_EXACT": "opencv:nearest_exact",
+    "scikit-image": "skimage:order0,anti_aliasing=false",
+}
+RESIZE_ROWS = {**_SHARED_ROWS, "Pillow": "pillow:nearest", "TensorFlow": "tensorflow:nearest"}
+RESCALE_ROWS = {**_SHARED_ROWS, "SciPy": "scipy:order0,grid_mode=true,mode=nearest"}
+
+_NOT_RUN = "not run"
+_VERSIONS = {
+    "torch": "PyTorch",
+    "opencv": "OpenCV",
+    "skimage": "scikit-image",
+    "scipy": "SciPy",
+    "pillow": "Pillow",
+    "tensorflow": "TensorFlow",
+}
+
+
+def nearest_table(results: Results) -> list[str]:
+    """The section's blocks; none if the run has no cell of the table."""
+    columns = [(name, results) for name in COLUMNS]
+    if results.settings["scales"] or not any(
+        _rows(results.results, column, other) for column in COLUMNS for other in RESIZE_ROWS.values()
+    ):
+        return []
+    return [
+        "## Nearest modes: the table of PyTorch PR 64501",
+        side_by_side(columns, [code(name.partition(":")[2]) for name in COLUMNS]),
+    ]
+
+
+def side_by_side(columns: list[tuple[str, Results]], titles: list[str]) -> str:
+    """The table with one column for each (torch resizer, results)."""
+    blank = [""] * len(columns)
+    lines = [["**Resize option**", *blank]]
+    for title, other in RESIZE_ROWS.items():
+        cells = [_mismatches(_rows(results.results, name, other)) for name, results in columns]
+        lines.append([f"{title} result mismatches", *cells])
+    lines.append(["**Rescale option**", *blank])
+    for wording, cell in (("size mismatches", _size_mismatches), ("result mismatches", _mismatches)):
+        for title, other in RESCALE_ROWS.items():
+            cells = [cell(_rows(results.scale_results, name, other)) for name, results in columns]
+            lines.append([f"{title} {wording}", *cells])
+    lines.append(["TensorFlow", *["no such option"] * len(columns)])
+    lines.append(["**Versions**", *blank])
+    for library, title in _VERSIONS.items():
+        found = [results.environment["libraries"].get(library) for _, results in columns]
+        lines.append([title, *[code(each["version"]) if each else _NOT_RUN for each in found]])
+    note = (
+        "A cell counts the cases in which the two outputs differ, of those compared. "
+        '"Rescale option" runs the sizes again on one dtype and channel count, each given as the factor '
+        "output / input; results are compared where the sizes agree. "
+        f"scikit-image is {code(RESCALE_ROWS['scikit-image'])} and SciPy is {code(RESCALE_ROWS['SciPy'])}."
+    )
+    return table(["", *[f"torch {title}" for title in titles]], lines) + "\n\n" + note
+
+
+def _rows(rows: list[Row], first: str, second: str) -> list[Row]:
+    return [row for row in rows if {row.subject, row.against} == {first, second}]
+
+
+def _size_ties(rows: list[Row]) -> int:
+    return sum(row.size_mismatches for row in rows) - _size_rules(rows)
+
+
+def _size_rules(rows: list[Row]) -> int:
+    return sum(each.cases for row in rows for each in row.findings if each.cause.startswith("size rule"))
+
+
+def _compared(rows: list[Row]) -> int:
+    return sum(row.cases - row.verdicts.get("unsupported", 0) for row in rows)
+
+
+def _size_mismatches(rows: list[Row]) -> str:
+    return (
+        _cell(Counter(tie=_size_ties(rows), convention=_size_rules(rows)), _compared(rows))
+        if rows
+        else _NOT_RUN
+    )
+
+
+def _mismatches(rows: list[Row]) -> str:
+    if not rows:
+        return _NOT_RUN
+    counts = sum((Counter(row.verdicts) for row in rows), Counter[str]())
+    counts.subtract(tie=_size_ties(rows), convention=_size_rules(rows))
+    del counts["exact"], counts["unsupported"]
+    return _cell(counts, _compared(rows) - sum(row.size_mismatches for row in rows))
+
+
+def _cell(counts: Counter[str], compared: int) -> str:
+    parts = [f"{counts['tie']:,} ties", f"{counts['border']:,} border", f"{counts['bug']:,} bugs"]
+    parts += [
+        f"{counts[verdict]:,} {verdict}" for verdict in ("rounding", "convention", "error") if counts[verdict]
+    ]
+    return f"**{counts.total():,}** of {compared:,}: {', '.join(parts)}"

@@ -1,0 +1,151 @@
+"""The few lines that a person acts on. They open the report, and the terminal prints them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from resizecheck.reports.text import counted, number
+from resizecheck.results import PROMISE, Finding, Results, Row
+from resizecheck.verdicts import FAILURES, VERDICTS, worst
+
+_CLOSE = VERDICTS[:3]
+_MOST_NEW = 8
+
+
+class Style(NamedTuple):
+    """How outside text is set: a name, and anything else."""
+
+    name: Callable[[str], str]
+    text: Callable[[str], str]
+
+
+def own_findings(results: Results) -> list[tuple[Row, Finding]]:
+    """Bugs and errors, each where it arises: a sweep's pairs only repeat those of their two sides."""
+    return [
+        (row, finding)
+        for row, finding in results.findings()
+        if finding.verdict in FAILURES and (row.against == PROMISE or results.command != "sweep")
+    ]
+
+
+def headline(results: Results) -> str:
+    new = sum(finding.is_new for _, finding in own_findings(results))
+    if not results.results:
+        return "Nothing could run."
+    if new:
+        return f"{counted(new, 'new finding')} that no convention and no known bug explains."
+    if all(row.verdict == "unsupported" for row in results.results):
+        return "Nothing was compared: every case is unsupported."
+    return "No new bugs: every difference has a cause or is a known bug."
+
+
+def scope(results: Results) -> str:
+    settings = results.settings
+    sizes = [f"sizes {settings['sizes']}" + ", square" * settings["square"]] if settings["sizes"] else []
+    sizes += [f"cases {', '.join(settings['cases'])}"] if settings["cases"] else []
+    sizes += [f"scale factors {', '.join(settings['scales'])}"] if settings["scales"] else []
+    cases = max((row.cases for row in results.results), default=0)
+    return (
+        f"{counted(len(results.resizers), 'resizer')}, {counted(cases, 'case')} for each dtype: {'; '.join(sizes)}; "
+        f"{' and '.join(settings['dtypes'])}; channels {' and '.join(map(str, settings['channels']))}. "
+        "Sizes are height x width." + " The ledger of known bugs is off." * (not settings["ledger"])
+    )
+
+
+def example(finding: Finding) -> str:
+    where = f"smallest {finding.case}" + f" with {finding.channels} channels" * (finding.channels > 1)
+    if finding.index is None:
+        return where
+    return f"{where}: at {finding.index} expected {number(finding.expected)}, got {number(finding.actual)}"
+
+
+def new_lines(results: Results, style: Style) -> list[str]:
+    new = [(row, finding) for row, finding in own_findings(results) if finding.is_new]
+    lines = [
+        f"New {finding.verdict} in {style.name(row.subject)}"
+        + (f" against {style.name(row.against)}" if row.against != PROMISE else "")
+        + f" ({row.dtype}): {style.text(finding.cause)}. {finding.cases:,} of {counted(row.cases, 'case')}; "
+        + f"{style.text(example(finding))}."
+        for row, finding in new[:_MOST_NEW]
+    ]
+    return lines + [f"And {len(new) - _MOST_NEW} more new findings, all in the report."] * (
+        len(new) > _MOST_NEW
+    )
+
+
+def known_lines(results: Results, style: Style) -> list[str]:
+    hit: dict[str, dict[str, None]] = defaultdict(dict)
+    for row, finding in own_findings(results):
+        for key in finding.known_bugs:
+            hit[key][row.subject] = None
+    lines = []
+    for bug in results.known_bugs:
+        if hit[bug.key] and results.command == "sweep":
+            lines.append(f"Known bug in {_names(list(hit[bug.key]), style)}: {style.text(bug.title)}.")
+        if bug.stale_for:
+            lines.append(
+                f"Stale ledger entry {style.name(bug.key)}: it no longer shows in {_names(bug.stale_for, style)}."
+            )
+    return lines
+
+
+def family_lines(results: Results, style: Style) -> list[str]:
+    """For each family, which resizers can stand in for each other and what parts the rest."""
+    lines = []
+    for family in dict.fromkeys(resizer.family for resizer in results.resizers):
+        members = [resizer.name for resizer in results.resizers if resizer.family == family]
+        rows = [row for row in results.results if row.subject in members and row.against in members]
+        rows = [row for row in rows if row.verdict != "unsupported"]
+        if not rows:
+            continue
+        dtype = rows[-1].dtype if "float32" not in {row.dtype for row in rows} else "float32"
+        groups = _groups(members, [row for row in rows if row.dtype == dtype])
+        agree = "; ".join(" = ".join(map(style.name, group)) for group in groups if len(group) > 1)
+        line = f"{style.text(family)}: " + (
+            f"on {dtype}, {agree}, up to rounding and ties." if agree else "no two agree."
+        )
+        if causes := _causes(rows):
+            line += f" {'Otherwise they' if agree else 'They'} differ by {style.text(', '.join(causes))}."
+        lines.append(line)
+    return lines
+
+
+def unavailable_lines(results: Results, style: Style) -> list[str]:
+    by_reason: dict[str, list[str]] = defaultdict(list)
+    for missing in results.unavailable:
+        by_reason[missing.reason].append(missing.name)
+    return [f"Not run: {_names(names, style)}: {style.text(reason)}" for reason, names in by_reason.items()]
+
+
+def verdict_counts(row: Row) -> str:
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in row.verdicts.items())
+
+
+def _names(names: list[str], style: Style) -> str:
+    return ", ".join(map(style.name, names))
+
+
+def _groups(members: list[str], rows: list[Row]) -> list[list[str]]:
+    """Resizers of which every two agree."""
+    close = {frozenset((row.subject, row.against)) for row in rows if worst([row.verdict]) in _CLOSE}
+    groups: list[list[str]] = []
+    for member in members:
+        home = next(
+            (group for group in groups if all(frozenset((member, other)) in close for other in group)), None
+        )
+        if home is None:
+            groups.append([member])
+        else:
+            home.append(member)
+    return groups
+
+
+def _causes(rows: list[Row]) -> list[str]:
+    """The kinds of cause, the commonest first."""
+    counts: Counter[str] = Counter()
+    for finding in (finding for row in rows for finding in row.findings):
+        if finding.verdict in ("border", "convention"):
+            counts.update({part.partition(":")[0]: finding.cases for part in finding.cause.split("; ")})
+        elif finding.verdict in FAILURES:
+            counts["known bugs" if finding.known else "new bugs"] += finding.cases
+    return [cause for cause, _ in counts.most_common()]

@@ -1,0 +1,90 @@
+"""What the terminal shows: progress while a run lasts, and a short summary after it."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from resizecheck.reports import summary
+from resizecheck.reports.text import error, one_line
+from resizecheck.results import Library, Results, Row
+
+STYLE = summary.Style(name=one_line, text=one_line)
+_LOG_EVERY = 15.0  # seconds
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[int, int], None]]:
+    """On stderr: a bar on a terminal, and a line now and then in a log."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task("Loading libraries", total=None)
+            yield lambda done, total: bar.update(task, description="Cases", completed=done, total=total)
+        return
+
+    last = time.monotonic()
+
+    def log(done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _LOG_EVERY:
+            last = time.monotonic()
+            print(f"{done:,} of {total:,} cases", file=sys.stderr, flush=True)
+
+    yield log
+
+
+def render(results: Results) -> str:
+    lines = [summary.scope(results), ""]
+    if results.command == "sweep":
+        parts = (summary.family_lines, summary.known_lines, summary.new_lines)
+        lines += [f"- {line}" for part in parts for line in part(results, STYLE)]
+        lines += [
+            f"- {one_line(each.name)} fits best: {each.convention}."
+            for each in results.resizers
+            if each.library == "py"
+        ]
+        if len(results.resizers) == 1:
+            lines += [line for row in results.results for line in row_lines(row)]
+    else:
+        lines += [
+            f"{one_line(each.name)}: {'fits best: ' * (each.library == 'py')}{each.convention}"
+            for each in results.resizers
+        ]
+        lines += [line for row in results.results for line in row_lines(row)]
+        lines += summary.known_lines(results, STYLE)
+    return "\n".join([*lines, "", summary.headline(results)])
+
+
+def row_lines(row: Row) -> list[str]:
+    lines = [
+        "",
+        f"{row.dtype}: {summary.verdict_counts(row)}; largest error {error(row.largest_error)}, mean {error(row.mean_error)}",
+    ]
+    for finding in row.findings:
+        label = (
+            f"{'known' if finding.known else 'NEW'} " * (finding.known or finding.is_new) + finding.verdict
+        )
+        lines.append(f"  {label} ({finding.cases:,}): {one_line(finding.cause)}")
+        if finding.verdict not in ("rounding", "unsupported"):
+            lines.append(f"    {summary.example(finding)}")
+    return lines
+
+
+def library_lines(library: Library) -> list[str]:
+    lines = [
+        f"{library.name} {library.version}"
+        if library.available
+        else f"{library.name} unavailable: {library.reason}"
+    ]
+    details = {
+        "modes": ", ".join(library.modes),
+        "options": ", ".join(f"{name}={default}" for name, default in library.options.items()),
+        "usual": "  ".join(name.partition(":")[2] for name in library.usual),
+        "dtypes": ", ".join(library.dtypes),
+    }
+    lines += [f"  {title + ':':9}{text}" for title, text in details.items() if text]
+    return lines + [f"  unavailable: {name}: {reason}" for name, reason in library.unavailable.items()]

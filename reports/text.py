@@ -1,0 +1,60 @@
+"""Markdown pieces. Whatever comes from a user or a library goes through `plain`, `code` or `fenced`."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+# An underscore inside a word is no markup, and names are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]<>&~$#@!|]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.")
+
+
+def one_line(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def plain(text: str) -> str:
+    return _MARKUP.sub(lambda found: "\\" + found[0], one_line(text))
+
+
+def code(text: str) -> str:
+    ticks = _longer_than_any_in(text, 1)
+    padding = " " * ("`" in text)
+    return f"{ticks}{padding}{one_line(text)}{padding}{ticks}"
+
+
+def fenced(source: str, language: str = "python") -> str:
+    ticks = _longer_than_any_in(source, 3)
+    return f"{ticks}{language}\n{source.rstrip()}\n{ticks}"
+
+
+def folded(summary: str, body: str) -> str:
+    """`summary` must be our own words."""
+    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    # GitHub splits cells at a bar even inside code; `plain` has escaped its own already.
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join(re.sub(r"\\?\|", r"\\|", cell) for cell in line) + " |" for line in lines
+    )
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def number(value: float | str | None) -> str:
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
+
+
+def error(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.2g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _longer_than_any_in(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
