@@ -1,6 +1,6 @@
 """NVIDIA DALI's `fn.resize`. A scale factor is passed as a fractional size."""
 
-from resizecheck.adapters.interface import DEVICE, ON, Adapter, Call, Code, Option, keywords
+from resizecheck.adapters.interface import BATCH, DEVICE, ON, Adapter, Call, Code, Option, keywords
 from resizecheck.convention import Arithmetic, Convention
 
 _MODES = {
@@ -21,7 +21,7 @@ _OPTIONS = {
 _SETUP = """\
 from nvidia.dali import Pipeline, fn, types
 
-pipeline = Pipeline(1, 1, {device_id}, prefetch_queue_depth=1, exec_async=False, exec_pipelined=False)
+pipeline = Pipeline({batch}, 1, {device_id}, prefetch_queue_depth=1, exec_async=False, exec_pipelined=False)
 with pipeline:
     images = fn.external_source(name='image', layout='HWC', dtype=types.{dtype}){there}
     sizes = fn.external_source(name='size')
@@ -32,6 +32,12 @@ _BODY = """\
 pipeline.feed_input('image', [image])
 pipeline.feed_input('size', [np.float32({size})])
 out = np.array(pipeline.run()[0]{back}[0])"""
+
+
+_BATCH = """\
+pipeline.feed_input('image', image)
+pipeline.feed_input('size', [np.float32({size}) for image, size, scale in zip(image, size, scale)])
+out = [np.array(sample) for sample in pipeline.run()[0]{back}]"""
 
 
 def promise(call: Call) -> Convention:
@@ -59,8 +65,11 @@ def code(call: Call) -> Code:
     size = "np.multiply(image.shape[:2], scale)" if call.by_scale else "size"
     dtype = call.dtype.upper().replace("FLOAT32", "FLOAT")
     return Code(
-        _SETUP.format(device_id=0 if gpu else None, dtype=dtype, there=".gpu()" * gpu, arguments=arguments),
+        _SETUP.format(
+            batch=BATCH, device_id=0 if gpu else None, dtype=dtype, there=".gpu()" * gpu, arguments=arguments
+        ),
         _BODY.format(size=size, back=".as_cpu()" * gpu),
+        _BATCH.format(size=size, back=".as_cpu()" * gpu),
         fragile=True,
     )
 
@@ -75,6 +84,7 @@ ADAPTER = Adapter(
     promise=promise,
     code=code,
     options=_OPTIONS,
+    variants=("antialias=false",),
     prepare="build = {'cuda': getattr(nvidia.dali, '__cuda_version__', 'unknown'), 'threads': 1}",
     mode_prefix="interp_",
 )

@@ -14,6 +14,7 @@ from packaging.version import Version
 from resizecheck.convention import Convention
 
 Value = bool | float | str
+BATCH = 64
 
 
 class Option(NamedTuple):
@@ -51,6 +52,9 @@ class Code(NamedTuple):
     """Runs once. If it raises, the resizer is unavailable for that reason."""
     body: str
     """Sets `out` from `image` (both height x width x channels) and `size` or `scale` (height, width)."""
+    batch: str = ""
+    """For a library that is much faster on many images at once: the same call, setting the list `out`
+    from lists under the same three names. It gets at most `BATCH` images; if it fails, `body` takes over."""
     fragile: bool = False
     """A failed call leaves what the setup made unusable, so the setup has to run again."""
 
@@ -69,6 +73,8 @@ class Adapter:
     promise: Callable[[Call], Convention]
     code: Callable[[Call], Code]
     options: Mapping[str, Option] = field(default_factory=dict)
+    variants: tuple[str, ...] = ()
+    """The settings under which `LIBRARY:all` runs each mode once more."""
     dtypes: tuple[str, ...] = ("uint8", "float32")
     conflict: Callable[[str, Mapping[str, Value]], str | None] = lambda mode, options: None
     """Why the library takes this mode with these options in no version."""

@@ -32,6 +32,10 @@ def code(call: Call) -> Code:
     resize = f"resize(size[::-1], Image.{call.mode.upper()})"
     if (call.dtype, call.channels) == ("uint8", 3):
         return Code("from PIL import Image", f"out = np.asarray(Image.fromarray(image).{resize})")
+    if call.channels == 1:
+        return Code(
+            "from PIL import Image", f"out = np.asarray(Image.fromarray(image[:, :, 0]).{resize})[:, :, None]"
+        )
     # Pillow has no float colour mode, and would take a second or fourth channel for alpha.
     return Code(
         "from PIL import Image",

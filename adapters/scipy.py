@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, Value, keywords, needs
-from resizecheck.convention import DOUBLE, Convention
+from resizecheck.convention import DOUBLE, Arithmetic, Convention
 
 KERNELS = {
     "order0": "nearest",
@@ -11,6 +11,9 @@ KERNELS = {
     **{f"order{order}": f"spline{order}" for order in (2, 3, 4, 5)},
 }
 FAMILIES = {**KERNELS, "order3": "cubic"}
+
+POLES = {"spline2": 0.1716, "spline3": 0.2680, "spline4": 0.3614, "spline5": 0.4306}
+"""The larger pole of each spline's recursive prefilter: by this factor an error fades per pixel."""
 
 _BORDERS = {
     "constant": "cutoff",
@@ -25,15 +28,22 @@ _BORDERS = {
 _OPTIONS = {"mode": Option("constant", tuple(_BORDERS)), "grid_mode": OFF, "cval": Option(0.0)}
 
 
+def arithmetic(kernel: str, border: str) -> Arithmetic:
+    """For two of the borders the prefilter pads 12 pixels, whose far end echoes back, on up to three axes."""
+    padded = border in ("clamp", "constant")
+    return DOUBLE._replace(cut_tail=3 * POLES.get(kernel, 0) ** 24 * padded)
+
+
 def promise(call: Call) -> Convention:
+    kernel, border = KERNELS[call.mode], _BORDERS[str(call.options["mode"])]
     return Convention(
-        KERNELS[call.mode],
+        kernel,
         grid="half_pixel" if call.options["grid_mode"] else "align_corners",
-        border=_BORDERS[str(call.options["mode"])],
+        border=border,
         fill=float(call.options["cval"]),
         size_rule="round_half_even",
         recompute_scale=True,
-        arithmetic=DOUBLE,
+        arithmetic=arithmetic(kernel, border),
     )
 
 
@@ -52,6 +62,12 @@ def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
     return None
 
 
+def refuses(call: Call) -> str | None:
+    if call.dtype == "uint8" and call.options["cval"] not in range(256):
+        return f"cval={call.options['cval']} is not a uint8 value"
+    return None
+
+
 ADAPTER = Adapter(
     name="scipy",
     title="SciPy",
@@ -62,6 +78,8 @@ ADAPTER = Adapter(
     promise=promise,
     code=code,
     options=_OPTIONS,
+    variants=("grid_mode=true,mode=nearest",),
     conflict=conflict,
+    refuses=refuses,
     lacks=lambda call: needs(call, "SciPy", {"the zoom modelled here": (True, "1.6")}),
 )

@@ -1,8 +1,8 @@
 """scikit-image's `resize`, and `rescale` for scale factors."""
 
 from resizecheck.adapters.interface import OFF, ON, Adapter, Call, Code, Option, keywords
-from resizecheck.adapters.scipy import FAMILIES, KERNELS
-from resizecheck.convention import DOUBLE, Convention
+from resizecheck.adapters.scipy import FAMILIES, KERNELS, arithmetic
+from resizecheck.convention import Convention
 
 # scikit-image names borders as numpy.pad does.
 _BORDERS = {
@@ -25,10 +25,11 @@ def promise(call: Call) -> Convention:
     integer = not call.dtype.startswith("float")
     keeps_integers = integer and call.mode == "order0" and not call.before("0.19")
     asked = call.options["anti_aliasing"]
+    kernel, border = KERNELS[call.mode], _BORDERS[str(call.options["mode"])]
     return Convention(
-        KERNELS[call.mode],
+        kernel,
         smoothing=not keeps_integers if asked == "none" else bool(asked),
-        border=_BORDERS[str(call.options["mode"])],
+        border=border,
         fill=float(call.options["cval"]),
         size_rule="round_half_even",
         smallest_size=1,
@@ -37,7 +38,7 @@ def promise(call: Call) -> Convention:
         unit_range=integer and not keeps_integers and not call.options["preserve_range"],
         output="float64" if integer and not keeps_integers else None,
         # Smoothing an integer image truncates after each of its two passes.
-        arithmetic=DOUBLE._replace(lost_levels=2.0 * keeps_integers),
+        arithmetic=arithmetic(kernel, border)._replace(lost_levels=2.0 * keeps_integers),
     )
 
 
@@ -62,5 +63,6 @@ ADAPTER = Adapter(
     promise=promise,
     code=code,
     options=_OPTIONS,
+    variants=("anti_aliasing=false",),
     prepare="import scipy\nbuild = {'scipy': scipy.__version__}",
 )

@@ -72,10 +72,11 @@ ADAPTER = Adapter(
     module="tensorflow",
     distributions=("tensorflow", "tensorflow-cpu", "tensorflow-macos", "tf-nightly"),
     modes={mode: family for mode, (family, _) in _MODES.items()},
-    usual=("nearest", "bilinear", "bicubic", "area", "lanczos3"),
+    usual=("nearest", "bilinear", "bicubic", "area"),
     promise=promise,
     code=code,
     options=_OPTIONS,
+    variants=("antialias=true",),
     refuses=refuses,
     prepare=_PREPARE,
 )

@@ -23,6 +23,8 @@ class Arithmetic(NamedTuple):
     """Positions are rounded to this many steps per pixel."""
     table_steps: int | None = None
     """Weights are interpolated from a table with this many entries per unit of distance."""
+    cut_tail: float = 0.0
+    """The share of the value range that is lost by cutting off an endless sum."""
     pass_rounding: str = "none"
     """How the first pass is stored in an integer image: none, nearest or truncate."""
     rounding: str = "nearest"

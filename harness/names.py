@@ -14,6 +14,7 @@ FUNCTION = "py"
 Name = str | ResizeFunction
 
 _FUNCTION_NAME = re.compile(r"(?P<place>.+):(?P<function>[^\W\d]\w*(?:\.[^\W\d]\w*)*)", re.DOTALL)
+_SEVERAL = re.compile(r"(?!\s*py\b)[^:]*(:\s*all\s*(,.*)?)?", re.IGNORECASE)
 _TRUTH = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
 
 
@@ -61,22 +62,31 @@ def spell(value: Value) -> str:
 
 
 def expand(names: Iterable[Name]) -> list[Resizer]:
-    """The resizers that the names stand for, each once. A bare library stands for its usual modes."""
+    """The resizers that the names stand for, each once.
+
+    `LIBRARY` stands for its usual modes and `LIBRARY:all` for all of them.
+    """
     resizers: dict[tuple[object, ...], Resizer] = {}
     for name in names:
-        if isinstance(name, str) and ":" not in name and fold(name) != FUNCTION:
-            library, comma, options = name.partition(",")
-            adapter = _adapter(library)
-            found = [_parse_mode(adapter, usual + comma + options, named=False) for usual in adapter.usual]
-            found = [each for each in found if not adapter.conflict(each.mode, each.options)] or _checked(
-                found
-            )
-        else:
-            found = [parse(name)]
+        found = _several(name) if isinstance(name, str) and _SEVERAL.fullmatch(name) else [parse(name)]
         for resizer in found:
             if resizer.identity not in resizers or resizer.named > resizers[resizer.identity].named:
                 resizers[resizer.identity] = resizer
     return list(resizers.values())
+
+
+def _several(name: str) -> list[Resizer]:
+    """Options apply to each mode that takes them."""
+    head, comma, options = name.partition(",")
+    library, colon, _ = head.partition(":")
+    adapter = _adapter(library)
+    modes = list(adapter.usual)
+    if colon:
+        modes += [
+            f"{mode},{switch}".rstrip(",") for mode in adapter.modes for switch in ("", *adapter.variants)
+        ]
+    found = [_parse_mode(adapter, mode + comma + options, named=False) for mode in modes]
+    return [each for each in found if not adapter.conflict(each.mode, each.options)] or _checked(found)
 
 
 def parse(name: Name) -> Resizer:

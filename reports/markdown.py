@@ -96,8 +96,8 @@ def _families(results: Results) -> list[str]:
     )
     blocks = [
         "## Library by library",
-        "Each cell has the worst verdict, then the largest and the mean absolute error. Where a rare bug is "
-        "the worst, the verdict of the other cases comes first.",
+        "Each cell has the worst verdict, then the largest and the mean absolute error. Where known bugs hit "
+        "under a tenth of the cases, it has the worst verdict of the others and the count of those.",
     ]
     for family, of_family in frame.groupby("family", sort=False):
         members = [name for name in families if families[name] == family]
@@ -116,10 +116,8 @@ def _cell(row: Row) -> str:
     label = _label(row.verdict, row.findings)
     if row.verdict in ("exact", "unsupported"):
         return label
-    failed = sum(row.verdicts.get(verdict, 0) for verdict in FAILURES)
-    if 0 < failed < row.cases / 10:
-        others = [verdict for verdict in row.verdicts if verdict in VERDICTS[:5]]
-        label = f"{others[-1]}, {failed:,} {label}" if others else label
+    if (usual := summary.usual_verdict(row)) not in (row.verdict, *FAILURES):
+        label = f"{usual}, {sum(finding.cases for finding in row.findings if finding.known):,} known"
     return f"{label}<br>{error(row.largest_error)} / {error(row.mean_error)}"
 
 

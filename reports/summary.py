@@ -102,7 +102,7 @@ def family_lines(results: Results, style: Style) -> list[str]:
         groups = _groups(members, [row for row in rows if row.dtype == dtype])
         agree = "; ".join(" = ".join(map(style.name, group)) for group in groups if len(group) > 1)
         line = f"{style.text(family)}: " + (
-            f"on {dtype}, {agree}, up to rounding and ties." if agree else "no two agree."
+            f"on {dtype}, {agree}, up to rounding, ties and rare known bugs." if agree else "no two agree."
         )
         if causes := _causes(rows):
             line += f" {'Otherwise they' if agree else 'They'} differ by {style.text(', '.join(causes))}."
@@ -117,6 +117,16 @@ def unavailable_lines(results: Results, style: Style) -> list[str]:
     return [f"Not run: {_names(names, style)}: {style.text(reason)}" for reason, names in by_reason.items()]
 
 
+def usual_verdict(row: Row) -> str:
+    """The worst verdict, leaving out known bugs if they hit under a tenth of the cases."""
+    known = sum(finding.cases for finding in row.findings if finding.known)
+    if 0 < known < row.cases / 10:
+        return worst(
+            each.verdict for each in row.findings if not each.known and each.verdict != "unsupported"
+        )
+    return row.verdict
+
+
 def verdict_counts(row: Row) -> str:
     return ", ".join(f"{count:,} {verdict}" for verdict, count in row.verdicts.items())
 
@@ -127,7 +137,7 @@ def _names(names: list[str], style: Style) -> str:
 
 def _groups(members: list[str], rows: list[Row]) -> list[list[str]]:
     """Resizers of which every two agree."""
-    close = {frozenset((row.subject, row.against)) for row in rows if worst([row.verdict]) in _CLOSE}
+    close = {frozenset((row.subject, row.against)) for row in rows if usual_verdict(row) in _CLOSE}
     groups: list[list[str]] = []
     for member in members:
         home = next(

@@ -54,14 +54,22 @@ class Axis:
             blocks.append((used, _spread(local.reshape(index.shape), weights, len(used))))
         return blocks
 
+    @cached_property
+    def _picked(self) -> Indices | None:
+        return self.index[:, 0] if self.index.shape[1] == 1 and (self.weights == 1).all() else None
+
     def down(self, planes: Floats) -> Floats:
         """Resize the height."""
+        if self._picked is not None:
+            return planes.take(self._picked, axis=1)
         if self.span.source * len(self.index) <= _DENSE_LIMIT:
             return self.matrix @ planes
         return np.concatenate([matrix @ planes[:, used] for used, matrix in self._blocks], axis=1)
 
     def across(self, planes: Floats) -> Floats:
         """Resize the width."""
+        if self._picked is not None:
+            return planes.take(self._picked, axis=2)
         lines = planes.reshape(-1, self.span.source)
         if self.span.source * len(self.index) <= _DENSE_LIMIT:
             result = lines @ self.matrix.T
@@ -82,6 +90,12 @@ class Axis:
     def only_picks(self) -> bool:
         """Every output is a copy of one source pixel."""
         return self.tap_count <= 1
+
+    @cached_property
+    def reaches_outside(self) -> bool:
+        """Whether the border rule has anything to act on."""
+        outside = (self.samples.values != 0) & (self.index != self.samples.taps)
+        return bool(outside.any()) or not self.weights.any(axis=1).all()
 
     @cached_property
     def least_margin(self) -> float:

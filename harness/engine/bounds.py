@@ -50,7 +50,7 @@ def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
 
     low, high = min(limits[0], plan.fill), max(limits[1], plan.fill)
     peak, extent, gain = max(-low, high), high - low, rows.gain * columns.gain
-    error = plan.extra_error * extent
+    error = (plan.extra_error + arithmetic.cut_tail) * extent * gain
     for axis, other in ((rows, columns), (columns, rows)):
         of_peak, of_extent = _axis_error(axis, arithmetic)
         error += (of_peak * peak + of_extent * extent) * other.gain

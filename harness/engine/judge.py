@@ -1,7 +1,8 @@
 """One resizer's output against what it promises."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ ROUNDING = "arithmetic inside the derived bound"
 NEAR_TIE = "a position within rounding of the line between two source pixels"
 TIE = "the exact position is on the line between two source pixels, and either choice is legitimate"
 SIZE_TIE = "length times scale factor is exactly on the size rule's line, and floating point decides"
+
+_NO_DIFFERENCE = Difference()
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Judgement:
     cause: str = ""
     known: tuple[str, ...] = ()
     """The keys of the faults that explain it."""
-    difference: Difference = field(default_factory=Difference)
+    difference: Difference = _NO_DIFFERENCE
     actual: Floats | None = None
     expected: Floats | None = None
     wrong: Mask | None = None
@@ -59,7 +62,7 @@ class Judgement:
     traits: frozenset[str] = frozenset()
 
 
-@dataclass(slots=True)
+@dataclass
 class Side:
     """A judged output, with what a comparison with another one needs."""
 
@@ -69,6 +72,11 @@ class Side:
     """In the units of the input."""
     match: Match | None = None
     """The plan that explains the values, known faults included."""
+
+    @cached_property
+    def extent(self) -> tuple[float, float]:
+        assert self.values is not None
+        return float(self.values.min()), float(self.values.max())
 
 
 def judge(trial: Trial, expectation: Expectation, outcome: Image | Failure) -> Side:
@@ -98,7 +106,7 @@ def judge(trial: Trial, expectation: Expectation, outcome: Image | Failure) -> S
 
     wrong, expected = unexplained(trial, plan, actual)
     symptom, traits = diagnose(trial, plan, actual, expected, wrong)
-    difference = measure(actual, expected) if np.isfinite(actual).all() else Difference()
+    difference = measure(actual, expected) if np.isfinite(actual).all() else _NO_DIFFERENCE
     return Side(
         expectation, Judgement("bug", symptom, (), difference, actual, expected, wrong, traits), actual
     )

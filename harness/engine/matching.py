@@ -11,6 +11,7 @@ from resizecheck.engine.plan import Plan
 from resizecheck.engine.reference import Route, Trial, integer_limits
 from resizecheck.engine.sampling import Lean
 
+_ONES = np.ones(1 << 16)
 _REFERENCE_ERROR = 1e-13  # of the largest value: what float64 itself can be off by
 
 
@@ -24,10 +25,12 @@ class Difference(NamedTuple):
 
 
 def measure(actual: Floats, expected: Floats) -> Difference:
+    """The hottest function of a sweep. On small arrays `dot` and `argmax` take half the time of `sum` and `max`."""
     gap = (actual - expected).ravel()
-    signed = np.add.reduce(gap)
-    np.abs(gap, out=gap)
-    return Difference(float(np.maximum.reduce(gap)), float(np.add.reduce(gap)), float(signed), gap.size)
+    ones = _ONES[: gap.size] if gap.size <= _ONES.size else np.ones(gap.size)
+    signed = float(gap.dot(ones))
+    np.abs(gap, gap)
+    return Difference(gap.item(gap.argmax()), float(gap.dot(ones)), signed, gap.size)
 
 
 class Match(NamedTuple):

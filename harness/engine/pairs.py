@@ -4,7 +4,8 @@ Each side has been held to its own reference. So where both fit, swapping the fi
 conventions differ reproduces the difference, and where one does not, no convention can.
 """
 
-import numpy as np
+from collections.abc import Sequence
+from math import isfinite
 
 from resizecheck.engine.bounds import bound_for
 from resizecheck.engine.judge import NEAR_TIE, ROUNDING, SIZE_TIE, TIE, Judgement, Side, faulty_plans
@@ -18,47 +19,60 @@ from resizecheck.verdicts import worst
 Names = tuple[str, str]
 
 
-def judge_pair(
-    trial: Trial, first: Side, second: Side, names: Names, difference: Difference | None
-) -> Judgement:
-    """`difference` is first - second if the caller has it already."""
-    if first.values is None or second.values is None:
-        return _blame(names, first, second)
-    if first.values.shape != second.values.shape:
-        return _size_mismatch(trial, first, second)
-    difference = difference or measure(first.values, second.values)
-    rescaled = first.expectation.convention.unit_range != second.expectation.convention.unit_range
-    if difference.largest == 0 and not (rescaled and first.values.any()):
-        return Judgement("exact", difference=difference)
+class Pairs:
+    """The comparisons of one trial. Outputs that are known to be equal are compared with a third only once."""
 
-    matches = _common_ground(trial, first, second)
-    if matches is not None:
-        judgement = Judgement(*_explain(trial, first, second, matches, difference.largest))
-    elif first.match is second.match is None and difference.largest <= _plain_bound(trial, first, second):
-        judgement = Judgement("rounding", ROUNDING)
-    else:
-        judgement = _blame(names, first, second)
-    judgement.actual, judgement.expected = first.values, second.values
-    if np.isfinite(difference.largest):
-        judgement.difference = difference
-    return judgement
+    def __init__(self, trial: Trial, sides: Sequence[Side], names: Sequence[str]) -> None:
+        self._trial, self._sides, self._names = trial, sides, names
+        self._contents = [
+            id(side.match.expected if side.match and side.match.difference.largest == 0 else side.values)
+            for side in sides
+        ]
+        self._measured: dict[tuple[int, int], Difference] = {}
+
+    def judge(self, one: int, other: int) -> Judgement:
+        trial, first, second = self._trial, self._sides[one], self._sides[other]
+        if first.values is None or second.values is None:
+            return _blame((self._names[one], self._names[other]), first, second)
+        if first.values.shape != second.values.shape:
+            return _size_mismatch(trial, first, second)
+        key = self._contents[one], self._contents[other]
+        if (difference := self._measured.get(key)) is None:
+            equal = key[0] == key[1]
+            difference = (
+                Difference(values=first.values.size) if equal else measure(first.values, second.values)
+            )
+            self._measured[key] = difference
+        rescaled = first.expectation.convention.unit_range != second.expectation.convention.unit_range
+        if difference.largest == 0 and not (rescaled and first.values.any()):
+            return Judgement("exact", "", (), difference)
+
+        if matches := _common_ground(trial, first, second):
+            verdict, cause = _explain(trial, first, second, matches, difference.largest)
+            return Judgement(verdict, cause, (), difference, first.values, second.values)
+        if first.match is second.match is None and difference.largest <= _plain_bound(trial, first, second):
+            return Judgement("rounding", ROUNDING, (), difference, first.values, second.values)
+        judgement = _blame((self._names[one], self._names[other]), first, second)
+        judgement.actual, judgement.expected = first.values, second.values
+        if isfinite(difference.largest):
+            judgement.difference = difference
+        return judgement
 
 
 def _blame(names: Names, *sides: Side) -> Judgement:
     """The pair takes the verdict of the side at fault. A new fault outranks whatever the other side has."""
-    faulty = [(name, side.judgement) for name, side in zip(names, sides, strict=True) if _is_faulty(side)]
-    verdicts = {judgement.verdict for _, judgement in faulty}
-    new = [(name, each) for name, each in faulty if not each.known and each.verdict != "unsupported"]
-    faulty = new or faulty
-    verdict = worst(judgement.verdict for _, judgement in faulty) if new else worst(verdicts)
-    chosen = [(name, judgement) for name, judgement in faulty if judgement.verdict == verdict]
-    return Judgement(
-        verdict,
-        "; ".join(f"{name}: {judgement.cause}" for name, judgement in chosen),
-        tuple(dict.fromkeys(key for _, judgement in chosen for key in judgement.known)),
-        wrong=chosen[0][1].wrong,
-        traits=chosen[0][1].traits,
-    )
+    chosen = [(name, side.judgement) for name, side in zip(names, sides, strict=True) if _is_faulty(side)]
+    if len(chosen) > 1:
+        chosen = [
+            (name, each) for name, each in chosen if not each.known and each.verdict != "unsupported"
+        ] or chosen
+        verdict = worst(judgement.verdict for _, judgement in chosen)
+        chosen = [(name, judgement) for name, judgement in chosen if judgement.verdict == verdict]
+    (name, judgement), *others = chosen
+    cause, known = f"{name}: {judgement.cause}", judgement.known
+    for name, other in others:
+        cause, known = f"{cause}; {name}: {other.cause}", tuple(dict.fromkeys(known + other.known))
+    return Judgement(judgement.verdict, cause, known, wrong=judgement.wrong, traits=judgement.traits)
 
 
 def _is_faulty(side: Side) -> bool:
@@ -127,7 +141,7 @@ def _explain(
     bound = ours.bound.widest + theirs.bound.widest
     fields: frozenset[str] = frozenset()
     if largest > bound:
-        fields = geometry_swaps(ours.plan, theirs.plan)
+        fields = geometry_swaps(ours.plan.geometry, theirs.plan.geometry)
         if ours.route != theirs.route:
             fields |= _clipping(trial, ours, second, theirs) | _clipping(trial, theirs, first, ours)
     if conventions[0].unit_range != conventions[1].unit_range:
@@ -154,7 +168,7 @@ def _clipping(trial: Trial, clipped: Match, side: Side, other: Match) -> frozens
     if final and final != other.route.final:
         low, high = trial.extent if final == "input" else trial.limits
         slack = clipped.bound.widest + other.bound.widest
-        if side.values.min() < low - slack or side.values.max() > high + slack:
+        if side.extent[0] < low - slack or side.extent[1] > high + slack:
             fields.add(f"clipping: only one side clips to the range of the {final}")
     return frozenset(fields)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
@@ -15,6 +16,15 @@ from resizecheck.engine.sizing import exact_factor
 NEAREST = ("nearest", 0.0)
 
 
+class Geometry(NamedTuple):
+    """The part of a plan that moves the reference. Many plans share one."""
+
+    axes: tuple[Axis, Axis]
+    copied: tuple[bool, bool]
+    smoothing: tuple[Axis | None, Axis | None]
+    fill: float
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     convention: Convention
@@ -25,11 +35,16 @@ class Plan:
     may_drop_pixels: bool = False
     """Describes a fault: a source pixel on the line between two outputs can go to neither."""
     extra_error: float = 0.0
-    """Describes a fault: a further error of at most this share of the value range."""
+    """Describes a fault: a further error of at most this share of the value range, before the kernel's gain."""
 
     @property
     def axes(self) -> tuple[Axis, Axis]:
         return self.rows, self.columns
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        size = (self.rows.span.target, self.columns.span.target)
+        return Geometry(self.axes, _copied(self.convention, self.case.shape, size), self.smoothing, self.fill)
 
     @cached_property
     def fill(self) -> float:
@@ -40,11 +55,11 @@ class Plan:
 
 @lru_cache(maxsize=256)
 def plan_for(convention: Convention, case: Case, size: Size) -> Plan:
-    copies = convention.unchanged == "copy_image" and size == case.shape
     factors = case.scale if case.scale and not convention.recompute_scale else (None, None)
     axes, smoothing = [], []
-    for source, target, factor in zip(case.shape, size, factors, strict=True):
-        if copies or (convention.unchanged == "copy_axis" and source == target):
+    copied = _copied(convention, case.shape, size)
+    for source, target, factor, copies in zip(case.shape, size, factors, copied, strict=True):
+        if copies:
             rule, span = Rule(NEAREST), _span(source, target, None)
         else:
             span = _span(source, target, factor)
@@ -55,6 +70,13 @@ def plan_for(convention: Convention, case: Case, size: Size) -> Plan:
             build_axis(Rule(("smoothing", 0.0), border=convention.border), span) if smooths else None
         )
     return Plan(convention, case, axes[0], axes[1], (smoothing[0], smoothing[1]))
+
+
+def _copied(convention: Convention, shape: Size, size: Size) -> tuple[bool, bool]:
+    if convention.unchanged == "copy_axis":
+        return shape[0] == size[0], shape[1] == size[1]
+    whole = convention.unchanged == "copy_image" and shape == size
+    return whole, whole
 
 
 @lru_cache(maxsize=64)

@@ -37,11 +37,16 @@ class Trial:
     def __init__(self, case: Case, image: Image) -> None:
         self.case, self.image = case, image
         self.dtype, self.channels = image.dtype.name, image.shape[2]
+        self.kind = (self.dtype, self.channels, case.scale is not None)
         self.values = planar(image)
         self.extent: Limits = (float(self.values.min()), float(self.values.max()))
         self.saturation = integer_limits(self.dtype)
         self.limits: Limits = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
         self._results: dict[tuple[object, ...], Floats] = {}
+
+    def forget(self) -> None:
+        """Free the references."""
+        self._results.clear()
 
     def stored_as(self, convention: Convention) -> str:
         """The dtype whose precision the convention's result has on this input."""
@@ -80,16 +85,17 @@ class Trial:
 
     def _passes(self, plan: Plan, axes: tuple[Axis, Axis], first_pass: str | None) -> Floats:
         # Weights that read the fill value are zero, so values are measured from that value.
-        fill = self.fill(plan)
-        planes = self.values - fill if fill else self.values
-        if plan.smoothing[0]:
-            planes = plan.smoothing[0].down(planes)
-        if plan.smoothing[1]:
-            planes = plan.smoothing[1].across(planes)
-        first, second = axes[1].across, axes[0].down
-        if first_pass == "height":
-            first, second = second, first
-        planes = first(planes)
+        fill, (rows, columns) = self.fill(plan), axes
+        first, second = (rows.down, columns.across) if first_pass == "height" else (columns.across, rows.down)
+        key = (first, plan.smoothing, fill)
+        if key not in self._results:
+            planes = self.values - fill if fill else self.values
+            if plan.smoothing[0]:
+                planes = plan.smoothing[0].down(planes)
+            if plan.smoothing[1]:
+                planes = plan.smoothing[1].across(planes)
+            self._results[key] = first(planes)
+        planes = self._results[key]
         if first_pass:
             planes = planes.clip(self.limits[0] - fill, self.limits[1] - fill)
         return second(planes) + fill if fill else second(planes)

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from resizecheck.convention import Convention
 from resizecheck.engine.axis import Axis, build_axis
-from resizecheck.engine.plan import Plan
+from resizecheck.engine.plan import Geometry
 
 _BORDER_WORDS = {
     "clamp": "clamp (repeat the edge)",
@@ -42,12 +42,13 @@ _WORDS: dict[str, tuple[str, Callable[[Convention], str]]] = {
 }
 
 
-def geometry_swaps(first: Plan, second: Plan) -> frozenset[str]:
+@lru_cache(maxsize=256)
+def geometry_swaps(first: Geometry, second: Geometry) -> frozenset[str]:
     """The fields that differ and that change the weights of this very case."""
     fields: frozenset[str] = frozenset()
-    for ours, theirs in zip(first.axes, second.axes, strict=True):
-        of_axis = _axis_swaps(ours, theirs)
-        if of_axis and _is_copied(first, ours) != _is_copied(second, theirs):
+    for number in range(2):
+        of_axis = _axis_swaps(first.axes[number], second.axes[number])
+        if of_axis and first.copied[number] != second.copied[number]:
             of_axis = frozenset({"unchanged"})
         fields |= of_axis
     if first.smoothing != second.smoothing:
@@ -64,12 +65,6 @@ def explain(fields: frozenset[str], first: Convention, second: Convention) -> st
         if name in fields
     ]
     return "; ".join(parts + sorted(fields - _WORDS.keys()))
-
-
-def _is_copied(plan: Plan, axis: Axis) -> bool:
-    if plan.convention.unchanged == "copy_image":
-        return all(each.span.source == each.span.target for each in plan.axes)
-    return plan.convention.unchanged == "copy_axis" and axis.span.source == axis.span.target
 
 
 @lru_cache(maxsize=1024)
@@ -89,6 +84,8 @@ def _axis_swaps(ours: Axis, theirs: Axis) -> frozenset[str]:
     differing = [name for name in rule._fields if getattr(rule, name) != getattr(ours.rule, name)]
     for name in sorted(differing, key=lambda name: name == "border"):
         swapped = rule._replace(**{name: getattr(ours.rule, name)})
+        if name == "border" and not (ours.reaches_outside or theirs.reaches_outside):
+            continue
         if (swapped, span) != (ours.rule, ours.span) and build_axis(swapped, span).acts_like(theirs):
             rule = swapped
         elif name != "pick" or rule.pick[0] != ours.rule.pick[0]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from resizecheck.adapters.scipy import POLES
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.judge import Fault
 from resizecheck.engine.plan import Plan
@@ -11,8 +12,6 @@ from resizecheck.engine.reference import Trial
 from resizecheck.ledger.entry import KnownBug, Scope
 
 _ORDERS = tuple(f"order{order}" for order in range(6))
-# The larger pole of each spline's recursive prefilter, by absolute value.
-_POLES = {"spline2": 0.1716, "spline3": 0.2680, "spline4": 0.3614, "spline5": 0.4306}
 
 
 def _cut_by_rounding(axis: Axis) -> Axis:
@@ -34,7 +33,7 @@ def _last_sample_outside(plan: Plan, trial: Trial) -> Plan | None:
 def _inexact_prefilter(plan: Plan, trial: Trial) -> Plan:
     # The filter's start value is off by a term of pole ** (2 * n); for scikit-image channels are an axis too.
     lengths = [length for length in (*plan.case.shape, trial.channels) if length > 1]
-    pole = _POLES[plan.convention.kernel]
+    pole = POLES[plan.convention.kernel]
     return replace(plan, extra_error=sum(pole ** (2 * length) for length in lengths))
 
 

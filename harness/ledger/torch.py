@@ -13,6 +13,7 @@ from resizecheck.engine.reference import Trial
 from resizecheck.ledger.entry import KnownBug, Scope
 
 _FILTERS = ("bilinear", "bicubic", "lanczos")
+_SCALE_AS_GIVEN = {"recompute_scale_factor": (False,), "align_corners": (False,)}
 _ON_CPU = {"device": ("cpu",)}
 _ANTIALIAS_ON_CPU = {"antialias": (True,), **_ON_CPU}
 
@@ -78,16 +79,12 @@ BUGS = (
             _ignores_scale,
         ),
         scopes=(
-            Scope(
-                "torch",
-                ("nearest", *_FILTERS),
-                ">=1.6",
-                {"recompute_scale_factor": (False,), "align_corners": (False,)},
-            ),
+            Scope("torch", ("nearest", "bilinear"), ">=1.6", _SCALE_AS_GIVEN),
+            Scope("torch", _FILTERS, ">=1.11", {"antialias": (True,), **_SCALE_AS_GIVEN}),
         ),
         hits="A scale factor that gives the same length, or for nearest twice the length. Whether it is ignored "
         "depends on the code path, and so on the other axis.",
-        example="1x2@1x2.4",
+        example="4x4@1.2",
         link="https://github.com/pytorch/pytorch/issues/121390",
     ),
     KnownBug(

@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from resizecheck.adapters import Adapter, Code
+from resizecheck.adapters.interface import BATCH
 from resizecheck.cases import Case
 from resizecheck.engine.arrays import Image
 from resizecheck.engine.judge import Failure
+from resizecheck.engine.reference import Trial
 from resizecheck.runner.child import Child, ChildLostError
 from resizecheck.runner.host import Host, pack, unpack
 
@@ -20,7 +23,7 @@ class Caller(ABC):
     def __init__(self) -> None:
         self._numbers: dict[Code, int] = {}
         self._loaded: set[Code] = set()
-        self._spoiled: set[Code] = set()
+        self._spoiled: set[str] = set()
 
     @abstractmethod
     def describe(self, adapter: Adapter) -> tuple[str, Any]:
@@ -36,11 +39,11 @@ class Caller(ABC):
         """Why the code cannot be set up, if it cannot."""
         if code not in self._loaded:
             number = self._numbers.setdefault(code, len(self._numbers))
-            outcome, detail = self._load(number, code, code in self._spoiled)
+            outcome, detail = self._load(number, code, code.setup in self._spoiled)
             if outcome != "ok":
                 return str(detail)
             self._loaded.add(code)
-            self._spoiled.discard(code)
+            self._spoiled.discard(code.setup)
         return None
 
     def call(self, code: Code, image: Image, case: Case) -> Image | Failure:
@@ -50,10 +53,16 @@ class Caller(ABC):
         if outcome == "ok":
             output: Image = detail
             return output
-        if code.fragile:
-            self._loaded.discard(code)
-            self._spoiled.add(code)
+        self._spoil(code)
         return Failure(outcome, detail)
+
+    def call_each(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure]:
+        return [self.call(code, trial.image, trial.case) for trial in trials]
+
+    def _spoil(self, code: Code) -> None:
+        if code.fragile:
+            self._loaded -= {each for each in self._loaded if each.setup == code.setup}
+            self._spoiled.add(code.setup)
 
 
 class LocalCaller(Caller):
@@ -63,6 +72,26 @@ class LocalCaller(Caller):
 
     def describe(self, adapter: Adapter) -> tuple[str, Any]:
         return self._host.describe(adapter.module, adapter.distributions, adapter.prepare)
+
+    def call_each(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure]:
+        if not code.batch:
+            return super().call_each(code, trials)
+        together = code._replace(body=code.batch)
+        outcomes: list[Image | Failure] = []
+        for start in range(0, len(trials), BATCH):
+            batch = trials[start : start + BATCH]
+            outcomes += self._call_batch(together, batch) or super().call_each(code, batch)
+        return outcomes
+
+    def _call_batch(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure] | None:
+        if self.load(code):
+            return None
+        arguments = zip(*((trial.image, trial.case.size, trial.case.scale) for trial in trials), strict=True)
+        outcome, answers = self._host.call_batch(self._numbers[code], *arguments)
+        if outcome != "ok":
+            self._spoil(code)
+            return None
+        return [detail if outcome == "ok" else Failure(outcome, detail) for outcome, detail in answers]
 
     def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]:
         return self._host.load(number, code.setup, code.body, afresh)

@@ -19,6 +19,8 @@ from resizecheck.runner import host
 _ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# Otherwise glibc hands each freed image back to the system, and the next one pays for fresh pages.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
 _WORKER = "from resizecheck.runner.worker import main; main()"
 _HOST = f"import runpy; runpy.run_path({str(Path(host.__file__))!r}, run_name='__main__')"
 
@@ -31,7 +33,7 @@ class ChildLostError(Exception):
 
 class Child:
     def __init__(self, program: str) -> None:
-        environment = os.environ | _ONE_THREAD | {"TF_CPP_MIN_LOG_LEVEL": "3"}
+        environment = os.environ | _ONE_THREAD | _KEEP_MEMORY | {"TF_CPP_MIN_LOG_LEVEL": "3"}
         start = f"import json, sys; sys.path[:] = json.loads(sys.argv.pop()); {program}"
         command = [sys.executable, "-c", start, json.dumps([str(entry) for entry in sys.path])]
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the child)

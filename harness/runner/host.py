@@ -73,15 +73,27 @@ class Host:
             out = self._functions[number](given, size, scale)
         except BaseException as error:
             return "error", one_line(error)
-        if given.shape != image.shape or given.tobytes() != image.tobytes():
-            return "bug", "changes its input"
-        if not isinstance(out, np.ndarray) or out.dtype.kind not in "buif":
-            return "bug", "returns something that is not an array of real numbers"
-        return "ok", out
+        return _inspect(image, given, out)
+
+    def call_batch(self, number: int, images: Any, sizes: Any, scales: Any) -> tuple[str, Any]:
+        given = [image.copy() for image in images]
+        try:
+            outs = self._functions[number](given, sizes, scales)
+            return "ok", [_inspect(image, given[place], outs[place]) for place, image in enumerate(images)]
+        except BaseException as error:
+            return "error", one_line(error)
 
     def call_packed(self, number: int, image: Packed, size: Any, scale: Any) -> tuple[str, Any]:
         outcome, detail = self.call(number, unpack(image), size, scale)
         return outcome, pack(detail) if outcome == "ok" else detail
+
+
+def _inspect(image: Any, given: Any, out: Any) -> tuple[str, Any]:
+    if given.shape != image.shape or given.tobytes() != image.tobytes():
+        return "bug", "changes its input"
+    if not isinstance(out, np.ndarray) or out.dtype.kind not in "buif":
+        return "bug", "returns something that is not an array of real numbers"
+    return "ok", out
 
 
 def pack(array: Any) -> Packed:

@@ -1,5 +1,6 @@
 """A worker: calls every resizer on each of its cases, judges the outputs, and returns only tallies."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
@@ -7,14 +8,13 @@ from typing import Any
 import numpy as np
 from packaging.version import Version
 
-from resizecheck.adapters import BUNDLED
+from resizecheck.adapters import BUNDLED, Code
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.engine.arrays import Image
 from resizecheck.engine.fitting import Candidate, Observation, fit
 from resizecheck.engine.judge import Failure, Judgement, Side, judge
-from resizecheck.engine.matching import Difference, measure
-from resizecheck.engine.pairs import judge_pair
+from resizecheck.engine.pairs import Pairs
 from resizecheck.engine.reference import Trial
 from resizecheck.engine.sizing import output_sizes
 from resizecheck.ledger import known_bugs
@@ -24,6 +24,7 @@ from resizecheck.runner.host import serve
 from resizecheck.runner.job import Comparison, Job, Program, Subject
 from resizecheck.runner.tally import ChunkTally, Tally
 
+_BATCH_VALUES = 500_000
 _NEWEST = Version("9999")
 
 
@@ -67,8 +68,8 @@ class Worker:
             for bug in known_bugs(subject.resizer.library, subject.call()):
                 case = Case.parse(bug.example)
                 trial = Trial(case, image_for(case, bug.dtype, bug.channels))
-                program = subject.program(bug.dtype, bug.channels, case.scale is not None, ledger=True)
-                outcome = _outcome(self._caller(subject.resizer), program, trial)
+                program = subject.program(*trial.kind, ledger=True)
+                (outcome,) = _outcomes(self._caller(subject.resizer), [program], [trial])
                 judgement = judge(trial, program.expectation, outcome).judgement
                 if bug.fault.key not in judgement.known and judgement.verdict != "unsupported":
                     found.append((bug.fault.key, subject.resizer.name))
@@ -79,15 +80,24 @@ class Worker:
         names = [subject.resizer.name for subject in job.subjects]
         programs: dict[tuple[str, int, bool], list[Program]] = {}
         tally = ChunkTally()
-        for trial in _trials(cases, job.dtypes, job.channels):
-            kind = (trial.dtype, trial.channels, trial.case.scale is not None)
-            if kind not in programs:
-                programs[kind] = [subject.program(*kind, job.ledger) for subject in job.subjects]
-            sides = [
-                judge(trial, program.expectation, _outcome(caller, program, trial))
-                for caller, program in zip(callers, programs[kind], strict=True)
+        for batch in _batches(_trials(cases, job.dtypes, job.channels)):
+            for trial in batch:
+                if trial.kind not in programs:
+                    programs[trial.kind] = [
+                        subject.program(*trial.kind, job.ledger) for subject in job.subjects
+                    ]
+            # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
+            outcomes = [
+                _outcomes(caller, [programs[trial.kind][number] for trial in batch], batch)
+                for number, caller in enumerate(callers)
             ]
-            tally.add(trial, _compare(trial, sides, names, job.comparisons))
+            for trial, of_trial in zip(batch, zip(*outcomes, strict=True), strict=True):
+                sides = [
+                    judge(trial, program.expectation, outcome)
+                    for program, outcome in zip(programs[trial.kind], of_trial, strict=True)
+                ]
+                tally.add(trial, _compare(trial, sides, names, job.comparisons))
+                trial.forget()
         return tally.finish()
 
     def _caller(self, resizer: Resizer) -> Caller:
@@ -108,39 +118,44 @@ def _trials(cases: Sequence[Case], dtypes: Sequence[str], channels: Sequence[int
         yield Trial(case, image_for(case, dtype, count))
 
 
-def _outcome(caller: Caller, program: Program, trial: Trial) -> Image | Failure:
-    if program.refusal:
-        return Failure("unsupported", program.refusal)
-    if trial.case.scale and any(
-        0 in size for size in output_sizes(program.expectation.convention, trial.case)
-    ):
-        return Failure("unsupported", "the scale factor gives an empty output")
-    return caller.call(program.code, trial.image, trial.case)
+def _batches(trials: Iterator[Trial]) -> Iterator[list[Trial]]:
+    batch: list[Trial] = []
+    values = 0
+    for trial in trials:
+        batch.append(trial)
+        values += trial.case.pixels * trial.channels
+        if values >= _BATCH_VALUES:
+            yield batch
+            batch, values = [], 0
+    if batch:
+        yield batch
+
+
+def _outcomes(caller: Caller, programs: Sequence[Program], trials: Sequence[Trial]) -> list[Image | Failure]:
+    outcomes: dict[Trial, Image | Failure] = {}
+    by_code: dict[Code, list[Trial]] = defaultdict(list)
+    for program, trial in zip(programs, trials, strict=True):
+        if program.refusal:
+            outcomes[trial] = Failure("unsupported", program.refusal)
+        elif trial.case.scale and any(
+            0 in size for size in output_sizes(program.expectation.convention, trial.case)
+        ):
+            outcomes[trial] = Failure("unsupported", "the scale factor gives an empty output")
+        else:
+            by_code[program.code].append(trial)
+    for code, group in by_code.items():
+        outcomes.update(zip(group, caller.call_each(code, group), strict=True))
+    return [outcomes[trial] for trial in trials]
 
 
 def _compare(
     trial: Trial, sides: list[Side], names: list[str], comparisons: Sequence[Comparison]
 ) -> list[tuple[Comparison, Judgement]]:
-    # Outputs that equal the same reference equal each other, and are measured against a third only once.
-    contents = [
-        id(side.match.expected) if side.match and side.match.difference.largest == 0 else id(side.values)
-        for side in sides
+    pairs = Pairs(trial, sides, names)
+    return [
+        ((first, second), sides[first].judgement if second is None else pairs.judge(first, second))
+        for first, second in comparisons
     ]
-    measured: dict[tuple[int, int], Difference] = {}
-    judged: list[tuple[Comparison, Judgement]] = []
-    for comparison in comparisons:
-        first, second = comparison
-        if second is None:
-            judged.append((comparison, sides[first].judgement))
-            continue
-        ours, theirs, key = sides[first].values, sides[second].values, (contents[first], contents[second])
-        if key not in measured and ours is not None and theirs is not None and ours.shape == theirs.shape:
-            measured[key] = Difference(values=ours.size) if key[0] == key[1] else measure(ours, theirs)
-        pair = judge_pair(
-            trial, sides[first], sides[second], (names[first], names[second]), measured.get(key)
-        )
-        judged.append((comparison, pair))
-    return judged
 
 
 def main() -> None:
