@@ -10,9 +10,7 @@ from resizecheck.errors import UsageError, fold
 __all__ = ["Adapter", "Call", "Code", "Option", "registry"]
 
 ENTRY_POINT_GROUP = "resizecheck.adapters"
-BUNDLED = tuple(
-    module.ADAPTER for module in (pillow, opencv, torch, torchvision, tensorflow, skimage, scipy, dali)
-)
+BUNDLED = tuple(module.ADAPTER for module in (pillow, opencv, torch, torchvision, tensorflow, skimage, scipy, dali))
 
 
 @cache

@@ -37,9 +37,7 @@ def named_setup(place: str, function: str) -> str:
         return _FROM_MODULE.format(module=place, function=function) + _CHECK
     path = Path(place).expanduser()
     if not path.is_file():
-        raise UsageError(
-            f"there is no file {place!r}. Give its path from the current folder, as in py:resize.py:func."
-        )
+        raise UsageError(f"there is no file {place!r}. Give its path from the current folder, as in py:resize.py:func.")
     # A name of its own, so that a file called numpy.py or resize.py replaces no module.
     module = "resizer_" + "".join(letter if letter.isalnum() else "_" for letter in path.stem)
     return _FROM_FILE.format(path=str(path), module=module, function=function) + _CHECK
@@ -65,9 +63,7 @@ def pickled_setup(function: ResizeFunction) -> str:
             f"the function cannot be sent to a worker process ({error}). "
             "Put it at the top level of a file and name it as py:FILE:FUNCTION."
         ) from error
-    return (
-        f"import base64, pickle\nfunction = pickle.loads(base64.b64decode({b64encode(payload).decode()!r}))"
-    )
+    return f"import base64, pickle\nfunction = pickle.loads(base64.b64decode({b64encode(payload).decode()!r}))"
 
 
 def code(setup: str, channels: int) -> Code:

@@ -99,6 +99,4 @@ def needs(call: Call, title: str, firsts: Mapping[str, tuple[bool, str]]) -> str
 
 def keywords(call: Call, declared: Mapping[str, Option], *names: str) -> str:
     """`, name=value` for each of the options that is not at its default."""
-    return "".join(
-        f", {name}={call.options[name]!r}" for name in names if call.options[name] != declared[name].default
-    )
+    return "".join(f", {name}={call.options[name]!r}" for name in names if call.options[name] != declared[name].default)

@@ -18,14 +18,10 @@ _KERNELS = {
 def promise(call: Call) -> Convention:
     if call.mode == "nearest":
         return Convention("nearest", arithmetic=DOUBLE)
-    filtered = Convention(
-        _KERNELS[call.mode], antialias=True, border="drop", unchanged="copy_axis", arithmetic=DOUBLE
-    )
+    filtered = Convention(_KERNELS[call.mode], antialias=True, border="drop", unchanged="copy_axis", arithmetic=DOUBLE)
     if call.dtype != "uint8":
         return filtered
-    return filtered._replace(
-        clip="between_passes", arithmetic=DOUBLE._replace(weight_bits=22, pass_rounding="nearest")
-    )
+    return filtered._replace(clip="between_passes", arithmetic=DOUBLE._replace(weight_bits=22, pass_rounding="nearest"))
 
 
 def code(call: Call) -> Code:
@@ -33,9 +29,7 @@ def code(call: Call) -> Code:
     if (call.dtype, call.channels) == ("uint8", 3):
         return Code("from PIL import Image", f"out = np.asarray(Image.fromarray(image).{resize})")
     if call.channels == 1:
-        return Code(
-            "from PIL import Image", f"out = np.asarray(Image.fromarray(image[:, :, 0]).{resize})[:, :, None]"
-        )
+        return Code("from PIL import Image", f"out = np.asarray(Image.fromarray(image[:, :, 0]).{resize})[:, :, None]")
     # Pillow has no float colour mode, and would take a second or fourth channel for alpha.
     return Code(
         "from PIL import Image",

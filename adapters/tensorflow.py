@@ -46,6 +46,7 @@ def promise(call: Call) -> Convention:
 
 def code(call: Call) -> Code:
     setup, device = "import tensorflow as tf", str(call.options["device"]).upper()
+    method = repr(call.mode) + keywords(call, _OPTIONS, "antialias")
     if device == "GPU":
         # Without the last line, a method that has no GPU kernel would run on the CPU unnoticed.
         setup += (
@@ -54,8 +55,7 @@ def code(call: Call) -> Code:
         )
     return Code(
         setup,
-        f"with tf.device('/{device}:0'):\n"
-        f"    out = tf.image.resize(image[None], size, {call.mode!r}{keywords(call, _OPTIONS, 'antialias')}).numpy()[0]",
+        f"with tf.device('/{device}:0'):\n    out = tf.image.resize(image[None], size, {method}).numpy()[0]",
     )
 
 

@@ -69,9 +69,7 @@ def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
     for name in ("antialias", "align_corners"):
         if options[name] and mode not in _FILTERS:
             return f"torch takes {name} only with {', '.join(_FILTERS)}"
-    if mode == "lanczos" and (
-        not options["antialias"] or options["align_corners"] or options["device"] == "gpu"
-    ):
+    if mode == "lanczos" and (not options["antialias"] or options["align_corners"] or options["device"] == "gpu"):
         return "torch takes lanczos only with antialias=true, without align_corners, and on the CPU"
     return None
 

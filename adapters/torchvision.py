@@ -24,16 +24,12 @@ def promise(call: Call) -> Convention:
     """That of the `interpolate` call that it makes. The bound also covers uint8 going through float32."""
     options = {name: option.default for name, option in torch.ADAPTER.options.items()}
     options |= {"antialias": _antialias(call), "device": call.options["device"]}
-    return torch.promise(replace(call, mode=call.mode.replace("_", "-"), options=options))._replace(
-        size_rule=None
-    )
+    return torch.promise(replace(call, mode=call.mode.replace("_", "-"), options=options))._replace(size_rule=None)
 
 
 def code(call: Call) -> Code:
     module = "torchvision.transforms" if call.before("0.16") else "torchvision.transforms.v2"
-    antialias = (
-        "" if call.mode.startswith("nearest") or call.before("0.10") else f", antialias={_antialias(call)}"
-    )
+    antialias = "" if call.mode.startswith("nearest") or call.before("0.10") else f", antialias={_antialias(call)}"
     return torch.on_tensor(
         call,
         f"import torch\nfrom {module} import InterpolationMode\nfrom {module}.functional import resize",

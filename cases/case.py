@@ -25,9 +25,7 @@ class Case(NamedTuple):
         source = "{}x{}".format(*self.shape)
         if self.scale is None:
             return "{}:{}x{}".format(source, *self.rough_size)
-        return f"{source}@" + "x".join(
-            dict.fromkeys(repr(factor).removesuffix(".0") for factor in self.scale)
-        )
+        return f"{source}@" + "x".join(dict.fromkeys(repr(factor).removesuffix(".0") for factor in self.scale))
 
     @property
     def rough_size(self) -> Size:
@@ -74,9 +72,7 @@ def parse_scale(text: str) -> tuple[float, float]:
         factors = [float(part) for part in re.split(_BY, text, flags=re.IGNORECASE)]
     except ValueError:
         factors = []
-    if len(factors) not in (1, 2) or not all(
-        isfinite(f) and 1 / MAX_LENGTH <= f <= MAX_LENGTH for f in factors
-    ):
+    if len(factors) not in (1, 2) or not all(isfinite(f) and 1 / MAX_LENGTH <= f <= MAX_LENGTH for f in factors):
         raise UsageError(
             f"cannot use the scale factor {text!r}. Write a number from {1 / MAX_LENGTH:.5f} to {MAX_LENGTH}, "
             "such as 0.5, or one each for height and width, such as 1x2.4."

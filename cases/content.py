@@ -20,9 +20,7 @@ def make_image(height: int, width: int, channels: int, dtype: str, seed: int) ->
     y, x, c = np.arange(height)[:, None, None], np.arange(width)[:, None], np.arange(channels)
     tile = np.array([[0, 3], [1, 2]] if seed % 2 else [[0, 1], [3, 2]])
     low_bits = tile[(y + c // 2 + seed // 2 % 2) % 2, (x + c + seed // 4 % 2) % 2]
-    levels = np.where(
-        (noise >> 31 == 1) & (low_bits % 3 == 0), low_bits // 3 * top, noise & top - 3 | low_bits
-    )
+    levels = np.where((noise >> 31 == 1) & (low_bits % 3 == 0), low_bits // 3 * top, noise & top - 3 | low_bits)
     if min(height, width) >= 16:
         levels[height // 8 : 3 * height // 8, width // 8 : width // 4] = top
         levels[height // 8 : 3 * height // 8, width // 4 : 3 * width // 8] = 0

@@ -10,7 +10,8 @@ from typing import TypeVar
 from resizecheck.cases.case import MAX_LENGTH, Case, parse_scale
 from resizecheck.errors import UsageError, choose
 
-DTYPES = ("uint8", "float32")
+DEFAULT_DTYPES = ("uint8", "float32")
+DTYPES = DEFAULT_DTYPES
 DEFAULT_SIZES = "1-100"
 QUICK_SIZES = "1-4,6,8,13,26,32,34,47,98"
 MAX_CASES = 2_000_000
@@ -72,7 +73,7 @@ def select(
         square=square,
         cases=_unique(own),
         scales=_unique(factors),
-        dtypes=_unique(choose(name, DTYPES, "dtype") for name in _split(dtypes)) or DTYPES,
+        dtypes=_unique(choose(name, DTYPES, "dtype") for name in _split(dtypes)) or DEFAULT_DTYPES,
         channels=_unique(_parse_channels(text) for text in _split(channels)) or (1, 3),
     )
 
@@ -97,9 +98,7 @@ def _unique(items: Iterable[Item]) -> tuple[Item, ...]:
 
 def _parse_channels(text: str) -> int:
     if not re.fullmatch("[0-9]{1,4}", text) or not 1 <= int(text) <= MAX_CHANNELS:
-        raise UsageError(
-            f"cannot use {text!r} as a channel count. Use whole numbers from 1 to {MAX_CHANNELS}."
-        )
+        raise UsageError(f"cannot use {text!r} as a channel count. Use whole numbers from 1 to {MAX_CHANNELS}.")
     return int(text)
 
 

@@ -40,9 +40,7 @@ class Run:
                 self.subjects[number] = fit_function(self.pool, subject, partner, self.selection, self.cases)
                 partner = partner or self.subjects[number]
 
-    def rows(
-        self, passes: Sequence[tuple[Job, Sequence[Case]]], progress: Progress | None
-    ) -> list[list[Row]]:
+    def rows(self, passes: Sequence[tuple[Job, Sequence[Case]]], progress: Progress | None) -> list[list[Row]]:
         done, total = 0, sum(len(cases) for _, cases in passes)
 
         def advance(count: int) -> None:
@@ -53,8 +51,7 @@ class Run:
 
         advance(0)
         return [
-            build_rows(job, run(self.pool, job, cases, advance)) if job.comparisons else []
-            for job, cases in passes
+            build_rows(job, run(self.pool, job, cases, advance)) if job.comparisons else [] for job, cases in passes
         ]
 
     def results(self, command: str, rows: list[Row], scale_rows: list[Row], ledger: bool) -> Results:
@@ -96,9 +93,7 @@ class Run:
 
     def _record(self, subject: Subject) -> ResizerRecord:
         resizer = subject.resizer
-        return ResizerRecord(
-            resizer.name, resizer.library, self.family(subject), self._convention(subject).describe()
-        )
+        return ResizerRecord(resizer.name, resizer.library, self.family(subject), self._convention(subject).describe())
 
 
 def environment(found: Survey) -> dict[str, Any]:

@@ -65,9 +65,7 @@ def _options(
 
 
 @app.command("list")
-def _list(
-    names: Annotated[list[str] | None, Argument(metavar="[LIBRARY]...")] = None, as_json: AsJson = False
-) -> None:
+def _list(names: Annotated[list[str] | None, Argument(metavar="[LIBRARY]...")] = None, as_json: AsJson = False) -> None:
     """Show libraries, versions, modes and dtypes, and why one is unavailable."""
     from resizecheck.listing import list_libraries
     from resizecheck.reports.terminal import library_lines
@@ -75,9 +73,7 @@ def _list(
 
     libraries = list_libraries(names or ())
     if as_json:
-        print(
-            json.dumps({"format": FORMAT, "libraries": [asdict(library) for library in libraries]}, indent=1)
-        )
+        print(json.dumps({"format": FORMAT, "libraries": [asdict(library) for library in libraries]}, indent=1))
     else:
         print("\n".join(line for library in libraries for line in library_lines(library)))
 
@@ -138,9 +134,7 @@ def _compare(
     channels: Channels = None,
     quick: Quick = False,
     ledger: Ledger = True,
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Also write results.json and report.md there.")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Also write results.json and report.md there.")] = None,
     jobs: Jobs = None,
     timeout: Timeout = 20,
     as_json: AsJson = False,
@@ -172,9 +166,7 @@ def _compare(
 @app.command("report")
 def _report(
     results: Annotated[Path, Argument(metavar="RESULTS", help="A results.json, or its folder.")],
-    out: Annotated[
-        Path | None, Option(metavar="DIR", help="Write the report there in place of printing it.")
-    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Write the report there in place of printing it.")] = None,
 ) -> None:
     """Render the markdown report again from its JSON."""
     from resizecheck.api import report

@@ -34,9 +34,7 @@ def write_files(texts: Mapping[Path, str]) -> None:
         for path in texts:
             drafts[path].replace(targets[path])
     except OSError as error:
-        raise UsageError(
-            f"cannot write {path}: {error.strerror}. Free some space or choose another place."
-        ) from error
+        raise UsageError(f"cannot write {path}: {error.strerror}. Free some space or choose another place.") from error
     finally:
         for draft in drafts.values():
             with suppress(OSError):

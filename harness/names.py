@@ -33,9 +33,7 @@ class Resizer:
 
     @property
     def name(self) -> str:
-        return f"{self.library}:{self.mode}" + "".join(
-            f",{name}={spell(value)}" for name, value in self.given
-        )
+        return f"{self.library}:{self.mode}" + "".join(f",{name}={spell(value)}" for name, value in self.given)
 
     @property
     def is_function(self) -> bool:
@@ -82,9 +80,7 @@ def _several(name: str) -> list[Resizer]:
     adapter = _adapter(library)
     modes = list(adapter.usual)
     if colon:
-        modes += [
-            f"{mode},{switch}".rstrip(",") for mode in adapter.modes for switch in ("", *adapter.variants)
-        ]
+        modes += [f"{mode},{switch}".rstrip(",") for mode in adapter.modes for switch in ("", *adapter.variants)]
     found = [_parse_mode(adapter, mode + comma + options, named=False) for mode in modes]
     return [each for each in found if not adapter.conflict(each.mode, each.options)] or _checked(found)
 
@@ -100,9 +96,7 @@ def parse(name: Name) -> Resizer:
     if fold(library) == FUNCTION:
         found = _FUNCTION_NAME.fullmatch(rest)
         if found is None:
-            raise UsageError(
-                f"cannot read {name!r}. Write py:path/to/file.py:func or py:package.module:func."
-            )
+            raise UsageError(f"cannot read {name!r}. Write py:path/to/file.py:func or py:package.module:func.")
         return Resizer(FUNCTION, rest, setup=function.named_setup(found["place"], found["function"]))
     adapter = _adapter(library.partition(",")[0])
     if not colon:
@@ -137,9 +131,7 @@ def _parse_mode(adapter: Adapter, text: str, named: bool) -> Resizer:
         word, equals, value = setting.partition("=")
         name = choose(word, adapter.options, f"{adapter.name} option")
         if not equals:
-            raise UsageError(
-                f"the option {name} needs a value, as in {name}={spell(adapter.options[name].default)}."
-            )
+            raise UsageError(f"the option {name} needs a value, as in {name}={spell(adapter.options[name].default)}.")
         if named and name in given:
             raise UsageError(f"the option {name} is given twice in {adapter.name}:{text}. Give it once.")
         given[name] = _parse_value(name, adapter.options[name], value)

@@ -40,9 +40,7 @@ def _row(subjects: list[Subject], dtype: str, counts: dict[Key, Count], tally: T
         for key, count in _merged(counts, tally.directions).items()
         if key.verdict != "exact"
     ]
-    findings.sort(
-        key=lambda each: (not each.is_new, -VERDICTS.index(each.verdict), -each.cases, each.cause, each.case)
-    )
+    findings.sort(key=lambda each: (not each.is_new, -VERDICTS.index(each.verdict), -each.cases, each.cause, each.case))
     return Row(
         subject=subjects[0].resizer.name,
         against=subjects[1].resizer.name if len(subjects) > 1 else PROMISE,
@@ -90,7 +88,7 @@ def _finding(subjects: list[Subject], key: Key, count: Count, tally: Tally) -> F
         channels=example.channels,
         largest_error=_rounded(count.largest),
         mean_signed_error=bias,
-        index=None if example.index is None else list(example.index),
+        index=None if example.place is None else list(example.place),
         expected=_value(example.expected),
         actual=_value(example.actual),
         known_bugs=list(key.known),

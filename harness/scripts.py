@@ -18,22 +18,18 @@ def script_for(subjects: Sequence[Subject], dtype: str, example: Example) -> str
     """Runs one resizer, or two on the same input, and prints the value that the finding is about."""
     case = example.case
     lines = ["import numpy as np", "", *image_lines(case, dtype, example.channels)]
-    lines.append(
-        f"size = {case.size}  # height, width" if case.size else f"scale = {case.scale}  # height, width"
-    )
+    lines.append(f"size = {case.size}  # height, width" if case.size else f"scale = {case.scale}  # height, width")
     for subject in subjects:
         code = subject.code(dtype, example.channels, case.scale is not None)
         setup = code.setup
         if len(setup) > _MOST_PICKLE_LETTERS:
             setup = "function = ...  # put your function here; it is too large to include"
         lines += ["", setup, code.body]
-        if example.index is None:
+        if example.place is None:
             lines.append(f"print({subject.resizer.name!r}, 'gives', out.shape, out.dtype)")
         else:
             unit = subject.convention(dtype).unit_range
-            value = f"out[{', '.join(map(str, example.index))}]" + (
-                f" * {np.iinfo(dtype).max}" if unit else ""
-            )
+            value = f"out[{', '.join(map(str, example.place))}]" + (f" * {np.iinfo(dtype).max}" if unit else "")
             lines.append(f"print({subject.resizer.name!r}, 'gives', {value})")
     if len(subjects) == 1 and example.expected is not None:
         lines.append(f"print('expected', {float(f'{example.expected:.9g}')!r})")

@@ -127,11 +127,7 @@ def _causes(rows: list[Row]) -> str:
     for row in rows:
         counts = causes.setdefault((row.subject, row.against), Counter())
         counts.update(
-            {
-                each.cause: each.cases
-                for each in row.findings
-                if each.verdict not in ("rounding", "unsupported")
-            }
+            {each.cause: each.cases for each in row.findings if each.verdict not in ("rounding", "unsupported")}
         )
     lines = [
         [code(first), code(second), plain(cause), f"{cases:,}"]
@@ -175,7 +171,8 @@ def _bugs(results: Results) -> list[str]:
     for row, finding in new:
         blocks += [
             f"### {code(row.subject)}, {row.dtype}",
-            f"{finding.verdict.capitalize()}: {plain(finding.cause)}. {counted(finding.cases, 'case')}; {plain(summary.example(finding))}.",
+            f"{finding.verdict.capitalize()}: {plain(finding.cause)}. {counted(finding.cases, 'case')}; "
+            f"{plain(summary.example(finding))}.",
             fenced(finding.script),
         ]
     known = {bug.key: [pair for pair in found if bug.key in pair[1].known_bugs] for bug in results.known_bugs}
@@ -184,15 +181,27 @@ def _bugs(results: Results) -> list[str]:
     for bug in results.known_bugs:
         if hits := known[bug.key]:
             row, finding = min(hits, key=lambda hit: (len(hit[1].known_bugs), len(hit[1].script)))
-            lines = [[code(r.subject), r.dtype, f"{f.cases:,}", plain(summary.example(f))] for r, f in hits]
             blocks += [
                 f"### {plain(bug.title)}",
                 plain(bug.hits)
                 + (f" [Upstream report](<{bug.link}>)." if (bug.link or "").startswith("https://") else ""),
-                table(["resizer", "dtype", "cases", "example"], lines),
+                _hits_table(hits),
                 fenced(finding.script),
             ]
     return blocks
+
+
+def _hits_table(hits: list[tuple[Row, Finding]]) -> str:
+    """One line for each resizer and dtype, whichever other known bugs share the cases."""
+    groups: dict[tuple[str, str, str], list[Finding]] = {}
+    for row, finding in hits:
+        groups.setdefault((row.subject, row.dtype, "scale" if "@" in finding.case else "size"), []).append(finding)
+    lines = []
+    for (subject, dtype, given), findings in groups.items():
+        purest = min(findings, key=lambda finding: len(finding.known_bugs))
+        cases = sum(finding.cases for finding in findings)
+        lines.append([code(subject), dtype, given, f"{cases:,}", plain(summary.example(purest))])
+    return table(["resizer", "dtype", "output by", "cases", "example"], lines)
 
 
 def environment(results: Results) -> list[str]:

@@ -65,7 +65,13 @@ def side_by_side(columns: list[tuple[str, Results]], titles: list[str]) -> str:
 
 
 def _rows(rows: list[Row], first: str, second: str) -> list[Row]:
-    return [row for row in rows if {row.subject, row.against} == {first, second}]
+    wanted = {_parts(first), _parts(second)}
+    return [row for row in rows if {_parts(row.subject), _parts(row.against)} == wanted]
+
+
+def _parts(name: str) -> frozenset[str]:
+    """Options may come in any order."""
+    return frozenset(name.split(","))
 
 
 def _size_ties(rows: list[Row]) -> int:
@@ -81,25 +87,19 @@ def _compared(rows: list[Row]) -> int:
 
 
 def _size_mismatches(rows: list[Row]) -> str:
-    return (
-        _cell(Counter(tie=_size_ties(rows), convention=_size_rules(rows)), _compared(rows))
-        if rows
-        else _NOT_RUN
-    )
+    return _cell(Counter(tie=_size_ties(rows), convention=_size_rules(rows)), _compared(rows)) if rows else _NOT_RUN
 
 
 def _mismatches(rows: list[Row]) -> str:
     if not rows:
         return _NOT_RUN
     counts = sum((Counter(row.verdicts) for row in rows), Counter[str]())
-    counts.subtract(tie=_size_ties(rows), convention=_size_rules(rows))
+    counts.subtract({"tie": _size_ties(rows), "convention": _size_rules(rows)})
     del counts["exact"], counts["unsupported"]
     return _cell(counts, _compared(rows) - sum(row.size_mismatches for row in rows))
 
 
 def _cell(counts: Counter[str], compared: int) -> str:
     parts = [f"{counts['tie']:,} ties", f"{counts['border']:,} border", f"{counts['bug']:,} bugs"]
-    parts += [
-        f"{counts[verdict]:,} {verdict}" for verdict in ("rounding", "convention", "error") if counts[verdict]
-    ]
+    parts += [f"{counts[verdict]:,} {verdict}" for verdict in ("rounding", "convention", "error") if counts[verdict]]
     return f"**{counts.total():,}** of {compared:,}: {', '.join(parts)}"

@@ -56,7 +56,7 @@ def example(finding: Finding) -> str:
     where = f"smallest {finding.case}" + f" with {finding.channels} channels" * (finding.channels > 1)
     if finding.index is None:
         return where
-    return f"{where}: at {finding.index} expected {number(finding.expected)}, got {number(finding.actual)}"
+    return f"{where}: at {tuple(finding.index)} expected {number(finding.expected)}, got {number(finding.actual)}"
 
 
 def new_lines(results: Results, style: Style) -> list[str]:
@@ -68,9 +68,7 @@ def new_lines(results: Results, style: Style) -> list[str]:
         + f"{style.text(example(finding))}."
         for row, finding in new[:_MOST_NEW]
     ]
-    return lines + [f"And {len(new) - _MOST_NEW} more new findings, all in the report."] * (
-        len(new) > _MOST_NEW
-    )
+    return lines + [f"And {len(new) - _MOST_NEW} more new findings, all in the report."] * (len(new) > _MOST_NEW)
 
 
 def known_lines(results: Results, style: Style) -> list[str]:
@@ -121,9 +119,7 @@ def usual_verdict(row: Row) -> str:
     """The worst verdict, leaving out known bugs if they hit under a tenth of the cases."""
     known = sum(finding.cases for finding in row.findings if finding.known)
     if 0 < known < row.cases / 10:
-        return worst(
-            each.verdict for each in row.findings if not each.known and each.verdict != "unsupported"
-        )
+        return worst(each.verdict for each in row.findings if not each.known and each.verdict != "unsupported")
     return row.verdict
 
 
@@ -140,9 +136,7 @@ def _groups(members: list[str], rows: list[Row]) -> list[list[str]]:
     close = {frozenset((row.subject, row.against)) for row in rows if usual_verdict(row) in _CLOSE}
     groups: list[list[str]] = []
     for member in members:
-        home = next(
-            (group for group in groups if all(frozenset((member, other)) in close for other in group)), None
-        )
+        home = next((group for group in groups if all(frozenset((member, other)) in close for other in group)), None)
         if home is None:
             groups.append([member])
         else:

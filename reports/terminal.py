@@ -60,14 +60,10 @@ def render(results: Results) -> str:
 
 
 def row_lines(row: Row) -> list[str]:
-    lines = [
-        "",
-        f"{row.dtype}: {summary.verdict_counts(row)}; largest error {error(row.largest_error)}, mean {error(row.mean_error)}",
-    ]
+    errors = f"largest error {error(row.largest_error)}, mean {error(row.mean_error)}"
+    lines = ["", f"{row.dtype}: {summary.verdict_counts(row)}; {errors}"]
     for finding in row.findings:
-        label = (
-            f"{'known' if finding.known else 'NEW'} " * (finding.known or finding.is_new) + finding.verdict
-        )
+        label = f"{'known' if finding.known else 'NEW'} " * (finding.known or finding.is_new) + finding.verdict
         lines.append(f"  {label} ({finding.cases:,}): {one_line(finding.cause)}")
         if finding.verdict not in ("rounding", "unsupported"):
             lines.append(f"    {summary.example(finding)}")
@@ -76,9 +72,7 @@ def row_lines(row: Row) -> list[str]:
 
 def library_lines(library: Library) -> list[str]:
     lines = [
-        f"{library.name} {library.version}"
-        if library.available
-        else f"{library.name} unavailable: {library.reason}"
+        f"{library.name} {library.version}" if library.available else f"{library.name} unavailable: {library.reason}"
     ]
     details = {
         "modes": ", ".join(library.modes),

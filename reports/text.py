@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 # An underscore inside a word is no markup, and names are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]<>&~$#@!|]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*\[\]<>&~$#|]|(?<![^\W_])_|_(?![^\W_])|@(?=[A-Za-z])|:(?=//|[a-z_+-]+\d*:)|(?<=www)\.")
 
 
 def one_line(text: str) -> str:
@@ -35,9 +35,7 @@ def folded(summary: str, body: str) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     # GitHub splits cells at a bar even inside code; `plain` has escaped its own already.
     lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(
-        "| " + " | ".join(re.sub(r"\\?\|", r"\\|", cell) for cell in line) + " |" for line in lines
-    )
+    return "\n".join("| " + " | ".join(re.sub(r"\\?\|", r"\\|", cell) for cell in line) + " |" for line in lines)
 
 
 def bullets(items: Iterable[str]) -> str:

@@ -150,9 +150,7 @@ def build_axis(rule: Rule, span: Span, lean: Lean | None = None) -> Axis:
 def _spread(index: Indices, weights: Floats, length: int) -> Floats:
     rows = len(index)
     flat = (index + np.arange(0, rows * length, length)[:, None]).ravel()
-    return (
-        np.bincount(flat, weights.ravel(), rows * length).astype(np.float64, copy=False).reshape(rows, length)
-    )
+    return np.bincount(flat, weights.ravel(), rows * length).astype(np.float64, copy=False).reshape(rows, length)
 
 
 @lru_cache(maxsize=256)

@@ -91,9 +91,7 @@ def _axis_error(axis: Axis, arithmetic: Arithmetic) -> tuple[float, float]:
     if arithmetic.phase_steps:
         shift += float(_off_grid(positions(axis.rule.grid, axis.span).phase, arithmetic.phase_steps).max())
     roundings = axis.tap_count + _WEIGHT_ROUNDINGS * width
-    of_peak = roundings * unit_roundoff(arithmetic.accumulator) * axis.gain + _fixed_point_error(
-        axis, arithmetic
-    )
+    of_peak = roundings * unit_roundoff(arithmetic.accumulator) * axis.gain + _fixed_point_error(axis, arithmetic)
     # Normalised weights move the result by their change times the distance from a value to the result.
     return of_peak, (shift * slope + table) * (1 + axis.gain) / 2
 
@@ -114,9 +112,7 @@ def _table_error(axis: Axis, steps: int) -> float:
     kernel, distance = kernel_named(*axis.rule.kernel), np.abs(axis.samples.distance)
     knots, entries = _table(axis.rule.kernel, steps)
     # A tap within rounding of a cut is settled as a tie, so here it counts as inside.
-    inside = np.where(
-        distance < float(kernel.radius) + 1e-9, np.minimum(distance, float(kernel.radius)), distance
-    )
+    inside = np.where(distance < float(kernel.radius) + 1e-9, np.minimum(distance, float(kernel.radius)), distance)
     error = np.abs(np.interp(distance, knots, entries) - kernel(inside))
     return float(error.sum(axis=1).max()) / axis.least_total
 

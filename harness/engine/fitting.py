@@ -25,20 +25,14 @@ Candidate = Mapping[str, Convention]
 # Every candidate is tried on these small ones, which tell kernels, grids and borders apart.
 _SCREENING = "7x5:3x11 5x9:12x4 6x4:9x13 11x13:4x5"
 # Weights here are exact in few bits, so coarse arithmetic cannot stand in for a bias.
-_EXACT_WEIGHTS = (
-    "24x20:24x20 9x31:9x31 16x24:32x24 24x16:24x32 64x20:32x20 20x64:20x32 16x16:32x32 48x48:24x24"
-)
+_EXACT_WEIGHTS = "24x20:24x20 9x31:9x31 16x24:32x24 24x16:24x32 64x20:32x20 20x64:20x32 16x16:32x32 48x48:24x24"
 _ONE_AXIS = "40x23:40x37 23x40:37x40 40x47:40x29 47x40:29x40 36x11:36x45 70x36:19x36"
-_TWO_AXES = (
-    "29x31:41x37 53x47:31x29 19x61:43x23 59x17:22x39 13x12:50x47 90x85:17x19 32x2:10x7 5x4:1x1 1x1:3x2"
-)
+_TWO_AXES = "29x31:41x37 53x47:31x29 19x61:43x23 59x17:22x39 13x12:50x47 90x85:17x19 32x2:10x7 5x4:1x1 1x1:3x2"
 PROBES = [Case.parse(text) for text in f"{_SCREENING} {_EXACT_WEIGHTS} {_ONE_AXIS} {_TWO_AXES}".split()]
 _SCREENED = set(PROBES[: len(_SCREENING.split())])
 
 _FINALISTS = 8
-_STRAY_SHARE = (
-    0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
-)
+_STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
 
 _FLOAT = Arithmetic(single_pass=True, rounding="none")
@@ -58,9 +52,7 @@ _INTEGER_LADDER = (
     _FINE._replace(weight_bits=8),
     _FINE._replace(weight_bits=8, pass_rounding="nearest"),
 )
-_LOOSE = _FINE._replace(
-    weight_bits=8, pass_rounding="nearest", lost_levels=1.5, phase_steps=1024, table_steps=32
-)
+_LOOSE = _FINE._replace(weight_bits=8, pass_rounding="nearest", lost_levels=1.5, phase_steps=1024, table_steps=32)
 
 
 class Observation(NamedTuple):
@@ -77,18 +69,12 @@ class _Score(NamedTuple):
 
 def fit(observations: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate]) -> Candidate:
     """The presumed convention unless another one explains more; `bundled` are the libraries' promises."""
-    usable = [
-        seen
-        for seen in observations
-        if seen.output.shape == (*seen.trial.case.rough_size, seen.trial.channels)
-    ]
+    usable = [seen for seen in observations if seen.output.shape == (*seen.trial.case.rough_size, seen.trial.channels)]
     by_dtype = {dtype: [seen for seen in usable if seen.trial.dtype == dtype] for dtype in presumed}
     unit_range = {dtype: _is_rescaled(seen) for dtype, seen in by_dtype.items()}
 
     def loosened(candidate: Candidate) -> Candidate:
-        return {
-            dtype: _loosen(candidate[dtype], dtype, unit_range[dtype], by_dtype[dtype]) for dtype in presumed
-        }
+        return {dtype: _loosen(candidate[dtype], dtype, unit_range[dtype], by_dtype[dtype]) for dtype in presumed}
 
     best = loosened(presumed)
     if _score(best, usable).misses:
@@ -106,9 +92,7 @@ def _geometries() -> Iterator[Convention]:
         yield Convention("nearest", grid=grid, nearest_mode=mode)
     yield Convention("area", border="drop")
     yield Convention("cell_mean", border="drop")
-    kernels = [Convention(name) for name in KERNELS] + [
-        Convention("cubic", a) for a in (-0.5, -0.75, -0.6, -1.0)
-    ]
+    kernels = [Convention(name) for name in KERNELS] + [Convention("cubic", a) for a in (-0.5, -0.75, -0.6, -1.0)]
     for grid, kernel, antialias, border in product(grids, kernels, (False, True), BORDERS):
         # Beyond the outer centres the cutoff border gives 0, which is what a fault looks like.
         if border != "cutoff" and not (antialias and kernel.kernel.startswith("spline")):
@@ -117,9 +101,7 @@ def _geometries() -> Iterator[Convention]:
         yield Convention(name, smoothing=True, border=border)
 
 
-def _search(
-    presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation]
-) -> Candidate:
+def _search(presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation]) -> Candidate:
     # One observation per case is enough to screen; the last has the finest dtype.
     ordered = sorted(observations, key=lambda seen: (seen.trial.saturation is None, seen.trial.channels))
     screening = list({seen.trial.case: seen for seen in ordered if seen.trial.case in _SCREENED}.values())
@@ -133,9 +115,7 @@ def _search(
         if (refined_score := _score(refined, observations)).misses < score.misses:
             best, score = refined, refined_score
     # A convention that leaves most of the run unexplained is no better a guess than the presumed one.
-    return (
-        best if score.misses < min(_score(presumed, observations).misses, len(observations) / 2) else presumed
-    )
+    return best if score.misses < min(_score(presumed, observations).misses, len(observations) / 2) else presumed
 
 
 def _score(candidate: Candidate, observations: Sequence[Observation]) -> _Score:
@@ -147,9 +127,7 @@ def _score(candidate: Candidate, observations: Sequence[Observation]) -> _Score:
             to_input_units(trial, convention, output),
         )
         found = match(trial, plan, actual)
-        difference = (
-            found.difference if found else measure(actual, trial.reference(plan, trial.routes(plan)[0]))
-        )
+        difference = found.difference if found else measure(actual, trial.reference(plan, trial.routes(plan)[0]))
         misses += found is None
         if not found or found.verdict != "tie":
             error += float(np.nan_to_num(difference.absolute, posinf=0)) / difference.values / trial.limits[1]
@@ -159,18 +137,12 @@ def _score(candidate: Candidate, observations: Sequence[Observation]) -> _Score:
 
 def _is_rescaled(observations: Sequence[Observation]) -> bool:
     bright = [seen for seen in observations if seen.trial.saturation and seen.trial.extent[1] > 100]
-    return bool(bright) and all(
-        seen.output.dtype.kind == "f" and not (seen.output > 2).any() for seen in bright
-    )
+    return bool(bright) and all(seen.output.dtype.kind == "f" and not (seen.output > 2).any() for seen in bright)
 
 
-def _loosen(
-    convention: Convention, dtype: str, unit_range: bool, observations: Sequence[Observation]
-) -> Convention:
+def _loosen(convention: Convention, dtype: str, unit_range: bool, observations: Sequence[Observation]) -> Convention:
     """The geometry with arithmetic loose enough for any honest implementation of it."""
-    whole = integer_limits(dtype) is not None and all(
-        (seen.output % 1 == 0).all() for seen in observations[:8]
-    )
+    whole = integer_limits(dtype) is not None and all((seen.output % 1 == 0).all() for seen in observations[:8])
     return convention._replace(
         ties="either",
         size_rule=None,
@@ -196,9 +168,7 @@ def _tighten(
     levels = [
         loose._replace(
             arithmetic=arithmetic,
-            clip="none"
-            if loose.clip == "between_passes" and arithmetic.pass_rounding == "none"
-            else loose.clip,
+            clip="none" if loose.clip == "between_passes" and arithmetic.pass_rounding == "none" else loose.clip,
         )
         for arithmetic in ladder
     ]

@@ -76,8 +76,6 @@ def positions(grid: str, span: Span) -> Positions:
     unit = lcm(start.denominator, step.denominator, span.denominator)
     # An awkward scale factor has a huge denominator; Python's own integers then take over.
     fits = 64 * unit * (span.source + span.target + span.numerator // span.denominator) < 2**62
-    scaled = np.arange(span.target).astype(np.int64 if fits else object) * int(step * unit) + int(
-        start * unit
-    )
+    scaled = np.arange(span.target).astype(np.int64 if fits else object) * int(step * unit) + int(start * unit)
     part = scaled % unit
     return Positions((scaled // unit).astype(np.int64), part, unit, (part / unit).astype(np.float64))

@@ -107,9 +107,7 @@ def judge(trial: Trial, expectation: Expectation, outcome: Image | Failure) -> S
     wrong, expected = unexplained(trial, plan, actual)
     symptom, traits = diagnose(trial, plan, actual, expected, wrong)
     difference = measure(actual, expected) if np.isfinite(actual).all() else _NO_DIFFERENCE
-    return Side(
-        expectation, Judgement("bug", symptom, (), difference, actual, expected, wrong, traits), actual
-    )
+    return Side(expectation, Judgement("bug", symptom, (), difference, actual, expected, wrong, traits), actual)
 
 
 def to_input_units(trial: Trial, convention: Convention, output: Image) -> Floats:
@@ -119,9 +117,7 @@ def to_input_units(trial: Trial, convention: Convention, output: Image) -> Float
     return values
 
 
-def faulty_plans(
-    trial: Trial, plan: Plan, faults: tuple[Fault, ...]
-) -> Iterator[tuple[tuple[Fault, ...], Plan]]:
+def faulty_plans(trial: Trial, plan: Plan, faults: tuple[Fault, ...]) -> Iterator[tuple[tuple[Fault, ...], Plan]]:
     """The plan under each set of faults that all act on it, fewest first."""
     for count in range(1, len(faults) + 1):
         for chosen in combinations(faults, count):
@@ -133,18 +129,14 @@ def faulty_plans(
 
 
 def _known(verdict: str, faults: tuple[Fault, ...]) -> Judgement:
-    return Judgement(
-        verdict, "; ".join(fault.title for fault in faults), tuple(fault.key for fault in faults)
-    )
+    return Judgement(verdict, "; ".join(fault.title for fault in faults), tuple(fault.key for fault in faults))
 
 
 def _cause_of(found: Match) -> str:
     return NEAR_TIE if found.near_tie else {"exact": "", "rounding": ROUNDING, "tie": TIE}[found.verdict]
 
 
-def _wrong_form(
-    trial: Trial, convention: Convention, output: Image, sizes: list[tuple[int, int]]
-) -> Judgement | None:
+def _wrong_form(trial: Trial, convention: Convention, output: Image, sizes: list[tuple[int, int]]) -> Judgement | None:
     if output.ndim != 3 or output.shape[:2] not in sizes or output.shape[2] != trial.channels:
         return Judgement("bug", "wrong output shape")
     promised = convention.output or trial.dtype

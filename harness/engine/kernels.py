@@ -71,7 +71,7 @@ def _filtered_spline(order: int, filter_taps: Floats) -> Kernel:
 
 def _interpolating_spline(order: int) -> Kernel:
     """The cardinal spline, cut where its tail is below float64 precision."""
-    samples = _filtered_spline(order, np.ones(1))(np.fft.fftfreq(256, 1 / 256))
+    samples = _filtered_spline(order, np.ones(1))(np.roll(np.arange(-128.0, 128), 128))
     inverse = np.fft.irfft(1 / np.fft.rfft(samples))
     reach = int(np.ceil(np.log(1e-17) / np.log(abs(inverse[9] / inverse[8]))))
     return _filtered_spline(order, inverse[np.abs(np.arange(-reach, reach + 1))])

@@ -106,9 +106,7 @@ def _slacks(plan: Plan) -> tuple[float, float]:
     return position_error(plan.rows, arithmetic), position_error(plan.columns, arithmetic)
 
 
-def _leaning_fits(
-    trial: Trial, plan: Plan, actual: Floats, route: Route, slacks: tuple[float, float]
-) -> Fits:
+def _leaning_fits(trial: Trial, plan: Plan, actual: Floats, route: Route, slacks: tuple[float, float]) -> Fits:
     """The pixels that each way of settling the ties explains; empty if there are none to settle."""
     if plan.rows.least_margin > slacks[0] and plan.columns.least_margin > slacks[1]:
         return {}
@@ -132,6 +130,7 @@ def _drops_a_pixel(plan: Plan, fits: Fits) -> bool:
         if axis.tiles and leans:
             keeps_left = _anywhere({key: fits[key] for key, lean in leans.items() if lean.left})
             keeps_right = _anywhere({key: fits[key] for key, lean in leans.items() if lean.right})
-            if (~keeps_right.all(axis=1 - number)[:-1] & ~keeps_left.all(axis=1 - number)[1:]).any():
+            left, right = (np.asarray(keeps.all(axis=1 - number)) for keeps in (keeps_left, keeps_right))
+            if (~right[:-1] & ~left[1:]).any():
                 return True
     return False

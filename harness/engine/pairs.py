@@ -39,9 +39,7 @@ class Pairs:
         key = self._contents[one], self._contents[other]
         if (difference := self._measured.get(key)) is None:
             equal = key[0] == key[1]
-            difference = (
-                Difference(values=first.values.size) if equal else measure(first.values, second.values)
-            )
+            difference = Difference(values=first.values.size) if equal else measure(first.values, second.values)
             self._measured[key] = difference
         rescaled = first.expectation.convention.unit_range != second.expectation.convention.unit_range
         if difference.largest == 0 and not (rescaled and first.values.any()):
@@ -63,9 +61,7 @@ def _blame(names: Names, *sides: Side) -> Judgement:
     """The pair takes the verdict of the side at fault. A new fault outranks whatever the other side has."""
     chosen = [(name, side.judgement) for name, side in zip(names, sides, strict=True) if _is_faulty(side)]
     if len(chosen) > 1:
-        chosen = [
-            (name, each) for name, each in chosen if not each.known and each.verdict != "unsupported"
-        ] or chosen
+        chosen = [(name, each) for name, each in chosen if not each.known and each.verdict != "unsupported"] or chosen
         verdict = worst(judgement.verdict for _, judgement in chosen)
         chosen = [(name, judgement) for name, judgement in chosen if judgement.verdict == verdict]
     (name, judgement), *others = chosen
@@ -84,10 +80,7 @@ def _size_mismatch(trial: Trial, first: Side, second: Side) -> Judgement:
     ours, theirs = first.expectation.convention, second.expectation.convention
     if output_sizes(ours, trial.case)[0] == output_sizes(theirs, trial.case)[0]:
         return Judgement("tie", SIZE_TIE)
-    rules = [
-        f"{c.size_rule}" + (f", at least {c.smallest_size}" if c.smallest_size else "")
-        for c in (ours, theirs)
-    ]
+    rules = [f"{c.size_rule}" + (f", at least {c.smallest_size}" if c.smallest_size else "") for c in (ours, theirs)]
     return Judgement("convention", f"size rule: {rules[0]} against {rules[1]}")
 
 
@@ -113,14 +106,15 @@ def _shares_faults(trial: Trial, faulty: Side, other: Side) -> Match | None:
     if not keys or not set(other.judgement.known) <= set(keys):
         return None
     if other.expectation.convention.output == "any":  # a user's function may have that geometry by choice
-        same = all(a.acts_like(b) for a, b in zip(faulty.match.plan.axes, other.match.plan.axes, strict=True))
-        return other.match if same else None
+        ours, theirs = faulty.match.plan, other.match.plan
+        same = ours.rows.acts_like(theirs.rows) and ours.columns.acts_like(theirs.columns)
+        return other.match if same and not (ours.may_drop_pixels or ours.extra_error) else None
     faults = tuple(fault for fault in other.expectation.faults if fault.key in keys)
     if len(faults) < len(keys):
         return None
     plan = plan_for(other.expectation.convention, trial.case, other.values.shape[1:])
     altered = dict(faulty_plans(trial, plan, faults)).get(faults)
-    return altered and match(trial, altered, other.values)
+    return match(trial, altered, other.values) if altered else None
 
 
 def _plain_bound(trial: Trial, *sides: Side) -> float:
@@ -133,9 +127,7 @@ def _plain_bound(trial: Trial, *sides: Side) -> float:
     return total
 
 
-def _explain(
-    trial: Trial, first: Side, second: Side, matches: tuple[Match, Match], largest: float
-) -> tuple[str, str]:
+def _explain(trial: Trial, first: Side, second: Side, matches: tuple[Match, Match], largest: float) -> tuple[str, str]:
     ours, theirs = matches
     conventions = ours.plan.convention, theirs.plan.convention
     bound = ours.bound.widest + theirs.bound.widest
@@ -162,9 +154,7 @@ def _clipping(trial: Trial, clipped: Match, side: Side, other: Match) -> frozens
     if first_pass and first_pass != other.route.first_pass:
         opposite = Route("height" if first_pass == "width" else "width", final)
         clips_too = other.plan.convention.clip == "between_passes"
-        fields.add(
-            _PASS_ORDER if clips_too and fits_route(trial, other, side.values, opposite) else "between"
-        )
+        fields.add(_PASS_ORDER if clips_too and fits_route(trial, other, side.values, opposite) else "between")
     if final and final != other.route.final:
         low, high = trial.extent if final == "input" else trial.limits
         slack = clipped.bound.widest + other.bound.widest

@@ -66,9 +66,7 @@ def plan_for(convention: Convention, case: Case, size: Size) -> Plan:
             rule = _rule(convention, span)
         axes.append(build_axis(rule, span))
         smooths = convention.smoothing and span.shrinks
-        smoothing.append(
-            build_axis(Rule(("smoothing", 0.0), border=convention.border), span) if smooths else None
-        )
+        smoothing.append(build_axis(Rule(("smoothing", 0.0), border=convention.border), span) if smooths else None)
     return Plan(convention, case, axes[0], axes[1], (smoothing[0], smoothing[1]))
 
 
@@ -89,8 +87,6 @@ def _rule(convention: Convention, span: Span) -> Rule:
     name = convention.shrink_kernel if span.shrinks and convention.shrink_kernel else convention.kernel
     widens = convention.antialias and span.shrinks and name not in ("nearest", "area", "cell_mean")
     if name == "nearest" or (name == "box" and not widens):
-        return Rule(
-            NEAREST, convention.grid, False, convention.border, (convention.nearest_mode, convention.ties)
-        )
+        return Rule(NEAREST, convention.grid, False, convention.border, (convention.nearest_mode, convention.ties))
     kernel = (name, convention.cubic_coeff_a if name == "cubic" else 0.0)
     return Rule(kernel, convention.grid, widens, convention.border)

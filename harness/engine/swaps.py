@@ -60,9 +60,7 @@ def geometry_swaps(first: Geometry, second: Geometry) -> frozenset[str]:
 def explain(fields: frozenset[str], first: Convention, second: Convention) -> str:
     """`border: drop and renormalise against mirror`, and so on for each field."""
     parts = [
-        f"{title}: {word(first)} against {word(second)}"
-        for name, (title, word) in _WORDS.items()
-        if name in fields
+        f"{title}: {word(first)} against {word(second)}" for name, (title, word) in _WORDS.items() if name in fields
     ]
     return "; ".join(parts + sorted(fields - _WORDS.keys()))
 

@@ -36,9 +36,7 @@ def case_traits(trial: Trial) -> frozenset[str]:
     return frozenset(trait for trait, holds in traits.items() if holds)
 
 
-def diagnose(
-    trial: Trial, plan: Plan, actual: Floats, expected: Floats, wrong: Mask
-) -> tuple[str, frozenset[str]]:
+def diagnose(trial: Trial, plan: Plan, actual: Floats, expected: Floats, wrong: Mask) -> tuple[str, frozenset[str]]:
     """The symptom, and the traits of the wrong values."""
     if not np.isfinite(actual).all():
         return "NaN or infinity in the output", frozenset()
@@ -51,10 +49,8 @@ def diagnose(
         "the wrong values are on the outer edge": not wrong[1:-1, 1:-1].any(),
         "the wrong values are at ties": not wrong[np.ix_(*map(_untied, _margins(plan)))].any(),
         "the wrong values are 0": not got.any(),
-        "the wrong values are too low": (got - wanted).sum() < 0
-        and -(got - wanted).min() > 2 * (got - wanted).max(),
-        "the wrong values are too high": (got - wanted).sum() > 0
-        and (got - wanted).max() > -2 * (got - wanted).min(),
+        "the wrong values are too low": (got - wanted).sum() < 0 and -(got - wanted).min() > 2 * (got - wanted).max(),
+        "the wrong values are too high": (got - wanted).sum() > 0 and (got - wanted).max() > -2 * (got - wanted).min(),
         "every output row repeats the first": (actual == actual[:, :1]).all(),
         "every output column repeats the first": (actual == actual[:, :, :1]).all(),
     }

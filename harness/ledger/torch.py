@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from resizecheck.adapters.interface import Value
 from resizecheck.engine.axis import Axis, build_axis
 from resizecheck.engine.grids import Span
 from resizecheck.engine.judge import Fault
@@ -15,7 +16,7 @@ from resizecheck.ledger.entry import KnownBug, Scope
 _FILTERS = ("bilinear", "bicubic", "lanczos")
 _SCALE_AS_GIVEN = {"recompute_scale_factor": (False,), "align_corners": (False,)}
 _ON_CPU = {"device": ("cpu",)}
-_ANTIALIAS_ON_CPU = {"antialias": (True,), **_ON_CPU}
+_ANTIALIAS_ON_CPU: dict[str, tuple[Value, ...]] = {"antialias": (True,), "device": ("cpu",)}
 
 
 def _corner_ratio_on_half_grid(axis: Axis) -> Axis:
@@ -26,8 +27,7 @@ def _corner_ratio_on_half_grid(axis: Axis) -> Axis:
 
 def _mixes_grids(plan: Plan, trial: Trial) -> Plan:
     rows, columns = (
-        axis if axis.span.source == axis.span.target else _corner_ratio_on_half_grid(axis)
-        for axis in plan.axes
+        axis if axis.span.source == axis.span.target else _corner_ratio_on_half_grid(axis) for axis in plan.axes
     )
     return replace(plan, rows=rows, columns=columns)
 
@@ -57,16 +57,12 @@ def _repeats_first_row(plan: Plan, trial: Trial) -> Plan | None:
 
 def _asserts_at_one_pixel(trial: Trial, message: str) -> bool:
     one_pixel = trial.case.size == (1, 1) if trial.case.size else max(trial.case.rough_size) <= 2
-    return (
-        one_pixel and trial.dtype == "uint8" and trial.channels == 3 and "INTERNAL ASSERT FAILED" in message
-    )
+    return one_pixel and trial.dtype == "uint8" and trial.channels == 3 and "INTERNAL ASSERT FAILED" in message
 
 
 BUGS = (
     KnownBug(
-        Fault(
-            "torch-antialias-corners", "antialias with align_corners does not align the corners", _mixes_grids
-        ),
+        Fault("torch-antialias-corners", "antialias with align_corners does not align the corners", _mixes_grids),
         scopes=(Scope("torch", _FILTERS, ">=1.11", {"antialias": (True,), "align_corners": (True,)}),),
         hits="Every changed length. The corner ratio (n - 1) / (m - 1) is used on the half-pixel grid.",
         example="1x2:1x3",
@@ -78,19 +74,15 @@ BUGS = (
             "the scale factor is ignored where the length stays or doubles",
             _ignores_scale,
         ),
-        scopes=(
-            Scope("torch", ("nearest", "bilinear"), ">=1.6", _SCALE_AS_GIVEN),
-            Scope("torch", _FILTERS, ">=1.11", {"antialias": (True,), **_SCALE_AS_GIVEN}),
-        ),
+        scopes=(Scope("torch", ("nearest", *_FILTERS), ">=1.6", _SCALE_AS_GIVEN),),
         hits="A scale factor that gives the same length, or for nearest twice the length. Whether it is ignored "
         "depends on the code path, and so on the other axis.",
         example="4x4@1.2",
+        dtype="uint8",
         link="https://github.com/pytorch/pytorch/issues/121390",
     ),
     KnownBug(
-        Fault(
-            "torch-antialias-width-1", "antialias at output width 1 repeats the first row", _repeats_first_row
-        ),
+        Fault("torch-antialias-width-1", "antialias at output width 1 repeats the first row", _repeats_first_row),
         scopes=(
             Scope("torch", _FILTERS, ">=1.11", _ANTIALIAS_ON_CPU),
             Scope("torchvision", _FILTERS, ">=0.12", _ANTIALIAS_ON_CPU),

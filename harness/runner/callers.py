@@ -113,17 +113,13 @@ class IsolatedCaller(Caller):
 
     def describe(self, adapter: Adapter) -> tuple[str, Any]:
         self._adapter = None
-        answer = self._ask(
-            "describe", (adapter.module, adapter.distributions, adapter.prepare), IMPORT_SECONDS
-        )
+        answer = self._ask("describe", (adapter.module, adapter.distributions, adapter.prepare), IMPORT_SECONDS)
         self._adapter = adapter
         return answer
 
     def call(self, code: Code, image: Image, case: Case) -> Image | Failure:
         if self._deaths[code] >= _DEATHS_IN_A_ROW:
-            return Failure(
-                "error", f"not run: given up after its process died {_DEATHS_IN_A_ROW} times in a row"
-            )
+            return Failure("error", f"not run: given up after its process died {_DEATHS_IN_A_ROW} times in a row")
         if self._hangs[code.setup] >= _HANGS:
             return Failure("error", f"not run: given up after it hung {_HANGS} times")
         outcome = super().call(code, image, case)

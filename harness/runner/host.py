@@ -106,9 +106,7 @@ def unpack(packed: Packed) -> Any:
 
 
 def one_line(error: BaseException) -> str:
-    text = " ".join(f"{type(error).__name__}: {error}".split()).replace(
-        str(Path.home()) + os.sep, "~" + os.sep
-    )
+    text = " ".join(f"{type(error).__name__}: {error}".split()).replace(str(Path.home()) + os.sep, "~" + os.sep)
     return textwrap.shorten(text, 300, placeholder=" ...")
 
 
@@ -133,10 +131,7 @@ def _distribution(names: Sequence[str], version: str) -> dict[str, str]:
     for name in names:
         with suppress(metadata.PackageNotFoundError):
             package = metadata.distribution(name)
-            if (
-                f"{package.version}.".startswith(version.partition("+")[0] + ".")
-                or package.version == version
-            ):
+            if f"{package.version}.".startswith(version.partition("+")[0] + ".") or package.version == version:
                 installer = (package.read_text("INSTALLER") or "").strip()
                 return {"version": package.version, "distribution": name, "installer": installer}
     return {}

@@ -26,9 +26,7 @@ def survey(pool: Pool, resizers: Sequence[Resizer], asked: bool) -> Survey:
     answers = pool.on_all(Task("describe", (resizers,), IMPORT_SECONDS))
     for resizer, (outcome, detail) in zip(resizers, answers, strict=True):
         if outcome != "ok":
-            found.unavailable.append(
-                Unavailable(resizer.library, _import_problem(resizer, outcome, detail), asked)
-            )
+            found.unavailable.append(Unavailable(resizer.library, _import_problem(resizer, outcome, detail), asked))
             continue
         if not resizer.is_function:
             found.libraries[resizer.library] = detail
@@ -40,9 +38,7 @@ def survey(pool: Pool, resizers: Sequence[Resizer], asked: bool) -> Survey:
     problems = pool.on_all(Task("load", (candidates,), IMPORT_SECONDS))
     for subject, problem in zip(candidates, problems, strict=True):
         if problem:
-            found.unavailable.append(
-                Unavailable(subject.resizer.name, _load_problem(subject.resizer, problem), asked)
-            )
+            found.unavailable.append(Unavailable(subject.resizer.name, _load_problem(subject.resizer, problem), asked))
         else:
             found.subjects.append(subject)
     found.unavailable = list(dict.fromkeys(found.unavailable))

@@ -36,7 +36,7 @@ class Example(NamedTuple):
     channels: int
     case: Case
     cause: str
-    index: tuple[int, int, int] | None = None
+    place: tuple[int, int, int] | None = None
     expected: float | None = None
     actual: float | None = None
 
@@ -110,9 +110,7 @@ class ChunkTally:
             key = (comparison, trial.dtype, verdict, cause, judgement.known, way if new_bug else "")
             running = self._running.get(key)
             if running is None:
-                running = self._running[key] = _Running(
-                    rank, judgement, trial.case, traits | judgement.traits
-                )
+                running = self._running[key] = _Running(rank, judgement, trial.case, traits | judgement.traits)
             elif rank < running.rank:
                 running.rank, running.judgement, running.case = rank, judgement, trial.case
             if new_bug or verdict == "error":
@@ -128,9 +126,7 @@ class ChunkTally:
     def finish(self) -> Tally:
         for key, running in self._running.items():
             sums = int(running.absolute * SUM_UNIT), int(running.signed * SUM_UNIT)
-            count = Count(
-                running.cases, running.values, running.largest, *sums, running.traits, _example(running)
-            )
+            count = Count(running.cases, running.values, running.largest, *sums, running.traits, _example(running))
             self._tally.counts[Key._make(key)] = count
         return self._tally
 
@@ -144,7 +140,5 @@ def _example(running: _Running) -> Example:
     if judgement.wrong is not None and gap[:, judgement.wrong].any():
         gap = np.where(judgement.wrong, gap, 0)
     channel, row, column = (int(number) for number in np.unravel_index(gap.argmax(), gap.shape))
-    expected, actual = (
-        float(values[channel, row, column]) for values in (judgement.expected, judgement.actual)
-    )
-    return example._replace(index=(row, column, channel), expected=expected, actual=actual)
+    expected, actual = (float(values[channel, row, column]) for values in (judgement.expected, judgement.actual))
+    return example._replace(place=(row, column, channel), expected=expected, actual=actual)

@@ -46,18 +46,14 @@ class Worker:
         """For each subject, why it cannot be set up, if it cannot."""
         return [self._caller(subject.resizer).load(subject.code()) for subject in subjects]
 
-    def fit(
-        self, subject: Subject, presumed: Candidate, channels: Sequence[int], cases: Sequence[Case]
-    ) -> Candidate:
+    def fit(self, subject: Subject, presumed: Candidate, channels: Sequence[int], cases: Sequence[Case]) -> Candidate:
         caller, observations = self._caller(subject.resizer), []
         for trial in _trials(cases, tuple(presumed), channels):
             outcome = caller.call(subject.code(trial.dtype, trial.channels), trial.image, trial.case)
             if not isinstance(outcome, Failure):
                 observations.append(Observation(trial, outcome))
         modes = [Resizer(adapter.name, mode) for adapter in BUNDLED for mode in adapter.modes]
-        bundled = [
-            Subject(resizer, _NEWEST) for resizer in modes + expand(adapter.name for adapter in BUNDLED)
-        ]
+        bundled = [Subject(resizer, _NEWEST) for resizer in modes + expand(adapter.name for adapter in BUNDLED)]
         promises = [{dtype: each.convention(dtype) for dtype in presumed} for each in bundled]
         return fit(observations, presumed, promises)
 
@@ -83,9 +79,7 @@ class Worker:
         for batch in _batches(_trials(cases, job.dtypes, job.channels)):
             for trial in batch:
                 if trial.kind not in programs:
-                    programs[trial.kind] = [
-                        subject.program(*trial.kind, job.ledger) for subject in job.subjects
-                    ]
+                    programs[trial.kind] = [subject.program(*trial.kind, job.ledger) for subject in job.subjects]
             # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
             outcomes = [
                 _outcomes(caller, [programs[trial.kind][number] for trial in batch], batch)
@@ -137,9 +131,7 @@ def _outcomes(caller: Caller, programs: Sequence[Program], trials: Sequence[Tria
     for program, trial in zip(programs, trials, strict=True):
         if program.refusal:
             outcomes[trial] = Failure("unsupported", program.refusal)
-        elif trial.case.scale and any(
-            0 in size for size in output_sizes(program.expectation.convention, trial.case)
-        ):
+        elif trial.case.scale and any(0 in size for size in output_sizes(program.expectation.convention, trial.case)):
             outcomes[trial] = Failure("unsupported", "the scale factor gives an empty output")
         else:
             by_code[program.code].append(trial)

@@ -1,0 +1,31 @@
+"""Options of the conformance sweep, and what happens when a library is missing."""
+
+import os
+from importlib.util import find_spec
+
+import pytest
+from hypothesis import settings
+
+from resizecheck.adapters import registry
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    group = parser.getgroup("conformance sweep")
+    group.addoption("--sizes", default="1-14,26,32,34,47,98", help="lengths to sweep, as in 1-100")
+    group.addoption("--libraries", default=",".join(registry()), help="libraries to sweep, as in pillow,opencv")
+    group.addoption("--report", metavar="DIR", help="write the sweep's results.json and report.md there")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*libraries): the test runs these libraries")
+
+
+def pytest_runtest_setup(item):
+    for library in (name for mark in item.iter_markers("needs") for name in mark.args):
+        adapter = registry()[library]
+        if not (find_spec(adapter.module.partition(".")[0]) and find_spec(adapter.module)):
+            stop = pytest.fail if os.environ.get("CI") else pytest.skip
+            stop(f"{adapter.title} is not installed: pip install {adapter.distributions[0]}")

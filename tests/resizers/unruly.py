@@ -1,0 +1,57 @@
+"""Nearest resizers that misbehave as programs: most of them on 3x3 to 2x2 only."""
+
+import ctypes
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from honest import nearest_up
+
+
+def on_one_case(misbehave):
+    def resize(image, size):
+        return misbehave(image) if (image.shape[:2], size) == ((3, 3), (2, 2)) else nearest_up(image, size)
+
+    return resize
+
+
+def _raise(image):
+    raise ValueError("no 3x3")
+
+
+def _overwrite(image):
+    image.fill(0.123)
+    return image[:2, :2]
+
+
+segfaults = on_one_case(lambda image: ctypes.string_at(0))
+exits = on_one_case(lambda image: os._exit(3))
+calls_sys_exit = on_one_case(lambda image: sys.exit(0))
+hangs = on_one_case(lambda image: time.sleep(999))
+exhausts_memory = on_one_case(lambda image: np.empty(2**50))
+raises = on_one_case(_raise)
+returns_nothing = on_one_case(lambda image: None)
+changes_its_input = on_one_case(_overwrite)
+
+
+def _log_call():
+    with Path(os.environ["CALL_LOG"]).open("a") as log:
+        log.write(".")
+
+
+def always_dies(image, size):
+    _log_call()
+    os._exit(1)
+
+
+def always_hangs(image, size):
+    _log_call()
+    time.sleep(999)
+
+
+def chatters(image, size):
+    print("chatter!")
+    os.write(1, b"chatter!")
+    return nearest_up(image, size)

@@ -1,0 +1,152 @@
+"""Cases from public bug reports, with the inputs that they give."""
+
+import numpy as np
+import pytest
+from packaging.version import Version
+
+import resizecheck
+from resizecheck.cases import Case
+from resizecheck.engine.judge import judge
+from resizecheck.engine.pairs import Pairs
+from resizecheck.engine.reference import Trial
+from resizecheck.names import parse
+from resizecheck.runner.callers import LocalCaller
+from resizecheck.runner.job import Subject
+
+
+def sides(names, case, values, dtype="float32", channels=1):
+    case, caller = Case.parse(case), LocalCaller()
+    trial = Trial(case, np.array(values, dtype).reshape(*case.shape, channels))
+    found = []
+    for resizer in map(parse, names):
+        subject = Subject(resizer, Version(caller.describe(resizer.adapter)[1]["version"]))
+        program = subject.program(*trial.kind, ledger=True)
+        found.append(judge(trial, program.expectation, caller.call(program.code, trial.image, case)))
+    return trial, found
+
+
+def row(*values):
+    libraries = [name.partition(":")[0] for name in values[0].split()]
+    return pytest.param(*values, id=f"{values[0]} {values[1]}", marks=pytest.mark.needs(*libraries))
+
+
+@pytest.mark.parametrize(
+    ("name", "case", "values", "right", "key"),
+    [
+        row("pillow:box", "1x13:1x6", np.eye(13)[6], [0, 0, 1 / 3, 0, 0, 0], "pillow-box-lost-pixel"),
+        row("scipy:order1", "1x8:1x26", np.ones(8), np.ones(26), "scipy-last-sample"),
+        row("opencv:area", "1x3:2x1", [0, 0, 90], [30, 30], "opencv-area-mixed"),
+        row("opencv:area", "1x2:1x98", [0, 1], np.repeat([0, 1], 49), "opencv-area-wrong-pixel"),
+        row("torch:bilinear,antialias=true", "4x1:2x1", range(4), [5 / 7, 16 / 7], "torch-antialias-width-1"),
+        row(
+            "torch:bilinear,antialias=true,align_corners=true",
+            "1x2:1x3",
+            [0, 1],
+            [0, 0.5, 1],
+            "torch-antialias-corners",
+        ),
+        row("torch:nearest", "1x3:1x1", range(3), [1], "legacy-nearest"),
+        row("torch:nearest", "1x2@200x2.4", range(2), np.tile([0, 0, 1, 1], 200), "legacy-nearest"),
+        row("opencv:nearest", "1x3:1x1", range(3), [1], "legacy-nearest"),
+    ],
+)
+def test_a_reported_bug_is_a_known_bug(name, case, values, right, key):
+    _, (side,) = sides([name], case, values)
+    assert (side.judgement.verdict, side.judgement.known) == ("bug", (key,))
+    np.testing.assert_allclose(side.judgement.expected.ravel(), right, atol=1e-12)
+
+
+@pytest.mark.needs("torch")
+def test_the_uint8_assertion_is_a_known_error():
+    _, (side,) = sides(["torch:bilinear"], "2x2:1x1", [7] * 12, "uint8", 3)
+    assert (side.judgement.verdict, side.judgement.known) == ("error", ("torch-uint8-1x1",))
+
+
+@pytest.mark.parametrize(
+    ("names", "case", "values", "dtype", "verdicts", "cause"),
+    [
+        # A release may move a tie, and the two then agree.
+        row(
+            "pillow:nearest skimage:order0,anti_aliasing=false",
+            "1x32:1x10",
+            range(32),
+            "float32",
+            "tie exact",
+            "",
+        ),
+        row(
+            "pillow:bilinear dali:linear",
+            "1x3:1x2",
+            [1, 5, 3],
+            "float32",
+            "border",
+            "drop and renormalise against clamp",
+        ),
+        row("skimage:order1 opencv:linear", "1x2:1x4", [0, 4], "float32", "border", "mirror"),
+        row("scipy:order0 pillow:nearest", "1x3:1x9", range(3), "float32", "convention", "grid: align_corners"),
+        row(
+            "pillow:bicubic tensorflow:bicubic,antialias=true",
+            "2x2:4x4",
+            [0, 255, 128, 128],
+            "uint8",
+            "convention",
+            "clipping between passes",
+        ),
+        row(
+            "torch:bilinear opencv:linear",
+            "1x32@1x0.1234",
+            range(32),
+            "float32",
+            "convention",
+            "size rule: floor",
+        ),
+        row(
+            "torch:bilinear opencv:linear",
+            "1x32@1x0.9999",
+            range(32),
+            "float32",
+            "convention",
+            "size rule: floor",
+        ),
+        row(
+            "torch:bilinear opencv:linear",
+            "1x32@1x1.8",
+            range(32),
+            "float32",
+            "convention",
+            "size rule: floor",
+        ),
+    ],
+)
+def test_a_reported_difference_is_named_and_is_no_bug(names, case, values, dtype, verdicts, cause):
+    trial, found = sides(names.split(), case, values, dtype)
+    judgement = Pairs(trial, found, names.split()).judge(0, 1)
+    assert judgement.verdict in verdicts.split()
+    assert cause in judgement.cause
+
+
+SQUARE = {"square": True, "dtypes": "float32", "channels": 1}
+MEASURED_ON = {"pillow": "13.0.0", "skimage": "0.26.0", "torch": "2.14.1", "opencv": "5.1.0.95"}
+
+
+@pytest.mark.parametrize(
+    ("names", "ties"),
+    [
+        row("pillow:nearest skimage:order0,anti_aliasing=false", 1615),
+        row("torch:nearest opencv:nearest", 394),
+    ],
+)
+def test_nearest_modes_of_one_kind_differ_only_by_ties(names, ties):
+    results = resizecheck.compare(*names.split(), **SQUARE)
+    (found,) = results.results
+    assert set(found.verdicts) <= {"exact", "tie"}
+    machine = results.environment
+    if "x86_64" in machine["platform"] and all(
+        MEASURED_ON[name] == each["version"] for name, each in machine["libraries"].items()
+    ):
+        assert found.verdicts == {"exact": 10_000 - ties, "tie": ties}
+
+
+@pytest.mark.needs("pillow", "dali")
+def test_pillow_and_dali_bilinear_differ_only_at_the_border():
+    assert resizecheck.compare("pillow:bilinear", "dali:linear", **SQUARE).results[0].verdict == "border"

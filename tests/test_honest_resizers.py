@@ -1,0 +1,98 @@
+from pathlib import Path
+
+import honest
+import pytest
+
+import resizecheck
+
+pytestmark = pytest.mark.needs("pillow", "opencv")
+FILE = Path(honest.__file__)
+
+
+@pytest.mark.parametrize(
+    ("function", "partner", "on_uint8", "on_float32", "cause"),
+    [
+        ("nearest_down", "pillow:nearest", "tie", "tie", "between two source pixels"),
+        ("nearest_half_even", "pillow:nearest", "tie", "tie", "between two source pixels"),
+        ("nearest_left", "opencv:nearest", "tie", "tie", "between two source pixels"),
+        ("nearest_left", "pillow:nearest", "convention", "convention", "grid: asymmetric against half_pixel"),
+        ("nearest_corners", "pillow:nearest", "convention", "convention", "grid: align_corners"),
+        ("bilinear", "opencv:linear", "rounding", "rounding", "bound"),
+        ("bilinear_as_floats", "opencv:linear", "rounding", "rounding", "bound"),
+        ("bilinear_truncating", "opencv:linear_exact", "rounding", "rounding", "biased downward"),
+        ("bilinear_8_bit_weights", "opencv:linear", "rounding", "rounding", "bound"),
+        ("bilinear_mirrored", "opencv:linear", "border", "border", "border: mirror against clamp"),
+        ("bilinear_wrapped", "opencv:linear", "border", "border", "border: wrap against clamp"),
+        ("bilinear_zero_padded", "opencv:linear", "border", "border", "border: constant against clamp"),
+        (
+            "bilinear_corners",
+            "opencv:linear",
+            "convention",
+            "convention",
+            "grid: align_corners against half_pixel",
+        ),
+        (
+            "bilinear_asymmetric",
+            "opencv:linear",
+            "convention",
+            "convention",
+            "grid: asymmetric against half_pixel",
+        ),
+        ("bilinear", "pillow:bilinear", "convention", "convention", "antialias off against antialias on"),
+        ("antialiased", "pillow:bilinear", "rounding", "rounding", "bound"),
+        (
+            "antialiased_repeating_edge",
+            "pillow:bilinear",
+            "border",
+            "border",
+            "clamp (repeat the edge) against drop",
+        ),
+        ("bicubic_sharp", "opencv:cubic", "rounding", "rounding", "bound"),
+        (
+            "bicubic_sharp",
+            "pillow:bicubic",
+            "convention",
+            "convention",
+            "cubic (a=-0.75) against cubic (a=-0.5)",
+        ),
+        (
+            "bicubic_antialiased",
+            "pillow:bicubic",
+            "convention",
+            "rounding",
+            "clipping between passes: off against on",
+        ),
+        ("lanczos_in_two_passes", "pillow:lanczos", "convention", "rounding", "pass order"),
+        ("area", "pillow:bilinear", "convention", "convention", "kernel: area against linear"),
+    ],
+)
+def test_an_honest_resizer_gets_its_true_verdict(function, partner, on_uint8, on_float32, cause):
+    results = resizecheck.compare(f"py:{FILE}:{function}", partner, sizes="1-9,13,26,34", jobs=1)
+    assert {row.dtype: row.verdict for row in results.results} == {"uint8": on_uint8, "float32": on_float32}
+    assert any(cause in finding.cause for finding in results.results[0].findings)
+
+
+@pytest.mark.parametrize(
+    ("function", "partner"),
+    [("box", "pillow:box"), ("area", "opencv:area"), ("nearest_up", "opencv:nearest")],
+)
+def test_a_librarys_known_bug_is_not_blamed_on_an_honest_resizer(function, partner):
+    results = resizecheck.compare(f"py:{FILE}:{function}", partner, sizes="1-9,13,26,34", jobs=1)
+    bugs = [finding for _, finding in results.findings() if finding.verdict == "bug"]
+    assert bugs
+    assert all(bug.known and bug.cause.startswith(partner) for bug in bugs)
+    assert results.exit_status == 0
+
+
+@pytest.mark.parametrize("function", ["nearest_half_even", "bilinear", "bilinear_8_bit_weights", "bilinear_truncating"])
+def test_long_axes_raise_no_false_alarm(function):
+    results = resizecheck.sweep(f"py:{FILE}:{function}", cases=["3x4000:2x3001", "2999x2:7001x3", "10x10:1920x9"])
+    assert {row.verdict for row in results.results} <= {"exact", "rounding", "tie"}
+
+
+def test_a_function_object_can_be_a_closure():
+    def with_padding(pad):
+        return lambda image, size: honest.finish(honest.lerp(image, size, pad=pad), image)
+
+    results = resizecheck.compare(with_padding("edge"), with_padding("reflect"), sizes="1-6")
+    assert {row.verdict for row in results.results} == {"border"}

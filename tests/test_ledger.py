@@ -1,0 +1,111 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from packaging.version import Version
+
+import resizecheck
+from resizecheck.cases import Case
+from resizecheck.cases.content import image_for
+from resizecheck.engine.judge import Failure, judge
+from resizecheck.engine.reference import Trial
+from resizecheck.ledger import LEDGER, known_bugs
+from resizecheck.names import parse, spell
+from resizecheck.runner.callers import LocalCaller
+from resizecheck.runner.job import Subject
+
+
+def first_resizer(bug):
+    scope = bug.scopes[0]
+    options = "".join(f",{name}={spell(values[0])}" for name, values in scope.options.items())
+    return f"{scope.library}:{scope.modes[0]}{options}"
+
+
+BUGS = [pytest.param(bug, id=bug.fault.key, marks=pytest.mark.needs(bug.scopes[0].library)) for bug in LEDGER]
+
+
+def installed(name):
+    resizer = parse(name)
+    return Subject(resizer, Version(LocalCaller().describe(resizer.adapter)[1]["version"]))
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_each_entry_is_confirmed_by_its_script(bug, run_script):
+    results = resizecheck.sweep(first_resizer(bug), cases=bug.example, dtypes=bug.dtype, channels=bug.channels)
+    ((_, finding),) = results.findings()
+    assert bug.fault.key in finding.known_bugs
+    ran = run_script(finding.script)
+    if finding.verdict == "error":
+        assert "INTERNAL ASSERT FAILED" in ran.stderr
+    else:
+        actual, expected = (float(line.split()[-1]) for line in ran.stdout.splitlines())
+        assert (actual, expected) == pytest.approx((finding.actual, finding.expected), abs=1e-7)
+        assert abs(actual - expected) > 1e-5
+
+
+@pytest.mark.parametrize("bug", BUGS)
+def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
+    case = Case.parse(bug.example)
+    trial = Trial(case, image_for(case, bug.dtype, bug.channels))
+    program = installed(first_resizer(bug)).program(*trial.kind, ledger=True)
+    outcome = LocalCaller().call(program.code, trial.image, case)
+    assert bug.fault.key in judge(trial, program.expectation, outcome).judgement.known
+    if isinstance(outcome, Failure):
+        outcome = Failure("error", "RuntimeError: something else")
+    else:
+        outcome = outcome.copy()
+        outcome[0, 0, 0] += 0.01
+    judgement = judge(trial, program.expectation, outcome).judgement
+    assert judgement.verdict in ("bug", "error")
+    assert not judgement.known
+
+
+def test_an_entry_excuses_nothing_outside_its_versions():
+    call = Subject(parse("torch:bilinear"), Version("2.14.1")).call()
+    keys = [
+        {bug.fault.key for bug in known_bugs("torch", replace(call, version=Version(v)))} for v in ("2.0", "2.1+cpu")
+    ]
+    assert keys[1] - keys[0] == {"torch-uint8-1x1"}
+
+
+@pytest.mark.needs("opencv")
+def test_an_entry_that_stops_firing_is_reported_as_stale(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("import cv2\ncv2.INTER_NEAREST = cv2.INTER_NEAREST_EXACT\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    results = resizecheck.sweep("opencv:nearest", sizes="1-4", out=tmp_path)
+    assert [(bug.key, bug.stale_for) for bug in results.known_bugs] == [("legacy-nearest", ["opencv:nearest"])]
+    assert "Stale ledger entry `legacy-nearest`" in (tmp_path / "report.md").read_text()
+
+
+@pytest.mark.needs("pillow", "opencv", "torch", "scipy")
+def test_without_the_ledger_the_ordinary_cases_find_the_bugs():
+    names = ["torch:bilinear,antialias=true", "torch:nearest", "pillow:box", "opencv:area", "scipy:order1"]
+    results = resizecheck.sweep(names, quick=True, ledger=False)
+    found = [
+        f"{row.subject} {row.dtype} {each.cause}"
+        for row, each in results.findings()
+        if row.against == "promise" and each.is_new
+    ]
+    for words in [
+        ("antialias=true float32", "the output width is 1", "every output row repeats the first"),
+        ("antialias=true uint8", "INTERNAL ASSERT FAILED"),
+        ("pillow:box", "loses a source pixel"),
+        ("opencv:area", "when enlarging"),
+        ("opencv:area", "when one axis grows and the other shrinks"),
+        ("scipy:order1", "in the last row or column", "the wrong values are 0"),
+        ("torch:nearest", "takes the wrong source pixel"),
+    ]:
+        assert any(all(word in line for word in words) for line in found), (words, found)
+    assert results.exit_status == 1
+    assert not any(finding.known for _, finding in results.findings())
+
+
+@pytest.mark.needs("opencv")
+def test_the_area_entry_predicts_the_reported_values():
+    trial = Trial(Case((1, 3), (2, 1)), np.float32([0, 0, 90]).reshape(1, 3, 1))
+    program = installed("opencv:area").program(*trial.kind, ledger=True)
+    side = judge(trial, program.expectation, LocalCaller().call(program.code, trial.image, trial.case))
+    assert (side.judgement.expected.ravel().tolist(), side.match.expected.ravel().tolist()) == (
+        [30, 30],
+        [0, 0],
+    )

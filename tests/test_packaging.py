@@ -1,0 +1,49 @@
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.needs("pillow")
+def test_a_wheel_adds_one_import_name_and_runs_from_another_folder(tmp_path):
+    for name in ("harness", "adapters", "cases", "reports"):
+        shutil.copytree(ROOT / name, tmp_path / "source" / name)
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, tmp_path / "source")
+    build = [
+        sys.executable,
+        "-m",
+        "build",
+        "--wheel",
+        "--no-isolation",
+        "--outdir",
+        tmp_path,
+        tmp_path / "source",
+    ]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+        names = wheel.namelist()
+    assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"resizecheck"}
+    assert "resizecheck/py.typed" in names
+    assert sum(name.endswith(".py") for name in names) == sum(
+        1 for folder in ("harness", "adapters", "cases", "reports") for _ in (ROOT / folder).rglob("*.py")
+    )
+
+    program = "import resizecheck as r; print(r.__file__, r.sweep('pillow', sizes=2, out='out').exit_status)"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    ran = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert ran.stdout.split() == [str(tmp_path / "site/resizecheck/__init__.py"), "0"]

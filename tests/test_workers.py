@@ -1,0 +1,99 @@
+"""Resizers that misbehave, in real processes."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import resizecheck
+
+pytestmark = pytest.mark.needs("pillow")
+FILE = Path(__file__).parent / "resizers" / "unruly.py"
+SMALL = {"sizes": "1-4", "square": True, "dtypes": "float32", "channels": 1}
+
+
+@pytest.mark.parametrize(
+    ("function", "verdict", "words"),
+    [
+        ("segfaults", "error", "Segmentation fault"),
+        ("exits", "error", "exited with status 3"),
+        ("calls_sys_exit", "error", "SystemExit"),
+        ("hangs", "error", "hung: no answer in 2 s"),
+        ("exhausts_memory", "error", "MemoryError"),
+        ("raises", "error", "ValueError: no 3x3"),
+        ("returns_nothing", "bug", "not an array"),
+        ("changes_its_input", "bug", "changes its input"),
+    ],
+)
+def test_a_fault_costs_just_the_case_concerned(function, verdict, words):
+    (row,) = resizecheck.compare(f"py:{FILE}:{function}", "pillow:nearest", timeout=2, **SMALL).results
+    finding = row.findings[0]
+    assert (finding.verdict, finding.cases, finding.case) == (verdict, 1, "3x3:2x2")
+    assert words in finding.cause
+    assert f"module.{function}" in finding.script
+    assert row.cases == 16
+
+
+def test_a_resizer_that_always_dies_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setenv("CALL_LOG", str(tmp_path / "calls"))
+    (row,) = resizecheck.sweep(
+        f"py:{FILE}:always_dies", sizes="1-30", square=True, dtypes="uint8", channels=1, jobs=1
+    ).results
+    assert row.verdicts == {"error": 900}
+    assert len((tmp_path / "calls").read_text()) < 60
+
+
+def test_what_a_resizer_prints_stays_out_of_the_json(cli):
+    ran = cli("compare", f"py:{FILE}:chatters", "pillow:nearest", "--sizes=1-3", "--json")
+    assert (ran.returncode, ran.stderr) == (0, "")
+    assert ran.stdout.startswith("{")
+    assert "chatter!" not in ran.stdout
+
+
+@pytest.mark.parametrize(("fault", "words"), [("os.abort()", "Aborted"), ("time.sleep(999)", "hung")])
+def test_a_library_that_takes_its_worker_down_costs_just_that_case(fault, words, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, time, PIL.Image\nreal = PIL.Image.Image.resize\n"
+        "PIL.Image.Image.resize = lambda s, size, how: "
+        f"{fault} if (s.size, size, how) == ((3, 3), (2, 2), 0) else real(s, size, how)\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    broken, healthy = resizecheck.sweep(["pillow:nearest", "pillow:bilinear"], timeout=2, **SMALL).results
+    assert (broken.verdicts["error"], broken.cases, healthy.cases) == (1, 16, 16)
+    assert words in broken.findings[0].cause
+    assert healthy.verdict in ("exact", "rounding")
+
+
+@pytest.mark.needs("opencv")
+def test_results_do_not_depend_on_the_number_of_workers():
+    runs = [resizecheck.sweep(["pillow", "opencv"], sizes="1-13", jobs=jobs).to_json() for jobs in (1, 3)]
+    assert runs[0] == runs[1]
+
+
+def test_the_parent_imports_no_library_under_test():
+    program = "import sys, resizecheck; resizecheck.sweep('pillow', sizes=2); sys.exit('PIL' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a process with its parent")
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
+def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, tmp_path):
+    (tmp_path / "report.md").write_text("earlier")
+    command = [sys.executable, "-m", "resizecheck", "sweep", f"py:{FILE}:always_hangs", "--out", tmp_path]
+    parent = psutil.Popen(
+        command, stderr=subprocess.PIPE, text=True, env=os.environ | {"CALL_LOG": str(tmp_path / "calls")}
+    )
+    while not (tmp_path / "calls").exists():
+        assert parent.poll() is None
+        time.sleep(0.05)
+    family = parent.children(recursive=True)
+    parent.send_signal(ending)
+    assert "Traceback" not in parent.communicate()[1]
+    _, left = psutil.wait_procs(family, timeout=5)
+    assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
+    assert (tmp_path / "report.md").read_text() == "earlier"
