@@ -52,7 +52,8 @@ def sweep(
         run.fit_functions()
         families = [run.family(subject) for subject in run.subjects]
         comparisons: list[Comparison] = [(number, None) for number in range(len(families))]
-        comparisons += [(a, b) for a, b in combinations(range(len(families)), 2) if families[a] == families[b]]
+        for family in dict.fromkeys(families):
+            comparisons += combinations([number for number, each in enumerate(families) if each == family], 2)
         job = Job(tuple(run.subjects), tuple(comparisons), selection.dtypes, selection.channels, ledger)
         rows, scale_rows = run.rows([(job, run.cases), _rescale_pass(run, ledger)], progress)
         results = run.results("sweep", rows, scale_rows, ledger)
