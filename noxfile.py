@@ -11,6 +11,22 @@ nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "types", "tests"]
 
 ROOT = Path(__file__).parent
+RELEASES_OF_2021 = (
+    "torch==1.9.0 torchvision==0.10.0 scikit-image==0.19.0 opencv-python-headless==4.5.4.60 scipy==1.7.2 "
+    "Pillow==8.4.0 tensorflow-cpu==2.7.0 numpy==1.21.4 protobuf==3.19.6"
+)
+NEAREST = (
+    "torch:nearest opencv:nearest opencv:nearest_exact skimage:order0,anti_aliasing=false pillow:nearest "
+    "tensorflow:nearest scipy:order0,grid_mode=true,mode=nearest"
+)
+HISTORY = """\
+# Nearest modes in 2021 and today
+
+The table of [PyTorch PR 64501](https://github.com/pytorch/pytorch/pull/64501), measured on the libraries that it
+used, under Python 3.8, and on today's. The cases are n x n to m x m for 1 to 100, as float32 with one channel.
+`nox -s history` writes this page.
+
+"""
 
 
 def python(session, *arguments):
@@ -52,3 +68,28 @@ def report(session):
     """Write docs/report.md from the default sweep."""
     python(session, "resizecheck", "sweep", "--out=resizecheck-report", *session.posargs)
     shutil.copy("resizecheck-report/report.md", ROOT / "docs" / "report.md")
+
+
+@nox.session
+def history(session):
+    """Write docs/nearest-history.md: the nearest table on the libraries of 2021, beside today's."""
+    from resizecheck.releases.interpreters import cache_folder, installed_pythons
+
+    environment, out = cache_folder() / "2021", ROOT / "resizecheck-report"
+    python(
+        session,
+        "uv",
+        "venv",
+        "--no-project",
+        "--allow-existing",
+        f"--python={installed_pythons().get(8, '3.8')}",
+        environment,
+    )
+    python(session, "uv", "pip", "install", "--quiet", f"--python={environment}", *RELEASES_OF_2021.split())
+    options = ("--square", "--dtype=float32", "--channels=1")
+    python(
+        session, "resizecheck", "sweep", *NEAREST.split(), *options, f"--python={environment}", f"--out={out / '2021'}"
+    )
+    python(session, "resizecheck", "sweep", *NEAREST.split(), "torch:nearest-exact", *options, f"--out={out / 'today'}")
+    python(session, "resizecheck", "report", out / "2021", out / "today", f"--out={out}")
+    (ROOT / "docs" / "nearest-history.md").write_text(HISTORY + (out / "nearest.md").read_text())

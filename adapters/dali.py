@@ -85,6 +85,6 @@ ADAPTER = Adapter(
     code=code,
     options=_OPTIONS,
     variants=("antialias=false",),
-    prepare="build = {'cuda': getattr(nvidia.dali, '__cuda_version__', 'unknown'), 'threads': 1}",
+    prepare="build = {'cuda': getattr(nvidia.dali, '__cuda_version__', 'unknown')}",
     mode_prefix="interp_",
 )

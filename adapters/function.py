@@ -15,11 +15,11 @@ ResizeFunction = Callable[[Any, tuple[int, int]], Any]
 _FROM_FILE = """\
 import importlib.util, os, sys
 
-path = os.path.abspath({path!r})
+path = os.path.abspath(os.path.expanduser({path!r}))
 sys.path.insert(0, os.path.dirname(path))
 spec = importlib.util.spec_from_file_location({module!r}, path)
 module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(module)
+exec(spec.loader.source_to_code(spec.loader.get_data(path), path), vars(module))  # never a stale .pyc
 function = module.{function}"""
 
 _FROM_MODULE = """\
@@ -40,7 +40,7 @@ def named_setup(place: str, function: str) -> str:
         raise UsageError(f"there is no file {place!r}. Give its path from the current folder, as in py:resize.py:func.")
     # A name of its own, so that a file called numpy.py or resize.py replaces no module.
     module = "resizer_" + "".join(letter if letter.isalnum() else "_" for letter in path.stem)
-    return _FROM_FILE.format(path=str(path), module=module, function=function) + _CHECK
+    return _FROM_FILE.format(path=place, module=module, function=function) + _CHECK
 
 
 def pickled_setup(function: ResizeFunction) -> str:

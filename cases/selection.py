@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from hashlib import blake2b
 from itertools import product
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from resizecheck.cases.case import MAX_LENGTH, Case, parse_scale
 from resizecheck.errors import UsageError, choose
@@ -32,6 +32,9 @@ class Selection:
     scales: tuple[str, ...]
     dtypes: tuple[str, ...]
     channels: tuple[int, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
 
     def expand(self) -> list[Case]:
         own = [Case.parse(text) for text in self.cases]

@@ -4,9 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from resizecheck.api import compare, report, sweep
+    from resizecheck.api import assert_same_resize, compare, report, sweep
     from resizecheck.errors import UsageError
     from resizecheck.listing import list_libraries
+    from resizecheck.pins.commands import pin, unpin, verify
+    from resizecheck.releases.history import bisect, upgrade
     from resizecheck.results import Finding, Library, Results, Row, load_results
 
 __all__ = [
@@ -15,15 +17,21 @@ __all__ = [
     "Results",
     "Row",
     "UsageError",
+    "assert_same_resize",
+    "bisect",
     "compare",
     "list_libraries",
     "load_results",
+    "pin",
     "report",
     "sweep",
+    "unpin",
+    "upgrade",
+    "verify",
 ]
 
-# Looked up on first use, so that importing the package costs nothing.
-_HOMES = ("errors", "results", "api", "listing")
+# Searched on first use, so that importing the package costs nothing.
+_HOMES = ("errors", "results", "api", "listing", "pins.commands", "releases.history")
 
 
 def __getattr__(name: str) -> Any:

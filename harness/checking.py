@@ -1,83 +1,90 @@
 """One run of the workers: from resizers and a selection of cases to results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
-from resizecheck.errors import UsageError
 from resizecheck.ledger import LEDGER
 from resizecheck.names import Resizer
+from resizecheck.options import Progress, Running
 from resizecheck.results import KnownBugRecord, ResizerRecord, Results, Row
 from resizecheck.rows import build_rows
 from resizecheck.runner.callers import IMPORT_SECONDS
 from resizecheck.runner.host import describe_interpreter
 from resizecheck.runner.job import Job, Subject
 from resizecheck.runner.pool import Pool, Task, default_jobs
-from resizecheck.runner.run import Progress, chunks, fit_function, run
-from resizecheck.runner.survey import Survey, survey
+from resizecheck.runner.run import chunks, fit_convention, run
+from resizecheck.runner.survey import Survey, describe_functions, survey
 
-DEFAULT_TIMEOUT = 20.0
-_MOST_JOBS = 256
 _FAMILIES = {"box": "area", "cell_mean": "area", "spline3": "cubic", "narrow_gaussian": "gaussian"}
 
 
 class Run:
     """The workers, with what they found out about the resizers."""
 
-    def __init__(self, pool: Pool, found: Survey, selection: Selection, cases: list[Case]) -> None:
+    def __init__(self, pool: Pool, found: Survey, selection: Selection, cases: list[Case], progress: Progress | None):
         self.pool, self.survey, self.selection, self.cases = pool, found, selection, cases
         self.subjects = list(found.subjects)
+        self._progress = progress
 
     def fit_functions(self, partner: Subject | None = None) -> None:
         """Without a partner, each function after the first is presumed to mean what the first does."""
         for number, subject in enumerate(self.subjects):
             if subject.resizer.is_function:
-                self.subjects[number] = fit_function(self.pool, subject, partner, self.selection, self.cases)
+                presumed = {dtype: partner.convention(dtype) for dtype in self.selection.dtypes} if partner else None
+                self.subjects[number] = self.fitted(subject, presumed)
                 partner = partner or self.subjects[number]
 
-    def rows(self, passes: Sequence[tuple[Job, Sequence[Case]]], progress: Progress | None) -> list[list[Row]]:
-        done, total = 0, sum(len(cases) for _, cases in passes)
+    def libraries(self) -> dict[str, dict[str, Any]]:
+        """The builds that have run so far."""
+        self.survey.libraries |= describe_functions(self.pool, self.subjects)
+        return self.survey.libraries
+
+    def fitted(self, subject: Subject, presumed: dict[str, Convention] | None) -> Subject:
+        presumed = presumed or dict.fromkeys(self.selection.dtypes, Convention())
+        return fit_convention(self.pool, subject, presumed, self.selection.channels, self.cases)
+
+    def counter(self, total: int) -> Callable[[int], None]:
+        """A function that takes the cases done since its last call, and shows the progress."""
+        done = 0
 
         def advance(count: int) -> None:
             nonlocal done
             done += count
-            if progress:
-                progress(done, total)
+            if self._progress:
+                self._progress(done, total)
 
         advance(0)
+        return advance
+
+    def rows(self, passes: Sequence[tuple[Job, Sequence[Case]]]) -> list[list[Row]]:
+        advance = self.counter(sum(len(cases) for _, cases in passes))
         return [
             build_rows(job, run(self.pool, job, cases, advance)) if job.comparisons else [] for job, cases in passes
         ]
 
-    def results(self, command: str, rows: list[Row], scale_rows: list[Row], ledger: bool) -> Results:
-        stale = next(self.pool.map([Task("stale", (self.subjects,), IMPORT_SECONDS)])) if ledger else []
-        fired = {key for row in rows + scale_rows for finding in row.findings for key in finding.known_bugs}
+    def results(
+        self, command: str, rows: list[Row], scale_rows: Sequence[Row] = (), *, ledger: bool = True, stale: bool
+    ) -> Results:
+        """With `stale`, the ledger's examples are tried on the subjects."""
+        gone = next(self.pool.map([Task("stale", (self.subjects,), IMPORT_SECONDS)])) if stale else []
+        fired = {key for row in (*rows, *scale_rows) for finding in row.findings for key in finding.known_bugs}
         bugs = [
-            KnownBugRecord(
-                bug.fault.key,
-                bug.fault.title,
-                bug.hits,
-                bug.link,
-                [name for key, name in stale if key == bug.fault.key],
-            )
+            KnownBugRecord(key, bug.fault.title, bug.hits, bug.link, [name for each, name in gone if each == key])
             for bug in LEDGER
+            for key in [bug.fault.key]
         ]
         return Results(
             command=command,
-            environment=environment(self.survey),
-            settings={
-                name: list(value) if isinstance(value, tuple) else value
-                for name, value in asdict(self.selection).items()
-            }
-            | {"ledger": ledger},
+            environment=environment(self.libraries()),
+            settings=self.selection.to_dict() | {"ledger": ledger},
             resizers=[self._record(subject) for subject in self.subjects],
             results=rows,
-            scale_results=scale_rows,
+            scale_results=list(scale_rows),
             unavailable=self.survey.unavailable,
             known_bugs=[bug for bug in bugs if bug.key in fired or bug.stale_for],
         )
@@ -96,18 +103,21 @@ class Run:
         return ResizerRecord(resizer.name, resizer.library, self.family(subject), self._convention(subject).describe())
 
 
-def environment(found: Survey) -> dict[str, Any]:
-    return {"resizecheck": version("resizecheck"), **describe_interpreter(), "libraries": found.libraries}
+def environment(libraries: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    return {"resizecheck": version("resizecheck"), **describe_interpreter(), "threads": 1, "libraries": libraries}
+
+
+def locate(resizers: Sequence[Resizer], running: Running) -> Sequence[Resizer]:
+    """The resizers with their interpreters. Side environments are built here."""
+    if running.python is None and not any(resizer.at for resizer in resizers):
+        return resizers
+    from resizecheck.releases.environments import with_interpreters
+
+    return with_interpreters(resizers, running.python)
 
 
 @contextmanager
-def start(
-    resizers: Sequence[Resizer], selection: Selection, *, asked: bool, jobs: int | None, timeout: float
-) -> Iterator[Run]:
-    if jobs is not None and not 1 <= jobs <= _MOST_JOBS:
-        raise UsageError(f"cannot run {jobs} workers. Give --jobs a number from 1 to {_MOST_JOBS}.")
-    if not 0 < timeout < float("inf"):
-        raise UsageError(f"cannot wait {timeout} seconds. Give --timeout a number above 0.")
-    cases = selection.expand()
-    with Pool(min(jobs or default_jobs(), len(chunks(cases))), timeout) as pool:
-        yield Run(pool, survey(pool, resizers, asked), selection, cases)
+def start(resizers: Sequence[Resizer], selection: Selection, running: Running, *, asked: bool) -> Iterator[Run]:
+    cases, resizers = selection.expand(), locate(resizers, running)
+    with Pool(min(running.jobs or default_jobs(), len(chunks(cases))), running.timeout) as pool:
+        yield Run(pool, survey(pool, resizers, asked), selection, cases, running.progress)

@@ -12,6 +12,7 @@ from resizecheck.verdicts import FAILURES, worst
 
 FORMAT = 1
 PROMISE = "promise"
+PIN = "pin"
 
 Record = TypeVar("Record")
 
@@ -33,6 +34,8 @@ class Finding:
     expected: float | str | None = None
     actual: float | str | None = None
     """NaN and infinity are text, since JSON has no such numbers."""
+    approximate: bool = False
+    """`expected` is a pinned value that is known only to within rounding."""
     known_bugs: list[str] = field(default_factory=list)
     script: str = ""
 
@@ -56,6 +59,9 @@ class Row:
     mean_error: float = 0.0
     mean_signed_error: float = 0.0
     size_mismatches: int = 0
+    changed: int | None = None
+    """For a resizer against its earlier self: the cases whose output is not the same."""
+    changed_is_estimate: bool = False
 
     @property
     def verdict(self) -> str:
@@ -111,6 +117,14 @@ class KnownBugRecord:
 
 
 @dataclass(frozen=True)
+class Bisection:
+    first_different: str | None
+    last_same: str
+    passed_over: dict[str, str]
+    """Releases between those two that could not be tried, with the reason."""
+
+
+@dataclass(frozen=True)
 class Results:
     command: str
     environment: dict[str, Any]
@@ -121,19 +135,36 @@ class Results:
     """The sweep's nearest modes once more, with each size given as a scale factor."""
     unavailable: list[Unavailable] = field(default_factory=list)
     known_bugs: list[KnownBugRecord] = field(default_factory=list)
+    environment_changes: dict[str, list[str]] = field(default_factory=dict)
+    """For each subject that is compared with its earlier self, what differs in its build and machine."""
+    bisection: Bisection | None = None
+
+    @property
+    def is_drift(self) -> bool:
+        """Whether the rows compare resizers with their earlier selves."""
+        return "allow" in self.settings
+
+    def drifted(self, row: Row) -> bool:
+        return any(verdict not in self.settings["allow"] for verdict in row.verdicts)
 
     def findings(self) -> Iterator[tuple[Row, Finding]]:
         return ((row, finding) for row in (*self.results, *self.scale_results) for finding in row.findings)
 
     @property
     def exit_status(self) -> int:
-        """0 for nothing new, 1 for a new bug or error, 2 if something that was asked for could not run."""
+        """0 for nothing new, 1 for a new bug or error or for drift, 2 if something that was asked for could not run."""
         if not self.results or any(missing.asked for missing in self.unavailable):
             return 2
+        if self.is_drift:
+            return int(any(map(self.drifted, self.results)))
         return int(any(finding.is_new for _, finding in self.findings()))
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1, allow_nan=False) + "\n"
+        data = asdict(self)
+        for row in (*data["results"], *data["scale_results"]):
+            if row["changed"] is None:
+                del row["changed"], row["changed_is_estimate"]
+        return json.dumps({"format": FORMAT, **data}, indent=1, allow_nan=False) + "\n"
 
 
 def load_results(path: str | PathLike[str]) -> Results:
@@ -152,7 +183,8 @@ def load_results(path: str | PathLike[str]) -> Results:
             "unavailable": [_record(Unavailable, each) for each in data["unavailable"]],
             "known_bugs": [_record(KnownBugRecord, each) for each in data["known_bugs"]],
         }
-        return _record(Results, {**data, **lists})
+        bisection = data.get("bisection") and _record(Bisection, data["bisection"])
+        return _record(Results, {**data, **lists, "bisection": bisection})
     except UsageError:
         raise
     except OSError as error:

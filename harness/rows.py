@@ -91,6 +91,7 @@ def _finding(subjects: list[Subject], key: Key, count: Count, tally: Tally) -> F
         index=None if example.place is None else list(example.place),
         expected=_value(example.expected),
         actual=_value(example.actual),
+        approximate=example.approximate,
         known_bugs=list(key.known),
         script="" if key.verdict == "unsupported" else script_for(subjects, key.dtype, example),
     )

@@ -1,10 +1,11 @@
 """report.md, written for GitHub."""
 
 from collections import Counter
+from typing import Any
 
 import pandas as pd
 
-from resizecheck.reports import summary
+from resizecheck.reports import drift, summary
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
 from resizecheck.results import PROMISE, Finding, Results, Row
@@ -22,14 +23,27 @@ _LEGEND = (
 
 
 def render(results: Results) -> str:
+    blocks = _drift(results) if results.is_drift else _check(results)
+    blocks = ["# resizecheck report", *blocks, *_environment(results), "## Verdicts", _LEGEND]
+    return "\n\n".join(block for block in blocks if block) + "\n"
+
+
+def _drift(results: Results) -> list[str]:
+    return [
+        f"**{plain(drift.headline(results))}** {plain(summary.scope(results)) if results.results else ''}",
+        bullets(summary.unavailable_lines(results, STYLE)),
+        *drift.markdown_blocks(results),
+    ]
+
+
+def _check(results: Results) -> list[str]:
     lines = [
         *summary.new_lines(results, STYLE),
         *summary.family_lines(results, STYLE),
         *summary.known_lines(results, STYLE),
         *summary.unavailable_lines(results, STYLE),
     ]
-    blocks = [
-        "# resizecheck report",
+    return [
         f"**{summary.headline(results)}** {plain(summary.scope(results))}",
         bullets(lines),
         *(
@@ -38,11 +52,7 @@ def render(results: Results) -> str:
             else _pair(results)
         ),
         *_bugs(results),
-        *environment(results),
-        "## Verdicts",
-        _LEGEND,
     ]
-    return "\n\n".join(block for block in blocks if block) + "\n"
 
 
 def _pair(results: Results) -> list[str]:
@@ -204,17 +214,22 @@ def _hits_table(hits: list[tuple[Row, Finding]]) -> str:
     return table(["resizer", "dtype", "output by", "cases", "example"], lines)
 
 
-def environment(results: Results) -> list[str]:
+def _threads(library: dict[str, Any]) -> dict[str, int]:
+    return {"threads": library["threads"]} if "threads" in library else {}
+
+
+def _environment(results: Results) -> list[str]:
     machine = results.environment
     lines = [
         [
             code(name),
-            code(library["version"]),
+            code(library["version"]) if library["version"] else "",
             plain(", ".join(filter(None, (library["distribution"], library["installer"])))),
             plain(f"{library['python']}, {library['numpy']}"),
-            plain("; ".join(f"{key}: {value}" for key, value in library["build"].items())),
+            plain("; ".join(f"{key}: {value}" for key, value in {**library["build"], **_threads(library)}.items())),
         ]
         for name, library in machine["libraries"].items()
+        if "python" in library
     ]
     return [
         "## Environment",

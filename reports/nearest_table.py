@@ -1,8 +1,9 @@
 """The table of PyTorch PR 64501: torch's two nearest modes against the other libraries."""
 
 from collections import Counter
+from collections.abc import Sequence
 
-from resizecheck.reports.text import code, table
+from resizecheck.reports.text import code, plain, table
 from resizecheck.results import Results, Row
 
 COLUMNS = ("torch:nearest", "torch:nearest-exact")
@@ -16,7 +17,6 @@ RESCALE_ROWS = {**_SHARED_ROWS, "SciPy": "scipy:order0,grid_mode=true,mode=neare
 
 _NOT_RUN = "not run"
 _VERSIONS = {
-    "torch": "PyTorch",
     "opencv": "OpenCV",
     "skimage": "scikit-image",
     "scipy": "SciPy",
@@ -27,19 +27,27 @@ _VERSIONS = {
 
 def nearest_table(results: Results) -> list[str]:
     """The section's blocks; none if the run has no cell of the table."""
-    columns = [(name, results) for name in COLUMNS]
-    if results.settings["scales"] or not any(
-        _rows(results.results, column, other) for column in COLUMNS for other in RESIZE_ROWS.values()
-    ):
-        return []
-    return [
-        "## Nearest modes: the table of PyTorch PR 64501",
-        side_by_side(columns, [code(name.partition(":")[2]) for name in COLUMNS]),
+    text = side_by_side([results])
+    return ["## Nearest modes: the table of PyTorch PR 64501", text] if text else []
+
+
+def side_by_side(sweeps: Sequence[Results]) -> str:
+    """The table with a column for each of torch's nearest modes in each sweep, whatever its version."""
+    columns = [
+        (resizer.name, results)
+        for results in sweeps
+        for resizer in results.resizers
+        if resizer.name.partition("@")[0] in COLUMNS
+        and not results.settings["scales"]
+        and any(_rows(results.results, resizer.name, other) for other in RESIZE_ROWS.values())
     ]
-
-
-def side_by_side(columns: list[tuple[str, Results]], titles: list[str]) -> str:
-    """The table with one column for each (torch resizer, results)."""
+    if not columns:
+        return ""
+    versions = [_version(results, "torch" + "".join(name.partition("@")[1:])) for name, results in columns]
+    titles = [
+        f"{version} " * (len(set(versions)) > 1) + code(name.partition("@")[0].partition(":")[2])
+        for version, (name, _) in zip(versions, columns, strict=True)
+    ]
     blank = [""] * len(columns)
     lines = [["**Resize option**", *blank]]
     for title, other in RESIZE_ROWS.items():
@@ -52,9 +60,8 @@ def side_by_side(columns: list[tuple[str, Results]], titles: list[str]) -> str:
             lines.append([f"{title} {wording}", *cells])
     lines.append(["TensorFlow", *["no such option"] * len(columns)])
     lines.append(["**Versions**", *blank])
-    for library, title in _VERSIONS.items():
-        found = [results.environment["libraries"].get(library) for _, results in columns]
-        lines.append([title, *[code(each["version"]) if each else _NOT_RUN for each in found]])
+    lines.append(["PyTorch", *versions])
+    lines += [[title, *[_version(results, library) for _, results in columns]] for library, title in _VERSIONS.items()]
     note = (
         "A cell counts the cases in which the two outputs differ, of those compared. "
         '"Rescale option" runs the sizes again on one dtype and channel count, each given as the factor '
@@ -62,6 +69,11 @@ def side_by_side(columns: list[tuple[str, Results]], titles: list[str]) -> str:
         f"scikit-image is {code(RESCALE_ROWS['scikit-image'])} and SciPy is {code(RESCALE_ROWS['SciPy'])}."
     )
     return table(["", *[f"torch {title}" for title in titles]], lines) + "\n\n" + note
+
+
+def _version(results: Results, library: str) -> str:
+    found = results.environment["libraries"].get(library)
+    return plain(found["version"]) if found else _NOT_RUN
 
 
 def _rows(rows: list[Row], first: str, second: str) -> list[Row]:

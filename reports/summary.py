@@ -44,6 +44,8 @@ def scope(results: Results) -> str:
     sizes = [f"sizes {settings['sizes']}" + ", square" * settings["square"]] if settings["sizes"] else []
     sizes += [f"cases {', '.join(settings['cases'])}"] if settings["cases"] else []
     sizes += [f"scale factors {', '.join(settings['scales'])}"] if settings["scales"] else []
+    if not settings.get("same_cases", True):
+        return f"{counted(len(results.resizers), 'resizer')}, each on the cases of its pin. Sizes are height x width."
     cases = max((row.cases for row in results.results), default=0)
     return (
         f"{counted(len(results.resizers), 'resizer')}, {counted(cases, 'case')} for each dtype: {'; '.join(sizes)}; "

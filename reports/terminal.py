@@ -2,10 +2,10 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from resizecheck.reports import summary
+from resizecheck.reports import drift, summary
 from resizecheck.reports.text import error, one_line
 from resizecheck.results import Library, Results, Row
 
@@ -38,6 +38,10 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
 
 
 def render(results: Results) -> str:
+    if results.is_drift:
+        return drift.terminal_text(results)
+    if results.command == "pin":
+        return "\n".join([*_pin_lines(results), f"Pinned in {results.settings['pins']}: {summary.scope(results)}"])
     lines = [summary.scope(results), ""]
     if results.command == "sweep":
         parts = (summary.family_lines, summary.known_lines, summary.new_lines)
@@ -57,6 +61,22 @@ def render(results: Results) -> str:
         lines += [line for row in results.results for line in row_lines(row)]
         lines += summary.known_lines(results, STYLE)
     return "\n".join([*lines, "", summary.headline(results)])
+
+
+def mismatch_message(results: Results, allowed: Sequence[str]) -> str:
+    """Why `assert_same_resize` fails."""
+    if not results.results:
+        return "\n".join(summary.unavailable_lines(results, STYLE))
+    first = results.results[0]
+    lines = [f"{first.subject} and {first.against} differ by more than {', '.join(allowed)}. Sizes are height x width."]
+    return "\n".join(lines + [line for row in results.results for line in row_lines(row)])
+
+
+def _pin_lines(results: Results) -> list[str]:
+    counts: dict[str, list[str]] = {}
+    for row in results.results:
+        counts.setdefault(row.subject, []).append(f"{row.dtype}: {summary.verdict_counts(row)}")
+    return [f"{one_line(name)}  {'; '.join(parts)}" for name, parts in counts.items()]
 
 
 def row_lines(row: Row) -> list[str]:

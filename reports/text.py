@@ -42,8 +42,8 @@ def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
-def number(value: float | str | None) -> str:
-    return f"{value:.7g}" if isinstance(value, float) else str(value)
+def number(value: float | str | None, digits: int = 7) -> str:
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
 def error(value: float) -> str:

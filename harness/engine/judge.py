@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -60,6 +60,8 @@ class Judgement:
     wrong: Mask | None = None
     """The pixels that the verdict is about, where that is not simply those that differ most."""
     traits: frozenset[str] = frozenset()
+    approximate: bool = False
+    """`expected` stands in for values that are known only to within rounding."""
 
 
 @dataclass
@@ -72,6 +74,8 @@ class Side:
     """In the units of the input."""
     match: Match | None = None
     """The plan that explains the values, known faults included."""
+    dtype: str = ""
+    """That of the output itself."""
 
     @cached_property
     def extent(self) -> tuple[float, float]:
@@ -82,32 +86,39 @@ class Side:
 def judge(trial: Trial, expectation: Expectation, outcome: Image | Failure) -> Side:
     if isinstance(outcome, Failure):
         known = tuple(fault for fault in expectation.faults if fault.raises(trial, outcome.cause))
-        return Side(expectation, _known(outcome.verdict, known) if known else Judgement(*outcome))
+        return Side(expectation, known_judgement(outcome.verdict, known) if known else Judgement(*outcome))
 
     convention = expectation.convention
     sizes = output_sizes(convention, trial.case)
     if flaw := _wrong_form(trial, convention, outcome, sizes):
         return Side(expectation, flaw)
-    actual = to_input_units(trial, convention, outcome)
+    actual, dtype = to_input_units(trial, convention, outcome), _dtype_name(outcome.dtype)
     plan = plan_for(convention, trial.case, outcome.shape[:2])
     if found := match(trial, plan, actual):
         verdict, cause = found.verdict, _cause_of(found)
         if outcome.shape[:2] != sizes[0]:
             verdict, cause = "tie", SIZE_TIE
         judgement = Judgement(verdict, cause, (), found.difference, actual, found.expected)
-        return Side(expectation, judgement, actual, found)
+        return Side(expectation, judgement, actual, found, dtype)
 
     for faults, faulty in faulty_plans(trial, plan, expectation.faults):
         if found := match(trial, faulty, actual):
-            judgement = _known("bug", faults)
+            judgement = known_judgement("bug", faults)
             judgement.actual, judgement.expected = actual, trial.reference(plan, trial.routes(plan)[0])
             judgement.difference = measure(actual, judgement.expected)
-            return Side(expectation, judgement, actual, found)
+            return Side(expectation, judgement, actual, found, dtype)
 
     wrong, expected = unexplained(trial, plan, actual)
     symptom, traits = diagnose(trial, plan, actual, expected, wrong)
     difference = measure(actual, expected) if np.isfinite(actual).all() else _NO_DIFFERENCE
-    return Side(expectation, Judgement("bug", symptom, (), difference, actual, expected, wrong, traits), actual)
+    judgement = Judgement("bug", symptom, (), difference, actual, expected, wrong, traits)
+    return Side(expectation, judgement, actual, dtype=dtype)
+
+
+@cache
+def _dtype_name(dtype: "np.dtype[np.generic]") -> str:
+    """NumPy works it out anew each time."""
+    return dtype.name
 
 
 def to_input_units(trial: Trial, convention: Convention, output: Image) -> Floats:
@@ -128,7 +139,7 @@ def faulty_plans(trial: Trial, plan: Plan, faults: tuple[Fault, ...]) -> Iterato
                 yield chosen, altered
 
 
-def _known(verdict: str, faults: tuple[Fault, ...]) -> Judgement:
+def known_judgement(verdict: str, faults: tuple[Fault, ...]) -> Judgement:
     return Judgement(verdict, "; ".join(fault.title for fault in faults), tuple(fault.key for fault in faults))
 
 

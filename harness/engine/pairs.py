@@ -59,7 +59,7 @@ class Pairs:
 
 def _blame(names: Names, *sides: Side) -> Judgement:
     """The pair takes the verdict of the side at fault. A new fault outranks whatever the other side has."""
-    chosen = [(name, side.judgement) for name, side in zip(names, sides, strict=True) if _is_faulty(side)]
+    chosen = [(name, side.judgement) for name, side in zip(names, sides, strict=True) if is_faulty(side)]
     if len(chosen) > 1:
         chosen = [(name, each) for name, each in chosen if not each.known and each.verdict != "unsupported"] or chosen
         verdict = worst(judgement.verdict for _, judgement in chosen)
@@ -71,7 +71,7 @@ def _blame(names: Names, *sides: Side) -> Judgement:
     return Judgement(judgement.verdict, cause, known, wrong=judgement.wrong, traits=judgement.traits)
 
 
-def _is_faulty(side: Side) -> bool:
+def is_faulty(side: Side) -> bool:
     return side.match is None or bool(side.judgement.known)
 
 

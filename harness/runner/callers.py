@@ -18,6 +18,9 @@ IMPORT_SECONDS = 300.0
 _DEATHS_IN_A_ROW = 25
 _HANGS = 3
 
+Libraries = dict[str, tuple[str, Sequence[str]]]
+"""By name, each one's module and distributions."""
+
 
 class Caller(ABC):
     def __init__(self) -> None:
@@ -34,6 +37,14 @@ class Caller(ABC):
 
     @abstractmethod
     def _call(self, code: Code, image: Image, case: Case) -> tuple[str, Any]: ...
+
+    @abstractmethod
+    def _imports(self, libraries: Libraries) -> tuple[str, Any]: ...
+
+    def describe_imports(self, code: Code, libraries: Libraries) -> dict[str, Any]:
+        self.load(code)
+        outcome, record = self._imports(libraries)
+        return record if outcome == "ok" else {"build": {}}
 
     def load(self, code: Code) -> str | None:
         """Why the code cannot be set up, if it cannot."""
@@ -93,6 +104,9 @@ class LocalCaller(Caller):
             return None
         return [detail if outcome == "ok" else Failure(outcome, detail) for outcome, detail in answers]
 
+    def _imports(self, libraries: Libraries) -> tuple[str, Any]:
+        return self._host.describe_imports(libraries)
+
     def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]:
         return self._host.load(number, code.setup, code.body, afresh)
 
@@ -103,9 +117,9 @@ class LocalCaller(Caller):
 class IsolatedCaller(Caller):
     """A death or hang costs that one call. Code that keeps doing it is given up."""
 
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, python: str | None = None) -> None:
         super().__init__()
-        self._timeout = timeout
+        self._timeout, self._python = timeout, python
         self._child: Child | None = None
         self._adapter: Adapter | None = None
         self._deaths: Counter[Code] = Counter()
@@ -116,6 +130,13 @@ class IsolatedCaller(Caller):
         answer = self._ask("describe", (adapter.module, adapter.distributions, adapter.prepare), IMPORT_SECONDS)
         self._adapter = adapter
         return answer
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+
+    def _imports(self, libraries: Libraries) -> tuple[str, Any]:
+        return self._ask("describe_imports", (libraries,), IMPORT_SECONDS)
 
     def call(self, code: Code, image: Image, case: Case) -> Image | Failure:
         if self._deaths[code] >= _DEATHS_IN_A_ROW:
@@ -138,7 +159,7 @@ class IsolatedCaller(Caller):
         return outcome, unpack(detail) if outcome == "ok" else detail
 
     def _ask(self, method: str, arguments: tuple[object, ...], seconds: float) -> tuple[str, Any]:
-        self._child = self._child or Child.host()
+        self._child = self._child or Child.host(self._python)
         try:
             answer: tuple[str, Any] = self._child.ask(method, arguments, seconds)
         except ChildLostError as lost:

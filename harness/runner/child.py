@@ -32,10 +32,15 @@ class ChildLostError(Exception):
 
 
 class Child:
-    def __init__(self, program: str) -> None:
+    def __init__(self, program: str, python: str | None = None) -> None:
         environment = os.environ | _ONE_THREAD | _KEEP_MEMORY | {"TF_CPP_MIN_LOG_LEVEL": "3"}
-        start = f"import json, sys; sys.path[:] = json.loads(sys.argv.pop()); {program}"
-        command = [sys.executable, "-c", start, json.dumps([str(entry) for entry in sys.path])]
+        if python is None:
+            start = f"import json, sys; sys.path[:] = json.loads(sys.argv.pop()); {program}"
+            command = [sys.executable, "-c", start, json.dumps([str(entry) for entry in sys.path])]
+        else:
+            # Nothing of ours, and no file in the current folder, may stand in for that interpreter's own modules.
+            command = [python, "-c", f"import sys; sys.path[:] = filter(None, sys.path); {program}"]
+            environment.pop("PYTHONHOME", None)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the child)
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, env=environment
@@ -50,8 +55,8 @@ class Child:
         return cls(_WORKER)
 
     @classmethod
-    def host(cls) -> "Child":
-        return cls(_HOST)
+    def host(cls, python: str | None) -> "Child":
+        return cls(_HOST, python)
 
     def ask(self, method: str, arguments: tuple[object, ...], seconds: float | None) -> Any:
         """Raises ChildLostError, with the child closed, if it dies or takes longer than `seconds`."""

@@ -46,13 +46,15 @@ class Host:
         except BaseException as error:
             absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")
             return "missing" if absent else "error", one_line(error)
-        found = {
-            "version": version,
-            "distribution": "",
-            "installer": "",
-            **_distribution(distributions, version),
-        }
-        return "ok", {**found, "build": namespace["build"], **describe_interpreter()}
+        return "ok", {**_record(namespace["build"]), "version": version, **_distribution(distributions, version)}
+
+    def describe_imports(self, libraries: dict[str, tuple[str, Sequence[str]]]) -> tuple[str, Any]:
+        """A record whose build is the versions of those libraries that are imported."""
+        build = {}
+        for name, (module, distributions) in libraries.items():
+            if version := str(getattr(sys.modules.get(module), "__version__", "")):
+                build[name] = _distribution(distributions, version).get("version", version)
+        return "ok", _record(build)
 
     def load(self, number: int, setup: str, body: str, afresh: bool) -> tuple[str, Any]:
         try:
@@ -123,6 +125,18 @@ def describe_interpreter() -> dict[str, str]:
         "numpy": np.__version__,
         "platform": f"{platform.system()} {platform.machine()}",
         "cpu_features": " ".join(name for name in telling if features.get(name)),
+    }
+
+
+def _record(build: dict[str, Any]) -> dict[str, Any]:
+    threads = build.pop("threads", int(os.environ.get("OMP_NUM_THREADS", "0")))
+    return {
+        "version": "",
+        "distribution": "",
+        "installer": "",
+        "build": build,
+        "threads": threads,
+        **describe_interpreter(),
     }
 
 

@@ -1,10 +1,11 @@
 """What the parent asks of a worker."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from packaging.version import Version
+from packaging.version import InvalidVersion, Version
 
 from resizecheck.adapters import Call, Code, function
 from resizecheck.convention import Convention
@@ -28,7 +29,16 @@ class Subject:
     resizer: Resizer
     version: Version
     fitted: Mapping[str, Convention] | None = None
-    """For a function, the convention that stands in for a promise, by dtype."""
+    """The convention that stands in for a promise, by dtype. A function always has one."""
+
+    @classmethod
+    def of(cls, resizer: Resizer, library: Mapping[str, Any] | None) -> "Subject":
+        """`library` is its record from the survey; a function has none."""
+        text = library["version"] if library else "0"
+        try:
+            return cls(resizer, Version(text))
+        except InvalidVersion:  # such as 4.8.0-openvino
+            return cls(resizer, Version(".".join(re.findall("[0-9]+", text)[:3]) or "0"))
 
     def call(self, dtype: str = "float32", channels: int = 1, by_scale: bool = False) -> Call:
         return Call(self.resizer.mode, self.resizer.options, self.version, dtype, channels, by_scale)
@@ -70,3 +80,5 @@ class Job:
     dtypes: tuple[str, ...]
     channels: tuple[int, ...]
     ledger: bool = True
+    drift: bool = False
+    """Each pair is one resizer, now and before."""

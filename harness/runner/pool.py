@@ -78,9 +78,9 @@ class Pool:
             slot.close()
         self._threads.shutdown(cancel_futures=True)
 
-    def on_all(self, task: Task) -> Any:
+    def on_all(self, task: Task) -> list[Any]:
         """Have every worker do the task at once, as for imports that each of them needs."""
-        return list(self._threads.map(lambda slot: slot.run(task), self._slots))[-1]
+        return list(self._threads.map(lambda slot: slot.run(task), self._slots))
 
     def map(self, tasks: Iterable[Task]) -> Iterator[Any]:
         """The answers, in the order of the tasks."""

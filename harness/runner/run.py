@@ -1,19 +1,16 @@
-"""Carries out a job: fits the functions, spreads the cases over the workers and adds up their tallies."""
+"""Spreads cases over the workers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from resizecheck.cases import Case
-from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
 from resizecheck.engine.fitting import PROBES
 from resizecheck.runner.callers import seconds_allowed
 from resizecheck.runner.job import Job, Subject
 from resizecheck.runner.pool import Pool, Task
 from resizecheck.runner.tally import Tally
-
-Progress = Callable[[int, int], None]
-"""Called with the cases done and the cases in all."""
 
 _CHUNK_CASES = 64
 _CHUNK_PIXELS = 1_000_000
@@ -34,29 +31,43 @@ def chunks(cases: Sequence[Case]) -> list[list[Case]]:
     return split
 
 
-def run(pool: Pool, job: Job, cases: Sequence[Case], advance: Callable[[int], None]) -> Tally:
-    split, total = chunks(cases), Tally()
-    tasks = (Task("run", (job, chunk), _patience(pool, job, chunk)) for chunk in split)
-    for chunk, tally in zip(split, pool.map(tasks), strict=True):
-        total.absorb(tally)
+def over_chunks(
+    pool: Pool,
+    job: Job,
+    cases: Sequence[Case],
+    advance: Callable[[int], None],
+    method: str,
+    more: Callable[[Sequence[Case]], tuple[object, ...]] = lambda chunk: (),
+) -> Iterator[Any]:
+    """The answers of a worker's method, which takes the job, a chunk and what `more` gives for that chunk."""
+    split = chunks(cases)
+    tasks = (Task(method, (job, chunk, *more(chunk)), _patience(pool, job, chunk)) for chunk in split)
+    for chunk, answer in zip(split, pool.map(tasks), strict=True):
+        yield answer
         advance(len(chunk))
+
+
+def run(pool: Pool, job: Job, cases: Sequence[Case], advance: Callable[[int], None]) -> Tally:
+    total = Tally()
+    for tally in over_chunks(pool, job, cases, advance, "run"):
+        total.absorb(tally)
     return total
 
 
 def _patience(pool: Pool, job: Job, chunk: Sequence[Case]) -> float | None:
     """Running out of it is harmless: the chunk is run again with a clock on each call."""
-    if all(subject.resizer.is_function for subject in job.subjects):
+    if all(subject.resizer.is_function or subject.resizer.python for subject in job.subjects):
         return None
     calls = len(chunk) * len(job.subjects) * len(job.dtypes) * len(job.channels)
     return seconds_allowed(pool.timeout, sum(case.pixels for case in chunk)) + calls * _SECONDS_PER_CALL
 
 
-def fit_function(
-    pool: Pool, subject: Subject, partner: Subject | None, selection: Selection, cases: Sequence[Case]
+def fit_convention(
+    pool: Pool, subject: Subject, presumed: Mapping[str, Convention], channels: Sequence[int], cases: Sequence[Case]
 ) -> Subject:
-    """The subject with the convention that it is judged by: its partner's, unless another fits better."""
-    presumed = {dtype: partner.convention(dtype) if partner else Convention() for dtype in selection.dtypes}
+    """The subject with the convention that it is to be judged by: the presumed one, unless another fits better."""
     sized = [case for case in cases if case.size and case.pixels <= _CHUNK_PIXELS]
     sample = list(dict.fromkeys([*PROBES, *sized[:: len(sized) // _FIT_SAMPLE + 1]]))
-    (fitted,) = pool.map([Task("fit", (subject, presumed, selection.channels[:2], sample))])
+    job = Job((subject,), (), tuple(presumed), tuple(channels[:2]))
+    (fitted,) = pool.map([Task("fit", (job, sample, presumed), _patience(pool, job, sample))])
     return replace(subject, fitted=fitted)

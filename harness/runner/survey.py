@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from packaging.version import InvalidVersion, Version
-
 from resizecheck.names import Resizer
 from resizecheck.results import Unavailable
 from resizecheck.runner.callers import IMPORT_SECONDS
@@ -23,19 +21,21 @@ class Survey:
 def survey(pool: Pool, resizers: Sequence[Resizer], asked: bool) -> Survey:
     """`asked` says that the user named these libraries, so that a missing one is a failure."""
     found, candidates = Survey(), []
-    answers = pool.on_all(Task("describe", (resizers,), IMPORT_SECONDS))
+    answers = pool.on_all(Task("describe", (resizers,), IMPORT_SECONDS))[-1]
     for resizer, (outcome, detail) in zip(resizers, answers, strict=True):
         if outcome != "ok":
-            found.unavailable.append(Unavailable(resizer.library, _import_problem(resizer, outcome, detail), asked))
+            found.unavailable.append(
+                Unavailable(resizer.library_name, _import_problem(resizer, outcome, detail), asked)
+            )
             continue
         if not resizer.is_function:
-            found.libraries[resizer.library] = detail
-        subject = Subject(resizer, _version(detail["version"] if detail else "0"))
+            found.libraries[resizer.library_name] = detail
+        subject = Subject.of(resizer, detail)
         if not resizer.is_function and (lack := resizer.adapter.lacks(subject.call())):
             found.unavailable.append(Unavailable(resizer.name, lack, asked and resizer.named))
         else:
             candidates.append(subject)
-    problems = pool.on_all(Task("load", (candidates,), IMPORT_SECONDS))
+    problems = pool.on_all(Task("load", (candidates,), IMPORT_SECONDS))[-1]
     for subject, problem in zip(candidates, problems, strict=True):
         if problem:
             found.unavailable.append(Unavailable(subject.resizer.name, _load_problem(subject.resizer, problem), asked))
@@ -45,20 +45,24 @@ def survey(pool: Pool, resizers: Sequence[Resizer], asked: bool) -> Survey:
     return found
 
 
-def _version(text: str) -> Version:
-    try:
-        return Version(text)
-    except InvalidVersion:  # such as 4.8.0-openvino
-        return Version(".".join(part for part in text.partition("-")[0].split(".") if part.isdigit()) or "0")
+def describe_functions(pool: Pool, subjects: Sequence[Subject]) -> dict[str, dict[str, Any]]:
+    """A record for each function, as for a library. After a run, so that late imports are in it."""
+    functions = [subject for subject in subjects if subject.resizer.is_function]
+    answers = pool.on_all(Task("describe_functions", (functions,))) if functions else []
+    return {
+        subject.resizer.library_name: max(records, key=lambda record: (len(record), len(record["build"])))
+        for subject, *records in zip(functions, *answers, strict=True)
+    }
 
 
 def _import_problem(resizer: Resizer, outcome: str, detail: str) -> str:
     adapter = resizer.adapter
+    pip = "pip" if resizer.python is None else "that interpreter's pip"
     if outcome == "missing":
-        return f"{adapter.title} is not installed. Install it with: pip install {adapter.distributions[0]}"
+        return f"{adapter.title} is not installed. Install it with: {pip} install {adapter.distributions[0]}"
     return (
         f"{adapter.title} fails to import ({detail}). "
-        f"Repair it with: pip install --force-reinstall {adapter.distributions[0]}"
+        f"Repair it with: {pip} install --force-reinstall {adapter.distributions[0]}"
     )
 
 

@@ -15,6 +15,7 @@ from resizecheck.runner.job import Comparison
 SUM_UNIT = 2**60
 """A chunk's sums are kept as whole multiples of its inverse, because adding floats depends on the order."""
 
+_LAST = 2**62
 _NUMBER = re.compile(r"(?<![A-Za-z])(0x[0-9a-f]+|[0-9]+)")
 
 
@@ -39,6 +40,7 @@ class Example(NamedTuple):
     place: tuple[int, int, int] | None = None
     expected: float | None = None
     actual: float | None = None
+    approximate: bool = False
 
 
 @dataclass(slots=True)
@@ -99,7 +101,7 @@ class ChunkTally:
         self._tally = Tally()
 
     def add(self, trial: Trial, judged: list[tuple[Comparison, Judgement]]) -> None:
-        rank = (trial.case.pixels * trial.channels, str(trial.case), trial.channels)
+        size = (trial.case.pixels * trial.channels, str(trial.case), trial.channels)
         way, traits = direction(trial.case), case_traits(trial)
         self._tally.absorb(Tally(directions={way}, traits=traits))
         for comparison, judgement in judged:
@@ -108,6 +110,8 @@ class ChunkTally:
             if verdict == "error":  # messages that differ only in sizes are one finding
                 cause = _NUMBER.sub("N", cause)
             key = (comparison, trial.dtype, verdict, cause, judgement.known, way if new_bug else "")
+            # An approximate old value says nothing about a change by rounding, so any exact one is a better example.
+            rank = (size[0] + _LAST, *size[1:]) if judgement.approximate and verdict == "rounding" else size
             running = self._running.get(key)
             if running is None:
                 running = self._running[key] = _Running(rank, judgement, trial.case, traits | judgement.traits)
@@ -141,4 +145,6 @@ def _example(running: _Running) -> Example:
         gap = np.where(judgement.wrong, gap, 0)
     channel, row, column = (int(number) for number in np.unravel_index(gap.argmax(), gap.shape))
     expected, actual = (float(values[channel, row, column]) for values in (judgement.expected, judgement.actual))
-    return example._replace(place=(row, column, channel), expected=expected, actual=actual)
+    return example._replace(
+        place=(row, column, channel), expected=expected, actual=actual, approximate=judgement.approximate
+    )

@@ -1,25 +1,28 @@
-"""A worker: calls every resizer on each of its cases, judges the outputs, and returns only tallies."""
+"""A worker: calls every resizer on each of its cases, judges the outputs, and returns only what it found."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 from packaging.version import Version
 
-from resizecheck.adapters import BUNDLED, Code
+from resizecheck.adapters import BUNDLED, Code, registry
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.engine.arrays import Image
+from resizecheck.engine.drift import judge_drift
 from resizecheck.engine.fitting import Candidate, Observation, fit
-from resizecheck.engine.judge import Failure, Judgement, Side, judge
+from resizecheck.engine.judge import Expectation, Failure, Judgement, Side, judge
 from resizecheck.engine.pairs import Pairs
 from resizecheck.engine.reference import Trial
 from resizecheck.engine.sizing import output_sizes
 from resizecheck.ledger import known_bugs
 from resizecheck.names import Resizer, expand
-from resizecheck.runner.callers import Caller, IsolatedCaller, LocalCaller
+from resizecheck.pins.digests import digest_of
+from resizecheck.pins.examining import Pinned, Recorded, examine, explain_change
+from resizecheck.runner.callers import Caller, IsolatedCaller, Libraries, LocalCaller
 from resizecheck.runner.host import serve
 from resizecheck.runner.job import Comparison, Job, Program, Subject
 from resizecheck.runner.tally import ChunkTally, Tally
@@ -27,55 +30,93 @@ from resizecheck.runner.tally import ChunkTally, Tally
 _BATCH_VALUES = 500_000
 _NEWEST = Version("9999")
 
+Outputs = list[tuple[Expectation, Image | Failure]]
+"""One trial's, subject by subject."""
+
 
 class Worker:
+    """Its public methods are the tasks that the parent can set."""
+
     def __init__(self) -> None:
         self._local = LocalCaller()
-        self._callers: dict[tuple[str, str], Caller] = {}
-        self._libraries: dict[tuple[str, str], tuple[str, Any]] = {}
+        self._callers: dict[tuple[object, ...], tuple[Caller, tuple[str, Any]]] = {}
         self._timeout, self._isolate = 0.0, False
 
     def configure(self, timeout: float, isolate: bool) -> None:
-        """Functions always get a process of their own; with `isolate`, so does each library."""
+        """Functions and other interpreters always get a process of their own; with `isolate`, so does each library."""
         self._timeout, self._isolate = timeout, isolate
 
     def describe(self, resizers: Sequence[Resizer]) -> list[tuple[str, Any]]:
-        return [self._describe(resizer) for resizer in resizers]
+        return [self._prepared(resizer)[1] for resizer in resizers]
+
+    def describe_functions(self, subjects: Sequence[Subject]) -> list[dict[str, Any]]:
+        """For each, its interpreter and the versions of the libraries that it has imported so far."""
+        libraries: Libraries = {
+            adapter.name: (adapter.module, adapter.distributions) for adapter in registry().values()
+        }
+        return [self._caller(subject).describe_imports(subject.code(), libraries) for subject in subjects]
 
     def load(self, subjects: Sequence[Subject]) -> list[str | None]:
         """For each subject, why it cannot be set up, if it cannot."""
-        return [self._caller(subject.resizer).load(subject.code()) for subject in subjects]
+        return [self._caller(subject).load(subject.code()) for subject in subjects]
 
-    def fit(self, subject: Subject, presumed: Candidate, channels: Sequence[int], cases: Sequence[Case]) -> Candidate:
-        caller, observations = self._caller(subject.resizer), []
-        for trial in _trials(cases, tuple(presumed), channels):
-            outcome = caller.call(subject.code(trial.dtype, trial.channels), trial.image, trial.case)
+    def fit(self, job: Job, cases: Sequence[Case], presumed: Candidate) -> Candidate:
+        observations = []
+        for trial in _trials(cases, job.dtypes, job.channels):
+            outcome = self._caller(job.subjects[0]).call(job.subjects[0].code(*trial.kind), trial.image, trial.case)
             if not isinstance(outcome, Failure):
                 observations.append(Observation(trial, outcome))
         modes = [Resizer(adapter.name, mode) for adapter in BUNDLED for mode in adapter.modes]
         bundled = [Subject(resizer, _NEWEST) for resizer in modes + expand(adapter.name for adapter in BUNDLED)]
-        promises = [{dtype: each.convention(dtype) for dtype in presumed} for each in bundled]
-        return fit(observations, presumed, promises)
+        return fit(observations, presumed, [{dtype: each.convention(dtype) for dtype in presumed} for each in bundled])
 
     def stale(self, subjects: Sequence[Subject]) -> list[tuple[str, str]]:
         """Each (entry, resizer) whose smallest example no longer shows the bug."""
         found = []
         for subject in subjects:
             for bug in known_bugs(subject.resizer.library, subject.call()):
-                case = Case.parse(bug.example)
-                trial = Trial(case, image_for(case, bug.dtype, bug.channels))
-                program = subject.program(*trial.kind, ledger=True)
-                (outcome,) = _outcomes(self._caller(subject.resizer), [program], [trial])
-                judgement = judge(trial, program.expectation, outcome).judgement
-                if bug.fault.key not in judgement.known and judgement.verdict != "unsupported":
-                    found.append((bug.fault.key, subject.resizer.name))
+                job = Job((subject,), (), (bug.dtype,), (bug.channels,))
+                for trial, (output,) in self._outputs(job, [Case.parse(bug.example)]):
+                    judgement = judge(trial, *output).judgement
+                    if bug.fault.key not in judgement.known and judgement.verdict != "unsupported":
+                        found.append((bug.fault.key, subject.resizer.name))
         return found
 
     def run(self, job: Job, cases: Sequence[Case]) -> Tally:
-        callers = [self._caller(subject.resizer) for subject in job.subjects]
-        names = [subject.resizer.name for subject in job.subjects]
-        programs: dict[tuple[str, int, bool], list[Program]] = {}
+        names, tally = [subject.resizer.name for subject in job.subjects], ChunkTally()
+        for trial, outputs in self._outputs(job, cases):
+            tally.add(trial, _compare(job, trial, [judge(trial, *output) for output in outputs], names))
+        return tally.finish()
+
+    def digest(self, job: Job, cases: Sequence[Case]) -> dict[tuple[int, str], list[int]]:
+        """By subject and dtype."""
+        digests = defaultdict(list)
+        for trial, outputs in self._outputs(job, cases):
+            for number, (_, outcome) in enumerate(outputs):
+                digests[number, trial.dtype].append(digest_of(outcome))
+        return digests
+
+    def record(
+        self, job: Job, cases: Sequence[Case], sampled: Container[tuple[Case, int]]
+    ) -> dict[tuple[int, str], list[Recorded]]:
+        """By subject and dtype."""
+        records = defaultdict(list)
+        for trial, outputs in self._outputs(job, cases):
+            for number, output in enumerate(outputs):
+                records[number, trial.dtype].append(examine(trial, *output, (trial.case, trial.channels) in sampled))
+        return records
+
+    def explain(self, job: Job, cases: Sequence[Case], suspects: Mapping[tuple[Case, str, int], Pinned]) -> Tally:
+        """The job's one subject against its pin."""
         tally = ChunkTally()
+        for trial, (output,) in self._outputs(job, cases):
+            if pinned := suspects.get((trial.case, trial.dtype, trial.channels)):
+                tally.add(trial, [((0, None), explain_change(trial, *output, pinned))])
+        return tally.finish()
+
+    def _outputs(self, job: Job, cases: Sequence[Case]) -> Iterator[tuple[Trial, Outputs]]:
+        callers = [self._caller(subject) for subject in job.subjects]
+        programs: dict[tuple[str, int, bool], list[Program]] = {}
         for batch in _batches(_trials(cases, job.dtypes, job.channels)):
             for trial in batch:
                 if trial.kind not in programs:
@@ -85,26 +126,20 @@ class Worker:
                 _outcomes(caller, [programs[trial.kind][number] for trial in batch], batch)
                 for number, caller in enumerate(callers)
             ]
-            for trial, of_trial in zip(batch, zip(*outcomes, strict=True), strict=True):
-                sides = [
-                    judge(trial, program.expectation, outcome)
-                    for program, outcome in zip(programs[trial.kind], of_trial, strict=True)
-                ]
-                tally.add(trial, _compare(trial, sides, names, job.comparisons))
+            for place, trial in enumerate(batch):
+                yield trial, [(each.expectation, outcomes[n][place]) for n, each in enumerate(programs[trial.kind])]
                 trial.forget()
-        return tally.finish()
 
-    def _caller(self, resizer: Resizer) -> Caller:
-        self._describe(resizer)
-        return self._callers[resizer.library, resizer.setup]
+    def _caller(self, subject: Subject) -> Caller:
+        return self._prepared(subject.resizer)[0]
 
-    def _describe(self, resizer: Resizer) -> tuple[str, Any]:
-        key = (resizer.library, resizer.setup)
+    def _prepared(self, resizer: Resizer) -> tuple[Caller, tuple[str, Any]]:
+        key = (resizer.library, resizer.setup, resizer.python)
         if key not in self._callers:
-            caller = IsolatedCaller(self._timeout) if self._isolate or resizer.is_function else self._local
-            self._callers[key] = caller
-            self._libraries[key] = ("ok", None) if resizer.is_function else caller.describe(resizer.adapter)
-        return self._libraries[key]
+            apart = self._isolate or resizer.is_function or resizer.python
+            caller = IsolatedCaller(self._timeout, resizer.python) if apart else self._local
+            self._callers[key] = caller, ("ok", None) if resizer.is_function else caller.describe(resizer.adapter)
+        return self._callers[key]
 
 
 def _trials(cases: Sequence[Case], dtypes: Sequence[str], channels: Sequence[int]) -> Iterator[Trial]:
@@ -140,13 +175,15 @@ def _outcomes(caller: Caller, programs: Sequence[Program], trials: Sequence[Tria
     return [outcomes[trial] for trial in trials]
 
 
-def _compare(
-    trial: Trial, sides: list[Side], names: list[str], comparisons: Sequence[Comparison]
-) -> list[tuple[Comparison, Judgement]]:
-    pairs = Pairs(trial, sides, names)
+def _compare(job: Job, trial: Trial, sides: list[Side], names: list[str]) -> list[tuple[Comparison, Judgement]]:
+    pair = (
+        (lambda now, before: judge_drift(trial, sides[now], sides[before]))
+        if job.drift
+        else Pairs(trial, sides, names).judge
+    )
     return [
-        ((first, second), sides[first].judgement if second is None else pairs.judge(first, second))
-        for first, second in comparisons
+        ((first, second), sides[first].judgement if second is None else pair(first, second))
+        for first, second in job.comparisons
     ]
 
 

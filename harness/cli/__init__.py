@@ -1,0 +1,33 @@
+"""The command line: `main` turns whatever goes wrong into one line and an exit status."""
+
+import logging
+import sys
+from typing import NoReturn
+
+import typer
+
+from resizecheck.cli.commands import app
+from resizecheck.errors import UsageError
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("resizecheck")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    try:
+        status = app(sys.argv[1:] or ["--help"], prog_name="resizecheck", standalone_mode=False)
+    except UsageError as error:
+        _refuse(str(error))
+    except typer.Abort:
+        status = 130
+    except typer.TyperException as error:
+        _refuse(f"{getattr(error, 'format_message', error.__str__)()} See resizecheck --help.")
+    sys.exit(status or 0)
+
+
+def _refuse(message: str) -> NoReturn:
+    print(f"resizecheck: {' '.join(message.splitlines())}", file=sys.stderr)
+    sys.exit(2)

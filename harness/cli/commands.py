@@ -1,0 +1,209 @@
+"""The commands. Each is a thin call of one Python function, which is imported only when it runs."""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+from typer import Argument, Option
+
+import resizecheck
+from resizecheck.cli.shared import Allow, AsJson, Ledger, MaybeOut, Out, Pins, Python, given, with_shared_options
+from resizecheck.errors import UsageError
+from resizecheck.settings import Settings, find_settings
+
+if TYPE_CHECKING:
+    from resizecheck.results import Results
+
+app = typer.Typer(
+    help="Hold image resize libraries to an exact reference, and name the cause of every mismatch.\n\n"
+    "Resizers are named LIBRARY:MODE[,option=value...][@VERSION] or py:FILE:FUNCTION. Sizes are height x width. "
+    "Exit status: 0 nothing new; 1 a new bug or error, or drift; 2 wrong usage or a missing library.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Names = Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Resizers or libraries.")]
+Old = Annotated[str, Argument(metavar="OLD")]
+New = Annotated[str, Argument(metavar="NEW")]
+REPORT_FOLDER = Path("resizecheck-report")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"resizecheck {version('resizecheck')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Show it.")] = False,
+) -> None: ...
+
+
+@app.command("list")
+def _list(names: Names = None, python: Python = None, as_json: AsJson = False) -> None:
+    """Show libraries, versions and modes, and why one is unavailable."""
+    from resizecheck.reports.terminal import library_lines
+    from resizecheck.results import FORMAT
+
+    libraries = resizecheck.list_libraries(names or (), python=python)
+    if as_json:
+        print(json.dumps({"format": FORMAT, "libraries": [asdict(library) for library in libraries]}, indent=1))
+    else:
+        print("\n".join(line for library in libraries for line in library_lines(library)))
+
+
+@app.command("sweep")
+@with_shared_options
+def _sweep(
+    names: Names = None, out: Out = REPORT_FOLDER, ledger: Ledger = True, as_json: AsJson = False, **options: Any
+) -> None:
+    """Check resizers against their promises, and against each other."""
+    _run(resizecheck.sweep, as_json, names or (), ledger=ledger, out=out, **given(options))
+
+
+@app.command("compare")
+@with_shared_options
+def _compare(
+    first: Annotated[str, Argument(metavar="A")],
+    second: Annotated[str, Argument(metavar="B")],
+    out: MaybeOut = None,
+    ledger: Ledger = True,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Check two resizers against each other."""
+    _run(resizecheck.compare, as_json, first, second, ledger=ledger, out=out, **given(options))
+
+
+@app.command("pin")
+@with_shared_options
+def _pin(
+    names: Names = None,
+    pins: Pins = None,
+    remove: Annotated[bool, Option("--remove", help="Remove the named pins.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace a file that cannot be read; a copy is kept.")] = False,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Record resizers' behaviour, and leave other pins alone."""
+    from resizecheck.options import CASE_OPTIONS
+    from resizecheck.results import FORMAT
+
+    settings, typed = _settings(pins), given(options)
+    if remove:
+        if not names:
+            raise UsageError("--remove needs the names of the pins to remove.")
+        removed = resizecheck.unpin(names, pins=settings.pins)
+        print(json.dumps({"format": FORMAT, "removed": removed}) if as_json else f"Removed: {', '.join(removed)}")
+        return
+    from_file = settings.case_options if settings.resizers and not typed.keys() & set(CASE_OPTIONS) else {}
+    arguments = settings.run_options | from_file | typed
+    _run(resizecheck.pin, as_json, names or settings.resizers, pins=settings.pins, force=force, **arguments)
+
+
+@app.command("verify")
+@with_shared_options
+def _verify(
+    names: Names = None,
+    pins: Pins = None,
+    allow: Allow = None,
+    out: MaybeOut = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Check resizers against their pins, on the cases recorded there."""
+    settings = _settings(pins)
+    arguments = settings.run_options | given(options)
+    expected = () if names else settings.resizers
+    _run(
+        resizecheck.verify,
+        as_json,
+        names or (),
+        pins=settings.pins,
+        allow=allow or settings.allow,
+        expect=expected,
+        out=out,
+        **arguments,
+    )
+
+
+@app.command("upgrade")
+@with_shared_options
+def _upgrade(
+    library: Annotated[str, Argument(metavar="LIBRARY")],
+    old: Old,
+    new: New,
+    allow: Allow = None,
+    out: Out = REPORT_FOLDER,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Report what changes between two versions or environments."""
+    _run(resizecheck.upgrade, as_json, library, old, new, allow=allow or "exact", out=out, **given(options))
+
+
+@app.command("bisect")
+@with_shared_options
+def _bisect(
+    name: Annotated[str, Argument(metavar="NAME")],
+    old: Old,
+    new: New,
+    allow: Allow = None,
+    out: MaybeOut = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Name the first release that differs from an old one."""
+    _run(resizecheck.bisect, as_json, name, old, new, allow=allow or "exact", out=out, **given(options))
+
+
+@app.command("report")
+def _report(
+    results: Annotated[list[Path], Argument(metavar="RESULTS...", help="A results.json, or its folder.")],
+    out: Annotated[Path | None, Option(metavar="DIR", help="Write the report there in place of printing it.")] = None,
+) -> None:
+    """Render a report again from its JSON, or several sweeps' nearest tables side by side."""
+    from resizecheck.files import write_files
+    from resizecheck.reports.markdown import render
+    from resizecheck.reports.nearest_table import side_by_side
+
+    loaded = [resizecheck.load_results(path) for path in results]
+    text = render(loaded[0]) if len(loaded) == 1 else side_by_side(loaded)
+    if not text:
+        raise UsageError("none of these sweeps has one of torch's nearest modes beside another library's.")
+    if out is None:
+        print(text.rstrip())
+    elif len(loaded) == 1:
+        print(f"Report: {resizecheck.report(loaded[0], out)}")
+    else:
+        write_files({out / "nearest.md": text + "\n"})
+        print(f"Table: {out / 'nearest.md'}")
+
+
+def _settings(pins: Path | None) -> Settings:
+    """The settings describe their own pins file, so they do not hold for another."""
+    return find_settings(Path.cwd()) if pins is None else Settings(pins)
+
+
+def _run(command: Callable[..., "Results"], as_json: bool, *arguments: object, **options: Any) -> NoReturn:
+    from resizecheck.reports import summary, terminal
+
+    with terminal.progress_display() as progress:
+        results = command(*arguments, progress=progress, **options)
+    if as_json:
+        print(results.to_json(), end="")
+    elif results.results:
+        out = options.get("out")
+        print(terminal.render(results) + (f"\nReport: {out / 'report.md'}" if out else ""), flush=True)
+    for line in summary.unavailable_lines(results, terminal.STYLE):
+        print(line, file=sys.stderr)
+    raise typer.Exit(results.exit_status)

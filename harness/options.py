@@ -1,0 +1,62 @@
+"""The keyword arguments that all commands share. docs/commands.md says what each means."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from os import PathLike
+from typing import Any, TypedDict
+
+from resizecheck.cases.selection import Listed, Selection, select
+from resizecheck.errors import UsageError, choose
+
+Progress = Callable[[int, int], None]
+"""Called with the cases done and the cases in all."""
+
+DEFAULT_TIMEOUT = 20.0
+_MOST_JOBS = 256
+
+
+class RunOptions(TypedDict, total=False):
+    python: str | PathLike[str] | None
+    jobs: int | None
+    timeout: float
+    progress: Progress | None
+
+
+class Options(RunOptions, total=False):
+    sizes: Listed | None
+    square: bool
+    cases: str | Iterable[str]
+    scales: Listed
+    dtypes: Listed
+    channels: Listed
+    quick: bool
+
+
+CASE_OPTIONS = tuple(name for name in Options.__annotations__ if name not in RunOptions.__annotations__)
+
+
+@dataclass(frozen=True)
+class Running:
+    """`RunOptions`, checked."""
+
+    python: str | PathLike[str] | None = None
+    jobs: int | None = None
+    timeout: float = DEFAULT_TIMEOUT
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and not 1 <= self.jobs <= _MOST_JOBS:
+            raise UsageError(f"cannot run {self.jobs} workers. Give --jobs a number from 1 to {_MOST_JOBS}.")
+        if not 0 < self.timeout < float("inf"):
+            raise UsageError(f"cannot wait {self.timeout} seconds. Give --timeout a number above 0.")
+
+
+def split_options(options: RunOptions) -> tuple[Selection, Running]:
+    given: dict[str, Any] = {choose(name, Options.__annotations__, "option"): value for name, value in options.items()}
+    running = Running(**{field.name: given[field.name] for field in fields(Running) if field.name in given})
+    return select(**{name: given[name] for name in CASE_OPTIONS if name in given}), running
+
+
+def chooses_cases(options: RunOptions) -> bool:
+    """Whether any option about the cases is given."""
+    return any(value for name, value in options.items() if name in CASE_OPTIONS)

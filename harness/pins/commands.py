@@ -1,0 +1,230 @@
+"""The Python functions behind `pin` and `verify`."""
+
+import shutil
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from resizecheck.adapters import registry
+from resizecheck.api import delivering
+from resizecheck.cases.selection import Selection
+from resizecheck.checking import environment, start
+from resizecheck.errors import UsageError
+from resizecheck.files import check_writable
+from resizecheck.names import Name, Names, Resizer, expand, listed
+from resizecheck.options import Options, Running, RunOptions, chooses_cases, split_options
+from resizecheck.pins.naming import pin_name, pinned_resizer, predates
+from resizecheck.pins.packing import unpacked_lines
+from resizecheck.pins.pin import Pin
+from resizecheck.pins.recording import record_pins
+from resizecheck.pins.store import DamagedPinsError, locked, read_pins, write_pins
+from resizecheck.pins.verifying import verify_pins
+from resizecheck.provenance import differences
+from resizecheck.results import Results, Row, Unavailable
+from resizecheck.settings import DEFAULT_PINS
+from resizecheck.verdicts import allowed_verdicts
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+File = str | PathLike[str]
+
+
+def pin(names: Names = (), *, pins: File = DEFAULT_PINS, force: bool = False, **options: "Unpack[Options]") -> Results:
+    """Record these resizers' behaviour, and leave the file's other pins alone.
+
+    Without names it records again all that the file has; with no file, the usual modes of every installed
+    library. Without options about the cases, a pin that exists keeps its cases. `force` replaces a file that
+    cannot be read, and keeps that file as NAME.damaged.
+    """
+    path, given = Path(pins), listed(names)
+    selection, running = split_options(options)
+    resizers, earlier = expand(given), _read(path, force)
+    if not given:
+        resizers = [pinned_resizer(each, path) for each in earlier.values() if not each.is_object]
+        resizers = resizers if earlier else expand(registry())
+    check_writable(path.parent)
+    groups: dict[Selection, dict[str, Resizer]] = defaultdict(dict)
+    for resizer in resizers:
+        name = pin_name(resizer, path, earlier)
+        keeps_cases = name in earlier and not chooses_cases(options)
+        if groups[earlier[name].selection if keeps_cases else selection].setdefault(name, resizer) != resizer:
+            raise UsageError(f"{name} is given twice, and a file holds one pin of it. Use a second --pins file.")
+
+    parts: list[Results] = []
+    recorded: dict[str, Pin] = {}
+    for cases, members in groups.items():
+        with start(list(members.values()), cases, running, asked=bool(given or earlier)) as run:
+            for number, subject in enumerate(run.subjects):
+                if subject.resizer.is_function:
+                    run.subjects[number] = run.fitted(subject, None)
+            made = record_pins(run, [pin_name(each.resizer, path, earlier) for each in run.subjects], earlier)
+            # Storing that a resizer always fails would make a test that cannot fail.
+            broken = {
+                each.name
+                for each in made
+                if all(set(d.verdicts) <= {"error", "unsupported"} for d in each.dtypes.values())
+            }
+            reason = "it gave no image on any case, so there is nothing to pin. Run resizecheck sweep on it to see why."
+            run.survey.unavailable += [Unavailable(name, reason, True) for name in sorted(broken)]
+            recorded |= {each.name: each for each in made if each.name not in broken}
+            rows = [
+                Row(each.name, "promise", dtype, sum(pinned.verdicts.values()), pinned.verdicts, [])
+                for each in made
+                for dtype, pinned in each.dtypes.items()
+                if each.name not in broken
+            ]
+            parts.append(run.results("pin", rows, stale=False))
+    if recorded:
+        _store(path, recorded, (), force)
+    return _joined("pin", parts, selection, {"pins": path.name})
+
+
+def unpin(names: str | Iterable[str], *, pins: File = DEFAULT_PINS) -> list[str]:
+    """Remove pins, and return their names. A bare library name removes all of that library's."""
+    path = Path(pins)
+    present, removed = _existing(path), []
+    for name in map(str, listed(names)):
+        found = [name] if name in present else list(_wanted([name], path, present))
+        if not set(found) & set(present):
+            raise UsageError(f"{path} has no pin of {name}. It has: {', '.join(present)}.")
+        removed += [each for each in found if each in present]
+    _store(path, {}, removed, force=False)
+    return removed
+
+
+def verify(
+    names: Names = (),
+    *,
+    pins: File = DEFAULT_PINS,
+    allow: str | Iterable[str] = "exact",
+    expect: Names = (),
+    out: File | None = None,
+    **options: "Unpack[RunOptions]",
+) -> Results:
+    """Check resizers against their pins, on the cases recorded there. Without names, every pin of the file.
+
+    Any change is drift, unless its verdict is one that `allow` names or, for one verdict, is no worse.
+    `expect` names resizers that have to be among the pins.
+    """
+    path, allowed = Path(pins), allowed_verdicts(allow)
+    selection, running = split_options(options)
+    present, missing = _existing(path), []
+    wanted = _wanted(listed(names), path, present)
+    for name, each in present.items() if not wanted else ():
+        try:
+            if each.is_object:
+                missing.append(Unavailable(name, "it pins a function object; the test that has it checks it.", False))
+            else:
+                wanted[name] = pinned_resizer(each, path)
+        except UsageError as error:
+            missing.append(Unavailable(name, str(error), True))
+    for resizer in expand(listed(expect)):
+        if (name := pin_name(resizer, path, present)) not in present and not predates(resizer, present):
+            wanted[name] = resizer
+    groups: dict[Selection, list[Resizer]] = defaultdict(list)
+    for name, resizer in wanted.items():
+        if name not in present:
+            missing.append(
+                Unavailable(name, f"{path.name} has no pin of it. Record one with: resizecheck pin NAME", True)
+            )
+        elif chooses_cases(options) and _sizes(present[name].selection) != _sizes(selection):
+            raise UsageError(
+                f"{name} is pinned on other cases, and verify runs those. Leave out the options about cases."
+            )
+        else:
+            groups[present[name].selection].append(replace(resizer, named=True))
+    with delivering(out) as deliver:
+        parts = [_verify_group(resizers, cases, running, path, present) for cases, resizers in groups.items()]
+        results = _joined("verify", parts, selection, {"pins": path.name, "allow": allowed})
+        return deliver(replace(results, unavailable=missing + results.unavailable))
+
+
+def _sizes(selection: Selection) -> tuple[object, ...]:
+    return selection.sizes, selection.square, selection.cases, selection.scales
+
+
+def _verify_group(
+    resizers: Sequence[Resizer], selection: Selection, running: Running, path: Path, present: Mapping[str, Pin]
+) -> Results:
+    with start(resizers, selection, running, asked=True) as run:
+        pins = [present[pin_name(subject.resizer, path, present)] for subject in run.subjects]
+        results = run.results("verify", verify_pins(run, pins), stale=False)
+        changes = {
+            each.resizer.name: differences(
+                each.resizer.library, old.build, run.survey.libraries[each.resizer.library_name]
+            )
+            for each, old in zip(run.subjects, pins, strict=True)
+        }
+        return replace(results, environment_changes=changes)
+
+
+def _wanted(names: Sequence[Name], path: Path, present: Mapping[str, Pin]) -> dict[str, Resizer]:
+    """By pin name. A bare library stands for the pins that it has, or for its usual modes if it has none."""
+    wanted: dict[str, Resizer] = {}
+    for name in names:
+        resizers = expand([name])
+        first = resizers[0]
+        if isinstance(name, str) and not first.named and "," not in name:
+            pinned = [
+                pinned_resizer(each, path) for key, each in present.items() if key.startswith(f"{first.library}:")
+            ]
+            resizers = [replace(each, at=first.at) for each in pinned] or resizers
+        for resizer in resizers:
+            if wanted.setdefault(pin_name(resizer, path, present), resizer).at != resizer.at:
+                raise UsageError(f"{resizer.name} is named in two environments. Verify them one at a time.")
+    return wanted
+
+
+def _existing(path: Path) -> dict[str, Pin]:
+    if not (pins := read_pins(path)):
+        raise UsageError(
+            f"there are no pins in {path}. Record some with resizecheck pin, or give --pins the right file."
+        )
+    return pins
+
+
+def _read(path: Path, force: bool) -> dict[str, Pin]:
+    try:
+        return read_pins(path)
+    except DamagedPinsError:
+        if not force:
+            raise
+        return {}
+
+
+def _store(path: Path, recorded: Mapping[str, Pin], removed: Iterable[str], force: bool) -> None:
+    """The file is read again under the lock, since another process may have written it meanwhile."""
+    with locked(path):
+        try:
+            before = read_pins(path)
+        except DamagedPinsError:
+            if not force:
+                raise
+            before = {}
+            shutil.copyfile(path, path.with_name(f"{path.name}.damaged"))
+        pins = {name: each for name, each in before.items() if name not in removed}
+        for name, new in recorded.items():
+            # Another build of zlib packs the same lines into other bytes, and that is no change.
+            if name in pins and unpacked_lines(pins[name].packed_behaviours) == unpacked_lines(new.packed_behaviours):
+                new = replace(new, packed_behaviours=pins[name].packed_behaviours)
+            pins[name] = new
+        write_pins(path, pins)
+
+
+def _joined(command: str, parts: Sequence[Results], selection: Selection, settings: dict[str, object]) -> Results:
+    """The results of several runs, each on its own cases, as one."""
+    cases = parts[0].settings if parts else selection.to_dict() | {"ledger": True}
+    return Results(
+        command=command,
+        environment=environment({k: v for part in parts for k, v in part.environment["libraries"].items()}),
+        settings=cases | settings | {"same_cases": len(parts) == 1},
+        resizers=[each for part in parts for each in part.resizers],
+        results=[each for part in parts for each in part.results],
+        unavailable=list(dict.fromkeys(each for part in parts for each in part.unavailable)),
+        known_bugs=list({each.key: each for part in parts for each in part.known_bugs}.values()),
+        environment_changes={k: v for part in parts for k, v in part.environment_changes.items()},
+    )

@@ -1,0 +1,161 @@
+"""The pins file: JSON, sorted by name, with what a reviewer reads before the packed data."""
+
+import json
+import re
+import tempfile
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from resizecheck.cases.selection import select
+from resizecheck.convention import Arithmetic, Convention
+from resizecheck.errors import UsageError
+from resizecheck.files import write_files
+from resizecheck.pins.digests import Digests
+from resizecheck.pins.pin import Pin, PinnedDtype
+
+FORMAT = 1
+_MOST_BYTES = 200_000_000
+_LINE = 400
+_CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
+_START_AGAIN = "Restore it from version control, or start again with: resizecheck pin --force"
+
+
+class DamagedPinsError(UsageError):
+    """The file is there, and this release cannot use it."""
+
+
+def read_pins(path: Path) -> dict[str, Pin]:
+    """No pins if there is no file."""
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise DamagedPinsError(f"{path} is over {_MOST_BYTES:,} bytes, so it is no pins file. Check the path.")
+        raw = path.read_bytes()
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}. Give --pins the path of a file.") from error
+    try:
+        text = raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n")
+        if _CONFLICT.search(text):
+            raise DamagedPinsError(
+                f"{path} has an unresolved merge conflict. Take one side whole (git checkout --ours or --theirs), "
+                "then pin again what the other side changed."
+            )
+        data = json.loads(text)
+        if data["format"] > FORMAT:
+            raise DamagedPinsError(
+                f"{path} has format {data['format']}, and this release reads up to {FORMAT}. Upgrade resizecheck."
+            )
+        return {name: _pin(name, entry) for name, entry in data["pins"].items()}
+    except DamagedPinsError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        detail = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise DamagedPinsError(f"{path} is damaged, or is no pins file ({detail}). {_START_AGAIN}") from error
+
+
+def write_pins(path: Path, pins: Mapping[str, Pin]) -> None:
+    write_files({path: pins_text(pins)})
+
+
+def pins_text(pins: Mapping[str, Pin]) -> str:
+    entries = {name: _entry(pins[name]) for name in sorted(pins)}
+    about = "Written by resizecheck pin, checked by resizecheck verify. Sizes are height x width. Do not edit."
+    return json.dumps({"format": FORMAT, "about": about, "pins": entries}, indent=1) + "\n"
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """One writer at a time, as under pytest-xdist. The lock file stays out of the user's project."""
+    from filelock import FileLock
+
+    name = sha256(bytes(path.resolve())).hexdigest()[:24]
+    with FileLock(Path(tempfile.gettempdir(), f"resizecheck-{name}.lock"), mode=0o666):
+        yield
+
+
+def _entry(pin: Pin) -> dict[str, Any]:
+    packed = {"behaviours": _lines(pin.packed_behaviours)}
+    readable = {}
+    for dtype, pinned in pin.dtypes.items():
+        packed |= {f"{dtype} sums": _lines(pinned.digests.sums), f"{dtype} digests": _lines(pinned.digests.low_bits)}
+        readable[dtype] = {
+            "verdicts": _pairs(pinned.verdicts),
+            "convention": _convention_text(pinned.convention),
+            **({"scale_convention": _convention_text(pinned.scale_convention)} if pinned.scale_convention else {}),
+            "samples": {name: " ".join(map(_number, values)) for name, values in pinned.samples.items()},
+            "digest_bits": pinned.digests.width,
+        }
+    cases = {
+        name: ",".join(map(str, v)) if isinstance(v, list) else v for name, v in pin.selection.to_dict().items() if v
+    }
+    entry = {"build": pin.build, "cases": cases, **({"object": True} if pin.is_object else {}), "dtypes": readable}
+    return {**entry, "packed": packed, "check": _check(cases, readable, packed)}
+
+
+def _pin(name: str, entry: Mapping[str, Any]) -> Pin:
+    packed = entry["packed"]
+    if entry["check"] != _check(entry["cases"], entry["dtypes"], packed):
+        raise ValueError(f"the pin of {name} does not match its checksum")
+    dtypes = {
+        dtype: PinnedDtype(
+            verdicts=_from_pairs(each["verdicts"]),
+            convention=_convention(each["convention"]),
+            scale_convention=_convention(each["scale_convention"]) if "scale_convention" in each else None,
+            samples={name: [float(word) for word in text.split()] for name, text in each["samples"].items()},
+            digests=Digests(each["digest_bits"], _bytes(packed[f"{dtype} digests"]), _bytes(packed[f"{dtype} sums"])),
+        )
+        for dtype in entry["cases"]["dtypes"].split(",")
+        for each in [entry["dtypes"][dtype]]
+    }
+    build = {**entry["build"], "build": {**entry["build"]["build"]}}
+    return Pin(name, select(**entry["cases"]), build, dtypes, _bytes(packed["behaviours"]), "object" in entry)
+
+
+def _check(*parts: object) -> str:
+    """Notices a hand edit, or a merge that mixed two recordings of one pin."""
+    return f"{zlib.crc32(json.dumps(parts, sort_keys=True).encode()):08x}"
+
+
+def _lines(data: bytes) -> list[str]:
+    text = b64encode(data).decode()
+    return [text[start : start + _LINE] for start in range(0, len(text), _LINE)]
+
+
+def _bytes(lines: list[str]) -> bytes:
+    return b64decode("".join(lines), validate=True)
+
+
+def _number(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def _pairs(values: Mapping[str, object]) -> str:
+    return " ".join(
+        f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in values.items()
+    )
+
+
+def _from_pairs(text: str) -> dict[str, Any]:
+    pairs = (word.split("=") for word in text.split())
+    return {
+        name: json.loads(value) if re.fullmatch(r"true|false|null|-?\d.*", value) else value for name, value in pairs
+    }
+
+
+def _convention_text(convention: Convention) -> str:
+    """The kernel, and the other fields that are not at their defaults. So defaults can never change."""
+    fields = {**convention._asdict(), **convention.arithmetic._asdict()}
+    defaults = {**Convention._field_defaults, **Arithmetic._field_defaults, "kernel": None}
+    return _pairs({name: value for name, value in fields.items() if value != defaults[name] and name != "arithmetic"})
+
+
+def _convention(text: str) -> Convention:
+    fields = _from_pairs(text)
+    arithmetic = Arithmetic(**{name: fields.pop(name) for name in Arithmetic._fields if name in fields})
+    return Convention(**fields, arithmetic=arithmetic)

@@ -1,0 +1,1 @@
+"""Other interpreters and other releases of a library."""

@@ -1,0 +1,109 @@
+"""What changed: the results of `verify`, `upgrade` and `bisect`, as text and as markdown."""
+
+from resizecheck.reports.text import bullets, code, counted, fenced, folded, number, one_line, plain, table
+from resizecheck.results import Finding, Results, Row
+
+_MOST_CAUSES = 4
+
+
+def headline(results: Results) -> str:
+    found, settings = results.bisection, results.settings
+    if found and found.first_different:
+        doubt = f" It may be one that did not install: {', '.join(found.passed_over)}." * bool(found.passed_over)
+        return (
+            f"{found.first_different} is the first release in which {settings['library']} differs from "
+            f"{settings['old']}; {found.last_same} is the last in which it does not.{doubt}"
+        )
+    subjects = list(dict.fromkeys(row.subject for row in results.results))
+    drifted = {row.subject for row in results.results if results.drifted(row)}
+    changed = {row.subject for row in results.results if row.changed}
+    since = "since they were pinned" if results.command == "verify" else f"from {settings['old']} to {settings['new']}"
+    failed = " Something that was asked for could not run." * (results.exit_status == 2)
+    if not subjects:
+        return "Nothing could be checked."
+    if drifted:
+        return f"Drift: {len(drifted)} of {counted(len(subjects), 'resizer')} changed {since}.{failed}"
+    if changed:
+        return (
+            f"No drift: {len(changed)} of {counted(len(subjects), 'resizer')} changed {since}, only as allowed.{failed}"
+        )
+    return f"No drift: {counted(len(subjects), 'resizer')} unchanged {since}.{failed}"
+
+
+def drift_message(results: Results, subject: str) -> str | None:
+    """The whole answer for one resizer, if it drifted."""
+    rows = [row for row in results.results if row.subject == subject]
+    return "\n".join(_subject_lines(results, subject)) if any(map(results.drifted, rows)) else None
+
+
+def terminal_text(results: Results) -> str:
+    changed, unchanged = _split(results)
+    blocks = ["\n".join(_subject_lines(results, subject)) for subject in changed]
+    if unchanged:
+        blocks.append(f"Unchanged: {', '.join(map(one_line, unchanged))}")
+    last = headline(results)
+    if results.command == "verify" and results.exit_status == 1:
+        last += " If that is intended, update the pins with: resizecheck pin"
+    return "\n\n".join([*blocks, last])
+
+
+def markdown_blocks(results: Results) -> list[str]:
+    changed, unchanged = _split(results)
+    changes = dict.fromkeys(line for lines in results.environment_changes.values() for line in lines)
+    blocks = ["What differs in the environment:", bullets(map(plain, changes))] if changes else []
+    found = [(row, finding) for row in results.results for finding in row.findings]
+    sections = {
+        "What changed": [pair for pair in found if not _is_fix(pair[1])],
+        "What was fixed": [pair for pair in found if _is_fix(pair[1])],
+    }
+    for title, pairs in sections.items():
+        lines = [
+            [code(row.subject), row.dtype, _count(row, each), each.verdict, plain(each.cause), plain(_example(each))]
+            for row, each in pairs
+        ]
+        header = ["resizer", "dtype", "cases", "verdict", "cause", "smallest case (height x width)"]
+        blocks += [f"## {title}", table(header, lines) if lines else "Nothing."]
+    blocks += ["## What did not change", bullets(map(code, unchanged)) or "Nothing."]
+    scripts = [
+        f"{code(subject)}: {plain(first.cause)}\n\n{fenced(first.script)}"
+        for subject in changed
+        for first in [each for row, each in found if row.subject == subject and each.script][:1]
+    ]
+    note = " A cause names the new side first. Counts marked ~ are estimates."
+    return [*blocks, folded("Scripts", "\n\n".join(scripts)) if scripts else "", note.strip() if changed else ""]
+
+
+def _is_fix(finding: Finding) -> bool:
+    return finding.cause.startswith(("fixed: ", "now supported: "))
+
+
+def _split(results: Results) -> tuple[list[str], list[str]]:
+    changed = dict.fromkeys(row.subject for row in results.results if row.changed)
+    return list(changed), list(dict.fromkeys(row.subject for row in results.results if row.subject not in changed))
+
+
+def _count(row: Row, finding: Finding) -> str:
+    return f"{'~' * (row.changed_is_estimate and finding.verdict == 'rounding')}{finding.cases:,} of {row.cases:,}"
+
+
+def _example(finding: Finding) -> str:
+    where = finding.case + f" with {finding.channels} channels" * (finding.channels > 1)
+    if finding.index is None:
+        return where
+    old = f"about {number(finding.expected, 6)}" if finding.approximate else number(finding.expected, 8)
+    return f"{where}: at {tuple(finding.index)} was {old}, is {number(finding.actual, 8)}"
+
+
+def _subject_lines(results: Results, subject: str) -> list[str]:
+    changes = results.environment_changes.get(subject) or ["nothing that is recorded"]
+    lines = [f"{subject} changed. What differs in the environment: {'; '.join(changes)}."]
+    for row in results.results:
+        if row.subject == subject and row.changed:
+            about, allowed = "about " * row.changed_is_estimate, "" if results.drifted(row) else ", as allowed"
+            lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
+            for finding in row.findings[:_MOST_CAUSES]:
+                cause = finding.cause + " (new against old)" * (" against " in finding.cause)
+                lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
+                lines.append(f"      smallest case (height x width) {_example(finding)}")
+            lines += [f"    and {len(row.findings) - _MOST_CAUSES} more causes"] * (len(row.findings) > _MOST_CAUSES)
+    return list(map(one_line, lines))
