@@ -67,7 +67,7 @@ def pickled_setup(function: ResizeFunction) -> str:
 
 
 def code(setup: str, channels: int) -> Code:
-    body = "out = np.asarray(function(image, size))"
+    body = "out = function(image, size)\nout = np.asarray(None if isinstance(out, tuple) else out)"
     if channels == 1:
         body += "\nout = out[:, :, None] if out.ndim == 2 else out"
     return Code(setup, body)

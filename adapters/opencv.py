@@ -27,7 +27,7 @@ _PREPARE = """\
 cv2.setNumThreads(1)
 build = {
     'ipp': cv2.ipp.getIppVersion() if hasattr(cv2, 'ipp') and cv2.ipp.useIPP() else 'off',
-    'simd': cv2.getCPUFeaturesLine() if hasattr(cv2, 'getCPUFeaturesLine') else 'unknown',
+    'simd': ' '.join(sorted(getattr(cv2, 'getCPUFeaturesLine', str)().split())),
     'threads': cv2.getNumThreads(),
 }"""
 

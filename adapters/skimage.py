@@ -2,7 +2,7 @@
 
 from resizecheck.adapters.interface import OFF, ON, Adapter, Call, Code, Option, keywords
 from resizecheck.adapters.scipy import FAMILIES, KERNELS, arithmetic
-from resizecheck.convention import Convention
+from resizecheck.convention import Arithmetic, Convention
 
 # scikit-image names borders as numpy.pad does.
 _BORDERS = {
@@ -22,23 +22,24 @@ _OPTIONS = {
 
 
 def promise(call: Call) -> Convention:
-    integer = not call.dtype.startswith("float")
-    keeps_integers = integer and call.mode == "order0" and not call.before("0.19")
+    integer, warps = not call.dtype.startswith("float"), call.before("0.19")
+    keeps_integers = integer and call.mode == "order0" and not warps
     asked = call.options["anti_aliasing"]
     kernel, border = KERNELS[call.mode], _BORDERS[str(call.options["mode"])]
+    # Before 0.19 it went through its own `warp`, which computes in the image's float type.
+    computed = Arithmetic() if warps else arithmetic(kernel, border)
     return Convention(
-        kernel,
-        smoothing=not keeps_integers if asked == "none" else bool(asked),
+        "cubic" if warps and call.mode == "order3" else kernel,
+        smoothing=not keeps_integers or call.before("0.20") if asked == "none" else bool(asked),
         border=border,
         fill=float(call.options["cval"]),
         size_rule="round_half_even",
         smallest_size=1,
         recompute_scale=True,
-        clip="input_range" if call.options["clip"] else "none",
+        clip=("smoothed_range" if warps else "input_range") if call.options["clip"] else "none",
         unit_range=integer and not keeps_integers and not call.options["preserve_range"],
         output="float64" if integer and not keeps_integers else None,
-        # Smoothing an integer image truncates after each of its two passes.
-        arithmetic=arithmetic(kernel, border)._replace(lost_levels=2.0 * keeps_integers),
+        arithmetic=computed._replace(smooths_integers=keeps_integers or (integer and warps)),
     )
 
 

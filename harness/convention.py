@@ -31,6 +31,10 @@ class Arithmetic(NamedTuple):
     """How the result becomes an integer: none (it stays a float), nearest or truncate."""
     lost_levels: float = 0.0
     """The most that discarded low bits can take off an integer result before it is rounded."""
+    stored_as: str | None = None
+    """The float type of a result that may have any dtype, where that is coarser than the input's."""
+    smooths_integers: bool = False
+    """Each smoothing pass is truncated to the image's integer type."""
 
 
 DOUBLE = Arithmetic(position="float64", accumulator="float64")
@@ -66,7 +70,8 @@ class Convention(NamedTuple):
     recompute_scale: bool = False
     """Positions come from the two lengths even when a scale factor is given."""
     clip: str = "none"
-    """none; between_passes (the first pass may be clipped, whichever axis goes first); input_range."""
+    """none; between_passes (the first pass may be clipped, whichever axis goes first); input_range;
+    or smoothed_range, that of the input after smoothing."""
     unit_range: bool = False
     """Integer input comes back as floats divided by the type's maximum."""
     output: str | None = None
@@ -84,6 +89,6 @@ class Convention(NamedTuple):
             "antialias": self.antialias,
             "Gaussian smoothing first": self.smoothing,
             f"{self.border} border": self.kernel not in ("nearest", "area", "cell_mean") or self.smoothing,
-            "clipped to the input's range": self.clip == "input_range",
+            "clipped to the input's range": self.clip.endswith("_range"),
         }
         return ", ".join(parts + [text for text, holds in optional.items() if holds])

@@ -31,27 +31,33 @@ def drift_items(parent: pytest.File) -> Iterator[pytest.Item]:
     allowed_verdicts(settings.allow)
     split_options(Options(**settings.case_options, **settings.run_options))  # type: ignore[typeddict-item]
     pins = read_pins(settings.pins)
+    if not settings.resizers and not pins and not parent.config.getoption(UPDATE_FLAG):
+        raise UsageError(
+            f"[tool.resizecheck] lists no resizers, and {settings.pins.name} has no pins. "
+            f'Add a line such as resizers = ["pillow:bilinear"], then run: {_UPDATE}'
+        )
     listed = {pin_name(resizer, settings.pins, pins): resizer for resizer in expand(settings.resizers)}
     for name in dict.fromkeys([*listed, *(name for name, each in pins.items() if not each.is_object)]):
-        resizer = listed.get(name) if listed else pinned_resizer(pins[name], settings.pins)
-        yield DriftItem.from_parent(parent, name=name, resizer=resizer)
+        try:
+            resizer = listed.get(name) if listed else pinned_resizer(pins[name], settings.pins)
+            problem = f"{name} is pinned, but is not among the resizers of [tool.resizecheck]. List it there, or"
+        except UsageError as error:
+            resizer, problem = None, f"{name} is pinned, but {error} If it is gone for good,"
+        yield DriftItem.from_parent(parent, name=name, resizer=resizer, problem=problem)
 
 
 class DriftItem(pytest.Item):
-    def __init__(self, *, resizer: Resizer | None, **arguments: Any) -> None:
-        """`resizer` is None for a pin that the settings no longer list."""
+    def __init__(self, *, resizer: Resizer | None, problem: str, **arguments: Any) -> None:
+        """`resizer` is None for a pin that is no longer listed or cannot be loaded, and `problem` then says so."""
         super().__init__(**arguments)
-        self.resizer = resizer
+        self.resizer, self._problem = resizer, problem
         self.add_marker("resizecheck")
 
     def runtest(self) -> None:
         settings, update = self.config.stash[SETTINGS], self.config.getoption(UPDATE_FLAG)
         if self.resizer is None:
             if not update:
-                _fail(
-                    f"{self.name} is pinned, but is not among the resizers of [tool.resizecheck]. "
-                    f"List it there, or remove its pin with: {_UPDATE}"
-                )
+                _fail(f"{self._problem} remove its pin with: {_UPDATE}")
             unpin(self.name, pins=settings.pins)
             return
         outcomes = self.config.stash.setdefault(_OUTCOMES, {})

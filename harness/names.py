@@ -163,6 +163,8 @@ def _several(name: str) -> list[Resizer]:
 
 
 def _adapter(library: str) -> Adapter:
+    if library.lower().endswith(".py"):
+        raise UsageError(f"unknown library {library!r}. For a function in a file, write py:{library}:FUNCTION.")
     adapters = registry()
     for adapter in adapters.values():
         if fold(library) in map(fold, (adapter.title, adapter.module, *adapter.distributions)):

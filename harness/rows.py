@@ -16,6 +16,7 @@ from resizecheck.verdicts import FAILURES, VERDICTS
 
 _NOTABLE_BIAS = 0.05  # levels
 _MOST_ERROR_MESSAGES = 10
+_FEWEST_FOR_TRAITS = 4  # fewer cases share traits by chance
 
 
 def build_rows(job: Job, tally: Tally) -> list[Row]:
@@ -77,7 +78,12 @@ def _finding(subjects: list[Subject], key: Key, count: Count, tally: Tally) -> F
     cause = f"{example.cause} {key.direction}".strip()
     if key.verdict == "rounding" and integer_limits(key.dtype) and abs(bias) >= _NOTABLE_BIAS:
         cause += f", biased {'upward' if bias > 0 else 'downward'} by {abs(bias):.2f} levels on average"
-    if key.verdict in FAILURES and not key.known and count.cases > 2 and (traits := _telling(count, tally)):
+    if (
+        key.verdict in FAILURES
+        and not key.known
+        and count.cases >= _FEWEST_FOR_TRAITS
+        and (traits := _telling(count, tally))
+    ):
         cause += f"; in every such case {', '.join(traits)}"
     return Finding(
         verdict=key.verdict,

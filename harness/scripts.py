@@ -7,6 +7,7 @@ import numpy as np
 
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for, make_image, seed_for
+from resizecheck.engine.swaps import ONLY_VALUE_RANGE
 from resizecheck.runner.job import Subject
 from resizecheck.runner.tally import Example
 
@@ -24,11 +25,16 @@ def script_for(subjects: Sequence[Subject], dtype: str, example: Example) -> str
         setup = code.setup
         if len(setup) > _MOST_PICKLE_LETTERS:
             setup = "function = ...  # put your function here; it is too large to include"
-        lines += ["", setup, code.body]
+        lines += [
+            "",
+            *([f"# This part needs {subject.resizer.library_name!r}."] if subject.resizer.at else []),
+            setup,
+            code.body,
+        ]
         if example.place is None:
             lines.append(f"print({subject.resizer.name!r}, 'gives', out.shape, out.dtype)")
         else:
-            unit = subject.convention(dtype).unit_range
+            unit = subject.convention(dtype).unit_range and not example.cause.startswith(ONLY_VALUE_RANGE)
             value = f"out[{', '.join(map(str, example.place))}]" + (f" * {np.iinfo(dtype).max}" if unit else "")
             lines.append(f"print({subject.resizer.name!r}, 'gives', {value})")
     if len(subjects) == 1 and example.expected is not None:

@@ -20,11 +20,17 @@ _LEGEND = (
     "does. `unsupported`: the library does not take the input. `error`: it raised, hung or died. A case counts "
     "once, under its worst verdict. Errors are in the units of the input: levels for integers, 0 to 1 for floats."
 )
+_TERMS = (
+    "Grids: `half_pixel` lines up the two images' outer edges, `align_corners` their outer pixel centres, and "
+    "`asymmetric` their first pixel centres. Borders: `clamp` repeats the edge pixel, `drop` leaves out what is "
+    "outside and renormalises, `mirror` turns about the edge pixel, `reflect` about its outer side, and `cutoff` "
+    "gives a constant beyond the outer pixel centres. Antialias widens the kernel when shrinking."
+)
 
 
 def render(results: Results) -> str:
     blocks = _drift(results) if results.is_drift else _check(results)
-    blocks = ["# resizecheck report", *blocks, *_environment(results), "## Verdicts", _LEGEND]
+    blocks = ["# resizecheck report", *blocks, *_environment(results), "## Terms", _LEGEND, _TERMS]
     return "\n\n".join(block for block in blocks if block) + "\n"
 
 
@@ -62,12 +68,12 @@ def _pair(results: Results) -> list[str]:
             f"## {code(row.subject)} against {code(row.against)}, {row.dtype}",
             f"{summary.verdict_counts(row)}. Largest error {error(row.largest_error)}, mean {error(row.mean_error)}, "
             f"mean signed {error(row.mean_signed_error)}.",
-            findings_table(row.findings) if row.findings else "",
+            _findings_table(row) if row.findings else "",
         ]
     return blocks
 
 
-def findings_table(findings: list[Finding]) -> str:
+def _findings_table(row: Row) -> str:
     return table(
         ["verdict", "cases", "cause", "largest error", "example"],
         [
@@ -76,9 +82,9 @@ def findings_table(findings: list[Finding]) -> str:
                 f"{each.cases:,}",
                 plain(each.cause),
                 error(each.largest_error),
-                plain(summary.example(each)),
+                plain(summary.example(row, each)),
             ]
-            for each in findings
+            for each in row.findings
         ],
     )
 
@@ -144,7 +150,9 @@ def _causes(rows: list[Row]) -> str:
         for (first, second), counts in causes.items()
         for cause, cases in counts.most_common(1)
     ]
-    return table(["resizer", "against", "commonest cause", "cases"], lines) if lines else "Only by rounding."
+    return (
+        table(["resizer", "against", "commonest cause", "cases, all dtypes"], lines) if lines else "Only by rounding."
+    )
 
 
 def _promises(results: Results) -> list[str]:
@@ -154,7 +162,7 @@ def _promises(results: Results) -> list[str]:
     lines = []
     for previous, row in zip([None, *rows], rows, strict=False):
         resizer = conventions[row.subject]
-        promise = "fitted: " * (resizer.library == "py") + plain(resizer.convention)
+        promise = "judged as " * (resizer.library == "py") + plain(resizer.convention)
         lines.append(
             [
                 *(["", ""] if previous and previous.subject == row.subject else [code(row.subject), promise]),
@@ -182,7 +190,7 @@ def _bugs(results: Results) -> list[str]:
         blocks += [
             f"### {code(row.subject)}, {row.dtype}",
             f"{finding.verdict.capitalize()}: {plain(finding.cause)}. {counted(finding.cases, 'case')}; "
-            f"{plain(summary.example(finding))}.",
+            f"{plain(summary.example(row, finding))}.",
             fenced(finding.script),
         ]
     known = {bug.key: [pair for pair in found if bug.key in pair[1].known_bugs] for bug in results.known_bugs}
@@ -194,7 +202,7 @@ def _bugs(results: Results) -> list[str]:
             blocks += [
                 f"### {plain(bug.title)}",
                 plain(bug.hits)
-                + (f" [Upstream report](<{bug.link}>)." if (bug.link or "").startswith("https://") else ""),
+                + (f" [Public report](<{bug.link}>)." if (bug.link or "").startswith("https://") else ""),
                 _hits_table(hits),
                 fenced(finding.script),
             ]
@@ -203,14 +211,16 @@ def _bugs(results: Results) -> list[str]:
 
 def _hits_table(hits: list[tuple[Row, Finding]]) -> str:
     """One line for each resizer and dtype, whichever other known bugs share the cases."""
-    groups: dict[tuple[str, str, str], list[Finding]] = {}
+    groups: dict[tuple[str, str, str], list[tuple[Row, Finding]]] = {}
     for row, finding in hits:
-        groups.setdefault((row.subject, row.dtype, "scale" if "@" in finding.case else "size"), []).append(finding)
+        groups.setdefault((row.subject, row.dtype, "scale" if "@" in finding.case else "size"), []).append(
+            (row, finding)
+        )
     lines = []
     for (subject, dtype, given), findings in groups.items():
-        purest = min(findings, key=lambda finding: len(finding.known_bugs))
-        cases = sum(finding.cases for finding in findings)
-        lines.append([code(subject), dtype, given, f"{cases:,}", plain(summary.example(purest))])
+        purest = min(findings, key=lambda hit: len(hit[1].known_bugs))
+        cases = sum(finding.cases for _, finding in findings)
+        lines.append([code(subject), dtype, given, f"{cases:,}", plain(summary.example(*purest))])
     return table(["resizer", "dtype", "output by", "cases", "example"], lines)
 
 

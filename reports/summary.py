@@ -41,7 +41,14 @@ def headline(results: Results) -> str:
 
 def scope(results: Results) -> str:
     settings = results.settings
-    sizes = [f"sizes {settings['sizes']}" + ", square" * settings["square"]] if settings["sizes"] else []
+    sizes = (
+        [
+            f"sizes {settings['sizes']}"
+            + (", square" if settings["square"] else " and corner shapes" * (not settings["scales"]))
+        ]
+        if settings["sizes"]
+        else []
+    )
     sizes += [f"cases {', '.join(settings['cases'])}"] if settings["cases"] else []
     sizes += [f"scale factors {', '.join(settings['scales'])}"] if settings["scales"] else []
     if not settings.get("same_cases", True):
@@ -54,11 +61,13 @@ def scope(results: Results) -> str:
     )
 
 
-def example(finding: Finding) -> str:
+def example(row: Row, finding: Finding) -> str:
     where = f"smallest {finding.case}" + f" with {finding.channels} channels" * (finding.channels > 1)
     if finding.index is None:
         return where
-    return f"{where}: at {tuple(finding.index)} expected {number(finding.expected)}, got {number(finding.actual)}"
+    actual, expected = number(finding.actual), number(finding.expected)
+    values = f"expected {expected}, got {actual}" if row.against == PROMISE else f"{actual} against {expected}"
+    return f"{where}: at {tuple(finding.index)} {values}"
 
 
 def new_lines(results: Results, style: Style) -> list[str]:
@@ -67,7 +76,7 @@ def new_lines(results: Results, style: Style) -> list[str]:
         f"New {finding.verdict} in {style.name(row.subject)}"
         + (f" against {style.name(row.against)}" if row.against != PROMISE else "")
         + f" ({row.dtype}): {style.text(finding.cause)}. {finding.cases:,} of {counted(row.cases, 'case')}; "
-        + f"{style.text(example(finding))}."
+        + f"{style.text(example(row, finding))}."
         for row, finding in new[:_MOST_NEW]
     ]
     return lines + [f"And {len(new) - _MOST_NEW} more new findings, all in the report."] * (len(new) > _MOST_NEW)
@@ -98,12 +107,12 @@ def family_lines(results: Results, style: Style) -> list[str]:
         rows = [row for row in rows if row.verdict != "unsupported"]
         if not rows:
             continue
-        dtype = rows[-1].dtype if "float32" not in {row.dtype for row in rows} else "float32"
-        groups = _groups(members, [row for row in rows if row.dtype == dtype])
+        on_floats = [row for row in rows if row.dtype == "float32"] or rows
+        groups = _groups(members, on_floats)
+        where = "" if groups == _groups(members, rows) else "on float32, "
         agree = "; ".join(" = ".join(map(style.name, group)) for group in groups if len(group) > 1)
-        line = f"{style.text(family)}: " + (
-            f"on {dtype}, {agree}, up to rounding, ties and rare known bugs." if agree else "no two agree."
-        )
+        verdict = f"{where}{agree}, up to rounding, ties and rare known bugs." if agree else "no two agree."
+        line = f"{style.text(family)}: {verdict}"
         if causes := _causes(rows):
             line += f" {'Otherwise they' if agree else 'They'} differ by {style.text(', '.join(causes))}."
         lines.append(line)
@@ -135,7 +144,8 @@ def _names(names: list[str], style: Style) -> str:
 
 def _groups(members: list[str], rows: list[Row]) -> list[list[str]]:
     """Resizers of which every two agree."""
-    close = {frozenset((row.subject, row.against)) for row in rows if usual_verdict(row) in _CLOSE}
+    close = {frozenset((row.subject, row.against)) for row in rows}
+    close -= {frozenset((row.subject, row.against)) for row in rows if usual_verdict(row) not in _CLOSE}
     groups: list[list[str]] = []
     for member in members:
         home = next((group for group in groups if all(frozenset((member, other)) in close for other in group)), None)

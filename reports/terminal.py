@@ -30,7 +30,7 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
 
     def log(done: int, total: int) -> None:
         nonlocal last
-        if time.monotonic() - last >= _LOG_EVERY:
+        if done and time.monotonic() - last >= _LOG_EVERY:
             last = time.monotonic()
             print(f"{done:,} of {total:,} cases", file=sys.stderr, flush=True)
 
@@ -47,7 +47,7 @@ def render(results: Results) -> str:
         parts = (summary.family_lines, summary.known_lines, summary.new_lines)
         lines += [f"- {line}" for part in parts for line in part(results, STYLE)]
         lines += [
-            f"- {one_line(each.name)} fits best: {each.convention}."
+            f"- {one_line(each.name)} is judged as: {each.convention}."
             for each in results.resizers
             if each.library == "py"
         ]
@@ -55,7 +55,7 @@ def render(results: Results) -> str:
             lines += [line for row in results.results for line in row_lines(row)]
     else:
         lines += [
-            f"{one_line(each.name)}: {'fits best: ' * (each.library == 'py')}{each.convention}"
+            f"{one_line(each.name)}: {'judged as ' * (each.library == 'py')}{each.convention}"
             for each in results.resizers
         ]
         lines += [line for row in results.results for line in row_lines(row)]
@@ -80,13 +80,13 @@ def _pin_lines(results: Results) -> list[str]:
 
 
 def row_lines(row: Row) -> list[str]:
-    errors = f"largest error {error(row.largest_error)}, mean {error(row.mean_error)}"
-    lines = ["", f"{row.dtype}: {summary.verdict_counts(row)}; {errors}"]
+    errors = f"; largest error {error(row.largest_error)}, mean {error(row.mean_error)}" * (row.largest_error > 0)
+    lines = ["", f"{row.dtype}: {summary.verdict_counts(row)}{errors}"]
     for finding in row.findings:
         label = f"{'known' if finding.known else 'NEW'} " * (finding.known or finding.is_new) + finding.verdict
         lines.append(f"  {label} ({finding.cases:,}): {one_line(finding.cause)}")
         if finding.verdict not in ("rounding", "unsupported"):
-            lines.append(f"    {summary.example(finding)}")
+            lines.append(f"    {summary.example(row, finding)}")
     return lines
 
 

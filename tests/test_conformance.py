@@ -59,7 +59,7 @@ def test_keeps_its_promise(swept, name, dtype):
     if row.verdict == "unsupported":
         pytest.skip(row.findings[0].cause)
     if new := [finding for finding in row.findings if finding.is_new]:
-        pytest.fail("\n".join(f"{each.cause}; {example(each)}\n\n{each.script}" for each in new), pytrace=False)
+        pytest.fail("\n".join(f"{each.cause}; {example(row, each)}\n\n{each.script}" for each in new), pytrace=False)
     if known := [finding.cause for finding in row.findings if finding.known]:
         pytest.xfail("known bug: " + "; ".join(dict.fromkeys("; ".join(known).split("; "))))
 

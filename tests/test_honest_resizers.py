@@ -96,3 +96,15 @@ def test_a_function_object_can_be_a_closure():
 
     results = resizecheck.compare(with_padding("edge"), with_padding("reflect"), sizes="1-6")
     assert {row.verdict for row in results.results} == {"border"}
+
+
+def test_a_border_rule_that_never_acts_is_not_named():
+    results = resizecheck.compare(f"py:{FILE}:bilinear_corners", "pillow:bilinear", sizes="1-6", dtypes="float32")
+    assert not any("border" in finding.cause for _, finding in results.findings())
+
+
+def test_a_float16_result_is_held_to_float16():
+    results = resizecheck.compare(
+        lambda image, size: honest.lerp(image, size).astype("float16"), "opencv:linear", sizes="1-6"
+    )
+    assert {row.verdict for row in results.results} == {"rounding"}

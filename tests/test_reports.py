@@ -77,7 +77,7 @@ def test_a_report_is_rendered_again_from_its_json_alone(tmp_path, cli):
         "Each resizer against its promise",
         "Known bugs",
         "Environment",
-        "Verdicts",
+        "Terms",
     ]
 
 

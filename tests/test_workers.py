@@ -26,7 +26,7 @@ SMALL = {"sizes": "1-4", "square": True, "dtypes": "float32", "channels": 1}
         ("hangs", "error", "hung: no answer in 2 s"),
         ("exhausts_memory", "error", "MemoryError"),
         ("raises", "error", "ValueError: no 3x3"),
-        ("returns_nothing", "bug", "not an array"),
+        ("returns_nothing", "bug", "not one array"),
         ("changes_its_input", "bug", "changes its input"),
     ],
 )

@@ -57,11 +57,13 @@ def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
     summed = sum(axis.tap_count for axis in plan.smoothing if axis)
     summed += rows.tap_count * columns.tap_count * arithmetic.single_pass
     error += summed * unit_roundoff(arithmetic.accumulator) * gain * peak
+    truncations = arithmetic.smooths_integers * sum(axis is not None for axis in plan.smoothing)
+    below, above = truncations * (gain + 1) / 2, truncations * (gain - 1) / 2
     if np.dtype(stored_as).kind == "f":
         error += _STORED_ROUNDINGS * unit_roundoff(stored_as) * gain * peak
-        return Bound(error, error)
+        return Bound(below + error, above + error)
 
-    below, above = _ROUNDING[arithmetic.rounding]
+    below, above = below + _ROUNDING[arithmetic.rounding][0], above + _ROUNDING[arithmetic.rounding][1]
     # If either pass only copies pixels, the other one's rounding is the only one.
     if not (rows.only_picks or columns.only_picks):
         # The second pass passes on a stored error through its positive and its negative weights.
@@ -69,7 +71,7 @@ def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
         negative = (max(rows.gain, columns.gain) - 1) / 2
         below += lost * (1 + negative) + gained * negative
         above += gained * (1 + negative) + lost * negative
-    if smooths or not (rows.only_picks and columns.only_picks):
+    if not (rows.only_picks and columns.only_picks):
         below += arithmetic.lost_levels
     return Bound(below + error, above + error)
 

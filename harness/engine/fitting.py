@@ -78,7 +78,7 @@ def fit(observations: Sequence[Observation], presumed: Candidate, bundled: Seque
 
     best = loosened(presumed)
     if _score(best, usable).misses:
-        candidates = [*bundled, *(dict.fromkeys(presumed, geometry) for geometry in _geometries())]
+        candidates = [*(dict.fromkeys(presumed, geometry) for geometry in _geometries()), *bundled]
         best = _search(best, [loosened(candidate) for candidate in candidates], usable)
     return {
         dtype: _tighten(convention, dtype, by_dtype[dtype], [candidate[dtype] for candidate in bundled])
@@ -114,6 +114,9 @@ def _search(presumed: Candidate, candidates: list[Candidate], observations: Sequ
         refined = {dtype: convention._replace(**{name: value}) for dtype, convention in best.items()}  # type: ignore[arg-type]
         if (refined_score := _score(refined, observations)).misses < score.misses:
             best, score = refined, refined_score
+    # Where the images cannot tell two border rules apart, the presumed one stands.
+    kept = {dtype: convention._replace(border=presumed[dtype].border) for dtype, convention in best.items()}
+    best = kept if _score(kept, observations) <= score else best
     # A convention that leaves most of the run unexplained is no better a guess than the presumed one.
     return best if score.misses < min(_score(presumed, observations).misses, len(observations) / 2) else presumed
 
@@ -143,13 +146,14 @@ def _is_rescaled(observations: Sequence[Observation]) -> bool:
 def _loosen(convention: Convention, dtype: str, unit_range: bool, observations: Sequence[Observation]) -> Convention:
     """The geometry with arithmetic loose enough for any honest implementation of it."""
     whole = integer_limits(dtype) is not None and all((seen.output % 1 == 0).all() for seen in observations[:8])
+    stored_as = "float16" if {seen.output.dtype.name for seen in observations} == {"float16"} else None
     return convention._replace(
         ties="either",
         size_rule=None,
         clip="between_passes" if whole and convention.clip != "input_range" else convention.clip,
         unit_range=unit_range,
         output="any",
-        arithmetic=_LOOSE if whole else _FLOAT._replace(phase_steps=1024, table_steps=32),
+        arithmetic=_LOOSE if whole else _FLOAT._replace(phase_steps=1024, table_steps=32, stored_as=stored_as),
     )
 
 
@@ -158,7 +162,8 @@ def _tighten(
 ) -> Convention:
     """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
     rounds = loose.arithmetic.rounding != "none"
-    ladder = list(_INTEGER_LADDER) if rounds else [_FLOAT]
+    plain = _TWICE_ROUNDED if rounds else _FLOAT._replace(stored_as=loose.arithmetic.stored_as)
+    ladder = list(_INTEGER_LADDER) if rounds else [plain]
     tables = dict.fromkeys(
         (c.arithmetic.phase_steps, c.arithmetic.table_steps) for c in bundled if c.kernel == loose.kernel
     )
@@ -177,7 +182,7 @@ def _tighten(
     for level in levels:
         if sum(_middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
             return level
-    return loose._replace(arithmetic=_TWICE_ROUNDED if rounds else _FLOAT)
+    return loose._replace(arithmetic=plain)
 
 
 def _middle_error(convention: Convention, seen: Observation) -> float:

@@ -149,7 +149,7 @@ def _cause_of(found: Match) -> str:
 
 def _wrong_form(trial: Trial, convention: Convention, output: Image, sizes: list[tuple[int, int]]) -> Judgement | None:
     if output.ndim != 3 or output.shape[:2] not in sizes or output.shape[2] != trial.channels:
-        return Judgement("bug", "wrong output shape")
+        return Judgement("bug", f"wrong output shape: {output.shape} in place of {(*sizes[0], trial.channels)}")
     promised = convention.output or trial.dtype
     if promised != "any" and output.dtype != promised:
         return Judgement("bug", f"wrong output dtype: {output.dtype} in place of {promised}")

@@ -7,13 +7,14 @@ conventions differ reproduces the difference, and where one does not, no convent
 from collections.abc import Sequence
 from math import isfinite
 
+from resizecheck.engine.arrays import Floats
 from resizecheck.engine.bounds import bound_for
 from resizecheck.engine.judge import NEAR_TIE, ROUNDING, SIZE_TIE, TIE, Judgement, Side, faulty_plans
 from resizecheck.engine.matching import Difference, Match, fits_route, match, measure
 from resizecheck.engine.plan import plan_for
 from resizecheck.engine.reference import Route, Trial
 from resizecheck.engine.sizing import output_sizes
-from resizecheck.engine.swaps import explain, geometry_swaps
+from resizecheck.engine.swaps import ONLY_VALUE_RANGE, explain, geometry_swaps
 from resizecheck.verdicts import worst
 
 Names = tuple[str, str]
@@ -47,7 +48,10 @@ class Pairs:
 
         if matches := _common_ground(trial, first, second):
             verdict, cause = _explain(trial, first, second, matches, difference.largest)
-            return Judgement(verdict, cause, (), difference, first.values, second.values)
+            shown = first.values, second.values
+            if cause.startswith(ONLY_VALUE_RANGE):  # in the input's units the two would look equal
+                shown = _as_returned(trial, first), _as_returned(trial, second)
+            return Judgement(verdict, cause, (), difference, *shown)
         if first.match is second.match is None and difference.largest <= _plain_bound(trial, first, second):
             return Judgement("rounding", ROUNDING, (), difference, first.values, second.values)
         judgement = _blame((self._names[one], self._names[other]), first, second)
@@ -55,6 +59,11 @@ class Pairs:
         if isfinite(difference.largest):
             judgement.difference = difference
         return judgement
+
+
+def _as_returned(trial: Trial, side: Side) -> Floats:
+    assert side.values is not None
+    return side.values / trial.limits[1] if side.expectation.convention.unit_range else side.values
 
 
 def _blame(names: Names, *sides: Side) -> Judgement:

@@ -50,6 +50,8 @@ class Trial:
 
     def stored_as(self, convention: Convention) -> str:
         """The dtype whose precision the convention's result has on this input."""
+        if convention.arithmetic.stored_as:
+            return convention.arithmetic.stored_as
         if convention.output == "any":
             return "float32" if self.saturation and convention.arithmetic.rounding == "none" else self.dtype
         return convention.output or self.dtype
@@ -57,7 +59,7 @@ class Trial:
     def routes(self, plan: Plan) -> list[Route]:
         """The routes that the plan's convention allows, the plainest first."""
         convention = plan.convention
-        if convention.clip == "input_range":
+        if convention.clip.endswith("_range"):
             return [Route(final="input")]
         if integer_limits(self.stored_as(convention)) is None:
             return [Route()]
@@ -89,22 +91,25 @@ class Trial:
         first, second = (rows.down, columns.across) if first_pass == "height" else (columns.across, rows.down)
         key = (first, plan.smoothing, fill)
         if key not in self._results:
-            planes = self.values - fill if fill else self.values
-            if plan.smoothing[0]:
-                planes = plan.smoothing[0].down(planes)
-            if plan.smoothing[1]:
-                planes = plan.smoothing[1].across(planes)
-            self._results[key] = first(planes)
+            self._results[key] = first(self._smoothed(plan, fill))
         planes = self._results[key]
         if first_pass:
             planes = planes.clip(self.limits[0] - fill, self.limits[1] - fill)
         return second(planes) + fill if fill else second(planes)
 
+    def _smoothed(self, plan: Plan, fill: float) -> Floats:
+        planes = self.values - fill if fill else self.values
+        if plan.smoothing[0]:
+            planes = plan.smoothing[0].down(planes)
+        return plan.smoothing[1].across(planes) if plan.smoothing[1] else planes
+
     def _final_limits(self, plan: Plan, final: str, unclipped: Floats) -> Limits:
         if final == "dtype":
             return self.limits
-        low, high = self.extent
-        fill = self.fill(plan)
+        (low, high), fill = self.extent, self.fill(plan)
+        if plan.convention.clip == "smoothed_range":
+            smoothed = self._smoothed(plan, fill) + fill
+            low, high = float(smoothed.min()), float(smoothed.max())
         if plan.convention.border == "constant" and unclipped.min() <= fill <= unclipped.max():
             return min(low, fill), max(high, fill)
         return low, high

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 from resizecheck.convention import Convention
 from resizecheck.engine.axis import Axis, build_axis
 from resizecheck.engine.plan import Geometry
 
+ONLY_VALUE_RANGE = "value range"
+"""A cause lists this last, so one that starts with it has no other part."""
+
+_AXIS_FIELDS = ("scale", "kernel", "grid", "antialias", "pick", "border")
 _BORDER_WORDS = {
     "clamp": "clamp (repeat the edge)",
     "drop": "drop and renormalise",
-    "cutoff": "constant beyond the outer pixel centres",
+    "cutoff": "cutoff (constant beyond the outer pixel centres)",
 }
 
 
@@ -38,7 +43,7 @@ _WORDS: dict[str, tuple[str, Callable[[Convention], str]]] = {
     "smoothing": ("Gaussian smoothing first", lambda c: "on" if c.smoothing else "off"),
     "border": ("border", _border),
     "between": ("clipping between passes", lambda c: "on" if c.clip == "between_passes" else "off"),
-    "unit_range": ("value range", lambda c: "0 to 1" if c.unit_range else "the input's"),
+    "unit_range": (ONLY_VALUE_RANGE, lambda c: "0 to 1" if c.unit_range else "the input's"),
 }
 
 
@@ -67,25 +72,40 @@ def explain(fields: frozenset[str], first: Convention, second: Convention) -> st
 
 @lru_cache(maxsize=1024)
 def _axis_swaps(ours: Axis, theirs: Axis) -> frozenset[str]:
-    """Take over our fields one by one; those that cannot be taken over unnoticed are the cause.
+    """Let either side take over the other's fields one by one; those that neither can take unnoticed are the cause.
 
     The border comes last, so that it is the only cause whenever it can be.
     """
     if ours.acts_like(theirs):
         return frozenset()
-    rule, span, needed = theirs.rule, theirs.span, set()
-    if span != ours.span:
-        if build_axis(rule, ours.span).acts_like(theirs):
-            span = ours.span
-        else:
-            needed.add("scale")
-    differing = [name for name in rule._fields if getattr(rule, name) != getattr(ours.rule, name)]
-    for name in sorted(differing, key=lambda name: name == "border"):
-        swapped = rule._replace(**{name: getattr(ours.rule, name)})
-        if name == "border" and not (ours.reaches_outside or theirs.reaches_outside):
+    differing = [name for name in _AXIS_FIELDS if _field(ours, name) != _field(theirs, name)]
+    needed = set()
+    # Another tie rule alone makes a tie, not a convention.
+    picks_alike = ours.rule.pick[0] == theirs.rule.pick[0]
+    for name in differing:
+        if name == "border" and not (ours.reaches_outside and theirs.reaches_outside):
             continue
-        if (swapped, span) != (ours.rule, ours.span) and build_axis(swapped, span).acts_like(theirs):
-            rule = swapped
-        elif name != "pick" or rule.pick[0] != ours.rule.pick[0]:
+        if swapped := _taken_over(theirs, ours, name):
+            theirs = swapped
+        elif swapped := _taken_over(ours, theirs, name):
+            ours = swapped
+        else:
             needed.add(name)
-    return frozenset(needed)
+    # A nearest mode means something only together with its grid.
+    if needed & {"grid", "pick"}:
+        needed |= {"grid", "pick"} & set(differing)
+    return frozenset(needed - {"pick"} if picks_alike else needed)
+
+
+def _field(axis: Axis, name: str) -> Any:
+    return axis.span if name == "scale" else getattr(axis.rule, name)
+
+
+def _taken_over(axis: Axis, other: Axis, name: str) -> Axis | None:
+    """The axis with the other's value of this field, if that leaves its weights as they are."""
+    rule = axis.rule if name == "scale" else axis.rule._replace(**{name: _field(other, name)})
+    span = other.span if name == "scale" else axis.span
+    if (rule, span) == (other.rule, other.span):
+        return None
+    swapped = build_axis(rule, span)
+    return swapped if swapped.acts_like(axis) else None

@@ -55,12 +55,9 @@ def diagnose(trial: Trial, plan: Plan, actual: Floats, expected: Floats, wrong: 
         "every output column repeats the first": (actual == actual[:, :, :1]).all(),
     }
     picks = plan.rows.rule.kernel[0] == plan.columns.rule.kernel[0] == plan.convention.kernel == "nearest"
-    if not picks or any(plan.smoothing):
-        symptom = "wrong values"
-    elif np.isin(got, trial.values).all() and got.any():
-        symptom = "takes the wrong source pixel"
-    else:
-        symptom = "gives a value that is not the nearest source pixel's"
+    picks = picks and not any(plan.smoothing)
+    traits["the wrong values are those of no source pixel"] = picks and not np.isin(got, trial.values).all()
+    symptom = "takes the wrong source pixel" if picks else "wrong values"
     return symptom, frozenset(trait for trait, holds in traits.items() if holds)
 
 

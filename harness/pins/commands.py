@@ -121,7 +121,7 @@ def verify(
             else:
                 wanted[name] = pinned_resizer(each, path)
         except UsageError as error:
-            missing.append(Unavailable(name, str(error), True))
+            missing.append(Unavailable(name, f"{error} If it is gone for good: resizecheck pin --remove NAME", True))
     for resizer in expand(listed(expect)):
         if (name := pin_name(resizer, path, present)) not in present and not predates(resizer, present):
             wanted[name] = resizer

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from resizecheck.errors import UsageError
 from resizecheck.names import FUNCTION, Resizer, parse
 from resizecheck.pins.pin import Pin
 from resizecheck.runner.job import Subject
@@ -33,10 +32,7 @@ def pinned_resizer(pin: Pin, path: Path) -> Resizer:
         place, _, function = pin.name.removeprefix(f"{FUNCTION}:").rpartition(":")
         if (file := path.parent / place).is_file():
             return parse(f"{FUNCTION}:{os.path.normpath(file)}:{function}")
-    try:
-        return parse(pin.name)
-    except UsageError as error:
-        raise UsageError(f"{error} If it is gone for good: resizecheck pin --remove NAME") from error
+    return parse(pin.name)
 
 
 def predates(resizer: Resizer, pins: Mapping[str, Pin]) -> bool:

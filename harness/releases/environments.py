@@ -62,7 +62,6 @@ def side_environment(adapter: Adapter, version: str) -> str:
         installed_pythons()  # refuses a cache folder that cannot be written
         with FileLock(f"{folder}.lock"):
             if not _is_ready(folder):
-                log.info("Building an environment with %s", requirement)
                 try:
                     _build(adapter, requirement, folder)
                 except BaseException:
@@ -120,6 +119,7 @@ def _build(adapter: Adapter, requirement: str, folder: Path) -> None:
             if not tried:
                 problem, fix = f"it needs Python 3.{minor}, which is not here", f"Install Python 3.{minor}."
             continue
+        log.info("Building an environment with %s on Python 3.%d", requirement, minor)
         for constraints in _ERAS:
             if (failure := _install(adapter, requirement, folder, constraints)) is None:
                 (folder / _READY).touch()

@@ -92,7 +92,7 @@ def bisect(
             same = new
         while between:
             release = between[middle := len(between) // 2]
-            log.info("Trying %s; %d releases are left", release, len(between))
+            log.info("Trying %s, the middle of %d", release, len(between))
             try:
                 results = upgrade(name, old, release, allow=allow, **options)
                 if results.exit_status == 2:

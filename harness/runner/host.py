@@ -94,7 +94,7 @@ def _inspect(image: Any, given: Any, out: Any) -> tuple[str, Any]:
     if given.shape != image.shape or given.tobytes() != image.tobytes():
         return "bug", "changes its input"
     if not isinstance(out, np.ndarray) or out.dtype.kind not in "buif":
-        return "bug", "returns something that is not an array of real numbers"
+        return "bug", "returns something that is not one array of real numbers"
     return "ok", out
 
 

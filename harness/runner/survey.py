@@ -67,6 +67,9 @@ def _import_problem(resizer: Resizer, outcome: str, detail: str) -> str:
 
 
 def _load_problem(resizer: Resizer, problem: str) -> str:
+    function = resizer.mode.rpartition(":")[2]
+    if resizer.is_function and problem.startswith("AttributeError: module") and f"attribute {function!r}" in problem:
+        return f"it cannot be loaded, because nothing there is called {function}. Check the spelling."
     if resizer.is_function:
         return f"it cannot be loaded ({problem}). Check the name, and that its module imports."
     if resizer.options.get("device") == "gpu":

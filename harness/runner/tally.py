@@ -107,7 +107,8 @@ class ChunkTally:
         for comparison, judgement in judged:
             verdict, cause = judgement.verdict, judgement.cause
             new_bug = verdict == "bug" and not judgement.known
-            if verdict == "error":  # messages that differ only in sizes are one finding
+            if verdict == "error" or (new_bug and judgement.actual is None):
+                # Messages that differ only in sizes are one finding.
                 cause = _NUMBER.sub("N", cause)
             key = (comparison, trial.dtype, verdict, cause, judgement.known, way if new_bug else "")
             # An approximate old value says nothing about a change by rounding, so any exact one is a better example.
