@@ -12,7 +12,8 @@ from resizecheck.runner.job import Job, Subject
 from resizecheck.runner.pool import Pool, Task
 from resizecheck.runner.tally import Tally
 
-_CHUNK_CASES = 64
+_CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones keep all workers busy
+_CHUNKS = 50
 _CHUNK_PIXELS = 1_000_000
 _FIT_SAMPLE = 24
 _SECONDS_PER_CALL = 0.005  # many times what a library takes on a small image
@@ -21,9 +22,9 @@ _SECONDS_PER_CALL = 0.005  # many times what a library takes on a small image
 def chunks(cases: Sequence[Case]) -> list[list[Case]]:
     """The split depends on the cases alone, so that results do not depend on the number of workers."""
     split: list[list[Case]] = []
-    pixels = 0
+    pixels, most = 0, min(max(len(cases) // _CHUNKS, _CHUNK_CASES[0]), _CHUNK_CASES[-1])
     for case in cases:
-        if not split or len(split[-1]) == _CHUNK_CASES or pixels + case.pixels > _CHUNK_PIXELS:
+        if not split or len(split[-1]) == most or pixels + case.pixels > _CHUNK_PIXELS:
             split.append([])
             pixels = 0
         split[-1].append(case)
