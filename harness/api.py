@@ -10,7 +10,8 @@ from dataclasses import replace
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from typing_extensions import Unpack
 
 from resizecheck.adapters import registry
 from resizecheck.cases import Case
@@ -25,15 +26,10 @@ from resizecheck.results import Results
 from resizecheck.runner.job import Comparison, Job
 from resizecheck.verdicts import allowed_verdicts
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
 Folder = str | PathLike[str]
 
 
-def sweep(
-    names: Names = (), *, ledger: bool = True, out: Folder | None = None, **options: "Unpack[Options]"
-) -> Results:
+def sweep(names: Names = (), *, ledger: bool = True, out: Folder | None = None, **options: Unpack[Options]) -> Results:
     """Hold each resizer to its promise, and like modes to each other.
 
     Without names it takes the usual modes of every library that is installed.
@@ -53,7 +49,7 @@ def sweep(
 
 
 def compare(
-    first: Name, second: Name, *, ledger: bool = True, out: Folder | None = None, **options: "Unpack[Options]"
+    first: Name, second: Name, *, ledger: bool = True, out: Folder | None = None, **options: Unpack[Options]
 ) -> Results:
     """Hold two resizers to each other, with one row for each dtype.
 
@@ -72,7 +68,7 @@ def compare(
 
 
 def assert_same_resize(
-    first: Name, second: Name, *, allow: str | Iterable[str] = "rounding", **options: "Unpack[Options]"
+    first: Name, second: Name, *, allow: str | Iterable[str] = "rounding", **options: Unpack[Options]
 ) -> Results:
     """Raise AssertionError unless the two differ by nothing worse than `allow`, on the quick sizes by default.
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pytest
+from typing_extensions import Unpack
 
 from resizecheck.errors import UsageError
 from resizecheck.names import Name, Resizer, expand, parse
@@ -17,9 +18,6 @@ from resizecheck.reports.drift import drift_message
 from resizecheck.results import Results
 from resizecheck.settings import Settings
 from resizecheck.verdicts import allowed_verdicts
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 _UPDATE = f"pytest {UPDATE_FLAG}"
 _OUTCOMES = pytest.StashKey[dict[str, str | None]]()
@@ -96,7 +94,7 @@ class FunctionPin:
         *,
         name: str | None = None,
         allow: str | Iterable[str] | None = None,
-        **options: "Unpack[Options]",
+        **options: Unpack[Options],
     ) -> None:
         """The pin is named after the test, unless `name` is given. Options replace those of the settings."""
         __tracebackhide__ = True

@@ -97,3 +97,8 @@ def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, tmp_path)
     _, left = psutil.wait_procs(family, timeout=5)
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
     assert (tmp_path / "report.md").read_text() == "earlier"
+
+
+def test_a_hang_on_one_size_does_not_cost_the_other_sizes():
+    results = resizecheck.sweep(f"py:{FILE}:hangs", sizes="2-4", square=True, timeout=0.5)
+    assert [(row.verdicts["error"], row.cases) for row in results.results] == [(2, 18), (2, 18)]

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from typing_extensions import Unpack
 
 from resizecheck.adapters import registry
 from resizecheck.api import delivering
@@ -27,13 +28,10 @@ from resizecheck.results import Results, Row, Unavailable
 from resizecheck.settings import DEFAULT_PINS
 from resizecheck.verdicts import allowed_verdicts
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
 File = str | PathLike[str]
 
 
-def pin(names: Names = (), *, pins: File = DEFAULT_PINS, force: bool = False, **options: "Unpack[Options]") -> Results:
+def pin(names: Names = (), *, pins: File = DEFAULT_PINS, force: bool = False, **options: Unpack[Options]) -> Results:
     """Record these resizers' behaviour, and leave the file's other pins alone.
 
     Without names it records again all that the file has; with no file, the usual modes of every installed
@@ -103,7 +101,7 @@ def verify(
     allow: str | Iterable[str] = "exact",
     expect: Names = (),
     out: File | None = None,
-    **options: "Unpack[RunOptions]",
+    **options: Unpack[RunOptions],
 ) -> Results:
     """Check resizers against their pins, on the cases recorded there. Without names, every pin of the file.
 

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING
 
 from packaging.version import Version
+from typing_extensions import Unpack
 
 from resizecheck.api import delivering
 from resizecheck.checking import start
@@ -18,9 +18,6 @@ from resizecheck.releases.environments import NotInstallableError, releases_betw
 from resizecheck.results import Bisection, Results, Unavailable
 from resizecheck.runner.job import Job
 from resizecheck.verdicts import allowed_verdicts
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 log = logging.getLogger("resizecheck")
 
@@ -34,7 +31,7 @@ def upgrade(
     *,
     allow: str | Iterable[str] = "exact",
     out: str | PathLike[str] | None = None,
-    **options: "Unpack[Options]",
+    **options: Unpack[Options],
 ) -> Results:
     """What changes from one release to another. Each is a version, or the path of an interpreter.
 
@@ -74,7 +71,7 @@ def bisect(
     *,
     allow: str | Iterable[str] = "exact",
     out: str | PathLike[str] | None = None,
-    **options: "Unpack[Options]",
+    **options: Unpack[Options],
 ) -> Results:
     """Find the first release after `old` whose results differ from its, by halving.
 

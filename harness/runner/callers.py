@@ -16,7 +16,8 @@ from resizecheck.runner.host import Host, pack, unpack
 
 IMPORT_SECONDS = 300.0
 _DEATHS_IN_A_ROW = 25
-_HANGS = 3
+_HANGS_WITHOUT_AN_ANSWER = 3
+_HANGS = 24
 
 Libraries = dict[str, tuple[str, Sequence[str]]]
 """By name, each one's module and distributions."""
@@ -124,6 +125,7 @@ class IsolatedCaller(Caller):
         self._adapter: Adapter | None = None
         self._deaths: Counter[Code] = Counter()
         self._hangs: Counter[str] = Counter()
+        self._answered: set[str] = set()
 
     def describe(self, adapter: Adapter) -> tuple[str, Any]:
         self._adapter = None
@@ -141,11 +143,13 @@ class IsolatedCaller(Caller):
     def call(self, code: Code, image: Image, case: Case) -> Image | Failure:
         if self._deaths[code] >= _DEATHS_IN_A_ROW:
             return Failure("error", f"not run: given up after its process died {_DEATHS_IN_A_ROW} times in a row")
-        if self._hangs[code.setup] >= _HANGS:
-            return Failure("error", f"not run: given up after it hung {_HANGS} times")
+        if self._hangs[code.setup] >= (_HANGS if code.setup in self._answered else _HANGS_WITHOUT_AN_ANSWER):
+            return Failure("error", f"not run: given up after it hung {self._hangs[code.setup]} times")
         outcome = super().call(code, image, case)
         self._deaths[code] = 0 if self._child else self._deaths[code] + 1
         self._hangs[code.setup] += isinstance(outcome, Failure) and outcome.cause.startswith("hung:")
+        if self._child:
+            self._answered.add(code.setup)
         return outcome
 
     def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]:

@@ -148,7 +148,7 @@ def _distribution(names: Sequence[str], version: str) -> dict[str, str]:
             if f"{package.version}.".startswith(version.partition("+")[0] + ".") or package.version == version:
                 installer = (package.read_text("INSTALLER") or "").strip()
                 return {"version": package.version, "distribution": name, "installer": installer}
-    return {}
+    return {"installer": "conda"} if Path(sys.prefix, "conda-meta").is_dir() else {}
 
 
 def serve(handler: object) -> None:
