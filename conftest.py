@@ -28,4 +28,4 @@ def pytest_runtest_setup(item):
         adapter = registry()[library]
         if not (find_spec(adapter.module.partition(".")[0]) and find_spec(adapter.module)):
             stop = pytest.fail if os.environ.get("CI") else pytest.skip
-            stop(f"{adapter.title} is not installed: pip install {adapter.distributions[0]}")
+            stop(f"{adapter.title} is not installed: pip install {adapter.packages}")

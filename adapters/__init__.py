@@ -3,14 +3,17 @@
 from functools import cache
 from importlib.metadata import entry_points
 
-from resizecheck.adapters import dali, opencv, pillow, scipy, skimage, tensorflow, torch, torchvision
+from resizecheck.adapters import dali, onnxruntime, opencv, pillow, scipy, skimage, tensorflow, tf1, torch, torchvision
 from resizecheck.adapters.interface import Adapter, Call, Code, Option
 from resizecheck.errors import UsageError, fold
 
 __all__ = ["Adapter", "Call", "Code", "Option", "registry"]
 
 ENTRY_POINT_GROUP = "resizecheck.adapters"
-BUNDLED = tuple(module.ADAPTER for module in (pillow, opencv, torch, torchvision, tensorflow, skimage, scipy, dali))
+BUNDLED = tuple(
+    module.ADAPTER
+    for module in (pillow, opencv, torch, torchvision, tensorflow, skimage, scipy, dali, tf1, onnxruntime)
+)
 
 
 @cache
@@ -27,3 +30,8 @@ def registry() -> dict[str, Adapter]:
             ) from error
         adapters[adapter.name] = adapter
     return adapters
+
+
+def default_libraries() -> list[str]:
+    """Those that a command takes when it is given no names."""
+    return [name for name, adapter in registry().items() if adapter.in_default_sweep]

@@ -85,8 +85,16 @@ class Adapter:
     prepare: str = ""
     """Runs once after the import: holds the library to one thread, and sets `build` to a dict of
     whatever can make two builds of one version differ."""
+    companions: tuple[str, ...] = ()
+    """Other packages that the code imports."""
+    in_default_sweep: bool = True
     mode_prefix: str = ""
     """What the library's constants start with; users may type it."""
+
+    @property
+    def packages(self) -> str:
+        """What to install."""
+        return " ".join((self.distributions[0], *self.companions))
 
 
 def needs(call: Call, title: str, firsts: Mapping[str, tuple[bool, str]]) -> str | None:

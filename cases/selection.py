@@ -8,12 +8,19 @@ from itertools import product
 from typing import Any, TypeVar
 
 from resizecheck.cases.case import MAX_LENGTH, Case, parse_scale
-from resizecheck.errors import UsageError, choose
+from resizecheck.errors import UsageError, choose, fold
 
 DEFAULT_DTYPES = ("uint8", "float32")
 DTYPES = DEFAULT_DTYPES
 DEFAULT_SIZES = "1-100"
 QUICK_SIZES = "1-4,6,8,13,26,32,34,47,98"
+REAL = "real"
+# Photo and video sizes to network inputs, extreme ratios, and axes of several thousand.
+_REAL_CASES = (
+    "375x500:224x224 480x640:224x224 480x640:299x299 720x1280:512x512 1080x1920:640x640 1080x1920:360x640 "
+    "224x224:512x512 32x32:224x224 10x10:1920x30 10x10:30x1920 1920x30:10x10 "
+    "1002x4:1001x4 4000x5:3001x3 8000x3:7001x2 3x8000:2x7001 3x5000:2x3"
+)
 MAX_CASES = 2_000_000
 MAX_CHANNELS = 512
 
@@ -66,6 +73,9 @@ def select(
 ) -> Selection:
     """Check the options and fill in the defaults. Cases given without sizes run alone."""
     own = [str(Case.parse(text)) for text in _split(cases)]
+    if sizes is not None and REAL in map(fold, words := _split(sizes)):
+        own += _REAL_CASES.split()
+        sizes = [word for word in words if fold(word) != REAL] or None
     if quick and sizes is not None:
         raise UsageError("--quick is a fixed set of sizes. Give either --quick or --sizes.")
     if sizes is None and (quick or square or not own):
@@ -113,7 +123,7 @@ def _parse_lengths(text: str) -> list[int]:
         if not 1 <= first <= last <= MAX_LENGTH:
             raise UsageError(
                 f"cannot use {part!r} as sizes. Write lengths or rising ranges between 1 and {MAX_LENGTH}, "
-                "as in 1-100 or 8,16,30-40; for one input and output size use --case 8x1:4x1."
+                "as in 1-100 or 8,16,30-40, or real; for one input and output size use --case 8x1:4x1."
             )
         lengths.update(range(first, last + 1))
     return sorted(lengths)

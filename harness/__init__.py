@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from resizecheck.api import assert_same_resize, compare, report, sweep
     from resizecheck.errors import UsageError
     from resizecheck.listing import list_libraries
+    from resizecheck.onnx_operator import onnx_resize
     from resizecheck.pins.commands import pin, unpin, verify
     from resizecheck.releases.history import bisect, upgrade
     from resizecheck.results import Finding, Library, Results, Row, load_results
@@ -22,6 +23,7 @@ __all__ = [
     "compare",
     "list_libraries",
     "load_results",
+    "onnx_resize",
     "pin",
     "report",
     "sweep",
@@ -31,7 +33,7 @@ __all__ = [
 ]
 
 # Searched on first use, so that importing the package costs nothing.
-_HOMES = ("errors", "results", "api", "listing", "pins.commands", "releases.history")
+_HOMES = ("errors", "results", "onnx_operator", "api", "listing", "pins.commands", "releases.history")
 
 
 def __getattr__(name: str) -> Any:

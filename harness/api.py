@@ -13,7 +13,7 @@ from pathlib import Path
 
 from typing_extensions import Unpack
 
-from resizecheck.adapters import registry
+from resizecheck.adapters import default_libraries
 from resizecheck.cases import Case
 from resizecheck.cases.selection import as_scale_factors
 from resizecheck.checking import Run, start
@@ -35,7 +35,7 @@ def sweep(names: Names = (), *, ledger: bool = True, out: Folder | None = None, 
     Without names it takes the usual modes of every library that is installed.
     """
     given = listed(names)
-    resizers = expand(given or registry())
+    resizers = expand(given or default_libraries())
     selection, running = split_options(options)
     with delivering(out) as deliver, start(resizers, selection, running, asked=bool(given)) as run:
         run.fit_functions()

@@ -40,6 +40,15 @@ class Arithmetic(NamedTuple):
 DOUBLE = Arithmetic(position="float64", accumulator="float64")
 
 
+NEAREST_MODES = {
+    "round_prefer_floor": ("round", "down"),
+    "round_prefer_ceil": ("round", "up"),
+    "floor": ("floor", "up"),
+    "ceil": ("ceil", "down"),
+}
+"""ONNX's nearest modes, each as a convention's `nearest_mode` and `ties`."""
+
+
 class Convention(NamedTuple):
     """Everything that decides the result of a resize."""
 
@@ -49,7 +58,7 @@ class Convention(NamedTuple):
     shrink_kernel: str | None = None
     """The kernel on an axis that shrinks, where that is another one."""
     grid: str = "half_pixel"
-    """A key of `engine.grids.GRIDS`."""
+    """A key of `engine.grids.GRIDS`; or corner_ratio, which is half_pixel with the step of align_corners."""
     antialias: bool = False
     """The kernel is widened by the shrink factor."""
     smoothing: bool = False
@@ -67,6 +76,8 @@ class Convention(NamedTuple):
     size_rule: str | None = None
     """A key of `engine.sizing.SIZE_RULES`; None for a resizer that takes no scale factor."""
     smallest_size: int = 0
+    size_type: str = "float64"
+    """The type in which length and scale factor are multiplied."""
     recompute_scale: bool = False
     """Positions come from the two lengths even when a scale factor is given."""
     clip: str = "none"

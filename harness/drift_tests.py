@@ -1,6 +1,6 @@
 """The plugin's tests: one for each resizer of the settings, and the fixture's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -41,14 +41,16 @@ def drift_items(parent: pytest.File) -> Iterator[pytest.Item]:
             problem = f"{name} is pinned, but is not among the resizers of [tool.resizecheck]. List it there, or"
         except UsageError as error:
             resizer, problem = None, f"{name} is pinned, but {error} If it is gone for good,"
-        yield DriftItem.from_parent(parent, name=name, resizer=resizer, problem=problem)
+        yield DriftItem.from_parent(parent, name=name, resizer=resizer, problem=problem, listed=listed)
 
 
 class DriftItem(pytest.Item):
-    def __init__(self, *, resizer: Resizer | None, problem: str, **arguments: Any) -> None:
+    def __init__(
+        self, *, resizer: Resizer | None, problem: str, listed: Mapping[str, Resizer], **arguments: Any
+    ) -> None:
         """`resizer` is None for a pin that is no longer listed or cannot be loaded, and `problem` then says so."""
         super().__init__(**arguments)
-        self.resizer, self._problem = resizer, problem
+        self.resizer, self._problem, self._listed = resizer, problem, listed
         self.add_marker("resizecheck")
 
     def runtest(self) -> None:
@@ -56,6 +58,11 @@ class DriftItem(pytest.Item):
         if self.resizer is None:
             if not update:
                 _fail(f"{self._problem} remove its pin with: {_UPDATE}")
+            # A mistyped name must not cost the pin that it was meant to replace.
+            pins = read_pins(settings.pins)
+            new = [resizer for name, resizer in self._listed.items() if name not in pins]
+            if new and set(_check(new, settings, settings.case_options, update).values()) - {None, _SKIP}:
+                _fail(f"{self.name} is no longer listed, but its pin is kept until all that is listed can be pinned.")
             unpin(self.name, pins=settings.pins)
             return
         outcomes = self.config.stash.setdefault(_OUTCOMES, {})

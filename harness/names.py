@@ -90,7 +90,7 @@ def at_suffix(text: str) -> str:
     text = text.strip()
     if not text:
         raise UsageError("nothing follows the @. Give a version, as in @4.14.0.94, or the path of a Python.")
-    return text.removeprefix("v") if is_version(text.removeprefix("v")) and "." in text else _without_home(text)
+    return text.removeprefix("v") if is_version(text.removeprefix("v")) else _without_home(text)
 
 
 def expand(names: Iterable[Name]) -> list[Resizer]:

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -81,12 +82,17 @@ def _table(file: Path) -> dict[str, Any] | None:
         content = file.read_bytes()
     except OSError:
         return None
-    if b"resizecheck" not in content:  # a project that does not use it is none of our business
+    if b"resiz" not in content:  # a project that does not use it is none of our business
         return None
     try:
-        table = tomllib.loads(content.decode("utf-8-sig")).get("tool", {}).get("resizecheck")
+        tools = tomllib.loads(content.decode("utf-8-sig")).get("tool", {})
+        table = tools.get("resizecheck")
     except (ValueError, AttributeError) as error:
+        if b"resizecheck" not in content:
+            return None
         raise UsageError(f"cannot read {file}: {error}. Correct it there.") from error
+    if table is None and (near := get_close_matches("resizecheck", tools, n=1, cutoff=0.88)):
+        raise UsageError(f"{file} has [tool.{near[0]}], which turns nothing on. Write [tool.resizecheck].")
     if table is not None and not isinstance(table, dict):
         raise UsageError(f"tool.resizecheck in {file} is not a table. Write it as [tool.resizecheck].")
     return table

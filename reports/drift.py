@@ -1,7 +1,7 @@
 """What changed: the results of `verify`, `upgrade` and `bisect`, as text and as markdown."""
 
 from resizecheck.reports.text import bullets, code, counted, fenced, folded, number, one_line, plain, table
-from resizecheck.results import Finding, Results, Row
+from resizecheck.results import PIN, Finding, Results, Row
 
 _MOST_CAUSES = 4
 
@@ -17,17 +17,18 @@ def headline(results: Results) -> str:
     subjects = list(dict.fromkeys(row.subject for row in results.results))
     drifted = {row.subject for row in results.results if results.drifted(row)}
     changed = {row.subject for row in results.results if row.changed}
-    since = "since they were pinned" if results.command == "verify" else f"from {settings['old']} to {settings['new']}"
+    since = "since pinning" if results.command == "verify" else f"from {settings['old']} to {settings['new']}"
     failed = " Something that was asked for could not run." * (results.exit_status == 2)
     if not subjects:
         return "Nothing could be checked."
     if drifted:
         return f"Drift: {len(drifted)} of {counted(len(subjects), 'resizer')} changed {since}.{failed}"
+    state = "Incomplete" if failed else "No drift"
     if changed:
         return (
-            f"No drift: {len(changed)} of {counted(len(subjects), 'resizer')} changed {since}, only as allowed.{failed}"
+            f"{state}: {len(changed)} of {counted(len(subjects), 'resizer')} changed {since}, only as allowed.{failed}"
         )
-    return f"No drift: {counted(len(subjects), 'resizer')} unchanged {since}.{failed}"
+    return f"{state}: {counted(len(subjects), 'resizer')} unchanged {since}.{failed}"
 
 
 def drift_message(results: Results, subject: str) -> str | None:
@@ -61,7 +62,7 @@ def markdown_blocks(results: Results) -> list[str]:
             [code(row.subject), row.dtype, _count(row, each), each.verdict, plain(each.cause), plain(_example(each))]
             for row, each in pairs
         ]
-        header = ["resizer", "dtype", "cases", "verdict", "cause", "smallest case (height x width)"]
+        header = ["resizer", "dtype", "cases", "verdict", "cause", "example (height x width)"]
         blocks += [f"## {title}", table(header, lines) if lines else "Nothing."]
     blocks += ["## What did not change", bullets(map(code, unchanged)) or "Nothing."]
     scripts = [
@@ -104,6 +105,11 @@ def _subject_lines(results: Results, subject: str) -> list[str]:
             for finding in row.findings[:_MOST_CAUSES]:
                 cause = finding.cause + " (new against old)" * (" against " in finding.cause)
                 lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
-                lines.append(f"      smallest case (height x width) {_example(finding)}")
+                # For rounding, a case whose old values the pin has comes before a smaller one.
+                title = "example" if finding.verdict == "rounding" and row.against == PIN else "smallest case"
+                lines.append(f"      {title} (height x width) {_example(finding)}")
             lines += [f"    and {len(row.findings) - _MOST_CAUSES} more causes"] * (len(row.findings) > _MOST_CAUSES)
+    rows = [row for row in results.results if row.subject == subject and results.drifted(row)]
+    if rows and all(row.verdict == "rounding" for row in rows):
+        lines.append('  This is rounding only, which --allow rounding or the setting allow = "rounding" lets pass.')
     return list(map(one_line, lines))

@@ -51,11 +51,14 @@ def scope(results: Results) -> str:
     )
     sizes += [f"cases {', '.join(settings['cases'])}"] if settings["cases"] else []
     sizes += [f"scale factors {', '.join(settings['scales'])}"] if settings["scales"] else []
+    resizers = counted(
+        len({row.subject for row in results.results} if results.is_drift else results.resizers), "resizer"
+    )
     if not settings.get("same_cases", True):
-        return f"{counted(len(results.resizers), 'resizer')}, each on the cases of its pin. Sizes are height x width."
+        return f"{resizers}, each on the cases of its pin. Sizes are height x width."
     cases = max((row.cases for row in results.results), default=0)
     return (
-        f"{counted(len(results.resizers), 'resizer')}, {counted(cases, 'case')} for each dtype: {'; '.join(sizes)}; "
+        f"{resizers}, {counted(cases, 'case')} for each dtype: {'; '.join(sizes)}; "
         f"{' and '.join(settings['dtypes'])}; channels {' and '.join(map(str, settings['channels']))}. "
         "Sizes are height x width." + " The ledger of known bugs is off." * (not settings["ledger"])
     )

@@ -19,6 +19,10 @@ from resizecheck.runner.job import Subject
 
 OTHER_OPTIONS = {
     "opencv": [],
+    "onnxruntime": [
+        "cubic,cubic_coeff_a=-0.5,antialias=1",
+        "linear,coordinate_transformation_mode=half_pixel_symmetric",
+    ],
     "torch": ["bilinear,recompute_scale_factor=true", "nearest,recompute_scale_factor=true"],
     "dali": ["linear,subpixel_scale=false", "cubic,min_filter=triangular", "nn,min_filter=gaussian"],
     "scipy": [
@@ -108,3 +112,9 @@ def test_another_package_can_add_an_adapter(tmp_path, cli):
     assert {(row["subject"], *row["verdicts"]) for row in json.loads(ran.stdout)["results"]} == {
         ("mine:bicubic", "exact")
     }
+
+
+@each_library(["pillow", "opencv", "torch", "dali", "onnxruntime"])
+def test_real_sizes_keep_their_promise(library):
+    results = resizecheck.sweep(library, sizes="real", channels=1)
+    assert [(row.subject, each.cause, each.case) for row, each in results.findings() if each.is_new] == []

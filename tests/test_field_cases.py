@@ -1,8 +1,9 @@
 """Cases from public bug reports, with the inputs that they give."""
 
+from functools import cache
+
 import numpy as np
 import pytest
-from packaging.version import Version
 
 import resizecheck
 from resizecheck.cases import Case
@@ -12,15 +13,21 @@ from resizecheck.engine.reference import Trial
 from resizecheck.names import parse
 from resizecheck.runner.callers import LocalCaller
 from resizecheck.runner.job import Subject
+from resizecheck.verdicts import worst
+
+
+@cache
+def prepared(name, kind):
+    caller, resizer = LocalCaller(), parse(name)
+    return caller, Subject.of(resizer, caller.describe(resizer.adapter)[1]).program(*kind, ledger=True)
 
 
 def sides(names, case, values, dtype="float32", channels=1):
-    case, caller = Case.parse(case), LocalCaller()
+    case = Case.parse(case)
     trial = Trial(case, np.array(values, dtype).reshape(*case.shape, channels))
     found = []
-    for resizer in map(parse, names):
-        subject = Subject(resizer, Version(caller.describe(resizer.adapter)[1]["version"]))
-        program = subject.program(*trial.kind, ledger=True)
+    for name in names:
+        caller, program = prepared(name, trial.kind)
         found.append(judge(trial, program.expectation, caller.call(program.code, trial.image, case)))
     return trial, found
 
@@ -44,6 +51,13 @@ def row(*values):
             [0, 1],
             [0, 0.5, 1],
             "torch-antialias-corners",
+        ),
+        row(
+            "onnxruntime:nearest,nearest_mode=round_prefer_ceil",
+            "1x30:1x9",
+            range(30),
+            [1, 5, 8, 11, 15, 18, 21, 25, 28],
+            "onnxruntime-tie-rule",
         ),
         row("torch:nearest", "1x3:1x1", range(3), [1], "legacy-nearest"),
         row("torch:nearest", "1x2@200x2.4", range(2), np.tile([0, 0, 1, 1], 200), "legacy-nearest"),
@@ -83,6 +97,8 @@ def test_the_uint8_assertion_is_a_known_error():
             "drop and renormalise against clamp",
         ),
         row("skimage:order1 opencv:linear", "1x2:1x4", [0, 4], "float32", "border", "mirror"),
+        row("tf1:bilinear opencv:linear", "1x2:1x4", [0, 4], "float32", "convention", "grid: asymmetric"),
+        row("onnxruntime:linear opencv:linear_exact", "1x2:1x4", [0, 3], "uint8", "rounding", "bound"),
         row("scipy:order0 pillow:nearest", "1x3:1x9", range(3), "float32", "convention", "grid: align_corners"),
         row(
             "pillow:bicubic tensorflow:bicubic,antialias=true",
@@ -150,3 +166,55 @@ def test_nearest_modes_of_one_kind_differ_only_by_ties(names, ties):
 @pytest.mark.needs("pillow", "dali")
 def test_pillow_and_dali_bilinear_differ_only_at_the_border():
     assert resizecheck.compare("pillow:bilinear", "dali:linear", **SQUARE).results[0].verdict == "border"
+
+
+@pytest.mark.needs("onnxruntime")
+def test_truncation_is_rounding_with_its_bias_stated():
+    (found,) = resizecheck.sweep("onnxruntime:linear", sizes="20-24", dtypes="uint8").results
+    assert (found.verdict, "biased downward by 0.4" in found.findings[0].cause) == ("rounding", True)
+
+
+GRID = "coordinate_transformation_mode"
+
+
+@pytest.mark.parametrize(
+    ("names", "verdict"),
+    [
+        row(f"torch:nearest onnxruntime:nearest,{GRID}=asymmetric,nearest_mode=floor", "exact"),
+        row("torch:nearest-exact onnxruntime:nearest,nearest_mode=round_prefer_ceil", "exact"),
+        row("torch:bilinear onnxruntime:linear", "rounding"),
+        row(f"torch:bilinear onnxruntime:linear,{GRID}=pytorch_half_pixel", "convention"),
+        row(f"torch:bilinear,align_corners=true onnxruntime:linear,{GRID}=align_corners", "rounding"),
+        row("torch:bicubic onnxruntime:cubic", "rounding"),
+        row(f"torch:bicubic onnxruntime:cubic,{GRID}=pytorch_half_pixel", "convention"),
+        row(f"torch:bicubic,align_corners=true onnxruntime:cubic,{GRID}=align_corners", "rounding"),
+        row(f"tf1:nearest onnxruntime:nearest,{GRID}=asymmetric,nearest_mode=floor", "exact"),
+        row(
+            f"tf1:nearest,align_corners=true onnxruntime:nearest,{GRID}=align_corners,nearest_mode=round_prefer_ceil",
+            "exact",
+        ),
+        row("tf1:nearest,half_pixel_centers=true onnxruntime:nearest,nearest_mode=round_prefer_ceil", "exact"),
+        row(f"tf1:bilinear onnxruntime:linear,{GRID}=asymmetric", "rounding"),
+        row(f"tf1:bilinear,align_corners=true onnxruntime:linear,{GRID}=align_corners", "rounding"),
+        row("tf1:bilinear,half_pixel_centers=true onnxruntime:linear", "rounding"),
+        row(f"tf1:bicubic onnxruntime:cubic,{GRID}=asymmetric", "rounding"),
+        row(f"tf1:bicubic,align_corners=true onnxruntime:cubic,{GRID}=align_corners", "rounding"),
+        row("tf1:bicubic,half_pixel_centers=true onnxruntime:cubic,cubic_coeff_a=-0.5,exclude_outside=1", "rounding"),
+    ],
+)
+def test_torch_and_tf1_against_their_onnx_attributes_from_4x4_to_every_size_up_to_19x19(names, verdict):
+    values, found = np.arange(16) ** 2 % 17 / 16, {}
+    for height, width in np.ndindex(19, 19):
+        trial, both = sides(names.split(), f"4x4:{height + 1}x{width + 1}", values)
+        judgement = Pairs(trial, both, names.split()).judge(0, 1)
+        found[judgement.verdict] = judgement
+        # pytorch_half_pixel samples a lone output at 0, and torch itself samples it in the middle.
+        assert judgement.verdict != "convention" or (0 in (height, width) and "pytorch_half_pixel" in judgement.cause)
+        assert judgement.verdict not in ("bug", "error") or judgement.known
+    assert worst(found) == verdict
+
+
+@pytest.mark.needs("opencv", "tf1")
+def test_legacy_nearest_differs_only_by_ties_from_a_call_that_asks_for_that_grid():
+    trial, both = sides(["opencv:nearest", "tf1:nearest"], "1x6:1x34", range(6))
+    assert Pairs(trial, both, ["a", "b"]).judge(0, 1).verdict in ("exact", "tie")

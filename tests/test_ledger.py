@@ -26,7 +26,7 @@ BUGS = [pytest.param(bug, id=bug.fault.key, marks=pytest.mark.needs(bug.scopes[0
 
 def installed(name):
     resizer = parse(name)
-    return Subject(resizer, Version(LocalCaller().describe(resizer.adapter)[1]["version"]))
+    return Subject.of(resizer, LocalCaller().describe(resizer.adapter)[1])
 
 
 @pytest.mark.parametrize("bug", BUGS)
@@ -36,7 +36,8 @@ def test_each_entry_is_confirmed_by_its_script(bug, run_script):
     assert bug.fault.key in finding.known_bugs
     ran = run_script(finding.script)
     if finding.verdict == "error":
-        assert "INTERNAL ASSERT FAILED" in ran.stderr
+        case = Case.parse(finding.case)
+        assert bug.fault.raises(Trial(case, image_for(case, bug.dtype, bug.channels)), ran.stderr)
     else:
         actual, expected = (float(line.split()[-1]) for line in ran.stdout.splitlines())
         assert (actual, expected) == pytest.approx((finding.actual, finding.expected), abs=1e-7)
@@ -54,7 +55,7 @@ def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
         outcome = Failure("error", "RuntimeError: something else")
     else:
         outcome = outcome.copy()
-        outcome[0, 0, 0] += 0.01
+        outcome[0, 0, 0] = outcome[0, 0, 0] ^ 2 if bug.dtype == "uint8" else outcome[0, 0, 0] + 0.01
     judgement = judge(trial, program.expectation, outcome).judgement
     assert judgement.verdict in ("bug", "error")
     assert not judgement.known
@@ -93,7 +94,7 @@ def test_without_the_ledger_the_ordinary_cases_find_the_bugs():
         ("opencv:area", "when enlarging"),
         ("opencv:area", "when one axis grows and the other shrinks"),
         ("scipy:order1", "in the last row or column", "the wrong values are 0"),
-        ("torch:nearest", "takes the wrong source pixel"),
+        ("torch:nearest", "it takes the wrong source pixel"),
     ]:
         assert any(all(word in line for word in words) for line in found), (words, found)
     assert results.exit_status == 1

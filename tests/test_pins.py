@@ -228,6 +228,7 @@ def test_a_file_that_cannot_be_read_gets_one_line_and_is_replaced_only_when_aske
     pins.write_text(text)
     for ran in (cli("verify"), cli("pin", "pillow:box", "--sizes=2")):
         assert (ran.returncode, len(ran.stderr.splitlines()), words in ran.stderr) == (2, 1, True), ran.stderr
+    assert "Name the resizers" in cli("pin", "--force").stderr
     assert pins.read_text() == text
     resizecheck.pin("pillow:box", pins=pins, sizes=2, force=True)
     assert (tmp_path / "resizecheck-pins.json.damaged").read_text() == text

@@ -173,3 +173,26 @@ def test_the_example_project_passes_and_its_workflow_gets_a_report(project):
     ran = project.run(sys.executable, "-m", "resizecheck", "verify", "--out", "resizecheck-report")
     assert ran.ret == 0
     assert "No drift" in (project.path / "resizecheck-report/report.md").read_text()
+
+
+def test_a_failed_update_removes_no_pin(project):
+    project.configure(["pillow:box"])
+    project.go(UPDATE)
+    before = project.pins.read_text()
+    project.configure(["py:json:typo"])
+    project.go(UPDATE).assert_outcomes(failed=2)
+    assert project.pins.read_text() == before
+
+
+def test_verify_holds_the_pins_to_the_settings_as_pytest_does(project):
+    project.configure(["pillow:box"])
+    project.go(UPDATE)
+    project.configure(["pillow:box", "pillow:nearest"], 'sizes = "1-5"')
+    ran = project.run(sys.executable, "-m", "resizecheck", "verify")
+    assert ran.ret == 2
+    ran.stderr.fnmatch_lines(["*pillow:box: it is pinned on other cases*", "*pillow:nearest: *has no pin of it*"])
+
+
+def test_a_misspelt_table_does_not_turn_the_tests_off(project):
+    project.makepyprojecttoml('[tool.resizechek]\nresizers = ["pillow"]\n')
+    project.go().stderr.fnmatch_lines(["*Write [[]tool.resizecheck]*"])

@@ -114,6 +114,7 @@ def test_a_release_that_does_not_exist_leaves_nothing_behind(tmp_path, monkeypat
     [
         ("sweep pillow --python nowhere", "there is no Python at"),
         ("sweep pillow@latest", "there is no Python at 'latest'"),
+        ("sweep opencv@4.14.0", "Did you mean 4.14.0.94?"),
         ("sweep pillow@", "nothing follows the @"),
         ("sweep pillow --python /bin/true", "does not run as Python"),
         ("sweep py:json:loads@1.0", "a function has no version"),

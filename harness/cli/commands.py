@@ -28,7 +28,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Names = Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Resizers or libraries.")]
+Names = Annotated[list[str] | None, Argument(metavar="NAME", help="Resizers or libraries.")]
 Old = Annotated[str, Argument(metavar="OLD")]
 New = Annotated[str, Argument(metavar="NEW")]
 REPORT_FOLDER = Path("resizecheck-report")
@@ -122,8 +122,8 @@ def _verify(
 ) -> None:
     """Check resizers against their pins, on the cases recorded there."""
     settings = _settings(pins)
-    arguments = settings.run_options | given(options)
     expected = () if names else settings.resizers
+    arguments = settings.run_options | (settings.case_options if expected else {}) | given(options)
     _run(
         resizecheck.verify,
         as_json,
@@ -168,7 +168,7 @@ def _bisect(
 
 @app.command("report")
 def _report(
-    results: Annotated[list[Path], Argument(metavar="RESULTS...", help="A results.json, or its folder.")],
+    results: Annotated[list[Path], Argument(metavar="RESULTS", help="A results.json, or its folder.")],
     out: Annotated[Path | None, Option(metavar="DIR", help="Write the report there in place of printing it.")] = None,
 ) -> None:
     """Render a report again from its JSON, or several sweeps' nearest tables side by side."""

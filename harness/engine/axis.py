@@ -143,7 +143,7 @@ def build_axis(rule: Rule, span: Span, lean: Lean | None = None) -> Axis:
     if border.outside == "fill":
         weights *= index == samples.taps
     if border.cuts_off:
-        weights[(at.whole < 0) | (at.whole + (at.phase > 0) >= span.source)] = 0
+        weights[at.beyond(span.source)] = 0
     return Axis(rule, span, samples, index, weights, float(np.abs(totals).min()))
 
 

@@ -9,9 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from resizecheck.engine.arrays import Floats, Indices
+from resizecheck.engine.arrays import Floats, Indices, Mask
 
 HALF = Fraction(1, 2)
+
+
+Line = tuple[Fraction, Fraction]
+"""The position of output 0, and the distance from one output to the next."""
 
 
 class Span(NamedTuple):
@@ -21,10 +25,13 @@ class Span(NamedTuple):
     target: int
     numerator: int
     denominator: int
+    line: Line | None = None
+    """Given positions, in place of a grid's."""
 
     @classmethod
     def of(cls, source: int, target: int, step: Fraction | None = None) -> "Span":
-        return cls(source, target, *(Fraction(source, target) if step is None else step).as_integer_ratio())
+        step = Fraction(source, target) if step is None else step
+        return cls(source, target, step.numerator, step.denominator)
 
     @property
     def step(self) -> Fraction:
@@ -33,10 +40,6 @@ class Span(NamedTuple):
     @property
     def shrinks(self) -> bool:
         return self.numerator > self.denominator
-
-
-Line = tuple[Fraction, Fraction]
-"""The position of output 0, and the distance from one output to the next."""
 
 
 def _half_pixel(span: Span) -> Line:
@@ -69,13 +72,23 @@ class Positions(NamedTuple):
     unit: int
     phase: Floats
 
+    def beyond(self, length: int) -> Mask:
+        """The positions outside the outer pixel centres."""
+        outside: Mask = (self.whole < 0) | (self.whole + (self.phase > 0) >= length)
+        return outside
+
 
 @lru_cache(maxsize=256)
 def positions(grid: str, span: Span) -> Positions:
-    start, step = GRIDS[grid](span)
+    start, step = span.line or GRIDS[grid](span)
     unit = lcm(start.denominator, step.denominator, span.denominator)
     # An awkward scale factor has a huge denominator; Python's own integers then take over.
-    fits = 64 * unit * (span.source + span.target + span.numerator // span.denominator) < 2**62
+    fits = (
+        64
+        * unit
+        * (span.source + span.target + span.numerator // span.denominator + int(abs(start) + abs(step) * span.target))
+        < 2**62
+    )
     scaled = np.arange(span.target).astype(np.int64 if fits else object) * int(step * unit) + int(start * unit)
     part = scaled % unit
     return Positions((scaled // unit).astype(np.int64), part, unit, (part / unit).astype(np.float64))

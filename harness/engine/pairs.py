@@ -114,10 +114,13 @@ def _shares_faults(trial: Trial, faulty: Side, other: Side) -> Match | None:
     keys = faulty.judgement.known
     if not keys or not set(other.judgement.known) <= set(keys):
         return None
-    if other.expectation.convention.output == "any":  # a user's function may have that geometry by choice
-        ours, theirs = faulty.match.plan, other.match.plan
-        same = ours.rows.acts_like(theirs.rows) and ours.columns.acts_like(theirs.columns)
-        return other.match if same and not (ours.may_drop_pixels or ours.extra_error) else None
+    ours, theirs = faulty.match.plan, other.match.plan
+    # What is a fault on one side can be the convention that was asked for on the other.
+    by_choice = (
+        ours.rows.rule[:2] == theirs.rows.rule[:2] and ours.convention.grid != faulty.expectation.convention.grid
+    )
+    if by_choice and ours.rows.acts_like(theirs.rows) and ours.columns.acts_like(theirs.columns):
+        return other.match
     faults = tuple(fault for fault in other.expectation.faults if fault.key in keys)
     if len(faults) < len(keys):
         return None

@@ -41,6 +41,9 @@ class Plan:
     def axes(self) -> tuple[Axis, Axis]:
         return self.rows, self.columns
 
+    def with_convention(self, convention: Convention) -> "Plan":
+        return plan_for(convention, self.case, (self.rows.span.target, self.columns.span.target))
+
     @cached_property
     def geometry(self) -> Geometry:
         size = (self.rows.span.target, self.columns.span.target)
@@ -64,6 +67,9 @@ def plan_for(convention: Convention, case: Case, size: Size) -> Plan:
         else:
             span = _span(source, target, factor)
             rule = _rule(convention, span)
+            if convention.grid == "corner_ratio":
+                step = Fraction(source - 1, target - 1) if min(source, target) > 1 else None
+                rule, span = rule._replace(grid="half_pixel"), Span.of(source, target, step)
         axes.append(build_axis(rule, span))
         smooths = convention.smoothing and span.shrinks
         smoothing.append(build_axis(Rule(("smoothing", 0.0), border=convention.border), span) if smooths else None)

@@ -5,6 +5,8 @@ from fractions import Fraction
 from functools import lru_cache
 from math import ceil, floor
 
+import numpy as np
+
 from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
 
@@ -34,11 +36,11 @@ def output_sizes(convention: Convention, case: Case) -> list[Size]:
     assert case.scale is not None
     if convention.size_rule is None:
         return []
-    rule = SIZE_RULES[convention.size_rule]
+    rule, number = SIZE_RULES[convention.size_rule], np.dtype(convention.size_type).type
     heights, widths = (
         dict.fromkeys(
             max(rule(product), convention.smallest_size)
-            for product in (length * exact_factor(factor), Fraction(length * factor))
+            for product in (length * exact_factor(factor), Fraction(float(number(length) * number(factor))))
         )
         for length, factor in zip(case.shape, case.scale, strict=True)
     )

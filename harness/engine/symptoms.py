@@ -56,8 +56,8 @@ def diagnose(trial: Trial, plan: Plan, actual: Floats, expected: Floats, wrong: 
     }
     picks = plan.rows.rule.kernel[0] == plan.columns.rule.kernel[0] == plan.convention.kernel == "nearest"
     picks = picks and not any(plan.smoothing)
-    traits["the wrong values are those of no source pixel"] = picks and not np.isin(got, trial.values).all()
-    symptom = "takes the wrong source pixel" if picks else "wrong values"
+    traits["it takes the wrong source pixel"] = picks and np.isin(got, trial.values).all()
+    symptom = "values that are not the nearest pixel's" if picks else "wrong values"
     return symptom, frozenset(trait for trait, holds in traits.items() if holds)
 
 

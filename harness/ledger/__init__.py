@@ -1,10 +1,12 @@
 """The known bugs, one module for each library or shared design."""
 
 from resizecheck.adapters.interface import Call
-from resizecheck.ledger import legacy_nearest, opencv, pillow, scipy, torch
+from resizecheck.ledger import dali, legacy_nearest, onnxruntime, opencv, pillow, scipy, torch
 from resizecheck.ledger.entry import KnownBug
 
-LEDGER: tuple[KnownBug, ...] = (*legacy_nearest.BUGS, *opencv.BUGS, *pillow.BUGS, *scipy.BUGS, *torch.BUGS)
+LEDGER: tuple[KnownBug, ...] = tuple(
+    bug for module in (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, torch) for bug in module.BUGS
+)
 
 
 def known_bugs(library: str, call: Call) -> list[KnownBug]:

@@ -38,6 +38,8 @@ class KnownBug:
     """The cases that it hits, and what comes out there."""
     example: str
     """The smallest case. If it comes out right, the entry is stale."""
+    other_examples: tuple[str, ...] = ()
+    """For the resizers in scope that get the first one right. It is stale only if all come out right."""
     dtype: str = "float32"
     channels: int = 1
     link: str | None = None

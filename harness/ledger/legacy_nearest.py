@@ -1,14 +1,13 @@
 """The `nearest` that torch and torchvision took over from OpenCV."""
 
 from resizecheck.engine.judge import Fault
-from resizecheck.engine.plan import Plan, plan_for
+from resizecheck.engine.plan import Plan
 from resizecheck.engine.reference import Trial
 from resizecheck.ledger.entry import KnownBug, Scope
 
 
 def _from_left_edge(plan: Plan, trial: Trial) -> Plan:
-    convention = plan.convention._replace(grid="asymmetric", nearest_mode="floor")
-    return plan_for(convention, plan.case, (plan.rows.span.target, plan.columns.span.target))
+    return plan.with_convention(plan.convention._replace(grid="asymmetric", nearest_mode="floor"))
 
 
 BUGS = (

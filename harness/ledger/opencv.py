@@ -11,6 +11,8 @@ from resizecheck.engine.plan import Plan
 from resizecheck.engine.reference import Trial
 from resizecheck.ledger.entry import KnownBug, Scope
 
+_SLIVER = 1e-3
+
 
 def _grows(plan: Plan) -> bool:
     """Once either axis grows, AREA uses two taps on both."""
@@ -24,7 +26,7 @@ def _two_taps(axis: Axis, first: Indices, spill: Floats) -> Axis:
 
 
 def _exact_two_taps(axis: Axis) -> Axis:
-    _, target, numerator, denominator = axis.span
+    target, numerator, denominator = axis.span[1:4]
     outputs = np.arange(target).astype(object)
     first = outputs * numerator // denominator
     spill = ((outputs + 1) * numerator - (first + 1) * denominator) / numerator
@@ -54,6 +56,19 @@ def _slips_a_pixel(plan: Plan, trial: Trial) -> Plan | None:
     return replace(plan, rows=rows, columns=columns)
 
 
+def _without_slivers(axis: Axis) -> Axis:
+    shares = axis.samples.values * (axis.index == axis.samples.taps)
+    return axis.with_weights(axis.index, np.where(shares > _SLIVER, axis.weights, 0))
+
+
+def _loses_slivers(plan: Plan, trial: Trial) -> Plan | None:
+    if _grows(plan) or not any(
+        ((axis.samples.values > 0) & (axis.samples.values <= _SLIVER)).any() for axis in plan.axes
+    ):
+        return None
+    return replace(plan, rows=_without_slivers(plan.rows), columns=_without_slivers(plan.columns))
+
+
 BUGS = (
     KnownBug(
         Fault(
@@ -76,5 +91,11 @@ BUGS = (
         hits="An axis grows, and i * n / m is a whole number that floating point puts just below itself. "
         "Output i is then the pixel before the right one.",
         example="1x6:1x34",
+    ),
+    KnownBug(
+        Fault("opencv-area-slivers", "AREA leaves out slivers of a pixel without renormalising", _loses_slivers),
+        scopes=(Scope("opencv", ("area",), ">=3"),),
+        hits="Shrinking, where a cell takes in a thousandth of a pixel or less. Flat areas lose that weight.",
+        example="1002x4:1001x4",
     ),
 )

@@ -4,12 +4,13 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from os import PathLike
 from pathlib import Path
 
 from typing_extensions import Unpack
 
-from resizecheck.adapters import registry
+from resizecheck.adapters import default_libraries
 from resizecheck.api import delivering
 from resizecheck.cases.selection import Selection
 from resizecheck.checking import environment, start
@@ -41,9 +42,11 @@ def pin(names: Names = (), *, pins: File = DEFAULT_PINS, force: bool = False, **
     path, given = Path(pins), listed(names)
     selection, running = split_options(options)
     resizers, earlier = expand(given), _read(path, force)
+    if force and not given and not earlier and path.exists():
+        raise UsageError(f"{path} no longer says what was pinned. Name the resizers after --force.")
     if not given:
         resizers = [pinned_resizer(each, path) for each in earlier.values() if not each.is_object]
-        resizers = resizers if earlier else expand(registry())
+        resizers = resizers if earlier else expand(default_libraries())
     check_writable(path.parent)
     groups: dict[Selection, dict[str, Resizer]] = defaultdict(dict)
     for resizer in resizers:
@@ -101,12 +104,13 @@ def verify(
     allow: str | Iterable[str] = "exact",
     expect: Names = (),
     out: File | None = None,
-    **options: Unpack[RunOptions],
+    **options: Unpack[Options],
 ) -> Results:
     """Check resizers against their pins, on the cases recorded there. Without names, every pin of the file.
 
     Any change is drift, unless its verdict is one that `allow` names or, for one verdict, is no worse.
-    `expect` names resizers that have to be among the pins.
+    `expect` names resizers that have to be among the pins. Options about the cases choose nothing here:
+    they are what those resizers, or else all, have to be pinned on.
     """
     path, allowed = Path(pins), allowed_verdicts(allow)
     selection, running = split_options(options)
@@ -120,18 +124,17 @@ def verify(
                 wanted[name] = pinned_resizer(each, path)
         except UsageError as error:
             missing.append(Unavailable(name, f"{error} If it is gone for good: resizecheck pin --remove NAME", True))
-    for resizer in expand(listed(expect)):
-        if (name := pin_name(resizer, path, present)) not in present and not predates(resizer, present):
-            wanted[name] = resizer
+    expected = {pin_name(resizer, path, present): resizer for resizer in expand(listed(expect))}
+    wanted |= {name: each for name, each in expected.items() if name not in present and not predates(each, present)}
     groups: dict[Selection, list[Resizer]] = defaultdict(list)
     for name, resizer in wanted.items():
         if name not in present:
             missing.append(
                 Unavailable(name, f"{path.name} has no pin of it. Record one with: resizecheck pin NAME", True)
             )
-        elif chooses_cases(options) and _sizes(present[name].selection) != _sizes(selection):
-            raise UsageError(
-                f"{name} is pinned on other cases, and verify runs those. Leave out the options about cases."
+        elif chooses_cases(options) and name in (expected or wanted) and not _covers(present[name].selection, options):
+            missing.append(
+                Unavailable(name, "it is pinned on other cases than those now asked for. Pin it again.", True)
             )
         else:
             groups[present[name].selection].append(replace(resizer, named=True))
@@ -141,8 +144,15 @@ def verify(
         return deliver(replace(results, unavailable=missing + results.unavailable))
 
 
-def _sizes(selection: Selection) -> tuple[object, ...]:
-    return selection.sizes, selection.square, selection.cases, selection.scales
+def _covers(pinned: Selection, options: RunOptions) -> bool:
+    """Whether the pin has the cases that the options ask for. What they leave out is as pinned."""
+    asked, given = split_options(options)[0], {name for name, value in options.items() if value}
+    same_sizes = replace(asked, dtypes=pinned.dtypes, channels=pinned.channels) == pinned
+    return (
+        (same_sizes or not given & {"sizes", "quick", "square", "cases", "scales"})
+        and ("dtypes" not in given or set(asked.dtypes) <= set(pinned.dtypes))
+        and ("channels" not in given or set(asked.channels) <= set(pinned.channels))
+    )
 
 
 def _verify_group(
@@ -203,7 +213,8 @@ def _store(path: Path, recorded: Mapping[str, Pin], removed: Iterable[str], forc
             if not force:
                 raise
             before = {}
-            shutil.copyfile(path, path.with_name(f"{path.name}.damaged"))
+            copies = (path.with_name(f"{path.name}.damaged{number or ''}") for number in count())
+            shutil.copyfile(path, next(copy for copy in copies if not copy.exists()))
         pins = {name: each for name, each in before.items() if name not in removed}
         for name, new in recorded.items():
             # Another build of zlib packs the same lines into other bytes, and that is no change.

@@ -30,8 +30,10 @@ def pinned_resizer(pin: Pin, path: Path) -> Resizer:
     """Raises UsageError if its file or its adapter is gone."""
     if pin.name.startswith(f"{FUNCTION}:"):
         place, _, function = pin.name.removeprefix(f"{FUNCTION}:").rpartition(":")
-        if (file := path.parent / place).is_file():
-            return parse(f"{FUNCTION}:{os.path.normpath(file)}:{function}")
+        if (file := Path(os.path.normpath(path.absolute().parent / place))).is_file():
+            return parse(
+                f"{FUNCTION}:{file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file}:{function}"
+            )
     return parse(pin.name)
 
 

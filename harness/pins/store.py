@@ -22,7 +22,7 @@ FORMAT = 1
 _MOST_BYTES = 200_000_000
 _LINE = 400
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
-_START_AGAIN = "Restore it from version control, or start again with: resizecheck pin --force"
+_START_AGAIN = "Restore it from version control, or start again with: resizecheck pin --force NAME... --quick"
 
 
 class DamagedPinsError(UsageError):

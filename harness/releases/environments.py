@@ -130,6 +130,12 @@ def _build(adapter: Adapter, requirement: str, folder: Path) -> None:
                     "Build an environment for it and name that with @PATH.",
                 )
             tried = True
+    if (
+        not tried
+        and re.search(r"==[0-9.]+$", requirement)
+        and (longer := re.search(r"==(\S+)", _resolve(f"{requirement}.*", sys.version_info.minor)[0]))
+    ):
+        fix = f"Did you mean {longer[1]}?"
     raise NotInstallableError(f"cannot install {requirement}: {problem.rstrip('.')}. {fix}")
 
 
@@ -137,7 +143,7 @@ def _install(adapter: Adapter, requirement: str, folder: Path, constraints: Sequ
     """What went wrong, if the release cannot then resize an image."""
     python = str(python_in(folder))
     options = (f"--python={python}", "--only-binary=:all:", "--constraints=-")
-    ran = uv("pip", "install", *options, requirement, "numpy", stdin="\n".join(constraints))
+    ran = uv("pip", "install", *options, requirement, "numpy", *adapter.companions, stdin="\n".join(constraints))
     if ran.returncode:
         return _gist(ran.stderr)
     caller, case = IsolatedCaller(IMPORT_SECONDS, python), Case((2, 2), (3, 3))

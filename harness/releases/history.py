@@ -89,7 +89,7 @@ def bisect(
             same = new
         while between:
             release = between[middle := len(between) // 2]
-            log.info("Trying %s, the middle of %d", release, len(between))
+            log.info("Trying %s", release)
             try:
                 results = upgrade(name, old, release, allow=allow, **options)
                 if results.exit_status == 2:

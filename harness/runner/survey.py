@@ -59,10 +59,10 @@ def _import_problem(resizer: Resizer, outcome: str, detail: str) -> str:
     adapter = resizer.adapter
     pip = "pip" if resizer.python is None else "that interpreter's pip"
     if outcome == "missing":
-        return f"{adapter.title} is not installed. Install it with: {pip} install {adapter.distributions[0]}"
+        return f"{adapter.title} is not installed. Install it with: {pip} install {adapter.packages}"
     return (
         f"{adapter.title} fails to import ({detail}). "
-        f"Repair it with: {pip} install --force-reinstall {adapter.distributions[0]}"
+        f"Repair it with: {pip} install --force-reinstall {adapter.packages}"
     )
 
 

@@ -51,9 +51,8 @@ class Worker:
 
     def describe_functions(self, subjects: Sequence[Subject]) -> list[dict[str, Any]]:
         """For each, its interpreter and the versions of the libraries that it has imported so far."""
-        libraries: Libraries = {
-            adapter.name: (adapter.module, adapter.distributions) for adapter in registry().values()
-        }
+        by_module = {adapter.module: adapter for adapter in reversed(registry().values())}
+        libraries: Libraries = {each.name: (module, each.distributions) for module, each in sorted(by_module.items())}
         return [self._caller(subject).describe_imports(subject.code(), libraries) for subject in subjects]
 
     def load(self, subjects: Sequence[Subject]) -> list[str | None]:
@@ -76,10 +75,10 @@ class Worker:
         for subject in subjects:
             for bug in known_bugs(subject.resizer.library, subject.call()):
                 job = Job((subject,), (), (bug.dtype,), (bug.channels,))
-                for trial, (output,) in self._outputs(job, [Case.parse(bug.example)]):
-                    judgement = judge(trial, *output).judgement
-                    if bug.fault.key not in judgement.known and judgement.verdict != "unsupported":
-                        found.append((bug.fault.key, subject.resizer.name))
+                outputs = self._outputs(job, [Case.parse(text) for text in (bug.example, *bug.other_examples)])
+                judged = [judge(trial, *output).judgement for trial, (output,) in outputs]
+                if not any(bug.fault.key in each.known or each.verdict == "unsupported" for each in judged):
+                    found.append((bug.fault.key, subject.resizer.name))
         return found
 
     def run(self, job: Job, cases: Sequence[Case]) -> Tally:

@@ -1,0 +1,60 @@
+"""The resize ops of TensorFlow 1, through `tf.compat.v1.image`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from resizecheck.adapters import tensorflow
+from resizecheck.adapters.interface import OFF, Call, Code, Value, keywords
+from resizecheck.convention import Arithmetic, Convention
+
+_MODES = {
+    "nearest": ("nearest", "resize_nearest_neighbor"),
+    "bilinear": ("linear", "resize_bilinear"),
+    "bicubic": ("cubic", "resize_bicubic"),
+    "area": ("area", "resize_area"),
+}
+_OPTIONS = {"align_corners": OFF, "half_pixel_centers": OFF}
+
+
+def promise(call: Call) -> Convention:
+    kernel, corners, centres = _MODES[call.mode][0], call.options["align_corners"], call.options["half_pixel_centers"]
+    grid = "align_corners" if corners else "half_pixel" if centres else "asymmetric"
+    if kernel == "nearest":
+        return Convention(kernel, grid=grid, nearest_mode="floor" if grid == "asymmetric" else "round")
+    if kernel == "area":
+        grid = "corner_ratio" if corners else "half_pixel"
+    # For bicubic, half_pixel_centers also selects the kernel and the border of TensorFlow 2.
+    return Convention(
+        kernel,
+        cubic_coeff_a=-0.5 if centres else -0.75,
+        grid=grid,
+        border="drop" if kernel == "cubic" and centres else "clamp",
+        output="float32",
+        arithmetic=Arithmetic(single_pass=kernel == "area", phase_steps=1024 if kernel == "cubic" else None),
+    )
+
+
+def code(call: Call) -> Code:
+    resize = f"tf.compat.v1.image.{_MODES[call.mode][1]}(image[None], size{keywords(call, _OPTIONS, *_OPTIONS)})"
+    return Code("import tensorflow as tf", f"with tf.device('/CPU:0'):\n    out = {resize}.numpy()[0]")
+
+
+def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
+    if options["half_pixel_centers"] and (options["align_corners"] or mode == "area"):
+        return "TensorFlow takes half_pixel_centers neither with align_corners nor for area"
+    return None
+
+
+ADAPTER = replace(
+    tensorflow.ADAPTER,
+    name="tf1",
+    modes={mode: family for mode, (family, _) in _MODES.items()},
+    usual=tuple(_MODES),
+    promise=promise,
+    code=code,
+    options=_OPTIONS,
+    variants=("align_corners=true", "half_pixel_centers=true"),
+    conflict=conflict,
+    refuses=lambda call: None,
+    in_default_sweep=False,
+)
