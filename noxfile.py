@@ -71,6 +71,12 @@ def report(session):
 
 
 @nox.session
+def bugs(session):
+    """Write docs/known-bugs.md from the ledger, running each entry's example."""
+    python(session, "resizecheck.ledger.page", ROOT / "docs" / "known-bugs.md")
+
+
+@nox.session
 def history(session):
     """Write docs/nearest-history.md: the nearest table on the libraries of 2021, beside today's."""
     from resizecheck.releases.interpreters import cache_folder, installed_pythons

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import pytest
 from typing_extensions import Unpack
 
 from resizecheck.errors import UsageError
 from resizecheck.names import Name, Resizer, expand, parse
-from resizecheck.options import Options, split_options
+from resizecheck.options import CASE_OPTIONS, Options, split_options
 from resizecheck.pins.commands import pin, unpin, verify
 from resizecheck.pins.naming import pin_name, pinned_resizer, predates
 from resizecheck.pins.store import read_pins
@@ -20,6 +20,7 @@ from resizecheck.settings import Settings
 from resizecheck.verdicts import allowed_verdicts
 
 _UPDATE = f"pytest {UPDATE_FLAG}"
+_SKIP = "the installed version does not have this mode"
 _OUTCOMES = pytest.StashKey[dict[str, str | None]]()
 
 
@@ -27,7 +28,7 @@ def drift_items(parent: pytest.File) -> Iterator[pytest.Item]:
     """Without a `resizers` setting, the file's own pins are the list."""
     settings = parent.config.stash[SETTINGS]
     allowed_verdicts(settings.allow)
-    split_options(Options(**settings.case_options, **settings.run_options))  # type: ignore[typeddict-item]
+    split_options(cast(Options, settings.case_options | settings.run_options))
     pins = read_pins(settings.pins)
     if not settings.resizers and not pins and not parent.config.getoption(UPDATE_FLAG):
         raise UsageError(
@@ -77,7 +78,7 @@ class DriftItem(pytest.Item):
             outcomes |= _check(together, settings, options, update)
         if message := outcomes[self.name]:
             if message is _SKIP:
-                pytest.skip("the installed version does not have this mode")
+                pytest.skip(message)
             _fail(message)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
@@ -124,9 +125,6 @@ class FunctionPin:
             _fail(message)
 
 
-_SKIP = "skip"
-
-
 def _fail(message: str) -> None:
     pytest.fail(message, pytrace=False)
 
@@ -149,11 +147,7 @@ def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, update
         elif options and pins[name].selection != selection:
             outcomes[name] = f"{name} is pinned on other cases than those now set. Record it anew with: {_UPDATE}"
     if ready := {name: resizer for name, resizer in named.items() if name not in outcomes}:
-        running = {
-            key: value
-            for key, value in (settings.run_options | options).items()
-            if key in ("python", "jobs", "timeout")
-        }
+        running = {key: value for key, value in (settings.run_options | options).items() if key not in CASE_OPTIONS}
         results = verify(list(ready.values()), pins=path, allow=settings.allow, **running)
         for name, resizer in ready.items():
             drift = drift_message(results, resizer.name)

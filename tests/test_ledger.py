@@ -1,4 +1,6 @@
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,16 +12,9 @@ from resizecheck.cases.content import image_for
 from resizecheck.engine.judge import Failure, judge
 from resizecheck.engine.reference import Trial
 from resizecheck.ledger import LEDGER, known_bugs
-from resizecheck.names import parse, spell
+from resizecheck.names import parse
 from resizecheck.runner.callers import LocalCaller
 from resizecheck.runner.job import Subject
-
-
-def first_resizer(bug):
-    scope = bug.scopes[0]
-    options = "".join(f",{name}={spell(values[0])}" for name, values in scope.options.items())
-    return f"{scope.library}:{scope.modes[0]}{options}"
-
 
 BUGS = [pytest.param(bug, id=bug.fault.key, marks=pytest.mark.needs(bug.scopes[0].library)) for bug in LEDGER]
 
@@ -31,7 +26,7 @@ def installed(name):
 
 @pytest.mark.parametrize("bug", BUGS)
 def test_each_entry_is_confirmed_by_its_script(bug, run_script):
-    results = resizecheck.sweep(first_resizer(bug), cases=bug.example, dtypes=bug.dtype, channels=bug.channels)
+    results = resizecheck.sweep(bug.resizer, cases=bug.example, dtypes=bug.dtype, channels=bug.channels)
     ((_, finding),) = results.findings()
     assert bug.fault.key in finding.known_bugs
     ran = run_script(finding.script)
@@ -48,7 +43,7 @@ def test_each_entry_is_confirmed_by_its_script(bug, run_script):
 def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
     case = Case.parse(bug.example)
     trial = Trial(case, image_for(case, bug.dtype, bug.channels))
-    program = installed(first_resizer(bug)).program(*trial.kind, ledger=True)
+    program = installed(bug.resizer).program(*trial.kind, ledger=True)
     outcome = LocalCaller().call(program.code, trial.image, case)
     assert bug.fault.key in judge(trial, program.expectation, outcome).judgement.known
     if isinstance(outcome, Failure):
@@ -110,3 +105,8 @@ def test_the_area_entry_predicts_the_reported_values():
         [30, 30],
         [0, 0],
     )
+
+
+def test_the_docs_page_has_every_entry():
+    page = (Path(__file__).parent.parent / "docs/known-bugs.md").read_text()
+    assert re.findall("^Ledger key: `(.*?)`", page, re.MULTILINE) == [bug.fault.key for bug in LEDGER]

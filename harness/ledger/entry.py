@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 
 from packaging.specifiers import SpecifierSet
 
+from resizecheck.adapters import registry
 from resizecheck.adapters.interface import Call, Value
 from resizecheck.engine.judge import Fault
+from resizecheck.names import Resizer
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,13 @@ class KnownBug:
     dtype: str = "float32"
     channels: int = 1
     link: str | None = None
+
+    @property
+    def resizer(self) -> str:
+        """The name of one that shows it on the example."""
+        scope = self.scopes[0]
+        declared = registry()[scope.library].options
+        given = tuple(
+            (name, values[0]) for name, values in scope.options.items() if values[0] != declared[name].default
+        )
+        return Resizer(scope.library, scope.modes[0], given).name

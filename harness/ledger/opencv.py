@@ -57,16 +57,16 @@ def _slips_a_pixel(plan: Plan, trial: Trial) -> Plan | None:
 
 
 def _without_slivers(axis: Axis) -> Axis:
-    shares = axis.samples.values * (axis.index == axis.samples.taps)
-    return axis.with_weights(axis.index, np.where(shares > _SLIVER, axis.weights, 0))
+    """Decided in OpenCV's own floating point, since a share of exactly a thousandth goes either way."""
+    step, taps = 1 / (axis.span.denominator / axis.span.numerator), axis.samples.taps
+    start = np.arange(axis.span.target)[:, None] * step
+    lost = (axis.weights != 0) & (np.minimum(taps + 1 - start, start + step - taps) <= _SLIVER)
+    return axis.with_weights(axis.index, np.where(lost, 0, axis.weights)) if lost.any() else axis
 
 
 def _loses_slivers(plan: Plan, trial: Trial) -> Plan | None:
-    if _grows(plan) or not any(
-        ((axis.samples.values > 0) & (axis.samples.values <= _SLIVER)).any() for axis in plan.axes
-    ):
-        return None
-    return replace(plan, rows=_without_slivers(plan.rows), columns=_without_slivers(plan.columns))
+    rows, columns = plan.axes if _grows(plan) else map(_without_slivers, plan.axes)
+    return None if (rows, columns) == plan.axes else replace(plan, rows=rows, columns=columns)
 
 
 BUGS = (

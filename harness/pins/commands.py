@@ -13,7 +13,7 @@ from typing_extensions import Unpack
 from resizecheck.adapters import default_libraries
 from resizecheck.api import delivering
 from resizecheck.cases.selection import Selection
-from resizecheck.checking import environment, start
+from resizecheck.checking import Run, environment, start
 from resizecheck.errors import UsageError
 from resizecheck.files import check_writable
 from resizecheck.names import Name, Names, Resizer, expand, listed
@@ -25,7 +25,7 @@ from resizecheck.pins.recording import record_pins
 from resizecheck.pins.store import DamagedPinsError, locked, read_pins, write_pins
 from resizecheck.pins.verifying import verify_pins
 from resizecheck.provenance import differences
-from resizecheck.results import Results, Row, Unavailable
+from resizecheck.results import PROMISE, Results, Row, Unavailable
 from resizecheck.settings import DEFAULT_PINS
 from resizecheck.verdicts import allowed_verdicts
 
@@ -35,9 +35,9 @@ File = str | PathLike[str]
 def pin(names: Names = (), *, pins: File = DEFAULT_PINS, force: bool = False, **options: Unpack[Options]) -> Results:
     """Record these resizers' behaviour, and leave the file's other pins alone.
 
-    Without names it records again all that the file has; with no file, the usual modes of every installed
-    library. Without options about the cases, a pin that exists keeps its cases. `force` replaces a file that
-    cannot be read, and keeps that file as NAME.damaged.
+    Without names it records again all that the file has; with no file, the resizers of the default
+    sweep. Without options about the cases, a pin that exists keeps its cases. `force` replaces a file that
+    cannot be read, and keeps a copy of it.
     """
     path, given = Path(pins), listed(names)
     selection, running = split_options(options)
@@ -59,29 +59,30 @@ def pin(names: Names = (), *, pins: File = DEFAULT_PINS, force: bool = False, **
     recorded: dict[str, Pin] = {}
     for cases, members in groups.items():
         with start(list(members.values()), cases, running, asked=bool(given or earlier)) as run:
-            for number, subject in enumerate(run.subjects):
-                if subject.resizer.is_function:
-                    run.subjects[number] = run.fitted(subject, None)
-            made = record_pins(run, [pin_name(each.resizer, path, earlier) for each in run.subjects], earlier)
-            # Storing that a resizer always fails would make a test that cannot fail.
-            broken = {
-                each.name
-                for each in made
-                if all(set(d.verdicts) <= {"error", "unsupported"} for d in each.dtypes.values())
-            }
-            reason = "it gave no image on any case, so there is nothing to pin. Run resizecheck sweep on it to see why."
-            run.survey.unavailable += [Unavailable(name, reason, True) for name in sorted(broken)]
-            recorded |= {each.name: each for each in made if each.name not in broken}
+            made = _record_group(run, path, earlier)
+            recorded |= {each.name: each for each in made}
             rows = [
-                Row(each.name, "promise", dtype, sum(pinned.verdicts.values()), pinned.verdicts, [])
+                Row(each.name, PROMISE, dtype, sum(pinned.verdicts.values()), pinned.verdicts, [])
                 for each in made
                 for dtype, pinned in each.dtypes.items()
-                if each.name not in broken
             ]
             parts.append(run.results("pin", rows, stale=False))
     if recorded:
         _store(path, recorded, (), force)
     return _joined("pin", parts, selection, {"pins": path.name})
+
+
+def _record_group(run: Run, path: Path, earlier: Mapping[str, Pin]) -> list[Pin]:
+    """A resizer that always fails is not pinned, since that would make a test that cannot fail."""
+    run.subjects = [run.fitted(each, None) if each.resizer.is_function else each for each in run.subjects]
+    made = []
+    for each in record_pins(run, [pin_name(subject.resizer, path, earlier) for subject in run.subjects], earlier):
+        if any(set(pinned.verdicts) - {"error", "unsupported"} for pinned in each.dtypes.values()):
+            made.append(each)
+        else:
+            reason = "it gave no image on any case, so there is nothing to pin. Run resizecheck sweep on it to see why."
+            run.survey.unavailable.append(Unavailable(each.name, reason, True))
+    return made
 
 
 def unpin(names: str | Iterable[str], *, pins: File = DEFAULT_PINS) -> list[str]:
