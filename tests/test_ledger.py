@@ -110,3 +110,10 @@ def test_the_area_entry_predicts_the_reported_values():
 def test_the_docs_page_has_every_entry():
     page = (Path(__file__).parent.parent / "docs/known-bugs.md").read_text()
     assert re.findall("^Ledger key: `(.*?)`", page, re.MULTILINE) == [bug.fault.key for bug in LEDGER]
+
+
+@pytest.mark.needs("dali", "opencv")
+def test_entries_for_long_axes_predict_scale_factors_and_borderline_shares_too():
+    results = resizecheck.sweep(["dali:nn", "opencv:area"], cases=["1500x4@0.7777", "1001x3:1000x3"], channels=1)
+    assert results.exit_status == 0
+    assert {bug.key for bug in results.known_bugs} == {"dali-nearest-drift", "opencv-area-slivers"}

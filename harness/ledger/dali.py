@@ -18,12 +18,15 @@ _MOST_TAPS = 8192
 
 def _rows_drift(plan: Plan, trial: Trial) -> Plan | None:
     rows = plan.rows
-    if rows.rule.kernel[0] != "nearest" or plan.case.scale:
+    if rows.rule.kernel[0] != "nearest":
         return None
-    step = np.float32(rows.span.source) / np.float32(rows.span.target)
-    steps = np.full(rows.span.target, step)
-    steps[0] = step / 2
-    index = np.minimum(np.add.accumulate(steps).astype(np.int64), rows.span.source - 1)
+    source, target = rows.span[:2]
+    # A fractional size becomes a region about the centre, whose ends are float32 too.
+    reach = source / 2 * target / float(np.float32(float(source / rows.span.step)))
+    first, last = np.float32(source / 2 - reach), np.float32(source / 2 + reach)
+    steps = np.full(target, (last - first) / np.float32(target))
+    steps[0] = first + steps[0] / np.float32(2)
+    index = np.add.accumulate(steps).astype(np.int64).clip(0, source - 1)
     return replace(plan, rows=rows.with_weights(index[:, None], rows.weights))
 
 
