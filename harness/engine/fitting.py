@@ -71,10 +71,10 @@ def fit(observations: Sequence[Observation], presumed: Candidate, bundled: Seque
     """The presumed convention unless another one explains more; `bundled` are the libraries' promises."""
     usable = [seen for seen in observations if seen.output.shape == (*seen.trial.case.rough_size, seen.trial.channels)]
     by_dtype = {dtype: [seen for seen in usable if seen.trial.dtype == dtype] for dtype in presumed}
-    unit_range = {dtype: _is_rescaled(seen) for dtype, seen in by_dtype.items()}
+    forms = {dtype: (_is_rescaled(seen), _loose_arithmetic(dtype, seen)) for dtype, seen in by_dtype.items()}
 
     def loosened(candidate: Candidate) -> Candidate:
-        return {dtype: _loosen(candidate[dtype], dtype, unit_range[dtype], by_dtype[dtype]) for dtype in presumed}
+        return {dtype: _loosen(candidate[dtype], *forms[dtype]) for dtype in presumed}
 
     best = loosened(presumed)
     if _score(best, usable).misses:
@@ -143,17 +143,24 @@ def _is_rescaled(observations: Sequence[Observation]) -> bool:
     return bool(bright) and all(seen.output.dtype.kind == "f" and not (seen.output > 2).any() for seen in bright)
 
 
-def _loosen(convention: Convention, dtype: str, unit_range: bool, observations: Sequence[Observation]) -> Convention:
-    """The geometry with arithmetic loose enough for any honest implementation of it."""
-    whole = integer_limits(dtype) is not None and all((seen.output % 1 == 0).all() for seen in observations[:8])
+def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithmetic:
+    """Loose enough for any honest implementation that returns such outputs."""
+    if integer_limits(dtype) and all((seen.output % 1 == 0).all() for seen in observations[:8]):
+        return _LOOSE
     stored_as = "float16" if {seen.output.dtype.name for seen in observations} == {"float16"} else None
+    return _FLOAT._replace(phase_steps=1024, table_steps=32, stored_as=stored_as)
+
+
+def _loosen(convention: Convention, unit_range: bool, arithmetic: Arithmetic) -> Convention:
+    """The geometry alone, with every choice left open."""
+    may_clip = arithmetic.rounding != "none" and convention.clip != "input_range"
     return convention._replace(
         ties="either",
         size_rule=None,
-        clip="between_passes" if whole and convention.clip != "input_range" else convention.clip,
+        clip="between_passes" if may_clip else convention.clip,
         unit_range=unit_range,
         output="any",
-        arithmetic=_LOOSE if whole else _FLOAT._replace(phase_steps=1024, table_steps=32, stored_as=stored_as),
+        arithmetic=arithmetic,
     )
 
 
