@@ -89,9 +89,13 @@ class Convention(NamedTuple):
     """The result's dtype: None for the input's own, or any."""
     arithmetic: Arithmetic = Arithmetic()
 
+    @property
+    def kernel_label(self) -> str:
+        return f"cubic (a={self.cubic_coeff_a:g})" if self.kernel == "cubic" else self.kernel
+
     def describe(self) -> str:
         """The geometry in a few words, for reports."""
-        kernel = f"cubic (a={self.cubic_coeff_a:g})" if self.kernel == "cubic" else self.kernel
+        kernel = self.kernel_label
         if self.kernel == "nearest" and self.nearest_mode != "round":
             kernel = f"nearest ({self.nearest_mode})"
         parts = [kernel, f"{self.grid} grid"]

@@ -20,8 +20,9 @@ _BORDER_WORDS = {
 
 
 def _kernel(convention: Convention) -> str:
-    name = f"cubic (a={convention.cubic_coeff_a:g})" if convention.kernel == "cubic" else convention.kernel
-    return name + (f" ({convention.shrink_kernel} when shrinking)" if convention.shrink_kernel else "")
+    return convention.kernel_label + (
+        f" ({convention.shrink_kernel} when shrinking)" if convention.shrink_kernel else ""
+    )
 
 
 def _border(convention: Convention) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 
 from resizecheck.convention import Convention
 from resizecheck.engine.arrays import Image, Indices, Mask, planar
-from resizecheck.engine.drift import judge_drift
-from resizecheck.engine.judge import Expectation, Failure, Judgement, Side, judge
+from resizecheck.engine.drift import FIXED, judge_drift
+from resizecheck.engine.judge import SIZE_TIE, Expectation, Failure, Judgement, Side, judge
 from resizecheck.engine.matching import Difference, fits_route
 from resizecheck.engine.reference import Trial
 from resizecheck.pins.behaviour import Behaviour, rebuild, record
@@ -77,7 +77,7 @@ def explain_change(trial: Trial, expectation: Expectation, outcome: Image | Fail
         judgement = Judgement("rounding", LOW_BITS, actual=now.values, expected=before.values)
     elif before.match is None and not is_exact.all():
         cause = "changed, and the pinned output fits no convention, so the change cannot be told from rounding"
-        fixed = Judgement("bug", "fixed: the pinned output fitted no convention")
+        fixed = Judgement("bug", f"{FIXED}: the pinned output fitted no convention")
         judgement = replace(fixed if now.match else Judgement("bug", cause), actual=now.values, expected=before.values)
     else:
         judgement = _beyond_rounding(trial, now, before)
@@ -109,9 +109,7 @@ def _beyond_rounding(trial: Trial, now: Side, before: Side) -> Judgement:
     if judgement.verdict == "tie" or (
         judgement.verdict == "rounding" and before.match and not before.match.bound.widest
     ):
-        return replace(
-            judgement, verdict="tie", cause=_MOVED_TIE if "size rule" not in judgement.cause else judgement.cause
-        )
+        return replace(judgement, verdict="tie", cause=SIZE_TIE if judgement.cause == SIZE_TIE else _MOVED_TIE)
     if judgement.verdict in ("exact", "rounding"):
         return Judgement("rounding", LOW_BITS, actual=now.values, expected=before.values)
     return judgement

@@ -26,9 +26,9 @@ _HOST = f"import runpy; runpy.run_path({str(Path(host.__file__))!r}, run_name='_
 
 
 class ChildLostError(Exception):
-    def __init__(self, reason: str, hung: bool, last_words: str) -> None:
+    def __init__(self, reason: str, last_words: str) -> None:
         super().__init__(reason)
-        self.hung, self.last_words = hung, last_words
+        self.last_words = last_words
 
 
 class Child:
@@ -101,4 +101,4 @@ class Child:
             reason = f"the process died: {signal.strsignal(-status)}"
         else:
             reason = f"the process exited with status {status}"
-        return ChildLostError(reason, self._hung, last_words)
+        return ChildLostError(reason, last_words)
