@@ -1,6 +1,8 @@
 """NVIDIA DALI's `fn.resize`. A scale factor is passed as a fractional size."""
 
-from resizecheck.adapters.interface import BATCH, DEVICE, ON, Adapter, Call, Code, Option, keywords
+from resizecheck.adapters.interface import BATCH, DEVICE, ON, THREADS, Adapter, Call, Code, Option, keywords, needs
+from resizecheck.adapters.layouts import BATCH_LAYOUTS, batched
+from resizecheck.cases import Case
 from resizecheck.convention import Arithmetic, Convention
 
 _MODES = {
@@ -15,24 +17,24 @@ _OPTIONS = {
     "antialias": ON,
     "subpixel_scale": ON,
     "min_filter": Option("none", (*_MODES, "none")),
+    "operator": Option("resize", ("resize", "tensor_resize")),
     "device": DEVICE,
 }
 
 _SETUP = """\
 from nvidia.dali import Pipeline, fn, types
 
-pipeline = Pipeline({batch}, 1, {device_id}, prefetch_queue_depth=1, exec_async=False, exec_pipelined=False)
+pipeline = Pipeline({batch}, {threads}, {device_id}, prefetch_queue_depth=1, exec_async=False, exec_pipelined=False)
 with pipeline:
-    images = fn.external_source(name='image', layout='HWC', dtype=types.{dtype}){there}
+    images = fn.external_source(name='image', layout={layout!r}, dtype=types.{dtype}){there}
     sizes = fn.external_source(name='size')
-    pipeline.set_outputs(fn.resize(images, size=sizes, {arguments}))
+    pipeline.set_outputs({resize})
 pipeline.build()"""
 
 _BODY = """\
-pipeline.feed_input('image', [image])
-pipeline.feed_input('size', [np.float32({size})])
-out = np.array(pipeline.run()[0]{back}[0])"""
-
+pipeline.feed_input('image', {images})
+pipeline.feed_input('size', [np.float32({size})]{count})
+out = {out}"""
 
 _BATCH = """\
 pipeline.feed_input('image', image)
@@ -62,16 +64,44 @@ def code(call: Call) -> Code:
     if shrinking != "none":
         filters = f"mag_filter=types.INTERP_{call.mode.upper()}, min_filter=types.INTERP_{shrinking.upper()}"
     arguments = filters + keywords(call, _OPTIONS, "antialias", "subpixel_scale")
-    size = "np.multiply(image.shape[:2], scale)" if call.by_scale else "size"
-    dtype = call.dtype.upper().replace("FLOAT32", "FLOAT")
-    return Code(
-        _SETUP.format(
-            batch=BATCH, device_id=0 if gpu else None, dtype=dtype, there=".gpu()" * gpu, arguments=arguments
-        ),
-        _BODY.format(size=size, back=".as_cpu()" * gpu),
-        _BATCH.format(size=size, back=".as_cpu()" * gpu),
-        fragile=True,
+    size, back = "np.multiply(image.shape[:-1], scale)" if call.by_scale else "size", ".as_cpu()" * gpu
+    spatial, place = "DHW"[-call.rank :], {"channels_first": 0, "channels_between": 1}.get(call.layout, call.rank)
+    setup = _SETUP.format(
+        batch=BATCH,
+        threads=THREADS if call.layout == "threads" else 1,
+        device_id=0 if gpu else None,
+        layout=f"{spatial[:place]}C{spatial[place:]}",
+        dtype=call.dtype.upper().replace("FLOAT32", "FLOAT"),
+        there=".gpu()" * gpu,
+        resize=f"fn.resize(images, size=sizes, {arguments})",
     )
+    if call.options["operator"] == "tensor_resize":
+        axes = [axis for axis in range(call.rank + 1) if axis != place]
+        setup = setup.replace("fn.resize(images, size=sizes,", f"fn.tensor_resize(images, sizes=sizes, axes={axes},")
+    images, count, out = "[image]", "", f"np.array(pipeline.run()[0]{back}[-1])"
+    if place != call.rank:
+        images, out = f"[np.moveaxis(image, -1, {place}).copy()]", f"np.moveaxis({out}, {place}, -1)"
+    elif call.layout in ("batch", "empty_batch"):
+        images, count = batched(call).batch, " * 3" if call.layout == "batch" else " * 0"
+        out = out if call.layout == "batch" else f"pipeline.run()[0]{back}.as_array()"
+    body = _BODY.format(images=images, size=size, count=count, out=out)
+    # tensor_resize looks at the whole batch to decide which axes it resizes.
+    alone = call.layout or call.options["operator"] == "tensor_resize"
+    return Code(setup, body, "" if alone else _BATCH.format(size=size, back=back), fragile=True)
+
+
+def refuses(call: Call) -> str | None:
+    if call.layout == "channels_between" and call.rank > 1:
+        return "DALI takes channels only before or after the resized axes"
+    if call.rank == 3 and call.options["operator"] == "tensor_resize":
+        return "tensor_resize is run only on images: on volumes it fails once the number of changed axes varies"
+    if call.layout == "strided":
+        return "DALI takes only contiguous arrays"
+    return "DALI takes 2-D and 3-D input, and no 1-D" if call.rank == 1 else None
+
+
+def refuses_case(call: Call, case: Case) -> str | None:
+    return "DALI reads a size of 0 as one that is not given" if 0 in (case.size or ()) else None
 
 
 ADAPTER = Adapter(
@@ -84,7 +114,13 @@ ADAPTER = Adapter(
     promise=promise,
     code=code,
     options=_OPTIONS,
-    variants=("antialias=false",),
+    variants=("antialias=false", "operator=tensor_resize"),
+    dtypes=("uint8", "uint16", "int16", "float32"),
+    refuses=refuses,
+    refuses_case=refuses_case,
+    layouts=(*BATCH_LAYOUTS, "channels_between"),
+    ranks=(1, 2, 3),
+    lacks=lambda call: needs(call, "DALI", {"fn.tensor_resize": (call.options["operator"] != "resize", "2.0")}),
     prepare="build = {'cuda': getattr(nvidia.dali, '__cuda_version__', 'unknown')}",
     mode_prefix="interp_",
 )

@@ -5,16 +5,23 @@ and reports print them, so a script cannot differ from what was measured, and an
 the library needs nothing of ours. The lines convert layout only: they never clip, cast or round.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from packaging.version import Version
 
+from resizecheck.cases import Case
+from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention
 
 Value = bool | float | str
 BATCH = 64
+THREADS = 4
+"""For the layout `threads`. Otherwise a library is held to one."""
+
+ARRAY_LAYOUTS = ("channels_first", "channels_last", "strided", "tall", "wide")
+"""These need no code of an adapter's own: `image` keeps its shape, and only lies otherwise in memory."""
 
 
 class Option(NamedTuple):
@@ -40,6 +47,19 @@ class Call:
     dtype: str = "float32"
     channels: int = 1
     by_scale: bool = False
+    layout: str = ""
+    rank: int = 2
+    """The number of axes that are resized."""
+    backward: bool = False
+    """The code is to give the gradient of the input, from `gradient`, that of the output."""
+
+    @property
+    def is_float(self) -> bool:
+        return "float" in self.dtype
+
+    @property
+    def is_half(self) -> bool:
+        return self.dtype.endswith("float16")
 
     def before(self, version: str) -> bool:
         return self.version.release < Version(version).release
@@ -56,7 +76,10 @@ class Code(NamedTuple):
     """For a library that is much faster on many images at once: the same call, setting the list `out`
     from lists under the same three names. It gets at most `BATCH` images; if it fails, `body` takes over."""
     fragile: bool = False
-    """A failed call leaves what the setup made unusable, so the setup has to run again."""
+    """A failed call leaves what the setup made unusable, so the setup has to run again; with `apart`, in a
+    new process."""
+    apart: bool = False
+    """The setup changes its process for good, so the code runs in another."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +105,13 @@ class Adapter:
     """Why this version does not have the mode or an option."""
     refuses: Callable[[Call], str | None] = lambda call: None
     """Why the library is declared not to take this kind of input."""
+    refuses_case: Callable[[Call, Case], str | None] = lambda call, case: None
+    """The same, where that depends on the sizes."""
+    layouts: tuple[str, ...] = ARRAY_LAYOUTS
+    ranks: tuple[int, ...] = (2,)
+    """The layouts and ranks for which the code can make a call, whether or not the library then takes it."""
+    gradients: bool = False
+    """The code heeds `Call.backward`."""
     prepare: str = ""
     """Runs once after the import: holds the library to one thread, and sets `build` to a dict of
     whatever can make two builds of one version differ."""
@@ -90,6 +120,8 @@ class Adapter:
     in_default_sweep: bool = True
     mode_prefix: str = ""
     """What the library's constants start with; users may type it."""
+    mode_aliases: Mapping[str, str] = field(default_factory=dict)
+    """The library's names for a mode on other ranks."""
 
     @property
     def packages(self) -> str:
@@ -108,3 +140,9 @@ def needs(call: Call, title: str, firsts: Mapping[str, tuple[bool, str]]) -> str
 def keywords(call: Call, declared: Mapping[str, Option], *names: str) -> str:
     """`, name=value` for each of the options that is not at its default."""
     return "".join(f", {name}={call.options[name]!r}" for name in names if call.options[name] != declared[name].default)
+
+
+def only_dtypes(call: Call, what: str, dtypes: Collection[str]) -> str | None:
+    """For `refuses`."""
+    taken = ", ".join(dtype for dtype in DTYPES if dtype in dtypes)
+    return None if call.dtype in dtypes else f"{what} takes no {call.dtype}; it takes {taken}"

@@ -1,8 +1,10 @@
-"""ONNX Runtime's Resize on the CPU, in a model of that one node: opset 19, NCHW."""
+"""ONNX Runtime's Resize on the CPU, in a model of that one node: opset 19, and NCHW unless a layout says otherwise."""
 
 from collections.abc import Mapping
 
-from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, Value, needs
+from resizecheck.adapters.interface import OFF, THREADS, Adapter, Call, Code, Option, Value, needs
+from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
+from resizecheck.cases import Case
 from resizecheck.convention import NEAREST_MODES, Arithmetic, Convention
 
 _MODES = ("nearest", "linear", "cubic")
@@ -21,17 +23,18 @@ import onnxruntime
 from onnx import TensorProto, helper
 
 node = helper.make_node('Resize', {inputs}, ['y'], {attributes})
-x, y = (helper.make_tensor_value_info(name, TensorProto.{dtype}, [None] * 4) for name in 'xy')
-target = helper.make_tensor_value_info('target', TensorProto.{target_type}, [4])
+x, y = (helper.make_tensor_value_info(name, TensorProto.{dtype}, [None] * {axes}) for name in 'xy')
+target = helper.make_tensor_value_info('target', TensorProto.{target_type}, [{axes}])
 graph = helper.make_graph([node], 'resize', [x, target], [y])
 model = helper.make_model(graph, opset_imports=[helper.make_opsetid('', 19)], ir_version=9)
 options = onnxruntime.SessionOptions()
-options.intra_op_num_threads = options.inter_op_num_threads = 1
+options.intra_op_num_threads, options.inter_op_num_threads = {threads}, 1
 runner = onnxruntime.InferenceSession(model.SerializeToString(), options, ['CPUExecutionProvider'])"""
 
 _BODY = """\
-feeds = {{'x': image.transpose(2, 0, 1).copy()[None], 'target': {target}}}
-out = runner.run(None, feeds)[0][0].transpose(1, 2, 0)"""
+x = {batch}
+y = runner.run(None, {{'x': x, 'target': {target}}})[0]
+out = {out}"""
 
 
 def promise(call: Call) -> Convention:
@@ -48,13 +51,15 @@ def promise(call: Call) -> Convention:
         size_rule="floor",
         size_type="float32",
     )
-    if call.dtype != "uint8":
+    if call.is_float:
         return convention
-    if antialias:
-        return convention._replace(
-            clip="between_passes", arithmetic=Arithmetic(weight_bits=22, pass_rounding="nearest")
-        )
-    return convention._replace(arithmetic=Arithmetic(rounding="truncate"))
+    channels_last = call.layout == "channels_last"
+    if antialias or (channels_last and call.mode == "cubic"):
+        in_two_passes = Arithmetic(weight_bits=None if call.dtype == "int32" else 22, pass_rounding="nearest")
+        return convention._replace(clip="between_passes", arithmetic=in_two_passes)
+    phase_steps = 1024 if channels_last and call.dtype != "int32" else None
+    arithmetic = Arithmetic(rounding="truncate", phase_steps=phase_steps, phase_truncated=bool(phase_steps))
+    return convention._replace(arithmetic=arithmetic)
 
 
 def code(call: Call) -> Code:
@@ -63,11 +68,20 @@ def code(call: Call) -> Code:
     setup = _SETUP.format(
         inputs=["x", "", "target"] if call.by_scale else ["x", "", "", "target"],
         attributes=", ".join(f"{name}={value!r}" for name, value in attributes.items()),
-        dtype=call.dtype.upper().replace("FLOAT32", "FLOAT"),
+        dtype={"float32": "FLOAT", "float64": "DOUBLE"}.get(call.dtype, call.dtype.upper()),
+        axes=call.rank + 2,
+        threads=THREADS if call.layout == "threads" else 1,
         target_type="FLOAT" if call.by_scale else "INT64",
     )
-    target = "np.float32([1, 1, *scale])" if call.by_scale else "np.int64([1, image.shape[2], *size])"
-    return Code(setup, _BODY.format(target=target))
+    if call.layout == "channels_last":
+        target = "np.float32([1, *scale, 1])" if call.by_scale else "np.int64([1, *size, x.shape[-1]])"
+        return Code(setup, _BODY.format(batch="image[None]", target=target, out="y[0]"))
+    target = "np.float32([1, 1, *scale])" if call.by_scale else "np.int64([*x.shape[:2], *size])"
+    batch = "np.moveaxis(image, -1, 0)[None]" if call.layout == "strided" else channels_first(call)
+    # An error on one of its threads leaves the others working on freed memory.
+    threaded = call.layout == "threads"
+    body = _BODY.format(batch=batch, target=target, out=channels_last(call, "y"))
+    return Code(setup, body, fragile=threaded and bool(call.options["antialias"]), apart=threaded)
 
 
 def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
@@ -79,6 +93,20 @@ def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
         if mode != its_mode and options[name] != _OPTIONS[name].default:
             return f"{name} has an effect only with {its_mode}"
     return None
+
+
+def refuses(call: Call) -> str | None:
+    return "ONNX Runtime takes cubic only on two axes" if call.mode == "cubic" and call.rank != 2 else None
+
+
+def refuses_case(call: Call, case: Case) -> str | None:
+    # It guesses the layout: where the first length stays, it takes that axis for the channels.
+    if call.layout != "channels_last" or case.is_empty or case.factors[0] == 1:
+        return None
+    if call.mode == "linear" and call.rank == 3:
+        return "ONNX Runtime's linear takes volumes only with channels first"
+    shrinks = call.mode == "cubic" and not call.options["antialias"] and min(case.factors) < 1
+    return "with channels last, ONNX Runtime's cubic shrinks only with antialias" if shrinks else None
 
 
 ADAPTER = Adapter(
@@ -101,6 +129,11 @@ ADAPTER = Adapter(
     ),
     conflict=conflict,
     lacks=lambda call: needs(call, "ONNX Runtime", {"opset 19": (True, "1.15")}),
+    dtypes=("uint8", "int8", "int32", "float16", "float32"),
+    refuses=refuses,
+    refuses_case=refuses_case,
+    layouts=BATCH_LAYOUTS,
+    ranks=(1, 2, 3),
     prepare="import onnx",
     in_default_sweep=False,
 )

@@ -1,7 +1,8 @@
 """OpenCV's `cv2.resize`, from any of its wheels."""
 
-from resizecheck.adapters.interface import Adapter, Call, Code, needs
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.adapters.interface import ARRAY_LAYOUTS, THREADS, Adapter, Call, Code, needs, only_dtypes
+from resizecheck.cases import Case
+from resizecheck.convention import DOUBLE, Arithmetic, Convention
 
 _MODES = {
     "nearest": ("nearest", "nearest"),
@@ -12,6 +13,7 @@ _MODES = {
     "area": ("area", "area"),
     "lanczos4": ("lanczos", "lanczos4"),
 }
+_COMMON = ("uint8", "uint16", "int16", "float32", "float64")
 
 # Each of the two vertical products is cut to quarter levels, after the row sum has lost 4 of its 11 bits.
 _TWO_TAP_UINT8 = Arithmetic(weight_bits=11, lost_levels=2 / 4 + 2**-7)
@@ -34,6 +36,10 @@ build = {
 
 def promise(call: Call) -> Convention:
     arithmetic = Arithmetic(single_pass=call.mode == "area")
+    if call.dtype == "uint8":
+        arithmetic = _UINT8.get(call.mode, arithmetic)
+    elif call.mode == "linear_exact" and not call.is_float:  # int32 has 32 bits for its weights
+        arithmetic = Arithmetic(weight_bits=16) if call.dtype != "int32" else DOUBLE._replace(weight_bits=32)
     return Convention(
         _MODES[call.mode][1],
         cubic_coeff_a=-0.75,
@@ -41,22 +47,37 @@ def promise(call: Call) -> Convention:
         unchanged="copy_image",
         size_rule="round_half_even",
         recompute_scale=call.mode == "nearest_exact",
-        arithmetic=_UINT8.get(call.mode, arithmetic) if call.dtype == "uint8" else arithmetic,
+        arithmetic=arithmetic,
     )
 
 
 def code(call: Call) -> Code:
     target = "None, fx=scale[1], fy=scale[0]" if call.by_scale else "size[::-1]"
-    restore = "[:, :, None]" if call.channels == 1 else ""
+    restore, threaded = "[:, :, None]" if call.channels == 1 else "", call.layout == "threads"
     return Code(
-        "import cv2",
+        "import cv2" + f"\ncv2.setNumThreads({THREADS})" * threaded,
         f"out = cv2.resize(image, {target}, interpolation=cv2.INTER_{call.mode.upper()}){restore}",
+        apart=threaded,
     )
 
 
 def refuses(call: Call) -> str | None:
-    most = 4 if call.mode == "area" else 512 if call.before("5") else 128
-    return f"OpenCV's {call.mode} takes at most {most} channels" if call.channels > most else None
+    dtypes = _COMMON + {"linear_exact": ("int8", "int32")}.get(call.mode, ())
+    if call.mode.startswith("nearest"):
+        dtypes += ("int8", "int32") + ("uint32", "bool", "float16") * (not call.before("5"))
+    most = 512 if call.before("5") else 128
+    if call.channels > most:
+        return f"OpenCV takes at most {most} channels"
+    return only_dtypes(call, f"OpenCV's {call.mode}", dtypes)
+
+
+def refuses_case(call: Call, case: Case) -> str | None:
+    if call.mode != "area" or call.channels <= 4 or case.is_empty or case.rough_size == case.shape:
+        return None
+    factors = case.factors
+    if max(factors) <= 1 and any(abs(1 / factor - round(1 / factor)) >= 2**-52 for factor in factors):
+        return "OpenCV's area takes at most 4 channels when it shrinks by a ratio that is no whole number"
+    return None
 
 
 ADAPTER = Adapter(
@@ -74,7 +95,10 @@ ADAPTER = Adapter(
     promise=promise,
     code=code,
     lacks=lambda call: needs(call, "OpenCV", {"nearest_exact": (call.mode == "nearest_exact", "4.5")}),
+    dtypes=(*_COMMON, "int8", "uint32", "int32", "bool", "float16"),
     refuses=refuses,
+    refuses_case=refuses_case,
+    layouts=(*ARRAY_LAYOUTS, "threads"),
     prepare=_PREPARE,
     mode_prefix="inter_",
 )

@@ -1,6 +1,6 @@
 """Pillow's `Image.resize`."""
 
-from resizecheck.adapters.interface import Adapter, Call, Code, needs
+from resizecheck.adapters.interface import OFF, Adapter, Call, Code, needs
 from resizecheck.convention import DOUBLE, Convention
 
 _KERNELS = {
@@ -19,23 +19,37 @@ def promise(call: Call) -> Convention:
     if call.mode == "nearest":
         return Convention("nearest", arithmetic=DOUBLE)
     filtered = Convention(_KERNELS[call.mode], antialias=True, border="drop", unchanged="copy_axis", arithmetic=DOUBLE)
-    if call.dtype != "uint8":
+    if call.is_float:
         return filtered
-    return filtered._replace(clip="between_passes", arithmetic=DOUBLE._replace(weight_bits=22, pass_rounding="nearest"))
+    return filtered._replace(
+        clip="between_passes",
+        arithmetic=DOUBLE._replace(
+            weight_bits=22 if call.dtype == "uint8" else None,
+            pass_rounding="nearest",
+            constants="float32" if call.mode == "hamming" and call.dtype != "uint8" else "float64",
+        ),
+        premultiplied=bool(call.options["alpha"]),
+    )
 
 
 def code(call: Call) -> Code:
     resize = f"resize(size[::-1], Image.{call.mode.upper()})"
-    if (call.dtype, call.channels) == ("uint8", 3):
+    if call.dtype == "uint8" and (call.channels == 3 or (call.options["alpha"] and call.channels in (2, 4))):
         return Code("from PIL import Image", f"out = np.asarray(Image.fromarray(image).{resize})")
     if call.channels == 1:
         return Code("from PIL import Image", f"out = np.asarray(Image.fromarray(image[:, :, 0]).{resize})[:, :, None]")
-    # Pillow has no float colour mode, and would take a second or fourth channel for alpha.
+    # Pillow has colour modes only for uint8, and would take a second or fourth channel for alpha.
     return Code(
         "from PIL import Image",
         "planes = [Image.fromarray(plane) for plane in image.transpose(2, 0, 1)]\n"
         f"out = np.stack([np.asarray(plane.{resize}) for plane in planes], axis=2)",
     )
+
+
+def refuses(call: Call) -> str | None:
+    if call.mode != "nearest" and call.dtype == "bool":
+        return "Pillow takes bool only for nearest, and uses that in place of any other filter"
+    return needs(call, "Pillow", {"a filter on uint16": (call.mode != "nearest" and call.dtype == "uint16", "11.0")})
 
 
 ADAPTER = Adapter(
@@ -47,6 +61,10 @@ ADAPTER = Adapter(
     usual=("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"),
     promise=promise,
     code=code,
+    options={"alpha": OFF},
+    variants=("alpha=true",),
+    dtypes=("uint8", "uint16", "int32", "bool", "float32"),
+    refuses=refuses,
     lacks=lambda call: needs(call, "Pillow", {call.mode: (call.mode.startswith("mks"), "13.0")}),
     prepare="import PIL.Image\nbuild = {'simd': 'post' in PIL.__version__}",
 )

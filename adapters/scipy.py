@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, Value, keywords, needs
+from resizecheck.cases.dtypes import INTEGERS, integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, Convention
 
 KERNELS = {
@@ -48,11 +49,11 @@ def promise(call: Call) -> Convention:
 
 
 def code(call: Call) -> Code:
-    factors = "" if call.by_scale else "scale = (size[0] / image.shape[0], size[1] / image.shape[1])\n"
+    factors = "" if call.by_scale else "scale = [new / old for new, old in zip(size, image.shape)]\n"
     zoom = f"ndimage.zoom(plane, scale, order={call.mode[-1]}{keywords(call, _OPTIONS, *_OPTIONS)})"
     return Code(
         "from scipy import ndimage",
-        f"{factors}out = np.stack([{zoom} for plane in image.transpose(2, 0, 1)], axis=2)",
+        f"{factors}out = np.stack([{zoom} for plane in image.transpose{(call.rank, *range(call.rank))}], axis=-1)",
     )
 
 
@@ -63,8 +64,11 @@ def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
 
 
 def refuses(call: Call) -> str | None:
-    if call.dtype == "uint8" and call.options["cval"] not in range(256):
-        return f"cval={call.options['cval']} is not a uint8 value"
+    fill, limits = float(call.options["cval"]), integer_limits(call.dtype)
+    if limits and not (fill.is_integer() and limits[0] <= fill <= limits[1]):
+        return f"cval={fill} is not a {call.dtype} value"
+    if call.dtype == "bool" and call.mode != "order0":
+        return "SciPy takes bool only for order 0: a higher order makes False of every value below 1"
     return None
 
 
@@ -80,6 +84,8 @@ ADAPTER = Adapter(
     options=_OPTIONS,
     variants=("grid_mode=true,mode=nearest",),
     conflict=conflict,
+    dtypes=(*INTEGERS, "bool", "float32", "float64"),
     refuses=refuses,
+    ranks=(1, 2, 3),
     lacks=lambda call: needs(call, "SciPy", {"the zoom modelled here": (True, "1.6")}),
 )

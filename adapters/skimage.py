@@ -2,6 +2,7 @@
 
 from resizecheck.adapters.interface import OFF, ON, Adapter, Call, Code, Option, keywords
 from resizecheck.adapters.scipy import FAMILIES, KERNELS, arithmetic
+from resizecheck.cases.dtypes import INTEGERS
 from resizecheck.convention import Arithmetic, Convention
 
 # scikit-image names borders as numpy.pad does.
@@ -22,7 +23,7 @@ _OPTIONS = {
 
 
 def promise(call: Call) -> Convention:
-    integer, warps = not call.dtype.startswith("float"), call.before("0.19")
+    integer, warps = not call.is_float, call.before("0.19")
     keeps_integers = integer and call.mode == "order0" and not warps
     asked = call.options["anti_aliasing"]
     kernel, border = KERNELS[call.mode], _BORDERS[str(call.options["mode"])]
@@ -38,7 +39,7 @@ def promise(call: Call) -> Convention:
         recompute_scale=True,
         clip=("smoothed_range" if warps else "input_range") if call.options["clip"] else "none",
         unit_range=integer and not keeps_integers and not call.options["preserve_range"],
-        output="float64" if integer and not keeps_integers else None,
+        output="float64" if integer and not keeps_integers else "float32" if call.dtype == "float16" else None,
         arithmetic=computed._replace(smooths_integers=keeps_integers or (integer and warps)),
     )
 
@@ -47,11 +48,17 @@ def code(call: Call) -> Code:
     function, target = ("rescale", "scale") if call.by_scale else ("resize", "size")
     options = f"order={call.mode[-1]}{keywords(call, _OPTIONS, *_OPTIONS)}"
     if call.channels == 1:
-        body = f"out = {function}(image[:, :, 0], {target}, {options})[:, :, None]"
+        body = f"out = {function}(image[..., 0], {target}, {options})[..., None]"
     else:
-        channels = (", multichannel=True" if call.before("0.19") else ", channel_axis=2") * call.by_scale
+        channels = (", multichannel=True" if call.before("0.19") else f", channel_axis={call.rank}") * call.by_scale
         body = f"out = {function}(image, {target}, {options}{channels})"
     return Code(f"from skimage.transform import {function}", body)
+
+
+def refuses(call: Call) -> str | None:
+    if call.dtype == "bool" and (call.mode != "order0" or call.options["anti_aliasing"] is True):
+        return "scikit-image takes bool only for order 0 without anti_aliasing"
+    return None
 
 
 ADAPTER = Adapter(
@@ -65,5 +72,8 @@ ADAPTER = Adapter(
     code=code,
     options=_OPTIONS,
     variants=("anti_aliasing=false",),
+    dtypes=(*INTEGERS, "bool", "float16", "float32", "float64"),
+    refuses=refuses,
+    ranks=(1, 2, 3),
     prepare="import scipy\nbuild = {'scipy': scipy.__version__}",
 )

@@ -1,6 +1,8 @@
 """`tf.image.resize`, run eagerly."""
 
-from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, keywords
+from resizecheck.adapters.interface import DEVICE, OFF, THREADS, Adapter, Call, Code, keywords, only_dtypes
+from resizecheck.adapters.layouts import BATCH_LAYOUTS, batched
+from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Arithmetic, Convention
 
 _MODES = {
@@ -28,11 +30,22 @@ build = {
     'threads': tensorflow.config.threading.get_intra_op_parallelism_threads(),
 }"""
 
+_BACKWARD = """\
+tensor = tf.constant({})
+    with tf.GradientTape() as tape:
+        tape.watch(tensor)
+        resized = {}
+    out = tape.gradient(resized, tensor, tf.constant({})).numpy(){}"""
+
+
+def nearest_arithmetic(call: Call) -> Arithmetic:
+    return Arithmetic(gradient_sum=call.dtype if call.is_half else None)
+
 
 def promise(call: Call) -> Convention:
     kernel, antialias = _MODES[call.mode][1], bool(call.options["antialias"])
     if kernel == "nearest":
-        return Convention(kernel)
+        return Convention(kernel, arithmetic=nearest_arithmetic(call))
     return Convention(
         kernel,
         antialias=antialias and kernel != "area",
@@ -44,26 +57,43 @@ def promise(call: Call) -> Convention:
     )
 
 
-def code(call: Call) -> Code:
-    setup, device = "import tensorflow as tf", str(call.options["device"]).upper()
-    method = repr(call.mode) + keywords(call, _OPTIONS, "antialias")
+def on_batch(call: Call, resize: str, device: str = "CPU") -> Code:
+    """The code around `resize`, an expression with `{}` in place of the batch."""
+    setup, (batch, pick) = "import tensorflow as tf", batched(call)
+    if call.layout == "threads":
+        setup += f"\ntf.config.threading.set_intra_op_parallelism_threads({THREADS})"
     if device == "GPU":
         # Without the last line, a method that has no GPU kernel would run on the CPU unnoticed.
         setup += (
             "\nif not tf.config.list_physical_devices('GPU'):\n    raise RuntimeError('TensorFlow finds no GPU')"
             "\ntf.config.set_soft_device_placement(False)"
         )
-    return Code(
-        setup,
-        f"with tf.device('/{device}:0'):\n    out = tf.image.resize(image[None], size, {method}).numpy()[0]",
-    )
+    body = f"out = {resize.format(batch)}.numpy(){pick}"
+    if call.backward:
+        body = _BACKWARD.format(batch, resize.format("tensor"), batched(call, "gradient").batch, pick)
+    return Code(setup, f"with tf.device('/{device}:0'):\n    {body}", apart=call.layout == "threads")
+
+
+def code(call: Call) -> Code:
+    method = repr(call.mode) + keywords(call, _OPTIONS, "antialias")
+    return on_batch(call, f"tf.image.resize({{}}, size, {method})", str(call.options["device"]).upper())
+
+
+def lacks_gradient(call: Call) -> str | None:
+    if not call.backward or call.mode == "nearest":
+        return None
+    if call.mode == "area":
+        return "TensorFlow has no gradient for area"
+    direct = call.mode in ("bilinear", "bicubic") and not call.options.get("antialias")
+    dtypes = ("float32",) if not direct else ("float32", "float64") if call.mode == "bicubic" else FLOATS
+    return only_dtypes(call, "TensorFlow's gradient of this method", dtypes)
 
 
 def refuses(call: Call) -> str | None:
     has_kernel = call.mode == "nearest" or (call.mode == "bilinear" and not call.options["antialias"])
     if call.options["device"] == "gpu" and not (has_kernel and call.dtype == "float32"):
         return "TensorFlow has GPU kernels only for nearest and plain bilinear, on float32"
-    return None
+    return lacks_gradient(call)
 
 
 ADAPTER = Adapter(
@@ -77,6 +107,9 @@ ADAPTER = Adapter(
     code=code,
     options=_OPTIONS,
     variants=("antialias=true",),
+    dtypes=("uint8", "int8", "uint16", "int16", "int32", "int64", *FLOATS),
     refuses=refuses,
+    layouts=BATCH_LAYOUTS,
+    gradients=True,
     prepare=_PREPARE,
 )

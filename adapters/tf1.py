@@ -20,7 +20,8 @@ def promise(call: Call) -> Convention:
     kernel, corners, centres = _MODES[call.mode][0], call.options["align_corners"], call.options["half_pixel_centers"]
     grid = "align_corners" if corners else "half_pixel" if centres else "asymmetric"
     if kernel == "nearest":
-        return Convention(kernel, grid=grid, nearest_mode="floor" if grid == "asymmetric" else "round")
+        pick = "floor" if grid == "asymmetric" else "round"
+        return Convention(kernel, grid=grid, nearest_mode=pick, arithmetic=tensorflow.nearest_arithmetic(call))
     if kernel == "area":
         grid = "corner_ratio" if corners else "half_pixel"
     # For bicubic, half_pixel_centers also selects the kernel and the border of TensorFlow 2.
@@ -35,8 +36,8 @@ def promise(call: Call) -> Convention:
 
 
 def code(call: Call) -> Code:
-    resize = f"tf.compat.v1.image.{_MODES[call.mode][1]}(image[None], size{keywords(call, _OPTIONS, *_OPTIONS)})"
-    return Code("import tensorflow as tf", f"with tf.device('/CPU:0'):\n    out = {resize}.numpy()[0]")
+    options = keywords(call, _OPTIONS, *_OPTIONS)
+    return tensorflow.on_batch(call, f"tf.compat.v1.image.{_MODES[call.mode][1]}({{}}, size{options})")
 
 
 def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
@@ -55,6 +56,6 @@ ADAPTER = replace(
     options=_OPTIONS,
     variants=("align_corners=true", "half_pixel_centers=true"),
     conflict=conflict,
-    refuses=lambda call: None,
+    refuses=tensorflow.lacks_gradient,
     in_default_sweep=False,
 )

@@ -1,8 +1,21 @@
-"""`torch.nn.functional.interpolate`, on a contiguous NCHW tensor."""
+"""`torch.nn.functional.interpolate`, on a tensor that is contiguous NCHW unless a layout says otherwise."""
 
 from collections.abc import Mapping
 
-from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, Value, keywords, needs
+from resizecheck.adapters.interface import (
+    DEVICE,
+    OFF,
+    THREADS,
+    Adapter,
+    Call,
+    Code,
+    Value,
+    keywords,
+    needs,
+    only_dtypes,
+)
+from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
+from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Arithmetic, Convention
 
 _MODES = {
@@ -14,6 +27,7 @@ _MODES = {
     "area": ("area", "cell_mean"),
 }
 _FILTERS = ("bilinear", "bicubic", "lanczos")
+_LINEAR = {1: "linear", 2: "bilinear", 3: "trilinear"}
 _OPTIONS = {"antialias": OFF, "align_corners": OFF, "recompute_scale_factor": OFF, "device": DEVICE}
 
 PREPARE = """\
@@ -29,6 +43,7 @@ if torch.cuda.is_available():
 def promise(call: Call) -> Convention:
     kernel = _MODES[call.mode][1]
     antialias, corners = bool(call.options["antialias"]), bool(call.options["align_corners"])
+    precise = "float64" if call.dtype == "float64" else "float32"
     convention = Convention(
         kernel,
         cubic_coeff_a=-0.5 if antialias else -0.75,
@@ -37,7 +52,14 @@ def promise(call: Call) -> Convention:
         border="drop" if antialias else "clamp",
         size_rule="floor",
         recompute_scale=corners or call.mode == "area" or bool(call.options["recompute_scale_factor"]),
-        arithmetic=Arithmetic(single_pass=call.mode == "area" or call.options["device"] == "gpu"),
+        arithmetic=Arithmetic(
+            position="float32" if kernel == "nearest" else precise,
+            accumulator=precise,
+            single_pass=call.mode == "area" or call.options["device"] == "gpu",
+            gradient_sum=call.dtype
+            if call.is_half and (call.mode == "area" or call.options["device"] == "gpu")
+            else None,
+        ),
     )
     if call.dtype != "uint8" or call.mode not in _FILTERS:
         return convention
@@ -51,17 +73,29 @@ def on_tensor(call: Call, imports: str, resize: str) -> Code:
     if call.options["device"] == "gpu":
         setup += "\nif not torch.cuda.is_available():\n    raise RuntimeError('torch finds no CUDA GPU')"
         there, back = ".cuda()", ".cpu()"
-    return Code(
-        setup,
-        f"tensor = torch.from_numpy(image.transpose(2, 0, 1).copy()[None]){there}\n"
-        f"out = {resize}{back}.numpy()[0].transpose(1, 2, 0)",
-    )
+    if call.layout == "threads":
+        setup += f"\ntorch.set_num_threads({THREADS})"
+    body = f"tensor = {_tensor(call, 'image')}{there}\n"
+    if call.backward:
+        body += f"tensor.requires_grad_()\n{resize}.backward({_tensor(call, 'gradient')}{there})\n"
+    array = ".view(torch.int16).numpy().view(image.dtype)" if call.dtype == "bfloat16" else ".numpy()"
+    result = channels_last(call, f"{'tensor.grad' if call.backward else resize}{back}{array}")
+    return Code(setup, f"{body}out = {result}", apart=call.layout == "threads")
+
+
+def _tensor(call: Call, image: str) -> str:
+    views = {"channels_last": f"{image}[None].copy()", "strided": f"{image}[None]"}
+    array = f"np.moveaxis({views[call.layout]}, -1, 1)" if call.layout in views else channels_first(call, image)
+    if call.dtype == "bfloat16":  # torch and NumPy exchange it only as bits
+        return f"torch.from_numpy({array}.view(np.int16)).view(torch.bfloat16)"
+    return f"torch.from_numpy({array})"
 
 
 def code(call: Call) -> Code:
     target = "scale_factor=scale" if call.by_scale else "size=size"
     names = ["antialias", "align_corners"] + ["recompute_scale_factor"] * call.by_scale
-    resize = f"F.interpolate(tensor, {target}, mode={call.mode!r}{keywords(call, _OPTIONS, *names)})"
+    mode = _LINEAR[call.rank] if call.mode == "bilinear" else call.mode
+    resize = f"F.interpolate(tensor, {target}, mode={mode!r}{keywords(call, _OPTIONS, *names)})"
     return on_tensor(call, "import torch\nimport torch.nn.functional as F", resize)
 
 
@@ -84,10 +118,17 @@ def lacks(call: Call) -> str | None:
 
 
 def refuses(call: Call) -> str | None:
-    filters_uint8 = call.mode in _FILTERS and call.options["device"] == "cpu" and not call.before("2.1")
-    if call.dtype == "uint8" and not (call.mode.startswith("nearest") or filters_uint8):
-        return f"torch's {call.mode} takes no uint8 here; it takes float32"
-    return None
+    antialias, on_cpu = call.options["antialias"], call.options["device"] == "cpu"
+    if call.rank != 2 and (antialias or call.mode in ("bicubic", "lanczos")):
+        return "torch takes 1-D and 3-D input only for nearest, linear and area, without antialias"
+    dtypes = ["float32", "float64"]
+    if call.mode.startswith("nearest") or (
+        call.mode in _FILTERS and call.rank == 2 and on_cpu and not call.before("2.1")
+    ):
+        dtypes.append("uint8")
+    if not (on_cpu and (antialias or call.before("2.3"))):
+        dtypes += ["float16", "bfloat16"]
+    return only_dtypes(call, f"torch's {call.mode} here", dtypes)
 
 
 ADAPTER = Adapter(
@@ -111,6 +152,11 @@ ADAPTER = Adapter(
     variants=("antialias=true", "align_corners=true", "antialias=true,align_corners=true"),
     conflict=conflict,
     lacks=lacks,
+    dtypes=("uint8", *FLOATS),
     refuses=refuses,
+    layouts=BATCH_LAYOUTS,
+    ranks=(1, 2, 3),
+    gradients=True,
+    mode_aliases=dict.fromkeys(_LINEAR.values(), "bilinear"),
     prepare=PREPARE,
 )

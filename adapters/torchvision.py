@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from resizecheck.adapters import torch
 from resizecheck.adapters.interface import DEVICE, ON, Adapter, Call, Code, Value, needs
+from resizecheck.adapters.layouts import BATCH_LAYOUTS
+from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention
 
 _MODES = {
@@ -21,10 +23,12 @@ def _antialias(call: Call) -> bool:
 
 
 def promise(call: Call) -> Convention:
-    """That of the `interpolate` call that it makes. The bound also covers uint8 going through float32."""
+    """That of the `interpolate` call that it makes. The bound also covers other types going through float32."""
     options = {name: option.default for name, option in torch.ADAPTER.options.items()}
     options |= {"antialias": _antialias(call), "device": call.options["device"]}
-    return torch.promise(replace(call, mode=call.mode.replace("_", "-"), options=options))._replace(size_rule=None)
+    convention = torch.promise(replace(call, mode=call.mode.replace("_", "-"), options=options))
+    rounding = "truncate" if call.dtype in ("uint16", "uint32") else "nearest"
+    return convention._replace(size_rule=None, arithmetic=convention.arithmetic._replace(rounding=rounding))
 
 
 def code(call: Call) -> Code:
@@ -52,6 +56,12 @@ def lacks(call: Call) -> str | None:
     return needs(call, "torchvision", firsts)
 
 
+def refuses(call: Call) -> str | None:
+    if call.dtype == "bool" and not call.mode.startswith("nearest"):
+        return "torchvision takes bool only for the nearest modes: a filter makes True of every value but 0"
+    return None
+
+
 ADAPTER = Adapter(
     name="torchvision",
     title="torchvision",
@@ -65,5 +75,9 @@ ADAPTER = Adapter(
     variants=("antialias=false",),
     conflict=conflict,
     lacks=lacks,
+    dtypes=DTYPES,
+    refuses=refuses,
+    layouts=BATCH_LAYOUTS,
+    gradients=True,
     prepare=torch.PREPARE,
 )

@@ -1,31 +1,50 @@
 """One resize to try: an input size, with an output size or a scale factor. Sizes are height x width."""
 
 import re
-from math import isfinite
+from math import isfinite, prod
 from typing import NamedTuple
 
-from resizecheck.errors import UsageError
+from resizecheck.errors import UsageError, choose
 
-Size = tuple[int, int]
+Size = tuple[int, ...]
+"""Height and width; a signal has only a width, and a volume has a depth first."""
 
 MAX_LENGTH = 100_000
 MAX_PIXELS = 50_000_000
 
+LAYOUTS = (
+    "channels_first",
+    "channels_last",
+    "channels_between",
+    "strided",
+    "batch",
+    "threads",
+    "tall",
+    "wide",
+    "empty_batch",
+)
+"""Other ways to hand over the same image. docs/inputs.md describes each."""
+VALUES = ("extreme", "nonfinite")
+"""Other content for float images."""
+
 _BY = "[x\N{MULTIPLICATION SIGN}]"
-_SIZE = rf"([0-9]{{1,12}})\s*{_BY}\s*([0-9]{{1,12}})"
-_CASE = re.compile(rf"{_SIZE}\s*(?::\s*{_SIZE}|@(.+))", re.IGNORECASE)
+_SIZE = rf"[0-9]{{1,12}}(?:\s*{_BY}\s*[0-9]{{1,12}}){{0,2}}"
+_CASE = re.compile(rf"({_SIZE})\s*(?::\s*({_SIZE})\s*|@([^/]+))((?:/[^/]*){{0,2}})", re.IGNORECASE)
+_STRETCHED = 200  # past the sizes at which libraries switch to another code path
 
 
 class Case(NamedTuple):
     shape: Size
     size: Size | None = None
-    scale: tuple[float, float] | None = None
+    scale: tuple[float, ...] | None = None
+    layout: str = ""
+    """One of `LAYOUTS`, or nothing for the library's usual way."""
+    values: str = ""
+    """One of `VALUES`, or nothing for the usual content."""
 
     def __str__(self) -> str:
-        source = "{}x{}".format(*self.shape)
-        if self.scale is None:
-            return "{}:{}x{}".format(source, *self.rough_size)
-        return f"{source}@" + "x".join(dict.fromkeys(repr(factor).removesuffix(".0") for factor in self.scale))
+        target = f"@{spell_scale(self.scale)}" if self.scale else ":" + "x".join(map(str, self.rough_size))
+        return "/".join(filter(None, ("x".join(map(str, self.shape)) + target, self.layout, self.values)))
 
     @property
     def rough_size(self) -> Size:
@@ -33,48 +52,102 @@ class Case(NamedTuple):
         if self.scale is None:
             assert self.size is not None
             return self.size
-        return round(self.shape[0] * self.scale[0]), round(self.shape[1] * self.scale[1])
+        return tuple(round(length * factor) for length, factor in zip(self.shape, self.scale, strict=True))
+
+    @property
+    def factors(self) -> tuple[float, ...]:
+        """The scale factors, or the ratios of the lengths."""
+        return self.scale or tuple(new / old for old, new in zip(self.shape, self.rough_size, strict=True))
 
     @property
     def pixels(self) -> int:
         """Input and output together."""
-        return self.shape[0] * self.shape[1] + self.rough_size[0] * self.rough_size[1]
+        return prod(self.shape) + prod(self.rough_size)
+
+    @property
+    def is_empty(self) -> bool:
+        """There is nothing to read, or nothing to write."""
+        return 0 in self.shape or 0 in (self.size or ()) or self.layout == "empty_batch"
+
+    @property
+    def is_ordinary(self) -> bool:
+        """A 2-D image with the usual content, handed over the usual way."""
+        return len(self.shape) == 2 and not (self.layout or self.values or self.is_empty)
+
+    @property
+    def repeated_axis(self) -> int | None:
+        """The axis along which a tall or wide image repeats one line."""
+        return {"tall": 0, "wide": len(self.shape) - 1}.get(self.layout)
+
+    def in_layout(self, layout: str) -> "Case":
+        """For tall and wide, the output grows along the repeated axis."""
+        case = self._replace(layout=layout)
+        if (axis := case.repeated_axis) is None or self.is_empty:
+            return case
+        if self.scale:
+            factor = max(self.scale[axis], float(-(-_STRETCHED // self.shape[axis])))
+            return case._replace(scale=(*self.scale[:axis], factor, *self.scale[axis + 1 :]))
+        return case._replace(size=_with(self.rough_size, axis, max(self.rough_size[axis], _STRETCHED)))
+
+    def baseline(self) -> "Case":
+        """The case in the usual layout that has to give the same values: for tall and wide, a single line."""
+        if (axis := self.repeated_axis) is None:
+            return self._replace(layout="")
+        scale = self.scale and (*self.scale[:axis], 1.0, *self.scale[axis + 1 :])
+        return Case(_with(self.shape, axis, 1), self.size and _with(self.size, axis, 1), scale, "", self.values)
 
     @classmethod
     def parse(cls, text: str) -> "Case":
-        """Read `8x1:4x1`, `32x32@1.8` or `1x2@1x2.4`."""
+        """Read `8x1:4x1`, `32x32@1.8`, `1x2@1x2.4`, `8:4`, `4x8x8:2x4x4` or `8x8:4x4/strided/nonfinite`."""
         found = _CASE.fullmatch(text.strip())
-        if found is None:
+        if found is None or (found[2] and len(_lengths(found[1])) != len(_lengths(found[2]))):
             raise UsageError(
                 f"cannot read the case {text!r}. Write height x width, input then output, "
                 "as in 8x1:4x1, or give a scale factor, as in 32x32@1.8."
             )
-        shape = (int(found[1]), int(found[2]))
-        if found[5] is None:
-            return cls(shape, size=(int(found[3]), int(found[4]))).checked()
-        return cls(shape, scale=parse_scale(found[5])).checked()
+        shape = _lengths(found[1])
+        case = cls(shape, size=_lengths(found[2])) if found[2] else cls(shape, scale=parse_scale(found[3], len(shape)))
+        for word in found[4].split("/")[1:]:
+            form = choose(word, (*LAYOUTS, *VALUES), "layout or values")
+            if case.layout if form in LAYOUTS else case.values:
+                raise UsageError(f"the case {text!r} has two of a kind after its slashes. Give it as two cases.")
+            case = case._replace(layout=form) if form in LAYOUTS else case._replace(values=form)
+        return case.checked()
 
     def checked(self) -> "Case":
         """This case, if it is within the limits."""
-        if min(*self.shape, *(self.size or ())) < 1:
-            raise UsageError(f"the case {self} has a length of 0. Use lengths of 1 or more.")
         if max(*self.shape, *self.rough_size) > MAX_LENGTH or self.pixels > MAX_PIXELS:
             raise UsageError(
                 f"the case {self} is too large. Use lengths up to {MAX_LENGTH:,}, "
                 f"and up to {MAX_PIXELS:,} pixels in input and output together."
             )
+        if len(self.shape) == 1 and self.repeated_axis is not None:
+            raise UsageError(f"the case {self} has no other axis to make {self.layout}. Give it height and width.")
         return self
 
 
-def parse_scale(text: str) -> tuple[float, float]:
-    """Read `1.8`, or `1x2.4` for height and width."""
+def parse_scale(text: str, rank: int | None = None) -> tuple[float, ...]:
+    """Read `1.8`, or `1x2.4` with a factor for each axis. With `rank`, one factor stands for that many."""
     try:
-        factors = [float(part) for part in re.split(_BY, text, flags=re.IGNORECASE)]
+        factors = tuple(float(part) for part in re.split(_BY, text, flags=re.IGNORECASE))
     except ValueError:
-        factors = []
-    if len(factors) not in (1, 2) or not all(isfinite(f) and 1 / MAX_LENGTH <= f <= MAX_LENGTH for f in factors):
+        factors = ()
+    counts = (1, rank) if rank else (1, 2, 3)
+    if len(factors) not in counts or not all(isfinite(f) and 1 / MAX_LENGTH <= f <= MAX_LENGTH for f in factors):
         raise UsageError(
             f"cannot use the scale factor {text!r}. Write a number from {1 / MAX_LENGTH:.5f} to {MAX_LENGTH}, "
-            "such as 0.5, or one each for height and width, such as 1x2.4."
+            "such as 0.5, or one for each axis of the input, such as 1x2.4."
         )
-    return factors[0], factors[-1]
+    return factors * (rank or 1) if len(factors) == 1 else factors
+
+
+def spell_scale(factors: tuple[float, ...]) -> str:
+    return "x".join(repr(factor).removesuffix(".0") for factor in (factors if len(set(factors)) > 1 else factors[:1]))
+
+
+def _lengths(text: str) -> Size:
+    return tuple(map(int, re.findall("[0-9]+", text)))
+
+
+def _with(size: Size, axis: int, length: int) -> Size:
+    return (*size[:axis], length, *size[axis + 1 :])

@@ -7,20 +7,22 @@ from hashlib import blake2b
 from itertools import product
 from typing import Any, TypeVar
 
-from resizecheck.cases.case import MAX_LENGTH, Case, parse_scale
+from resizecheck.cases.case import LAYOUTS, MAX_LENGTH, VALUES, Case, parse_scale, spell_scale
+from resizecheck.cases.dtypes import DEFAULT_DTYPES, DTYPES, choose_dtype, is_available
 from resizecheck.errors import UsageError, choose, fold
 
-DEFAULT_DTYPES = ("uint8", "float32")
-DTYPES = DEFAULT_DTYPES
 DEFAULT_SIZES = "1-100"
 QUICK_SIZES = "1-4,6,8,13,26,32,34,47,98"
-REAL = "real"
-# Photo and video sizes to network inputs, extreme ratios, and axes of several thousand.
-_REAL_CASES = (
-    "375x500:224x224 480x640:224x224 480x640:299x299 720x1280:512x512 1080x1920:640x640 1080x1920:360x640 "
+USUAL = "usual"
+TIERS = {
+    # Photo and video sizes to network inputs, extreme ratios, and axes of several thousand.
+    "real": "375x500:224x224 480x640:224x224 480x640:299x299 720x1280:512x512 1080x1920:640x640 1080x1920:360x640 "
     "224x224:512x512 32x32:224x224 10x10:1920x30 10x10:30x1920 1920x30:10x10 "
-    "1002x4:1001x4 4000x5:3001x3 8000x3:7001x2 3x8000:2x7001 3x5000:2x3"
-)
+    "1002x4:1001x4 4000x5:3001x3 8000x3:7001x2 3x8000:2x7001 3x5000:2x3",
+    "empty": "0x4:3x3 4x0:3x3 0x0:2x2 0x4:0x2 4x4:0x3 4x4:3x0 4x4:0x0 4x4:2x2/empty_batch",
+}
+# Beside plain ones: factors that leave a length as it is or double it, and products just under a whole number.
+_USUAL_SCALES = "0.1234,0.3333333333333333,0.5,0.7,0.9999,1,1.05,1.8,2,2.4,1x2.4"
 MAX_CASES = 2_000_000
 MAX_CHANNELS = 512
 
@@ -39,26 +41,44 @@ class Selection:
     scales: tuple[str, ...]
     dtypes: tuple[str, ...]
     channels: tuple[int, ...]
+    ranks: tuple[int, ...] = ()
+    layouts: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    """These three are empty for 2-D images in the usual layout with the usual values."""
 
     def to_dict(self) -> dict[str, Any]:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
 
     def expand(self) -> list[Case]:
         own = [Case.parse(text) for text in self.cases]
-        lengths = _parse_lengths(self.sizes) if self.sizes else []
-        count = len(lengths) * (len(self.scales) or len(lengths))
+        lengths, ranks = _parse_lengths(self.sizes) if self.sizes else [], self.ranks or (2,)
+        forms = list(product(self.layouts or (USUAL,), self.values or (USUAL,)))
+        count = len(lengths) * (len(self.scales) or len(lengths)) * len(ranks) * len(forms)
         if count > MAX_CASES:
             raise UsageError(f"that makes {count:,} cases. Choose sizes that make at most {MAX_CASES:,}.")
         if self.scales:
-            shapes = [(n, n) for n in lengths] if self.square else list(_paired(lengths))
-            shapes += [case.shape for case in own]
-            swept = [Case(shape, scale=parse_scale(scale)) for shape in shapes for scale in self.scales]
-        elif self.square:
-            swept = [Case((n, n), (m, m)) for n, m in product(lengths, repeat=2)]
+            shapes = [shape for rank in ranks for shape in self._grouped(lengths, rank)] + [case.shape for case in own]
+            swept = [Case(shape, scale=parse_scale(scale, len(shape))) for shape in shapes for scale in self.scales]
         else:
-            pairs = _paired(list(product(lengths, repeat=2)))
-            swept = [Case((h, w), (new_h, new_w)) for (h, new_h), (w, new_w) in pairs] + _corners(lengths)
-        return [case.checked() for case in dict.fromkeys(swept + own)]
+            pairs = list(product(lengths, repeat=2))
+            sides = (zip(*axes, strict=True) for rank in ranks for axes in self._grouped(pairs, rank))
+            swept = [Case(shape, size) for shape, size in sides]
+            swept += _corners(lengths) if 2 in ranks and not self.square else []
+        cases = swept + own
+        if self.layouts or self.values:
+            cases = [each for case in cases for form in forms if (each := _in_form(case, *form))]
+        if not cases:
+            raise UsageError("1-D cases have no other axis to make tall or wide. Choose other layouts or ranks.")
+        return [case.checked() for case in dict.fromkeys(cases)]
+
+    def _grouped(self, items: Sequence[Item], rank: int) -> Iterable[tuple[Item, ...]]:
+        """Each item once on each axis."""
+        if self.square or rank == 1:
+            return [(item,) * rank for item in items]
+        pairs = list(_paired(items))
+        if rank == 2:
+            return pairs
+        return [(pairs[number - len(pairs) // 3 - 1][0], *pair) for number, pair in enumerate(pairs)]
 
 
 def select(
@@ -70,34 +90,56 @@ def select(
     dtypes: Listed = (),
     channels: Listed = (),
     quick: bool = False,
+    ranks: Listed = (),
+    layouts: Listed = (),
+    values: Listed = (),
 ) -> Selection:
     """Check the options and fill in the defaults. Cases given without sizes run alone."""
     own = [str(Case.parse(text)) for text in _split(cases)]
-    if sizes is not None and REAL in map(fold, words := _split(sizes)):
-        own += _REAL_CASES.split()
-        sizes = [word for word in words if fold(word) != REAL] or None
+    if sizes is not None and TIERS.keys() & map(fold, words := _split(sizes)):
+        own += [case for word in words for case in TIERS.get(fold(word), "").split()]
+        sizes = [word for word in words if fold(word) not in TIERS] or None
     if quick and sizes is not None:
         raise UsageError("--quick is a fixed set of sizes. Give either --quick or --sizes.")
     if sizes is None and (quick or square or not own):
         sizes = QUICK_SIZES if quick else DEFAULT_SIZES
-    factors = [str(Case((1, 1), scale=parse_scale(text))).partition("@")[2] for text in _split(scales)]
+    factors = [factor for word in _split(scales) for factor in _split(_USUAL_SCALES if fold(word) == USUAL else word)]
     return Selection(
         sizes=None if sizes is None else _as_ranges(_parse_lengths(",".join(_split(sizes)))),
         square=square,
         cases=_unique(own),
-        scales=_unique(factors),
-        dtypes=_unique(choose(name, DTYPES, "dtype") for name in _split(dtypes)) or DEFAULT_DTYPES,
+        scales=_unique(spell_scale(parse_scale(text)) for text in factors),
+        dtypes=_unique(map(choose_dtype, _all_or(dtypes, list(filter(is_available, DTYPES))))) or DEFAULT_DTYPES,
         channels=_unique(_parse_channels(text) for text in _split(channels)) or (1, 3),
+        ranks=tuple(map(int, _unless_usual(ranks, ("2", "1", "3"), "rank"))),
+        layouts=_unless_usual(layouts, (USUAL, *LAYOUTS[:-1]), "layout"),
+        values=_unless_usual(values, (USUAL, *VALUES), "kind of values"),
     )
 
 
 def as_scale_factors(cases: Iterable[Case]) -> list[Case]:
     """The same resizes, each asked for by the ratio of its lengths."""
-    return [
-        Case(case.shape, scale=(case.size[0] / case.shape[0], case.size[1] / case.shape[1]))
-        for case in cases
-        if case.size
-    ]
+    return [Case(case.shape, scale=case.factors) for case in cases if case.size and case.is_ordinary]
+
+
+def _in_form(case: Case, layout: str, values: str) -> Case | None:
+    """What the case itself spells out stays."""
+    if layout != USUAL and not case.layout:
+        case = case._replace(layout=layout)
+        if len(case.shape) == 1 and case.repeated_axis is not None:
+            return None
+        case = case.in_layout(layout)
+    return case if values == USUAL or case.values else case._replace(values=values)
+
+
+def _all_or(given: Listed, choices: Sequence[str]) -> list[str]:
+    return [each for word in _split(given) for each in (choices if fold(word) == "all" else [word])]
+
+
+def _unless_usual(given: Listed, choices: Sequence[str], what: str) -> tuple[str, ...]:
+    """The first choice is the usual one, and alone it is the same as none."""
+    chosen = _unique(choose(word, choices, what) for word in _all_or(given, choices))
+    return () if chosen == (choices[0],) else chosen
 
 
 def _split(values: Listed) -> list[str]:
@@ -123,7 +165,7 @@ def _parse_lengths(text: str) -> list[int]:
         if not 1 <= first <= last <= MAX_LENGTH:
             raise UsageError(
                 f"cannot use {part!r} as sizes. Write lengths or rising ranges between 1 and {MAX_LENGTH}, "
-                "as in 1-100 or 8,16,30-40, or real; for one input and output size use --case 8x1:4x1."
+                "as in 1-100 or 8,16,30-40, or real or empty; for one input and output size use --case 8x1:4x1."
             )
         lengths.update(range(first, last + 1))
     return sorted(lengths)

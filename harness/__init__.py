@@ -4,19 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from resizecheck.api import assert_same_resize, compare, report, sweep
+    from resizecheck.api import assert_same_resize, compare, report, support, sweep
     from resizecheck.errors import UsageError
     from resizecheck.listing import list_libraries
     from resizecheck.onnx_operator import onnx_resize
     from resizecheck.pins.commands import pin, unpin, verify
     from resizecheck.releases.history import bisect, upgrade
-    from resizecheck.results import Finding, Library, Results, Row, load_results
+    from resizecheck.results import Finding, Library, Results, Row, Support, load_results
 
 __all__ = [
     "Finding",
     "Library",
     "Results",
     "Row",
+    "Support",
     "UsageError",
     "assert_same_resize",
     "bisect",
@@ -26,6 +27,7 @@ __all__ = [
     "onnx_resize",
     "pin",
     "report",
+    "support",
     "sweep",
     "unpin",
     "upgrade",

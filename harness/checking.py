@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
+from resizecheck.engine.reference import Kind
 from resizecheck.ledger import LEDGER
 from resizecheck.names import Resizer
 from resizecheck.options import Progress, Running
-from resizecheck.results import KnownBugRecord, ResizerRecord, Results, Row
+from resizecheck.results import KnownBugRecord, ResizerRecord, Results, Row, Support
 from resizecheck.rows import build_rows
 from resizecheck.runner.callers import IMPORT_SECONDS
 from resizecheck.runner.host import describe_interpreter
@@ -19,6 +21,7 @@ from resizecheck.runner.job import Job, Subject
 from resizecheck.runner.pool import Pool, Task, default_jobs
 from resizecheck.runner.run import chunks, fit_convention, run
 from resizecheck.runner.survey import Survey, describe_functions, survey
+from resizecheck.runner.tally import Tally
 
 _FAMILIES = {"box": "area", "cell_mean": "area", "spline3": "cubic", "narrow_gaussian": "gaussian"}
 
@@ -35,7 +38,9 @@ class Run:
         """Without a partner, each function after the first is presumed to mean what the first does."""
         for number, subject in enumerate(self.subjects):
             if subject.resizer.is_function:
-                presumed = {dtype: partner.convention(dtype) for dtype in self.selection.dtypes} if partner else None
+                presumed = (
+                    {dtype: partner.convention(Kind(dtype)) for dtype in self.selection.dtypes} if partner else None
+                )
                 self.subjects[number] = self.fitted(subject, presumed)
                 partner = partner or self.subjects[number]
 
@@ -67,6 +72,17 @@ class Run:
             build_rows(job, run(self.pool, job, cases, advance)) if job.comparisons else [] for job, cases in passes
         ]
 
+    def joint_rows(self, passes: Sequence[tuple[Job, Sequence[Case]]]) -> list[Row]:
+        """One set of rows for several passes of the same subjects."""
+        advance, total = self.counter(sum(len(cases) for _, cases in passes)), Tally()
+        for job, cases in passes:
+            total.absorb(run(self.pool, job, cases, advance))
+        comparisons = tuple(dict.fromkeys(each for job, _ in passes for each in job.comparisons))
+        return build_rows(replace(passes[0][0], comparisons=comparisons, dtypes=self.selection.dtypes), total)
+
+    def support(self, subjects: Sequence[Subject]) -> list[Support]:
+        return [each for found in self.pool.map(Task("support", (one,)) for one in subjects) for each in found]
+
     def results(
         self, command: str, rows: list[Row], scale_rows: Sequence[Row] = (), *, ledger: bool = True, stale: bool
     ) -> Results:
@@ -96,7 +112,8 @@ class Run:
         return subject.resizer.adapter.modes[subject.resizer.mode]
 
     def _convention(self, subject: Subject) -> Convention:
-        return subject.convention(self.selection.dtypes[-1])
+        dtypes = self.selection.dtypes
+        return subject.convention(Kind("float32" if "float32" in dtypes else dtypes[-1]))
 
     def _record(self, subject: Subject) -> ResizerRecord:
         resizer = subject.resizer

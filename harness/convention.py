@@ -35,6 +35,12 @@ class Arithmetic(NamedTuple):
     """The float type of a result that may have any dtype, where that is coarser than the input's."""
     smooths_integers: bool = False
     """Each smoothing pass is truncated to the image's integer type."""
+    phase_truncated: bool = False
+    """Positions are cut down to a phase step, not rounded to the nearest."""
+    constants: str = "float64"
+    """The type of the kernel's own constants, where that is coarser than the accumulator."""
+    gradient_sum: str | None = None
+    """The type in which the backward pass sums, where that is not the accumulator."""
 
 
 DOUBLE = Arithmetic(position="float64", accumulator="float64")
@@ -88,6 +94,8 @@ class Convention(NamedTuple):
     output: str | None = None
     """The result's dtype: None for the input's own, or any."""
     arithmetic: Arithmetic = Arithmetic()
+    premultiplied: bool = False
+    """In a uint8 image of 2 or 4 channels the last is alpha, and colours are weighted by it."""
 
     @property
     def kernel_label(self) -> str:
@@ -105,5 +113,6 @@ class Convention(NamedTuple):
             "Gaussian smoothing first": self.smoothing,
             f"{self.border} border": self.kernel not in ("nearest", "area", "cell_mean") or self.smoothing,
             "clipped to the input's range": self.clip.endswith("_range"),
+            "premultiplied alpha": self.premultiplied,
         }
         return ", ".join(parts + [text for text, holds in optional.items() if holds])

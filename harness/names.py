@@ -183,7 +183,7 @@ def _parse_mode(adapter: Adapter, text: str, named: bool) -> Resizer:
     mode, *settings = text.split(",")
     if adapter.mode_prefix and fold(mode).startswith(adapter.mode_prefix):
         mode = mode.strip()[len(adapter.mode_prefix) :]
-    mode = choose(mode, adapter.modes, f"{adapter.name} mode")
+    mode = choose(adapter.mode_aliases.get(fold(mode), mode), adapter.modes, f"{adapter.name} mode")
     given: dict[str, Value] = {}
     for setting in settings:
         word, equals, value = setting.partition("=")

@@ -64,9 +64,7 @@ def onnx_resize(
     for axis, source, region, (target, scale) in zip(chosen, lengths, regions, targets, strict=True):
         span = Span.of(source, target, 1 / scale)
         span = span._replace(line=_line(grid, span, region))
-        lines = np.moveaxis(values, axis, -1)
-        resized = build_axis(rule, span).across(lines.reshape(1, -1, source))
-        values = np.moveaxis(resized.reshape(*lines.shape[:-1], target), -1, axis)
+        values = build_axis(rule, span).along(values, axis - values.ndim)
         if grid == _CROP:
             np.moveaxis(outside, axis, -1)[..., positions(rule.grid, span).beyond(source)] = True
     return np.where(outside, float(extrapolation_value), values)

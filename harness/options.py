@@ -30,6 +30,9 @@ class Options(RunOptions, total=False):
     dtypes: Listed
     channels: Listed
     quick: bool
+    ranks: Listed
+    layouts: Listed
+    values: Listed
 
 
 CASE_OPTIONS = tuple(name for name in Options.__annotations__ if name not in RunOptions.__annotations__)
@@ -52,6 +55,8 @@ class Running:
 
 
 def split_options(options: RunOptions) -> tuple[Selection, Running]:
+    if options.get("gradients"):
+        raise UsageError("gradients are checked only by sweep and compare. Leave the option out here.")
     given: dict[str, Any] = {choose(name, Options.__annotations__, "option"): value for name, value in options.items()}
     running = Running(**{field.name: given[field.name] for field in fields(Running) if field.name in given})
     return select(**{name: given[name] for name in CASE_OPTIONS if name in given}), running

@@ -13,6 +13,8 @@ from resizecheck.verdicts import FAILURES, worst
 FORMAT = 1
 PROMISE = "promise"
 PIN = "pin"
+ADJOINT = "adjoint"
+OUTCOMES = ("yes", "no such call", "empty result", "refused", "wrong result", "crash")
 
 Record = TypeVar("Record")
 
@@ -62,6 +64,11 @@ class Row:
     changed: int | None = None
     """For a resizer against its earlier self: the cases whose output is not the same."""
     changed_is_estimate: bool = False
+
+    @property
+    def is_pair(self) -> bool:
+        """It holds the subject to another resizer, or to its earlier self."""
+        return self.against not in (PROMISE, ADJOINT)
 
     @property
     def verdict(self) -> str:
@@ -117,6 +124,19 @@ class KnownBugRecord:
 
 
 @dataclass(frozen=True)
+class Support:
+    """What one resizer did when it was given one kind of input."""
+
+    resizer: str
+    input: str
+    outcome: str
+    """One of `OUTCOMES`."""
+    declared: bool
+    """Sweeps give it this input. Otherwise they call it `unsupported` without trying."""
+    detail: str
+
+
+@dataclass(frozen=True)
 class Bisection:
     first_different: str | None
     last_same: str
@@ -138,6 +158,7 @@ class Results:
     environment_changes: dict[str, list[str]] = field(default_factory=dict)
     """For each subject that is compared with its earlier self, what differs in its build and machine."""
     bisection: Bisection | None = None
+    support: list[Support] = field(default_factory=list)
 
     @property
     def is_drift(self) -> bool:
@@ -153,7 +174,7 @@ class Results:
     @property
     def exit_status(self) -> int:
         """0 for nothing new, 1 for a new bug or error or for drift, 2 if something that was asked for could not run."""
-        if not self.results or any(missing.asked for missing in self.unavailable):
+        if not (self.results or self.support) or any(missing.asked for missing in self.unavailable):
             return 2
         if self.is_drift:
             return int(any(map(self.drifted, self.results)))
@@ -182,6 +203,7 @@ def load_results(path: str | PathLike[str]) -> Results:
             "scale_results": [_row(each) for each in data["scale_results"]],
             "unavailable": [_record(Unavailable, each) for each in data["unavailable"]],
             "known_bugs": [_record(KnownBugRecord, each) for each in data["known_bugs"]],
+            "support": [_record(Support, each) for each in data.get("support", [])],
         }
         bisection = data.get("bisection") and _record(Bisection, data["bisection"])
         return _record(Results, {**data, **lists, "bisection": bisection})

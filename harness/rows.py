@@ -5,13 +5,13 @@ from functools import reduce
 from math import isfinite
 from operator import add
 
+from resizecheck.cases.dtypes import integer_limits
 from resizecheck.engine.judge import SIZE_TIE
-from resizecheck.engine.reference import integer_limits
 from resizecheck.engine.symptoms import DIRECTIONS
-from resizecheck.results import PROMISE, Finding, Row
-from resizecheck.runner.job import Comparison, Job, Subject
+from resizecheck.results import ADJOINT, PROMISE, Finding, Row
+from resizecheck.runner.job import BACKWARD, Comparison, Job, Subject
 from resizecheck.runner.tally import SUM_UNIT, Count, Key, Tally
-from resizecheck.scripts import script_for
+from resizecheck.scripts import digits_for, script_for
 from resizecheck.verdicts import FAILURES, VERDICTS
 
 _NOTABLE_BIAS = 0.05  # levels
@@ -24,7 +24,7 @@ def build_rows(job: Job, tally: Tally) -> list[Row]:
     for key, count in tally.counts.items():
         by_row[key.comparison, key.dtype][key] = count
     return [
-        _row([job.subjects[number] for number in comparison if number is not None], dtype, counts, tally)
+        _row([job.subjects[n] for n in comparison if n is not None and n != BACKWARD], dtype, counts, tally)
         for comparison in job.comparisons
         for dtype in job.dtypes
         if (counts := by_row[comparison, dtype])
@@ -44,7 +44,11 @@ def _row(subjects: list[Subject], dtype: str, counts: dict[Key, Count], tally: T
     findings.sort(key=lambda each: (not each.is_new, -VERDICTS.index(each.verdict), -each.cases, each.cause, each.case))
     return Row(
         subject=subjects[0].resizer.name,
-        against=subjects[1].resizer.name if len(subjects) > 1 else PROMISE,
+        against=subjects[1].resizer.name
+        if len(subjects) > 1
+        else ADJOINT
+        if _is_gradient(next(iter(counts)))
+        else PROMISE,
         dtype=dtype,
         cases=total.cases,
         verdicts={verdict: verdicts[verdict] for verdict in VERDICTS if verdicts[verdict]},
@@ -56,6 +60,10 @@ def _row(subjects: list[Subject], dtype: str, counts: dict[Key, Count], tally: T
             c.cases for k, c in counts.items() if k.cause == SIZE_TIE or k.cause.startswith("size rule")
         ),
     )
+
+
+def _is_gradient(key: Key) -> bool:
+    return key.comparison[1] == BACKWARD
 
 
 def _merged(counts: dict[Key, Count], directions: set[str]) -> dict[Key, Count]:
@@ -95,11 +103,11 @@ def _finding(subjects: list[Subject], key: Key, count: Count, tally: Tally) -> F
         largest_error=_rounded(count.largest),
         mean_signed_error=bias,
         index=None if example.place is None else list(example.place),
-        expected=_value(example.expected),
-        actual=_value(example.actual),
+        expected=_value(example.expected, key.dtype),
+        actual=_value(example.actual, key.dtype),
         approximate=example.approximate,
         known_bugs=list(key.known),
-        script="" if key.verdict == "unsupported" else script_for(subjects, key.dtype, example),
+        script="" if key.verdict == "unsupported" else script_for(subjects, key.dtype, example, _is_gradient(key)),
     )
 
 
@@ -123,7 +131,7 @@ def _rounded(number: float) -> float:
     return float(f"{number:.6g}")
 
 
-def _value(number: float | None) -> float | str | None:
+def _value(number: float | None, dtype: str) -> float | str | None:
     if number is None:
         return None
-    return float(f"{number:.9g}") if isfinite(number) else str(number)
+    return float(f"{number:.{digits_for(dtype)}g}") if isfinite(number) else str(number)

@@ -21,6 +21,9 @@ _CASE_KEYS = {
     "scales": _LIST,
     "dtypes": _LIST,
     "channels": _LIST,
+    "ranks": _LIST,
+    "layouts": _LIST,
+    "values": _LIST,
 }
 _RUN_KEYS = {"python": _TEXT, "jobs": ((int,), "a whole number"), "timeout": ((int, float), "a number")}
 _KEYS = {

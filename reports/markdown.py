@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from resizecheck.reports import drift, summary
+from resizecheck.reports import drift, summary, support
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
-from resizecheck.results import PROMISE, Finding, Results, Row
+from resizecheck.results import ADJOINT, PROMISE, Finding, Results, Row
 from resizecheck.verdicts import FAILURES, VERDICTS
 
 STYLE = summary.Style(name=code, text=plain)
@@ -29,7 +29,8 @@ _TERMS = (
 
 
 def render(results: Results) -> str:
-    blocks = _drift(results) if results.is_drift else _check(results)
+    blocks = _drift(results) if results.is_drift else _check(results) if results.results else []
+    blocks += support.markdown_blocks(results)
     blocks = ["# resizecheck report", *blocks, *_environment(results), "## Terms", _LEGEND, _TERMS]
     return "\n\n".join(block for block in blocks if block) + "\n"
 
@@ -46,7 +47,9 @@ def _check(results: Results) -> list[str]:
     lines = [
         *summary.new_lines(results, STYLE),
         *summary.family_lines(results, STYLE),
+        *summary.gradient_lines(results, STYLE),
         *summary.known_lines(results, STYLE),
+        *summary.unsupported_lines(results, STYLE),
         *summary.unavailable_lines(results, STYLE),
     ]
     return [
@@ -57,13 +60,14 @@ def _check(results: Results) -> list[str]:
             if results.command == "sweep"
             else _pair(results)
         ),
+        *_gradients(results),
         *_bugs(results),
     ]
 
 
 def _pair(results: Results) -> list[str]:
     blocks = [bullets(f"{code(each.name)}: {plain(each.convention)}" for each in results.resizers)]
-    for row in results.results:
+    for row in filter(lambda row: row.is_pair, results.results):
         blocks += [
             f"## {code(row.subject)} against {code(row.against)}, {row.dtype}",
             f"{summary.verdict_counts(row)}. Largest error {error(row.largest_error)}, mean {error(row.mean_error)}, "
@@ -97,7 +101,7 @@ def _label(verdict: str, findings: list[Finding]) -> str:
 
 def _families(results: Results) -> list[str]:
     families = {resizer.name: resizer.family for resizer in results.resizers}
-    pairs = [row for row in results.results if row.against != PROMISE]
+    pairs = [row for row in results.results if row.is_pair]
     if not pairs:
         return []
     frame = pd.DataFrame(
@@ -176,6 +180,13 @@ def _promises(results: Results) -> list[str]:
     return ["## Each resizer against its promise", table(header, lines)]
 
 
+def _gradients(results: Results) -> list[str]:
+    rows = [row for row in results.results if row.against == ADJOINT]
+    shown = [verdict for verdict in VERDICTS if any(verdict in row.verdicts for row in rows)]
+    lines = [[code(row.subject), row.dtype, *(_count(row, verdict) for verdict in shown)] for row in rows]
+    return ["## Each backward pass against its forward pass", table(["resizer", "dtype", *shown], lines)] * bool(rows)
+
+
 def _count(row: Row, verdict: str) -> str:
     new = sum(finding.cases for finding in row.findings if finding.verdict == verdict and finding.is_new)
     count = f"{row.verdicts[verdict]:,}" if verdict in row.verdicts else ""
@@ -188,7 +199,7 @@ def _bugs(results: Results) -> list[str]:
         blocks.append("## New bugs")
     for row, finding in new:
         blocks += [
-            f"### {code(row.subject)}, {row.dtype}",
+            f"### {code(row.subject)}, {row.dtype}" + ", gradient" * (row.against == ADJOINT),
             f"{finding.verdict.capitalize()}: {plain(finding.cause)}. {counted(finding.cases, 'case')}; "
             f"{plain(summary.example(row, finding))}.",
             fenced(finding.script),
@@ -213,9 +224,14 @@ def _hits_table(hits: list[tuple[Row, Finding]]) -> str:
     """One line for each resizer and dtype, whichever other known bugs share the cases."""
     groups: dict[tuple[str, str, str], list[tuple[Row, Finding]]] = {}
     for row, finding in hits:
-        groups.setdefault((row.subject, row.dtype, "scale" if "@" in finding.case else "size"), []).append(
-            (row, finding)
-        )
+        groups.setdefault(
+            (
+                row.subject,
+                row.dtype + ", gradient" * (row.against == ADJOINT),
+                "scale" if "@" in finding.case else "size",
+            ),
+            [],
+        ).append((row, finding))
     lines = []
     for (subject, dtype, given), findings in groups.items():
         purest = min(findings, key=lambda hit: len(hit[1].known_bugs))

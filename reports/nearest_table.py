@@ -38,7 +38,7 @@ def side_by_side(sweeps: Sequence[Results]) -> str:
         for results in sweeps
         for resizer in results.resizers
         if resizer.name.partition("@")[0] in COLUMNS
-        and not results.settings["scales"]
+        and not (results.settings["scales"] or results.settings.get("profile"))
         and any(_rows(results.results, resizer.name, other) for other in RESIZE_ROWS.values())
     ]
     if not columns:

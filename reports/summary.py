@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from resizecheck.reports.text import counted, number
-from resizecheck.results import PROMISE, Finding, Results, Row
+from resizecheck.results import ADJOINT, PROMISE, Finding, Results, Row
 from resizecheck.verdicts import FAILURES, VERDICTS, worst
 
 _CLOSE = VERDICTS[:3]
@@ -24,7 +24,7 @@ def own_findings(results: Results) -> list[tuple[Row, Finding]]:
     return [
         (row, finding)
         for row, finding in results.findings()
-        if finding.verdict in FAILURES and (row.against == PROMISE or results.command != "sweep")
+        if finding.verdict in FAILURES and (not row.is_pair or results.command != "sweep")
     ]
 
 
@@ -51,9 +51,15 @@ def scope(results: Results) -> str:
     )
     sizes += [f"cases {', '.join(settings['cases'])}"] if settings["cases"] else []
     sizes += [f"scale factors {', '.join(settings['scales'])}"] if settings["scales"] else []
+    sizes += [
+        f"{key} {', '.join(map(str, settings[key]))}" for key in ("ranks", "layouts", "values") if settings.get(key)
+    ]
     resizers = counted(
         len({row.subject for row in results.results} if results.is_drift else results.resizers), "resizer"
     )
+    if profile := settings.get("profile"):
+        calls = sum(row.cases - row.verdicts.get("unsupported", 0) for row in results.results if not row.is_pair)
+        return f"{resizers} on the {profile} profile: {calls:,} resizes. Sizes are height x width."
     if not settings.get("same_cases", True):
         return f"{resizers}, each on the cases of its pin. Sizes are height x width."
     cases = max((row.cases for row in results.results), default=0)
@@ -69,7 +75,7 @@ def example(row: Row, finding: Finding) -> str:
     if finding.index is None:
         return where
     actual, expected = number(finding.actual), number(finding.expected)
-    values = f"expected {expected}, got {actual}" if row.against == PROMISE else f"{actual} against {expected}"
+    values = f"expected {expected}, got {actual}" if not row.is_pair else f"{actual} against {expected}"
     return f"{where}: at {tuple(finding.index)} {values}"
 
 
@@ -77,7 +83,7 @@ def new_lines(results: Results, style: Style) -> list[str]:
     new = [(row, finding) for row, finding in own_findings(results) if finding.is_new]
     lines = [
         f"New {finding.verdict} in {style.name(row.subject)}"
-        + (f" against {style.name(row.against)}" if row.against != PROMISE else "")
+        + (f" against {style.name(row.against)}" if row.is_pair else "'s gradient" * (row.against == ADJOINT))
         + f" ({row.dtype}): {style.text(finding.cause)}. {finding.cases:,} of {counted(row.cases, 'case')}; "
         + f"{style.text(example(row, finding))}."
         for row, finding in new[:_MOST_NEW]
@@ -120,6 +126,24 @@ def family_lines(results: Results, style: Style) -> list[str]:
             line += f" {'Otherwise they' if agree else 'They'} differ by {style.text(', '.join(causes))}."
         lines.append(line)
     return lines
+
+
+def gradient_lines(results: Results, style: Style) -> list[str]:
+    rows = [row for row in results.results if row.against == ADJOINT]
+    verdicts = sum((Counter(row.verdicts) for row in rows), Counter[str]())
+    counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in VERDICTS if verdicts[verdict])
+    return [f"Gradients, against the transpose of each forward pass: {counts}."] * bool(rows)
+
+
+def unsupported_lines(results: Results, style: Style) -> list[str]:
+    """For resizers that took no case of some dtype: why, if there are few reasons."""
+    reasons: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in results.results:
+        if row.against == PROMISE and row.verdict == "unsupported":
+            reasons[row.findings[0].cause][row.subject] = None
+    if len(reasons) > _MOST_NEW:
+        return [f"Some input is unsupported, for {len(reasons)} reasons that results.json gives."]
+    return [f"Unsupported in {_names(list(names), style)}: {style.text(why)}." for why, names in reasons.items()]
 
 
 def unavailable_lines(results: Results, style: Style) -> list[str]:

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from resizecheck.reports import drift, summary
+from resizecheck.reports import drift, summary, support
 from resizecheck.reports.text import error, one_line
-from resizecheck.results import Library, Results, Row
+from resizecheck.results import ADJOINT, Library, Results, Row
 
 STYLE = summary.Style(name=one_line, text=one_line)
 _LOG_EVERY = 15.0  # seconds
@@ -40,11 +40,13 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
 def render(results: Results) -> str:
     if results.is_drift:
         return drift.terminal_text(results)
+    if results.command == "support":
+        return support.terminal_text(results)
     if results.command == "pin":
         return "\n".join([*_pin_lines(results), f"Pinned in {results.settings['pins']}: {summary.scope(results)}"])
     lines = [summary.scope(results), ""]
     if results.command == "sweep":
-        parts = (summary.family_lines, summary.known_lines, summary.new_lines)
+        parts = (summary.family_lines, summary.gradient_lines, summary.known_lines, summary.new_lines)
         lines += [f"- {line}" for part in parts for line in part(results, STYLE)]
         lines += [
             f"- {one_line(each.name)} is judged as: {each.convention}."
@@ -53,6 +55,8 @@ def render(results: Results) -> str:
         ]
         if len(results.resizers) == 1:
             lines += [line for row in results.results for line in row_lines(row)]
+        else:
+            lines += [f"- {line}" for line in summary.unsupported_lines(results, STYLE)]
     else:
         lines += [
             f"{one_line(each.name)}: {'judged as ' * (each.library == 'py')}{each.convention}"
@@ -81,7 +85,8 @@ def _pin_lines(results: Results) -> list[str]:
 
 def row_lines(row: Row) -> list[str]:
     errors = f"; largest error {error(row.largest_error)}, mean {error(row.mean_error)}" * (row.largest_error > 0)
-    lines = ["", f"{row.dtype}: {summary.verdict_counts(row)}{errors}"]
+    title = row.dtype + f" gradient of {one_line(row.subject)}" * (row.against == ADJOINT)
+    lines = ["", f"{title}: {summary.verdict_counts(row)}{errors}"]
     for finding in row.findings:
         label = f"{'known' if finding.known else 'NEW'} " * (finding.known or finding.is_new) + finding.verdict
         lines.append(f"  {label} ({finding.cases:,}): {one_line(finding.cause)}")

@@ -5,7 +5,7 @@ from filelock import FileLock
 
 import resizecheck
 from resizecheck.adapters import registry
-from resizecheck.cases.selection import DEFAULT_DTYPES
+from resizecheck.cases.dtypes import DEFAULT_DTYPES
 from resizecheck.names import expand
 from resizecheck.reports.summary import example
 

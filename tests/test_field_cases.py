@@ -19,7 +19,7 @@ from resizecheck.verdicts import worst
 @cache
 def prepared(name, kind):
     caller, resizer = LocalCaller(), parse(name)
-    return caller, Subject.of(resizer, caller.describe(resizer.adapter)[1]).program(*kind, ledger=True)
+    return caller, Subject.of(resizer, caller.describe(resizer.adapter)[1]).program(kind, ledger=True)
 
 
 def sides(names, case, values, dtype="float32", channels=1):

@@ -43,7 +43,7 @@ def test_each_entry_is_confirmed_by_its_script(bug, run_script):
 def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
     case = Case.parse(bug.example)
     trial = Trial(case, image_for(case, bug.dtype, bug.channels))
-    program = installed(bug.resizer).program(*trial.kind, ledger=True)
+    program = installed(bug.resizer).program(trial.kind, ledger=True)
     outcome = LocalCaller().call(program.code, trial.image, case)
     assert bug.fault.key in judge(trial, program.expectation, outcome).judgement.known
     if isinstance(outcome, Failure):
@@ -99,7 +99,7 @@ def test_without_the_ledger_the_ordinary_cases_find_the_bugs():
 @pytest.mark.needs("opencv")
 def test_the_area_entry_predicts_the_reported_values():
     trial = Trial(Case((1, 3), (2, 1)), np.float32([0, 0, 90]).reshape(1, 3, 1))
-    program = installed("opencv:area").program(*trial.kind, ledger=True)
+    program = installed("opencv:area").program(trial.kind, ledger=True)
     side = judge(trial, program.expectation, LocalCaller().call(program.code, trial.image, trial.case))
     assert (side.judgement.expected.ravel().tolist(), side.match.expected.ravel().tolist()) == (
         [30, 30],

@@ -127,14 +127,14 @@ def test_scale_factors_agree_with_exact_fractions(convention, shape, factor):
 def test_nearest_picks_are_decided_exactly(mode, ties, rule, n, m, grid):
     plan = plan_for(Convention("nearest", grid=grid, nearest_mode=mode, ties=ties), Case((1, n), (1, m)), (1, m))
     expected = [min(max(rule(position(grid, i, n, m, F(n, m))), 0), n - 1) for i in range(m)]
-    assert plan.columns.index[:, 0].tolist() == expected
+    assert plan.axes[1].index[:, 0].tolist() == expected
 
 
 def test_long_axes_go_through_blocks_and_give_the_same_values():
     convention, case = Convention("cubic", antialias=True, border="wrap"), Case((700, 400), (101, 203))
     plane, result = fast(convention, case, case.size)
     plan = plan_for(convention, case, case.size)
-    np.testing.assert_allclose(result, plan.rows.matrix @ plane @ plan.columns.matrix.T, atol=1e-10)
+    np.testing.assert_allclose(result, plan.axes[0].matrix @ plane @ plan.axes[1].matrix.T, atol=1e-10)
 
 
 @pytest.mark.parametrize(

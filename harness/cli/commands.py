@@ -64,10 +64,15 @@ def _list(names: Names = None, python: Python = None, as_json: AsJson = False) -
 @app.command("sweep")
 @with_shared_options
 def _sweep(
-    names: Names = None, out: Out = REPORT_FOLDER, ledger: Ledger = True, as_json: AsJson = False, **options: Any
+    names: Names = None,
+    out: Out = REPORT_FOLDER,
+    ledger: Ledger = True,
+    profile: Annotated[str | None, Option(metavar="NAME", help="wide: every mode on every kind of input.")] = None,
+    as_json: AsJson = False,
+    **options: Any,
 ) -> None:
     """Check resizers against their promises, and against each other."""
-    _run(resizecheck.sweep, as_json, names or (), ledger=ledger, out=out, **given(options))
+    _run(resizecheck.sweep, as_json, names or (), ledger=ledger, profile=profile, out=out, **given(options))
 
 
 @app.command("compare")
@@ -82,6 +87,12 @@ def _compare(
 ) -> None:
     """Check two resizers against each other."""
     _run(resizecheck.compare, as_json, first, second, ledger=ledger, out=out, **given(options))
+
+
+@app.command("support")
+def _support(names: Names = None, out: MaybeOut = None, python: Python = None, as_json: AsJson = False) -> None:
+    """Measure which dtypes, channel counts, layouts and empty inputs each library takes."""
+    _run(resizecheck.support, as_json, names or (), out=out, python=python)
 
 
 @app.command("pin")
@@ -201,7 +212,7 @@ def _run(command: Callable[..., "Results"], as_json: bool, *arguments: object, *
         results = command(*arguments, progress=progress, **options)
     if as_json:
         print(results.to_json(), end="")
-    elif results.results:
+    elif results.results or results.support:
         out = options.get("out")
         print(terminal.render(results) + (f"\nReport: {out / 'report.md'}" if out else ""), flush=True)
     for line in summary.unavailable_lines(results, terminal.STYLE):

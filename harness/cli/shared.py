@@ -23,7 +23,10 @@ Python = Annotated[str | None, Option(metavar="PATH", help="Run the libraries in
 
 _Text, _Texts = str | None, list[str] | None
 _SHARED: dict[str, tuple[Any, Any]] = {
-    "sizes": (Annotated[_Text, Option(metavar="LENGTHS", help="Lengths, as in 8,16,30-40. [default: 1-100]")], None),
+    "sizes": (
+        Annotated[_Text, Option(metavar="LENGTHS", help="Lengths, as in 8,16,30-40; real; empty. [default: 1-100]")],
+        None,
+    ),
     "quick": (Annotated[bool, Option("--quick", help="A fixed subset of the sizes.")], False),
     "square": (Annotated[bool, Option("--square", help="Only n x n to m x m.")], False),
     "cases": (
@@ -32,9 +35,25 @@ _SHARED: dict[str, tuple[Any, Any]] = {
         ],
         None,
     ),
-    "scales": (Annotated[_Texts, Option(metavar="FACTORS", help="In place of output sizes, as in 0.5,1.8.")], None),
-    "dtypes": (Annotated[_Texts, Option("--dtype", metavar="DTYPES", help="[default: uint8,float32]")], None),
+    "scales": (
+        Annotated[_Texts, Option(metavar="FACTORS", help="In place of output sizes, as in 0.5,1.8; usual.")],
+        None,
+    ),
+    "dtypes": (
+        Annotated[_Texts, Option("--dtype", metavar="DTYPES", help="As in int16, or all. [default: uint8,float32]")],
+        None,
+    ),
     "channels": (Annotated[_Texts, Option(metavar="COUNTS", help="[default: 1,3]")], None),
+    "ranks": (Annotated[_Texts, Option(metavar="COUNTS", help="Axes to resize: 1, 2 or 3. [default: 2]")], None),
+    "layouts": (
+        Annotated[_Texts, Option(metavar="NAMES", help="As in channels_last,strided,batch,threads,tall; or all.")],
+        None,
+    ),
+    "values": (Annotated[_Texts, Option(metavar="KINDS", help="For floats: extreme, or nonfinite (NaN, inf).")], None),
+    "gradients": (
+        Annotated[bool, Option("--gradients", help="Hold backward passes to their forward passes (sweep, compare).")],
+        False,
+    ),
     "python": (Python, None),
     "jobs": (
         Annotated[int | None, Option(metavar="N", help="Worker processes. [default: the cores, at most 8]")],

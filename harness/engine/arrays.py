@@ -1,4 +1,7 @@
-"""Array types of the engine. Images are planar here: channels x height x width, float64."""
+"""Array types of the engine. Images are planar here: channels x height x width, float64.
+
+A signal has only a width, and a volume has a depth before its height.
+"""
 
 from typing import Any
 
@@ -13,4 +16,4 @@ Image = NDArray[Any]
 
 
 def planar(image: Image) -> Floats:
-    return image.transpose(2, 0, 1).astype(np.float64, order="C")
+    return image.transpose(-1, *range(image.ndim - 1)).astype(np.float64, order="C")

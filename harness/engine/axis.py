@@ -44,38 +44,39 @@ class Axis:
         return _spread(self.index, self.weights, self.span.source)
 
     @cached_property
-    def _blocks(self) -> list[tuple[Indices, Floats]]:
+    def _blocks(self) -> list[tuple[Indices | slice, Floats]]:
         """Runs of outputs, each with just the source pixels it reads, so that cost follows the taps."""
-        blocks = []
+        blocks: list[tuple[Indices | slice, Floats]] = []
         for start in range(0, len(self.index), _BLOCK):
             index = self.index[start : start + _BLOCK]
             used, local = np.unique(index, return_inverse=True)
             weights = self.weights[start : start + _BLOCK]
-            blocks.append((used, _spread(local.reshape(index.shape), weights, len(used))))
+            unbroken = used[-1] - used[0] + 1 == len(used)  # a slice is read in place, without a copy
+            where = slice(used[0], used[-1] + 1) if unbroken else used
+            blocks.append((where, _spread(local.reshape(index.shape), weights, len(used))))
         return blocks
 
     @cached_property
     def _picked(self) -> Indices | None:
         return self.index[:, 0] if self.index.shape[1] == 1 and (self.weights == 1).all() else None
 
-    def down(self, planes: Floats) -> Floats:
-        """Resize the height."""
+    def along(self, planes: Floats, place: int) -> Floats:
+        """Resize the array's axis at this place, counted from the end: -1 for the width."""
         if self._picked is not None:
-            return planes.take(self._picked, axis=1)
-        if self.span.source * len(self.index) <= _DENSE_LIMIT:
+            return planes.take(self._picked, axis=place)
+        dense = self.span.source * len(self.index) <= _DENSE_LIMIT
+        if place == -1:
+            lines = planes.reshape(-1, self.span.source)
+            if dense:
+                return (lines @ self.matrix.T).reshape(*planes.shape[:-1], -1)
+            parts = [lines[:, used] @ matrix.T for used, matrix in self._blocks]
+            return np.concatenate(parts, axis=1).reshape(*planes.shape[:-1], -1)
+        if place < -2:
+            merged = self.along(planes.reshape(*planes.shape[: place + 1], -1), -2)
+            return merged.reshape(*merged.shape[:-1], *planes.shape[place + 1 :])
+        if dense:
             return self.matrix @ planes
-        return np.concatenate([matrix @ planes[:, used] for used, matrix in self._blocks], axis=1)
-
-    def across(self, planes: Floats) -> Floats:
-        """Resize the width."""
-        if self._picked is not None:
-            return planes.take(self._picked, axis=2)
-        lines = planes.reshape(-1, self.span.source)
-        if self.span.source * len(self.index) <= _DENSE_LIMIT:
-            result = lines @ self.matrix.T
-        else:
-            result = np.concatenate([lines[:, used] @ matrix.T for used, matrix in self._blocks], axis=1)
-        return result.reshape(*planes.shape[:2], -1)
+        return np.concatenate([matrix @ planes[..., used, :] for used, matrix in self._blocks], axis=-2)
 
     @cached_property
     def gain(self) -> float:

@@ -1,18 +1,19 @@
 """How far honest arithmetic can stray from the reference. docs/verdicts.md has the derivation."""
 
 from functools import cache, lru_cache
-from math import ceil
+from math import ceil, prod
 from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.cases.dtypes import Limits, integer_limits, unit_roundoff
 from resizecheck.convention import Arithmetic
 from resizecheck.engine.arrays import Floats
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.grids import positions
 from resizecheck.engine.kernels import kernel_named
 from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Limits
+from resizecheck.engine.reference import Trial
 
 _POSITION_ROUNDINGS = 4  # the ratio, the product, the half-pixel shift and the distance to a tap
 _WEIGHT_ROUNDINGS = 8  # per pixel of kernel width: a cubic or a product of sines, then normalising
@@ -29,51 +30,65 @@ class Bound(NamedTuple):
         return max(self)
 
 
-@cache
-def unit_roundoff(dtype: str) -> float:
-    return float(np.finfo(dtype).eps) / 2
-
-
 def position_error(axis: Axis, arithmetic: Arithmetic) -> float:
     """The most, in source pixels, by which a computed position can be off."""
     return _POSITION_ROUNDINGS * unit_roundoff(arithmetic.position) * axis.span.source
 
 
+def bound_on(trial: Trial, plan: Plan) -> Bound:
+    convention = plan.convention
+    bound = bound_for(plan, trial.limits, trial.stored_as(convention))
+    if trial.premultiplies(convention):
+        # Weighted colours are rounded on the way in. Dividing by alpha on the way out truncates.
+        return Bound(bound.below + plan.gain / 2 + 1, bound.above + plan.gain / 2)
+    return bound
+
+
 @lru_cache(maxsize=256)
 def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
     """The bound for values inside `limits`, with `stored_as` the dtype of the result."""
-    arithmetic, (rows, columns) = plan.convention.arithmetic, plan.axes
-    smooths = any(plan.smoothing)
-    if rows.rule.kernel[0] == columns.rule.kernel[0] == "nearest" and not smooths:
+    arithmetic, axes, gain = plan.convention.arithmetic, plan.axes, plan.gain
+    if plan.only_picks:
         slack = unit_roundoff("float64") * _STORED_ROUNDINGS * limits[1] * plan.convention.unit_range
         return Bound(slack, slack)
 
     low, high = min(limits[0], plan.fill), max(limits[1], plan.fill)
-    peak, extent, gain = max(-low, high), high - low, rows.gain * columns.gain
+    peak, extent = max(-low, high), high - low
     error = (plan.extra_error + arithmetic.cut_tail) * extent * gain
-    for axis, other in ((rows, columns), (columns, rows)):
+    for axis in axes:
         of_peak, of_extent = _axis_error(axis, arithmetic)
-        error += (of_peak * peak + of_extent * extent) * other.gain
+        error += (of_peak * peak + of_extent * extent) * gain / axis.gain
     summed = sum(axis.tap_count for axis in plan.smoothing if axis)
-    summed += rows.tap_count * columns.tap_count * arithmetic.single_pass
+    summed += prod(axis.tap_count for axis in axes) * arithmetic.single_pass
     error += summed * unit_roundoff(arithmetic.accumulator) * gain * peak
     truncations = arithmetic.smooths_integers * sum(axis is not None for axis in plan.smoothing)
     below, above = truncations * (gain + 1) / 2, truncations * (gain - 1) / 2
-    if np.dtype(stored_as).kind == "f":
-        error += _STORED_ROUNDINGS * unit_roundoff(stored_as) * gain * peak
+    if truncations and low < 0:
+        below = above = truncations * gain
+    if integer_limits(stored_as) is None:
+        error += max(_STORED_ROUNDINGS, 2 * len(axes)) * unit_roundoff(stored_as) * gain * peak
         return Bound(below + error, above + error)
 
-    below, above = below + _ROUNDING[arithmetic.rounding][0], above + _ROUNDING[arithmetic.rounding][1]
-    # If either pass only copies pixels, the other one's rounding is the only one.
-    if not (rows.only_picks or columns.only_picks):
-        # The second pass passes on a stored error through its positive and its negative weights.
-        lost, gained = _ROUNDING[arithmetic.pass_rounding]
-        negative = (max(rows.gain, columns.gain) - 1) / 2
-        below += lost * (1 + negative) + gained * negative
-        above += gained * (1 + negative) + lost * negative
-    if not (rows.only_picks and columns.only_picks):
+    if stored_as == "bool":  # any more than half a level would allow every output
+        return Bound(0.5 + error, 0.5 + error)
+    lost, gained = _rounding(arithmetic.rounding, low)
+    below, above = below + lost, above + gained
+    # A pass that only copies pixels rounds nothing.
+    computing = sum(not axis.only_picks for axis in axes)
+    if computing > 1:
+        # A later pass passes on a stored error through its positive and its negative weights.
+        lost, gained = _rounding(arithmetic.pass_rounding, low)
+        negative = (gain / min(axis.gain for axis in axes) - 1) / 2
+        below += (computing - 1) * (lost * (1 + negative) + gained * negative)
+        above += (computing - 1) * (gained * (1 + negative) + lost * negative)
+    if computing:
         below += arithmetic.lost_levels
     return Bound(below + error, above + error)
+
+
+def _rounding(how: str, lowest: float) -> tuple[float, float]:
+    """The most that it takes off and adds. Truncation goes toward zero, so upward for a negative value."""
+    return (1.0, 1.0) if how == "truncate" and lowest < 0 else _ROUNDING[how]
 
 
 @lru_cache(maxsize=512)
@@ -90,10 +105,14 @@ def _axis_error(axis: Axis, arithmetic: Arithmetic) -> tuple[float, float]:
         slope = kernel.steepness * ceil(axis.samples.stretch) / axis.samples.stretch / axis.least_total
         table = _table_error(axis, arithmetic.table_steps) if arithmetic.table_steps else 0.0
     shift = position_error(axis, arithmetic)
-    if arithmetic.phase_steps:
+    if arithmetic.phase_steps and arithmetic.phase_truncated:
+        shift += 1 / arithmetic.phase_steps
+    elif arithmetic.phase_steps:
         shift += float(_off_grid(positions(axis.rule.grid, axis.span).phase, arithmetic.phase_steps).max())
     roundings = axis.tap_count + _WEIGHT_ROUNDINGS * width
     of_peak = roundings * unit_roundoff(arithmetic.accumulator) * axis.gain + _fixed_point_error(axis, arithmetic)
+    if arithmetic.constants != "float64":
+        table += width * unit_roundoff(arithmetic.constants)
     # Normalised weights move the result by their change times the distance from a value to the result.
     return of_peak, (shift * slope + table) * (1 + axis.gain) / 2
 

@@ -10,14 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.cases import Case
+from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import Arithmetic, Convention
+from resizecheck.engine import precisions
 from resizecheck.engine.arrays import Image
 from resizecheck.engine.borders import BORDERS
 from resizecheck.engine.judge import to_input_units
 from resizecheck.engine.kernels import KERNELS
 from resizecheck.engine.matching import match, measure, unexplained
 from resizecheck.engine.plan import plan_for
-from resizecheck.engine.reference import Trial, integer_limits
+from resizecheck.engine.reference import Trial
 
 Candidate = Mapping[str, Convention]
 """A convention for each dtype."""
@@ -34,25 +36,6 @@ _SCREENED = set(PROBES[: len(_SCREENING.split())])
 _FINALISTS = 8
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
-
-_FLOAT = Arithmetic(single_pass=True, rounding="none")
-_FINE = Arithmetic(single_pass=True, weight_bits=14)
-_COARSE = _FINE._replace(weight_bits=11)
-_TWICE_ROUNDED = _FINE._replace(pass_rounding="nearest")
-# From tight to loose. They are the integer pipelines in real use.
-_INTEGER_LADDER = (
-    _FINE,
-    _TWICE_ROUNDED,
-    _COARSE,
-    _COARSE._replace(pass_rounding="nearest"),
-    _FINE._replace(rounding="truncate"),
-    _COARSE._replace(lost_levels=0.51),
-    _FINE._replace(pass_rounding="truncate", rounding="truncate"),
-    _FINE._replace(weight_bits=10, rounding="truncate"),
-    _FINE._replace(weight_bits=8),
-    _FINE._replace(weight_bits=8, pass_rounding="nearest"),
-)
-_LOOSE = _FINE._replace(weight_bits=8, pass_rounding="nearest", lost_levels=1.5, phase_steps=1024, table_steps=32)
 
 
 class Observation(NamedTuple):
@@ -110,7 +93,7 @@ def _search(presumed: Candidate, candidates: list[Candidate], observations: Sequ
     finalists = sorted(distinct, key=lambda candidate: _score(candidate, screening))[:_FINALISTS]
     best, score = min(((c, _score(c, observations)) for c in finalists), key=lambda pair: pair[1])
     refinements = (("grid", "pytorch_half_pixel"), ("clip", "input_range"), ("unchanged", "copy_image"))
-    for name, value in (*refinements, ("unchanged", "copy_axis")):
+    for name, value in (*refinements, ("unchanged", "copy_axis"), ("premultiplied", True)):
         refined = {dtype: convention._replace(**{name: value}) for dtype, convention in best.items()}  # type: ignore[arg-type]
         if (refined_score := _score(refined, observations)).misses < score.misses:
             best, score = refined, refined_score
@@ -145,10 +128,8 @@ def _is_rescaled(observations: Sequence[Observation]) -> bool:
 
 def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithmetic:
     """Loose enough for any honest implementation that returns such outputs."""
-    if integer_limits(dtype) and all((seen.output % 1 == 0).all() for seen in observations[:8]):
-        return _LOOSE
-    stored_as = "float16" if {seen.output.dtype.name for seen in observations} == {"float16"} else None
-    return _FLOAT._replace(phase_steps=1024, table_steps=32, stored_as=stored_as)
+    whole = bool(integer_limits(dtype)) and all((seen.output % 1 == 0).all() for seen in observations[:8])
+    return precisions.loosest(dtype, {seen.output.dtype.name for seen in observations}, whole)
 
 
 def _loosen(convention: Convention, unit_range: bool, arithmetic: Arithmetic) -> Convention:
@@ -168,14 +149,13 @@ def _tighten(
     loose: Convention, dtype: str, observations: Sequence[Observation], bundled: list[Convention]
 ) -> Convention:
     """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
-    rounds = loose.arithmetic.rounding != "none"
-    plain = _TWICE_ROUNDED if rounds else _FLOAT._replace(stored_as=loose.arithmetic.stored_as)
-    ladder = list(_INTEGER_LADDER) if rounds else [plain]
+    ladder = precisions.ladder(dtype, loose.arithmetic)
     tables = dict.fromkeys(
         (c.arithmetic.phase_steps, c.arithmetic.table_steps) for c in bundled if c.kernel == loose.kernel
     )
-    ladder[1:1] = [
-        ladder[0]._replace(phase_steps=phase, table_steps=table) for phase, table in tables if phase or table
+    after = next(number for number, rung in enumerate(ladder) if rung.position == "float32")
+    ladder[after + 1 : after + 1] = [
+        ladder[after]._replace(phase_steps=phase, table_steps=table) for phase, table in tables if phase or table
     ]
     levels = [
         loose._replace(
@@ -189,7 +169,7 @@ def _tighten(
     for level in levels:
         if sum(_middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
             return level
-    return loose._replace(arithmetic=plain)
+    return loose._replace(arithmetic=precisions.ordinary(dtype, loose.arithmetic))
 
 
 def _middle_error(convention: Convention, seen: Observation) -> float:

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.cases import Size
+from resizecheck.cases.dtypes import dtype_name
 from resizecheck.convention import Convention
+from resizecheck.engine import nonfinite
 from resizecheck.engine.arrays import Floats, Image, Mask, planar
 from resizecheck.engine.matching import Difference, Match, match, measure, unexplained
 from resizecheck.engine.plan import Plan, plan_for
-from resizecheck.engine.reference import Trial
+from resizecheck.engine.reference import Trial, premultiply
 from resizecheck.engine.sizing import output_sizes
 from resizecheck.engine.symptoms import diagnose
 
@@ -20,6 +23,9 @@ ROUNDING = "arithmetic inside the derived bound"
 NEAR_TIE = "a position within rounding of the line between two source pixels"
 TIE = "the exact position is on the line between two source pixels, and either choice is legitimate"
 SIZE_TIE = "length times scale factor is exactly on the size rule's line, and floating point decides"
+REFUSED = "a clean refusal: it raises on this empty input or output"
+EMPTIED = "an empty result, though not of the size that was asked for"
+FROM_NOTHING = "a wrong result: it returns {}, although the input has none"
 
 _NO_DIFFERENCE = Difference()
 
@@ -34,6 +40,10 @@ class Fault:
     """The plan as the faulty code carries it out, or None where the fault does not act."""
     raises: Callable[[Trial, str], bool] = lambda trial, message: False
     """Whether this error on this input is the fault."""
+    unsteady: Callable[[Match, Match, Trial], bool] = lambda one, other, trial: False
+    """Whether it is the fault that two layouts, each with a legitimate output, do not give the same one."""
+    backward: Callable[[Plan, Trial], Plan | None] = lambda plan, trial: None
+    """The plan whose transpose the faulty backward pass carries out, or None where the fault does not act."""
 
 
 class Expectation(NamedTuple):
@@ -46,6 +56,8 @@ class Failure(NamedTuple):
 
     verdict: str
     cause: str
+    crashed: bool = False
+    """The process died or hung, where a clean refusal would have raised."""
 
 
 @dataclass(slots=True)
@@ -76,6 +88,8 @@ class Side:
     """The plan that explains the values, known faults included."""
     dtype: str = ""
     """That of the output itself."""
+    holes: Mask | None = None
+    """Where the output has a NaN or infinity that is accounted for. `values` has the reference's there."""
 
     @cached_property
     def extent(self) -> tuple[float, float]:
@@ -85,47 +99,88 @@ class Side:
 
 def judge(trial: Trial, expectation: Expectation, outcome: Image | Failure) -> Side:
     if isinstance(outcome, Failure):
-        known = tuple(fault for fault in expectation.faults if fault.raises(trial, outcome.cause))
-        return Side(expectation, known_judgement(outcome.verdict, known) if known else Judgement(*outcome))
+        return Side(expectation, _failure(trial, expectation, outcome))
+    if trial.is_empty:
+        return Side(expectation, _on_empty(trial, expectation, outcome))
 
-    convention = expectation.convention
+    convention, size = expectation.convention, outcome.shape[:-1]
     sizes = output_sizes(convention, trial.case)
     if flaw := _wrong_form(trial, convention, outcome, sizes):
         return Side(expectation, flaw)
-    actual, dtype = to_input_units(trial, convention, outcome), _dtype_name(outcome.dtype)
-    plan = plan_for(convention, trial.case, outcome.shape[:2])
-    if found := match(trial, plan, actual):
+    actual, dtype = to_input_units(trial, convention, outcome), dtype_name(outcome.dtype)
+    plan = plan_for(convention, trial.case, size)
+    holes = ~np.isfinite(actual) if trial.case.values else None
+    seen, found = _attempt(trial, plan, actual, outcome)
+    if found:
         verdict, cause = found.verdict, _cause_of(found)
-        if outcome.shape[:2] != sizes[0]:
+        if size != sizes[0]:
             verdict, cause = "tie", SIZE_TIE
-        judgement = Judgement(verdict, cause, (), found.difference, actual, found.expected)
-        return Side(expectation, judgement, actual, found, dtype)
+        elif (
+            verdict != "tie"
+            and trial.holes is not None
+            and not np.isfinite(actual[~nonfinite.weighted(trial, plan)]).all()
+        ):
+            verdict, cause = "rounding", nonfinite.ZERO_WEIGHT
+        judgement = Judgement(verdict, cause, (), found.difference, seen, found.expected)
+        return Side(expectation, judgement, seen, found, dtype, holes)
 
     for faults, faulty in faulty_plans(trial, plan, expectation.faults):
-        if found := match(trial, faulty, actual):
+        as_faulty, found = _attempt(trial, faulty, actual, outcome)
+        if found:
             judgement = known_judgement("bug", faults)
-            judgement.actual, judgement.expected = actual, trial.reference(plan, trial.routes(plan)[0])
-            judgement.difference = measure(actual, judgement.expected)
-            return Side(expectation, judgement, actual, found, dtype)
+            judgement.actual, judgement.expected = as_faulty, trial.reference(plan, trial.routes(plan)[0])
+            judgement.difference = measure(as_faulty, judgement.expected)
+            return Side(expectation, judgement, as_faulty, found, dtype, holes)
 
-    wrong, expected = unexplained(trial, plan, actual)
-    symptom, traits = diagnose(trial, plan, actual, expected, wrong)
-    difference = measure(actual, expected) if np.isfinite(actual).all() else _NO_DIFFERENCE
-    judgement = Judgement("bug", symptom, (), difference, actual, expected, wrong, traits)
-    return Side(expectation, judgement, actual, dtype=dtype)
+    wrong, expected = unexplained(trial, plan, seen)
+    symptom, traits = diagnose(trial, plan, seen, expected, wrong)
+    difference = measure(seen, expected) if np.isfinite(seen).all() else _NO_DIFFERENCE
+    judgement = Judgement("bug", symptom, (), difference, seen, expected, wrong, traits)
+    if holes is not None and trial.holes is not None:  # shown as they are, not as their stand-ins
+        judgement.actual = np.where(holes & wrong, actual, seen)
+        judgement.expected = np.where(nonfinite.weighted(trial, plan) & wrong & ~holes, np.nan, expected)
+    return Side(expectation, judgement, seen, dtype=dtype)
 
 
-@cache
-def _dtype_name(dtype: "np.dtype[np.generic]") -> str:
-    """NumPy works it out anew each time."""
-    return dtype.name
+def _attempt(trial: Trial, plan: Plan, actual: Floats, output: Image) -> tuple[Floats, Match | None]:
+    """The values as they are held against this plan, and its match."""
+    seen = nonfinite.excused(trial, plan, actual) if trial.case.values else actual
+    found = match(trial, plan, seen)
+    if found and trial.dtype == "int64" == output.dtype and plan.only_picks:
+        # float64 has found the right pixels, and cannot tell whether their low bits came through.
+        given = plan.misreads(trial.image) if plan.misreads else trial.image
+        ends = (trial.image.min(), trial.image.max(), int(plan.fill))
+        return seen, found if (np.isin(output, given) | np.isin(output, ends)).all() else None
+    return seen, found
+
+
+def _failure(trial: Trial, expectation: Expectation, failure: Failure) -> Judgement:
+    if known := tuple(fault for fault in expectation.faults if fault.raises(trial, failure.cause)):
+        return known_judgement(failure.verdict, known)
+    if trial.is_empty and failure.verdict == "error" and not failure.crashed:
+        return Judgement("unsupported", REFUSED)
+    return Judgement(failure.verdict, failure.cause)
+
+
+def _on_empty(trial: Trial, expectation: Expectation, output: Image) -> Judgement:
+    """An empty output of the size that was asked for is right. No values can be."""
+    batch = (0,) * (trial.case.layout == "empty_batch")
+    shapes = [(*batch, *size, trial.channels) for size in output_sizes(expectation.convention, trial.case)]
+    if not output.size and output.shape in shapes:
+        return Judgement("exact")
+    if not output.size:
+        return Judgement("unsupported", EMPTIED)
+    if output.shape in shapes:
+        return _failure(trial, expectation, Failure("bug", FROM_NOTHING.format("values" if output.any() else "zeros")))
+    return _failure(trial, expectation, Failure("bug", f"wrong output shape: {output.shape} in place of {shapes[0]}"))
 
 
 def to_input_units(trial: Trial, convention: Convention, output: Image) -> Floats:
+    """Colours that were weighted by alpha are judged so weighted, since at alpha 0 they are lost."""
     values = planar(output)
     if convention.unit_range:
         values *= trial.limits[1]
-    return values
+    return premultiply(values) if trial.premultiplies(convention) else values
 
 
 def faulty_plans(trial: Trial, plan: Plan, faults: tuple[Fault, ...]) -> Iterator[tuple[tuple[Fault, ...], Plan]]:
@@ -147,10 +202,10 @@ def _cause_of(found: Match) -> str:
     return NEAR_TIE if found.near_tie else {"exact": "", "rounding": ROUNDING, "tie": TIE}[found.verdict]
 
 
-def _wrong_form(trial: Trial, convention: Convention, output: Image, sizes: list[tuple[int, int]]) -> Judgement | None:
-    if output.ndim != 3 or output.shape[:2] not in sizes or output.shape[2] != trial.channels:
+def _wrong_form(trial: Trial, convention: Convention, output: Image, sizes: list[Size]) -> Judgement | None:
+    if output.shape[:-1] not in sizes or output.shape[-1] != trial.channels:
         return Judgement("bug", f"wrong output shape: {output.shape} in place of {(*sizes[0], trial.channels)}")
     promised = convention.output or trial.dtype
-    if promised != "any" and output.dtype != promised:
+    if promised != "any" and dtype_name(output.dtype) != promised:
         return Judgement("bug", f"wrong output dtype: {output.dtype} in place of {promised}")
     return None

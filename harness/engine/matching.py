@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.cases.dtypes import integer_limits, numpy_dtype, unit_roundoff
 from resizecheck.engine.arrays import Floats, Mask
-from resizecheck.engine.bounds import Bound, bound_for, position_error, unit_roundoff
+from resizecheck.engine.bounds import Bound, bound_on, position_error
 from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Route, Trial, integer_limits
+from resizecheck.engine.reference import Route, Trial
 from resizecheck.engine.sampling import Lean
 
 _ONES = np.ones(1 << 16)
@@ -46,18 +47,17 @@ class Match(NamedTuple):
 
 
 def match(trial: Trial, plan: Plan, actual: Floats) -> Match | None:
-    stored_as = trial.stored_as(plan.convention)
-    bound, routes = bound_for(plan, trial.limits, stored_as), trial.routes(plan)
+    bound, routes = bound_on(trial, plan), trial.routes(plan)
     for route in routes:
-        expected = trial.reference(plan, route)
-        difference = measure(actual, expected)
+        expected, seen = trial.reference(plan, route), _unwrapped(trial, plan, route, actual, bound)
+        difference = measure(seen, expected)
         if difference.largest <= min(bound) or (
-            difference.largest <= bound.widest and _within(actual, expected, bound).all()
+            difference.largest <= bound.widest and _within(seen, expected, bound).all()
         ):
-            exact = _is_exact(actual, expected, difference.largest, stored_as, trial.limits[1])
+            exact = _is_exact(trial, seen, expected, difference.largest, trial.stored_as(plan.convention))
             return Match("exact" if exact else "rounding", plan, route, bound, expected, difference)
     for near_tie, route in product((False, True), routes):
-        fits = _leaning_fits(trial, plan, actual, route, _slacks(plan) if near_tie else (0.0, 0.0))
+        fits = _leaning_fits(trial, plan, actual, route, near_tie)
         if fits and _anywhere(fits).all() and (plan.may_drop_pixels or not _drops_a_pixel(plan, fits)):
             expected = trial.reference(plan, route)
             verdict = "rounding" if near_tie else "tie"
@@ -66,18 +66,30 @@ def match(trial: Trial, plan: Plan, actual: Floats) -> Match | None:
 
 
 def fits_route(trial: Trial, found: Match, actual: Floats, route: Route) -> bool:
-    return bool(_within(actual, trial.reference(found.plan, route), found.bound).all())
+    seen = _unwrapped(trial, found.plan, route, actual, found.bound)
+    return bool(_within(seen, trial.reference(found.plan, route), found.bound).all())
 
 
 def unexplained(trial: Trial, plan: Plan, actual: Floats) -> tuple[Mask, Floats]:
     """The pixels that no legitimate choice explains, and the reference of the route that leaves fewest."""
-    bound = bound_for(plan, trial.limits, trial.stored_as(plan.convention))
-    attempts = []
+    bound, attempts = bound_on(trial, plan), []
     for route in trial.routes(plan):
         expected = trial.reference(plan, route)
-        fits = _leaning_fits(trial, plan, actual, route, _slacks(plan))
+        fits = _leaning_fits(trial, plan, actual, route, near_ties=True)
         attempts.append((~(_anywhere(fits) if fits else _within(actual, expected, bound)), expected))
     return min(attempts, key=lambda attempt: int(attempt[0].sum()))
+
+
+def _unwrapped(trial: Trial, plan: Plan, route: Route, actual: Floats, bound: Bound) -> Floats:
+    """Under an overflow fault, the output with each value that the fault predicts put back at the range's end."""
+    if not plan.overflows:
+        return actual
+    (low, high), unclipped = trial.limits, trial.reference(plan, Route(route.first_pass))
+    for end, turn in ((high, high - low + 1), (low, low - high - 1)):
+        wrapped = np.abs(actual + turn - unclipped) <= bound.widest
+        lowest = (actual == low) & (unclipped + bound.widest >= high) & (high >= 2**31 - 1)
+        actual = np.where(wrapped | lowest, end, actual)
+    return actual
 
 
 def _within(actual: Floats, expected: Floats, bound: Bound) -> Mask:
@@ -87,35 +99,34 @@ def _within(actual: Floats, expected: Floats, bound: Bound) -> Mask:
     return inside
 
 
-def _is_exact(actual: Floats, expected: Floats, largest: float, stored_as: str, peak: float) -> bool:
-    noise = _REFERENCE_ERROR * peak
+def _is_exact(trial: Trial, actual: Floats, expected: Floats, largest: float, stored_as: str) -> bool:
+    peak = max(-trial.limits[0], trial.limits[1])
+    noise = 0.0 if trial.image.itemsize == 8 else _REFERENCE_ERROR * peak
     if largest <= noise:
         return True
     if integer_limits(stored_as):
         return largest <= 0.5 + noise
     if largest > 2 * unit_roundoff(stored_as) * peak:
         return False
-    return bool(np.abs(actual - expected.astype(stored_as)).max() <= noise)
+    return bool(np.abs(actual - expected.astype(numpy_dtype(stored_as))).max() <= noise)
 
 
-Fits = dict[tuple[Lean | None, Lean | None], Mask]
+Fits = dict[tuple[Lean | None, ...], Mask]
 
 
-def _slacks(plan: Plan) -> tuple[float, float]:
-    arithmetic = plan.convention.arithmetic
-    return position_error(plan.rows, arithmetic), position_error(plan.columns, arithmetic)
-
-
-def _leaning_fits(trial: Trial, plan: Plan, actual: Floats, route: Route, slacks: tuple[float, float]) -> Fits:
+def _leaning_fits(trial: Trial, plan: Plan, actual: Floats, route: Route, near_ties: bool) -> Fits:
     """The pixels that each way of settling the ties explains; empty if there are none to settle."""
-    if plan.rows.least_margin > slacks[0] and plan.columns.least_margin > slacks[1]:
+    slacks = {axis: position_error(axis, plan.convention.arithmetic) * near_ties for axis in plan.axes}
+    if all(axis.least_margin > slack for axis, slack in slacks.items()):
         return {}
-    bound = bound_for(plan, trial.limits, trial.stored_as(plan.convention))
-    return {
-        (row_lean, column_lean): _within(actual, trial.reference(plan, route, (rows, columns)), bound)
-        for row_lean, rows in plan.rows.leanings(slacks[0])
-        for column_lean, columns in plan.columns.leanings(slacks[1])
-    }
+    bound, fits = bound_on(trial, plan), {}
+    # A NaN that is accounted for has been given the default choice's value, and fits any other choice too.
+    excused = None if trial.holes is None or plan.only_picks else actual == trial.reference(plan, route)
+    for choice in product(*(axis.leanings(slacks[axis]) for axis in plan.axes)):
+        leans, axes = zip(*choice, strict=True)
+        expected = trial.reference(plan, route, axes)
+        fits[leans] = _within(actual if excused is None else np.where(excused, expected, actual), expected, bound)
+    return fits
 
 
 def _anywhere(fits: Fits) -> Mask:
@@ -130,7 +141,8 @@ def _drops_a_pixel(plan: Plan, fits: Fits) -> bool:
         if axis.tiles and leans:
             keeps_left = _anywhere({key: fits[key] for key, lean in leans.items() if lean.left})
             keeps_right = _anywhere({key: fits[key] for key, lean in leans.items() if lean.right})
-            left, right = (np.asarray(keeps.all(axis=1 - number)) for keeps in (keeps_left, keeps_right))
+            others = tuple(each for each in range(len(plan.axes)) if each != number)
+            left, right = (np.asarray(keeps.all(axis=others)) for keeps in (keeps_left, keeps_right))
             if (~right[:-1] & ~left[1:]).any():
                 return True
     return False

@@ -7,10 +7,14 @@ conventions differ reproduces the difference, and where one does not, no convent
 from collections.abc import Sequence
 from math import isfinite
 
+import numpy as np
+
 from resizecheck.engine.arrays import Floats
-from resizecheck.engine.bounds import bound_for
+from resizecheck.engine.axis import Axis
+from resizecheck.engine.bounds import bound_on
 from resizecheck.engine.judge import NEAR_TIE, ROUNDING, SIZE_TIE, TIE, Judgement, Side, faulty_plans
 from resizecheck.engine.matching import Difference, Match, fits_route, match, measure
+from resizecheck.engine.nonfinite import ZERO_WEIGHT
 from resizecheck.engine.plan import plan_for
 from resizecheck.engine.reference import Route, Trial
 from resizecheck.engine.sizing import output_sizes
@@ -34,14 +38,17 @@ class Pairs:
     def judge(self, one: int, other: int) -> Judgement:
         trial, first, second = self._trial, self._sides[one], self._sides[other]
         if first.values is None or second.values is None:
+            if first.judgement.verdict == second.judgement.verdict == "exact":  # both are empty
+                return first.judgement
             return _blame((self._names[one], self._names[other]), first, second)
         if first.values.shape != second.values.shape:
             return _size_mismatch(trial, first, second)
-        key = self._contents[one], self._contents[other]
-        if (difference := self._measured.get(key)) is None:
-            equal = key[0] == key[1]
-            difference = Difference(values=first.values.size) if equal else measure(first.values, second.values)
-            self._measured[key] = difference
+        if first.holes is None or second.holes is None:
+            difference = self._difference(one, other, first.values, second.values)
+        else:
+            difference = measure(first.values, np.where(first.holes & second.holes, first.values, second.values))
+            if (first.holes != second.holes).any() and not (is_faulty(first) or is_faulty(second)):
+                return _other_spread(trial, first, second, difference)
         rescaled = first.expectation.convention.unit_range != second.expectation.convention.unit_range
         if difference.largest == 0 and not (rescaled and first.values.any()):
             return Judgement("exact", "", (), difference)
@@ -59,6 +66,23 @@ class Pairs:
         if isfinite(difference.largest):
             judgement.difference = difference
         return judgement
+
+    def _difference(self, one: int, other: int, first: Floats, second: Floats) -> Difference:
+        key = self._contents[one], self._contents[other]
+        if (difference := self._measured.get(key)) is None:
+            difference = Difference(values=first.size) if key[0] == key[1] else measure(first, second)
+            self._measured[key] = difference
+        return difference
+
+
+def _other_spread(trial: Trial, first: Side, second: Side, difference: Difference) -> Judgement:
+    """Both keep their promise, and one has NaN or infinity where the other has a number."""
+    assert first.match is not None
+    assert second.match is not None
+    verdict, cause = _explain(trial, first, second, (first.match, second.match), difference.largest)
+    ours, theirs = [np.where(side.holes, np.nan, side.values) for side in (first, second)]  # type: ignore[arg-type]
+    spreads = verdict == "rounding" and trial.holes is not None
+    return Judgement(verdict, ZERO_WEIGHT if spreads else cause, (), difference, ours, theirs)
 
 
 def _as_returned(trial: Trial, side: Side) -> Floats:
@@ -81,7 +105,7 @@ def _blame(names: Names, *sides: Side) -> Judgement:
 
 
 def is_faulty(side: Side) -> bool:
-    return side.match is None or bool(side.judgement.known)
+    return (side.match is None and side.judgement.verdict != "exact") or bool(side.judgement.known)
 
 
 def _size_mismatch(trial: Trial, first: Side, second: Side) -> Judgement:
@@ -117,9 +141,9 @@ def _shares_faults(trial: Trial, faulty: Side, other: Side) -> Match | None:
     ours, theirs = faulty.match.plan, other.match.plan
     # What is a fault on one side can be the convention that was asked for on the other.
     by_choice = (
-        ours.rows.rule[:2] == theirs.rows.rule[:2] and ours.convention.grid != faulty.expectation.convention.grid
+        ours.axes[0].rule[:2] == theirs.axes[0].rule[:2] and ours.convention.grid != faulty.expectation.convention.grid
     )
-    if by_choice and ours.rows.acts_like(theirs.rows) and ours.columns.acts_like(theirs.columns):
+    if by_choice and all(map(Axis.acts_like, ours.axes, theirs.axes)):
         return other.match
     faults = tuple(fault for fault in other.expectation.faults if fault.key in keys)
     if len(faults) < len(keys):
@@ -135,7 +159,7 @@ def _plain_bound(trial: Trial, *sides: Side) -> float:
         assert side.values is not None
         convention = side.expectation.convention
         plan = plan_for(convention, trial.case, side.values.shape[1:])
-        total += bound_for(plan, trial.limits, trial.stored_as(convention)).widest
+        total += bound_on(trial, plan).widest
     return total
 
 
@@ -150,6 +174,8 @@ def _explain(trial: Trial, first: Side, second: Side, matches: tuple[Match, Matc
             fields |= _clipping(trial, ours, second, theirs) | _clipping(trial, theirs, first, ours)
     if conventions[0].unit_range != conventions[1].unit_range:
         fields |= {"unit_range"}
+    if trial.kind.has_alpha and conventions[0].premultiplied != conventions[1].premultiplied:
+        fields |= {"premultiplied"}
     if fields:
         return "border" if fields == {"border"} else "convention", explain(fields, *conventions)
     if largest <= bound:

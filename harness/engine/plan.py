@@ -1,12 +1,15 @@
-"""A convention applied to one case: the weights of both axes."""
+"""A convention applied to one case: the weights of each axis."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
+from math import prod
 from typing import NamedTuple
 
 from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
+from resizecheck.engine.arrays import Floats, Image
 from resizecheck.engine.axis import Axis, build_axis
 from resizecheck.engine.borders import BORDERS
 from resizecheck.engine.grids import Span
@@ -19,9 +22,9 @@ NEAREST = ("nearest", 0.0)
 class Geometry(NamedTuple):
     """The part of a plan that moves the reference. Many plans share one."""
 
-    axes: tuple[Axis, Axis]
-    copied: tuple[bool, bool]
-    smoothing: tuple[Axis | None, Axis | None]
+    axes: tuple[Axis, ...]
+    copied: tuple[bool, ...]
+    smoothing: tuple[Axis | None, ...]
     fill: float
 
 
@@ -29,25 +32,50 @@ class Geometry(NamedTuple):
 class Plan:
     convention: Convention
     case: Case
-    rows: Axis
-    columns: Axis
-    smoothing: tuple[Axis | None, Axis | None] = (None, None)
+    axes: tuple[Axis, ...]
+    smoothing: tuple[Axis | None, ...]
     may_drop_pixels: bool = False
     """Describes a fault: a source pixel on the line between two outputs can go to neither."""
     extra_error: float = 0.0
     """Describes a fault: a further error of at most this share of the value range, before the kernel's gain."""
+    overflows: bool = False
+    """Describes a fault: a result beyond the integer type's range wraps, or becomes the type's lowest value."""
+    stores: Callable[[Floats], Floats] | None = None
+    """Describes a fault: what becomes of the result of each pass that changes a length."""
+    mixes_channels: bool = False
+    """Describes a fault: other channels are read with weight 0, which lets their NaN in."""
+    misreads: Callable[[Image], Image] | None = None
+    """Describes a fault: the image that is resized in place of the one given."""
 
-    @property
-    def axes(self) -> tuple[Axis, Axis]:
-        return self.rows, self.columns
+    @cached_property
+    def size(self) -> Size:
+        return tuple(axis.span.target for axis in self.axes)
+
+    @cached_property
+    def gain(self) -> float:
+        return prod(axis.gain for axis in self.axes)
+
+    @cached_property
+    def only_picks(self) -> bool:
+        """It computes nothing, so that any value comes through as it is."""
+        return all(axis.rule.kernel[0] == "nearest" for axis in self.axes) and not any(self.smoothing)
 
     def with_convention(self, convention: Convention) -> "Plan":
-        return plan_for(convention, self.case, (self.rows.span.target, self.columns.span.target))
+        return plan_for(convention, self.case, self.size)
+
+    def with_axes(self, axes: Iterable[Axis]) -> "Plan | None":
+        """The plan as a fault leaves it, or None if these are its own axes."""
+        altered = tuple(axes)
+        return None if altered == self.axes else replace(self, axes=altered)
 
     @cached_property
     def geometry(self) -> Geometry:
-        size = (self.rows.span.target, self.columns.span.target)
-        return Geometry(self.axes, _copied(self.convention, self.case.shape, size), self.smoothing, self.fill)
+        return Geometry(self.axes, _copied(self.convention, self.case.shape, self.size), self.smoothing, self.fill)
+
+    @cached_property
+    def reads_fill(self) -> bool:
+        """Whether some output has a share of the value outside the image."""
+        return any(abs(axis.weights.sum(axis=1) - 1).max() > 1e-9 for axis in (*self.axes, *self.smoothing) if axis)
 
     @cached_property
     def fill(self) -> float:
@@ -58,7 +86,7 @@ class Plan:
 
 @lru_cache(maxsize=256)
 def plan_for(convention: Convention, case: Case, size: Size) -> Plan:
-    factors = case.scale if case.scale and not convention.recompute_scale else (None, None)
+    factors = case.scale if case.scale and not convention.recompute_scale else (None,) * len(size)
     axes, smoothing = [], []
     copied = _copied(convention, case.shape, size)
     for source, target, factor, copies in zip(case.shape, size, factors, copied, strict=True):
@@ -73,14 +101,13 @@ def plan_for(convention: Convention, case: Case, size: Size) -> Plan:
         axes.append(build_axis(rule, span))
         smooths = convention.smoothing and span.shrinks
         smoothing.append(build_axis(Rule(("smoothing", 0.0), border=convention.border), span) if smooths else None)
-    return Plan(convention, case, axes[0], axes[1], (smoothing[0], smoothing[1]))
+    return Plan(convention, case, tuple(axes), tuple(smoothing))
 
 
-def _copied(convention: Convention, shape: Size, size: Size) -> tuple[bool, bool]:
+def _copied(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]:
     if convention.unchanged == "copy_axis":
-        return shape[0] == size[0], shape[1] == size[1]
-    whole = convention.unchanged == "copy_image" and shape == size
-    return whole, whole
+        return tuple(source == target for source, target in zip(shape, size, strict=True))
+    return (convention.unchanged == "copy_image" and shape == size,) * len(size)
 
 
 @lru_cache(maxsize=64)

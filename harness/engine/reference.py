@@ -1,17 +1,17 @@
 """The exact result of a plan on one image, in float64."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from resizecheck.cases import Case
+from resizecheck.cases.dtypes import Limits, dtype_name, integer_limits
 from resizecheck.convention import Convention
-from resizecheck.engine.arrays import Floats, Image, planar
+from resizecheck.engine.arrays import Floats, Image, Mask, planar
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.plan import Plan
-
-Limits = tuple[float, float]
 
 
 class Route(NamedTuple):
@@ -23,12 +23,27 @@ class Route(NamedTuple):
     """What the result is clipped to: the range of the dtype or of the input, if anything."""
 
 
-@cache
-def integer_limits(dtype: str) -> Limits | None:
-    if np.dtype(dtype).kind not in "iu":
-        return None
-    info = np.iinfo(dtype)
-    return float(info.min), float(info.max)
+class Kind(NamedTuple):
+    """What decides a resizer's code and promise."""
+
+    dtype: str = "float32"
+    channels: int = 1
+    by_scale: bool = False
+    layout: str = ""
+    rank: int = 2
+
+    @classmethod
+    def of(cls, case: Case, dtype: str, channels: int) -> "Kind":
+        return cls(dtype, channels, case.scale is not None, case.layout, len(case.shape))
+
+    @property
+    def has_alpha(self) -> bool:
+        """Whether a convention that premultiplies takes the last channel for alpha."""
+        return self.dtype == "uint8" and self.channels in (2, 4)
+
+
+_PLAIN, _FINAL, _TO_INPUT = [Route()], [Route(final="dtype")], [Route(final="input")]
+_ANY_ORDER = [*_FINAL, Route("width", "dtype"), Route("height", "dtype")]
 
 
 class Trial:
@@ -36,13 +51,26 @@ class Trial:
 
     def __init__(self, case: Case, image: Image) -> None:
         self.case, self.image = case, image
-        self.dtype, self.channels = image.dtype.name, image.shape[2]
-        self.kind = (self.dtype, self.channels, case.scale is not None)
+        self.dtype, self.channels = dtype_name(image.dtype), image.shape[-1]
+        self.kind = Kind.of(case, self.dtype, self.channels)
+        self.is_empty = case.is_empty
         self.values = planar(image)
-        self.extent: Limits = (float(self.values.min()), float(self.values.max()))
         self.saturation = integer_limits(self.dtype)
+        self.holes: Mask | None = None
+        """Where the image has NaN or infinity. `values` has stand-ins there."""
+        if case.values == "nonfinite" and not self.saturation:
+            self.holes = ~np.isfinite(self.values)
+            self.values = with_stand_ins(self.values)
         self.limits: Limits = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
         self._results: dict[tuple[object, ...], Floats] = {}
+
+    @cached_property
+    def extent(self) -> Limits:
+        values = self.values if self.holes is None else self.values[~self.holes]
+        if not values.size:
+            return 0.0, 0.0
+        low, high = float(values.min()), float(values.max())
+        return low, high
 
     def forget(self) -> None:
         """Free the references."""
@@ -53,55 +81,73 @@ class Trial:
         if convention.arithmetic.stored_as:
             return convention.arithmetic.stored_as
         if convention.output == "any":
-            return "float32" if self.saturation and convention.arithmetic.rounding == "none" else self.dtype
+            rounds = convention.arithmetic.rounding != "none"
+            return convention.arithmetic.accumulator if self.saturation and not rounds else self.dtype
         return convention.output or self.dtype
 
     def routes(self, plan: Plan) -> list[Route]:
         """The routes that the plan's convention allows, the plainest first."""
         convention = plan.convention
         if convention.clip.endswith("_range"):
-            return [Route(final="input")]
-        if integer_limits(self.stored_as(convention)) is None:
-            return [Route()]
-        if plan.rows.gain * plan.columns.gain < 1 + 1e-9 and not plan.fill:
-            return [Route()]
-        if convention.clip == "between_passes":
-            return [Route(final="dtype"), Route("width", "dtype"), Route("height", "dtype")]
-        return [Route(final="dtype")]
+            return _TO_INPUT
+        if integer_limits(self.stored_as(convention)) is None or (plan.gain < 1 + 1e-9 and not plan.fill):
+            return _PLAIN
+        return _ANY_ORDER if convention.clip == "between_passes" and len(plan.axes) == 2 else _FINAL
 
     def fill(self, plan: Plan) -> float:
         """The plan's fill value in the units of the input."""
         return plan.fill * self.limits[1] if plan.convention.unit_range else plan.fill
 
-    def reference(self, plan: Plan, route: Route, axes: tuple[Axis, Axis] | None = None) -> Floats:
+    def premultiplies(self, convention: Convention) -> bool:
+        return convention.premultiplied and self.kind.has_alpha
+
+    def reference(self, plan: Plan, route: Route, axes: tuple[Axis, ...] | None = None) -> Floats:
         """The plan's result, with `axes` in place of its own if given. Callers must not write to it."""
         axes = axes or plan.axes
-        key = (axes, plan.smoothing, self.fill(plan), route)
-        if key not in self._results:
+        key = (axes, self._input_key(plan), route, plan.stores)
+        if (result := self._results.get(key)) is None:
             if route.final is None:
-                self._results[key] = self._passes(plan, axes, route.first_pass)
+                result = self._passes(plan, axes, route.first_pass)
             else:
                 unclipped = self.reference(plan, Route(route.first_pass), axes)
-                self._results[key] = unclipped.clip(*self._final_limits(plan, route.final, unclipped))
-        return self._results[key]
+                result = unclipped.clip(*self._final_limits(plan, route.final, unclipped))
+                if self.premultiplies(plan.convention):  # no colour is brighter than white
+                    result = np.minimum(result, result[-1])
+            self._results[key] = result
+        return result
 
-    def _passes(self, plan: Plan, axes: tuple[Axis, Axis], first_pass: str | None) -> Floats:
+    def _input_key(self, plan: Plan) -> tuple[object, ...]:
+        convention = plan.convention
+        signed_unit = convention.unit_range and self.limits[0] < 0
+        return plan.smoothing, self.fill(plan), plan.misreads, signed_unit, self.premultiplies(convention)
+
+    def _passes(self, plan: Plan, axes: tuple[Axis, ...], first_pass: str | None) -> Floats:
         # Weights that read the fill value are zero, so values are measured from that value.
-        fill, (rows, columns) = self.fill(plan), axes
-        first, second = (rows.down, columns.across) if first_pass == "height" else (columns.across, rows.down)
-        key = (first, plan.smoothing, fill)
-        if key not in self._results:
-            self._results[key] = first(self._smoothed(plan, fill))
-        planes = self._results[key]
-        if first_pass:
+        fill, first = self.fill(plan), -2 if first_pass == "height" else -1
+        key = (axes[first], first, self._input_key(plan))
+        if (planes := self._results.get(key)) is None:
+            planes = self._results[key] = axes[first].along(self._smoothed(plan, fill), first)
+        if plan.stores:
+            planes = _stored(plan.stores, axes[first], planes)
+        elif first_pass:
             planes = planes.clip(self.limits[0] - fill, self.limits[1] - fill)
-        return second(planes) + fill if fill else second(planes)
+        for place in range(-1, -len(axes) - 1, -1):
+            if place != first:
+                planes = axes[place].along(planes, place)
+                planes = _stored(plan.stores, axes[place], planes) if plan.stores else planes
+        return planes + fill if fill else planes
+
+    def _source(self, plan: Plan) -> Floats:
+        planes = planar(plan.misreads(self.image)) if plan.misreads else self.values
+        if plan.convention.unit_range and self.limits[0] < 0:  # the range ends at -1
+            return np.maximum(planes, -self.limits[1])
+        return premultiply(planes) if self.premultiplies(plan.convention) else planes
 
     def _smoothed(self, plan: Plan, fill: float) -> Floats:
-        planes = self.values - fill if fill else self.values
-        if plan.smoothing[0]:
-            planes = plan.smoothing[0].down(planes)
-        return plan.smoothing[1].across(planes) if plan.smoothing[1] else planes
+        planes = self._source(plan) - fill if fill else self._source(plan)
+        for place, axis in enumerate(plan.smoothing, -len(plan.smoothing)):
+            planes = axis.along(planes, place) if axis else planes
+        return planes
 
     def _final_limits(self, plan: Plan, final: str, unclipped: Floats) -> Limits:
         if final == "dtype":
@@ -110,6 +156,25 @@ class Trial:
         if plan.convention.clip == "smoothed_range":
             smoothed = self._smoothed(plan, fill) + fill
             low, high = float(smoothed.min()), float(smoothed.max())
+        elif self.holes is not None:  # an infinity opens its end of the range, and a stand-in must get through
+            given = self.image.astype(np.float64)
+            low, high = -np.inf if np.isneginf(given).any() else low, np.inf if np.isposinf(given).any() else high
+            low, high = (-np.inf, np.inf) if plan.only_picks else (low, high)
+        elif plan.convention.unit_range:
+            low, high = max(low, -self.limits[1]), max(high, -self.limits[1])
         if plan.convention.border == "constant" and unclipped.min() <= fill <= unclipped.max():
             return min(low, fill), max(high, fill)
         return low, high
+
+
+def _stored(stores: Callable[[Floats], Floats], axis: Axis, planes: Floats) -> Floats:
+    return planes if axis.span.source == axis.span.target else stores(planes)
+
+
+def with_stand_ins(values: Floats) -> Floats:
+    """Three ordinary numbers, which no image has, in place of NaN and the infinities."""
+    return np.nan_to_num(values, nan=0.6180339887, posinf=0.8541019662, neginf=0.2360679775)
+
+
+def premultiply(planes: Floats) -> Floats:
+    return np.concatenate([planes[:-1] * planes[-1] / 255, planes[-1:]])

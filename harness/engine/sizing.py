@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
+from itertools import product
 from math import ceil, floor
 
 import numpy as np
@@ -37,11 +38,11 @@ def output_sizes(convention: Convention, case: Case) -> list[Size]:
     if convention.size_rule is None:
         return []
     rule, number = SIZE_RULES[convention.size_rule], np.dtype(convention.size_type).type
-    heights, widths = (
+    lengths = (
         dict.fromkeys(
-            max(rule(product), convention.smallest_size)
-            for product in (length * exact_factor(factor), Fraction(float(number(length) * number(factor))))
+            max(rule(scaled), convention.smallest_size)
+            for scaled in (length * exact_factor(factor), Fraction(float(number(length) * number(factor))))
         )
         for length, factor in zip(case.shape, case.scale, strict=True)
     )
-    return [(height, width) for height in heights for width in widths]
+    return list(product(*lengths))

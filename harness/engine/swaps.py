@@ -44,6 +44,7 @@ _WORDS: dict[str, tuple[str, Callable[[Convention], str]]] = {
     "smoothing": ("Gaussian smoothing first", lambda c: "on" if c.smoothing else "off"),
     "border": ("border", _border),
     "between": ("clipping between passes", lambda c: "on" if c.clip == "between_passes" else "off"),
+    "premultiplied": ("alpha", lambda c: "premultiplied" if c.premultiplied else "a channel like any other"),
     "unit_range": (ONLY_VALUE_RANGE, lambda c: "0 to 1" if c.unit_range else "the input's"),
 }
 
@@ -52,7 +53,7 @@ _WORDS: dict[str, tuple[str, Callable[[Convention], str]]] = {
 def geometry_swaps(first: Geometry, second: Geometry) -> frozenset[str]:
     """The fields that differ and that change the weights of this very case."""
     fields: frozenset[str] = frozenset()
-    for number in range(2):
+    for number in range(len(first.axes)):
         of_axis = _axis_swaps(first.axes[number], second.axes[number])
         if of_axis and first.copied[number] != second.copied[number]:
             of_axis = frozenset({"unchanged"})

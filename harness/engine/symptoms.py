@@ -3,6 +3,7 @@
 import numpy as np
 
 from resizecheck.cases import Case
+from resizecheck.engine import nonfinite
 from resizecheck.engine.arrays import Floats, Mask
 from resizecheck.engine.plan import Plan
 from resizecheck.engine.reference import Trial
@@ -24,38 +25,47 @@ def direction(case: Case) -> str:
 
 def case_traits(trial: Trial) -> frozenset[str]:
     """What is special about the input. A finding reports the traits that all its cases share."""
-    (height, width), (new_height, new_width) = trial.case.shape, trial.case.rough_size
+    case = trial.case
     traits = {
-        "the input height is 1": height == 1,
-        "the input width is 1": width == 1,
-        "the output height is 1": new_height == 1,
-        "the output width is 1": new_width == 1,
-        "the size comes from a scale factor": trial.case.scale is not None,
+        "the size comes from a scale factor": case.scale is not None,
         f"the channel count is {trial.channels}": True,
+        f"the layout is {case.layout}": bool(case.layout),
+        f"the values are {case.values}": bool(case.values),
+        f"the input is {len(case.shape)}-D": len(case.shape) != 2,
     }
+    for name, source, target in zip(
+        ("width", "height", "depth"), case.shape[::-1], case.rough_size[::-1], strict=False
+    ):
+        traits |= {f"the input {name} is 1": source == 1, f"the output {name} is 1": target == 1}
     return frozenset(trait for trait, holds in traits.items() if holds)
 
 
 def diagnose(trial: Trial, plan: Plan, actual: Floats, expected: Floats, wrong: Mask) -> tuple[str, frozenset[str]]:
     """The symptom, and the traits of the wrong values."""
     if not np.isfinite(actual).all():
-        return "NaN or infinity in the output", frozenset()
+        return "NaN or infinity in the output" if trial.holes is None else nonfinite.TOO_FAR, frozenset()
+    if not wrong.any() and plan.only_picks:
+        return "the low bits of int64 values change", frozenset()
     if not wrong.any():
         return "loses a source pixel: it lies on the line between two outputs and both drop it", frozenset()
+    if trial.holes is not None and not plan.only_picks and nonfinite.weighted(trial, plan)[:, wrong].any(0).all():
+        return nonfinite.LOST, frozenset()
     got, wanted = actual[:, wrong], expected[:, wrong]
+    error, rank = got - wanted, wrong.ndim
     traits = {
-        "the wrong values are in the first row or column": not wrong[1:, 1:].any(),
-        "the wrong values are in the last row or column": not wrong[:-1, :-1].any(),
-        "the wrong values are on the outer edge": not wrong[1:-1, 1:-1].any(),
+        "the wrong values are in the first row or column": not wrong[(slice(1, None),) * rank].any(),
+        "the wrong values are in the last row or column": not wrong[(slice(-1),) * rank].any(),
+        "the wrong values are on the outer edge": not wrong[(slice(1, -1),) * rank].any(),
         "the wrong values are at ties": not wrong[np.ix_(*map(_untied, _margins(plan)))].any(),
         "the wrong values are 0": not got.any(),
-        "the wrong values are too low": (got - wanted).sum() < 0 and -(got - wanted).min() > 2 * (got - wanted).max(),
-        "the wrong values are too high": (got - wanted).sum() > 0 and (got - wanted).max() > -2 * (got - wanted).min(),
-        "every output row repeats the first": (actual == actual[:, :1]).all(),
-        "every output column repeats the first": (actual == actual[:, :, :1]).all(),
+        "the wrong values are too low": error.sum() < 0 and -error.min() > 2 * error.max(),
+        "the wrong values are too high": error.sum() > 0 and error.max() > -2 * error.min(),
+        "every output row repeats the first": rank > 1 and (actual == actual[..., :1, :]).all(),
+        "every output column repeats the first": (actual == actual[..., :1]).all(),
+        "values at the end of the range overflow": bool(trial.saturation and plan.gain > 1 + 1e-9)
+        and bool((np.abs(error).max(axis=0) > 0.75 * (trial.limits[1] - trial.limits[0])).all()),
     }
-    picks = plan.rows.rule.kernel[0] == plan.columns.rule.kernel[0] == plan.convention.kernel == "nearest"
-    picks = picks and not any(plan.smoothing)
+    picks = plan.only_picks and plan.convention.kernel == "nearest"
     traits["it takes the wrong source pixel"] = picks and np.isin(got, trial.values).all()
     symptom = "values that are not the nearest pixel's" if picks else "wrong values"
     return symptom, frozenset(trait for trait, holds in traits.items() if holds)

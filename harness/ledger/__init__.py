@@ -1,11 +1,11 @@
 """The known bugs, one module for each library or shared design."""
 
 from resizecheck.adapters.interface import Call
-from resizecheck.ledger import dali, legacy_nearest, onnxruntime, opencv, pillow, scipy, torch
+from resizecheck.ledger import casts, dali, legacy_nearest, onnxruntime, opencv, pillow, scipy, torch
 from resizecheck.ledger.entry import KnownBug
 
 LEDGER: tuple[KnownBug, ...] = tuple(
-    bug for module in (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, torch) for bug in module.BUGS
+    bug for module in (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, torch, casts) for bug in module.BUGS
 )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from math import exp
 
 import numpy as np
 
@@ -14,20 +15,24 @@ from resizecheck.engine.reference import Trial
 from resizecheck.ledger.entry import KnownBug, Scope
 
 _MOST_TAPS = 8192
+_INTERPOLATING = ("linear", "triangular", "cubic", "lanczos3")
 
 
-def _rows_drift(plan: Plan, trial: Trial) -> Plan | None:
-    rows = plan.rows
-    if rows.rule.kernel[0] != "nearest":
-        return None
-    source, target = rows.span[:2]
+def _running_sum(axis: Axis) -> Axis:
+    if axis.rule.kernel[0] != "nearest":
+        return axis
+    source, target = axis.span[:2]
     # A fractional size becomes a region about the centre, whose ends are float32 too.
-    reach = source / 2 * target / float(np.float32(float(source / rows.span.step)))
+    reach = source / 2 * target / float(np.float32(float(source / axis.span.step)))
     first, last = np.float32(source / 2 - reach), np.float32(source / 2 + reach)
     steps = np.full(target, (last - first) / np.float32(target))
     steps[0] = first + steps[0] / np.float32(2)
     index = np.add.accumulate(steps).astype(np.int64).clip(0, source - 1)
-    return replace(plan, rows=rows.with_weights(index[:, None], rows.weights))
+    return axis.with_weights(index[:, None], axis.weights)
+
+
+def _rows_drift(plan: Plan, trial: Trial) -> Plan | None:
+    return plan.with_axes([*map(_running_sum, plan.axes[:-1]), plan.axes[-1]])
 
 
 def _capped(axis: Axis) -> Axis:
@@ -40,8 +45,14 @@ def _capped(axis: Axis) -> Axis:
 
 
 def _stops_widening(plan: Plan, trial: Trial) -> Plan | None:
-    rows, columns = map(_capped, plan.axes)
-    return None if (rows, columns) == plan.axes else replace(plan, rows=rows, columns=columns)
+    return plan.with_axes(map(_capped, plan.axes))
+
+
+def _blurs_channels(plan: Plan, trial: Trial) -> Plan | None:
+    # Rounding decides which of the two neighbours gets in, so the entry covers any error up to both their weights.
+    unchanged = plan.axes[0].span.source == plan.axes[0].span.target
+    blur = 2 * exp(-4) * (plan.convention.kernel == "narrow_gaussian")
+    return replace(plan, extra_error=blur, mixes_channels=True) if unchanged and trial.channels > 1 else None
 
 
 BUGS = (
@@ -56,12 +67,28 @@ BUGS = (
         scopes=(
             Scope(
                 "dali",
-                ("linear", "triangular", "cubic", "lanczos3"),
+                _INTERPOLATING,
                 ">=1.53",
                 {"antialias": (True,), "min_filter": ("none",), "device": ("cpu",)},
             ),
         ),
         hits="Shrinking by a factor above 1365 (lanczos3), 2048 (cubic) or 4096 (linear). The kernel is too narrow.",
         example="1x16000:1x2",
+    ),
+    KnownBug(
+        Fault(
+            "dali-tensor-resize-channels",
+            "tensor_resize takes the channels for a resized axis",
+            _blurs_channels,
+            unsteady=lambda one, other, trial: any(
+                axis.span.source == axis.span.target for axis in one.plan.axes + other.plan.axes
+            ),
+        ),
+        scopes=(Scope("dali", ("gaussian", *_INTERPOLATING), ">=2", {"operator": ("tensor_resize",)}),),
+        hits="An unchanged height. That axis is skipped, and the filter runs over the channels in its place: "
+        "GAUSSIAN blurs them by 2%, and the other filters let NaN through.",
+        example="1x1:1x1",
+        other_examples=("1x4:1x2/nonfinite",),
+        channels=3,
     ),
 )

@@ -1,13 +1,20 @@
 """Known bugs of ONNX Runtime."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from resizecheck.engine.arrays import Floats
 from resizecheck.engine.judge import Fault
 from resizecheck.engine.plan import Plan
 from resizecheck.engine.reference import Trial
+from resizecheck.ledger.casts import overflows
 from resizecheck.ledger.entry import KnownBug, Scope
 
 _DIVIDING = {
     "coordinate_transformation_mode": ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric")
 }
+_PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.15", {"antialias": (False,)})
 
 
 def _ties_go_either_way(plan: Plan, trial: Trial) -> Plan:
@@ -21,7 +28,25 @@ def _ignores_scale(plan: Plan, trial: Trial) -> Plan | None:
 
 
 def _has_no_integer_cubic(trial: Trial, message: str) -> bool:
-    return trial.dtype == "uint8" and "Tensor::MutableData" in message
+    return trial.saturation is not None and "Tensor::MutableData" in message
+
+
+def _as_uint8_then_int8(planes: Floats) -> Floats:
+    clipped = planes.clip(0, 255)
+    return np.where(clipped >= 127.5, clipped - 256, clipped)
+
+
+def _clips_as_uint8(plan: Plan, trial: Trial) -> Plan | None:
+    if trial.dtype != "int8":
+        return None
+    # A first pass that lands on the wrapping point itself can come out at either end of the range.
+    undecided = np.abs(plan.axes[-1].along(trial.values, -1) - 127.5).min() < 2e-4
+    return replace(plan, stores=_as_uint8_then_int8, overflows=True, extra_error=float(undecided))
+
+
+def _raises_on_overflow(trial: Trial, message: str) -> bool:
+    dies = trial.case.layout == "threads" and message.startswith("the process died")
+    return trial.dtype == "int32" and max(map(abs, trial.extent)) > 2**30 and ("narrowing_error" in message or dies)
 
 
 BUGS = (
@@ -49,10 +74,35 @@ BUGS = (
         other_examples=("9x9@1.11",),
     ),
     KnownBug(
-        Fault("onnxruntime-cubic-uint8", "cubic loads for uint8 and then fails to run", raises=_has_no_integer_cubic),
-        scopes=(Scope("onnxruntime", ("cubic",), ">=1.15", {"antialias": (False,)}),),
-        hits="uint8 without antialias, at any changed size. It raises a type mismatch from inside the kernel.",
+        Fault(
+            "onnxruntime-cubic-uint8", "cubic loads for integers and then fails to run", raises=_has_no_integer_cubic
+        ),
+        scopes=(_PLAIN_CUBIC,),
+        hits="Integer types without antialias, at any changed size. It raises a type mismatch from inside the kernel.",
         example="1x3:1x1",
         dtype="uint8",
+    ),
+    KnownBug(
+        Fault("onnxruntime-int8-antialias", "antialias clips int8 as if it were uint8", _clips_as_uint8),
+        scopes=(Scope("onnxruntime", ("linear", "cubic"), ">=1.15", {"antialias": (True,)}), _PLAIN_CUBIC),
+        hits="int8 at any changed size, with antialias or with cubic and channels last. "
+        "Every negative result becomes 0, and overshoot above 127 wraps around.",
+        example="1x4:1x2",
+        other_examples=("2x4:3x9/channels_last",),
+        dtype="int8",
+    ),
+    KnownBug(
+        Fault(
+            "onnxruntime-int32-overflow",
+            "a result at the end of int32 overflows",
+            overflows("int32"),
+            raises=_raises_on_overflow,
+        ),
+        scopes=(Scope("onnxruntime", ("linear", "cubic"), ">=1.15"),),
+        hits="int32 results that float32 rounds past the range, or that overshoot it. On x86 the result is the "
+        "lowest value; with antialias it raises narrowing_error, which on several threads can crash the process.",
+        example="1x3:1x1",
+        other_examples=("1x2:1x4", "2x1:5x1", "2x4:3x9/channels_last"),
+        dtype="int32",
     ),
 )

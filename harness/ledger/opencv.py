@@ -1,12 +1,11 @@
 """Known bugs of OpenCV."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from resizecheck.engine.arrays import Floats, Indices
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.judge import Fault
+from resizecheck.engine.matching import Match
 from resizecheck.engine.plan import Plan
 from resizecheck.engine.reference import Trial
 from resizecheck.ledger.entry import KnownBug, Scope
@@ -44,16 +43,14 @@ def _float_two_taps(axis: Axis) -> Axis:
 def _stops_averaging(plan: Plan, trial: Trial) -> Plan | None:
     if not _grows(plan) or not any(axis.span.shrinks for axis in plan.axes):
         return None
-    rows, columns = (_exact_two_taps(axis) if axis.span.shrinks else axis for axis in plan.axes)
-    return replace(plan, rows=rows, columns=columns)
+    return plan.with_axes(_exact_two_taps(axis) if axis.span.shrinks else axis for axis in plan.axes)
 
 
 def _slips_a_pixel(plan: Plan, trial: Trial) -> Plan | None:
     # Without the fault above a shrinking axis has more than two taps, and this one does not act on it.
     if not _grows(plan):
         return None
-    rows, columns = (_float_two_taps(axis) if axis.tap_count <= 2 else axis for axis in plan.axes)
-    return replace(plan, rows=rows, columns=columns)
+    return plan.with_axes(_float_two_taps(axis) if axis.tap_count <= 2 else axis for axis in plan.axes)
 
 
 def _without_slivers(axis: Axis) -> Axis:
@@ -65,8 +62,15 @@ def _without_slivers(axis: Axis) -> Axis:
 
 
 def _loses_slivers(plan: Plan, trial: Trial) -> Plan | None:
-    rows, columns = plan.axes if _grows(plan) else map(_without_slivers, plan.axes)
-    return None if (rows, columns) == plan.axes else replace(plan, rows=rows, columns=columns)
+    return None if _grows(plan) else plan.with_axes(map(_without_slivers, plan.axes))
+
+
+def _fails_at_half_size(trial: Trial, message: str) -> bool:
+    return trial.dtype in ("int8", "int32") and set(trial.case.factors) == {0.5} and "func != 0" in message
+
+
+def _copies_only_sometimes(one: Match, other: Match, trial: Trial) -> bool:
+    return trial.case.scale is not None and one.plan.geometry.copied != other.plan.geometry.copied
 
 
 BUGS = (
@@ -97,5 +101,23 @@ BUGS = (
         scopes=(Scope("opencv", ("area",), ">=3"),),
         hits="Shrinking, where a cell takes in a thousandth of a pixel or less. Flat areas lose that weight.",
         example="1002x4:1001x4",
+    ),
+    KnownBug(
+        Fault("opencv-linear-exact-half", "LINEAR_EXACT fails at exactly half size", raises=_fails_at_half_size),
+        scopes=(Scope("opencv", ("linear_exact",), ">=4"),),
+        hits="int8 and int32, halved on both axes. It hands over to AREA, which does not take those types.",
+        example="2x2:1x1",
+        dtype="int8",
+    ),
+    KnownBug(
+        Fault(
+            "opencv-scale-ignored",
+            "a scale factor is ignored if both lengths stay as they are",
+            unsteady=_copies_only_sometimes,
+        ),
+        scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area", "nearest"), ">=3"),),
+        hits="A factor that leaves its axis's length as it is. It moves the pixels only if the other length changes.",
+        example="1x9@2x1.05/tall",
+        other_examples=("1x4@2x0.9/tall",),
     ),
 )

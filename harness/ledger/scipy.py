@@ -26,8 +26,7 @@ def _cut_by_rounding(axis: Axis) -> Axis:
 
 
 def _last_sample_outside(plan: Plan, trial: Trial) -> Plan | None:
-    rows, columns = map(_cut_by_rounding, plan.axes)
-    return None if (rows, columns) == plan.axes else replace(plan, rows=rows, columns=columns)
+    return plan.with_axes(map(_cut_by_rounding, plan.axes))
 
 
 def _inexact_prefilter(plan: Plan, trial: Trial) -> Plan:
@@ -35,6 +34,10 @@ def _inexact_prefilter(plan: Plan, trial: Trial) -> Plan:
     lengths = [length for length in (*plan.case.shape, trial.channels) if length > 1]
     pole = POLES[plan.convention.kernel]
     return replace(plan, extra_error=sum(pole ** (2 * length) for length in lengths))
+
+
+def _reads_other_channels(plan: Plan, trial: Trial) -> Plan | None:
+    return replace(plan, mixes_channels=True) if trial.holes is not None and trial.channels > 1 else None
 
 
 BUGS = (
@@ -62,5 +65,12 @@ BUGS = (
         ),
         hits="Orders 2 to 5 on axes of under about 10 pixels. The error falls with the filter's pole to the power 2n.",
         example="2x2:5x5",
+    ),
+    KnownBug(
+        Fault("skimage-nan-channels", "NaN and infinity leak into the other channels", _reads_other_channels),
+        scopes=(Scope("skimage", _ORDERS[1:], ">=0.19"),),
+        hits="Orders above 0 on several channels. The channel axis is interpolated too, and 0 times NaN is NaN.",
+        example="1x3:1x1/nonfinite",
+        channels=3,
     ),
 )

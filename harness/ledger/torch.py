@@ -1,13 +1,12 @@
 """Known bugs of torch, and of torchvision where it calls torch."""
 
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from resizecheck.adapters.interface import Value
 from resizecheck.engine.axis import Axis, build_axis
-from resizecheck.engine.grids import Span
+from resizecheck.engine.grids import Span, positions
 from resizecheck.engine.judge import Fault
 from resizecheck.engine.plan import Plan
 from resizecheck.engine.reference import Trial
@@ -25,34 +24,42 @@ def _corner_ratio_on_half_grid(axis: Axis) -> Axis:
     return build_axis(axis.rule._replace(grid="half_pixel", antialias=span.shrinks), span)
 
 
-def _mixes_grids(plan: Plan, trial: Trial) -> Plan:
-    rows, columns = (
+def _mixes_grids(plan: Plan, trial: Trial) -> Plan | None:
+    return plan.with_axes(
         axis if axis.span.source == axis.span.target else _corner_ratio_on_half_grid(axis) for axis in plan.axes
     )
-    return replace(plan, rows=rows, columns=columns)
+
+
+def _without_scale(axis: Axis) -> Axis:
+    source, target = axis.span[:2]
+    ignored = target == source or (axis.rule.kernel[0] == "nearest" and target == 2 * source)
+    return build_axis(axis.rule, span) if ignored and (span := Span.of(source, target)) != axis.span else axis
 
 
 def _ignores_scale(plan: Plan, trial: Trial) -> Plan | None:
-    nearest = plan.convention.kernel == "nearest"
-    rows, columns = (
-        build_axis(axis.rule, Span.of(*axis.span[:2]))
-        if axis.span.target == axis.span.source or (nearest and axis.span.target == 2 * axis.span.source)
-        else axis
-        for axis in plan.axes
-    )
-    return (
-        None
-        if (rows.span, columns.span) == (plan.rows.span, plan.columns.span)
-        else replace(plan, rows=rows, columns=columns)
-    )
+    return plan.with_axes(map(_without_scale, plan.axes))
 
 
 def _repeats_first_row(plan: Plan, trial: Trial) -> Plan | None:
-    rows = plan.rows
-    if plan.columns.span.target != 1 or rows.span.source == rows.span.target or trial.saturation:
+    rows, columns = plan.axes
+    if columns.span.target != 1 or rows.span.source == rows.span.target:
         return None
     first = np.zeros(rows.span.target, np.int64)
-    return replace(plan, rows=rows.with_weights(rows.index[first], rows.weights[first]))
+    return plan.with_axes([rows.with_weights(rows.index[first], rows.weights[first]), columns])
+
+
+def _snapped(axis: Axis) -> Axis:
+    """Outputs whose position float32 rounds up to the next pixel centre take just that pixel."""
+    at = positions(axis.rule.grid, axis.span)
+    snaps = np.floor((at.whole + at.phase).astype(np.float32)) > at.whole
+    if not snaps.any():
+        return axis
+    next_pixel = axis.samples.taps == at.whole[:, None] + 1
+    return axis.with_weights(axis.index, np.where(snaps[:, None], next_pixel, axis.weights))
+
+
+def _floors_in_float32(plan: Plan, trial: Trial) -> Plan | None:
+    return plan.with_axes(map(_snapped, plan.axes)) if trial.dtype == "float64" else None
 
 
 def _asserts_at_one_pixel(trial: Trial, message: str) -> bool:
@@ -82,13 +89,58 @@ BUGS = (
         link="https://github.com/pytorch/pytorch/issues/121390",
     ),
     KnownBug(
-        Fault("torch-antialias-width-1", "antialias at output width 1 repeats the first row", _repeats_first_row),
+        Fault(
+            "torch-antialias-width-1",
+            "antialias at output width 1 repeats the first row",
+            lambda plan, trial: None if trial.dtype == "uint8" else _repeats_first_row(plan, trial),
+        ),
         scopes=(
             Scope("torch", _FILTERS, ">=1.11", _ANTIALIAS_ON_CPU),
             Scope("torchvision", _FILTERS, ">=0.12", _ANTIALIAS_ON_CPU),
         ),
         hits="Float input, output width 1 and a changed height. Every output row gets the first row's value.",
         example="2x1:3x1",
+    ),
+    KnownBug(
+        Fault(
+            "torch-uint8-width-1",
+            "uint8 with over 4 channels at output width 1 repeats the first row",
+            lambda plan, trial: (
+                _repeats_first_row(plan, trial) if trial.dtype == "uint8" and trial.channels > 4 else None
+            ),
+        ),
+        scopes=(Scope("torch", _FILTERS, ">=2.1", _ON_CPU), Scope("torchvision", _FILTERS, ">=0.16", _ON_CPU)),
+        hits="Contiguous uint8 with 5 or more channels, output width 1 and a changed height, antialias or not.",
+        example="4x1:2x1",
+        dtype="uint8",
+        channels=5,
+    ),
+    KnownBug(
+        Fault("torch-float64-floor", "float64 positions are floored in float32", _floors_in_float32),
+        scopes=(
+            Scope("torch", _FILTERS[:2], ">=2", {"antialias": (False,), "device": ("cpu",)}),
+            Scope("torchvision", _FILTERS[:2], ">=0.15", {"antialias": (False,), "device": ("cpu",)}),
+        ),
+        hits="float64 on axes of thousands. A position just before a pixel centre is moved onto it, an error of 1e-4.",
+        example="1x8000:1x7001",
+        other_examples=("1x30011:1x29989",),
+        dtype="float64",
+    ),
+    KnownBug(
+        Fault(
+            "torch-nearest-path",
+            "nearest settles ties differently on its two code paths",
+            unsteady=lambda one, other, trial: True,
+        ),
+        scopes=(
+            Scope("torch", ("nearest-exact", "nearest"), ">=1.11", _ON_CPU),
+            Scope("torchvision", ("nearest_exact", "nearest"), ">=0.12", _ON_CPU),
+        ),
+        hits="A position on the line between two pixels. Which one is taken depends on whether output height and "
+        "width add up to over 128, on the layout, and on the dtype.",
+        example="1x2:200x41/tall",
+        other_examples=("26x2:22x200/wide",),
+        dtype="float64",
     ),
     KnownBug(
         Fault(

@@ -10,14 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.cases.dtypes import integer_limits, numpy_dtype
 from resizecheck.convention import Convention
 from resizecheck.engine.arrays import Floats, Indices
 from resizecheck.engine.axis import Axis
-from resizecheck.engine.bounds import bound_for
+from resizecheck.engine.bounds import bound_on
 from resizecheck.engine.judge import Expectation, Judgement, Side, faulty_plans, known_judgement
 from resizecheck.engine.matching import Difference, Match, fits_route, measure
 from resizecheck.engine.plan import Plan, plan_for
-from resizecheck.engine.reference import Route, Trial, integer_limits
+from resizecheck.engine.reference import Route, Trial
 from resizecheck.ledger import LEDGER
 
 _OPEN_WITHIN = 2.0**-22  # times the length: how near a dividing line a position has to be for its pick to be recorded
@@ -27,7 +28,7 @@ _UNEXPLAINED = "an output that fits no convention"
 
 class Behaviour(NamedTuple):
     failure: str = ""
-    """error, unsupported, or bug for a result that is no image of the right shape."""
+    """error, unsupported, bug for a result that is no image of the right shape, or exact for a rightly empty one."""
     known: str = ""
     """The keys of its known faults, with + between them."""
     dtype: str = ""
@@ -38,7 +39,8 @@ class Behaviour(NamedTuple):
     """Only for an output that nothing explains: all that is known of it."""
     first_pass: str = ""
     row_ties: str = ""
-    """A digit for each open row: 0 for the default choice, or else the number of the one taken."""
+    """A digit for each open row: 0 for the default choice, or else the number of the one taken.
+    For a volume, those of its depth and a slash come first."""
     column_ties: str = ""
 
 
@@ -46,7 +48,7 @@ def record(trial: Trial, side: Side, digest: int) -> Behaviour:
     known = "+".join(side.judgement.known)
     if side.values is None:
         return Behaviour(failure=side.judgement.verdict, known=known, digest=f"{digest:x}")
-    size = "{}x{}".format(*side.values.shape[1:]) if trial.case.scale else ""
+    size = "x".join(map(str, side.values.shape[1:])) if trial.case.scale else ""
     plain = Behaviour(dtype="" if side.dtype == trial.dtype else side.dtype, size=size)
     if side.match is not None:
         found, plan = side.match, side.match.plan
@@ -62,22 +64,27 @@ def rebuild(trial: Trial, convention: Convention, behaviour: Behaviour) -> Side:
     faults = tuple(_FAULTS[key] for key in behaviour.known.split("+") if key in _FAULTS)
     expectation, dtype = Expectation(convention, faults), behaviour.dtype or trial.dtype
     if behaviour.failure:
-        causes = {"error": "it raised, hung or died", "unsupported": "it did not take this input"}
+        causes = {"error": "it raised, hung or died", "unsupported": "it did not take this input", "exact": ""}
         judgement = Judgement(behaviour.failure, causes.get(behaviour.failure, "no image of the right shape"))
         return Side(expectation, known_judgement(behaviour.failure, faults) if faults else judgement)
-    height, width = map(int, behaviour.size.split("x")) if behaviour.size else trial.case.rough_size
-    plan: Plan | None = plan_for(convention, trial.case, (height, width))
+    size = tuple(map(int, behaviour.size.split("x"))) if behaviour.size else trial.case.rough_size
+    plan: Plan | None = plan_for(convention, trial.case, size)
     if plan and faults:
         plan = dict(faulty_plans(trial, plan, faults)).get(faults)
     if plan is None or behaviour.digest:
-        return Side(expectation, Judgement("bug", _UNEXPLAINED), np.zeros((trial.channels, height, width)), dtype=dtype)
+        return Side(expectation, Judgement("bug", _UNEXPLAINED), np.zeros((trial.channels, *size)), dtype=dtype)
 
     plan = _settled(plan, behaviour.row_ties, behaviour.column_ties)
     route = Route(behaviour.first_pass or None, trial.routes(plan)[0].final)
     stored_as, reference = trial.stored_as(convention), trial.reference(plan, route)
-    values = np.floor(reference + 0.5) if integer_limits(stored_as) else reference.astype(stored_as).astype(np.float64)
+    if trial.holes is not None or trial.premultiplies(convention):  # it is judged in other units than it is stored in
+        values = reference.copy()
+    elif integer_limits(stored_as):
+        values = np.floor(reference + 0.5)
+    else:
+        values = reference.astype(numpy_dtype(stored_as)).astype(np.float64)
     verdict = "tie" if behaviour.row_ties or behaviour.column_ties else "rounding"
-    found = Match(verdict, plan, route, bound_for(plan, trial.limits, stored_as), reference, Difference(largest=np.inf))
+    found = Match(verdict, plan, route, bound_on(trial, plan), reference, Difference(largest=np.inf))
     return Side(expectation, known_judgement("bug", faults) if faults else Judgement(verdict), values, found, dtype)
 
 
@@ -100,24 +107,26 @@ def _choices(axis: Axis) -> tuple[Indices, list[Axis]]:
 
 
 def _ties_taken(trial: Trial, plan: Plan, route: Route, values: Floats) -> tuple[str, str]:
-    (open_rows, rows), (open_columns, columns) = map(_choices, plan.axes)
-    if not len(open_rows) and not len(open_columns):
+    opens, choices = zip(*map(_choices, plan.axes), strict=True)
+    if not any(map(len, opens)):
         return "", ""
-    errors = [np.abs(values - trial.reference(plan, route, axes)).sum(axis=0) for axes in product(rows, columns)]
-    table = np.reshape(errors, (len(rows), len(columns), *values.shape[1:]))
-    by_row = table.min(axis=1).sum(axis=2).round(9).argmin(axis=0)[open_rows]
-    by_column = table.min(axis=0).sum(axis=1).round(9).argmin(axis=0)[open_columns]
-    return "".join(map(str, by_row)).rstrip("0"), "".join(map(str, by_column)).rstrip("0")
+    errors = [np.abs(values - trial.reference(plan, route, axes)).sum(axis=0) for axes in product(*choices)]
+    table, digits = np.reshape(errors, (*map(len, choices), *values.shape[1:])), []
+    for number, outputs in enumerate(opens):
+        others = [each for each in range(len(opens)) if each != number]
+        by_output = table.min(axis=tuple(others)).sum(axis=tuple(each + 1 for each in others))
+        digits.append("".join(map(str, by_output.round(9).argmin(axis=0)[outputs])).rstrip("0"))
+    return "/".join(digits[:-1]).lstrip("/"), digits[-1]
 
 
 def _settled(plan: Plan, row_ties: str, column_ties: str) -> Plan:
     """The plan with these choices made, and none left open."""
-    axes = []
-    for axis, digits in zip(plan.axes, (row_ties, column_ties), strict=True):
+    axes, ties = [], ["", *row_ties.split("/"), column_ties]
+    for axis, digits in zip(plan.axes, ties[-len(plan.axes) :], strict=True):
         outputs, choices = _choices(axis)
         index, weights = axis.index.copy(), axis.weights.copy()
         for output, digit in zip(outputs, digits, strict=False):
             chosen = choices[int(digit) % len(choices)]
             index[output], weights[output] = chosen.index[output], chosen.weights[output]
         axes.append(axis.with_weights(index, weights) if len(outputs) else axis)
-    return replace(plan, rows=axes[0], columns=axes[1])
+    return replace(plan, axes=tuple(axes))

@@ -150,7 +150,7 @@ def _covers(pinned: Selection, options: RunOptions) -> bool:
     asked, given = split_options(options)[0], {name for name, value in options.items() if value}
     same_sizes = replace(asked, dtypes=pinned.dtypes, channels=pinned.channels) == pinned
     return (
-        (same_sizes or not given & {"sizes", "quick", "square", "cases", "scales"})
+        (same_sizes or not given & {"sizes", "quick", "square", "cases", "scales", "ranks", "layouts", "values"})
         and ("dtypes" not in given or set(asked.dtypes) <= set(pinned.dtypes))
         and ("channels" not in given or set(asked.channels) <= set(pinned.channels))
     )

@@ -23,6 +23,8 @@ def digest_of(outcome: Image | Failure) -> int:
     if isinstance(outcome, Failure):
         content = outcome.verdict.encode()
     else:
+        if outcome.dtype.kind == "V":  # bfloat16, which float32 holds exactly
+            return (digest_of(outcome.astype(np.float32)) + 1) % PRIME
         if outcome.dtype.kind == "f":
             outcome = np.where(outcome == outcome, outcome + 0, outcome.dtype.type("nan"))
         little = outcome.astype(outcome.dtype.newbyteorder("<"), copy=False)

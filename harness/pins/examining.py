@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.cases.dtypes import numpy_dtype
 from resizecheck.convention import Convention
-from resizecheck.engine.arrays import Image, Indices, Mask, planar
+from resizecheck.engine.arrays import Image, Indices, Mask
 from resizecheck.engine.drift import FIXED, judge_drift
 from resizecheck.engine.judge import SIZE_TIE, Expectation, Failure, Judgement, Side, judge
 from resizecheck.engine.matching import Difference, fits_route
@@ -50,10 +51,14 @@ def sample_places(values: int) -> Indices:
 def examine(trial: Trial, expectation: Expectation, outcome: Image | Failure, sampled: bool) -> Recorded:
     side, digest = judge(trial, expectation, outcome), digest_of(outcome)
     behaviour, sample = record(trial, side, digest), None
-    if sampled and side.values is not None and not isinstance(outcome, Failure):
+    as_stored = trial.dtype != "int64" and not trial.case.values and not trial.premultiplies(expectation.convention)
+    if sampled and as_stored and side.values is not None and not isinstance(outcome, Failure):
         # Through text, for the shortest decimal that reads back as the same value of the output's dtype.
-        sample = [float(str(value + 0)) for value in outcome.ravel()[sample_places(outcome.size)]]
-    only_picks = side.match is None or bool(behaviour.digest) or side.match.bound.widest == 0
+        sample = [
+            float(str(value + 0)) if value.dtype.kind != "V" else float(value)
+            for value in outcome.ravel()[sample_places(outcome.size)]
+        ]
+    only_picks = side.match is None or bool(behaviour.digest) or (side.match.bound.widest == 0 and as_stored)
     return Recorded(digest, behaviour, side.judgement.verdict, sample, only_picks)
 
 
@@ -87,13 +92,13 @@ def explain_change(trial: Trial, expectation: Expectation, outcome: Image | Fail
 def _restore_values(trial: Trial, before: Side, sample: list[float] | None) -> Mask:
     """Put the sampled values in, and return which of the side's values are now the pinned ones exactly."""
     assert before.values is not None
-    channels, height, width = before.values.shape
+    channels, *size = before.values.shape
     is_exact = np.full(before.values.shape, before.match is not None and before.match.bound.widest == 0)
     if sample is not None:
-        rows, columns, planes = np.unravel_index(sample_places(before.values.size), (height, width, channels))
+        *pixels, planes = np.unravel_index(sample_places(before.values.size), (*size, channels))
         scale = trial.limits[1] if before.expectation.convention.unit_range else 1
-        before.values[planes, rows, columns] = planar(np.array([[sample]], before.dtype)).ravel() * scale
-        is_exact[planes, rows, columns] = True
+        before.values[(planes, *pixels)] = np.array(sample, numpy_dtype(before.dtype)).astype(np.float64) * scale
+        is_exact[(planes, *pixels)] = True
     return is_exact
 
 

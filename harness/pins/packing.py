@@ -20,7 +20,8 @@ def _slots(units: Sequence[tuple[Case, int]], dtypes: Sequence[str]) -> Iterator
     for number, (case, _) in enumerate(units):
         target = case.size or case.scale
         assert target is not None
-        rows, columns = zip(case.shape, target, strict=True)
+        *earlier, columns = zip(case.shape, target, strict=True)
+        rows: tuple[float, ...] = sum(earlier, ())
         for dtype in dtypes:
             general: list[object] = [(letter, dtype) for letter in "fkt"]
             yield dtype, number, [*general, ("s", case), ("d", dtype), ("p", dtype), rows, columns]

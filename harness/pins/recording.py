@@ -8,6 +8,7 @@ import numpy as np
 
 from resizecheck.checking import Run
 from resizecheck.engine.arrays import Indices
+from resizecheck.engine.reference import Kind
 from resizecheck.pins.behaviour import Behaviour
 from resizecheck.pins.digests import WIDTHS, Digests
 from resizecheck.pins.examining import Recorded
@@ -88,7 +89,7 @@ def record_pins(run: Run, names: Sequence[str], earlier: Mapping[str, Pin]) -> l
 def _sampled(units: Sequence[Unit]) -> frozenset[Unit]:
     """The smallest cases that have something to resize and a few larger ones, with one channel count."""
     channels = min(count for _, count in units)
-    cases = sorted({case for case, _ in units}, key=lambda case: (case.shape == (1, 1), case.pixels, str(case)))
+    cases = sorted({case for case, _ in units}, key=lambda case: (max(case.shape) <= 1, case.pixels, str(case)))
     changing = [case for case in cases if case.shape != case.size] or cases
     square = [case for case in changing if min(*case.shape, *case.rough_size) > 1][:3]
     larger = [changing[len(changing) * eighths // 8] for eighths in (1, 2, 3, 4)]
@@ -96,7 +97,7 @@ def _sampled(units: Sequence[Unit]) -> frozenset[Unit]:
 
 
 def _pinned(subject: Subject, dtype: str, column: _Column, units: Sequence[Unit], width: int) -> PinnedDtype:
-    convention, by_scale = subject.convention(dtype), subject.convention(dtype, by_scale=True)
+    convention, by_scale = subject.convention(Kind(dtype)), subject.convention(Kind(dtype, by_scale=True))
     in_order = sorted(column.samples, key=lambda number: (units[number][0].pixels, label(units[number])))
     return PinnedDtype(
         verdicts={verdict: column.verdicts[verdict] for verdict in VERDICTS if column.verdicts[verdict]},

@@ -143,7 +143,8 @@ def _install(adapter: Adapter, requirement: str, folder: Path, constraints: Sequ
     """What went wrong, if the release cannot then resize an image."""
     python = str(python_in(folder))
     options = (f"--python={python}", "--only-binary=:all:", "--constraints=-")
-    ran = uv("pip", "install", *options, requirement, "numpy", *adapter.companions, stdin="\n".join(constraints))
+    companions = adapter.companions + ("ml_dtypes",) * ("bfloat16" in adapter.dtypes)
+    ran = uv("pip", "install", *options, requirement, "numpy", *companions, stdin="\n".join(constraints))
     if ran.returncode:
         return _gist(ran.stderr)
     caller, case = IsolatedCaller(IMPORT_SECONDS, python), Case((2, 2), (3, 3))

@@ -18,6 +18,7 @@ IMPORT_SECONDS = 300.0
 _DEATHS_IN_A_ROW = 25
 _HANGS_WITHOUT_AN_ANSWER = 3
 _HANGS = 24
+_LOST = "lost"
 
 Libraries = dict[str, tuple[str, Sequence[str]]]
 """By name, each one's module and distributions."""
@@ -37,7 +38,7 @@ class Caller(ABC):
     def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]: ...
 
     @abstractmethod
-    def _call(self, code: Code, image: Image, case: Case) -> tuple[str, Any]: ...
+    def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> tuple[str, Any]: ...
 
     @abstractmethod
     def _imports(self, libraries: Libraries) -> tuple[str, Any]: ...
@@ -58,15 +59,15 @@ class Caller(ABC):
             self._spoiled.discard(code.setup)
         return None
 
-    def call(self, code: Code, image: Image, case: Case) -> Image | Failure:
+    def call(self, code: Code, image: Image, case: Case, gradient: Image | None = None) -> Image | Failure:
         if problem := self.load(code):
-            return Failure("error", problem)
-        outcome, detail = self._call(code, image, case)
+            return Failure("error", problem, crashed=problem.startswith(("the process", "hung:")))
+        outcome, detail = self._call(code, image, case, gradient)
         if outcome == "ok":
             output: Image = detail
             return output
         self._spoil(code)
-        return Failure(outcome, detail)
+        return Failure("error", detail, crashed=True) if outcome == _LOST else Failure(outcome, detail)
 
     def call_each(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure]:
         return [self.call(code, trial.image, trial.case) for trial in trials]
@@ -111,8 +112,8 @@ class LocalCaller(Caller):
     def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]:
         return self._host.load(number, code.setup, code.body, afresh)
 
-    def _call(self, code: Code, image: Image, case: Case) -> tuple[str, Any]:
-        return self._host.call(self._numbers[code], image, case.size, case.scale)
+    def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> tuple[str, Any]:
+        return self._host.call(self._numbers[code], image, case.size, case.scale, gradient)
 
 
 class IsolatedCaller(Caller):
@@ -136,19 +137,27 @@ class IsolatedCaller(Caller):
     def close(self) -> None:
         if self._child:
             self._child.close()
+        self._child = None
+        self._loaded.clear()
+
+    def _spoil(self, code: Code) -> None:
+        super()._spoil(code)
+        if code.fragile and code.apart:
+            self.close()
 
     def _imports(self, libraries: Libraries) -> tuple[str, Any]:
         return self._ask("describe_imports", (libraries,), IMPORT_SECONDS)
 
-    def call(self, code: Code, image: Image, case: Case) -> Image | Failure:
+    def call(self, code: Code, image: Image, case: Case, gradient: Image | None = None) -> Image | Failure:
         if self._deaths[code] >= _DEATHS_IN_A_ROW:
-            return Failure("error", f"not run: given up after its process died {_DEATHS_IN_A_ROW} times in a row")
+            return Failure("error", f"not run: given up after its process died {_DEATHS_IN_A_ROW} times in a row", True)
         if self._hangs[code.setup] >= (_HANGS if code.setup in self._answered else _HANGS_WITHOUT_AN_ANSWER):
-            return Failure("error", f"not run: given up after it hung {self._hangs[code.setup]} times")
-        outcome = super().call(code, image, case)
-        self._deaths[code] = 0 if self._child else self._deaths[code] + 1
+            return Failure("error", f"not run: given up after it hung {self._hangs[code.setup]} times", True)
+        outcome = super().call(code, image, case, gradient)
+        crashed = isinstance(outcome, Failure) and outcome.crashed
+        self._deaths[code] = self._deaths[code] + 1 if crashed else 0
         self._hangs[code.setup] += isinstance(outcome, Failure) and outcome.cause.startswith("hung:")
-        if self._child:
+        if not crashed:
             self._answered.add(code.setup)
         return outcome
 
@@ -157,8 +166,14 @@ class IsolatedCaller(Caller):
             self.describe(self._adapter)
         return self._ask("load", (number, code.setup, code.body, afresh), IMPORT_SECONDS)
 
-    def _call(self, code: Code, image: Image, case: Case) -> tuple[str, Any]:
-        arguments = (self._numbers[code], pack(image), case.size, case.scale)
+    def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> tuple[str, Any]:
+        arguments = (
+            self._numbers[code],
+            pack(image),
+            case.size,
+            case.scale,
+            None if gradient is None else pack(gradient),
+        )
         outcome, detail = self._ask("call_packed", arguments, seconds_allowed(self._timeout, case.pixels))
         return outcome, unpack(detail) if outcome == "ok" else detail
 
@@ -169,7 +184,7 @@ class IsolatedCaller(Caller):
         except ChildLostError as lost:
             self._child = None
             self._loaded.clear()
-            return "error", str(lost)
+            return _LOST, str(lost)
         return answer
 
 

@@ -63,16 +63,18 @@ class Host:
                 exec(setup, namespace)
                 self._namespaces[setup] = namespace
             namespace = self._namespaces[setup]
-            exec(f"def _resize(image, size, scale):\n{textwrap.indent(body, ' ')}\n return out", namespace)
+            exec(
+                f"def _resize(image, size, scale, gradient=None):\n{textwrap.indent(body, ' ')}\n return out", namespace
+            )
         except BaseException as error:
             return "error", one_line(error)
         self._functions[number] = namespace["_resize"]
         return "ok", None
 
-    def call(self, number: int, image: Any, size: Any, scale: Any) -> tuple[str, Any]:
+    def call(self, number: int, image: Any, size: Any, scale: Any, gradient: Any = None) -> tuple[str, Any]:
         given = image.copy()
         try:
-            out = self._functions[number](given, size, scale)
+            out = self._functions[number](given, size, scale, None if gradient is None else gradient.copy())
         except BaseException as error:
             return "error", one_line(error)
         return _inspect(image, given, out)
@@ -85,26 +87,33 @@ class Host:
         except BaseException as error:
             return "error", one_line(error)
 
-    def call_packed(self, number: int, image: Packed, size: Any, scale: Any) -> tuple[str, Any]:
-        outcome, detail = self.call(number, unpack(image), size, scale)
+    def call_packed(
+        self, number: int, image: Packed, size: Any, scale: Any, gradient: Packed | None
+    ) -> tuple[str, Any]:
+        try:
+            arrays = unpack(image), gradient and unpack(gradient)
+        except ImportError:
+            return "unsupported", "that interpreter has no bfloat16. Add it with its pip: pip install ml_dtypes"
+        outcome, detail = self.call(number, arrays[0], size, scale, arrays[1])
         return outcome, pack(detail) if outcome == "ok" else detail
 
 
 def _inspect(image: Any, given: Any, out: Any) -> tuple[str, Any]:
     if given.shape != image.shape or given.tobytes() != image.tobytes():
         return "bug", "changes its input"
-    if not isinstance(out, np.ndarray) or out.dtype.kind not in "buif":
+    if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):
         return "bug", "returns something that is not one array of real numbers"
     return "ok", out
 
 
 def pack(array: Any) -> Packed:
     """NumPy's own pickles do not cross from one major version to another."""
-    return array.dtype.str, array.shape, array.tobytes()
+    return array.dtype.name if array.dtype.kind == "V" else array.dtype.str, array.shape, array.tobytes()
 
 
 def unpack(packed: Packed) -> Any:
-    return np.frombuffer(packed[2], packed[0]).reshape(packed[1])
+    dtype = import_module("ml_dtypes").bfloat16 if packed[0] == "bfloat16" else packed[0]
+    return np.frombuffer(packed[2], dtype).reshape(packed[1])
 
 
 def one_line(error: BaseException) -> str:

@@ -1,17 +1,26 @@
 """What the parent asks of a worker."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
 from resizecheck.adapters import Call, Code, function
+from resizecheck.adapters.interface import ARRAY_LAYOUTS, only_dtypes
+from resizecheck.adapters.layouts import arrangement
+from resizecheck.cases import Case
+from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Convention
 from resizecheck.engine.judge import Expectation
+from resizecheck.engine.reference import Kind
 from resizecheck.ledger import known_bugs
 from resizecheck.names import Resizer
+
+USUAL = Kind()
 
 
 class Program(NamedTuple):
@@ -20,6 +29,7 @@ class Program(NamedTuple):
     code: Code
     expectation: Expectation
     refusal: str | None
+    refuses_case: Callable[[Case], str | None] = lambda case: None
 
 
 @dataclass(frozen=True)
@@ -40,37 +50,54 @@ class Subject:
         except InvalidVersion:  # such as 4.8.0-openvino
             return cls(resizer, Version(".".join(re.findall("[0-9]+", text)[:3]) or "0"))
 
-    def call(self, dtype: str = "float32", channels: int = 1, by_scale: bool = False) -> Call:
-        return Call(self.resizer.mode, self.resizer.options, self.version, dtype, channels, by_scale)
+    def call(self, kind: Kind = USUAL, backward: bool = False) -> Call:
+        return Call(self.resizer.mode, self.resizer.options, self.version, *kind, backward)
 
-    def code(self, dtype: str = "float32", channels: int = 1, by_scale: bool = False) -> Code:
+    def code(self, kind: Kind = USUAL, backward: bool = False) -> Code:
         if self.resizer.is_function:
-            return function.code(self.resizer.setup, channels)
-        return self.resizer.adapter.code(self.call(dtype, channels, by_scale))
+            code = function.code(self.resizer.setup, kind.channels)
+        else:
+            code = self.resizer.adapter.code(self.call(kind, backward))
+        lines = arrangement(kind.layout, kind.rank)
+        return code._replace(body=lines + code.body, batch="") if lines else code
 
-    def convention(self, dtype: str, channels: int = 1, by_scale: bool = False) -> Convention:
+    def convention(self, kind: Kind) -> Convention:
         if self.fitted is not None:
-            return self.fitted[dtype]
-        return self.resizer.adapter.promise(self.call(dtype, channels, by_scale))
+            return self.fitted[kind.dtype]
+        return self.resizer.adapter.promise(self.call(kind))
 
-    def program(self, dtype: str, channels: int, by_scale: bool, ledger: bool) -> Program:
-        call, convention = self.call(dtype, channels, by_scale), self.convention(dtype, channels, by_scale)
+    def program(self, kind: Kind, ledger: bool, backward: bool = False) -> Program:
+        call, convention = self.call(kind, backward), self.convention(kind)
         bugs = known_bugs(self.resizer.library, call) if ledger else []
         expectation = Expectation(convention, tuple(bug.fault for bug in bugs))
-        refusal = None if self.resizer.is_function else self._refusal(call)
-        if by_scale and convention.size_rule is None:
-            refusal = refusal or "takes an output size, and has no scale factor"
-        return Program(self.code(dtype, channels, by_scale), expectation, refusal)
-
-    def _refusal(self, call: Call) -> str | None:
+        if missing := self.no_such_call(kind, backward):
+            return Program(Code("", ""), expectation, missing)
+        if self.resizer.is_function:
+            return Program(self.code(kind), expectation, None)
         adapter = self.resizer.adapter
-        if call.dtype not in adapter.dtypes:
-            return f"{adapter.title} takes no {call.dtype}; it takes {', '.join(adapter.dtypes)}"
-        return adapter.refuses(call)
+        refusal = only_dtypes(call, adapter.title, adapter.dtypes) or adapter.refuses(call)
+        return Program(self.code(kind, backward), expectation, refusal, partial(adapter.refuses_case, call))
+
+    def no_such_call(self, kind: Kind, backward: bool = False) -> str | None:
+        """Why this input cannot even be offered to it."""
+        adapter = None if self.resizer.is_function else self.resizer.adapter
+        title = adapter.title if adapter else "a function"
+        if kind.rank not in (adapter.ranks if adapter else (2,)):
+            return f"{title} has no call for {kind.rank}-D input"
+        if kind.layout and kind.layout not in (adapter.layouts if adapter else ARRAY_LAYOUTS):
+            return f"{title} has no call for the layout {kind.layout}"
+        if backward and not (adapter and adapter.gradients):
+            return f"{title} has no backward pass"
+        if backward and kind.dtype not in FLOATS:
+            return "only float types have gradients"
+        if kind.by_scale and self.convention(kind).size_rule is None:
+            return "takes an output size, and has no scale factor"
+        return None
 
 
 Comparison = tuple[int, int | None]
-"""The numbers of two subjects, or of one and None for its promise."""
+"""The numbers of two subjects; or of one, and None for its promise or `BACKWARD` for its gradient."""
+BACKWARD = -1
 
 
 @dataclass(frozen=True)
@@ -82,3 +109,8 @@ class Job:
     ledger: bool = True
     drift: bool = False
     """Each pair is one resizer, now and before."""
+
+    @cached_property
+    def called(self) -> frozenset[int | None]:
+        """The subjects whose outputs are needed: those in a comparison, or all if there is none."""
+        return frozenset(chain(*self.comparisons) if self.comparisons else range(len(self.subjects)))

@@ -7,8 +7,8 @@ from typing import Any
 from resizecheck.cases import Case
 from resizecheck.convention import Convention
 from resizecheck.engine.fitting import PROBES
-from resizecheck.runner.callers import seconds_allowed
-from resizecheck.runner.job import Job, Subject
+from resizecheck.runner.callers import IMPORT_SECONDS, seconds_allowed
+from resizecheck.runner.job import BACKWARD, Job, Subject
 from resizecheck.runner.pool import Pool, Task
 from resizecheck.runner.tally import Tally
 
@@ -16,6 +16,7 @@ _CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones 
 _CHUNKS = 50
 _CHUNK_PIXELS = 1_000_000
 _FIT_SAMPLE = 24
+_CALLS_PER_GRADIENT = 20
 _SECONDS_PER_CALL = 0.005  # many times what a library takes on a small image
 
 
@@ -60,15 +61,19 @@ def _patience(pool: Pool, job: Job, chunk: Sequence[Case]) -> float | None:
     if all(subject.resizer.is_function or subject.resizer.python for subject in job.subjects):
         return None
     calls = len(chunk) * len(job.subjects) * len(job.dtypes) * len(job.channels)
-    return seconds_allowed(pool.timeout, sum(case.pixels for case in chunk)) + calls * _SECONDS_PER_CALL
+    values = sum(case.pixels for case in chunk) * len(job.dtypes) * sum(job.channels)
+    calls *= _CALLS_PER_GRADIENT if any(second == BACKWARD for _, second in job.comparisons) else 1
+    imports = IMPORT_SECONDS * any(case.is_empty or case.layout == "threads" for case in chunk)
+    return imports + seconds_allowed(pool.timeout, values // 8) + calls * _SECONDS_PER_CALL
 
 
 def fit_convention(
     pool: Pool, subject: Subject, presumed: Mapping[str, Convention], channels: Sequence[int], cases: Sequence[Case]
 ) -> Subject:
     """The subject with the convention that it is to be judged by: the presumed one, unless another fits better."""
-    sized = [case for case in cases if case.size and case.pixels <= _CHUNK_PIXELS]
+    sized = [case for case in cases if case.size and case.is_ordinary and case.pixels <= _CHUNK_PIXELS]
     sample = list(dict.fromkeys([*PROBES, *sized[:: len(sized) // _FIT_SAMPLE + 1]]))
-    job = Job((subject,), (), tuple(presumed), tuple(channels[:2]))
+    counts = dict.fromkeys([*channels[:2], *[count for count in channels if count in (2, 4)][-1:]])  # one with alpha
+    job = Job((replace(subject, fitted=presumed),), (), tuple(presumed), tuple(counts))
     (fitted,) = pool.map([Task("fit", (job, sample, presumed), _patience(pool, job, sample))])
     return replace(subject, fitted=fitted)

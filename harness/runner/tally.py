@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass, field
+from fractions import Fraction
+from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +39,7 @@ class Example(NamedTuple):
     channels: int
     case: Case
     cause: str
-    place: tuple[int, int, int] | None = None
+    place: tuple[int, ...] | None = None
     expected: float | None = None
     actual: float | None = None
     approximate: bool = False
@@ -130,10 +132,14 @@ class ChunkTally:
 
     def finish(self) -> Tally:
         for key, running in self._running.items():
-            sums = int(running.absolute * SUM_UNIT), int(running.signed * SUM_UNIT)
+            sums = _whole(running.absolute), _whole(running.signed)
             count = Count(running.cases, running.values, running.largest, *sums, running.traits, _example(running))
             self._tally.counts[Key._make(key)] = count
         return self._tally
+
+
+def _whole(total: float) -> int:
+    return int(Fraction(total) * SUM_UNIT) if isfinite(total) else 0
 
 
 def _example(running: _Running) -> Example:
@@ -142,10 +148,11 @@ def _example(running: _Running) -> Example:
     if judgement.actual is None or judgement.expected is None or judgement.verdict == "exact":
         return example
     gap = np.nan_to_num(np.abs(judgement.actual - judgement.expected), nan=np.inf)
+    gap[np.isnan(judgement.actual) & np.isnan(judgement.expected)] = 0
     if judgement.wrong is not None and gap[:, judgement.wrong].any():
         gap = np.where(judgement.wrong, gap, 0)
-    channel, row, column = (int(number) for number in np.unravel_index(gap.argmax(), gap.shape))
-    expected, actual = (float(values[channel, row, column]) for values in (judgement.expected, judgement.actual))
+    channel, *pixel = (int(number) for number in np.unravel_index(gap.argmax(), gap.shape))
+    expected, actual = (float(values[(channel, *pixel)]) for values in (judgement.expected, judgement.actual))
     return example._replace(
-        place=(row, column, channel), expected=expected, actual=actual, approximate=judgement.approximate
+        place=(*pixel, channel), expected=expected, actual=actual, approximate=judgement.approximate
     )

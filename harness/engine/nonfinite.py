@@ -1,0 +1,79 @@
+"""NaN and infinity in an output, judged by how far they are from those of the input.
+
+Each one that has a reason is replaced by the reference's value, so that the rest is judged as usual.
+One that a resizer loses needs no check of its own: the reference has a stand-in there, which then differs.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from resizecheck.engine.arrays import Floats, Mask
+from resizecheck.engine.axis import Axis
+from resizecheck.engine.bounds import bound_on
+from resizecheck.engine.grids import positions
+from resizecheck.engine.kernels import kernel_named
+from resizecheck.engine.plan import Plan
+from resizecheck.engine.reference import Trial, with_stand_ins
+
+ZERO_WEIGHT = "NaN or infinity also spreads through taps of weight 0 at the ends of the kernel's window"
+TOO_FAR = "NaN or infinity spreads beyond the kernel's reach"
+LOST = "NaN or infinity of the input is lost"
+
+_FOLDING = ("mirror", "reflect", "wrap", "cutoff")
+_FLOAT16_MAX = 65504.0
+
+
+def excused(trial: Trial, plan: Plan, actual: Floats) -> Floats:
+    """The output without the NaN and infinities that the plan accounts for."""
+    if trial.holes is not None and plan.only_picks:
+        return with_stand_ins(actual)
+    expected = trial.reference(plan, trial.routes(plan)[0])
+    if trial.holes is not None:
+        return np.where(~np.isfinite(actual) & _spread(trial.holes, plan, _in_window), expected, actual)
+    if trial.stored_as(plan.convention) != "float16":
+        return actual
+    beyond = np.abs(expected) + bound_on(trial, plan).widest > _FLOAT16_MAX
+    return np.where(beyond & (actual == np.inf * np.sign(expected)), expected, actual)
+
+
+def weighted(trial: Trial, plan: Plan) -> Mask:
+    """The outputs in which a NaN or infinity of the input has any weight."""
+    assert trial.holes is not None
+    return _spread(trial.holes, plan, _with_weight)
+
+
+def _spread(holes: Mask, plan: Plan, through: Callable[[Axis, Floats, int], Floats]) -> Mask:
+    reached = (holes.any(axis=0, keepdims=True) | holes if plan.mixes_channels else holes).astype(np.float64)
+    for stage in (plan.smoothing, plan.axes):
+        for place, axis in enumerate(stage, -len(stage)):
+            if axis is not None and axis.rule.kernel[0].startswith("spline"):  # its prefilter runs along the whole line
+                reached = reached.max(axis=place, keepdims=True).repeat(axis.span.target, place)
+            elif axis is not None:
+                reached = through(axis, reached, place)
+    return reached > 0
+
+
+def _with_weight(axis: Axis, reached: Floats, place: int) -> Floats:
+    return axis.with_weights(axis.index, (np.abs(axis.weights) > 1e-12).astype(np.float64)).along(reached, place)
+
+
+def _in_window(axis: Axis, reached: Floats, place: int) -> Floats:
+    """What code with a fixed number of taps may read, since 0 times NaN is NaN."""
+    name, samples, span = axis.rule.kernel[0], axis.samples, axis.span
+    if name in ("nearest", "smoothing"):
+        leaned = [each for _, each in axis.leanings(0.0)]
+        return np.sum([_with_weight(each, reached, place) for each in leaned], axis=0, dtype=np.float64)
+    at = positions(axis.rule.grid, span)
+    centres, radius = at.whole + at.phase, float(span.step + 1) / 2
+    if samples.distance is not None:
+        radius = float(kernel_named(*axis.rule.kernel).radius) * samples.stretch
+    # Its window holds the kernel, may stand out on either side, and at a border is pushed inside.
+    width = 2 * np.ceil(radius)
+    first, last = np.floor(centres + radius - 1e-9) - width, np.ceil(centres - radius + 1e-9) + width
+    first, last = np.minimum(first, span.source - 1 - width), np.maximum(last, width)
+    ends = [np.clip(end, 0, span.source).astype(np.int64) for end in (first, last + 1)]
+    counts = np.cumsum(np.insert(reached, 0, 0, axis=place), axis=place)
+    taps = axis.with_weights(axis.index, np.ones(axis.index.shape)) if axis.rule.border in _FOLDING else axis
+    inside: Floats = counts.take(ends[1], place) - counts.take(ends[0], place) + _with_weight(taps, reached, place)
+    return inside

@@ -1,0 +1,58 @@
+"""The arithmetic that honest implementations use, for a function that does not declare its own."""
+
+from itertools import product
+
+from resizecheck.cases.dtypes import FLOATS, unit_roundoff
+from resizecheck.convention import DOUBLE, Arithmetic
+
+_FLOAT = Arithmetic(single_pass=True, rounding="none")
+_FINE = Arithmetic(single_pass=True, weight_bits=14)
+_COARSE = _FINE._replace(weight_bits=11)
+# The integer pipelines in real use.
+_FIXED_POINT = (
+    _FINE,
+    _FINE._replace(pass_rounding="nearest"),
+    _COARSE,
+    _COARSE._replace(pass_rounding="nearest"),
+    _FINE._replace(rounding="truncate"),
+    _COARSE._replace(lost_levels=0.51),
+    _FINE._replace(pass_rounding="truncate", rounding="truncate"),
+    _FINE._replace(weight_bits=10, rounding="truncate"),
+    _FINE._replace(weight_bits=8),
+    _FINE._replace(weight_bits=8, pass_rounding="nearest"),
+)
+_ROUNDINGS = (("none", "nearest"), ("nearest", "nearest"), ("none", "truncate"), ("truncate", "truncate"))
+
+
+def loosest(dtype: str, returned: set[str], whole_numbers: bool) -> Arithmetic:
+    """Loose enough for any of them. `returned` has the dtypes of the outputs."""
+    tabled = _FLOAT._replace(phase_steps=1024, table_steps=32)
+    if whole_numbers:
+        return tabled._replace(weight_bits=8, pass_rounding="nearest", rounding="nearest", lost_levels=1.5)
+    coarsest = max([each for each in (*returned, dtype) if each in FLOATS] or ["float32"], key=unit_roundoff)
+    stored_as = coarsest if coarsest != dtype and (dtype in FLOATS or coarsest.endswith("16")) else None
+    return tabled._replace(stored_as=stored_as, accumulator=dtype if dtype.endswith("float16") else "float32")
+
+
+def ladder(dtype: str, loose: Arithmetic) -> list[Arithmetic]:
+    """From tight to loose."""
+    double = DOUBLE._replace(single_pass=True)
+    if loose.rounding == "none":
+        plain = _FLOAT._replace(stored_as=loose.stored_as)
+        if dtype == "float64" and not loose.stored_as:
+            return [double._replace(rounding="none"), plain]
+        return list(dict.fromkeys([plain, plain._replace(accumulator=loose.accumulator)]))
+    if dtype in ("uint8", "int8", "bool"):
+        return list(_FIXED_POINT)
+    # With 16 bits and more, even 14-bit weights cost whole levels, so computing in floats comes first.
+    in_floats = [
+        arithmetic._replace(pass_rounding=between, rounding=last)
+        for arithmetic, (between, last) in product((double, Arithmetic(single_pass=True)), _ROUNDINGS)
+    ]
+    return [*in_floats, _FINE._replace(weight_bits=16), *_FIXED_POINT]
+
+
+def ordinary(dtype: str, loose: Arithmetic) -> Arithmetic:
+    """For a function that none of them explains."""
+    rungs = ladder(dtype, loose)
+    return next((rung for rung in rungs if rung.pass_rounding == "nearest" and rung.position == "float32"), rungs[-1])

@@ -1,0 +1,75 @@
+"""Integers that go through a float type, and are cast back without a check."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from resizecheck.engine.arrays import Image
+from resizecheck.engine.judge import Fault
+from resizecheck.engine.plan import Plan
+from resizecheck.engine.reference import Trial
+from resizecheck.ledger.entry import KnownBug, Scope
+
+_ORDERS = tuple(f"order{order}" for order in range(6))
+
+
+def _round_trip(float_type: str, image: Image) -> Image:
+    """The cast back is this processor's own, whatever that does past the end of the range."""
+    with np.errstate(invalid="ignore"):
+        return image.astype(float_type).astype(image.dtype)
+
+
+def _picks_through(float_type: str, *dtypes: str) -> Callable[[Plan, Trial], Plan | None]:
+    misreads = partial(_round_trip, float_type)
+    return lambda plan, trial: replace(plan, misreads=misreads) if trial.dtype in dtypes and plan.only_picks else None
+
+
+def overflows(*dtypes: str) -> Callable[[Plan, Trial], Plan | None]:
+    return lambda plan, trial: replace(plan, overflows=True) if trial.dtype in dtypes and not plan.only_picks else None
+
+
+BUGS = (
+    KnownBug(
+        Fault(
+            "torchvision-nearest-float32",
+            "nearest sends wide integers through float32",
+            _picks_through("float32", "uint32", "int32", "int64"),
+        ),
+        scopes=(Scope("torchvision", ("nearest_exact", "nearest"), ">=0.8"),),
+        hits="uint32, int32 and int64 beyond 2 ** 24, as in label or ID masks. They lose their low bits, "
+        "and on x86 the largest value becomes the lowest.",
+        example="1x2:1x3",
+        dtype="int32",
+    ),
+    KnownBug(
+        Fault(
+            "torchvision-integer-overflow",
+            "a result beyond the integer range is not clamped",
+            overflows("int8", "uint16", "int16", "uint32", "int32", "int64"),
+        ),
+        scopes=(Scope("torchvision", ("bicubic", "bilinear", "lanczos"), ">=0.8"),),
+        hits="Integer types other than uint8. Overshoot wraps around, so white turns black. With 32 and 64 bits "
+        "bilinear does it too, because float32 rounds the largest value up.",
+        example="1x2:2x4",
+        dtype="int32",
+    ),
+    KnownBug(
+        Fault("scipy-nearest-float64", "order 0 sends int64 through float64", _picks_through("float64", "int64")),
+        scopes=(Scope("scipy", _ORDERS[:1], ">=1.6"), Scope("skimage", _ORDERS[:1], ">=0.19")),
+        hits="int64 beyond 2 ** 53. It loses its low bits, and on x86 the largest value becomes the lowest.",
+        example="1x3:2x1",
+        other_examples=("1x3:1x1",),
+        dtype="int64",
+    ),
+    KnownBug(
+        Fault("scipy-int64-overflow", "a result at the top of int64 overflows", overflows("int64")),
+        scopes=(Scope("scipy", _ORDERS[1:], ">=1.6"),),
+        hits="int64 results that reach the largest value. They are clamped to it as a float64, which is one too "
+        "many, and on x86 become the lowest value.",
+        example="1x3:2x1",
+        other_examples=("1x3:1x1", "32x32:30x30"),
+        dtype="int64",
+    ),
+)

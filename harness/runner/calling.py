@@ -1,0 +1,136 @@
+"""Gives each call its process, and gets a job's outputs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from resizecheck.adapters import Code
+from resizecheck.cases import Case
+from resizecheck.cases.content import image_for
+from resizecheck.engine.arrays import Image
+from resizecheck.engine.judge import Expectation, Failure
+from resizecheck.engine.reference import Kind, Trial
+from resizecheck.engine.sizing import output_sizes
+from resizecheck.names import Resizer
+from resizecheck.runner.callers import Caller, IsolatedCaller, LocalCaller
+from resizecheck.runner.job import Job, Program, Subject
+
+_BATCH_VALUES = 500_000
+_NOT_NEEDED = Failure("unsupported", "no comparison needs it")
+
+Outputs = list[tuple[Expectation, Image | Failure]]
+"""One trial's, subject by subject."""
+
+
+class Processes:
+    """Functions and other interpreters always get a process of their own; with `isolate`, so does each library."""
+
+    def __init__(self, timeout: float, isolate: bool) -> None:
+        self._timeout, self._isolate = timeout, isolate
+        self._local = LocalCaller()
+        self._prepared: dict[tuple[object, ...], tuple[Caller, tuple[str, Any]]] = {}
+        self._aside: tuple[tuple[object, ...], IsolatedCaller] | None = None
+
+    def describe(self, resizer: Resizer) -> tuple[str, Any]:
+        return self._prepare(resizer)[1]
+
+    def usual(self, resizer: Resizer) -> Caller:
+        return self._prepare(resizer)[0]
+
+    def for_call(self, resizer: Resizer, code: Code, risky: bool) -> Caller:
+        """A risky call may damage its process without ending it, so it never shares one with ordinary calls."""
+        if not (risky or code.apart):
+            return self.usual(resizer)
+        key = (code.apart, resizer.python, resizer.setup)
+        if self._aside is None or self._aside[0] != key:
+            if self._aside:
+                self._aside[1].close()
+            self._aside = key, IsolatedCaller(self._timeout, resizer.python)
+        return self._aside[1]
+
+    def _prepare(self, resizer: Resizer) -> tuple[Caller, tuple[str, Any]]:
+        key = (resizer.library, resizer.setup, resizer.python)
+        if key not in self._prepared:
+            apart = self._isolate or resizer.is_function or resizer.python
+            caller = IsolatedCaller(self._timeout, resizer.python) if apart else self._local
+            self._prepared[key] = caller, ("ok", None) if resizer.is_function else caller.describe(resizer.adapter)
+        return self._prepared[key]
+
+
+class Calls:
+    """The calls of one job."""
+
+    def __init__(self, processes: Processes, job: Job) -> None:
+        self._processes, self._job = processes, job
+        self._programs: dict[tuple[Kind, bool], list[Program]] = {}
+
+    def programs(self, kind: Kind, backward: bool = False) -> list[Program]:
+        if (programs := self._programs.get((kind, backward))) is None:
+            programs = [subject.program(kind, self._job.ledger, backward) for subject in self._job.subjects]
+            self._programs[kind, backward] = programs
+        return programs
+
+    def outputs(self, cases: Sequence[Case]) -> Iterator[tuple[Trial, Outputs]]:
+        for batch in _batches(trials(cases, self._job.dtypes, self._job.channels)):
+            programs = [self.programs(trial.kind) for trial in batch]
+            # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
+            outcomes = [
+                self._each(subject, [of_trial[number] for of_trial in programs], batch)
+                if number in self._job.called
+                else [_NOT_NEEDED] * len(batch)
+                for number, subject in enumerate(self._job.subjects)
+            ]
+            for place, trial in enumerate(batch):
+                yield trial, [(each.expectation, outcomes[n][place]) for n, each in enumerate(programs[place])]
+                trial.forget()
+
+    def one(self, number: int, trial: Trial, image: Image, gradient: Image | None = None) -> Image | Failure:
+        """One subject on an image of the trial's kind; with `gradient`, its backward pass."""
+        program = self.programs(trial.kind, gradient is not None)[number]
+        if refusal := refusal_of(program, trial):
+            return Failure("unsupported", refusal)
+        caller = self._processes.for_call(self._job.subjects[number].resizer, program.code, trial.case.is_empty)
+        return caller.call(program.code, image, trial.case, gradient)
+
+    def _each(self, subject: Subject, programs: Sequence[Program], batch: Sequence[Trial]) -> list[Image | Failure]:
+        outcomes: dict[Trial, Image | Failure] = {}
+        groups: dict[tuple[Code, bool], list[Trial]] = defaultdict(list)
+        for program, trial in zip(programs, batch, strict=True):
+            if refusal := refusal_of(program, trial):
+                outcomes[trial] = Failure("unsupported", refusal)
+            else:
+                groups[program.code, trial.is_empty].append(trial)
+        for (code, risky), group in groups.items():
+            caller = self._processes.for_call(subject.resizer, code, risky)
+            outcomes.update(zip(group, caller.call_each(code, group), strict=True))
+        return [outcomes[trial] for trial in batch]
+
+
+def refusal_of(program: Program, trial: Trial) -> str | None:
+    case = trial.case
+    if refusal := program.refusal or program.refuses_case(case):
+        return refusal
+    if case.values == "extreme" and (trial.dtype, program.expectation.convention.output) == ("float64", "float32"):
+        return "its float32 result cannot hold float64's extreme values"
+    if case.scale and not trial.is_empty and any(0 in s for s in output_sizes(program.expectation.convention, case)):
+        return "the scale factor gives an empty output"
+    return None
+
+
+def trials(cases: Sequence[Case], dtypes: Sequence[str], channels: Sequence[int]) -> Iterator[Trial]:
+    for case, dtype, count in product(cases, dtypes, channels):
+        yield Trial(case, image_for(case, dtype, count))
+
+
+def _batches(all_trials: Iterator[Trial]) -> Iterator[list[Trial]]:
+    batch: list[Trial] = []
+    values = 0
+    for trial in all_trials:
+        batch.append(trial)
+        values += trial.case.pixels * trial.channels
+        if values >= _BATCH_VALUES:
+            yield batch
+            batch, values = [], 0
+    if batch:
+        yield batch

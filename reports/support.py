@@ -1,0 +1,58 @@
+"""The support table: what each library did with each kind of input."""
+
+from collections import defaultdict
+
+from resizecheck.reports.text import bullets, code, one_line, plain, table
+from resizecheck.results import OUTCOMES, Results, Support
+
+_LEGEND = (
+    "`yes`: the result keeps the promise. `refused`: it raises. `wrong result` includes a silent change of dtype. "
+    "`-`: the library has no call for it. Unless a row says otherwise, input is float32 with 3 channels."
+)
+
+
+def markdown_blocks(results: Results) -> list[str]:
+    if not results.support:
+        return []
+    libraries, rows, notes = _cells(results)
+    lines = [[plain(name), *cells] for name, cells in rows.items()]
+    mixed = bullets(f"{code(library)}, {plain(name)}: {plain(note)}" for library, name, note in notes)
+    blocks = ["## What each library takes", table(["input", *map(code, libraries)], lines), _LEGEND]
+    return blocks + ["Where a library's modes differ:", mixed] * bool(notes)
+
+
+def terminal_text(results: Results) -> str:
+    libraries, rows, notes = _cells(results)
+    lines = [["", *map(one_line, libraries)], *([name, *cells] for name, cells in rows.items())]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+    return "\n".join([*text, "", _LEGEND.replace("`", ""), *(one_line("{}, {}: {}".format(*note)) for note in notes)])
+
+
+def _cells(results: Results) -> tuple[list[str], dict[str, list[str]], list[tuple[str, str, str]]]:
+    """The libraries, a row of cells for each input, and a note for each cell whose modes differ."""
+    groups: dict[str, dict[str, list[Support]]] = defaultdict(lambda: defaultdict(list))
+    for each in results.support:
+        groups[each.input][_library(each.resizer)].append(each)
+    rows, notes = defaultdict(list), []
+    for name, by_library in groups.items():
+        for library, found in by_library.items():
+            outcomes = [outcome for outcome in OUTCOMES if any(each.outcome == outcome for each in found)]
+            rows[name].append(" / ".join(outcomes).replace("no such call", "-"))
+            if len(outcomes) > 1:
+                parts = [
+                    f"{outcome} for {' '.join(_mode(each) for each in found if each.outcome == outcome)}"
+                    for outcome in outcomes[1:]
+                ]
+                notes.append((library, name, "; ".join(parts)))
+    libraries = list(next(iter(groups.values())))
+    return libraries, rows, sorted(notes, key=lambda note: libraries.index(note[0]))
+
+
+def _library(name: str) -> str:
+    library, (_, sign, at) = name.partition(":")[0], name.partition("@")
+    return name if library == "py" else library + sign + at
+
+
+def _mode(found: Support) -> str:
+    return found.resizer.partition("@")[0].partition(":")[2]
