@@ -27,6 +27,13 @@ used, under Python 3.8, and on today's. The cases are n x n to m x m for 1 to 10
 `nox -s history` writes this page.
 
 """
+SUPPORT = """\
+# What each library takes
+
+The output of `resizecheck support` for each library's usual modes; [Inputs](inputs.md) explains the rows.
+`nox -s tables` writes this page.
+
+"""
 
 
 def python(session, *arguments):
@@ -74,6 +81,15 @@ def report(session):
 def bugs(session):
     """Write docs/known-bugs.md from the ledger, running each entry's example."""
     python(session, "resizecheck.ledger.page", ROOT / "docs" / "known-bugs.md")
+
+
+@nox.session
+def tables(session):
+    """Write docs/support.md, docs/onnx-attributes.md and docs/translation.md from the installed libraries."""
+    python(session, "resizecheck", "support", "--out=resizecheck-report/support")
+    text = Path("resizecheck-report/support/report.md").read_text()
+    (ROOT / "docs" / "support.md").write_text(SUPPORT + text[text.index("| input") : text.index("\n## Terms")])
+    python(session, "resizecheck.equivalents.pages", ROOT / "docs")
 
 
 @nox.session

@@ -51,7 +51,7 @@ def promise(call: Call) -> Convention:
         shrink_kernel=None if shrinking == kernel else shrinking,
         grid="half_pixel_symmetric" if subpixel else "half_pixel",
         antialias=bool(call.options["antialias"]) and {kernel, shrinking} != {"nearest"},
-        size_rule="round_half_up",
+        size_rule="round_half_up" if call.options["operator"] == "resize" else None,
         smallest_size=1,
         recompute_scale=not subpixel,
         arithmetic=Arithmetic(table_steps=None if {kernel, shrinking} <= {"nearest", "linear"} else 32),
@@ -93,8 +93,8 @@ def code(call: Call) -> Code:
 def refuses(call: Call) -> str | None:
     if call.layout == "channels_between" and call.rank > 1:
         return "DALI takes channels only before or after the resized axes"
-    if call.rank == 3 and call.options["operator"] == "tensor_resize":
-        return "tensor_resize is run only on images: on volumes it fails once the number of changed axes varies"
+    if call.options["operator"] == "tensor_resize" and (call.rank != 2 or call.layout == "channels_between"):
+        return "tensor_resize is run only on plain images: a pipeline fails once the number of changed axes varies"
     if call.layout == "strided":
         return "DALI takes only contiguous arrays"
     return "DALI takes 2-D and 3-D input, and no 1-D" if call.rank == 1 else None

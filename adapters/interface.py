@@ -29,6 +29,8 @@ class Option(NamedTuple):
 
     default: Value
     choices: tuple[Value, ...] = ()
+    as_number: bool = False
+    """A switch that the library writes as 1 and 0."""
 
 
 ON = Option(True, (True, False))

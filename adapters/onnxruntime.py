@@ -14,8 +14,8 @@ _OPTIONS = {
     _GRID: Option("half_pixel", _GRIDS),
     "nearest_mode": Option("round_prefer_floor", tuple(NEAREST_MODES)),
     "cubic_coeff_a": Option(-0.75),
-    "exclude_outside": OFF,
-    "antialias": OFF,
+    "antialias": OFF._replace(as_number=True),
+    "exclude_outside": OFF._replace(as_number=True),
 }
 
 _SETUP = """\

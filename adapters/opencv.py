@@ -64,7 +64,11 @@ def code(call: Call) -> Code:
 def refuses(call: Call) -> str | None:
     dtypes = _COMMON + {"linear_exact": ("int8", "int32")}.get(call.mode, ())
     if call.mode.startswith("nearest"):
-        dtypes += ("int8", "int32") + ("uint32", "bool", "float16") * (not call.before("5"))
+        dtypes += (
+            ("int8", "int32")
+            + ("uint32", "bool", "float16") * (not call.before("5"))
+            + ("int64",) * (not call.before("5.1"))
+        )
     most = 512 if call.before("5") else 128
     if call.channels > most:
         return f"OpenCV takes at most {most} channels"
@@ -95,7 +99,7 @@ ADAPTER = Adapter(
     promise=promise,
     code=code,
     lacks=lambda call: needs(call, "OpenCV", {"nearest_exact": (call.mode == "nearest_exact", "4.5")}),
-    dtypes=(*_COMMON, "int8", "uint32", "int32", "bool", "float16"),
+    dtypes=(*_COMMON, "int8", "uint32", "int32", "int64", "bool", "float16"),
     refuses=refuses,
     refuses_case=refuses_case,
     layouts=(*ARRAY_LAYOUTS, "threads"),

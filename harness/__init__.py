@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from resizecheck.api import assert_same_resize, compare, report, support, sweep
+    from resizecheck.equivalents.matching import match
     from resizecheck.errors import UsageError
     from resizecheck.listing import list_libraries
     from resizecheck.onnx_operator import onnx_resize
     from resizecheck.pins.commands import pin, unpin, verify
     from resizecheck.releases.history import bisect, upgrade
-    from resizecheck.results import Finding, Library, Results, Row, Support, load_results
+    from resizecheck.results import Equivalent, Finding, Library, Results, Row, Support, load_results
 
 __all__ = [
+    "Equivalent",
     "Finding",
     "Library",
     "Results",
@@ -24,6 +26,7 @@ __all__ = [
     "compare",
     "list_libraries",
     "load_results",
+    "match",
     "onnx_resize",
     "pin",
     "report",
@@ -35,7 +38,16 @@ __all__ = [
 ]
 
 # Searched on first use, so that importing the package costs nothing.
-_HOMES = ("errors", "results", "onnx_operator", "api", "listing", "pins.commands", "releases.history")
+_HOMES = (
+    "errors",
+    "results",
+    "onnx_operator",
+    "api",
+    "listing",
+    "pins.commands",
+    "releases.history",
+    "equivalents.matching",
+)
 
 
 def __getattr__(name: str) -> Any:

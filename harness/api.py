@@ -22,7 +22,15 @@ from resizecheck.checking import Run, start
 from resizecheck.errors import UsageError, fold
 from resizecheck.files import check_writable, write_files
 from resizecheck.names import Name, Names, expand, listed, parse
-from resizecheck.options import CASE_OPTIONS, Options, Running, RunOptions, chooses_cases, split_options
+from resizecheck.options import (
+    CASE_OPTIONS,
+    Options,
+    Running,
+    RunOptions,
+    chooses_cases,
+    quick_by_default,
+    split_options,
+)
 from resizecheck.reports.nearest_table import COLUMNS, RESCALE_ROWS
 from resizecheck.reports.terminal import mismatch_message
 from resizecheck.results import Results
@@ -111,9 +119,7 @@ def assert_same_resize(
     """
     __tracebackhide__ = True
     allowed = allowed_verdicts(allow)
-    if not (options.get("sizes") or options.get("cases")):
-        options["quick"] = True
-    results = compare(first, second, **options)
+    results = compare(first, second, **quick_by_default(options))
     if not results.results or any(verdict not in allowed for row in results.results for verdict in row.verdicts):
         raise AssertionError(mismatch_message(results, allowed))
     return results

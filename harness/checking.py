@@ -34,6 +34,13 @@ class Run:
         self.subjects = list(found.subjects)
         self._progress = progress
 
+    def add(self, resizers: Sequence[Resizer]) -> None:
+        """More subjects. Those that cannot run are noted, and do not make the run incomplete."""
+        found = survey(self.pool, resizers, asked=False)
+        self.subjects += found.subjects
+        self.survey.libraries |= found.libraries
+        self.survey.unavailable += found.unavailable
+
     def fit_functions(self, partner: Subject | None = None) -> None:
         """Without a partner, each function after the first is presumed to mean what the first does."""
         for number, subject in enumerate(self.subjects):

@@ -200,7 +200,8 @@ def _parse_value(name: str, option: Option, text: str) -> Value:
     if option.choices:
         spellings = {spell(choice): choice for choice in option.choices}
         word = _TRUTH.get(fold(text), text) if "true" in spellings else text
-        return spellings[choose(word, spellings, f"value for {name}")]
+        value = spellings[choose(word, spellings, f"value for {name}")]
+        return int(value) if option.as_number and text.strip().isdigit() else value
     try:
         if isfinite(number := float(text)):
             return number

@@ -65,3 +65,7 @@ def split_options(options: RunOptions) -> tuple[Selection, Running]:
 def chooses_cases(options: RunOptions) -> bool:
     """Whether any option about the cases is given."""
     return any(value for name, value in options.items() if name in CASE_OPTIONS)
+
+
+def quick_by_default(options: Options) -> Options:
+    return options if options.get("sizes") or options.get("cases") else options | {"quick": True}

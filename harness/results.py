@@ -137,6 +137,25 @@ class Support:
 
 
 @dataclass(frozen=True)
+class Equivalent:
+    """A library call, measured against the resizer that it might stand in for."""
+
+    name: str
+    equivalent: bool
+    """No case is worse than `rounding` or `tie`."""
+    verdicts: dict[str, int]
+    worst: dict[str, str]
+    differing: dict[str, int]
+    """The cases that are worse than that."""
+    largest_error: dict[str, float]
+    """These three and `code` are by dtype."""
+    causes: list[str]
+    """Of the cases that are worse, the commonest first."""
+    code: dict[str, str]
+    """Source that defines `resize(image, size)`."""
+
+
+@dataclass(frozen=True)
 class Bisection:
     first_different: str | None
     last_same: str
@@ -159,6 +178,8 @@ class Results:
     """For each subject that is compared with its earlier self, what differs in its build and machine."""
     bisection: Bisection | None = None
     support: list[Support] = field(default_factory=list)
+    matches: list[Equivalent] = field(default_factory=list)
+    """The best first."""
 
     @property
     def is_drift(self) -> bool:
@@ -203,6 +224,7 @@ def load_results(path: str | PathLike[str]) -> Results:
             "scale_results": [_row(each) for each in data["scale_results"]],
             "unavailable": [_record(Unavailable, each) for each in data["unavailable"]],
             "known_bugs": [_record(KnownBugRecord, each) for each in data["known_bugs"]],
+            "matches": [_record(Equivalent, each) for each in data.get("matches", [])],
             "support": [_record(Support, each) for each in data.get("support", [])],
         }
         bisection = data.get("bisection") and _record(Bisection, data["bisection"])

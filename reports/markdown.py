@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from resizecheck.reports import drift, summary, support
+from resizecheck.reports import drift, equivalents, summary, support
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
 from resizecheck.results import ADJOINT, PROMISE, Finding, Results, Row
@@ -29,10 +29,17 @@ _TERMS = (
 
 
 def render(results: Results) -> str:
-    blocks = _drift(results) if results.is_drift else _check(results) if results.results else []
-    blocks += support.markdown_blocks(results)
+    blocks = [*_body(results), *support.markdown_blocks(results)]
     blocks = ["# resizecheck report", *blocks, *_environment(results), "## Terms", _LEGEND, _TERMS]
     return "\n\n".join(block for block in blocks if block) + "\n"
+
+
+def _body(results: Results) -> list[str]:
+    if results.is_drift:
+        return _drift(results)
+    if results.command == "match" and results.results:
+        return equivalents.match_blocks(results, summary.scope(results))
+    return _check(results) if results.results else []
 
 
 def _drift(results: Results) -> list[str]:

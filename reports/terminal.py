@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from resizecheck.reports import drift, summary, support
+from resizecheck.reports import drift, equivalents, summary, support
 from resizecheck.reports.text import error, one_line
 from resizecheck.results import ADJOINT, Library, Results, Row
 
@@ -40,6 +40,8 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
 def render(results: Results) -> str:
     if results.is_drift:
         return drift.terminal_text(results)
+    if results.command == "match":
+        return equivalents.match_text(results, summary.scope(results))
     if results.command == "support":
         return support.terminal_text(results)
     if results.command == "pin":

@@ -95,6 +95,19 @@ def _support(names: Names = None, out: MaybeOut = None, python: Python = None, a
     _run(resizecheck.support, as_json, names or (), out=out, python=python)
 
 
+@app.command("match")
+@with_shared_options
+def _match(
+    name: Annotated[str, Argument(metavar="NAME")],
+    library: Annotated[str, Option("--in", metavar="LIBRARY", help="The library to search.")],
+    out: MaybeOut = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Find the call in a library that reproduces a resizer, by default on the quick sizes."""
+    _run(resizecheck.match, as_json, name, library, out=out, **given(options))
+
+
 @app.command("pin")
 @with_shared_options
 def _pin(

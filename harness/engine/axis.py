@@ -1,12 +1,13 @@
 """The weights of one axis, and how they are applied."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from resizecheck.engine.arrays import Floats, Indices, Mask
 from resizecheck.engine.borders import BORDERS
+from resizecheck.engine.caches import remembered
 from resizecheck.engine.grids import Span, positions
 from resizecheck.engine.kernels import KERNELS, kernel_named
 from resizecheck.engine.sampling import Lean, Rule, Samples, sample
@@ -108,13 +109,14 @@ class Axis:
         return name in KERNELS and kernel_named(*self.rule.kernel).tiles
 
     @cached_property
-    def _response(self) -> Floats:
+    def response(self) -> Floats:
+        """Its output for one irregular signal."""
         response: Floats = (self.weights * _probe(self.span.source)[self.index]).sum(axis=1)
         return response
 
     def acts_like(self, other: "Axis") -> bool:
         """Whether the two have the same weights, judged by their response to one irregular signal."""
-        return self is other or float(np.abs(self._response - other._response).max()) < 1e-11
+        return self is other or float(np.abs(self.response - other.response).max()) < 1e-11
 
     def leanings(self, slack: float) -> list[tuple[Lean | None, "Axis"]]:
         """The axis under each legitimate way to settle its open choices."""
@@ -128,7 +130,7 @@ class Axis:
         return [(lean, axis if self.blanked is None else axis.without(self.blanked)) for lean, axis in leaned]
 
 
-@lru_cache(maxsize=512)
+@remembered(512)
 def build_axis(rule: Rule, span: Span, lean: Lean | None = None) -> Axis:
     at, border = positions(rule.grid, span), BORDERS[rule.border]
     samples = sample(rule, span, at, lean)
@@ -154,7 +156,7 @@ def _spread(index: Indices, weights: Floats, length: int) -> Floats:
     return np.bincount(flat, weights.ravel(), rows * length).astype(np.float64, copy=False).reshape(rows, length)
 
 
-@lru_cache(maxsize=256)
+@remembered(256)
 def _probe(length: int) -> Floats:
     signal: Floats = 2 + np.sin(np.arange(1.0, length + 1) ** 2)
     return signal

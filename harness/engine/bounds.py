@@ -1,6 +1,6 @@
 """How far honest arithmetic can stray from the reference. docs/verdicts.md has the derivation."""
 
-from functools import cache, lru_cache
+from functools import cache
 from math import ceil, prod
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from resizecheck.cases.dtypes import Limits, integer_limits, unit_roundoff
 from resizecheck.convention import Arithmetic
 from resizecheck.engine.arrays import Floats
 from resizecheck.engine.axis import Axis
+from resizecheck.engine.caches import remembered
 from resizecheck.engine.grids import positions
 from resizecheck.engine.kernels import kernel_named
 from resizecheck.engine.plan import Plan
@@ -44,7 +45,7 @@ def bound_on(trial: Trial, plan: Plan) -> Bound:
     return bound
 
 
-@lru_cache(maxsize=256)
+@remembered(256)
 def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
     """The bound for values inside `limits`, with `stored_as` the dtype of the result."""
     arithmetic, axes, gain = plan.convention.arithmetic, plan.axes, plan.gain
@@ -91,7 +92,7 @@ def _rounding(how: str, lowest: float) -> tuple[float, float]:
     return (1.0, 1.0) if how == "truncate" and lowest < 0 else _ROUNDING[how]
 
 
-@lru_cache(maxsize=512)
+@remembered(512)
 def _axis_error(axis: Axis, arithmetic: Arithmetic) -> tuple[float, float]:
     """One pass's error, as a share of the largest value and as a share of the value range."""
     name = axis.rule.kernel[0]

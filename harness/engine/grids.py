@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
 from math import lcm
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resizecheck.engine.arrays import Floats, Indices, Mask
+from resizecheck.engine.caches import remembered
 
 HALF = Fraction(1, 2)
 
@@ -78,7 +78,7 @@ class Positions(NamedTuple):
         return outside
 
 
-@lru_cache(maxsize=256)
+@remembered(256)
 def positions(grid: str, span: Span) -> Positions:
     start, step = span.line or GRIDS[grid](span)
     unit = lcm(start.denominator, step.denominator, span.denominator)

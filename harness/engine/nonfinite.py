@@ -5,6 +5,8 @@ One that a resizer loses needs no check of its own: the reference has a stand-in
 """
 
 from collections.abc import Callable
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -45,12 +47,11 @@ def weighted(trial: Trial, plan: Plan) -> Mask:
 
 def _spread(holes: Mask, plan: Plan, through: Callable[[Axis, Floats, int], Floats]) -> Mask:
     reached = (holes.any(axis=0, keepdims=True) | holes if plan.mixes_channels else holes).astype(np.float64)
-    for stage in (plan.smoothing, plan.axes):
-        for place, axis in enumerate(stage, -len(stage)):
-            if axis is not None and axis.rule.kernel[0].startswith("spline"):  # its prefilter runs along the whole line
-                reached = reached.max(axis=place, keepdims=True).repeat(axis.span.target, place)
-            elif axis is not None:
-                reached = through(axis, reached, place)
+    for place, (axis, smoothing) in enumerate(zip(plan.axes, plan.smoothing, strict=True), -len(plan.axes)):
+        if axis.rule.kernel[0].startswith("spline"):  # its prefilter runs along the whole line
+            reached = reached.max(axis=place, keepdims=True).repeat(axis.span.target, place)
+        else:
+            reached = through(axis, smoothing.along(reached, place) if smoothing else reached, place)
     return reached > 0
 
 
@@ -61,9 +62,9 @@ def _with_weight(axis: Axis, reached: Floats, place: int) -> Floats:
 def _in_window(axis: Axis, reached: Floats, place: int) -> Floats:
     """What code with a fixed number of taps may read, since 0 times NaN is NaN."""
     name, samples, span = axis.rule.kernel[0], axis.samples, axis.span
-    if name in ("nearest", "smoothing"):
+    if name == "nearest":
         leaned = [each for _, each in axis.leanings(0.0)]
-        return np.sum([_with_weight(each, reached, place) for each in leaned], axis=0, dtype=np.float64)
+        return reduce(add, (_with_weight(each, reached, place) for each in leaned))
     at = positions(axis.rule.grid, span)
     centres, radius = at.whole + at.phase, float(span.step + 1) / 2
     if samples.distance is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -12,9 +12,11 @@ from resizecheck.convention import Convention
 from resizecheck.engine.arrays import Floats, Image
 from resizecheck.engine.axis import Axis, build_axis
 from resizecheck.engine.borders import BORDERS
+from resizecheck.engine.caches import remembered
 from resizecheck.engine.grids import Span
 from resizecheck.engine.sampling import Rule
 from resizecheck.engine.sizing import exact_factor
+from resizecheck.engine.smoothing import Smoothing
 
 NEAREST = ("nearest", 0.0)
 
@@ -24,7 +26,7 @@ class Geometry(NamedTuple):
 
     axes: tuple[Axis, ...]
     copied: tuple[bool, ...]
-    smoothing: tuple[Axis | None, ...]
+    smoothing: tuple[Smoothing | None, ...]
     fill: float
 
 
@@ -33,7 +35,7 @@ class Plan:
     convention: Convention
     case: Case
     axes: tuple[Axis, ...]
-    smoothing: tuple[Axis | None, ...]
+    smoothing: tuple[Smoothing | None, ...]
     may_drop_pixels: bool = False
     """Describes a fault: a source pixel on the line between two outputs can go to neither."""
     extra_error: float = 0.0
@@ -75,7 +77,8 @@ class Plan:
     @cached_property
     def reads_fill(self) -> bool:
         """Whether some output has a share of the value outside the image."""
-        return any(abs(axis.weights.sum(axis=1) - 1).max() > 1e-9 for axis in (*self.axes, *self.smoothing) if axis)
+        blurs_it_in = any(self.smoothing) and BORDERS[self.convention.border].outside == "fill"
+        return blurs_it_in or any(abs(axis.weights.sum(axis=1) - 1).max() > 1e-9 for axis in self.axes)
 
     @cached_property
     def fill(self) -> float:
@@ -84,7 +87,7 @@ class Plan:
         return self.convention.fill if border.outside == "fill" or border.cuts_off else 0.0
 
 
-@lru_cache(maxsize=256)
+@remembered(256)
 def plan_for(convention: Convention, case: Case, size: Size) -> Plan:
     factors = case.scale if case.scale and not convention.recompute_scale else (None,) * len(size)
     axes, smoothing = [], []
@@ -100,7 +103,7 @@ def plan_for(convention: Convention, case: Case, size: Size) -> Plan:
                 rule, span = rule._replace(grid="half_pixel"), Span.of(source, target, step)
         axes.append(build_axis(rule, span))
         smooths = convention.smoothing and span.shrinks
-        smoothing.append(build_axis(Rule(("smoothing", 0.0), border=convention.border), span) if smooths else None)
+        smoothing.append(Smoothing(span, convention.border) if smooths else None)
     return Plan(convention, case, tuple(axes), tuple(smoothing))
 
 
@@ -110,7 +113,7 @@ def _copied(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]
     return (convention.unchanged == "copy_image" and shape == size,) * len(size)
 
 
-@lru_cache(maxsize=64)
+@remembered(64)
 def _span(source: int, target: int, factor: float | None) -> Span:
     return Span.of(source, target, Fraction(source, target) if factor is None else 1 / exact_factor(factor))
 

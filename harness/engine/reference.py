@@ -1,6 +1,6 @@
 """The exact result of a plan on one image, in float64."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from resizecheck.convention import Convention
 from resizecheck.engine.arrays import Floats, Image, Mask, planar
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.plan import Plan
+from resizecheck.engine.smoothing import after_smoothing
 
 
 class Route(NamedTuple):
@@ -42,6 +43,7 @@ class Kind(NamedTuple):
         return self.dtype == "uint8" and self.channels in (2, 4)
 
 
+_BAND_VALUES = 1 << 19
 _PLAIN, _FINAL, _TO_INPUT = [Route()], [Route(final="dtype")], [Route(final="input")]
 _ANY_ORDER = [*_FINAL, Route("width", "dtype"), Route("height", "dtype")]
 
@@ -54,23 +56,22 @@ class Trial:
         self.dtype, self.channels = dtype_name(image.dtype), image.shape[-1]
         self.kind = Kind.of(case, self.dtype, self.channels)
         self.is_empty = case.is_empty
-        self.values = planar(image)
         self.saturation = integer_limits(self.dtype)
         self.holes: Mask | None = None
         """Where the image has NaN or infinity. `values` has stand-ins there."""
         if case.values == "nonfinite" and not self.saturation:
-            self.holes = ~np.isfinite(self.values)
-            self.values = with_stand_ins(self.values)
+            self.holes = ~np.isfinite(planar(image))
         self.limits: Limits = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
         self._results: dict[tuple[object, ...], Floats] = {}
 
     @cached_property
+    def values(self) -> Floats:
+        return planar(self.image) if self.holes is None else with_stand_ins(planar(self.image))
+
+    @cached_property
     def extent(self) -> Limits:
-        values = self.values if self.holes is None else self.values[~self.holes]
-        if not values.size:
-            return 0.0, 0.0
-        low, high = float(values.min()), float(values.max())
-        return low, high
+        values = self.image if self.holes is None else self.values[~self.holes]
+        return (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
 
     def forget(self) -> None:
         """Free the references."""
@@ -104,7 +105,7 @@ class Trial:
     def reference(self, plan: Plan, route: Route, axes: tuple[Axis, ...] | None = None) -> Floats:
         """The plan's result, with `axes` in place of its own if given. Callers must not write to it."""
         axes = axes or plan.axes
-        key = (axes, self._input_key(plan), route, plan.stores)
+        key = (axes, self._input_key(plan), route)
         if (result := self._results.get(key)) is None:
             if route.final is None:
                 result = self._passes(plan, axes, route.first_pass)
@@ -119,43 +120,46 @@ class Trial:
     def _input_key(self, plan: Plan) -> tuple[object, ...]:
         convention = plan.convention
         signed_unit = convention.unit_range and self.limits[0] < 0
-        return plan.smoothing, self.fill(plan), plan.misreads, signed_unit, self.premultiplies(convention)
+        return plan.smoothing, self.fill(plan), plan.misreads, plan.stores, signed_unit, self.premultiplies(convention)
 
     def _passes(self, plan: Plan, axes: tuple[Axis, ...], first_pass: str | None) -> Floats:
         # Weights that read the fill value are zero, so values are measured from that value.
         fill, first = self.fill(plan), -2 if first_pass == "height" else -1
         key = (axes[first], first, self._input_key(plan))
         if (planes := self._results.get(key)) is None:
-            planes = self._results[key] = axes[first].along(self._smoothed(plan, fill), first)
-        if plan.stores:
-            planes = _stored(plan.stores, axes[first], planes)
-        elif first_pass:
+            across = -1 if first == -2 else -len(axes)
+            bands = [_pass(plan, axes, first, band - fill if fill else band) for band in self._bands(plan, across)]
+            planes = self._results[key] = bands[0] if len(bands) == 1 else np.concatenate(bands, across)
+        if first_pass and not plan.stores:
             planes = planes.clip(self.limits[0] - fill, self.limits[1] - fill)
         for place in range(-1, -len(axes) - 1, -1):
-            if place != first:
-                planes = axes[place].along(planes, place)
-                planes = _stored(plan.stores, axes[place], planes) if plan.stores else planes
+            planes = planes if place == first else _pass(plan, axes, place, planes)
         return planes + fill if fill else planes
 
-    def _source(self, plan: Plan) -> Floats:
-        planes = planar(plan.misreads(self.image)) if plan.misreads else self.values
-        if plan.convention.unit_range and self.limits[0] < 0:  # the range ends at -1
-            return np.maximum(planes, -self.limits[1])
-        return premultiply(planes) if self.premultiplies(plan.convention) else planes
-
-    def _smoothed(self, plan: Plan, fill: float) -> Floats:
-        planes = self._source(plan) - fill if fill else self._source(plan)
-        for place, axis in enumerate(plan.smoothing, -len(plan.smoothing)):
-            planes = axis.along(planes, place) if axis else planes
-        return planes
+    def _bands(self, plan: Plan, across: int) -> Iterator[Floats]:
+        """The input as the plan reads it. A large one comes in bands, and is never held in float64 as a whole."""
+        image, count = plan.misreads(self.image) if plan.misreads else self.image, self.image.size // _BAND_VALUES
+        bands: Iterable[Floats]
+        if not count:
+            bands = [planar(image) if plan.misreads else self.values]
+        else:
+            parts = np.array_split(image, min(count, image.shape[across - 1]) if image.ndim > 2 else 1, across - 1)
+            bands = (planar(part) if self.holes is None else with_stand_ins(planar(part)) for part in parts)
+        for band in bands:
+            if plan.convention.unit_range and self.limits[0] < 0:  # the range ends at -1
+                yield np.maximum(band, -self.limits[1])
+            else:
+                yield premultiply(band) if self.premultiplies(plan.convention) else band
 
     def _final_limits(self, plan: Plan, final: str, unclipped: Floats) -> Limits:
         if final == "dtype":
             return self.limits
         (low, high), fill = self.extent, self.fill(plan)
         if plan.convention.clip == "smoothed_range":
-            smoothed = self._smoothed(plan, fill) + fill
-            low, high = float(smoothed.min()), float(smoothed.max())
+            smoothed = np.concatenate(list(self._bands(plan, -1)), -1) - fill
+            for place, axis in enumerate(plan.smoothing, -len(plan.smoothing)):
+                smoothed = axis.along(smoothed, place) if axis else smoothed
+            low, high = float(smoothed.min()) + fill, float(smoothed.max()) + fill
         elif self.holes is not None:  # an infinity opens its end of the range, and a stand-in must get through
             given = self.image.astype(np.float64)
             low, high = -np.inf if np.isneginf(given).any() else low, np.inf if np.isposinf(given).any() else high
@@ -167,8 +171,10 @@ class Trial:
         return low, high
 
 
-def _stored(stores: Callable[[Floats], Floats], axis: Axis, planes: Floats) -> Floats:
-    return planes if axis.span.source == axis.span.target else stores(planes)
+def _pass(plan: Plan, axes: tuple[Axis, ...], place: int, planes: Floats) -> Floats:
+    axis, smoothing = axes[place], plan.smoothing[place]
+    planes = (after_smoothing(axis, smoothing) if smoothing else axis).along(planes, place)
+    return plan.stores(planes) if plan.stores and axis.span.source != axis.span.target else planes
 
 
 def with_stand_ins(values: Floats) -> Floats:

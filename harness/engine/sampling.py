@@ -110,18 +110,8 @@ def _sample_cell_mean(rule: Rule, span: Span, at: Positions, lean: Lean | None) 
     return Samples(area.taps, (area.values > 0).astype(np.float64))
 
 
-def _sample_smoothing(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
-    """A Gaussian that keeps the length. Its sigma is (step - 1) / 2, and it is cut at four sigma."""
-    sigma = (span.step - 1) / 2
-    reach = int(8 * sigma + 1) // 2
-    offsets = np.arange(-reach, reach + 1)
-    values = np.exp(-0.5 * (offsets / float(sigma)) ** 2)
-    return Samples(np.arange(span.source)[:, None] + offsets, np.tile(values, (span.source, 1)))
-
-
 _SPECIAL: dict[str, Callable[[Rule, Span, Positions, Lean | None], Samples]] = {
     "nearest": _sample_nearest,
     "area": _sample_area,
     "cell_mean": _sample_cell_mean,
-    "smoothing": _sample_smoothing,
 }

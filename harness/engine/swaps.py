@@ -1,11 +1,11 @@
 """Which parts of two conventions have to be swapped to turn one's reference into the other's."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 from resizecheck.convention import Convention
 from resizecheck.engine.axis import Axis, build_axis
+from resizecheck.engine.caches import remembered
 from resizecheck.engine.plan import Geometry
 
 ONLY_VALUE_RANGE = "value range"
@@ -49,7 +49,7 @@ _WORDS: dict[str, tuple[str, Callable[[Convention], str]]] = {
 }
 
 
-@lru_cache(maxsize=256)
+@remembered(256)
 def geometry_swaps(first: Geometry, second: Geometry) -> frozenset[str]:
     """The fields that differ and that change the weights of this very case."""
     fields: frozenset[str] = frozenset()
@@ -63,7 +63,7 @@ def geometry_swaps(first: Geometry, second: Geometry) -> frozenset[str]:
     return fields | {"border"} if first.fill != second.fill else fields
 
 
-@lru_cache(maxsize=4096)
+@remembered(4096)
 def explain(fields: frozenset[str], first: Convention, second: Convention) -> str:
     """`border: drop and renormalise against mirror`, and so on for each field."""
     parts = [
@@ -72,7 +72,7 @@ def explain(fields: frozenset[str], first: Convention, second: Convention) -> st
     return "; ".join(parts + sorted(fields - _WORDS.keys()))
 
 
-@lru_cache(maxsize=1024)
+@remembered(1024)
 def _axis_swaps(ours: Axis, theirs: Axis) -> frozenset[str]:
     """Let either side take over the other's fields one by one; those that neither can take unnoticed are the cause.
 

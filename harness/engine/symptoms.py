@@ -66,7 +66,9 @@ def diagnose(trial: Trial, plan: Plan, actual: Floats, expected: Floats, wrong: 
         and bool((np.abs(error).max(axis=0) > 0.75 * (trial.limits[1] - trial.limits[0])).all()),
     }
     picks = plan.only_picks and plan.convention.kernel == "nearest"
-    traits["it takes the wrong source pixel"] = picks and np.isin(got, trial.values).all()
+    traits["it takes the wrong source pixel"] = (
+        picks and np.isin(got, trial.image if trial.holes is None else trial.values).all()
+    )
     symptom = "values that are not the nearest pixel's" if picks else "wrong values"
     return symptom, frozenset(trait for trait, holds in traits.items() if holds)
 

@@ -18,7 +18,9 @@ _ORDERS = tuple(f"order{order}" for order in range(6))
 def _round_trip(float_type: str, image: Image) -> Image:
     """The cast back is this processor's own, whatever that does past the end of the range."""
     with np.errstate(invalid="ignore"):
-        return image.astype(float_type).astype(image.dtype)
+        floats = image.astype(float_type)
+        # SciPy rounds by adding a half, which between 2 ** 52 and 2 ** 53 can add a whole.
+        return np.asarray(floats + np.sign(floats) / 2 * (float_type == "float64")).astype(image.dtype)
 
 
 def _picks_through(float_type: str, *dtypes: str) -> Callable[[Plan, Trial], Plan | None]:
@@ -58,7 +60,7 @@ BUGS = (
     KnownBug(
         Fault("scipy-nearest-float64", "order 0 sends int64 through float64", _picks_through("float64", "int64")),
         scopes=(Scope("scipy", _ORDERS[:1], ">=1.6"), Scope("skimage", _ORDERS[:1], ">=0.19")),
-        hits="int64 beyond 2 ** 53. It loses its low bits, and on x86 the largest value becomes the lowest.",
+        hits="int64 beyond 2 ** 52. It loses its low bits, and on x86 the largest value becomes the lowest.",
         example="1x3:2x1",
         other_examples=("1x3:1x1",),
         dtype="int64",
@@ -69,7 +71,7 @@ BUGS = (
         hits="int64 results that reach the largest value. They are clamped to it as a float64, which is one too "
         "many, and on x86 become the lowest value.",
         example="1x3:2x1",
-        other_examples=("1x3:1x1", "32x32:30x30"),
+        other_examples=("1x3:1x1", "1x4:1x9", "4x4:9x9"),
         dtype="int64",
     ),
 )

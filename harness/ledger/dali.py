@@ -52,6 +52,8 @@ def _blurs_channels(plan: Plan, trial: Trial) -> Plan | None:
     # Rounding decides which of the two neighbours gets in, so the entry covers any error up to both their weights.
     unchanged = plan.axes[0].span.source == plan.axes[0].span.target
     blur = 2 * exp(-4) * (plan.convention.kernel == "narrow_gaussian")
+    if unchanged and plan.only_picks:  # the width is now the outer axis
+        return plan.with_axes([plan.axes[0], _running_sum(plan.axes[-1])])
     return replace(plan, extra_error=blur, mixes_channels=True) if unchanged and trial.channels > 1 else None
 
 
@@ -67,12 +69,12 @@ BUGS = (
         scopes=(
             Scope(
                 "dali",
-                _INTERPOLATING,
+                (*_INTERPOLATING, "gaussian"),
                 ">=1.53",
                 {"antialias": (True,), "min_filter": ("none",), "device": ("cpu",)},
             ),
         ),
-        hits="Shrinking by a factor above 1365 (lanczos3), 2048 (cubic) or 4096 (linear). The kernel is too narrow.",
+        hits="Shrinking by a factor above 1365 (lanczos3), 2048 (cubic) or 4096 (the others). The kernel falls short.",
         example="1x16000:1x2",
     ),
     KnownBug(
@@ -84,11 +86,11 @@ BUGS = (
                 axis.span.source == axis.span.target for axis in one.plan.axes + other.plan.axes
             ),
         ),
-        scopes=(Scope("dali", ("gaussian", *_INTERPOLATING), ">=2", {"operator": ("tensor_resize",)}),),
+        scopes=(Scope("dali", ("gaussian", "nn", *_INTERPOLATING), ">=2", {"operator": ("tensor_resize",)}),),
         hits="An unchanged height. That axis is skipped, and the filter runs over the channels in its place: "
-        "GAUSSIAN blurs them by 2%, and the other filters let NaN through.",
+        "GAUSSIAN blurs them by 2%, the other filters let NaN through, and nearest drifts along the width.",
         example="1x1:1x1",
-        other_examples=("1x4:1x2/nonfinite",),
+        other_examples=("1x4:1x2/nonfinite", "1x2:200x41/tall"),
         channels=3,
     ),
 )

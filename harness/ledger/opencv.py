@@ -118,6 +118,6 @@ BUGS = (
         scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area", "nearest"), ">=3"),),
         hits="A factor that leaves its axis's length as it is. It moves the pixels only if the other length changes.",
         example="1x9@2x1.05/tall",
-        other_examples=("1x4@2x0.9/tall",),
+        other_examples=("1x9@2x0.95/tall", "1x4@2x1.1/tall"),
     ),
 )

@@ -9,6 +9,7 @@ from resizecheck.adapters import Code
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.engine.arrays import Image
+from resizecheck.engine.caches import forget_all
 from resizecheck.engine.judge import Expectation, Failure
 from resizecheck.engine.reference import Kind, Trial
 from resizecheck.engine.sizing import output_sizes
@@ -17,6 +18,7 @@ from resizecheck.runner.callers import Caller, IsolatedCaller, LocalCaller
 from resizecheck.runner.job import Job, Program, Subject
 
 _BATCH_VALUES = 500_000
+_LONG = 300
 _NOT_NEEDED = Failure("unsupported", "no comparison needs it")
 
 Outputs = list[tuple[Expectation, Image | Failure]]
@@ -72,6 +74,7 @@ class Calls:
         return programs
 
     def outputs(self, cases: Sequence[Case]) -> Iterator[tuple[Trial, Outputs]]:
+        last_kind = (self._job.dtypes[-1], self._job.channels[-1]) if cases else None
         for batch in _batches(trials(cases, self._job.dtypes, self._job.channels)):
             programs = [self.programs(trial.kind) for trial in batch]
             # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
@@ -84,6 +87,8 @@ class Calls:
             for place, trial in enumerate(batch):
                 yield trial, [(each.expectation, outcomes[n][place]) for n, each in enumerate(programs[place])]
                 trial.forget()
+                if trial.kind[:2] == last_kind and max(*trial.case.shape, *trial.case.rough_size) > _LONG:
+                    forget_all()
 
     def one(self, number: int, trial: Trial, image: Image, gradient: Image | None = None) -> Image | Failure:
         """One subject on an image of the trial's kind; with `gradient`, its backward pass."""

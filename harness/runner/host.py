@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     Packed = tuple[str, tuple[int, ...], bytes]
 
 PROTOCOL = 4
+_PIECE = 1 << 20  # bytes compared at a time
 _PR_SET_PDEATHSIG = 1
 
 
@@ -99,11 +100,18 @@ class Host:
 
 
 def _inspect(image: Any, given: Any, out: Any) -> tuple[str, Any]:
-    if given.shape != image.shape or given.tobytes() != image.tobytes():
+    if given.shape != image.shape or not _same_bytes(given, image):
         return "bug", "changes its input"
     if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):
         return "bug", "returns something that is not one array of real numbers"
     return "ok", out
+
+
+def _same_bytes(one: Any, other: Any) -> bool:
+    if one.nbytes <= _PIECE:
+        return bool(one.tobytes() == other.tobytes())
+    step = _PIECE * len(one) // one.nbytes + 1
+    return all(one[at : at + step].tobytes() == other[at : at + step].tobytes() for at in range(0, len(one), step))
 
 
 def pack(array: Any) -> Packed:

@@ -5,13 +5,13 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from packaging.version import Version
 
 from resizecheck.adapters import BUNDLED, registry
 from resizecheck.cases import Case
 from resizecheck.engine.fitting import Candidate, Observation, fit
 from resizecheck.engine.judge import Failure
 from resizecheck.engine.reference import Kind, Trial
+from resizecheck.equivalents.candidates import NEWEST
 from resizecheck.ledger import known_bugs
 from resizecheck.names import Resizer, expand
 from resizecheck.pins.digests import digest_of
@@ -24,8 +24,6 @@ from resizecheck.runner.job import BACKWARD, Job, Subject
 from resizecheck.runner.judging import compare_all
 from resizecheck.runner.support import measure_support
 from resizecheck.runner.tally import ChunkTally, Tally
-
-_NEWEST = Version("9999")
 
 
 class Worker:
@@ -51,7 +49,7 @@ class Worker:
         outputs = self._outputs(job, cases)
         observations = [Observation(trial, out) for trial, ((_, out),) in outputs if not isinstance(out, Failure)]
         modes = [Resizer(adapter.name, mode) for adapter in BUNDLED for mode in adapter.modes]
-        bundled = [Subject(resizer, _NEWEST) for resizer in modes + expand(adapter.name for adapter in BUNDLED)]
+        bundled = [Subject(resizer, NEWEST) for resizer in modes + expand(adapter.name for adapter in BUNDLED)]
         return fit(observations, presumed, [{d: each.convention(Kind(d)) for d in presumed} for each in bundled])
 
     def stale(self, subjects: Sequence[Subject]) -> list[tuple[str, str]]:

@@ -1,0 +1,1 @@
+"""Which convention a resizer follows, and which library calls give its results."""

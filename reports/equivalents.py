@@ -1,0 +1,76 @@
+"""What `match` and `identify` found, as text and as markdown."""
+
+from resizecheck.reports.text import bullets, counted, error, fenced, one_line, plain
+from resizecheck.results import Equivalent, Results
+
+_RESIDUALS = {"exact": "bit-exact", "rounding": "within rounding", "tie": "the same but for ties"}
+_RARE = 0.1
+
+
+def is_close(found: Equivalent, dtype: str) -> bool:
+    return found.worst[dtype] in _RESIDUALS
+
+
+def differs_rarely(found: Equivalent, *dtypes: str) -> bool:
+    """On each of these dtypes, or else of all."""
+    cases = sum(found.verdicts.values()) / len(found.differing)
+    return all(found.differing[dtype] < _RARE * cases for dtype in dtypes or found.differing)
+
+
+def residual(found: Equivalent) -> str:
+    """`uint8 bit-exact; float32 within rounding (by 1.2e-07 at most)`."""
+    parts = []
+    for dtype, verdict in found.worst.items():
+        state = _RESIDUALS.get(verdict) or f"differs in {counted(found.differing[dtype], 'case')}"
+        largest = found.largest_error[dtype] * (verdict != "tie")
+        parts.append(
+            f"{dtype} {state if dtype in found.code else 'unsupported'}"
+            + f" (by {error(largest)} at most)" * (largest > 0)
+        )
+    return "; ".join(parts)
+
+
+def answer(results: Results) -> str:
+    subject, library = results.resizers[0].name, results.settings["library"]
+    if not results.matches:
+        return f"{library} has no call that can be compared with {subject} on these cases."
+    best = results.matches[0]
+    if best.equivalent:
+        return f"{best.name} reproduces {subject}: {residual(best)}."
+    return (
+        f"{subject} has no equivalent in {library}; the closest is {best.name}, which differs by {best.causes[0]}. "
+        f"Measured: {residual(best)}."
+    )
+
+
+def other_lines(results: Results) -> list[str]:
+    return [
+        f"{'Also' if each.equivalent else 'Not'} equivalent: {each.name}: {residual(each)}"
+        + (f"; {each.causes[0]}." if each.causes else ".")
+        for each in results.matches[1:]
+    ]
+
+
+def programs(found: Equivalent) -> list[str]:
+    """One for each dtype, unless they differ in nothing but its name."""
+    dtypes = list(found.code)
+    shapes = {text.replace(f", {dtype}. ", ", {}. ") for dtype, text in found.code.items()}
+    if len(shapes) > 1:
+        return list(found.code.values())
+    return [text.replace(f", {dtypes[0]}. ", f", {' or '.join(dtypes)}. ") for text in list(found.code.values())[:1]]
+
+
+def match_text(results: Results, scope: str) -> str:
+    blocks = [text.rstrip() for best in results.matches[:1] for text in programs(best)]
+    last = "\n".join([*map(one_line, other_lines(results)), f"Measured on {scope}"])
+    return "\n\n".join([one_line(answer(results)), *blocks, last])
+
+
+def match_blocks(results: Results, scope: str) -> list[str]:
+    blocks = [fenced(text) for best in results.matches[:1] for text in programs(best)]
+    return [
+        f"**{plain(answer(results))}**",
+        *blocks,
+        bullets(map(plain, other_lines(results))),
+        plain(f"Measured on {scope}"),
+    ]
