@@ -10,6 +10,7 @@ from resizecheck.verdicts import FAILURES, VERDICTS, worst
 
 _CLOSE = VERDICTS[:3]
 _MOST_NEW = 8
+_MOST_NAMES = 5
 
 
 class Style(NamedTuple):
@@ -150,7 +151,9 @@ def unavailable_lines(results: Results, style: Style) -> list[str]:
     by_reason: dict[str, list[str]] = defaultdict(list)
     for missing in results.unavailable:
         by_reason[missing.reason].append(missing.name)
-    return [f"Not run: {_names(names, style)}: {style.text(reason)}" for reason, names in by_reason.items()]
+    return [
+        f"Not run: {', '.join(map(style.name, names))}: {style.text(reason)}" for reason, names in by_reason.items()
+    ]
 
 
 def usual_verdict(row: Row) -> str:
@@ -166,7 +169,8 @@ def verdict_counts(row: Row) -> str:
 
 
 def _names(names: list[str], style: Style) -> str:
-    return ", ".join(map(style.name, names))
+    more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES + 1)
+    return ", ".join(map(style.name, names[:_MOST_NAMES] if more else names)) + more
 
 
 def _groups(members: list[str], rows: list[Row]) -> list[list[str]]:

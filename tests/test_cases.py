@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from resizecheck import UsageError
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
+from resizecheck.cases.dtypes import DTYPES, FLOATS, INTEGERS, integer_limits
 from resizecheck.cases.selection import select
 
 ALL_PAIRS = Counter(product(range(1, 101), repeat=2))
@@ -44,14 +45,21 @@ def test_cases_and_images_never_change():
     assert digest.hexdigest()[:16] == "d3390d76f8890622"
 
 
-@pytest.mark.parametrize(("dtype", "top"), [("uint8", 255), ("float32", 1)])
-def test_content_spans_the_range_with_hard_edges(dtype, top):
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_content_spans_the_range_with_hard_edges(dtype):
     image = image_for(Case((12, 12), (5, 5)), dtype, 1).astype(float)
-    assert (image.min(), image.max()) == (0, top)
-    assert max(np.abs(np.diff(image, axis=axis)).max() for axis in (0, 1)) == top
+    low, high = integer_limits(dtype) or (0, 1)
+    assert (image.min(), image.max()) == (low, high)
+    assert max(np.abs(np.diff(image, axis=axis)).max() for axis in (0, 1)) == high - low
 
 
-@given(st.integers(2, 15), st.integers(2, 40), st.integers(1, 50), st.sampled_from(["uint8", "float32"]))
+def test_each_length_pair_occurs_once_on_each_axis_of_a_volume():
+    cases = select(sizes="1-9", ranks=3).expand()
+    for axis in range(3):
+        assert sorted((case.shape[axis], case.size[axis]) for case in cases) == list(product(range(1, 10), repeat=2))
+
+
+@given(st.integers(2, 15), st.integers(2, 40), st.integers(1, 50), st.sampled_from(INTEGERS + FLOATS))
 def test_no_pixel_equals_a_neighbour(height, width, target, dtype):
     image = image_for(Case((height, width), (target, 3)), dtype, 3)
     pairs = [(image[1:], image[:-1]), (image[:, 1:], image[:, :-1])]
@@ -69,7 +77,12 @@ def test_no_pixel_equals_a_neighbour(height, width, target, dtype):
         ({"sizes": "1-5000"}, "at most 2,000,000"),
         ({"sizes": "1-5", "quick": True}, "either"),
         ({"cases": "8x1"}, "8x1:4x1"),
-        ({"cases": "0x1:4x1"}, "length of 0"),
+        ({"cases": "4x4:2"}, "8x1:4x1"),
+        ({"cases": "4x4:2x2/stridde"}, "Did you mean strided?"),
+        ({"cases": "4x4:2x2/batch/strided"}, "as two cases"),
+        ({"cases": "4x4@1x2x3"}, "one for each axis"),
+        ({"layouts": "tall", "ranks": 1}, "no other axis"),
+        ({"ranks": "4"}, "Choose from: 2, 1, 3"),
         ({"cases": "99999x99999:1x1"}, "too large"),
         ({"scales": "nan"}, "such as 0.5"),
         ({"scales": "-2"}, "such as 0.5"),
@@ -82,7 +95,7 @@ def test_bad_input_names_the_fix(options, words):
         select(**options).expand()
 
 
-@given(st.text("0123456789x:@.,- e\N{SUPERSCRIPT TWO}", max_size=14))
+@given(st.text("0123456789x:@.,-/ e\N{SUPERSCRIPT TWO}", max_size=14))
 def test_any_case_text_is_read_and_written_back_or_refused(text):
     try:
         case = Case.parse(text)

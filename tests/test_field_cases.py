@@ -218,3 +218,13 @@ def test_torch_and_tf1_against_their_onnx_attributes_from_4x4_to_every_size_up_t
 def test_legacy_nearest_differs_only_by_ties_from_a_call_that_asks_for_that_grid():
     trial, both = sides(["opencv:nearest", "tf1:nearest"], "1x6:1x34", range(6))
     assert Pairs(trial, both, ["a", "b"]).judge(0, 1).verdict in ("exact", "tie")
+
+
+@pytest.mark.needs("torch")
+def test_a_row_that_changes_with_the_other_axis_is_a_known_bug():
+    (found,) = resizecheck.sweep(
+        "torch:nearest", cases="1x2@1x2.4", layouts="tall", dtypes="float32", channels=1
+    ).results
+    (finding,) = found.findings
+    assert (finding.verdict, finding.case, finding.known_bugs) == ("bug", "1x2@200x2.4/tall", ["torch-scale-ignored"])
+    assert "depends on the other axis's length" in finding.cause

@@ -13,8 +13,10 @@ from resizecheck.engine.judge import Failure, judge
 from resizecheck.engine.reference import Trial
 from resizecheck.ledger import LEDGER, known_bugs
 from resizecheck.names import parse
+from resizecheck.rows import build_rows
 from resizecheck.runner.callers import LocalCaller
-from resizecheck.runner.job import Subject
+from resizecheck.runner.job import Job, Subject
+from resizecheck.runner.worker import Worker
 
 BUGS = [pytest.param(bug, id=bug.fault.key, marks=pytest.mark.needs(bug.scopes[0].library)) for bug in LEDGER]
 
@@ -25,18 +27,33 @@ def installed(name):
 
 
 @pytest.mark.parametrize("bug", BUGS)
-def test_each_entry_is_confirmed_by_its_script(bug, run_script):
-    results = resizecheck.sweep(bug.resizer, cases=bug.example, dtypes=bug.dtype, channels=bug.channels)
-    ((_, finding),) = results.findings()
+def test_each_entry_is_confirmed_by_its_script(bug, capsys):
+    finding = finding_of(bug, bug.example)
     assert bug.fault.key in finding.known_bugs
-    ran = run_script(finding.script)
+    assert "resizecheck" not in finding.script
+    case = Case.parse(finding.case)
     if finding.verdict == "error":
-        case = Case.parse(finding.case)
-        assert bug.fault.raises(Trial(case, image_for(case, bug.dtype, bug.channels)), ran.stderr)
-    else:
-        actual, expected = (float(line.split()[-1]) for line in ran.stdout.splitlines())
-        assert (actual, expected) == pytest.approx((finding.actual, finding.expected), abs=1e-7)
-        assert abs(actual - expected) > 1e-5
+        with pytest.raises(Exception) as raised:  # noqa: PT011 (the entry says which)
+            exec(finding.script, {})
+        assert bug.fault.raises(Trial(case, image_for(case, bug.dtype, bug.channels)), str(raised.value))
+        return
+    exec(finding.script, {})
+    printed = capsys.readouterr().out
+    if case.is_empty:
+        assert f"gives {(*case.size, 1)}" in printed
+        return
+    actual, expected = (float(line.split()[-1]) for line in printed.splitlines())
+    assert (actual, expected) == pytest.approx((float(finding.actual), float(finding.expected)), abs=1e-7, nan_ok=True)
+    assert actual != pytest.approx(expected, abs=1e-5, rel=0)
+
+
+def finding_of(bug, case):
+    """As a worker finds it, but in this process, which has imported the library already."""
+    job = Job((installed(bug.resizer),), ((0, None),), (bug.dtype,), (bug.channels,))
+    worker = Worker()
+    worker.configure(20.0, isolate=False)
+    (row,) = build_rows(job, worker.run(job, [Case.parse(case)]))
+    return row.findings[0]
 
 
 @pytest.mark.parametrize("bug", BUGS)
@@ -45,12 +62,13 @@ def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
     trial = Trial(case, image_for(case, bug.dtype, bug.channels))
     program = installed(bug.resizer).program(trial.kind, ledger=True)
     outcome = LocalCaller().call(program.code, trial.image, case)
-    assert bug.fault.key in judge(trial, program.expectation, outcome).judgement.known
     if isinstance(outcome, Failure):
         outcome = Failure("error", "RuntimeError: something else")
     else:
         outcome = outcome.copy()
-        outcome[0, 0, 0] = outcome[0, 0, 0] ^ 2 if bug.dtype == "uint8" else outcome[0, 0, 0] + 0.01
+        place = tuple(np.argwhere(np.isfinite(outcome))[0])
+        step = 0.05 if "float" in bug.dtype else 4 << 8 * outcome.itemsize - 8
+        outcome[place] = outcome[place].item() + (-step if outcome[place] > step else step)
     judgement = judge(trial, program.expectation, outcome).judgement
     assert judgement.verdict in ("bug", "error")
     assert not judgement.known
@@ -61,7 +79,7 @@ def test_an_entry_excuses_nothing_outside_its_versions():
     keys = [
         {bug.fault.key for bug in known_bugs("torch", replace(call, version=Version(v)))} for v in ("2.0", "2.1+cpu")
     ]
-    assert keys[1] - keys[0] == {"torch-uint8-1x1"}
+    assert keys[1] - keys[0] == {"torch-uint8-1x1", "torch-uint8-width-1"}
 
 
 @pytest.mark.needs("opencv")

@@ -128,8 +128,9 @@ def judge(trial: Trial, expectation: Expectation, outcome: Image | Failure) -> S
         as_faulty, found = _attempt(trial, faulty, actual, outcome)
         if found:
             judgement = known_judgement("bug", faults)
-            judgement.actual, judgement.expected = as_faulty, trial.reference(plan, trial.routes(plan)[0])
+            judgement.expected = trial.reference(plan, trial.routes(plan)[0])
             judgement.difference = measure(as_faulty, judgement.expected)
+            judgement.actual = as_faulty if trial.holes is None else seen
             return Side(expectation, judgement, as_faulty, found, dtype, holes)
 
     wrong, expected = unexplained(trial, plan, seen)

@@ -45,7 +45,7 @@ def match(name: Name, library: str, *, out: Folder | None = None, **options: Unp
 
 
 def measure(run: Run, resizers: Sequence[Resizer]) -> tuple[list[Row], list[Equivalent]]:
-    """The run's one subject against each of these, best first. Cases in which the subject gives no image are left out."""
+    """The run's one subject against each of these, best first. Cases that the subject fails are left out."""
     run.add(resizers)
     numbers = range(1, len(run.subjects))
     job = Job(

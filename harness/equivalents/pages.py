@@ -18,8 +18,8 @@ from resizecheck.results import Equivalent
 from resizecheck.runner.job import Subject
 
 _METHOD = (
-    "measured on float32 and uint8, with 1 and 3 channels, on the `--quick` sizes (324 cases a dtype), by `nox -s tables`. "
-    "Equal means nothing worse than `rounding` or `tie`. Versions: {}."
+    "measured on float32 and uint8, with 1 and 3 channels, on the `--quick` sizes (324 cases a dtype), "
+    "by `nox -s tables`. Equal means nothing worse than `rounding` or `tie`. Versions: {}."
 )
 _ONNX = """\
 # ONNX attributes for each library call

@@ -115,9 +115,8 @@ BUGS = (
             "a scale factor is ignored if both lengths stay as they are",
             unsteady=_copies_only_sometimes,
         ),
-        scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area", "nearest"), ">=3"),),
+        scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area"), ">=3"),),
         hits="A factor that leaves its axis's length as it is. It moves the pixels only if the other length changes.",
         example="1x9@2x1.05/tall",
-        other_examples=("1x9@2x0.95/tall", "1x4@2x1.1/tall"),
     ),
 )

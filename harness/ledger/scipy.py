@@ -70,7 +70,7 @@ BUGS = (
         Fault("skimage-nan-channels", "NaN and infinity leak into the other channels", _reads_other_channels),
         scopes=(Scope("skimage", _ORDERS[1:], ">=0.19"),),
         hits="Orders above 0 on several channels. The channel axis is interpolated too, and 0 times NaN is NaN.",
-        example="1x3:1x1/nonfinite",
+        example="1x4:1x9/nonfinite",
         channels=3,
     ),
 )
