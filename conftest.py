@@ -1,6 +1,7 @@
 """Options of the conformance sweep, and what happens when a library is missing."""
 
 import os
+import shutil
 from importlib.util import find_spec
 
 import pytest
@@ -21,11 +22,15 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*libraries): the test runs these libraries")
+    config.addinivalue_line("markers", "programs(*names): the test runs these programs")
 
 
 def pytest_runtest_setup(item):
+    stop = pytest.fail if os.environ.get("CI") else pytest.skip
+    for program in (name for mark in item.iter_markers("programs") for name in mark.args):
+        if not shutil.which(program):
+            stop(f"{program} is not on the PATH")
     for library in (name for mark in item.iter_markers("needs") for name in mark.args):
         adapter = registry()[library]
         if not (find_spec(adapter.module.partition(".")[0]) and find_spec(adapter.module)):
-            stop = pytest.fail if os.environ.get("CI") else pytest.skip
             stop(f"{adapter.title} is not installed: pip install {adapter.packages}")

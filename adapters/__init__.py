@@ -22,7 +22,7 @@ def registry() -> dict[str, Adapter]:
     for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
         try:
             adapter = entry.load()
-            if not isinstance(adapter, Adapter) or fold(adapter.name) in (*adapters, "py"):
+            if not isinstance(adapter, Adapter) or fold(adapter.name) in (*adapters, "py", "files"):
                 raise TypeError("it must be an Adapter with a name of its own")
         except Exception as error:
             raise UsageError(

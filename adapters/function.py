@@ -28,6 +28,8 @@ import importlib, sys
 sys.path.insert(0, '')
 function = importlib.import_module({module!r}).{function}"""
 
+FROM_FILES = "from resizecheck.images.exchange import outputs_in\n\nfunction = outputs_in({!r})"
+
 _CHECK = "\nif not callable(function):\n    raise TypeError('it is not a function')"
 
 

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any, TypeVar
 
 from resizecheck.cases.case import LAYOUTS, MAX_LENGTH, VALUES, Case, parse_scale, spell_scale
-from resizecheck.cases.dtypes import DEFAULT_DTYPES, DTYPES, choose_dtype, is_available
+from resizecheck.cases.dtypes import DEFAULT_DTYPES, DTYPES, FLOATS, choose_dtype, is_available
 from resizecheck.errors import UsageError, choose, fold
 
 DEFAULT_SIZES = "1-100"
@@ -104,7 +104,7 @@ def select(
     if sizes is None and (quick or square or not own):
         sizes = QUICK_SIZES if quick else DEFAULT_SIZES
     factors = [factor for word in _split(scales) for factor in _split(_USUAL_SCALES if fold(word) == USUAL else word)]
-    return Selection(
+    selection = Selection(
         sizes=None if sizes is None else _as_ranges(_parse_lengths(",".join(_split(sizes)))),
         square=square,
         cases=_unique(own),
@@ -115,6 +115,11 @@ def select(
         layouts=_unless_usual(layouts, (USUAL, *LAYOUTS[:-1]), "layout"),
         values=_unless_usual(values, (USUAL, *VALUES), "kind of values"),
     )
+    if selection.values and not set(selection.dtypes) & set(FLOATS):
+        raise UsageError("--values acts only on float types. Add one to --dtype.")
+    if selection.ranks and selection.sizes is None:
+        raise UsageError("--ranks acts only on lengths. Give --sizes some, or spell a case out, as in 4x8x8:2x4x4.")
+    return selection
 
 
 def as_scale_factors(cases: Iterable[Case]) -> list[Case]:

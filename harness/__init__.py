@@ -5,17 +5,32 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from resizecheck.api import assert_same_resize, compare, report, support, sweep
+    from resizecheck.equivalents.identifying import identify
     from resizecheck.equivalents.matching import match
     from resizecheck.errors import UsageError
+    from resizecheck.images.exchange import export
+    from resizecheck.images.explaining import explain
     from resizecheck.listing import list_libraries
     from resizecheck.onnx_operator import onnx_resize
     from resizecheck.pins.commands import pin, unpin, verify
     from resizecheck.releases.history import bisect, upgrade
-    from resizecheck.results import Equivalent, Finding, Library, Results, Row, Support, load_results
+    from resizecheck.results import (
+        Equivalent,
+        Explanation,
+        Finding,
+        Identification,
+        Library,
+        Results,
+        Row,
+        Support,
+        load_results,
+    )
 
 __all__ = [
     "Equivalent",
+    "Explanation",
     "Finding",
+    "Identification",
     "Library",
     "Results",
     "Row",
@@ -24,6 +39,9 @@ __all__ = [
     "assert_same_resize",
     "bisect",
     "compare",
+    "explain",
+    "export",
+    "identify",
     "list_libraries",
     "load_results",
     "match",
@@ -37,25 +55,26 @@ __all__ = [
     "verify",
 ]
 
-# Searched on first use, so that importing the package costs nothing.
-_HOMES = (
-    "errors",
-    "results",
-    "onnx_operator",
-    "api",
-    "listing",
-    "pins.commands",
-    "releases.history",
-    "equivalents.matching",
-)
+# Imported on first use, so that importing the package costs nothing.
+_HOMES = {
+    "api": "assert_same_resize compare report support sweep",
+    "equivalents.identifying": "identify",
+    "equivalents.matching": "match",
+    "errors": "UsageError",
+    "images.exchange": "export",
+    "images.explaining": "explain",
+    "listing": "list_libraries",
+    "onnx_operator": "onnx_resize",
+    "pins.commands": "pin unpin verify",
+    "releases.history": "bisect upgrade",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name in __all__:
-        for home in _HOMES:
-            if hasattr(module := import_module(f"{__name__}.{home}"), name):
-                return getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    home = next((home for home, names in _HOMES.items() if name in names.split()), "results")
+    return getattr(import_module(f"{__name__}.{home}"), name)
 
 
 def __dir__() -> list[str]:

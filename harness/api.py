@@ -1,7 +1,7 @@
 """The Python functions behind `sweep`, `compare`, `support` and `report`.
 
 Like all commands' functions, they raise `UsageError` for bad input and return `Results` whatever the
-resizers do. With `out` they write results.json and report.md into that folder.
+resizers do. With `out` they write results.json and the reports into that folder.
 """
 
 import re
@@ -28,6 +28,7 @@ from resizecheck.options import (
     Running,
     RunOptions,
     chooses_cases,
+    exported_cases,
     quick_by_default,
     split_options,
 )
@@ -55,17 +56,18 @@ def sweep(
     backward pass to its own forward pass. The profile `wide` chooses the cases itself, and covers every kind.
     """
     given = listed(names)
-    selection, running = split_options(options)
+    resizers = expand(given or default_libraries())
+    selection, running = split_options(exported_cases(resizers, options))
     if profile is not None:
         return _sweep_profile(given, _stages(profile, selection, options), profile, running, ledger, out)
     with (
         delivering(out) as deliver,
-        start(expand(given or default_libraries()), selection, running, asked=bool(given)) as run,
+        start(resizers, selection, running, asked=bool(given)) as run,
     ):
         run.fit_functions()
         comparisons = _like_modes(run, run.subjects) + (_backward_passes(run, bool(given)) if gradients else ())
         job = Job(tuple(run.subjects), comparisons, selection.dtypes, selection.channels, ledger)
-        rows, scale_rows = run.rows([(job, run.cases), _rescale_pass(run, ledger)])
+        rows, scale_rows = run.rows([(run.mapped(job), run.cases), _rescale_pass(run, ledger)])
         return deliver(run.results("sweep", rows, scale_rows, ledger=ledger, stale=ledger))
 
 
@@ -84,14 +86,14 @@ def compare(
     by the one convention that fits it best over the whole run.
     """
     resizers = [parse(first), parse(second)]
-    selection, running = split_options(options)
+    selection, running = split_options(exported_cases(resizers, options))
     with delivering(out) as deliver, start(resizers, selection, running, asked=True) as run:
         if len(run.subjects) < 2:
             run.subjects = []
         run.fit_functions(next((each for each in run.subjects if not each.resizer.is_function), None))
         comparisons = ((0, 1), *(_backward_passes(run, True) if gradients else ())) if run.subjects else ()
         job = Job(tuple(run.subjects), comparisons, selection.dtypes, selection.channels, ledger)
-        (rows,) = run.rows([(job, run.cases)])
+        (rows,) = run.rows([(run.mapped(job), run.cases)])
         return deliver(run.results("compare", rows, ledger=ledger, stale=ledger))
 
 
@@ -119,18 +121,21 @@ def assert_same_resize(
     """
     __tracebackhide__ = True
     allowed = allowed_verdicts(allow)
-    results = compare(first, second, **quick_by_default(options))
+    results = compare(first, second, **quick_by_default(exported_cases([parse(first), parse(second)], options)))
     if not results.results or any(verdict not in allowed for row in results.results for verdict in row.verdicts):
         raise AssertionError(mismatch_message(results, allowed))
     return results
 
 
 def report(results: Results, out: Folder) -> Path:
-    """Write results.json and report.md into a folder, and return the path of the report."""
-    from resizecheck.reports.markdown import render
+    """Write results.json, report.md and for a check report.html into a folder, and return the path of report.md."""
+    from resizecheck.reports import html, markdown
 
     folder = Path(out)
-    write_files({folder / "results.json": results.to_json(), folder / "report.md": render(results)})
+    texts = {"results.json": results.to_json(), "report.md": markdown.render(results)}
+    if results.results and results.command in ("sweep", "compare", "verify", "upgrade", "bisect"):
+        texts["report.html"] = html.render(results)
+    write_files({folder / name: text for name, text in texts.items()})
     return folder / "report.md"
 
 

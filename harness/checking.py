@@ -9,6 +9,7 @@ from typing import Any
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
+from resizecheck.engine.curves import kernel_curves
 from resizecheck.engine.reference import Kind
 from resizecheck.ledger import LEDGER
 from resizecheck.names import Resizer
@@ -20,6 +21,7 @@ from resizecheck.runner.host import describe_interpreter
 from resizecheck.runner.job import Job, Subject
 from resizecheck.runner.pool import Pool, Task, default_jobs
 from resizecheck.runner.run import chunks, fit_convention, run
+from resizecheck.runner.size_map import lengths_of
 from resizecheck.runner.survey import Survey, describe_functions, survey
 from resizecheck.runner.tally import Tally
 
@@ -32,6 +34,7 @@ class Run:
     def __init__(self, pool: Pool, found: Survey, selection: Selection, cases: list[Case], progress: Progress | None):
         self.pool, self.survey, self.selection, self.cases = pool, found, selection, cases
         self.subjects = list(found.subjects)
+        self.map_lengths: tuple[int, ...] = ()
         self._progress = progress
 
     def add(self, resizers: Sequence[Resizer]) -> None:
@@ -73,6 +76,11 @@ class Run:
         advance(0)
         return advance
 
+    def mapped(self, job: Job, cases: Sequence[Case] = ()) -> Job:
+        """The job, set to keep a size map for each row. The maps cover these cases, or else the run's."""
+        self.map_lengths = self.map_lengths or lengths_of(cases or self.cases)
+        return replace(job, map_lengths=self.map_lengths)
+
     def rows(self, passes: Sequence[tuple[Job, Sequence[Case]]]) -> list[list[Row]]:
         advance = self.counter(sum(len(cases) for _, cases in passes))
         return [
@@ -82,8 +90,9 @@ class Run:
     def joint_rows(self, passes: Sequence[tuple[Job, Sequence[Case]]]) -> list[Row]:
         """One set of rows for several passes of the same subjects."""
         advance, total = self.counter(sum(len(cases) for _, cases in passes)), Tally()
+        every_case = [case for _, cases in passes for case in cases]
         for job, cases in passes:
-            total.absorb(run(self.pool, job, cases, advance))
+            total.absorb(run(self.pool, self.mapped(job, every_case), cases, advance))
         comparisons = tuple(dict.fromkeys(each for job, _ in passes for each in job.comparisons))
         return build_rows(replace(passes[0][0], comparisons=comparisons, dtypes=self.selection.dtypes), total)
 
@@ -109,6 +118,7 @@ class Run:
             results=rows,
             scale_results=list(scale_rows),
             unavailable=self.survey.unavailable,
+            map_lengths=list(self.map_lengths),
             known_bugs=[bug for bug in bugs if bug.key in fired or bug.stale_for],
         )
 
@@ -123,8 +133,9 @@ class Run:
         return subject.convention(Kind("float32" if "float32" in dtypes else dtypes[-1]))
 
     def _record(self, subject: Subject) -> ResizerRecord:
-        resizer = subject.resizer
-        return ResizerRecord(resizer.name, resizer.library, self.family(subject), self._convention(subject).describe())
+        resizer, convention = subject.resizer, self._convention(subject)
+        curves = kernel_curves(convention) if self.map_lengths else {}
+        return ResizerRecord(resizer.name, resizer.library, self.family(subject), convention.describe(), curves)
 
 
 def environment(libraries: dict[str, dict[str, Any]]) -> dict[str, Any]:

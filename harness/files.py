@@ -20,15 +20,15 @@ def check_writable(folder: Path) -> None:
         ) from error
 
 
-def write_files(texts: Mapping[Path, str]) -> None:
+def write_files(texts: Mapping[Path, str | bytes]) -> None:
     """No file is replaced until all of the new ones are on the disk."""
     targets = {path: Path(os.path.realpath(path)) for path in texts}
     drafts = {path: target.with_name(f".{target.name}.{os.getpid()}.tmp") for path, target in targets.items()}
     try:
         for path, text in texts.items():
             drafts[path].parent.mkdir(parents=True, exist_ok=True)
-            with drafts[path].open("w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
-                file.write(text)
+            with drafts[path].open("wb") as file:
+                file.write(text if isinstance(text, bytes) else text.encode(errors="backslashreplace"))
                 file.flush()
                 os.fsync(file.fileno())
         for path in texts:

@@ -1,4 +1,4 @@
-"""Resizer names: `LIBRARY:MODE[,option=value...]` and `py:PLACE:FUNCTION`, then `@VERSION` or `@PATH`."""
+"""Resizer names: `LIBRARY:MODE[,option=value...]` and `py:PLACE:FUNCTION`, then `@VERSION` or `@PATH`; `files:DIR`."""
 
 import os
 import re
@@ -13,9 +13,10 @@ from resizecheck.adapters.interface import Value
 from resizecheck.errors import UsageError, choose, fold
 
 FUNCTION = "py"
+FILES = "files"
 
 _FUNCTION_NAME = re.compile(r"(?P<place>.+?):(?P<function>[^\W\d]\w*(?:\.[^\W\d]\w*)*)(?:@(?P<at>.*))?", re.DOTALL)
-_SEVERAL = re.compile(r"(?!\s*py\b)[^:@]*(:\s*all\s*(,[^@]*)?)?(@.*)?", re.IGNORECASE)
+_SEVERAL = re.compile(r"(?!\s*(py|files)\b)[^:@]*(:\s*all\s*(,[^@]*)?)?(@.*)?", re.IGNORECASE)
 _VERSION = re.compile(r"[0-9]+(\.[0-9]+)*((a|b|rc)[0-9]+)?(\.post[0-9]+)?(\.dev[0-9]+)?(\+[a-z0-9]+)?")
 _TRUTH = {"1": "true", "yes": "true", "on": "true", "0": "false", "no": "false", "off": "false"}
 
@@ -51,7 +52,12 @@ class Resizer:
 
     @property
     def is_function(self) -> bool:
-        return self.library == FUNCTION
+        """It has no adapter, and so no promise."""
+        return self.library in (FUNCTION, FILES)
+
+    @property
+    def is_files(self) -> bool:
+        return self.library == FILES
 
     @property
     def adapter(self) -> Adapter:
@@ -117,6 +123,9 @@ def parse(name: Name) -> Resizer:
         raise UsageError(f"{name!r} is not a resizer. Give a name such as 'pillow:bilinear', or a function.")
     if fold(name.partition(":")[0]) == FUNCTION:
         return _parse_function(name.strip())
+    if fold(name.partition(":")[0]) == FILES:
+        folder = _without_home(name.partition(":")[2].removesuffix("manifest.json").rstrip("/\\") or ".")
+        return Resizer(FILES, folder, setup=function.FROM_FILES.format(folder))
     call, at = _split_at(name)
     library, colon, rest = call.partition(":")
     adapter = _adapter(library.partition(",")[0])

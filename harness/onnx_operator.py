@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from resizecheck.convention import NEAREST_MODES
 from resizecheck.engine.arrays import Floats
-from resizecheck.engine.axis import build_axis
+from resizecheck.engine.axis import Axis, build_axis
 from resizecheck.engine.grids import GRIDS, HALF, Line, Span, positions
 from resizecheck.engine.sampling import Rule
 from resizecheck.engine.sizing import exact_factor
@@ -25,15 +25,15 @@ def onnx_resize(
     scales: ArrayLike | None = None,
     sizes: ArrayLike | None = None,
     *,
-    mode: str = "nearest",
-    coordinate_transformation_mode: str = "half_pixel",
-    nearest_mode: str = "round_prefer_floor",
+    mode: str | bytes = "nearest",
+    coordinate_transformation_mode: str | bytes = "half_pixel",
+    nearest_mode: str | bytes = "round_prefer_floor",
     cubic_coeff_a: float = -0.75,
     exclude_outside: int = 0,
     extrapolation_value: float = 0.0,
     antialias: int = 0,
     axes: Sequence[int] | None = None,
-    keep_aspect_ratio_policy: str = "stretch",
+    keep_aspect_ratio_policy: str | bytes = "stretch",
 ) -> Floats:
     """The operator's exact result in float64, neither rounded nor clipped, with its own names and defaults.
 
@@ -41,9 +41,11 @@ def onnx_resize(
     in a model; a Python float counts as the number that it spells.
     """
     values = np.array(X, np.float64)
-    mode = choose(mode, ("nearest", "linear", "cubic"), "mode")
-    grid = choose(coordinate_transformation_mode, (*GRIDS, _CROP), "coordinate_transformation_mode")
-    pick = NEAREST_MODES[choose(nearest_mode, NEAREST_MODES, "nearest_mode")]
+    if antialias not in (0, 1) or exclude_outside not in (0, 1):
+        raise UsageError("antialias and exclude_outside have to be 0 or 1.")
+    mode = choose(_text(mode), ("nearest", "linear", "cubic"), "mode")
+    grid = choose(_text(coordinate_transformation_mode), (*GRIDS, _CROP), "coordinate_transformation_mode")
+    pick = NEAREST_MODES[choose(_text(nearest_mode), NEAREST_MODES, "nearest_mode")]
     rule = Rule(
         (mode, float(cubic_coeff_a)), "half_pixel", bool(antialias), "drop" if exclude_outside else "clamp", pick
     )
@@ -52,7 +54,7 @@ def onnx_resize(
     ends = _numbers("roi", roi, 2 * len(chosen)) if grid == _CROP else []
     regions = list(zip(ends, ends[len(chosen) :], strict=False)) or [(Fraction(0), Fraction(1))] * len(chosen)
     targets = _targets(
-        lengths, regions, scales, sizes, choose(keep_aspect_ratio_policy, _POLICIES, "keep_aspect_ratio_policy")
+        lengths, regions, scales, sizes, choose(_text(keep_aspect_ratio_policy), _POLICIES, "keep_aspect_ratio_policy")
     )
 
     shape = list(values.shape)
@@ -64,10 +66,24 @@ def onnx_resize(
     for axis, source, region, (target, scale) in zip(chosen, lengths, regions, targets, strict=True):
         span = Span.of(source, target, 1 / scale)
         span = span._replace(line=_line(grid, span, region))
-        values = build_axis(rule, span).along(values, axis - values.ndim)
+        values = _resized(build_axis(rule, span), values, axis)
         if grid == _CROP:
             np.moveaxis(outside, axis, -1)[..., positions(rule.grid, span).beyond(source)] = True
     return np.where(outside, float(extrapolation_value), values)
+
+
+def _resized(weights: Axis, values: Floats, axis: int) -> Floats:
+    if np.isfinite(values).all():
+        return weights.along(values, axis - values.ndim)
+    # Tap by tap, so that a NaN or infinity reaches only the outputs that give it weight.
+    with np.errstate(invalid="ignore"):
+        terms = np.where(weights.weights != 0, np.moveaxis(values, axis, -1)[..., weights.index] * weights.weights, 0)
+        return np.asarray(np.moveaxis(terms.sum(axis=-1), -1, axis))
+
+
+def _text(attribute: str | bytes) -> str:
+    """A model holds its text attributes as bytes."""
+    return attribute.decode(errors="replace") if isinstance(attribute, bytes) else str(attribute)
 
 
 def _line(grid: str, span: Span, region: tuple[Fraction, Fraction]) -> Line:
@@ -98,9 +114,9 @@ def _targets(
         return [
             (floor(n * abs(end - start) * f), f) for n, (start, end), f in zip(lengths, regions, factors, strict=True)
         ]
-    if any(size < 0 or size.denominator > 1 for size in wanted) or 0 in lengths:
-        raise UsageError("sizes have to be whole numbers from 0, for axes that are not empty.")
-    ratios = [size / length for size, length in zip(wanted, lengths, strict=True)]
+    if any(size < 0 or size.denominator > 1 or (size and not n) for size, n in zip(wanted, lengths, strict=True)):
+        raise UsageError("sizes have to be whole numbers from 0, and 0 for an axis that is empty.")
+    ratios = [size / length if length else Fraction(1) for size, length in zip(wanted, lengths, strict=True)]
     if common := _POLICIES[policy]:
         ratios = [common(ratios)] * len(ratios)
     return [(floor(length * ratio + HALF), ratio) for length, ratio in zip(lengths, ratios, strict=True)]

@@ -3,10 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from os import PathLike
-from typing import Any, TypedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 from resizecheck.cases.selection import Listed, Selection, select
 from resizecheck.errors import UsageError, choose
+
+if TYPE_CHECKING:
+    from resizecheck.names import Resizer
 
 Progress = Callable[[int, int], None]
 """Called with the cases done and the cases in all."""
@@ -69,3 +73,18 @@ def chooses_cases(options: RunOptions) -> bool:
 
 def quick_by_default(options: Options) -> Options:
     return options if options.get("sizes") or options.get("cases") else options | {"quick": True}
+
+
+def exported_cases(resizers: Iterable["Resizer"], options: Options) -> Options:
+    """Files from outside bring the cases that they were exported with, where the options name none."""
+    folder = next((each.mode for each in resizers if each.is_files), None)
+    if folder is None:
+        return options
+    from resizecheck.images.exchange import read_manifest
+
+    exported = {
+        name: value for name, value in read_manifest(Path(folder).expanduser()).selection.to_dict().items() if value
+    }
+    if options.get("sizes") or options.get("cases") or options.get("quick"):
+        exported = {name: exported[name] for name in ("dtypes", "channels")}
+    return cast(Options, exported | dict(options))

@@ -14,6 +14,8 @@ FORMAT = 1
 PROMISE = "promise"
 PIN = "pin"
 ADJOINT = "adjoint"
+MAP_VERDICTS = ("", "unsupported", "exact", "rounding", "tie", "border", "convention", "known", "bug", "error")
+"""What the bytes of a size map stand for."""
 OUTCOMES = ("yes", "no such call", "empty result", "refused", "wrong result", "crash")
 
 Record = TypeVar("Record")
@@ -64,6 +66,8 @@ class Row:
     changed: int | None = None
     """For a resizer against its earlier self: the cases whose output is not the same."""
     changed_is_estimate: bool = False
+    size_map: str = ""
+    """A byte for each pair of `Results.map_lengths`, input first, compressed with zlib and in base64."""
 
     @property
     def is_pair(self) -> bool:
@@ -83,6 +87,12 @@ class ResizerRecord:
     family: str
     convention: str
     """What it promises; for a function, what was fitted to it."""
+    kernel: dict[str, str] = field(default_factory=dict)
+    """That convention's weights when enlarging and when shrinking, for drawing."""
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.library in ("py", "files")
 
 
 @dataclass(frozen=True)
@@ -156,6 +166,65 @@ class Equivalent:
 
 
 @dataclass(frozen=True)
+class Identification:
+    fits: bool
+    """One convention explains most of the cases that it was not fitted on."""
+    summary: str
+    """That convention, or why there is none."""
+    parts: dict[str, str]
+    """Its grid, kernel, widening, border, ties and rounding."""
+    checked: int
+    explained: int
+    left_out: dict[str, str]
+    """The dtypes on which the resizer gave no image, with the reason."""
+
+
+@dataclass(frozen=True)
+class Share:
+    """The values of one image that differ for one cause."""
+
+    verdict: str
+    cause: str
+    values: int
+    largest_error: float
+    inset: int
+    """They all lie within this many pixels of the edge."""
+    box: list[int]
+    """Their first row and column, then their last."""
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Another call for one side, and the difference that is left with it."""
+
+    replaces: str
+    name: str
+    change: str
+    verdict: str
+    values: int
+    """Those that still differ by more than rounding."""
+    largest_error: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Two resizers on one of the user's images."""
+
+    case: str
+    channels: int
+    dtype: str
+    verdict: str
+    cause: str
+    values: int = 0
+    """In the output; 0 if a side gave none."""
+    shares: list[Share] = field(default_factory=list)
+    remedies: list[Remedy] = field(default_factory=list)
+    image: str = ""
+    conversions: list[str] = field(default_factory=list)
+    picture: str | None = None
+
+
+@dataclass(frozen=True)
 class Bisection:
     first_different: str | None
     last_same: str
@@ -180,6 +249,9 @@ class Results:
     support: list[Support] = field(default_factory=list)
     matches: list[Equivalent] = field(default_factory=list)
     """The best first."""
+    identification: Identification | None = None
+    explanations: list[Explanation] = field(default_factory=list)
+    map_lengths: list[int] = field(default_factory=list)
 
     @property
     def is_drift(self) -> bool:
@@ -197,6 +269,8 @@ class Results:
         """0 for nothing new, 1 for a new bug or error or for drift, 2 if something that was asked for could not run."""
         if not (self.results or self.support) or any(missing.asked for missing in self.unavailable):
             return 2
+        if self.identification:  # nothing was promised, so nothing is broken
+            return 0
         if self.is_drift:
             return int(any(map(self.drifted, self.results)))
         return int(any(finding.is_new for _, finding in self.findings()))
@@ -225,10 +299,12 @@ def load_results(path: str | PathLike[str]) -> Results:
             "unavailable": [_record(Unavailable, each) for each in data["unavailable"]],
             "known_bugs": [_record(KnownBugRecord, each) for each in data["known_bugs"]],
             "matches": [_record(Equivalent, each) for each in data.get("matches", [])],
+            "explanations": [_explanation(each) for each in data.get("explanations", [])],
             "support": [_record(Support, each) for each in data.get("support", [])],
         }
         bisection = data.get("bisection") and _record(Bisection, data["bisection"])
-        return _record(Results, {**data, **lists, "bisection": bisection})
+        identification = data.get("identification") and _record(Identification, data["identification"])
+        return _record(Results, {**data, **lists, "bisection": bisection, "identification": identification})
     except UsageError:
         raise
     except OSError as error:
@@ -241,6 +317,11 @@ def load_results(path: str | PathLike[str]) -> Results:
 
 def _row(data: Mapping[str, Any]) -> Row:
     return _record(Row, {**data, "findings": [_record(Finding, each) for each in data["findings"]]})
+
+
+def _explanation(data: Mapping[str, Any]) -> Explanation:
+    shares, remedies = [_record(Share, s) for s in data["shares"]], [_record(Remedy, r) for r in data["remedies"]]
+    return _record(Explanation, {**data, "shares": shares, "remedies": remedies})
 
 
 def _record(kind: type[Record], data: Mapping[str, Any]) -> Record:

@@ -10,6 +10,7 @@ from resizecheck.engine.judge import SIZE_TIE
 from resizecheck.engine.symptoms import DIRECTIONS
 from resizecheck.results import ADJOINT, PROMISE, Finding, Row
 from resizecheck.runner.job import BACKWARD, Comparison, Job, Subject
+from resizecheck.runner.size_map import packed
 from resizecheck.runner.tally import SUM_UNIT, Count, Key, Tally
 from resizecheck.scripts import digits_for, script_for
 from resizecheck.verdicts import FAILURES, VERDICTS
@@ -19,25 +20,25 @@ _MOST_ERROR_MESSAGES = 10
 _FEWEST_FOR_TRAITS = 4  # fewer cases share traits by chance
 
 
-def build_rows(job: Job, tally: Tally) -> list[Row]:
+def build_rows(job: Job, tally: Tally, scripts: bool = True) -> list[Row]:
     by_row: dict[tuple[Comparison, str], dict[Key, Count]] = defaultdict(dict)
     for key, count in tally.counts.items():
         by_row[key.comparison, key.dtype][key] = count
     return [
-        _row([job.subjects[n] for n in comparison if n is not None and n != BACKWARD], dtype, counts, tally)
+        _row([job.subjects[n] for n in comparison if n is not None and n != BACKWARD], dtype, counts, tally, scripts)
         for comparison in job.comparisons
         for dtype in job.dtypes
         if (counts := by_row[comparison, dtype])
     ]
 
 
-def _row(subjects: list[Subject], dtype: str, counts: dict[Key, Count], tally: Tally) -> Row:
+def _row(subjects: list[Subject], dtype: str, counts: dict[Key, Count], tally: Tally, scripts: bool) -> Row:
     total = reduce(add, counts.values())
     verdicts: Counter[str] = Counter()
     for key, count in counts.items():
         verdicts[key.verdict] += count.cases
     findings = [
-        _finding(subjects, key, count, tally)
+        _finding(subjects if scripts else [], key, count, tally)
         for key, count in _merged(counts, tally.directions).items()
         if key.verdict != "exact"
     ]
@@ -56,6 +57,7 @@ def _row(subjects: list[Subject], dtype: str, counts: dict[Key, Count], tally: T
         largest_error=_rounded(total.largest),
         mean_error=_mean(total.absolute, total),
         mean_signed_error=_mean(total.signed, total),
+        size_map=packed(tally.maps[row]) if (row := (next(iter(counts)).comparison, dtype)) in tally.maps else "",
         size_mismatches=sum(
             c.cases for k, c in counts.items() if k.cause == SIZE_TIE or k.cause.startswith("size rule")
         ),
@@ -107,7 +109,9 @@ def _finding(subjects: list[Subject], key: Key, count: Count, tally: Tally) -> F
         actual=_value(example.actual, key.dtype),
         approximate=example.approximate,
         known_bugs=list(key.known),
-        script="" if key.verdict == "unsupported" else script_for(subjects, key.dtype, example, _is_gradient(key)),
+        script=""
+        if key.verdict == "unsupported" or not subjects
+        else script_for(subjects, key.dtype, example, _is_gradient(key)),
     )
 
 

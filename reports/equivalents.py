@@ -74,3 +74,24 @@ def match_blocks(results: Results, scope: str) -> list[str]:
         bullets(map(plain, other_lines(results))),
         plain(f"Measured on {scope}"),
     ]
+
+
+def identify_lines(results: Results) -> list[str]:
+    found, name = results.identification, results.resizers[0].name
+    assert found is not None
+    left_out = [f"Left out: {dtype}, on which it gave no image ({why})." for dtype, why in found.left_out.items()]
+    if not found.fits:
+        return [f"{name} follows no convention: {found.summary}. No library call is claimed to match.", *left_out]
+    lines = [f"{name} is: {found.summary}.", *(f"{part}: {text}" for part, text in found.parts.items())]
+    lines.append(f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on.")
+    if found.explained < found.checked:
+        lines[-1] += " resizecheck sweep shows the others, which are bugs under this convention."
+    lines += [f"Equivalent: {each.name}: {residual(each)}." for each in results.matches if each.equivalent] or [
+        "No installed library call is equivalent."
+    ]
+    close = [each for each in results.matches if not each.equivalent]
+    return [
+        *lines,
+        *(f"Close: {each.name}: {residual(each)}; {each.causes[0]}." for each in close if each.causes),
+        *left_out,
+    ]

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from resizecheck.reports import drift, equivalents, summary, support
+from resizecheck.reports import drift, equivalents, explanations, summary, support
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
 from resizecheck.results import ADJOINT, PROMISE, Finding, Results, Row
@@ -37,6 +37,11 @@ def render(results: Results) -> str:
 def _body(results: Results) -> list[str]:
     if results.is_drift:
         return _drift(results)
+    if results.explanations:
+        return [*explanations.markdown_blocks(results), bullets(summary.unavailable_lines(results, STYLE))]
+    if results.identification:
+        headline, *lines = map(plain, equivalents.identify_lines(results))
+        return [f"**{headline}**", bullets(lines)]
     if results.command == "match" and results.results:
         return equivalents.match_blocks(results, summary.scope(results))
     return _check(results) if results.results else []
@@ -173,7 +178,7 @@ def _promises(results: Results) -> list[str]:
     lines = []
     for previous, row in zip([None, *rows], rows, strict=False):
         resizer = conventions[row.subject]
-        promise = "judged as " * (resizer.library == "py") + plain(resizer.convention)
+        promise = "judged as " * (resizer.is_fitted) + plain(resizer.convention)
         lines.append(
             [
                 *(["", ""] if previous and previous.subject == row.subject else [code(row.subject), promise]),

@@ -75,7 +75,10 @@ def example(row: Row, finding: Finding) -> str:
     where = f"smallest {finding.case}" + f" with {finding.channels} channels" * (finding.channels > 1)
     if finding.index is None:
         return where
-    actual, expected = number(finding.actual), number(finding.expected)
+    digits = next((n for n in (7, 10, 13) if number(finding.actual, n) != number(finding.expected, n)), 19)
+    actual, expected = number(finding.actual, digits), number(finding.expected, digits)
+    if actual == expected and row.dtype == "int64":
+        return f"{where}; its script prints the bits"
     values = f"expected {expected}, got {actual}" if not row.is_pair else f"{actual} against {expected}"
     return f"{where}: at {tuple(finding.index)} {values}"
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from resizecheck.reports import drift, equivalents, summary, support
+from resizecheck.reports import drift, equivalents, explanations, summary, support
 from resizecheck.reports.text import error, one_line
 from resizecheck.results import ADJOINT, Library, Results, Row
 
@@ -40,6 +40,10 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
 def render(results: Results) -> str:
     if results.is_drift:
         return drift.terminal_text(results)
+    if results.explanations:
+        return explanations.terminal_text(results)
+    if results.identification:
+        return "\n  ".join(map(one_line, equivalents.identify_lines(results)))
     if results.command == "match":
         return equivalents.match_text(results, summary.scope(results))
     if results.command == "support":
@@ -51,9 +55,7 @@ def render(results: Results) -> str:
         parts = (summary.family_lines, summary.gradient_lines, summary.known_lines, summary.new_lines)
         lines += [f"- {line}" for part in parts for line in part(results, STYLE)]
         lines += [
-            f"- {one_line(each.name)} is judged as: {each.convention}."
-            for each in results.resizers
-            if each.library == "py"
+            f"- {one_line(each.name)} is judged as: {each.convention}." for each in results.resizers if each.is_fitted
         ]
         if len(results.resizers) == 1:
             lines += [line for row in results.results for line in row_lines(row)]
@@ -61,8 +63,7 @@ def render(results: Results) -> str:
             lines += [f"- {line}" for line in summary.unsupported_lines(results, STYLE)]
     else:
         lines += [
-            f"{one_line(each.name)}: {'judged as ' * (each.library == 'py')}{each.convention}"
-            for each in results.resizers
+            f"{one_line(each.name)}: {'judged as ' * (each.is_fitted)}{each.convention}" for each in results.resizers
         ]
         lines += [line for row in results.results for line in row_lines(row)]
         lines += summary.known_lines(results, STYLE)

@@ -1,6 +1,7 @@
 """The commands. Each is a thin call of one Python function, which is imported only when it runs."""
 
 import json
+import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
@@ -11,7 +12,19 @@ import typer
 from typer import Argument, Option
 
 import resizecheck
-from resizecheck.cli.shared import Allow, AsJson, Ledger, MaybeOut, Out, Pins, Python, given, with_shared_options
+from resizecheck.cli.shared import (
+    Allow,
+    AsJson,
+    Jobs,
+    Ledger,
+    MaybeOut,
+    Out,
+    Pins,
+    Python,
+    Timeout,
+    given,
+    with_shared_options,
+)
 from resizecheck.errors import UsageError
 from resizecheck.settings import Settings, find_settings
 
@@ -90,9 +103,67 @@ def _compare(
 
 
 @app.command("support")
-def _support(names: Names = None, out: MaybeOut = None, python: Python = None, as_json: AsJson = False) -> None:
+def _support(
+    names: Names = None,
+    out: MaybeOut = None,
+    python: Python = None,
+    jobs: Jobs = None,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
     """Measure which dtypes, channel counts, layouts and empty inputs each library takes."""
-    _run(resizecheck.support, as_json, names or (), out=out, python=python)
+    _run(
+        resizecheck.support,
+        as_json,
+        names or (),
+        out=out,
+        **given({"python": python, "jobs": jobs, "timeout": timeout}),
+    )
+
+
+@app.command("explain")
+def _explain(
+    arguments: Annotated[list[str], Argument(metavar="IMAGE... A B", help="Files or folders, then two resizers.")],
+    size: Annotated[str, Option(metavar="HxW", help="The output size, as in 224x224 or 224.")],
+    dtype: Annotated[str | None, Option("--dtype", metavar="DTYPE", help="Convert the pixels to this first.")] = None,
+    out: Out = REPORT_FOLDER,
+    python: Python = None,
+    jobs: Jobs = None,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say how much two resizers differ on your own images, where and why, and what removes it."""
+    if len(arguments) < 3:
+        raise UsageError("explain takes an image and two resizers, as in: explain a.png pillow:bilinear dali:linear")
+    running = given({"python": python, "jobs": jobs, "timeout": timeout})
+    _run(resizecheck.explain, as_json, arguments[:-2], *arguments[-2:], size=size, dtype=dtype, out=out, **running)
+
+
+@app.command("identify")
+@with_shared_options
+def _identify(
+    name: Annotated[str, Argument(metavar="NAME")], out: MaybeOut = None, as_json: AsJson = False, **options: Any
+) -> None:
+    """Recover a resizer's convention from outside, and list the library calls that equal it."""
+    _run(resizecheck.identify, as_json, name, out=out, **given(options))
+
+
+@app.command("export")
+@with_shared_options
+def _export(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    format: Annotated[str | None, Option("--format", metavar="FORMAT", help="png, npy or raw.")] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Write inputs for a resizer outside Python, by default uint8 on the quick sizes. files:DIR reads its outputs."""
+    from resizecheck.results import FORMAT
+
+    manifest = resizecheck.export(folder, format=format, **given(options))
+    advice = (
+        f"Resize each input as {manifest} lists it, then run: resizecheck identify {shlex.quote(f'files:{folder}')}"
+    )
+    print(json.dumps({"format": FORMAT, "manifest": str(manifest)}) if as_json else advice)
 
 
 @app.command("match")
@@ -226,8 +297,8 @@ def _run(command: Callable[..., "Results"], as_json: bool, *arguments: object, *
     if as_json:
         print(results.to_json(), end="")
     elif results.results or results.support:
-        out = options.get("out")
-        print(terminal.render(results) + (f"\nReport: {out / 'report.md'}" if out else ""), flush=True)
+        out, also = options.get("out"), ", and report.html beside it" * bool(results.map_lengths)
+        print(terminal.render(results) + (f"\nReport: {out / 'report.md'}{also}" if out else ""), flush=True)
     for line in summary.unavailable_lines(results, terminal.STYLE):
         print(line, file=sys.stderr)
     raise typer.Exit(results.exit_status)

@@ -11,8 +11,8 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object on stdout, and nothing else there.")]
 Ledger = Annotated[bool, Option("--ledger/--no-ledger", help="Without the ledger, known bugs count as new.")]
-Out = Annotated[Path, Option(metavar="DIR", help="Where results.json and report.md go.")]
-MaybeOut = Annotated[Path | None, Option(metavar="DIR", help="Also write results.json and report.md there.")]
+Out = Annotated[Path, Option(metavar="DIR", help="Where results.json and the reports go.")]
+MaybeOut = Annotated[Path | None, Option(metavar="DIR", help="Also write results.json and the reports there.")]
 Pins = Annotated[
     Path | None, Option(metavar="PATH", help="The pins file. [default: as in pyproject.toml, or resizecheck-pins.json]")
 ]
@@ -20,6 +20,8 @@ Allow = Annotated[
     str | None, Option(metavar="VERDICT", help="The worst change that passes: rounding, tie, border or convention.")
 ]
 Python = Annotated[str | None, Option(metavar="PATH", help="Run the libraries in this interpreter or environment.")]
+Jobs = Annotated[int | None, Option(metavar="N", help="Worker processes. [default: the cores, at most 8]")]
+Timeout = Annotated[float | None, Option(metavar="SECONDS", help="When a call counts as hung. [default: 20]")]
 
 _Text, _Texts = str | None, list[str] | None
 _SHARED: dict[str, tuple[Any, Any]] = {
@@ -55,14 +57,8 @@ _SHARED: dict[str, tuple[Any, Any]] = {
         False,
     ),
     "python": (Python, None),
-    "jobs": (
-        Annotated[int | None, Option(metavar="N", help="Worker processes. [default: the cores, at most 8]")],
-        None,
-    ),
-    "timeout": (
-        Annotated[float | None, Option(metavar="SECONDS", help="When a call counts as hung. [default: 20]")],
-        None,
-    ),
+    "jobs": (Jobs, None),
+    "timeout": (Timeout, None),
 }
 
 

@@ -4,8 +4,9 @@ One geometry has to serve all sizes and dtypes: fitted case by case, something w
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,7 @@ PROBES = [Case.parse(text) for text in f"{_SCREENING} {_EXACT_WEIGHTS} {_ONE_AXI
 _SCREENED = set(PROBES[: len(_SCREENING.split())])
 
 _FINALISTS = 8
+_CLOSE = 1e-5  # a mean error, as a share of the value range, that no other kernel is likely to improve on
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
 
@@ -50,8 +52,13 @@ class _Score(NamedTuple):
     error: float
 
 
-def fit(observations: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate]) -> Candidate:
-    """The presumed convention unless another one explains more; `bundled` are the libraries' promises."""
+def fit(
+    observations: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate], any_cubic: bool = False
+) -> Candidate:
+    """The presumed convention unless another one explains more; `bundled` are the libraries' promises.
+
+    `any_cubic` lets the cubic kernel have any parameter, which would excuse a mistyped one in a check.
+    """
     usable = [seen for seen in observations if seen.output.shape == (*seen.trial.case.rough_size, seen.trial.channels)]
     by_dtype = {dtype: [seen for seen in usable if seen.trial.dtype == dtype] for dtype in presumed}
     forms = {dtype: (_is_rescaled(seen), _loose_arithmetic(dtype, seen)) for dtype, seen in by_dtype.items()}
@@ -62,7 +69,7 @@ def fit(observations: Sequence[Observation], presumed: Candidate, bundled: Seque
     best = loosened(presumed)
     if _score(best, usable).misses:
         candidates = [*(dict.fromkeys(presumed, geometry) for geometry in _geometries()), *bundled]
-        best = _search(best, [loosened(candidate) for candidate in candidates], usable)
+        best = _search(best, [loosened(candidate) for candidate in candidates], usable, any_cubic)
     return {
         dtype: _tighten(convention, dtype, by_dtype[dtype], [candidate[dtype] for candidate in bundled])
         for dtype, convention in best.items()
@@ -84,17 +91,28 @@ def _geometries() -> Iterator[Convention]:
         yield Convention(name, smoothing=True, border=border)
 
 
-def _search(presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation]) -> Candidate:
+def _search(
+    presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation], any_cubic: bool
+) -> Candidate:
     # One observation per case is enough to screen; the last has the finest dtype.
     ordered = sorted(observations, key=lambda seen: (seen.trial.saturation is None, seen.trial.channels))
     screening = list({seen.trial.case: seen for seen in ordered if seen.trial.case in _SCREENED}.values())
     screening = screening or sorted(ordered, key=lambda seen: seen.trial.case.pixels)[-4:]
+    if screening and all(seen.trial.kind.has_alpha for seen in screening):
+        candidates = candidates + [_with(candidate, premultiplied=True) for candidate in candidates]
     distinct = {tuple(candidate.items()): candidate for candidate in candidates}.values()
     finalists = sorted(distinct, key=lambda candidate: _score(candidate, screening))[:_FINALISTS]
     best, score = min(((c, _score(c, observations)) for c in finalists), key=lambda pair: pair[1])
+    if any_cubic and score.error > _CLOSE * len(observations):
+        cubic = _best_cubic(best, screening)
+        cubic_score = _score(cubic, observations)
+        if cubic_score.misses < score.misses or (
+            cubic_score.misses == score.misses and cubic_score.error < 0.9 * score.error
+        ):
+            best, score = cubic, cubic_score
     refinements = (("grid", "pytorch_half_pixel"), ("clip", "input_range"), ("unchanged", "copy_image"))
     for name, value in (*refinements, ("unchanged", "copy_axis"), ("premultiplied", True)):
-        refined = {dtype: convention._replace(**{name: value}) for dtype, convention in best.items()}  # type: ignore[arg-type]
+        refined = _with(best, **{name: value})
         if (refined_score := _score(refined, observations)).misses < score.misses:
             best, score = refined, refined_score
     # Where the images cannot tell two border rules apart, the presumed one stands.
@@ -102,6 +120,23 @@ def _search(presumed: Candidate, candidates: list[Candidate], observations: Sequ
     best = kept if _score(kept, observations) <= score else best
     # A convention that leaves most of the run unexplained is no better a guess than the presumed one.
     return best if score.misses < min(_score(presumed, observations).misses, len(observations) / 2) else presumed
+
+
+def _with(candidate: Candidate, **fields: Any) -> Candidate:
+    return {dtype: convention._replace(**fields) for dtype, convention in candidate.items()}
+
+
+def _best_cubic(candidate: Candidate, observations: Sequence[Observation]) -> Candidate:
+    """The cubic kernel's parameter, by narrowing in on the least error."""
+    best = -0.75
+    for step in (0.25, 0.05, 0.01, 0.002, 0.001):
+        near = (round(best + step * away, 3) for away in range(-5, 6))
+        best = min(near, key=lambda a: _score(_with(candidate, kernel="cubic", cubic_coeff_a=a), observations).error)
+    return _with(candidate, kernel="cubic", cubic_coeff_a=best)
+
+
+def _single(image: Image) -> Image:
+    return image.astype(np.float32)
 
 
 def _score(candidate: Candidate, observations: Sequence[Observation]) -> _Score:
@@ -112,6 +147,9 @@ def _score(candidate: Candidate, observations: Sequence[Observation]) -> _Score:
             plan_for(convention, trial.case, output.shape[:2]),
             to_input_units(trial, convention, output),
         )
+        if plan.only_picks and trial.image.itemsize >= 4 and trial.dtype != "float32":
+            # Whether low bits come through is for the verdict to say, and must not pass for another geometry.
+            plan, actual = replace(plan, misreads=_single), _single(actual).astype(np.float64)
         found = match(trial, plan, actual)
         difference = found.difference if found else measure(actual, trial.reference(plan, trial.routes(plan)[0]))
         misses += found is None

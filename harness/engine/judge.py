@@ -15,7 +15,7 @@ from resizecheck.engine import nonfinite
 from resizecheck.engine.arrays import Floats, Image, Mask, planar
 from resizecheck.engine.matching import Difference, Match, match, measure, unexplained
 from resizecheck.engine.plan import Plan, plan_for
-from resizecheck.engine.reference import Trial, premultiply
+from resizecheck.engine.reference import Trial, premultiply, without_stand_ins
 from resizecheck.engine.sizing import output_sizes
 from resizecheck.engine.symptoms import diagnose
 
@@ -137,9 +137,10 @@ def judge(trial: Trial, expectation: Expectation, outcome: Image | Failure) -> S
     symptom, traits = diagnose(trial, plan, seen, expected, wrong)
     difference = measure(seen, expected) if np.isfinite(seen).all() else _NO_DIFFERENCE
     judgement = Judgement("bug", symptom, (), difference, seen, expected, wrong, traits)
-    if holes is not None and trial.holes is not None:  # shown as they are, not as their stand-ins
-        judgement.actual = np.where(holes & wrong, actual, seen)
-        judgement.expected = np.where(nonfinite.weighted(trial, plan) & wrong & ~holes, np.nan, expected)
+    if trial.holes is not None and plan.only_picks:  # shown as they are, not as their stand-ins
+        judgement.actual, judgement.expected = actual, without_stand_ins(expected)
+    elif trial.holes is not None:
+        judgement.expected = np.where(nonfinite.weighted(trial, plan) & (seen != expected), np.nan, expected)
     return Side(expectation, judgement, seen, dtype=dtype)
 
 

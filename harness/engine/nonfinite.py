@@ -10,19 +10,22 @@ from operator import add
 
 import numpy as np
 
-from resizecheck.engine.arrays import Floats, Mask
+from resizecheck.engine.arrays import Floats, Mask, planar
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.bounds import bound_on
 from resizecheck.engine.grids import positions
 from resizecheck.engine.kernels import kernel_named
 from resizecheck.engine.plan import Plan
 from resizecheck.engine.reference import Trial, with_stand_ins
+from resizecheck.engine.smoothing import after_smoothing
 
 ZERO_WEIGHT = "NaN or infinity also spreads through taps of weight 0 at the ends of the kernel's window"
 TOO_FAR = "NaN or infinity spreads beyond the kernel's reach"
+WRONG_KIND = "an infinity of the wrong sign, or in place of NaN"
 LOST = "NaN or infinity of the input is lost"
 
 _FOLDING = ("mirror", "reflect", "wrap", "cutoff")
+_SURE = 0.05  # a weight that no rounding takes away
 _FLOAT16_MAX = 65504.0
 
 
@@ -32,11 +35,30 @@ def excused(trial: Trial, plan: Plan, actual: Floats) -> Floats:
         return with_stand_ins(actual)
     expected = trial.reference(plan, trial.routes(plan)[0])
     if trial.holes is not None:
-        return np.where(~np.isfinite(actual) & _spread(trial.holes, plan, _in_window), expected, actual)
+        accounted = np.isnan(actual) | _may_be_infinite(trial, plan, actual)
+        return np.where(accounted & _spread(trial.holes, plan, _in_window), expected, actual)
     if trial.stored_as(plan.convention) != "float16":
         return actual
     beyond = np.abs(expected) + bound_on(trial, plan).widest > _FLOAT16_MAX
     return np.where(beyond & (actual == np.inf * np.sign(expected)), expected, actual)
+
+
+def _may_be_infinite(trial: Trial, plan: Plan, actual: Floats) -> Mask:
+    """An infinity cannot come of a NaN, and has the sign of the input's times that of its weight."""
+    infinite = np.isinf(actual)
+    if (
+        not infinite.any()
+        or any(axis.least_margin == 0 for axis in plan.axes)
+        or plan.convention.kernel.startswith("spline")
+    ):
+        return infinite
+    given = planar(trial.image)
+    marks = np.concatenate([np.isnan(given), np.sign(np.where(np.isinf(given), given, 0))])
+    for place, (axis, smoothing) in enumerate(zip(plan.axes, plan.smoothing, strict=True), -len(plan.axes)):
+        marks = (after_smoothing(axis, smoothing) if smoothing else axis).along(marks, place)
+    of_nan, signed = np.split(marks, 2)
+    possible: Mask = infinite & (np.abs(of_nan) < _SURE) & (signed * np.sign(actual) > -_SURE)
+    return possible
 
 
 def weighted(trial: Trial, plan: Plan) -> Mask:

@@ -43,6 +43,7 @@ class Kind(NamedTuple):
         return self.dtype == "uint8" and self.channels in (2, 4)
 
 
+_STAND_INS = (0.6180339887, 0.8541019662, 0.2360679775)
 _BAND_VALUES = 1 << 19
 _PLAIN, _FINAL, _TO_INPUT = [Route()], [Route(final="dtype")], [Route(final="input")]
 _ANY_ORDER = [*_FINAL, Route("width", "dtype"), Route("height", "dtype")]
@@ -179,7 +180,11 @@ def _pass(plan: Plan, axes: tuple[Axis, ...], place: int, planes: Floats) -> Flo
 
 def with_stand_ins(values: Floats) -> Floats:
     """Three ordinary numbers, which no image has, in place of NaN and the infinities."""
-    return np.nan_to_num(values, nan=0.6180339887, posinf=0.8541019662, neginf=0.2360679775)
+    return np.nan_to_num(values, nan=_STAND_INS[0], posinf=_STAND_INS[1], neginf=_STAND_INS[2])
+
+
+def without_stand_ins(values: Floats) -> Floats:
+    return np.select([values == each for each in _STAND_INS], [np.nan, np.inf, -np.inf], values)
 
 
 def premultiply(planes: Floats) -> Floats:

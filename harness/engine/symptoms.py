@@ -43,12 +43,19 @@ def case_traits(trial: Trial) -> frozenset[str]:
 def diagnose(trial: Trial, plan: Plan, actual: Floats, expected: Floats, wrong: Mask) -> tuple[str, frozenset[str]]:
     """The symptom, and the traits of the wrong values."""
     if not np.isfinite(actual).all():
-        return "NaN or infinity in the output" if trial.holes is None else nonfinite.TOO_FAR, frozenset()
+        if trial.holes is None:
+            return "NaN or infinity in the output", frozenset()
+        has_reason = np.isfinite(actual[~nonfinite.weighted(trial, plan)]).all()
+        return nonfinite.WRONG_KIND if has_reason else nonfinite.TOO_FAR, frozenset()
     if not wrong.any() and plan.only_picks:
         return "the low bits of int64 values change", frozenset()
     if not wrong.any():
         return "loses a source pixel: it lies on the line between two outputs and both drop it", frozenset()
-    if trial.holes is not None and not plan.only_picks and nonfinite.weighted(trial, plan)[:, wrong].any(0).all():
+    if (
+        trial.holes is not None
+        and not plan.only_picks
+        and (nonfinite.weighted(trial, plan) & (actual != expected)).any()
+    ):
         return nonfinite.LOST, frozenset()
     got, wanted = actual[:, wrong], expected[:, wrong]
     error, rank = got - wanted, wrong.ndim

@@ -13,7 +13,7 @@ from resizecheck.engine.reference import Kind
 from resizecheck.equivalents.candidates import Screen
 from resizecheck.errors import UsageError
 from resizecheck.names import Name, Resizer, expand, parse
-from resizecheck.options import Options, quick_by_default, split_options
+from resizecheck.options import Options, exported_cases, quick_by_default, split_options
 from resizecheck.results import Equivalent, Results, Row
 from resizecheck.runner.job import Job, Subject
 from resizecheck.verdicts import VERDICTS, worst
@@ -29,8 +29,9 @@ def match(name: Name, library: str, *, out: Folder | None = None, **options: Unp
     if not isinstance(library, str) or ":" in library.partition("@")[0]:
         raise UsageError(f"cannot search {library!r}. Give a library without a mode, such as opencv.")
     target = replace(expand([library])[0], named=True)
-    selection, running = split_options(quick_by_default(options))
-    with delivering(out) as deliver, start([parse(name), target], selection, running, asked=True) as run:
+    resizer = parse(name)
+    selection, running = split_options(quick_by_default(exported_cases([resizer], options)))
+    with delivering(out) as deliver, start([resizer, target], selection, running, asked=True) as run:
         if len(run.subjects) < 2:
             run.subjects = []
             return deliver(run.results("match", [], stale=False))

@@ -48,7 +48,7 @@ def with_interpreters(resizers: Iterable[Resizer], python: str | PathLike[str] |
 
     def interpreter(resizer: Resizer) -> str | None:
         if resizer.at is None:
-            return default
+            return None if resizer.is_files else default
         return side_environment(resizer.adapter, resizer.at) if is_version(resizer.at) else checked_python(resizer.at)
 
     return [replace(resizer, python=interpreter(resizer)) for resizer in resizers]

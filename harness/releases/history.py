@@ -48,7 +48,7 @@ def upgrade(
         both = [(b.name, a.name) for a, b in zip(*sides, strict=True) if a.name in numbers and b.name in numbers]
         comparisons = tuple((numbers[now], numbers[before]) for now, before in both)
         job = Job(tuple(run.subjects), comparisons, selection.dtypes, selection.channels, drift=True)
-        (rows,) = run.rows([(job, run.cases)])
+        (rows,) = run.rows([(run.mapped(job), run.cases)])
         results = run.results("upgrade", rows, stale=False)
         builds = [run.survey.libraries.get(side[0].library_name) for side in sides]
         changes = differences(resizers[0].library, builds[0], builds[1]) if builds[0] and builds[1] else []

@@ -40,6 +40,8 @@ class Subject:
     version: Version
     fitted: Mapping[str, Convention] | None = None
     """The convention that stands in for a promise, by dtype. A function always has one."""
+    exported: frozenset[tuple[Case, str, int]] | None = None
+    """For files from outside: the cases, with dtype and channel count, that have a usable one."""
 
     @classmethod
     def of(cls, resizer: Resizer, library: Mapping[str, Any] | None) -> "Subject":
@@ -73,10 +75,14 @@ class Subject:
         if missing := self.no_such_call(kind, backward):
             return Program(Code("", ""), expectation, missing)
         if self.resizer.is_function:
-            return Program(self.code(kind), expectation, None)
+            return Program(self.code(kind), expectation, None, partial(self._lacks_file, kind))
         adapter = self.resizer.adapter
         refusal = only_dtypes(call, adapter.title, adapter.dtypes) or adapter.refuses(call)
         return Program(self.code(kind, backward), expectation, refusal, partial(adapter.refuses_case, call))
+
+    def _lacks_file(self, kind: Kind, case: Case) -> str | None:
+        usable = self.exported is None or (case, kind.dtype, kind.channels) in self.exported
+        return None if usable else "there is no usable output file for this case"
 
     def no_such_call(self, kind: Kind, backward: bool = False) -> str | None:
         """Why this input cannot even be offered to it."""
@@ -109,6 +115,8 @@ class Job:
     ledger: bool = True
     drift: bool = False
     """Each pair is one resizer, now and before."""
+    map_lengths: tuple[int, ...] = ()
+    """Those of the size maps, if there are to be any."""
 
     @cached_property
     def called(self) -> frozenset[int | None]:

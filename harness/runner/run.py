@@ -68,12 +68,17 @@ def _patience(pool: Pool, job: Job, chunk: Sequence[Case]) -> float | None:
 
 
 def fit_convention(
-    pool: Pool, subject: Subject, presumed: Mapping[str, Convention], channels: Sequence[int], cases: Sequence[Case]
+    pool: Pool,
+    subject: Subject,
+    presumed: Mapping[str, Convention],
+    channels: Sequence[int],
+    cases: Sequence[Case],
+    thorough: bool = False,
 ) -> Subject:
     """The subject with the convention that it is to be judged by: the presumed one, unless another fits better."""
     sized = [case for case in cases if case.size and case.is_ordinary and case.pixels <= _CHUNK_PIXELS]
     sample = list(dict.fromkeys([*PROBES, *sized[:: len(sized) // _FIT_SAMPLE + 1]]))
     counts = dict.fromkeys([*channels[:2], *[count for count in channels if count in (2, 4)][-1:]])  # one with alpha
     job = Job((replace(subject, fitted=presumed),), (), tuple(presumed), tuple(counts))
-    (fitted,) = pool.map([Task("fit", (job, sample, presumed), _patience(pool, job, sample))])
+    (fitted,) = pool.map([Task("fit", (job, sample, presumed, thorough), _patience(pool, job, sample))])
     return replace(subject, fitted=fitted)

@@ -1,7 +1,7 @@
 """Finds out, in the workers, which resizers can run and on which builds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from resizecheck.names import Resizer
@@ -9,6 +9,8 @@ from resizecheck.results import Unavailable
 from resizecheck.runner.callers import IMPORT_SECONDS
 from resizecheck.runner.job import Subject
 from resizecheck.runner.pool import Pool, Task
+
+_MOST_FILES_NAMED = 10
 
 
 @dataclass
@@ -39,10 +41,23 @@ def survey(pool: Pool, resizers: Sequence[Resizer], asked: bool) -> Survey:
     for subject, problem in zip(candidates, problems, strict=True):
         if problem:
             found.unavailable.append(Unavailable(subject.resizer.name, _load_problem(subject.resizer, problem), asked))
+        elif subject.resizer.is_files:
+            _with_files(pool, subject, found)
         else:
             found.subjects.append(subject)
     found.unavailable = list(dict.fromkeys(found.unavailable))
     return found
+
+
+def _with_files(pool: Pool, subject: Subject, found: Survey) -> None:
+    """Files that are missing or misshapen are named, and the others are still used."""
+    ((usable, problems),) = pool.map([Task("check_files", (subject.resizer,))])
+    if problems:
+        more = f"; and {len(problems) - _MOST_FILES_NAMED:,} more" * (len(problems) > _MOST_FILES_NAMED)
+        reason = f"{'; '.join(problems[:_MOST_FILES_NAMED])}{more}. Write each output as its manifest lists it."
+        found.unavailable.append(Unavailable(subject.resizer.name, reason, True))
+    if usable:
+        found.subjects.append(replace(subject, exported=frozenset(usable)))
 
 
 def describe_functions(pool: Pool, subjects: Sequence[Subject]) -> dict[str, dict[str, Any]]:

@@ -1,22 +1,28 @@
 """Counts of verdicts. Tallies of the same chunks add up to the same total in any order."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from resizecheck.cases import Case
 from resizecheck.engine.judge import Judgement
 from resizecheck.engine.reference import Trial
 from resizecheck.engine.symptoms import case_traits, direction
+from resizecheck.results import MAP_VERDICTS
 from resizecheck.runner.job import Comparison
+from resizecheck.runner.size_map import cells_of
 
 SUM_UNIT = 2**60
 """A chunk's sums are kept as whole multiples of its inverse, because adding floats depends on the order."""
 
+_CODES = {verdict: code for code, verdict in enumerate(MAP_VERDICTS)}
+_KNOWN = _CODES["known"]
 _LAST = 2**62
 _NUMBER = re.compile(r"(?<![A-Za-z])(0x[0-9a-f]+|[0-9]+)")
 
@@ -73,10 +79,14 @@ class Tally:
     directions: set[str] = field(default_factory=set)
     traits: frozenset[str] | None = None
     """The traits that all cases of the run have, and that therefore say nothing about a finding."""
+    maps: dict[tuple[Comparison, str], NDArray[np.uint8]] = field(default_factory=dict)
+    """The size map of each comparison and dtype."""
 
     def absorb(self, other: "Tally") -> None:
         for key, count in other.counts.items():
             self.counts[key] = self.counts[key] + count if key in self.counts else count
+        for row, cells in other.maps.items():
+            self.maps[row] = np.maximum(self.maps[row], cells) if row in self.maps else cells
         self.directions |= other.directions
         if other.traits is not None:
             self.traits = other.traits if self.traits is None else self.traits & other.traits
@@ -98,7 +108,10 @@ class _Running:
 class ChunkTally:
     """Tallies one chunk, trial by trial."""
 
-    def __init__(self) -> None:
+    def __init__(self, map_lengths: tuple[int, ...] = ()) -> None:
+        self._lengths = map_lengths
+        self._marks: dict[str, list[tuple[list[int], bytes]]] = defaultdict(list)
+        self._comparisons: list[Comparison] = []
         self._running: dict[tuple[object, ...], _Running] = {}
         self._tally = Tally()
 
@@ -106,6 +119,10 @@ class ChunkTally:
         size = (trial.case.pixels * trial.channels, str(trial.case), trial.channels)
         way, traits = direction(trial.case), case_traits(trial)
         self._tally.absorb(Tally(directions={way}, traits=traits))
+        if self._lengths:
+            self._comparisons = self._comparisons or [comparison for comparison, _ in judged]
+            codes = bytes([_KNOWN if each.known else _CODES[each.verdict] for _, each in judged])
+            self._marks[trial.dtype].append((cells_of(trial.case, self._lengths), codes))
         for comparison, judgement in judged:
             verdict, cause = judgement.verdict, judgement.cause
             new_bug = verdict == "bug" and not judgement.known
@@ -135,6 +152,11 @@ class ChunkTally:
             sums = _whole(running.absolute), _whole(running.signed)
             count = Count(running.cases, running.values, running.largest, *sums, running.traits, _example(running))
             self._tally.counts[Key._make(key)] = count
+        for dtype, marks in self._marks.items():
+            maps = np.zeros((len(self._comparisons), len(self._lengths) ** 2), np.uint8)
+            for cells, codes in marks:
+                maps[:, cells] = np.maximum(maps[:, cells], np.frombuffer(codes, np.uint8)[:, None])
+            self._tally.maps |= {(each, dtype): cells for each, cells in zip(self._comparisons, maps, strict=True)}
         return self._tally
 
 
@@ -148,7 +170,7 @@ def _example(running: _Running) -> Example:
     if judgement.actual is None or judgement.expected is None or judgement.verdict == "exact":
         return example
     gap = np.nan_to_num(np.abs(judgement.actual - judgement.expected), nan=np.inf)
-    gap[np.isnan(judgement.actual) & np.isnan(judgement.expected)] = 0
+    gap[(judgement.actual == judgement.expected) | (np.isnan(judgement.actual) & np.isnan(judgement.expected))] = 0
     if judgement.wrong is not None and gap[:, judgement.wrong].any():
         gap = np.where(judgement.wrong, gap, 0)
     channel, *pixel = (int(number) for number in np.unravel_index(gap.argmax(), gap.shape))

@@ -2,21 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from resizecheck.adapters import BUNDLED, registry
 from resizecheck.cases import Case
+from resizecheck.engine.arrays import Image
 from resizecheck.engine.fitting import Candidate, Observation, fit
 from resizecheck.engine.judge import Failure
 from resizecheck.engine.reference import Kind, Trial
-from resizecheck.equivalents.candidates import NEWEST
+from resizecheck.equivalents import probing
+from resizecheck.equivalents.candidates import NEWEST, settings
 from resizecheck.ledger import known_bugs
 from resizecheck.names import Resizer, expand
 from resizecheck.pins.digests import digest_of
 from resizecheck.pins.examining import Pinned, Recorded, examine, explain_change
-from resizecheck.results import Support
+from resizecheck.results import Explanation, Support
 from resizecheck.runner.callers import Libraries
 from resizecheck.runner.calling import Calls, Outputs, Processes
 from resizecheck.runner.host import serve
@@ -45,12 +48,37 @@ class Worker:
         """For each subject, why it cannot be set up, if it cannot."""
         return [self._processes.usual(subject.resizer).load(subject.code()) for subject in subjects]
 
-    def fit(self, job: Job, cases: Sequence[Case], presumed: Candidate) -> Candidate:
+    def check_files(self, resizer: Resizer) -> tuple[list[tuple[Case, str, int]], list[str]]:
+        """The cases that have a usable output file, and what is wrong with the other files."""
+        from resizecheck.images.exchange import problems, read_manifest
+
+        manifest = read_manifest(Path(resizer.mode).expanduser())
+        found = dict(problems(manifest))
+        # A misshapen file is the rarer news, so it comes first.
+        return [key for key in manifest.outputs if key not in found], sorted(
+            found.values(), key=lambda text: text.endswith("missing")
+        )
+
+    def fit(self, job: Job, cases: Sequence[Case], presumed: Candidate, thorough: bool) -> Candidate:
+        """`thorough` tries every setting of every library, and any cubic kernel."""
         outputs = self._outputs(job, cases)
         observations = [Observation(trial, out) for trial, ((_, out),) in outputs if not isinstance(out, Failure)]
-        modes = [Resizer(adapter.name, mode) for adapter in BUNDLED for mode in adapter.modes]
-        bundled = [Subject(resizer, NEWEST) for resizer in modes + expand(adapter.name for adapter in BUNDLED)]
-        return fit(observations, presumed, [{d: each.convention(Kind(d)) for d in presumed} for each in bundled])
+        resizers = [Resizer(adapter.name, mode) for adapter in BUNDLED for mode in adapter.modes]
+        resizers += expand(adapter.name for adapter in BUNDLED)
+        resizers += [each for adapter in BUNDLED if thorough for each in settings(adapter) if len(each.given) <= 2]
+        bundled = [{dtype: Subject(each, NEWEST).convention(Kind(dtype)) for dtype in presumed} for each in resizers]
+        return fit(observations, presumed, bundled, any_cubic=thorough)
+
+    def tie_rule(self, job: Job, cases: list[Case]) -> str:
+        return probing.tie_rule(Calls(self._processes, job), cases)
+
+    def obstacle(self, job: Job) -> str | None:
+        return probing.obstacle(Calls(self._processes, job), job)
+
+    def examine(self, job: Job, case: Case, image: Image) -> tuple[Explanation, Tally, bytes | None]:
+        from resizecheck.images.examining import examine_image
+
+        return examine_image(self._processes, job, case, image)
 
     def stale(self, subjects: Sequence[Subject]) -> list[tuple[str, str]]:
         """Each (entry, resizer) whose smallest example no longer shows the bug."""
@@ -68,7 +96,7 @@ class Worker:
         return found
 
     def run(self, job: Job, cases: Sequence[Case]) -> Tally:
-        names, tally = [subject.resizer.name for subject in job.subjects], ChunkTally()
+        names, tally = [subject.resizer.name for subject in job.subjects], ChunkTally(job.map_lengths)
         calls = Calls(self._processes, job)
         for trial, outputs in calls.outputs(cases):
             tally.add(trial, compare_all(job, calls, trial, outputs, names))

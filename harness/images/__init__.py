@@ -1,0 +1,1 @@
+"""The user's own image files: `explain`, and resizers outside Python."""

@@ -1,0 +1,103 @@
+"""What `explain` found, in plain sentences."""
+
+from resizecheck.reports.text import bullets, code, counted, error, one_line, plain
+from resizecheck.results import Explanation, Remedy, Results, Share
+
+_BAND = 0.1  # of the shorter side: what still counts as the edge
+_MEANINGS = {
+    "widening on downscale": "One side antialiases when it shrinks, and the other does not.",
+    "Gaussian smoothing": "One side antialiases by blurring first.",
+    "border": "They fill in differently what lies outside the image.",
+    "grid": "They place the output pixels differently, which shifts the image.",
+    "kernel": "They weigh the neighbouring pixels differently.",
+}
+
+
+def terminal_text(results: Results) -> str:
+    parts = [
+        "\n".join(map(one_line, [f"{each.image}: {_heading(each)}", *(f"  {line}" for line in _lines(results, each))]))
+        for each in results.explanations
+    ]
+    return "\n\n".join(parts)
+
+
+def markdown_blocks(results: Results) -> list[str]:
+    return [
+        block
+        for each in results.explanations
+        for block in (f"## {code(each.image)}", plain(_heading(each)), bullets(map(plain, _lines(results, each))))
+    ]
+
+
+def _heading(found: Explanation) -> str:
+    source, _, target = found.case.partition("/")[0].partition(":")
+    return f"{source} to {target} (height x width), {found.dtype}, {counted(found.channels, 'channel')}"
+
+
+def _lines(results: Results, found: Explanation) -> list[str]:
+    first, second = (each.name for each in results.resizers)
+    lines = [
+        "It was decoded once, and both sides got the same pixels" + "".join(f"; {n}" for n in found.conversions) + "."
+    ]
+    differing = sum(share.values for share in found.shares)
+    if not found.values:
+        lines.append(f"The two cannot be compared ({found.verdict}): {found.cause}.")
+    elif not differing:
+        lines.append(f"{first} and {second} give the same {found.values:,} values.")
+    else:
+        largest = _amount(found, max(share.largest_error for share in found.shares))
+        lines.append(
+            f"{first} and {second} differ in {_percent(differing, found.values)} of the values "
+            f"({differing:,} of {found.values:,}), by at most {largest}."
+        )
+        lines += [_share_line(found, share, differing) for share in found.shares]
+        lines += [_remedy_line(found, remedy) for remedy in found.remedies] or [_without_remedy(found, first)]
+    if "value range" in found.cause:
+        lines.append("One side returns 0 to 1, which was scaled back for this; preserve_range=true stops that.")
+    return lines + [f"Picture: {found.picture}"] * bool(found.picture)
+
+
+def _share_line(found: Explanation, share: Share, differing: int) -> str:
+    meaning = next((f" {text}" for start, text in _MEANINGS.items() if share.cause.startswith(start)), "")
+    return (
+        f"{share.verdict}: {_percent(share.values, differing)} of those ({share.values:,}), by at most "
+        f"{_amount(found, share.largest_error)}, {_where(found, share)}: {share.cause.removeprefix('border: ')}.{meaning}"
+    )
+
+
+def _where(found: Explanation, share: Share) -> str:
+    height, width = map(int, found.case.partition("/")[0].partition(":")[2].split("x"))
+    top, left, bottom, right = share.box
+    if share.inset <= max(_BAND * min(height, width), 1):
+        return f"all within {counted(share.inset, 'pixel')} of the edge"
+    if (bottom - top + 1) * (right - left + 1) < height * width / 2:
+        return f"in rows {top} to {bottom} and columns {left} to {right}"
+    return "across the image"
+
+
+def _remedy_line(found: Explanation, remedy: Remedy) -> str:
+    if remedy.verdict in ("exact", "rounding"):
+        left = "no difference is left" if remedy.verdict == "exact" else "only rounding is left"
+    else:
+        left = f"{counted(remedy.values, 'value')} still differ by more than rounding ({remedy.verdict})"
+    largest = f", by at most {_amount(found, remedy.largest_error)}" * (remedy.verdict != "exact")
+    return f"To remove it, change {remedy.replaces} to {remedy.name} ({remedy.change}): then {left}{largest}."
+
+
+def _without_remedy(found: Explanation, first: str) -> str:
+    worst = found.shares[0]
+    if worst.verdict == "rounding":
+        return "This is only rounding. For equal bits, use the same call on both sides."
+    crop = f" Cropping {counted(worst.inset, 'pixel')} from each edge does." * (worst.verdict == "border")
+    return f"No option of either side removes it.{crop} resizecheck match looks for {first} in other libraries."
+
+
+def _amount(found: Explanation, size: float) -> str:
+    if "float" in found.dtype:
+        return error(size)
+    return f"{size:.0f} level{'s' * (size != 1)}" if float(size).is_integer() else f"{error(size)} levels"
+
+
+def _percent(part: int, whole: int) -> str:
+    share = 100 * part / whole
+    return f"{share:.0f}%" if share >= 99.95 else f"{share:.1f}%" if share >= 0.1 else "under 0.1%"
