@@ -58,10 +58,11 @@ def _lines(results: Results, found: Explanation) -> list[str]:
 
 
 def _share_line(found: Explanation, share: Share, differing: int) -> str:
+    cause = share.cause.removeprefix("border: ")
     meaning = next((f" {text}" for start, text in _MEANINGS.items() if share.cause.startswith(start)), "")
     return (
         f"{share.verdict}: {_percent(share.values, differing)} of those ({share.values:,}), by at most "
-        f"{_amount(found, share.largest_error)}, {_where(found, share)}: {share.cause.removeprefix('border: ')}.{meaning}"
+        f"{_amount(found, share.largest_error)}, {_where(found, share)}: {cause}.{meaning}"
     )
 
 

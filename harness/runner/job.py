@@ -65,7 +65,7 @@ class Subject:
 
     def convention(self, kind: Kind) -> Convention:
         if self.fitted is not None:
-            return self.fitted[kind.dtype]
+            return self.fitted.get(kind.dtype) or next(iter(self.fitted.values()))  # the geometry is the same for all
         return self.resizer.adapter.promise(self.call(kind))
 
     def program(self, kind: Kind, ledger: bool, backward: bool = False) -> Program:
