@@ -84,6 +84,16 @@ class Code(NamedTuple):
     """The setup changes its process for good, so the code runs in another."""
 
 
+class Decoder(NamedTuple):
+    """How a library reads JPEG and PNG, for `bench`."""
+
+    setup: str
+    body: str
+    """Sets `out`, as RGB with channels last, from the file's bytes in the uint8 array `image`."""
+    codecs: str
+    """Sets `codecs` to what the build says it links for jpeg and for png."""
+
+
 @dataclass(frozen=True)
 class Adapter:
     name: str
@@ -122,6 +132,7 @@ class Adapter:
     in_default_sweep: bool = True
     mode_prefix: str = ""
     """What the library's constants start with; users may type it."""
+    decoder: Decoder | None = None
     mode_aliases: Mapping[str, str] = field(default_factory=dict)
     """The library's names for a mode on other ranks."""
 

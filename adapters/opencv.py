@@ -1,6 +1,6 @@
 """OpenCV's `cv2.resize`, from any of its wheels."""
 
-from resizecheck.adapters.interface import ARRAY_LAYOUTS, THREADS, Adapter, Call, Code, needs, only_dtypes
+from resizecheck.adapters.interface import ARRAY_LAYOUTS, THREADS, Adapter, Call, Code, Decoder, needs, only_dtypes
 from resizecheck.cases import Case
 from resizecheck.convention import DOUBLE, Arithmetic, Convention
 
@@ -84,6 +84,13 @@ def refuses_case(call: Call, case: Case) -> str | None:
     return None
 
 
+_DECODER = Decoder(
+    "import cv2",
+    "out = cv2.imdecode(image, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)[:, :, ::-1]",
+    "lines = dict(line.strip().partition(':')[::2] for line in cv2.getBuildInformation().splitlines())\n"
+    "codecs = {name: lines.get(name.upper(), 'unknown').strip().rpartition('/')[2] for name in ('jpeg', 'png')}",
+)
+
 ADAPTER = Adapter(
     name="opencv",
     title="OpenCV",
@@ -101,6 +108,7 @@ ADAPTER = Adapter(
     lacks=lambda call: needs(call, "OpenCV", {"nearest_exact": (call.mode == "nearest_exact", "4.5")}),
     dtypes=(*_COMMON, "int8", "uint32", "int32", "int64", "bool", "float16"),
     refuses=refuses,
+    decoder=_DECODER,
     refuses_case=refuses_case,
     layouts=(*ARRAY_LAYOUTS, "threads"),
     prepare=_PREPARE,

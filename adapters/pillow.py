@@ -1,6 +1,6 @@
 """Pillow's `Image.resize`."""
 
-from resizecheck.adapters.interface import OFF, Adapter, Call, Code, needs
+from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, needs
 from resizecheck.convention import DOUBLE, Convention
 
 _KERNELS = {
@@ -52,6 +52,16 @@ def refuses(call: Call) -> str | None:
     return needs(call, "Pillow", {"a filter on uint16": (call.mode != "nearest" and call.dtype == "uint16", "11.0")})
 
 
+_DECODER = Decoder(
+    "import io\nfrom PIL import Image, features",
+    "picture = Image.open(io.BytesIO(image))\n"
+    "out = np.asarray(picture if picture.mode == 'RGB' else picture.convert('RGB'))",
+    "turbo = features.version('libjpeg_turbo')\n"
+    "ng = 'zlib_ng' in features.features and features.version('zlib_ng')\n"
+    "codecs = {'jpeg': f'libjpeg-turbo {turbo}' if turbo else f\"libjpeg {features.version('jpg')}\",\n"
+    "          'png': f'its own, on zlib-ng {ng}' if ng else f\"its own, on zlib {features.version('zlib')}\"}",
+)
+
 ADAPTER = Adapter(
     name="pillow",
     title="Pillow",
@@ -65,6 +75,7 @@ ADAPTER = Adapter(
     variants=("alpha=true",),
     dtypes=("uint8", "uint16", "int32", "bool", "float32"),
     refuses=refuses,
+    decoder=_DECODER,
     lacks=lambda call: needs(call, "Pillow", {call.mode: (call.mode.startswith("mks"), "13.0")}),
     prepare="import PIL.Image\nbuild = {'simd': 'post' in PIL.__version__}",
 )

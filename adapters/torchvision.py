@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from resizecheck.adapters import torch
-from resizecheck.adapters.interface import DEVICE, ON, Adapter, Call, Code, Value, needs
+from resizecheck.adapters.interface import DEVICE, ON, Adapter, Call, Code, Decoder, Value, needs
 from resizecheck.adapters.layouts import BATCH_LAYOUTS
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention
@@ -62,6 +62,21 @@ def refuses(call: Call) -> str | None:
     return None
 
 
+# It has no call that names libpng, so the files that the process has loaded are read.
+_CODECS = """\
+import os, re
+maps = open('/proc/self/maps').read() if os.path.exists('/proc/self/maps') else ''
+files = sorted(set(re.findall(r'/(?!pillow)[^/]+/(lib(?:jpeg|png)[^/\\s]*)$', maps, re.M | re.I)))
+codecs = {name: ', '.join(each for each in files if name in each) or 'unknown' for name in ('jpeg', 'png')}
+if hasattr(torch.ops.image, '_is_compiled_against_turbo'):
+    codecs['jpeg'] = f"libjpeg{'-turbo' * torch.ops.image._is_compiled_against_turbo()} ({codecs['jpeg']})"
+"""
+_DECODER = Decoder(
+    "import torch\nfrom torchvision.io import ImageReadMode, decode_image",
+    "out = decode_image(torch.from_numpy(image), ImageReadMode.RGB).numpy().transpose(1, 2, 0)",
+    _CODECS,
+)
+
 ADAPTER = Adapter(
     name="torchvision",
     title="torchvision",
@@ -77,6 +92,7 @@ ADAPTER = Adapter(
     lacks=lacks,
     dtypes=DTYPES,
     refuses=refuses,
+    decoder=_DECODER,
     layouts=BATCH_LAYOUTS,
     gradients=True,
     prepare=torch.PREPARE,

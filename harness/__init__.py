@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from resizecheck.api import assert_same_resize, compare, report, support, sweep
+    from resizecheck.api import assert_same_resize, compare, report, support
+    from resizecheck.benchmarking.command import bench
     from resizecheck.equivalents.identifying import identify
     from resizecheck.equivalents.matching import match
     from resizecheck.errors import UsageError
@@ -23,8 +24,11 @@ if TYPE_CHECKING:
         Results,
         Row,
         Support,
+        Timing,
         load_results,
     )
+    from resizecheck.shards import merge
+    from resizecheck.sweeping import sweep
 
 __all__ = [
     "Equivalent",
@@ -35,8 +39,10 @@ __all__ = [
     "Results",
     "Row",
     "Support",
+    "Timing",
     "UsageError",
     "assert_same_resize",
+    "bench",
     "bisect",
     "compare",
     "explain",
@@ -45,6 +51,7 @@ __all__ = [
     "list_libraries",
     "load_results",
     "match",
+    "merge",
     "onnx_resize",
     "pin",
     "report",
@@ -57,7 +64,8 @@ __all__ = [
 
 # Imported on first use, so that importing the package costs nothing.
 _HOMES = {
-    "api": "assert_same_resize compare report support sweep",
+    "api": "assert_same_resize compare report support",
+    "benchmarking.command": "bench",
     "equivalents.identifying": "identify",
     "equivalents.matching": "match",
     "errors": "UsageError",
@@ -67,6 +75,8 @@ _HOMES = {
     "onnx_operator": "onnx_resize",
     "pins.commands": "pin unpin verify",
     "releases.history": "bisect upgrade",
+    "shards": "merge",
+    "sweeping": "sweep",
 }
 
 

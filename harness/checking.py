@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from hashlib import sha256
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from resizecheck.cases import Case
@@ -17,15 +19,18 @@ from resizecheck.options import Progress, Running
 from resizecheck.results import KnownBugRecord, ResizerRecord, Results, Row, Support
 from resizecheck.rows import build_rows
 from resizecheck.runner.callers import IMPORT_SECONDS
+from resizecheck.runner.checkpoint import Checkpoint
 from resizecheck.runner.host import describe_interpreter
-from resizecheck.runner.job import Job, Subject
+from resizecheck.runner.job import BACKWARD, USUAL, Comparison, Job, Subject
 from resizecheck.runner.pool import Pool, Task, default_jobs
-from resizecheck.runner.run import chunks, fit_convention, run
+from resizecheck.runner.run import chunks, fit_convention, over_chunks
 from resizecheck.runner.size_map import lengths_of
 from resizecheck.runner.survey import Survey, describe_functions, survey
 from resizecheck.runner.tally import Tally
 
 _FAMILIES = {"box": "area", "cell_mean": "area", "spline3": "cubic", "narrow_gaussian": "gaussian"}
+
+Pass = tuple[Job, Sequence[Case]]
 
 
 class Run:
@@ -76,25 +81,47 @@ class Run:
         advance(0)
         return advance
 
+    def backward_passes(self, named: bool) -> tuple[Comparison, ...]:
+        """Resizers that have none get a row, of `unsupported`, only if the user named them."""
+        subjects = enumerate(self.subjects)
+        return tuple((n, BACKWARD) for n, each in subjects if named or not each.no_such_call(USUAL, backward=True))
+
     def mapped(self, job: Job, cases: Sequence[Case] = ()) -> Job:
         """The job, set to keep a size map for each row. The maps cover these cases, or else the run's."""
         self.map_lengths = self.map_lengths or lengths_of(cases or self.cases)
         return replace(job, map_lengths=self.map_lengths)
 
-    def rows(self, passes: Sequence[tuple[Job, Sequence[Case]]]) -> list[list[Row]]:
-        advance = self.counter(sum(len(cases) for _, cases in passes))
-        return [
-            build_rows(job, run(self.pool, job, cases, advance)) if job.comparisons else [] for job, cases in passes
-        ]
+    def rows(self, passes: Sequence[Pass]) -> list[list[Row]]:
+        return [build_rows(job, tally) for (job, _), tally in zip(passes, self.tallies(passes), strict=True)]
 
-    def joint_rows(self, passes: Sequence[tuple[Job, Sequence[Case]]]) -> list[Row]:
-        """One set of rows for several passes of the same subjects."""
-        advance, total = self.counter(sum(len(cases) for _, cases in passes)), Tally()
-        every_case = [case for _, cases in passes for case in cases]
+    def tallies(
+        self, passes: Sequence[Pass], shard: tuple[int, int] = (1, 1), folder: Path | None = None, resume: bool = False
+    ) -> list[Tally]:
+        """One for each pass, over the shard's chunks. With a folder, an interrupted run leaves a checkpoint there."""
+        (index, count), splits, before = shard, [], 0
         for job, cases in passes:
-            total.absorb(run(self.pool, self.mapped(job, every_case), cases, advance))
-        comparisons = tuple(dict.fromkeys(each for job, _ in passes for each in job.comparisons))
-        return build_rows(replace(passes[0][0], comparisons=comparisons, dtypes=self.selection.dtypes), total)
+            split = chunks(cases) if job.comparisons else []
+            splits.append(split[(index - 1 - before) % count :: count])
+            before += len(split)
+        checkpoint = Checkpoint(folder, f"{shard} {self.fingerprint(passes)}" if folder else "", len(passes), resume)
+        left = [split[done:] for split, (done, _) in zip(splits, checkpoint.passes, strict=True)]
+        advance = self.counter(sum(len(chunk) for split in left for chunk in split))
+        try:
+            for number, ((job, _), split) in enumerate(zip(passes, left, strict=True)):
+                for tally in over_chunks(self.pool, job, split, advance, "run"):
+                    checkpoint.add(number, tally)
+        except BaseException:
+            checkpoint.save()
+            raise
+        return [tally for _, tally in checkpoint.passes]
+
+    def fingerprint(self, passes: Sequence[Pass]) -> str:
+        """Equal for two runs that do the same work: the same calls and code, on the same cases and versions."""
+        subjects = [
+            (each.resizer.name, str(each.version), each.fitted, _source(each.resizer)) for each in self.subjects
+        ]
+        work = [(job.comparisons, job.dtypes, job.channels, job.ledger, len(cases), cases[:1]) for job, cases in passes]
+        return sha256(repr((version("resizecheck"), subjects, work, self.selection)).encode()).hexdigest()[:16]
 
     def support(self, subjects: Sequence[Subject]) -> list[Support]:
         return [each for found in self.pool.map(Task("support", (one,)) for one in subjects) for each in found]
@@ -138,6 +165,11 @@ class Run:
         return ResizerRecord(resizer.name, resizer.library, self.family(subject), convention.describe(), curves)
 
 
+def _source(resizer: Resizer) -> bytes:
+    file = Path(resizer.mode.rpartition(":")[0]).expanduser()
+    return file.read_bytes().replace(b"\r", b"") if resizer.is_function and file.is_file() else b""
+
+
 def environment(libraries: dict[str, dict[str, Any]]) -> dict[str, Any]:
     return {"resizecheck": version("resizecheck"), **describe_interpreter(), "threads": 1, "libraries": libraries}
 
@@ -152,7 +184,9 @@ def locate(resizers: Sequence[Resizer], running: Running) -> Sequence[Resizer]:
 
 
 @contextmanager
-def start(resizers: Sequence[Resizer], selection: Selection, running: Running, *, asked: bool) -> Iterator[Run]:
+def start(
+    resizers: Sequence[Resizer], selection: Selection, running: Running, *, asked: bool, isolate: bool = False
+) -> Iterator[Run]:
     cases, resizers = selection.expand(), locate(resizers, running)
-    with Pool(min(running.jobs or default_jobs(), len(chunks(cases))), running.timeout) as pool:
+    with Pool(min(running.jobs or default_jobs(), len(chunks(cases))), running.timeout, isolate) as pool:
         yield Run(pool, survey(pool, resizers, asked), selection, cases, running.progress)

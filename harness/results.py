@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
+from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from types import UnionType
+from typing import Any, TypeVar, cast, get_args, get_origin
 
 from resizecheck.errors import UsageError
 from resizecheck.verdicts import FAILURES, worst
@@ -17,6 +19,7 @@ ADJOINT = "adjoint"
 MAP_VERDICTS = ("", "unsupported", "exact", "rounding", "tie", "border", "convention", "known", "bug", "error")
 """What the bytes of a size map stand for."""
 OUTCOMES = ("yes", "no such call", "empty result", "refused", "wrong result", "crash")
+_MOST_BYTES = 500_000_000
 
 Record = TypeVar("Record")
 
@@ -225,6 +228,27 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Timing:
+    """One resizer on one case, or one library's decoder on one file."""
+
+    name: str
+    case: str
+    """Or the file."""
+    dtype: str
+    channels: int
+    threads: int
+    verdict: str
+    """Against the resizer or decoder that was chosen for comparison."""
+    cause: str
+    repeats: int = 0
+    median: float | None = None
+    spread: float | None = None
+    """Both in seconds; the spread is the interquartile range. None if the call gave no result."""
+    codec: str | None = None
+    """Set for a decoder."""
+
+
+@dataclass(frozen=True)
 class Bisection:
     first_different: str | None
     last_same: str
@@ -252,6 +276,14 @@ class Results:
     identification: Identification | None = None
     explanations: list[Explanation] = field(default_factory=list)
     map_lengths: list[int] = field(default_factory=list)
+    timings: list[Timing] = field(default_factory=list)
+    shard: dict[str, Any] | None = None
+    """For a part of a sweep: its `index`, the `count` of parts, and what `merge` needs."""
+
+    @property
+    def has_content(self) -> bool:
+        """Something ran. With many shards, one can rightly be left without cases."""
+        return bool(self.results or self.support or self.timings or (self.shard and self.resizers))
 
     @property
     def is_drift(self) -> bool:
@@ -267,7 +299,7 @@ class Results:
     @property
     def exit_status(self) -> int:
         """0 for nothing new, 1 for a new bug or error or for drift, 2 if something that was asked for could not run."""
-        if not (self.results or self.support) or any(missing.asked for missing in self.unavailable):
+        if not self.has_content or any(missing.asked for missing in self.unavailable):
             return 2
         if self.identification:  # nothing was promised, so nothing is broken
             return 0
@@ -287,6 +319,8 @@ def load_results(path: str | PathLike[str]) -> Results:
     """Read a results.json, or the one in a report folder."""
     file = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
     try:
+        if file.stat().st_size > _MOST_BYTES:
+            raise UsageError(f"{file} is over {_MOST_BYTES:,} bytes, so it is no results file. Check the path.")
         data = json.loads(file.read_bytes())
         if data["format"] > FORMAT:
             raise UsageError(
@@ -300,6 +334,7 @@ def load_results(path: str | PathLike[str]) -> Results:
             "known_bugs": [_record(KnownBugRecord, each) for each in data["known_bugs"]],
             "matches": [_record(Equivalent, each) for each in data.get("matches", [])],
             "explanations": [_explanation(each) for each in data.get("explanations", [])],
+            "timings": [_record(Timing, each) for each in data.get("timings", [])],
             "support": [_record(Support, each) for each in data.get("support", [])],
         }
         bisection = data.get("bisection") and _record(Bisection, data["bisection"])
@@ -326,5 +361,22 @@ def _explanation(data: Mapping[str, Any]) -> Explanation:
 
 def _record(kind: type[Record], data: Mapping[str, Any]) -> Record:
     """Keys that a later release of the same format has added are passed over."""
-    names = {each.name for each in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{name: value for name, value in data.items() if name in names})
+    known = {name: value for name, value in data.items() if name in _types(cast(Any, kind))}
+    if wrong := [name for name, value in known.items() if not _is_a(value, _types(cast(Any, kind))[name])]:
+        raise TypeError(f"{wrong[0]} has the wrong type")
+    return kind(**known)
+
+
+@cache
+def _types(kind: type) -> dict[str, Any]:
+    return {each.name: each.type for each in fields(kind)}
+
+
+def _is_a(value: object, kind: Any) -> bool:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is UnionType:
+        return any(_is_a(value, each) for each in arguments)
+    if origin in (list, dict):
+        items = value.values() if isinstance(value, dict) else value
+        return isinstance(value, origin) and all(_is_a(item, arguments[-1]) for item in items)  # type: ignore[attr-defined]
+    return kind is Any or isinstance(value, (int, float) if kind is float else kind)

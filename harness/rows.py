@@ -1,6 +1,7 @@
 """From a tally to the rows of the results."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from functools import reduce
 from math import isfinite
 from operator import add
@@ -9,9 +10,9 @@ from resizecheck.cases.dtypes import integer_limits
 from resizecheck.engine.judge import SIZE_TIE
 from resizecheck.engine.symptoms import DIRECTIONS
 from resizecheck.results import ADJOINT, PROMISE, Finding, Row
-from resizecheck.runner.job import BACKWARD, Comparison, Job, Subject
+from resizecheck.runner.job import BACKWARD, Comparison, Job
 from resizecheck.runner.size_map import packed
-from resizecheck.runner.tally import SUM_UNIT, Count, Key, Tally
+from resizecheck.runner.tally import SUM_UNIT, Count, Example, Key, Tally
 from resizecheck.scripts import digits_for, script_for
 from resizecheck.verdicts import FAILURES, VERDICTS
 
@@ -19,37 +20,65 @@ _NOTABLE_BIAS = 0.05  # levels
 _MOST_ERROR_MESSAGES = 10
 _FEWEST_FOR_TRAITS = 4  # fewer cases share traits by chance
 
+Labels = dict[Comparison, tuple[str, str]]
+"""For each comparison, its subject and what that is held against."""
+Scripts = Callable[[Key, Example], str]
+
 
 def build_rows(job: Job, tally: Tally, scripts: bool = True) -> list[Row]:
+    return rows_from(labels_of(job), job.dtypes, tally, script_writer(job) if scripts else lambda key, example: "")
+
+
+def labels_of(job: Job) -> Labels:
+    names = {None: PROMISE, BACKWARD: ADJOINT} | dict(enumerate(subject.resizer.name for subject in job.subjects))
+    return {(first, second): (names[first], names[second]) for first, second in job.comparisons}
+
+
+def script_writer(job: Job) -> Scripts:
+    def script(key: Key, example: Example) -> str:
+        if key.verdict in ("exact", "unsupported"):
+            return ""
+        subjects = [job.subjects[number] for number in key.comparison if number is not None and number != BACKWARD]
+        return script_for(subjects, key.dtype, example, gradient=key.comparison[1] == BACKWARD)
+
+    return script
+
+
+def rows_from(labels: Labels, dtypes: Sequence[str], tally: Tally, scripts: Scripts) -> list[Row]:
     by_row: dict[tuple[Comparison, str], dict[Key, Count]] = defaultdict(dict)
     for key, count in tally.counts.items():
         by_row[key.comparison, key.dtype][key] = count
     return [
-        _row([job.subjects[n] for n in comparison if n is not None and n != BACKWARD], dtype, counts, tally, scripts)
-        for comparison in job.comparisons
-        for dtype in job.dtypes
+        _row(names, dtype, counts, tally, scripts)
+        for comparison, names in labels.items()
+        for dtype in dtypes
         if (counts := by_row[comparison, dtype])
     ]
 
 
-def _row(subjects: list[Subject], dtype: str, counts: dict[Key, Count], tally: Tally, scripts: bool) -> Row:
+def _row(names: tuple[str, str], dtype: str, counts: dict[Key, Count], tally: Tally, scripts: Scripts) -> Row:
     total = reduce(add, counts.values())
     verdicts: Counter[str] = Counter()
     for key, count in counts.items():
         verdicts[key.verdict] += count.cases
     findings = [
-        _finding(subjects if scripts else [], key, count, tally)
+        _finding(scripts, key, count, tally)
         for key, count in _merged(counts, tally.directions).items()
         if key.verdict != "exact"
     ]
-    findings.sort(key=lambda each: (not each.is_new, -VERDICTS.index(each.verdict), -each.cases, each.cause, each.case))
+    findings.sort(
+        key=lambda each: (
+            not each.is_new,
+            -VERDICTS.index(each.verdict),
+            -each.cases,
+            each.cause,
+            each.case,
+            each.channels,
+        )
+    )
     return Row(
-        subject=subjects[0].resizer.name,
-        against=subjects[1].resizer.name
-        if len(subjects) > 1
-        else ADJOINT
-        if _is_gradient(next(iter(counts)))
-        else PROMISE,
+        subject=names[0],
+        against=names[1],
         dtype=dtype,
         cases=total.cases,
         verdicts={verdict: verdicts[verdict] for verdict in VERDICTS if verdicts[verdict]},
@@ -62,10 +91,6 @@ def _row(subjects: list[Subject], dtype: str, counts: dict[Key, Count], tally: T
             c.cases for k, c in counts.items() if k.cause == SIZE_TIE or k.cause.startswith("size rule")
         ),
     )
-
-
-def _is_gradient(key: Key) -> bool:
-    return key.comparison[1] == BACKWARD
 
 
 def _merged(counts: dict[Key, Count], directions: set[str]) -> dict[Key, Count]:
@@ -83,7 +108,7 @@ def _merged(counts: dict[Key, Count], directions: set[str]) -> dict[Key, Count]:
     return merged
 
 
-def _finding(subjects: list[Subject], key: Key, count: Count, tally: Tally) -> Finding:
+def _finding(scripts: Scripts, key: Key, count: Count, tally: Tally) -> Finding:
     example, bias = count.example, _mean(count.signed, count)
     cause = f"{example.cause} {key.direction}".strip()
     if key.verdict == "rounding" and integer_limits(key.dtype) and abs(bias) >= _NOTABLE_BIAS:
@@ -109,9 +134,7 @@ def _finding(subjects: list[Subject], key: Key, count: Count, tally: Tally) -> F
         actual=_value(example.actual, key.dtype),
         approximate=example.approximate,
         known_bugs=list(key.known),
-        script=""
-        if key.verdict == "unsupported" or not subjects
-        else script_for(subjects, key.dtype, example, _is_gradient(key)),
+        script=scripts(key, example),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from resizecheck.reports import drift, equivalents, explanations, summary, support
+from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
 from resizecheck.results import ADJOINT, PROMISE, Finding, Results, Row
@@ -37,6 +37,8 @@ def render(results: Results) -> str:
 def _body(results: Results) -> list[str]:
     if results.is_drift:
         return _drift(results)
+    if results.timings:
+        return timings.markdown_blocks(results)
     if results.explanations:
         return [*explanations.markdown_blocks(results), bullets(summary.unavailable_lines(results, STYLE))]
     if results.identification:

@@ -32,7 +32,7 @@ def own_findings(results: Results) -> list[tuple[Row, Finding]]:
 def headline(results: Results) -> str:
     new = sum(finding.is_new for _, finding in own_findings(results))
     if not results.results:
-        return "Nothing could run."
+        return "This shard has no cases." if results.has_content else "Nothing could run."
     if new:
         return f"{counted(new, 'new finding')} that no convention and no known bug explains."
     if all(row.verdict == "unsupported" for row in results.results):
@@ -41,6 +41,10 @@ def headline(results: Results) -> str:
 
 
 def scope(results: Results) -> str:
+    return (f"Shard {results.shard['index']} of {results.shard['count']}: " if results.shard else "") + _scope(results)
+
+
+def _scope(results: Results) -> str:
     settings = results.settings
     sizes = (
         [

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from resizecheck.reports.text import bullets, code, one_line, plain, table
+from resizecheck.reports.text import aligned, bullets, code, one_line, plain, table
 from resizecheck.results import OUTCOMES, Results, Support
 
 _LEGEND = (
@@ -23,9 +23,7 @@ def markdown_blocks(results: Results) -> list[str]:
 
 def terminal_text(results: Results) -> str:
     libraries, rows, notes = _cells(results)
-    lines = [["", *map(one_line, libraries)], *([name, *cells] for name, cells in rows.items())]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    text = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+    text = aligned([["", *libraries], *([name, *cells] for name, cells in rows.items())])
     return "\n".join([*text, "", _LEGEND.replace("`", ""), *(one_line("{}, {}: {}".format(*note)) for note in notes)])
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from resizecheck.reports import drift, equivalents, explanations, summary, support
+from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.text import error, one_line
 from resizecheck.results import ADJOINT, Library, Results, Row
 
@@ -40,6 +40,8 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
 def render(results: Results) -> str:
     if results.is_drift:
         return drift.terminal_text(results)
+    if results.timings:
+        return timings.terminal_text(results)
     if results.explanations:
         return explanations.terminal_text(results)
     if results.identification:

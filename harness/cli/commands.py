@@ -81,11 +81,23 @@ def _sweep(
     out: Out = REPORT_FOLDER,
     ledger: Ledger = True,
     profile: Annotated[str | None, Option(metavar="NAME", help="wide: every mode on every kind of input.")] = None,
+    shard: Annotated[str | None, Option(metavar="I/N", help="Run only part I of N, for merge.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on where a sweep into this folder was interrupted.")] = False,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
     """Check resizers against their promises, and against each other."""
-    _run(resizecheck.sweep, as_json, names or (), ledger=ledger, profile=profile, out=out, **given(options))
+    _run(
+        resizecheck.sweep,
+        as_json,
+        names or (),
+        ledger=ledger,
+        profile=profile,
+        shard=shard,
+        resume=resume,
+        out=out,
+        **given(options),
+    )
 
 
 @app.command("compare")
@@ -100,6 +112,32 @@ def _compare(
 ) -> None:
     """Check two resizers against each other."""
     _run(resizecheck.compare, as_json, first, second, ledger=ledger, out=out, **given(options))
+
+
+@app.command("merge")
+def _merge(
+    shards: Annotated[list[Path], Argument(metavar="RESULTS", help="Each shard's results.json, or folders with them.")],
+    out: Out = REPORT_FOLDER,
+    as_json: AsJson = False,
+) -> None:
+    """Join the shards of a sweep into the results of the whole."""
+    _run(lambda progress, out: resizecheck.merge(shards, out=out), as_json, out=out)
+
+
+@app.command("bench")
+@with_shared_options
+def _bench(
+    names: Names = None,
+    against: Annotated[str | None, Option(metavar="NAME", help="What has to be matched. [default: the first]")] = None,
+    repeats: Annotated[int, Option(metavar="N", help="Timed calls for each case.")] = 21,
+    decode: Annotated[list[str] | None, Option(metavar="FILE", help="Also time decoding: jpeg, png or a file.")] = None,
+    out: MaybeOut = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Time the libraries, each beside its verdict; by default on a photo and a video frame in uint8 RGB."""
+    own = {"against": against, "repeats": repeats, "decode": decode or (), "out": out}
+    _run(resizecheck.bench, as_json, names or (), **own, **given(options))
 
 
 @app.command("support")
@@ -296,7 +334,7 @@ def _run(command: Callable[..., "Results"], as_json: bool, *arguments: object, *
         results = command(*arguments, progress=progress, **options)
     if as_json:
         print(results.to_json(), end="")
-    elif results.results or results.support:
+    elif results.has_content:
         out, also = options.get("out"), ", and report.html beside it" * bool(results.map_lengths)
         print(terminal.render(results) + (f"\nReport: {out / 'report.md'}{also}" if out else ""), flush=True)
     for line in summary.unavailable_lines(results, terminal.STYLE):

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
-from resizecheck.api import sweep
 from resizecheck.files import write_files
 from resizecheck.ledger import LEDGER
 from resizecheck.ledger.entry import KnownBug, Scope
 from resizecheck.names import spell
 from resizecheck.reports.summary import example
 from resizecheck.reports.text import bullets, code, fenced, plain
+from resizecheck.sweeping import sweep
 
 _INTRODUCTION = """\
 # Known bugs

@@ -16,7 +16,7 @@ from resizecheck.pins.packing import pack_behaviours
 from resizecheck.pins.pin import Pin, PinnedDtype, Unit, label, units_of
 from resizecheck.pins.store import pins_text
 from resizecheck.runner.job import Job, Subject
-from resizecheck.runner.run import over_chunks
+from resizecheck.runner.run import chunks, over_chunks
 from resizecheck.verdicts import VERDICTS
 
 _SMALL_SAMPLES = 8
@@ -51,7 +51,7 @@ def record_pins(run: Run, names: Sequence[str], earlier: Mapping[str, Pin]) -> l
     job = Job(tuple(run.subjects), (), selection.dtypes, selection.channels)
     columns: dict[tuple[int, str], _Column] = defaultdict(_Column)
     sampled, advance = _sampled(units), run.counter(len(run.cases))
-    for answer in over_chunks(run.pool, job, run.cases, advance, "record", lambda chunk: (sampled,)):
+    for answer in over_chunks(run.pool, job, chunks(run.cases), advance, "record", lambda chunk: (sampled,)):
         for key, records in answer.items():
             columns[key].extend(records)
 

@@ -16,7 +16,7 @@ from resizecheck.pins.pin import Pin, Unit, label, units_of
 from resizecheck.results import PIN, Finding, Row
 from resizecheck.rows import build_rows
 from resizecheck.runner.job import Job, Subject
-from resizecheck.runner.run import over_chunks
+from resizecheck.runner.run import chunks, over_chunks
 from resizecheck.runner.tally import Tally
 from resizecheck.verdicts import VERDICTS
 
@@ -33,7 +33,7 @@ def verify_pins(run: Run, pins: Sequence[Pin]) -> list[Row]:
             run.subjects[number] = replace(subject, fitted={d: each.convention for d, each in pin.dtypes.items()})
     job = Job(tuple(run.subjects), (), selection.dtypes, selection.channels)
     digests: dict[tuple[int, str], list[Indices]] = defaultdict(list)
-    for answer in over_chunks(run.pool, job, run.cases, run.counter(len(run.cases)), "digest"):
+    for answer in over_chunks(run.pool, job, chunks(run.cases), run.counter(len(run.cases)), "digest"):
         for key, values in answer.items():
             digests[key].append(np.array(values, np.int64))
 
@@ -79,7 +79,7 @@ def _explain(
 
     job, total = Job((subject,), ((0, None),), tuple(changes), run.selection.channels), Tally()
     cases = [case for case in run.cases if case in suspects]
-    for tally in over_chunks(run.pool, job, cases, run.counter(len(cases)), "explain", for_chunk):
+    for tally in over_chunks(run.pool, job, chunks(cases), run.counter(len(cases)), "explain", for_chunk):
         total.absorb(tally)
     return {row.dtype: row for row in build_rows(job, total)}
 

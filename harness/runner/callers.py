@@ -18,6 +18,7 @@ IMPORT_SECONDS = 300.0
 _DEATHS_IN_A_ROW = 25
 _HANGS_WITHOUT_AN_ANSWER = 3
 _HANGS = 24
+_TIMING_SECONDS = 2.0
 _LOST = "lost"
 
 Libraries = dict[str, tuple[str, Sequence[str]]]
@@ -133,6 +134,14 @@ class IsolatedCaller(Caller):
         answer = self._ask("describe", (adapter.module, adapter.distributions, adapter.prepare), IMPORT_SECONDS)
         self._adapter = adapter
         return answer
+
+    def time(self, code: Code, image: Image, case: Case, repeats: int) -> list[float]:
+        """Seconds for each call, measured in the child; none if a call fails."""
+        if self.load(code):
+            return []
+        arguments = (self._numbers[code], pack(image), case.size, case.scale, repeats, _TIMING_SECONDS)
+        outcome, times = self._ask("time", arguments, 8 * seconds_allowed(self._timeout, case.pixels))
+        return times if outcome == "ok" else []
 
     def close(self) -> None:
         if self._child:

@@ -17,6 +17,7 @@ import warnings
 from contextlib import suppress
 from importlib import import_module, metadata
 from pathlib import Path
+from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     Packed = tuple[str, tuple[int, ...], bytes]
 
 PROTOCOL = 4
+_WARM_UP = 3
 _PIECE = 1 << 20  # bytes compared at a time
 _PR_SET_PDEATHSIG = 1
 
@@ -97,6 +99,21 @@ class Host:
             return "unsupported", "that interpreter has no bfloat16. Add it with its pip: pip install ml_dtypes"
         outcome, detail = self.call(number, arrays[0], size, scale, arrays[1])
         return outcome, pack(detail) if outcome == "ok" else detail
+
+    def time(self, number: int, image: Packed, size: Any, scale: Any, repeats: int, seconds: float) -> tuple[str, Any]:
+        """The seconds of each call after a warm-up. A slow call is repeated less often, but at least five times."""
+        given, function = unpack(image).copy(), self._functions[number]
+        times: list[float] = []
+        try:
+            for least, most in ((1, _WARM_UP), (5, repeats)):
+                times, deadline = [], perf_counter() + seconds
+                while len(times) < most and (len(times) < least or perf_counter() < deadline):
+                    started = perf_counter()
+                    function(given, size, scale)
+                    times.append(perf_counter() - started)
+        except BaseException as error:
+            return "error", one_line(error)
+        return "ok", times
 
 
 def _inspect(image: Any, given: Any, out: Any) -> tuple[str, Any]:

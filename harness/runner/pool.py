@@ -30,10 +30,10 @@ def default_jobs() -> int:
 
 
 class _Slot:
-    def __init__(self, timeout: float) -> None:
+    def __init__(self, timeout: float, isolate: bool) -> None:
         self._timeout = timeout
         self._child: Child | None = None
-        self._isolating = self._closed = False
+        self._isolating, self._closed = isolate, False
 
     def run(self, task: Task) -> Any:
         while not self._closed:
@@ -62,9 +62,9 @@ class _Slot:
 class Pool:
     """Workers start when they are first needed, and end with the `with` block."""
 
-    def __init__(self, size: int, timeout: float) -> None:
+    def __init__(self, size: int, timeout: float, isolate: bool = False) -> None:
         self.timeout = timeout
-        self._slots = [_Slot(timeout) for _ in range(size)]
+        self._slots = [_Slot(timeout, isolate) for _ in range(size)]
         self._idle: SimpleQueue[_Slot] = SimpleQueue()
         for slot in self._slots:
             self._idle.put(slot)

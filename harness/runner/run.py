@@ -10,7 +10,6 @@ from resizecheck.engine.fitting import PROBES
 from resizecheck.runner.callers import IMPORT_SECONDS, seconds_allowed
 from resizecheck.runner.job import BACKWARD, Job, Subject
 from resizecheck.runner.pool import Pool, Task
-from resizecheck.runner.tally import Tally
 
 _CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones keep all workers busy
 _CHUNKS = 50
@@ -36,24 +35,16 @@ def chunks(cases: Sequence[Case]) -> list[list[Case]]:
 def over_chunks(
     pool: Pool,
     job: Job,
-    cases: Sequence[Case],
+    split: Sequence[Sequence[Case]],
     advance: Callable[[int], None],
     method: str,
     more: Callable[[Sequence[Case]], tuple[object, ...]] = lambda chunk: (),
 ) -> Iterator[Any]:
     """The answers of a worker's method, which takes the job, a chunk and what `more` gives for that chunk."""
-    split = chunks(cases)
     tasks = (Task(method, (job, chunk, *more(chunk)), _patience(pool, job, chunk)) for chunk in split)
     for chunk, answer in zip(split, pool.map(tasks), strict=True):
         yield answer
         advance(len(chunk))
-
-
-def run(pool: Pool, job: Job, cases: Sequence[Case], advance: Callable[[int], None]) -> Tally:
-    total = Tally()
-    for tally in over_chunks(pool, job, cases, advance, "run"):
-        total.absorb(tally)
-    return total
 
 
 def _patience(pool: Pool, job: Job, chunk: Sequence[Case]) -> float | None:

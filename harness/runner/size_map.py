@@ -1,7 +1,7 @@
 """The worst verdict for each pair of input and output length, which the HTML report draws."""
 
 import zlib
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from bisect import bisect_right
 from collections.abc import Sequence
 
@@ -29,3 +29,7 @@ def cells_of(case: Case, lengths: tuple[int, ...]) -> list[int]:
 
 def packed(cells: NDArray[np.uint8]) -> str:
     return b64encode(zlib.compress(cells.tobytes())).decode()
+
+
+def unpacked(text: str) -> NDArray[np.uint8]:
+    return np.frombuffer(zlib.decompressobj().decompress(b64decode(text), MOST_LENGTHS**2), np.uint8)

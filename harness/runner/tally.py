@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import isfinite
@@ -81,6 +82,13 @@ class Tally:
     """The traits that all cases of the run have, and that therefore say nothing about a finding."""
     maps: dict[tuple[Comparison, str], NDArray[np.uint8]] = field(default_factory=dict)
     """The size map of each comparison and dtype."""
+
+    @classmethod
+    def of(cls, parts: Iterable["Tally"]) -> "Tally":
+        total = cls()
+        for part in parts:
+            total.absorb(part)
+        return total
 
     def absorb(self, other: "Tally") -> None:
         for key, count in other.counts.items():

@@ -19,7 +19,7 @@ from resizecheck.ledger import known_bugs
 from resizecheck.names import Resizer, expand
 from resizecheck.pins.digests import digest_of
 from resizecheck.pins.examining import Pinned, Recorded, examine, explain_change
-from resizecheck.results import Explanation, Support
+from resizecheck.results import Explanation, Support, Timing
 from resizecheck.runner.callers import Libraries
 from resizecheck.runner.calling import Calls, Outputs, Processes
 from resizecheck.runner.host import serve
@@ -104,6 +104,16 @@ class Worker:
 
     def support(self, subject: Subject) -> list[Support]:
         return measure_support(self._processes, subject)
+
+    def time(self, job: Job, cases: list[Case], repeats: int) -> tuple[list[Timing], Tally]:
+        from resizecheck.benchmarking.timing import time_resizers
+
+        return time_resizers(self._processes, job, cases, repeats)
+
+    def time_decoders(self, libraries: list[Resizer], file: str, repeats: int) -> list[Timing]:
+        from resizecheck.benchmarking.timing import time_decoders
+
+        return list(time_decoders(self._processes, libraries, file, repeats))
 
     def digest(self, job: Job, cases: Sequence[Case]) -> dict[tuple[int, str], list[int]]:
         """By subject and dtype."""

@@ -1,0 +1,92 @@
+"""A sweep beside a single-threaded script that makes only the same library calls, both as whole processes.
+
+Usage: python benchmarks/against_bare_calls.py [NAME...] [--sizes LENGTHS] [--square] [--dtype D] [--channels N]
+
+The script gets its images as views of one array, so that making them is not counted in its favour or against it.
+It calls DALI in batches, as the sweep does.
+"""
+
+import argparse
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from whole_run import measure
+
+from resizecheck.adapters import default_libraries
+from resizecheck.adapters.interface import BATCH
+from resizecheck.cases.selection import select
+from resizecheck.checking import start
+from resizecheck.engine.reference import Kind
+from resizecheck.names import expand
+from resizecheck.options import Running
+
+BARE = f"""\
+import pickle, sys, textwrap, warnings
+import numpy as np
+
+warnings.simplefilter('ignore')
+prepares, programs, cases = pickle.load(open(sys.argv[1], 'rb'))
+for prepare in prepares:
+    exec(prepare, {{}})
+noise = np.random.default_rng(0).random(max(h * w for (h, w), _ in cases) * max(c for _, c, *_ in programs))
+for dtype, channels, setup, body, batch in programs:
+    values = (noise if 'float' in dtype else noise * 255).astype(dtype)
+    calls = [(values[: h * w * channels].reshape(h, w, channels), size, None) for (h, w), size in cases]
+    if batch:
+        calls = [tuple(map(list, zip(*calls[at : at + {BATCH}]))) for at in range(0, len(calls), {BATCH})]
+    space = {{'np': np}}
+    exec(setup + '\\ndef call(image, size, scale):\\n' + textwrap.indent(batch or body, ' '), space)
+    call = space['call']
+    for arguments in calls:
+        try:
+            call(*arguments)
+        except RuntimeError:  # torch's known assertion at 1x1
+            pass
+"""
+
+
+def bare_seconds(arguments, folder):
+    selection = select(
+        sizes=arguments.sizes, square=arguments.square, dtypes=arguments.dtype, channels=arguments.channels
+    )
+    with start(expand(arguments.names or default_libraries()), selection, Running(jobs=1), asked=True) as run:
+        adapters = {subject.resizer.library: subject.resizer.adapter for subject in run.subjects}
+        programs = [
+            (dtype, channels, *program.code[:3])
+            for subject in run.subjects
+            for dtype in selection.dtypes
+            for channels in selection.channels
+            if not (program := subject.program(Kind(dtype, channels), ledger=False)).refusal
+        ]
+    prepares = [f"import {adapter.module}\n{adapter.prepare}" for adapter in adapters.values()]
+    work = Path(folder, "calls.pickle")
+    work.write_bytes(pickle.dumps((prepares, programs, [(case.shape, case.size) for case in run.cases])))
+    quiet = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+    started = time.monotonic()
+    subprocess.run([sys.executable, "-c", BARE, work], env=os.environ | quiet, stderr=subprocess.DEVNULL, check=True)
+    return time.monotonic() - started, len(programs) * len(run.cases)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--sizes")
+    parser.add_argument("--square", action="store_true")
+    parser.add_argument("--dtype", default=())
+    parser.add_argument("--channels", default=())
+    parser.add_argument("--out", help="where the sweep's reports go")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        bare, calls = bare_seconds(arguments, folder)
+        status, seconds, peak = measure(["sweep", f"--out={folder}", *sys.argv[1:]])
+    print(f"{calls:,} bare calls: {bare:.2f} s. Sweep: exit {status}, {seconds:.2f} s, {peak / 1e9:.2f} GB.")
+    print(f"Ratio: {seconds / bare:.2f}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+"""How far a sweep has come, kept in its report folder until it ends, so that it can be resumed."""
+
+import json
+import logging
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from resizecheck.errors import UsageError
+from resizecheck.files import write_files
+from resizecheck.runner.tally import Tally
+from resizecheck.runner.tally_json import tally_from_json, tally_to_json
+
+log = logging.getLogger("resizecheck")
+
+NAME = "unfinished-sweep.json"
+_FIRST_SECONDS, _EVERY_SECONDS = 1.0, 10.0
+
+
+class Checkpoint:
+    """For each pass, the chunks that are done and their tally. Without a folder it keeps them only in memory."""
+
+    def __init__(self, folder: Path | None, fingerprint: str, passes: int, resume: bool) -> None:
+        self._file, self._fingerprint = folder and folder / NAME, fingerprint
+        self.passes = [(0, Tally()) for _ in range(passes)]
+        self._due = time.monotonic() + _FIRST_SECONDS
+        if resume and self._file:
+            self._read(self._file)
+
+    def add(self, number: int, tally: Tally) -> None:
+        done, total = self.passes[number]
+        # Into a copy, and then one assignment, so that Ctrl-C finds the two in step.
+        total = Tally(dict(total.counts), set(total.directions), total.traits, dict(total.maps))
+        total.absorb(tally)
+        self.passes[number] = done + 1, total
+        if time.monotonic() >= self._due:
+            self.save()
+
+    def save(self) -> None:
+        """A failure costs only the chance to resume, so the sweep goes on."""
+        self._due = time.monotonic() + _EVERY_SECONDS
+        if self._file and any(done for done, _ in self.passes):
+            passes = [[done, tally_to_json(tally)] for done, tally in self.passes]
+            with suppress(UsageError):
+                write_files({self._file: json.dumps({"fingerprint": self._fingerprint, "passes": passes})})
+
+    def _read(self, file: Path) -> None:
+        try:
+            data = json.loads(file.read_bytes())
+            same = data["fingerprint"] == self._fingerprint
+            passes = [(int(done), tally_from_json(tally)) for done, tally in data["passes"]]
+        except FileNotFoundError:
+            log.info("There is no unfinished sweep in %s, so this one starts from the beginning.", file.parent)
+            return
+        except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error) as error:
+            raise UsageError(f"{file} is damaged ({error!r}). Leave out --resume to start again.") from error
+        if not same:
+            raise UsageError(
+                f"{file} is from a sweep with other resizers, cases, code or versions. "
+                "Give the same arguments as then, or leave out --resume to start again."
+            )
+        self.passes = passes

@@ -1,0 +1,54 @@
+"""What `bench` measured: for each case or file, the fastest first."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from resizecheck.reports.text import aligned, counted, one_line, plain, table
+from resizecheck.results import Results, Timing
+
+_MATCHING = ("exact", "rounding", "tie")
+_METHOD = "Times are medians after a warm-up, with the interquartile range, and include any change of layout."
+
+
+def terminal_text(results: Results) -> str:
+    parts = [
+        "\n".join([one_line(title), *aligned(lines), one_line(note)]).rstrip()
+        for title, lines, note in _tables(results)
+    ]
+    return "\n\n".join([*parts, "\n".join([*map(one_line, _builds(results)), _METHOD])])
+
+
+def markdown_blocks(results: Results) -> list[str]:
+    blocks = [_METHOD]
+    for title, (header, *lines), note in _tables(results):
+        blocks += [f"## {plain(title)}", table(header, [list(map(plain, line)) for line in lines]), plain(note)]
+    return blocks
+
+
+def _tables(results: Results) -> Iterator[tuple[str, list[list[str]], str]]:
+    groups: dict[tuple[object, ...], list[Timing]] = defaultdict(list)
+    for each in results.timings:
+        groups[(each.case, each.dtype, each.channels) if each.codec is None else (each.case,)].append(each)
+    for timings in groups.values():
+        first, ranked = timings[0], sorted(timings, key=lambda each: (each.median is None, each.median))
+        lines = [["", "ms", "spread", "calls", "threads", *["codec"] * bool(first.codec), f"against {first.name}"]]
+        for each in ranked:
+            times = ["" if seconds is None else f"{1000 * seconds:.3f}" for seconds in (each.median, each.spread)]
+            verdict = each.verdict + f": {each.cause}" * (each.verdict not in _MATCHING)
+            lines.append(
+                [each.name, *times, str(each.repeats), str(each.threads), *filter(None, [each.codec]), verdict]
+            )
+        fastest = next((each for each in ranked if each.median and each.verdict in _MATCHING), None)
+        note = ""
+        if fastest and fastest.median and first.median:
+            note = f"Fastest that matches: {fastest.name}"
+            note += "." if fastest is first else f", {first.median / fastest.median:.1f} times as fast as {first.name}."
+        title = f"{first.case} (height x width), {first.dtype}, {counted(first.channels, 'channel')}"
+        yield f"Decoding {first.case}" if first.codec else title, lines, note
+
+
+def _builds(results: Results) -> Iterator[str]:
+    for name, build in results.environment["libraries"].items():
+        details = [build["installer"], f"Python {build['python']}", f"NumPy {build['numpy']}"]
+        details += [f"{key}: {value}" for key, value in build["build"].items()]
+        yield f"{name} {build['version']} ({'; '.join(filter(None, details))})"
