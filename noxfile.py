@@ -67,7 +67,7 @@ def types(session):
 @nox.session
 def tests(session):
     """The unit tests and the conformance sweep. Arguments after -- go to pytest."""
-    python(session, "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *session.posargs)
+    python(session, "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup", *session.posargs)
 
 
 @nox.session

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from resizecheck.errors import UsageError
 from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
@@ -29,6 +30,13 @@ _TERMS = (
 
 
 def render(results: Results) -> str:
+    try:
+        return _render(results)
+    except (LookupError, TypeError, ValueError, AttributeError) as flaw:  # only results that were edited get here
+        raise UsageError(f"the results contradict themselves ({flaw!r}). Run the command again.") from flaw
+
+
+def _render(results: Results) -> str:
     blocks = [*_body(results), *support.markdown_blocks(results)]
     blocks = ["# resizecheck report", *blocks, *_environment(results), "## Terms", _LEGEND, _TERMS]
     return "\n\n".join(block for block in blocks if block) + "\n"

@@ -1,7 +1,11 @@
-"""Every mode of every library against its promise: one sweep, read by one test for each resizer and dtype."""
+"""Every mode of every library against its promise, with one test for each resizer and dtype.
+
+Each library is a sweep of its own, so pytest-xdist can give it to any core or host.
+"""
+
+from functools import cache
 
 import pytest
-from filelock import FileLock
 
 import resizecheck
 from resizecheck.adapters import registry
@@ -10,52 +14,56 @@ from resizecheck.names import expand
 from resizecheck.reports.summary import example
 
 
-def resizers_of(config):
-    libraries = list(dict.fromkeys(each.library for each in expand(config.getoption("--libraries").split(","))))
-    on_gpu = [f"{name}:all,device=gpu" for name in libraries if "device" in registry()[name].options]
-    return expand([f"{name}:all" for name in libraries] + on_gpu)
+def libraries_of(config):
+    return list(dict.fromkeys(each.library for each in expand(config.getoption("--libraries").split(","))))
+
+
+def names_of(library):
+    on_gpu = [f"{library}:all,device=gpu"] * ("device" in registry()[library].options)
+    return [each.name for each in expand([f"{library}:all", *on_gpu])]
 
 
 def pytest_generate_tests(metafunc):
+    try:
+        libraries = libraries_of(metafunc.config)
+    except resizecheck.UsageError as error:
+        raise pytest.UsageError(str(error)) from None
+    marks = {each: (pytest.mark.needs(each), pytest.mark.xdist_group(each)) for each in libraries}
     if "name" in metafunc.fixturenames:
-        try:
-            resizers = resizers_of(metafunc.config)
-        except resizecheck.UsageError as error:
-            raise pytest.UsageError(str(error)) from None
         metafunc.parametrize(
             ("name", "dtype"),
             [
-                pytest.param(each.name, dtype, marks=pytest.mark.needs(each.library))
-                for each in resizers
+                pytest.param(name, dtype, marks=marks[library])
+                for library in libraries
+                for name in names_of(library)
                 for dtype in DEFAULT_DTYPES
             ],
         )
+    if "library" in metafunc.fixturenames:
+        metafunc.parametrize("library", [pytest.param(each, marks=marks[each]) for each in libraries])
 
 
-@pytest.fixture(scope="session")
-def swept(pytestconfig, tmp_path_factory):
-    """Under pytest-xdist the first worker to get here sweeps for all."""
-    shared = tmp_path_factory.getbasetemp()
-    shared = (shared.parent if hasattr(pytestconfig, "workerinput") else shared) / "conformance"
-    with FileLock(f"{shared}.lock"):
-        if not (shared / "results.json").exists():
-            names = [resizer.name for resizer in resizers_of(pytestconfig)]
-            try:
-                results = resizecheck.sweep(names, sizes=pytestconfig.getoption("--sizes"))
-            except resizecheck.UsageError as error:
-                pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
-            for folder in filter(None, (shared, pytestconfig.getoption("--report"))):
-                resizecheck.report(results, folder)
-    return resizecheck.load_results(shared)
+def checked_sweep(names, **options):
+    try:
+        return resizecheck.sweep(names, **options)
+    except resizecheck.UsageError as error:
+        pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
 
 
-def test_keeps_its_promise(swept, name, dtype):
-    for missing in swept.unavailable:
+@cache
+def swept(library, config):
+    jobs = 1 if hasattr(config, "workerinput") else None
+    return checked_sweep(names_of(library), sizes=config.getoption("--sizes"), jobs=jobs)
+
+
+def test_keeps_its_promise(name, dtype, pytestconfig):
+    results = swept(name.partition(":")[0], pytestconfig)
+    for missing in results.unavailable:
         assert missing.name != name.partition(":")[0], missing.reason
         if missing.name == name:
             assert "no usable GPU" in missing.reason or "or later" in missing.reason, missing.reason
             pytest.skip(missing.reason.partition(" (")[0])
-    (row,) = [row for row in swept.results if (row.subject, row.against, row.dtype) == (name, "promise", dtype)]
+    (row,) = [row for row in results.results if (row.subject, row.against, row.dtype) == (name, "promise", dtype)]
     if row.verdict == "unsupported":
         pytest.skip(row.findings[0].cause)
     if new := [finding for finding in row.findings if finding.is_new]:
@@ -64,13 +72,19 @@ def test_keeps_its_promise(swept, name, dtype):
         pytest.xfail("known bug: " + "; ".join(dict.fromkeys("; ".join(known).split("; "))))
 
 
-def test_every_difference_between_like_modes_has_a_cause(swept):
-    if not swept.results:
+def test_no_ledger_entry_is_stale(library, pytestconfig):
+    assert {bug.key: bug.stale_for for bug in swept(library, pytestconfig).known_bugs if bug.stale_for} == {}
+
+
+def test_every_difference_between_like_modes_has_a_cause(pytestconfig):
+    """Across libraries. With --report this is the whole sweep; otherwise the usual modes on the quick sizes."""
+    libraries, folder = libraries_of(pytestconfig), pytestconfig.getoption("--report")
+    if folder:
+        names = [name for library in libraries for name in names_of(library)]
+        results = checked_sweep(names, sizes=pytestconfig.getoption("--sizes"), out=folder)
+    else:
+        results = checked_sweep(libraries, quick=True, jobs=1)
+    if not results.results:
         pytest.skip("none of the libraries is installed")
-    assert [
-        (row.subject, row.against, each.cause) for row, each in swept.findings() if each.is_new or not each.cause
-    ] == []
-
-
-def test_no_ledger_entry_is_stale(swept):
-    assert {bug.key: bug.stale_for for bug in swept.known_bugs if bug.stale_for} == {}
+    unexplained = [(row.subject, row.against, f.cause) for row, f in results.findings() if f.is_new or not f.cause]
+    assert unexplained == []

@@ -1,13 +1,12 @@
 """The weights of one axis, and how they are applied."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from resizecheck.engine.arrays import Floats, Indices, Mask
 from resizecheck.engine.borders import BORDERS
-from resizecheck.engine.caches import remembered
+from resizecheck.engine.caches import lazy, remembered
 from resizecheck.engine.grids import Span, positions
 from resizecheck.engine.kernels import KERNELS, kernel_named
 from resizecheck.engine.sampling import Lean, Rule, Samples, sample
@@ -39,12 +38,12 @@ class Axis:
         samples = self.samples._replace(margin=None)
         return replace(self, samples=samples, index=index, weights=weights)
 
-    @cached_property
+    @lazy
     def matrix(self) -> Floats:
         """Outputs x source pixels."""
         return _spread(self.index, self.weights, self.span.source)
 
-    @cached_property
+    @lazy
     def _blocks(self) -> list[tuple[Indices | slice, Floats]]:
         """Runs of outputs, each with just the source pixels it reads, so that cost follows the taps."""
         blocks: list[tuple[Indices | slice, Floats]] = []
@@ -57,7 +56,7 @@ class Axis:
             blocks.append((where, _spread(local.reshape(index.shape), weights, len(used))))
         return blocks
 
-    @cached_property
+    @lazy
     def _picked(self) -> Indices | None:
         return self.index[:, 0] if self.index.shape[1] == 1 and (self.weights == 1).all() else None
 
@@ -79,36 +78,36 @@ class Axis:
             return self.matrix @ planes
         return np.concatenate([matrix @ planes[..., used, :] for used, matrix in self._blocks], axis=-2)
 
-    @cached_property
+    @lazy
     def gain(self) -> float:
         """The most that this axis can magnify an error; above 1 if the kernel overshoots."""
-        return max(float(np.abs(self.weights).sum(axis=1).max()), 1.0)
+        return 1.0 if self._picked is not None else max(float(np.abs(self.weights).sum(axis=1).max()), 1.0)
 
-    @cached_property
+    @lazy
     def tap_count(self) -> int:
         return int((self.weights != 0).sum(axis=1).max())
 
-    @cached_property
+    @lazy
     def only_picks(self) -> bool:
         """Every output is a copy of one source pixel."""
         return self.tap_count <= 1
 
-    @cached_property
+    @lazy
     def reaches_outside(self) -> bool:
         """Whether the border rule has anything to act on."""
         outside = (self.samples.values != 0) & (self.index != self.samples.taps)
         return bool(outside.any()) or not self.weights.any(axis=1).all()
 
-    @cached_property
+    @lazy
     def least_margin(self) -> float:
         return np.inf if self.samples.margin is None else float(self.samples.margin.min())
 
-    @cached_property
+    @lazy
     def tiles(self) -> bool:
         name = self.rule.kernel[0]
         return name in KERNELS and kernel_named(*self.rule.kernel).tiles
 
-    @cached_property
+    @lazy
     def response(self) -> Floats:
         """Its output for one irregular signal."""
         response: Floats = (self.weights * _probe(self.span.source)[self.index]).sum(axis=1)
@@ -136,6 +135,8 @@ def build_axis(rule: Rule, span: Span, lean: Lean | None = None) -> Axis:
     samples = sample(rule, span, at, lean)
     index = border.locate(samples.taps, span.source)
     values = samples.values
+    if rule.kernel[0] == "nearest" and border.outside != "fill" and not border.cuts_off:
+        return Axis(rule, span, samples, index, values, 1.0)
     if border.outside == "drop":
         kept = values * (index == samples.taps)
         # With every tap outside there is nothing to renormalise, and the edge pixel stands in.

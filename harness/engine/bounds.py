@@ -31,6 +31,9 @@ class Bound(NamedTuple):
         return max(self)
 
 
+_NONE = Bound(0.0, 0.0)
+
+
 def position_error(axis: Axis, arithmetic: Arithmetic) -> float:
     """The most, in source pixels, by which a computed position can be off."""
     return _POSITION_ROUNDINGS * unit_roundoff(arithmetic.position) * axis.span.source
@@ -38,6 +41,8 @@ def position_error(axis: Axis, arithmetic: Arithmetic) -> float:
 
 def bound_on(trial: Trial, plan: Plan) -> Bound:
     convention = plan.convention
+    if plan.only_picks and not (convention.unit_range or convention.premultiplied):
+        return _NONE
     bound = bound_for(plan, trial.limits, trial.stored_as(convention))
     if trial.premultiplies(convention):
         # Weighted colours are rounded on the way in. Dividing by alpha on the way out truncates.

@@ -70,10 +70,13 @@ def fit(
     if _score(best, usable).misses:
         candidates = [*(dict.fromkeys(presumed, geometry) for geometry in _geometries()), *bundled]
         best = _search(best, [loosened(candidate) for candidate in candidates], usable, any_cubic)
-    return {
-        dtype: _tighten(convention, dtype, by_dtype[dtype], [candidate[dtype] for candidate in bundled])
-        for dtype, convention in best.items()
-    }
+    fitted: dict[str, Convention] = {}
+    # Floats first: a weight table shows plainly there, and is then the integers' too.
+    for dtype in sorted(best, key=lambda dtype: dtype != "float32"):
+        like = [each[dtype].arithmetic for each in bundled if each[dtype].kernel == best[dtype].kernel]
+        shown = fitted["float32"].arithmetic if "float32" in fitted else Arithmetic()
+        fitted[dtype] = _tighten(best[dtype], dtype, by_dtype[dtype], like, shown)
+    return {dtype: fitted[dtype] for dtype in best}
 
 
 def _geometries() -> Iterator[Convention]:
@@ -183,18 +186,20 @@ def _loosen(convention: Convention, unit_range: bool, arithmetic: Arithmetic) ->
     )
 
 
+def _with_tables(arithmetic: Arithmetic, others: Sequence[Arithmetic]) -> Arithmetic:
+    return arithmetic._replace(
+        phase_steps=min(filter(None, (each.phase_steps for each in others)), default=None),
+        table_steps=min(filter(None, (each.table_steps for each in others)), default=None),
+    )
+
+
 def _tighten(
-    loose: Convention, dtype: str, observations: Sequence[Observation], bundled: list[Convention]
+    loose: Convention, dtype: str, observations: Sequence[Observation], bundled: list[Arithmetic], shown: Arithmetic
 ) -> Convention:
     """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
-    ladder = precisions.ladder(dtype, loose.arithmetic)
-    tables = dict.fromkeys(
-        (c.arithmetic.phase_steps, c.arithmetic.table_steps) for c in bundled if c.kernel == loose.kernel
-    )
+    ladder = [_with_tables(rung, [shown]) for rung in precisions.ladder(dtype, loose)]
     after = next(number for number, rung in enumerate(ladder) if rung.position == "float32")
-    ladder[after + 1 : after + 1] = [
-        ladder[after]._replace(phase_steps=phase, table_steps=table) for phase, table in tables if phase or table
-    ]
+    ladder.insert(after + 1, _with_tables(ladder[after], bundled))
     levels = [
         loose._replace(
             arithmetic=arithmetic,
@@ -207,7 +212,7 @@ def _tighten(
     for level in levels:
         if sum(_middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
             return level
-    return loose._replace(arithmetic=precisions.ordinary(dtype, loose.arithmetic))
+    return loose._replace(arithmetic=precisions.ordinary(dtype, loose))
 
 
 def _middle_error(convention: Convention, seen: Observation) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from math import lcm
+from math import gcd, lcm
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +30,9 @@ class Span(NamedTuple):
 
     @classmethod
     def of(cls, source: int, target: int, step: Fraction | None = None) -> "Span":
-        step = Fraction(source, target) if step is None else step
+        if step is None:
+            common = gcd(source, target)
+            return cls(source, target, source // common, target // common)
         return cls(source, target, step.numerator, step.denominator)
 
     @property
@@ -80,15 +82,15 @@ class Positions(NamedTuple):
 
 @remembered(256)
 def positions(grid: str, span: Span) -> Positions:
-    start, step = span.line or GRIDS[grid](span)
-    unit = lcm(start.denominator, step.denominator, span.denominator)
+    if grid == "half_pixel" and span.line is None:  # the usual grid, without the cost of fractions
+        unit, first, stride = 2 * span.denominator, span.numerator - span.denominator, 2 * span.numerator
+    else:
+        start, step = span.line or GRIDS[grid](span)
+        unit = lcm(start.denominator, step.denominator, span.denominator)
+        first, stride = int(start * unit), int(step * unit)
     # An awkward scale factor has a huge denominator; Python's own integers then take over.
-    fits = (
-        64
-        * unit
-        * (span.source + span.target + span.numerator // span.denominator + int(abs(start) + abs(step) * span.target))
-        < 2**62
-    )
-    scaled = np.arange(span.target).astype(np.int64 if fits else object) * int(step * unit) + int(start * unit)
+    lengths = span.source + span.target + span.numerator // span.denominator
+    fits = 64 * (unit * lengths + abs(first) + abs(stride) * span.target) < 2**62
+    scaled = np.arange(span.target, dtype=np.int64 if fits else object) * stride + first
     part = scaled % unit
     return Positions((scaled // unit).astype(np.int64), part, unit, (part / unit).astype(np.float64))

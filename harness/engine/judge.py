@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from resizecheck.cases.dtypes import dtype_name
 from resizecheck.convention import Convention
 from resizecheck.engine import nonfinite
 from resizecheck.engine.arrays import Floats, Image, Mask, planar
+from resizecheck.engine.caches import lazy
 from resizecheck.engine.matching import Difference, Match, match, measure, unexplained
 from resizecheck.engine.plan import Plan, plan_for
 from resizecheck.engine.reference import Trial, premultiply, without_stand_ins
@@ -91,7 +91,7 @@ class Side:
     holes: Mask | None = None
     """Where the output has a NaN or infinity that is accounted for. `values` has the reference's there."""
 
-    @cached_property
+    @lazy
     def extent(self) -> tuple[float, float]:
         assert self.values is not None
         return float(self.values.min()), float(self.values.max())

@@ -49,12 +49,13 @@ class Match(NamedTuple):
 def match(trial: Trial, plan: Plan, actual: Floats) -> Match | None:
     bound, routes = bound_on(trial, plan), trial.routes(plan)
     for route in routes:
-        expected, seen = trial.reference(plan, route), _unwrapped(trial, plan, route, actual, bound)
+        expected = trial.reference(plan, route)
+        seen = _unwrapped(trial, plan, route, actual, bound) if plan.overflows else actual
         difference = measure(seen, expected)
         if difference.largest <= min(bound) or (
             difference.largest <= bound.widest and _within(seen, expected, bound).all()
         ):
-            exact = _is_exact(trial, seen, expected, difference.largest, trial.stored_as(plan.convention))
+            exact = not difference.largest or _is_exact(trial, seen, expected, difference.largest, plan)
             return Match("exact" if exact else "rounding", plan, route, bound, expected, difference)
     for near_tie, route in product((False, True), routes):
         fits = _leaning_fits(trial, plan, actual, route, near_tie)
@@ -99,8 +100,8 @@ def _within(actual: Floats, expected: Floats, bound: Bound) -> Mask:
     return inside
 
 
-def _is_exact(trial: Trial, actual: Floats, expected: Floats, largest: float, stored_as: str) -> bool:
-    peak = max(-trial.limits[0], trial.limits[1])
+def _is_exact(trial: Trial, actual: Floats, expected: Floats, largest: float, plan: Plan) -> bool:
+    stored_as, peak = trial.stored_as(plan.convention), max(-trial.limits[0], trial.limits[1])
     noise = 0.0 if trial.image.itemsize == 8 else _REFERENCE_ERROR * peak
     if largest <= noise:
         return True

@@ -12,10 +12,11 @@ import numpy as np
 from resizecheck.engine.arrays import Floats
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.bounds import bound_on
+from resizecheck.engine.caches import remembered
 from resizecheck.engine.judge import NEAR_TIE, ROUNDING, SIZE_TIE, TIE, Judgement, Side, faulty_plans
 from resizecheck.engine.matching import Difference, Match, fits_route, match, measure
 from resizecheck.engine.nonfinite import ZERO_WEIGHT
-from resizecheck.engine.plan import plan_for
+from resizecheck.engine.plan import Plan, plan_for
 from resizecheck.engine.reference import Route, Trial
 from resizecheck.engine.sizing import output_sizes
 from resizecheck.engine.swaps import ONLY_VALUE_RANGE, explain, geometry_swaps
@@ -166,7 +167,9 @@ def _plain_bound(trial: Trial, *sides: Side) -> float:
 def _explain(trial: Trial, first: Side, second: Side, matches: tuple[Match, Match], largest: float) -> tuple[str, str]:
     ours, theirs = matches
     conventions = ours.plan.convention, theirs.plan.convention
-    bound = ours.bound.widest + theirs.bound.widest
+    bound = max(ours.bound) + max(theirs.bound)
+    if largest > bound and ours.route == theirs.route and (usual := _by_geometry(ours.plan, theirs.plan)):
+        return usual
     fields: frozenset[str] = frozenset()
     if largest > bound:
         fields = geometry_swaps(ours.plan.geometry, theirs.plan.geometry)
@@ -182,6 +185,16 @@ def _explain(trial: Trial, first: Side, second: Side, matches: tuple[Match, Matc
         return "rounding", ROUNDING
     near = (ours.near_tie or theirs.near_tie) and "tie" not in (ours.verdict, theirs.verdict)
     return ("rounding", NEAR_TIE) if near else ("tie", TIE)
+
+
+@remembered(1024)
+def _by_geometry(ours: Plan, theirs: Plan) -> tuple[str, str] | None:
+    """The commonest outcome of `_explain`, which holds for every image of the case."""
+    first, second = ours.convention, theirs.convention
+    if first.unit_range != second.unit_range or first.premultiplied != second.premultiplied:
+        return None
+    fields = geometry_swaps(ours.geometry, theirs.geometry)
+    return ("border" if fields == {"border"} else "convention", explain(fields, first, second)) if fields else None
 
 
 def _clipping(trial: Trial, clipped: Match, side: Side, other: Match) -> frozenset[str]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from resizecheck.convention import Convention
 from resizecheck.engine.arrays import Floats, Image
 from resizecheck.engine.axis import Axis, build_axis
 from resizecheck.engine.borders import BORDERS
-from resizecheck.engine.caches import remembered
+from resizecheck.engine.caches import lazy, remembered
 from resizecheck.engine.grids import Span
 from resizecheck.engine.sampling import Rule
 from resizecheck.engine.sizing import exact_factor
@@ -49,15 +48,15 @@ class Plan:
     misreads: Callable[[Image], Image] | None = None
     """Describes a fault: the image that is resized in place of the one given."""
 
-    @cached_property
+    @lazy
     def size(self) -> Size:
         return tuple(axis.span.target for axis in self.axes)
 
-    @cached_property
+    @lazy
     def gain(self) -> float:
         return prod(axis.gain for axis in self.axes)
 
-    @cached_property
+    @lazy
     def only_picks(self) -> bool:
         """It computes nothing, so that any value comes through as it is."""
         return all(axis.rule.kernel[0] == "nearest" for axis in self.axes) and not any(self.smoothing)
@@ -70,17 +69,31 @@ class Plan:
         altered = tuple(axes)
         return None if altered == self.axes else replace(self, axes=altered)
 
-    @cached_property
+    @lazy
     def geometry(self) -> Geometry:
         return Geometry(self.axes, _copied(self.convention, self.case.shape, self.size), self.smoothing, self.fill)
 
-    @cached_property
+    @lazy
+    def reading(self) -> tuple[object, ...] | None:
+        """All but the axes that decides a reference; None for the many plans that have nothing of the kind."""
+        convention = self.convention
+        parts = (
+            *self.smoothing,
+            self.fill,
+            self.misreads,
+            self.stores,
+            convention.unit_range,
+            convention.premultiplied,
+        )
+        return parts if any(parts) else None
+
+    @lazy
     def reads_fill(self) -> bool:
         """Whether some output has a share of the value outside the image."""
         blurs_it_in = any(self.smoothing) and BORDERS[self.convention.border].outside == "fill"
         return blurs_it_in or any(abs(axis.weights.sum(axis=1) - 1).max() > 1e-9 for axis in self.axes)
 
-    @cached_property
+    @lazy
     def fill(self) -> float:
         """The value outside the image, or 0 if the border rule never reads one."""
         border = BORDERS[self.convention.border]
@@ -115,7 +128,7 @@ def _copied(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]
 
 @remembered(64)
 def _span(source: int, target: int, factor: float | None) -> Span:
-    return Span.of(source, target, Fraction(source, target) if factor is None else 1 / exact_factor(factor))
+    return Span.of(source, target, None if factor is None else 1 / exact_factor(factor))
 
 
 def _rule(convention: Convention, span: Span) -> Rule:

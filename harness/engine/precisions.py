@@ -3,7 +3,7 @@
 from itertools import product
 
 from resizecheck.cases.dtypes import FLOATS, unit_roundoff
-from resizecheck.convention import DOUBLE, Arithmetic
+from resizecheck.convention import DOUBLE, Arithmetic, Convention
 
 _FLOAT = Arithmetic(single_pass=True, rounding="none")
 _FINE = Arithmetic(single_pass=True, weight_bits=14)
@@ -21,6 +21,7 @@ _FIXED_POINT = (
     _FINE._replace(weight_bits=8),
     _FINE._replace(weight_bits=8, pass_rounding="nearest"),
 )
+_SHORT_KERNELS = ("linear", "cubic", "lanczos4")
 _ROUNDINGS = (("none", "nearest"), ("nearest", "nearest"), ("none", "truncate"), ("truncate", "truncate"))
 
 
@@ -34,16 +35,18 @@ def loosest(dtype: str, returned: set[str], whole_numbers: bool) -> Arithmetic:
     return tabled._replace(stored_as=stored_as, accumulator=dtype if dtype.endswith("float16") else "float32")
 
 
-def ladder(dtype: str, loose: Arithmetic) -> list[Arithmetic]:
-    """From tight to loose."""
-    double = DOUBLE._replace(single_pass=True)
+def ladder(dtype: str, convention: Convention) -> list[Arithmetic]:
+    """From tight to loose, for a convention that has the loosest."""
+    loose, double = convention.arithmetic, DOUBLE._replace(single_pass=True)
     if loose.rounding == "none":
         plain = _FLOAT._replace(stored_as=loose.stored_as)
         if dtype == "float64" and not loose.stored_as:
             return [double._replace(rounding="none"), plain]
         return list(dict.fromkeys([plain, plain._replace(accumulator=loose.accumulator)]))
     if dtype in ("uint8", "int8", "bool"):
-        return list(_FIXED_POINT)
+        # On a few taps 11-bit weights cost a fraction of a level, and show on too few images to be told from 14.
+        few_taps = not (convention.antialias or convention.smoothing) and convention.kernel in _SHORT_KERNELS
+        return [_COARSE if few_taps else _FINE, *_FIXED_POINT[1:]]
     # With 16 bits and more, even 14-bit weights cost whole levels, so computing in floats comes first.
     in_floats = [
         arithmetic._replace(pass_rounding=between, rounding=last)
@@ -52,7 +55,7 @@ def ladder(dtype: str, loose: Arithmetic) -> list[Arithmetic]:
     return [*in_floats, _FINE._replace(weight_bits=16), *_FIXED_POINT]
 
 
-def ordinary(dtype: str, loose: Arithmetic) -> Arithmetic:
+def ordinary(dtype: str, loose: Convention) -> Arithmetic:
     """For a function that none of them explains."""
     rungs = ladder(dtype, loose)
     return next((rung for rung in rungs if rung.pass_rounding == "nearest" and rung.position == "float32"), rungs[-1])

@@ -1,7 +1,6 @@
 """The exact result of a plan on one image, in float64."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from resizecheck.cases.dtypes import Limits, dtype_name, integer_limits
 from resizecheck.convention import Convention
 from resizecheck.engine.arrays import Floats, Image, Mask, planar
 from resizecheck.engine.axis import Axis
+from resizecheck.engine.caches import lazy
 from resizecheck.engine.plan import Plan
 from resizecheck.engine.smoothing import after_smoothing
 
@@ -65,11 +65,11 @@ class Trial:
         self.limits: Limits = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
         self._results: dict[tuple[object, ...], Floats] = {}
 
-    @cached_property
+    @lazy
     def values(self) -> Floats:
         return planar(self.image) if self.holes is None else with_stand_ins(planar(self.image))
 
-    @cached_property
+    @lazy
     def extent(self) -> Limits:
         values = self.image if self.holes is None else self.values[~self.holes]
         return (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
@@ -106,7 +106,7 @@ class Trial:
     def reference(self, plan: Plan, route: Route, axes: tuple[Axis, ...] | None = None) -> Floats:
         """The plan's result, with `axes` in place of its own if given. Callers must not write to it."""
         axes = axes or plan.axes
-        key = (axes, self._input_key(plan), route)
+        key = (axes, plan.reading, route)
         if (result := self._results.get(key)) is None:
             if route.final is None:
                 result = self._passes(plan, axes, route.first_pass)
@@ -118,15 +118,10 @@ class Trial:
             self._results[key] = result
         return result
 
-    def _input_key(self, plan: Plan) -> tuple[object, ...]:
-        convention = plan.convention
-        signed_unit = convention.unit_range and self.limits[0] < 0
-        return plan.smoothing, self.fill(plan), plan.misreads, plan.stores, signed_unit, self.premultiplies(convention)
-
     def _passes(self, plan: Plan, axes: tuple[Axis, ...], first_pass: str | None) -> Floats:
         # Weights that read the fill value are zero, so values are measured from that value.
         fill, first = self.fill(plan), -2 if first_pass == "height" else -1
-        key = (axes[first], first, self._input_key(plan))
+        key = (axes[first], first, plan.reading)
         if (planes := self._results.get(key)) is None:
             across = -1 if first == -2 else -len(axes)
             bands = [_pass(plan, axes, first, band - fill if fill else band) for band in self._bands(plan, across)]

@@ -125,8 +125,9 @@ class ChunkTally:
 
     def add(self, trial: Trial, judged: list[tuple[Comparison, Judgement]]) -> None:
         size = (trial.case.pixels * trial.channels, str(trial.case), trial.channels)
-        way, traits = direction(trial.case), case_traits(trial)
-        self._tally.absorb(Tally(directions={way}, traits=traits))
+        way, traits, tally = direction(trial.case), case_traits(trial), self._tally
+        tally.directions.add(way)
+        tally.traits = traits if tally.traits is None else tally.traits & traits
         if self._lengths:
             self._comparisons = self._comparisons or [comparison for comparison, _ in judged]
             codes = bytes([_KNOWN if each.known else _CODES[each.verdict] for _, each in judged])

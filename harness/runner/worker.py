@@ -1,5 +1,6 @@
 """A worker: calls every resizer on each of its cases, judges the outputs, and returns only what it found."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -147,4 +148,6 @@ class Worker:
 
 def main() -> None:
     np.seterr(all="ignore")  # NaN and overflow in an output are findings, not warnings
+    # Libraries bring a million lasting objects, and judging makes almost no cycles, so collecting is rarely worth it.
+    gc.set_threshold(100_000, 20, 100)
     serve(Worker())

@@ -55,3 +55,13 @@ def chatters(image, size):
     print("chatter!")
     os.write(1, b"chatter!")
     return nearest_up(image, size)
+
+
+def waits_at_a_gate(image, size):
+    """Slow enough in the first chunk of 1 to 14 for a checkpoint to be due, and stuck in the second."""
+    _log_call()
+    while (image.shape[:2], size) in (((1, 1), (1, 1)), ((6, 6), (1, 1))) and not Path(os.environ["GATE"]).exists():
+        time.sleep(1.1 if len(image) == 1 else 0.05)
+        if len(image) == 1:
+            break
+    return nearest_up(image, size)

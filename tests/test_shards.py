@@ -1,0 +1,97 @@
+"""A sweep in parts, an interrupted one, and one that cannot write."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import resizecheck
+
+pytestmark = pytest.mark.needs("pillow", "opencv")
+FILE = Path(__file__).parent / "resizers" / "unruly.py"
+NAMES = ["pillow:box", "opencv:area", f"py:{FILE}:raises"]
+CASES = {"sizes": "1-13", "channels": 1}
+
+
+@pytest.fixture(scope="module")
+def shards(tmp_path_factory):
+    """There are three chunks, so the last of four shards has none."""
+    folder = tmp_path_factory.mktemp("shards")
+    for index in (1, 2, 3, 4):
+        resizecheck.sweep(NAMES, shard=f"{index}/4", jobs=1, out=folder / str(index), **CASES)
+    return folder
+
+
+def test_merged_shards_equal_a_single_run(shards, cli, tmp_path):
+    whole = resizecheck.sweep(NAMES, jobs=2, out=tmp_path / "whole", **CASES)
+    ran = cli("merge", shards, "--out=merged", "--json")
+    assert (ran.returncode, ran.stdout) == (whole.exit_status, whole.to_json())
+    assert (tmp_path / "merged/report.html").read_bytes() == (tmp_path / "whole/report.html").read_bytes()
+
+
+def test_a_missing_repeated_or_mismatched_shard_is_refused(shards):
+    first, *others = (resizecheck.load_results(shards / str(index)) for index in (1, 2, 3, 4))
+    newer = json.loads(json.dumps(first.environment).replace(first.environment["libraries"]["pillow"]["version"], "99"))
+    for given, words in [
+        (others, "missing: 1/4"),
+        ([first, first, *others], "1/4 is given twice"),
+        ([replace(first, settings=first.settings | {"sizes": "1-14"}), *others], "other cases or options"),
+        ([replace(first, environment=newer), *others], "other versions"),
+        ([replace(first, shard=None), *others], "not a shard"),
+        ([replace(first, shard=first.shard | {"parts": [{}, {}]}), *others], "damaged"),
+    ]:
+        with pytest.raises(resizecheck.UsageError, match=words):
+            resizecheck.merge(given)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
+def test_an_interrupted_sweep_resumes_to_the_same_results(ending, cli, tmp_path):
+    arguments = [
+        "sweep",
+        f"py:{FILE}:waits_at_a_gate",
+        "--sizes=1-14",
+        "--square",
+        "--channels=1",
+        "--dtype=uint8",
+        "--jobs=1",
+    ]
+    environment = os.environ | {"CALL_LOG": str(tmp_path / "calls"), "GATE": str(tmp_path / "gate")}
+    process = subprocess.Popen([sys.executable, "-m", "resizecheck", *arguments], cwd=tmp_path, env=environment)
+    checkpoint = tmp_path / "resizecheck-report/unfinished-sweep.json"
+    while not checkpoint.exists():
+        assert process.poll() is None
+        time.sleep(0.05)
+    process.send_signal(ending)
+    process.wait()
+    (tmp_path / "gate").touch()
+    assert "other resizers, cases" in cli(*arguments, "--no-ledger", "--resume", env=environment).stderr
+
+    printed, calls = [], []
+    for more in (["--resume"], []):
+        (tmp_path / "calls").write_text("")
+        printed.append(cli(*arguments, *more, "--json", env=environment).stdout)
+        calls.append(len((tmp_path / "calls").read_text()))
+    assert (printed[0], calls[0], checkpoint.exists()) == (printed[1], calls[1] - 64, False)
+
+
+@pytest.mark.parametrize(("command", "place"), [("sweep", "--out=."), ("pin", "--pins=pins.json")])
+def test_a_full_disk_leaves_earlier_files_whole(command, place, cli, tmp_path):
+    """A limit on file size makes writes fail part of the way through, as a full disk does."""
+    resource = pytest.importorskip("resource")
+    assert cli(command, "pillow:box", "--sizes=1-2", place).returncode == 0
+    before = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
+    ran = cli(
+        command,
+        "pillow:box",
+        "--sizes=1-3",
+        place,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)),
+    )
+    assert (ran.returncode, len(ran.stderr.splitlines()), "Free some space" in ran.stderr) == (2, 1, True)
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
