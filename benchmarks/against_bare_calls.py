@@ -3,7 +3,8 @@
 Usage: python benchmarks/against_bare_calls.py [NAME...] [--sizes LENGTHS] [--square] [--dtype D] [--channels N]
 
 The script gets its images as views of one array, so that making them is not counted in its favour or against it.
-It calls DALI in batches, as the sweep does.
+It calls DALI in batches, as the sweep does. The sweep also runs its nearest modes again by scale factor, and tries
+the ledger's examples; the script makes neither of those calls.
 """
 
 import argparse

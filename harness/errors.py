@@ -8,6 +8,11 @@ class UsageError(ValueError):
     """The request cannot be carried out. The message is one line that names the cause and the fix."""
 
 
+def brief(error: BaseException) -> str:
+    """For a message: some errors quote a whole file."""
+    return f"{type(error).__name__}: {error}"[:150]
+
+
 def fold(word: str) -> str:
     """The spelling under which names are compared: letter case and `-` against `_` do not matter."""
     return word.strip().lower().replace("-", "_")

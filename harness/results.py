@@ -9,7 +9,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin
 
-from resizecheck.errors import UsageError
+from resizecheck.errors import UsageError, brief
 from resizecheck.verdicts import FAILURES, worst
 
 FORMAT = 1
@@ -346,7 +346,7 @@ def load_results(path: str | PathLike[str]) -> Results:
         raise UsageError(f"cannot read {file}: {error.strerror}. Give the path of a results.json.") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(
-            f"{file} is not a whole results file ({error!r}). Run the sweep again to write one."
+            f"{file} is not a whole results file ({brief(error)}). Run the sweep again to write one."
         ) from error
 
 

@@ -12,7 +12,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from resizecheck.errors import UsageError
+from resizecheck.errors import UsageError, brief
 from resizecheck.ledger import LEDGER
 from resizecheck.results import Results, Row, load_results
 from resizecheck.rows import Labels, labels_of, rows_from, script_writer
@@ -56,7 +56,7 @@ def merge(shards: Source | Iterable[Source], *, out: str | PathLike[str] | None 
     except UsageError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
-        raise UsageError(f"a shard's results are damaged ({error!r}). Run that shard again.") from error
+        raise UsageError(f"a shard's results are damaged ({brief(error)}). Run that shard again.") from error
     bugs, order = {bug.key: bug for part in parts for bug in part.known_bugs}, [bug.fault.key for bug in LEDGER]
     known = sorted(bugs.values(), key=lambda bug: [*order, bug.key].index(bug.key))
     with delivering(out) as deliver:

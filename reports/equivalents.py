@@ -21,7 +21,10 @@ def residual(found: Equivalent) -> str:
     """`uint8 bit-exact; float32 within rounding (by 1.2e-07 at most)`."""
     parts = []
     for dtype, verdict in found.worst.items():
-        state = _RESIDUALS.get(verdict) or f"differs in {counted(found.differing[dtype], 'case')}"
+        state = (
+            _RESIDUALS.get(verdict)
+            or f"{'fails or differs' if verdict == 'error' else 'differs'} in {counted(found.differing[dtype], 'case')}"
+        )
         largest = found.largest_error[dtype] * (verdict != "tie")
         parts.append(
             f"{dtype} {state if dtype in found.code else 'unsupported'}"
@@ -62,6 +65,9 @@ def programs(found: Equivalent) -> list[str]:
 
 def match_text(results: Results, scope: str) -> str:
     blocks = [text.rstrip() for best in results.matches[:1] for text in programs(best)]
+    if len(blocks) > 1:
+        blocks = [f"# For {dtype}:\n{text}" for dtype, text in zip(results.matches[0].code, blocks, strict=True)]
+        blocks.insert(0, "The code depends on the dtype, so take one of these:")
     last = "\n".join([*map(one_line, other_lines(results)), f"Measured on {scope}"])
     return "\n\n".join([one_line(answer(results)), *blocks, last])
 

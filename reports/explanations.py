@@ -4,6 +4,7 @@ from resizecheck.reports.text import bullets, code, counted, error, one_line, pl
 from resizecheck.results import Explanation, Remedy, Results, Share
 
 _BAND = 0.1  # of the shorter side: what still counts as the edge
+_LEFT_OVER = 0.02
 _MEANINGS = {
     "widening on downscale": "One side antialiases when it shrinks, and the other does not.",
     "Gaussian smoothing": "One side antialiases by blurring first.",
@@ -36,9 +37,7 @@ def _heading(found: Explanation) -> str:
 
 def _lines(results: Results, found: Explanation) -> list[str]:
     first, second = (each.name for each in results.resizers)
-    lines = [
-        "It was decoded once, and both sides got the same pixels" + "".join(f"; {n}" for n in found.conversions) + "."
-    ]
+    lines = ["It was decoded once, and both sides got the same pixels.", *(f"Note: {n}." for n in found.conversions)]
     differing = sum(share.values for share in found.shares)
     if not found.values:
         lines.append(f"The two cannot be compared ({found.verdict}): {found.cause}.")
@@ -52,8 +51,8 @@ def _lines(results: Results, found: Explanation) -> list[str]:
         )
         lines += [_share_line(found, share, differing) for share in found.shares]
         lines += [_remedy_line(found, remedy) for remedy in found.remedies] or [_without_remedy(found, first)]
-    if "value range" in found.cause:
-        lines.append("One side returns 0 to 1, which was scaled back for this; preserve_range=true stops that.")
+    if found.values and found.verdict == "bug" and not any(share.verdict == "bug" for share in found.shares):
+        lines.append(f"Apart from how the two compare, there is a bug: {found.cause}.")
     return lines + [f"Picture: {found.picture}"] * bool(found.picture)
 
 
@@ -82,7 +81,9 @@ def _remedy_line(found: Explanation, remedy: Remedy) -> str:
     else:
         left = f"{counted(remedy.values, 'value')} still differ by more than rounding ({remedy.verdict})"
     largest = f", by at most {_amount(found, remedy.largest_error)}" * (remedy.verdict != "exact")
-    return f"To remove it, change {remedy.replaces} to {remedy.name} ({remedy.change}): then {left}{largest}."
+    before = sum(share.values for share in found.shares if share.verdict != "rounding")
+    verb = "remove" if remedy.values <= _LEFT_OVER * before else "reduce"
+    return f"To {verb} it, change {remedy.replaces} to {remedy.name} ({remedy.change}): then {left}{largest}."
 
 
 def _without_remedy(found: Explanation, first: str) -> str:

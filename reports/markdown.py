@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import Any
 
-import pandas as pd
-
 from resizecheck.errors import UsageError
 from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.nearest_table import nearest_table
@@ -126,29 +124,22 @@ def _families(results: Results) -> list[str]:
     pairs = [row for row in results.results if row.is_pair]
     if not pairs:
         return []
-    frame = pd.DataFrame(
-        {
-            "family": families[row.subject],
-            "dtype": row.dtype,
-            "first": row.subject,
-            "second": row.against,
-            "cell": _cell(row),
-        }
-        for row in pairs
-    )
+    cells: dict[str, dict[str, dict[tuple[str, str], str]]] = {}
+    for row in pairs:
+        cells.setdefault(families[row.subject], {}).setdefault(row.dtype, {})[row.subject, row.against] = _cell(row)
     blocks = [
         "## Library by library",
         "Each cell has the worst verdict, then the largest and the mean absolute error. Where known bugs hit "
         "under a tenth of the cases, it has the worst verdict of the others and the count of those.",
     ]
-    for family, of_family in frame.groupby("family", sort=False):
-        members = [name for name in families if families[name] == family]
-        blocks.append(f"### {plain(str(family))}")
-        for dtype, cells in of_family.groupby("dtype", sort=False):
-            matrix = cells.pivot(index="second", columns="first", values="cell").reindex(
-                index=members, columns=members[:-1]
-            )
-            rows = [[f"{n}. {code(name)}", *matrix.loc[name].fillna("")] for n, name in enumerate(members, 1)]
+    for family, of_family in cells.items():
+        members = [name for name in families if any(name in pair for each in of_family.values() for pair in each)]
+        blocks.append(f"### {plain(family)}")
+        for dtype, matrix in of_family.items():
+            rows = [
+                [f"{number}. {code(name)}", *(matrix.get((other, name), "") for other in members[:-1])]
+                for number, name in enumerate(members, 1)
+            ]
             blocks.append(table([f"**{dtype}**", *map(str, range(1, len(members)))], rows))
         blocks.append(folded("Why they differ", _causes([row for row in pairs if row.subject in members])))
     return blocks

@@ -108,3 +108,8 @@ def test_missing_and_misshapen_files_are_named_and_the_others_are_used(tmp_path)
     )
     assert f"{missing.name} is missing" in results.unavailable[0].reason
     assert f"{misshapen.stem}.png is 50x50x1 in place of" in results.unavailable[0].reason
+
+
+def test_match_says_so_when_the_resizer_takes_none_of_the_cases(cli):
+    ran = cli("match", "pillow:bilinear", "--in=opencv", "--case=8x8:3x5", "--dtype=float64")
+    assert (ran.returncode, len(ran.stderr.splitlines()), "takes no float64" in ran.stderr) == (2, 1, True)

@@ -129,3 +129,20 @@ def test_sizes_as_people_type_them(text):
 def test_a_bad_size_is_refused(text):
     with pytest.raises(resizecheck.UsageError):
         parse_size(text)
+
+
+def test_the_figures_are_those_of_the_real_outputs_with_alpha_and_with_a_rescaled_result(tmp_path):
+    import cv2
+
+    rgba = (NOISE >> 8).astype(np.uint8)
+    np.save(tmp_path / "a.npy", rgba)
+    (found,) = resizecheck.explain(tmp_path, "pillow:bilinear,alpha=true", "opencv:linear", size=50).explanations
+    gap = np.abs(np.asarray(picture(rgba).resize((50, 50), 2)).astype(int) - cv2.resize(rgba, (50, 50)))
+    assert (sum(each.values for each in found.shares), found.shares[0].cause[:5]) == ((gap > 0).sum(), "alpha")
+    assert max(each.largest_error for each in found.shares) == gap.max()
+
+    def normalised(image, size):
+        return cv2.resize(image, size[::-1]).astype("f4") / 255
+
+    results = resizecheck.explain(tmp_path, normalised, "opencv:linear", size=50)
+    assert (results.exit_status, "returns 0 to 1" in results.explanations[0].conversions[-1]) == (0, True)

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 import unusual
 
@@ -34,6 +35,7 @@ def new(results):
         ("ties_follow_the_height", {"layouts": "tall"}, "depends on the other axis's length"),
         ("nan_becomes_zero", {"values": "nonfinite", "dtypes": "float32"}, "is lost"),
         ("nan_fills_the_row", {"values": "nonfinite", "dtypes": "float32"}, "spreads beyond"),
+        ("flips_infinity", {"values": "nonfinite", "dtypes": "float32", "sizes": "20,31"}, "wrong sign"),
         ("fills_empty_input", {"sizes": "empty"}, "although the input has none"),
     ],
 )
@@ -160,3 +162,19 @@ def test_unusual_input_can_be_pinned_and_its_drift_is_named(tmp_path, monkeypatc
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     moved = resizecheck.verify(pins=pins, allow="tie")
     assert (moved.exit_status, moved.results[0].verdicts) == (0, {"exact": 2, "tie": 8})
+
+
+@pytest.mark.needs("pillow", "opencv")
+def test_a_function_is_fitted_with_alpha_and_with_the_coarse_weights_that_few_images_show():
+    def rgba(image, size):
+        from PIL import Image
+
+        return np.asarray(Image.fromarray(image).resize(size[::-1], Image.BILINEAR))
+
+    def cubic(image, size):
+        import cv2
+
+        return cv2.resize(image, size[::-1], interpolation=cv2.INTER_CUBIC)
+
+    assert new(resizecheck.sweep(rgba, sizes=SMALL, dtypes="uint8", channels=4)) == []
+    assert new(resizecheck.sweep(cubic, quick=True, dtypes="uint8")) == []

@@ -85,3 +85,8 @@ def test_the_older_grid_for_nearest_and_an_empty_result():
 def test_bad_arguments_name_the_fix(arguments, words):
     with pytest.raises(UsageError, match=words):
         onnx_resize([1, 2], **arguments)
+
+
+def test_nan_reaches_only_the_outputs_that_give_it_weight_and_attributes_may_be_bytes():
+    resized = onnx_resize([1, np.nan, 3, 4], sizes=[8], mode=b"linear")
+    np.testing.assert_array_equal(resized, [1, *[np.nan] * 4, 3.25, 3.75, 4])

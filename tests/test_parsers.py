@@ -18,7 +18,8 @@ from resizecheck.settings import find_settings
 from resizecheck.shards import parse_shard
 
 FIXTURES = Path(__file__).parent / "fixtures"
-WORDS = ["pillow", "torch", "onnxruntime", "scipy", "py", "files", "all", "bilinear", "linear", "order3", "antialias", "cval", "true", "1", "-0.5", "nan", "x.py"]
+LIBRARIES = ["pillow", "torch", "onnxruntime", "scipy", "py", "files"]
+WORDS = [*LIBRARIES, "all", "bilinear", "linear", "order3", "antialias", "cval", "true", "1", "-0.5", "nan", "x.py"]
 NAMES = st.lists(st.sampled_from([*WORDS, *":,=@ ", "::"]), max_size=9).map("".join)
 SIZES = st.text("0123456789x-,/ e.\N{EN DASH}\N{SUPERSCRIPT TWO}", max_size=12)
 JSON = st.recursive(
@@ -85,7 +86,7 @@ def test_spoiled_pins_are_refused_or_keep_their_recording(folder, data):
 def test_spoiled_results_are_refused_or_can_be_reported(folder, data):
     from resizecheck.reports.markdown import render
 
-    (whole,) = FIXTURES.glob("results*.json")
+    (whole,) = FIXTURES.glob("sweep-results*.json")
     (folder / "results.json").write_text(spoiled(json.loads(whole.read_text()), data))
     with suppress(UsageError):
         assert render(load_results(folder)).startswith("# resizecheck report")

@@ -77,6 +77,7 @@ def bench(
 def _files(decode: File | Iterable[File]) -> list[str]:
     given = [decode] if isinstance(decode, str | PathLike) else decode
     files = [each for item in given for each in ([str(item)] if Path(item).exists() else str(item).lower().split(","))]
+    files = ["jpeg" if file == "jpg" else file for file in files]
     for file in files:
         if file == "jpeg" and not find_spec("PIL"):
             raise UsageError("making a sample JPEG needs Pillow. Install it, or give --decode a file of your own.")

@@ -44,12 +44,12 @@ class Attribution(NamedTuple):
     gap: Floats
 
 
-def attribute(trial: Trial, sides: tuple[Side, Side], names: tuple[str, str], pair: Judgement) -> Attribution:
-    """Both sides have values of one shape, and `pair` is their verdict as a whole."""
+def attribute(
+    trial: Trial, sides: tuple[Side, Side], names: tuple[str, str], pair: Judgement, shown: list[Floats]
+) -> Attribution:
+    """`pair` is their verdict as a whole, and `shown` their values, with no colour weighted by alpha."""
     first, second = sides
-    assert first.values is not None
-    assert second.values is not None
-    gap = np.nan_to_num(first.values - second.values, nan=np.inf)
+    gap = np.nan_to_num(shown[0] - shown[1], nan=np.inf)
     if first.holes is not None and second.holes is not None:
         gap[first.holes & second.holes] = 0
     # Faults that both sides share are part of their common convention.
@@ -71,6 +71,9 @@ def attribute(trial: Trial, sides: tuple[Side, Side], names: tuple[str, str], pa
             labels[beyond & (size > largest)] = len(causes)
             largest = np.maximum(largest, size)
             causes.append((verdict, cause))
+        if any(trial.premultiplies(plan.convention) for plan in plans):
+            labels[beyond & (largest <= bound)] = len(causes)
+            causes.append(("convention", "alpha: colours that are stored times alpha lose their low bits"))
     return Attribution(causes, labels, gap)
 
 
@@ -99,13 +102,20 @@ def _steps(trial: Trial, sides: tuple[Side, Side], names: tuple[str, str], plans
     yield Step("convention", _clipping(*routes), clipped[0] - clipped[1])
     between = list(_between(ours, theirs))
     for (_, before), (part, after) in pairwise(between):
-        references = [trial.reference(plans[0].with_convention(each), Route()) for each in (before, after)]
+        references = [_straight(trial, plans[0].with_convention(each)) for each in (before, after)]
         cause = explain(
             frozenset({part, "pick"} if part == "grid" and ours.nearest_mode != theirs.nearest_mode else {part}),
             ours,
             theirs,
         )
         yield Step("border" if part == "border" else "convention", cause, references[0] - references[1])
+
+
+def _straight(trial: Trial, plan: Plan) -> Floats:
+    planes = trial.reference(plan, Route())
+    if trial.premultiplies(plan.convention):
+        return np.concatenate([planes[:-1] * 255 / np.maximum(planes[-1], 0.5), planes[-1:]])
+    return planes
 
 
 def _between(ours: Convention, theirs: Convention) -> Iterator[tuple[str, Convention]]:

@@ -55,7 +55,12 @@ def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
     """The bound for values inside `limits`, with `stored_as` the dtype of the result."""
     arithmetic, axes, gain = plan.convention.arithmetic, plan.axes, plan.gain
     if plan.only_picks:
-        slack = unit_roundoff("float64") * _STORED_ROUNDINGS * limits[1] * plan.convention.unit_range
+        slack = (
+            unit_roundoff("float32" if plan.convention.output == "any" else "float64")
+            * _STORED_ROUNDINGS
+            * limits[1]
+            * plan.convention.unit_range
+        )
         return Bound(slack, slack)
 
     low, high = min(limits[0], plan.fill), max(limits[1], plan.fill)

@@ -34,7 +34,7 @@ _TWO_AXES = "29x31:41x37 53x47:31x29 19x61:43x23 59x17:22x39 13x12:50x47 90x85:1
 PROBES = [Case.parse(text) for text in f"{_SCREENING} {_EXACT_WEIGHTS} {_ONE_AXIS} {_TWO_AXES}".split()]
 _SCREENED = set(PROBES[: len(_SCREENING.split())])
 
-_FINALISTS = 8
+_LIKELY, _FINALISTS = 100, 8
 _CLOSE = 1e-5  # a mean error, as a share of the value range, that no other kernel is likely to improve on
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
@@ -104,7 +104,11 @@ def _search(
     if screening and all(seen.trial.kind.has_alpha for seen in screening):
         candidates = candidates + [_with(candidate, premultiplied=True) for candidate in candidates]
     distinct = {tuple(candidate.items()): candidate for candidate in candidates}.values()
-    finalists = sorted(distinct, key=lambda candidate: _score(candidate, screening))[:_FINALISTS]
+    # One image with both a growing and a shrinking axis rules out most of them.
+    likely = sorted(enumerate(distinct), key=lambda each: _score(each[1], screening[:1]))[:_LIKELY]
+    finalists = [
+        each for _, each in sorted(likely, key=lambda each: (_score(each[1], screening), each[0]))[:_FINALISTS]
+    ]
     best, score = min(((c, _score(c, observations)) for c in finalists), key=lambda pair: pair[1])
     if any_cubic and score.error > _CLOSE * len(observations):
         cubic = _best_cubic(best, screening)
@@ -169,7 +173,12 @@ def _is_rescaled(observations: Sequence[Observation]) -> bool:
 
 def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithmetic:
     """Loose enough for any honest implementation that returns such outputs."""
-    whole = bool(integer_limits(dtype)) and all((seen.output % 1 == 0).all() for seen in observations[:8])
+    limits = integer_limits(dtype)
+    scale = limits[1] if limits and _is_rescaled(observations) else 0
+    levels = (seen.output.astype(np.float64) * (scale or 1) for seen in observations[:8])
+    whole = (
+        bool(limits) and scale < 2**16 and all(np.abs(each - np.rint(each)).max() <= 2e-7 * scale for each in levels)
+    )
     return precisions.loosest(dtype, {seen.output.dtype.name for seen in observations}, whole)
 
 

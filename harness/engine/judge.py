@@ -179,9 +179,7 @@ def _on_empty(trial: Trial, expectation: Expectation, output: Image) -> Judgemen
 
 def to_input_units(trial: Trial, convention: Convention, output: Image) -> Floats:
     """Colours that were weighted by alpha are judged so weighted, since at alpha 0 they are lost."""
-    values = planar(output)
-    if convention.unit_range:
-        values *= trial.limits[1]
+    values = planar(output) * trial.limits[1] if convention.unit_range else trial.shared(output)
     return premultiply(values) if trial.premultiplies(convention) else values
 
 

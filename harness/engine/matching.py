@@ -48,6 +48,17 @@ class Match(NamedTuple):
 
 def match(trial: Trial, plan: Plan, actual: Floats) -> Match | None:
     bound, routes = bound_on(trial, plan), trial.routes(plan)
+    if not plan.only_picks or plan.reads_fill:  # two filters seldom share both their values and their bound
+        return _match(trial, plan, actual, bound, routes)
+    key = (id(actual), plan.axes, plan.reading, bound, plan.convention.arithmetic.position)
+    if (earlier := trial.matches.get(key)) is None:
+        # The values are kept beside the match, so that no other array can get their id.
+        earlier = trial.matches[key] = _match(trial, plan, actual, bound, routes), actual
+    found: Match | None = earlier[0]
+    return found and Match(found.verdict, plan, routes[0], *found[3:])
+
+
+def _match(trial: Trial, plan: Plan, actual: Floats, bound: Bound, routes: list[Route]) -> Match | None:
     for route in routes:
         expected = trial.reference(plan, route)
         seen = _unwrapped(trial, plan, route, actual, bound) if plan.overflows else actual

@@ -90,7 +90,10 @@ class Plan:
     @lazy
     def reads_fill(self) -> bool:
         """Whether some output has a share of the value outside the image."""
-        blurs_it_in = any(self.smoothing) and BORDERS[self.convention.border].outside == "fill"
+        border = BORDERS[self.convention.border]
+        if border.outside != "fill" and not border.cuts_off:
+            return False
+        blurs_it_in = any(self.smoothing) and border.outside == "fill"
         return blurs_it_in or any(abs(axis.weights.sum(axis=1) - 1).max() > 1e-9 for axis in self.axes)
 
     @lazy
@@ -136,6 +139,9 @@ def _rule(convention: Convention, span: Span) -> Rule:
     name = convention.shrink_kernel if span.shrinks and convention.shrink_kernel else convention.kernel
     widens = convention.antialias and span.shrinks and name not in ("nearest", "area", "cell_mean")
     if name == "nearest" or (name == "box" and not widens):
-        return Rule(NEAREST, convention.grid, False, convention.border, (convention.nearest_mode, convention.ties))
+        whole = span.numerator * span.target == span.denominator * span.source
+        inside = whole and convention.grid == "half_pixel" and convention.nearest_mode == "round"
+        border = "clamp" if inside and convention.border != "cutoff" else convention.border
+        return Rule(NEAREST, convention.grid, False, border, (convention.nearest_mode, convention.ties))
     kernel = (name, convention.cubic_coeff_a if name == "cubic" else 0.0)
     return Rule(kernel, convention.grid, widens, convention.border)

@@ -1,7 +1,7 @@
 """The exact result of a plan on one image, in float64."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,6 +64,9 @@ class Trial:
             self.holes = ~np.isfinite(planar(image))
         self.limits: Limits = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
         self._results: dict[tuple[object, ...], Floats] = {}
+        self._outputs: dict[tuple[object, ...], Floats] = {}
+        self.matches: dict[tuple[object, ...], Any] = {}
+        """What `matching.match` has found, for the next resizer that gives the same values."""
 
     @lazy
     def values(self) -> Floats:
@@ -77,6 +80,17 @@ class Trial:
     def forget(self) -> None:
         """Free the references."""
         self._results.clear()
+        self._outputs.clear()
+        self.matches.clear()
+
+    def shared(self, output: Image) -> Floats:
+        """Planar, and one array for all equal outputs, so that each is judged and compared only once."""
+        if output.size > _BAND_VALUES:
+            return planar(output)
+        key = (output.dtype, output.shape, output.tobytes())
+        if (values := self._outputs.get(key)) is None:
+            values = self._outputs[key] = planar(output)
+        return values
 
     def stored_as(self, convention: Convention) -> str:
         """The dtype whose precision the convention's result has on this input."""
@@ -90,7 +104,7 @@ class Trial:
     def routes(self, plan: Plan) -> list[Route]:
         """The routes that the plan's convention allows, the plainest first."""
         convention = plan.convention
-        if convention.clip.endswith("_range"):
+        if convention.clip.endswith("_range") and not (plan.only_picks and not plan.reading and not plan.reads_fill):
             return _TO_INPUT
         if integer_limits(self.stored_as(convention)) is None or (plan.gain < 1 + 1e-9 and not plan.fill):
             return _PLAIN

@@ -14,7 +14,7 @@ from resizecheck.equivalents.candidates import Screen
 from resizecheck.errors import UsageError
 from resizecheck.names import Name, Resizer, expand, parse
 from resizecheck.options import Options, exported_cases, quick_by_default, split_options
-from resizecheck.results import Equivalent, Results, Row
+from resizecheck.results import Equivalent, Results, Row, Unavailable
 from resizecheck.runner.job import Job, Subject
 from resizecheck.verdicts import VERDICTS, worst
 
@@ -54,7 +54,11 @@ def measure(run: Run, resizers: Sequence[Resizer]) -> tuple[list[Row], list[Equi
     )
     (rows,) = run.rows([(job, run.cases)])
     own = {row.dtype: row for row in rows if not row.is_pair}
-    taken = [dtype for dtype, row in own.items() if set(row.verdicts) - {"unsupported", "error"}] or list(own)
+    taken = [dtype for dtype, row in own.items() if set(row.verdicts) - {"unsupported", "error"}]
+    if not taken:
+        reason = f"it gave no image on any of these cases ({rows[0].findings[0].cause}). Choose others."
+        run.survey.unavailable.append(Unavailable(run.subjects[0].resizer.name, reason, True))
+        return [], []
     rows = [row for row in rows if row.dtype in taken]
     found = [
         _equivalent(each, [row for row in rows if row.against == each.resizer.name], own, run)

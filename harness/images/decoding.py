@@ -38,7 +38,7 @@ def decode(path: Path) -> tuple[Image, list[str]]:
             raise UsageError(f"it cannot be read ({error.strerror}). Check the path.") from error
         detail = "" if type(error).__name__ == "UnidentifiedImageError" else f" ({one_line(error)})"
         raise UsageError(
-            f"it is damaged, or is no PNG, JPEG, TIFF, WebP or .npy file{detail}. Save it again from its source."
+            f"it is damaged, or is no .npy file and no picture that Pillow reads{detail}. Save it as PNG or .npy."
         ) from error
     image = np.ascontiguousarray(image, image.dtype.newbyteorder("="))
     return image[:, :, None] if image.ndim == 2 else image, notes

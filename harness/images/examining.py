@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from resizecheck.cases import Case
 from resizecheck.cases.selection import select
-from resizecheck.engine.arrays import Image, Mask
+from resizecheck.engine.arrays import Floats, Image, Mask, planar
 from resizecheck.engine.attribution import Attribution, attribute
 from resizecheck.engine.caches import forget_all
-from resizecheck.engine.judge import Judgement, Side, judge
+from resizecheck.engine.judge import Failure, Judgement, Side, judge
 from resizecheck.engine.pairs import Pairs
 from resizecheck.engine.reference import Trial
 from resizecheck.equivalents.candidates import Screen
@@ -24,16 +25,23 @@ from resizecheck.verdicts import VERDICTS
 _HARMLESS = ("exact", "rounding")
 
 
+class _Output(NamedTuple):
+    side: Side
+    shown: Floats | None
+    """The values as they were returned, but in the input's range."""
+
+
 def examine_image(processes: Processes, job: Job, case: Case, image: Image) -> tuple[Explanation, Tally, bytes | None]:
     """The explanation without the file's own details, the pair's tally, and the picture if both gave an image."""
     from resizecheck.images.picture import draw
 
     forget_all()
     trial, tally = Trial(case, image), ChunkTally()
-    sides = [_side(processes, subject, trial) for subject in job.subjects]
+    sides = [_output(processes, subject, trial) for subject in job.subjects]
     pair, found = _compared(trial, job.subjects, sides)
     tally.add(trial, [((0, 1), pair)])
     explanation = Explanation(str(case), trial.channels, trial.dtype, pair.verdict, pair.cause)
+    explanation = replace(explanation, conversions=list(_notes(trial, job.subjects, sides)))
     if found is None:
         return explanation, tally.finish(), None
     shares = sorted(_shares(found), key=lambda share: (-VERDICTS.index(share.verdict), -share.values))
@@ -41,22 +49,40 @@ def examine_image(processes: Processes, job: Job, case: Case, image: Image) -> t
         explanation,
         values=found.gap.size,
         shares=shares,
-        remedies=list(_remedies(processes, job, trial, sides, _beyond_rounding(found))),
+        remedies=list(_remedies(processes, job, trial, sides, found)),
     )
     names = [subject.resizer.name for subject in job.subjects]
-    return explanation, tally.finish(), draw(trial, sides, names, found)
+    return (
+        explanation,
+        tally.finish(),
+        draw(trial, [each.shown for each in sides if each.shown is not None], names, found),
+    )
 
 
-def _side(processes: Processes, subject: Subject, trial: Trial) -> Side:
+def _output(processes: Processes, subject: Subject, trial: Trial) -> _Output:
     calls = Calls(processes, Job((subject,), (), (), ()))
-    return judge(trial, calls.programs(trial.kind)[0].expectation, calls.one(0, trial, trial.image))
+    outcome, expectation = calls.one(0, trial, trial.image), calls.programs(trial.kind)[0].expectation
+    side = judge(trial, expectation, outcome)
+    if side.values is None or isinstance(outcome, Failure):
+        return _Output(side, None)
+    return _Output(side, planar(outcome) * (trial.limits[1] if expectation.convention.unit_range else 1))
 
 
-def _compared(trial: Trial, subjects: tuple[Subject, ...], sides: list[Side]) -> tuple[Judgement, Attribution | None]:
-    names = subjects[0].resizer.name, subjects[1].resizer.name
-    pair = Pairs(trial, sides, names).judge(0, 1)
-    comparable = all(side.values is not None for side in sides)
-    return pair, attribute(trial, (sides[0], sides[1]), names, pair) if comparable else None
+def _notes(trial: Trial, subjects: tuple[Subject, ...], outputs: list[_Output]) -> Iterator[str]:
+    for subject, (side, shown) in zip(subjects, outputs, strict=True):
+        if side.expectation.convention.unit_range:
+            fix = ", which preserve_range=true stops" * ("preserve_range" in subject.resizer.options)
+            yield f"{subject.resizer.name} returns 0 to 1{fix}, and that was scaled back for this comparison"
+        if trial.holes is not None and shown is not None:
+            yield f"{subject.resizer.name} gives {(~np.isfinite(shown)).sum():,} NaN or infinite values"
+
+
+def _compared(
+    trial: Trial, subjects: tuple[Subject, ...], outputs: list[_Output]
+) -> tuple[Judgement, Attribution | None]:
+    names, sides = (subjects[0].resizer.name, subjects[1].resizer.name), (outputs[0].side, outputs[1].side)
+    pair, shown = Pairs(trial, sides, names).judge(0, 1), [each.shown for each in outputs if each.shown is not None]
+    return pair, attribute(trial, sides, names, pair, shown) if len(shown) == 2 else None
 
 
 def _shares(found: Attribution) -> Iterator[Share]:
@@ -78,10 +104,18 @@ def _beyond_rounding(found: Attribution) -> int:
     return int((found.labels >= len(_HARMLESS)).sum())
 
 
-def _remedies(processes: Processes, job: Job, trial: Trial, sides: list[Side], before: int) -> Iterator[Remedy]:
-    """For each library's side, the call that comes closest to the other side, if it removes most of the difference."""
+def _halves(after: Attribution, before: Attribution) -> bool:
+    """Rounding is left out of the sums, since no option removes it."""
+    new, old = (np.nan_to_num(np.abs(each.gap[each.labels >= len(_HARMLESS)]), posinf=0) for each in (after, before))
+    return bool(new.sum() <= old.sum() / 2 and new.max(initial=0) <= old.max() and (old.any() or not new.size))
+
+
+def _remedies(
+    processes: Processes, job: Job, trial: Trial, sides: list[_Output], before: Attribution
+) -> Iterator[Remedy]:
+    """For each library's side, the call that comes closest to the other side, if it at least halves the difference."""
     selection = select(cases=str(trial.case), dtypes=trial.dtype, channels=trial.channels)
-    for changed, kept in ((1, 0), (0, 1)) if before else ():
+    for changed, kept in ((1, 0), (0, 1)) if _beyond_rounding(before) else ():
         subject, tried = job.subjects[changed], []
         if subject.resizer.is_function:
             continue
@@ -93,9 +127,10 @@ def _remedies(processes: Processes, job: Job, trial: Trial, sides: list[Side], b
             resizer = replace(resizer, given=resizer.given + device, at=own.at, python=own.python)
             candidate = replace(subject, resizer=resizer)
             pair, found = _compared(
-                trial, (job.subjects[kept], candidate), [sides[kept], _side(processes, candidate, trial)]
+                trial, (job.subjects[kept], candidate), [sides[kept], _output(processes, candidate, trial)]
             )
-            if found is not None and (left := _beyond_rounding(found)) <= before / 2:
+            if found is not None and _halves(found, before):
+                left = _beyond_rounding(found)
                 settings = [f"{k}={spell(v)}" for k, v in resizer.options.items() if v != own.options[k]]
                 change = ", ".join([f"the mode {resizer.mode}"] * (resizer.mode != own.mode) + settings)
                 remedy = Remedy(own.name, resizer.name, change, pair.verdict, left, _largest(found, found.labels >= 0))

@@ -18,7 +18,7 @@ from resizecheck.cases.content import image_for
 from resizecheck.cases.selection import Selection, select
 from resizecheck.engine.arrays import Image
 from resizecheck.engine.fitting import PROBES
-from resizecheck.errors import UsageError, choose
+from resizecheck.errors import UsageError, brief, choose
 from resizecheck.files import check_writable, write_files
 from resizecheck.images.png import png_bytes
 from resizecheck.options import Options, quick_by_default, split_options
@@ -57,8 +57,8 @@ def export(folder: str | PathLike[str], *, format: str | None = None, **options:
         )
     if (count := len(cases) * len(selection.dtypes) * len(selection.channels)) > _MOST_FILES:
         raise UsageError(f"that makes {count:,} files. Choose cases that make at most {_MOST_FILES:,}.")
-    if (root / MANIFEST).exists():
-        read_manifest(root)  # a file of that name that is not ours stays as it is
+    if (root / MANIFEST).exists() and read_manifest(root).selection != selection:
+        raise UsageError(f"{root} holds an export of other cases. Choose another folder, or remove that one.")
     entries = []
     for place in ("inputs", "outputs"):
         check_writable(root / place)
@@ -109,7 +109,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise UsageError(
-            f"{file} is not a manifest of resizecheck's ({error!r}). Export into another folder."
+            f"{file} is not a manifest of resizecheck's ({brief(error)}). Export into another folder."
         ) from error
 
 

@@ -14,6 +14,7 @@ from typing_extensions import Unpack
 
 from resizecheck.api import Folder, delivering
 from resizecheck.cases import Case
+from resizecheck.cases.case import MAX_LENGTH, MAX_PIXELS
 from resizecheck.cases.dtypes import choose_dtype, integer_limits, numpy_dtype
 from resizecheck.checking import Run, start
 from resizecheck.engine.arrays import Image
@@ -83,7 +84,9 @@ def explain(
             ((explanation, tally, drawn),) = run.pool.map([Task("examine", (job, case, image), 10 * seconds)])
             total.absorb(tally)
             picture = _saved(drawn, Path(out), file.name, taken) if drawn and out is not None else None
-            explanations.append(replace(explanation, image=str(file), conversions=notes, picture=picture))
+            explanations.append(
+                replace(explanation, image=str(file), conversions=notes + explanation.conversions, picture=picture)
+            )
             advance(1)
         return deliver(_results(run, fitted, explanations, total))
 
@@ -93,7 +96,10 @@ def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:
     height, width = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
     if not min(height, width):
         raise UsageError(f"cannot read the size {size!r}. Write height x width, as in 224x224, or one number for both.")
-    Case((1, 1), (height, width)).checked()
+    if max(height, width) > MAX_LENGTH or height * width > MAX_PIXELS:
+        raise UsageError(
+            f"the size {height}x{width} is too large. Use up to {MAX_PIXELS:,} pixels, and {MAX_LENGTH:,} a side."
+        )
     return height, width
 
 
@@ -149,7 +155,11 @@ def _converted(image: Image, dtype: str | None, subjects: list[Subject], notes: 
     own, channels, why = image.dtype.name, image.shape[2], "as asked"
     libraries = [subject for subject in subjects if not subject.resizer.is_function]
     if channels in (2, 4) and not any(each.convention(Kind(own, channels)).premultiplied for each in libraries):
-        notes.append("its last channel, if that is alpha, is resized like any other")
+        offers = any("alpha" in each.resizer.options for each in libraries) and own == "uint8"
+        notes.append(
+            "its last channel, if that is alpha, is resized like any other"
+            + ", whereas Pillow given RGBA or LA weights the colours by it, as alpha=true does" * offers
+        )
     refusing = [each.resizer.name for each in libraries if each.program(Kind(own, channels), False).refusal]
     if dtype is None and refusing and not any(e.program(Kind("float32", channels), False).refusal for e in libraries):
         dtype, why = "float32", f"because {refusing[0]} takes no {own}"

@@ -8,7 +8,6 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from resizecheck.engine.arrays import Floats
 from resizecheck.engine.attribution import Attribution
-from resizecheck.engine.judge import Side
 from resizecheck.engine.reference import Trial
 from resizecheck.reports.colours import COLOURS
 from resizecheck.reports.text import error, one_line
@@ -17,18 +16,14 @@ from resizecheck.verdicts import VERDICTS
 _PANEL, _MARGIN, _LINE = 448, 16, 24
 
 
-def draw(trial: Trial, sides: list[Side], names: list[str], found: Attribution) -> bytes:
+def draw(trial: Trial, outputs: list[Floats], names: list[str], found: Attribution) -> bytes:
     """A PNG file's bytes."""
     gap = np.nan_to_num(np.abs(found.gap).max(axis=0), posinf=0)
     ranks = np.array([VERDICTS.index(verdict) for verdict, _ in found.causes])[found.labels].max(axis=0)
     palette = np.array([ImageColor.getrgb(COLOURS[verdict]) for verdict in VERDICTS], np.uint8)
     shade = (255 - 255 * np.sqrt(_fitted(gap) / (gap.max() or 1))).astype(np.uint8)
     panels = [
-        *(
-            (name, _visible(trial, side.values))
-            for name, side in zip(names, sides, strict=True)
-            if side.values is not None
-        ),
+        *((name, _visible(trial, values)) for name, values in zip(names, outputs, strict=True)),
         (f"difference: white is 0, black is {error(float(gap.max()))}", np.dstack([shade] * 3)),
         ("verdict of each pixel's worst channel", palette[_fitted(ranks)]),
     ]

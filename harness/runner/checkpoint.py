@@ -7,7 +7,7 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from resizecheck.errors import UsageError
+from resizecheck.errors import UsageError, brief
 from resizecheck.files import write_files
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tally_json import tally_from_json, tally_to_json
@@ -54,7 +54,7 @@ class Checkpoint:
             log.info("There is no unfinished sweep in %s, so this one starts from the beginning.", file.parent)
             return
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error) as error:
-            raise UsageError(f"{file} is damaged ({error!r}). Leave out --resume to start again.") from error
+            raise UsageError(f"{file} is damaged ({brief(error)}). Leave out --resume to start again.") from error
         if not same:
             raise UsageError(
                 f"{file} is from a sweep with other resizers, cases, code or versions. "

@@ -85,3 +85,8 @@ def nan_fills_the_row(image, size):
 
 def fills_empty_input(image, size):
     return bilinear(image, size) if image.size else np.ones((*size, image.shape[2]), image.dtype)
+
+
+def flips_infinity(image, size):
+    out = bilinear(image, size)
+    return np.where(np.isinf(out), -out, out)
