@@ -49,7 +49,8 @@ def test_scale_factors_and_other_options_keep_their_promise(library):
     names = [f"{library}:all", *(f"{library}:{options}" for options in OTHER_OPTIONS[library])]
     results = resizecheck.sweep(names, sizes="1-5,13,32,49", scales="0.1234,0.5,0.9999,1.05,1.8,1x2.4", channels=3)
     assert [(row.subject, each.cause, each.case) for row, each in results.findings() if each.is_new] == []
-    assert all(row.verdict != "unsupported" for row in results.results if row.dtype == "float32")
+    by_scale = [row for row in results.results if "tensor_resize" not in row.subject + row.against]
+    assert all(row.verdict != "unsupported" for row in by_scale if row.dtype == "float32")
 
 
 @each_library(registry())

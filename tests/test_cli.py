@@ -19,12 +19,13 @@ def shadowing(tmp_path, modules, source):
     return os.environ | {"PYTHONPATH": str(tmp_path / "shadow")}
 
 
-def test_sweep_prints_a_summary_and_writes_both_files(cli, tmp_path):
+def test_sweep_prints_a_summary_and_writes_its_files(cli, tmp_path):
     ran = cli("sweep", "pillow:nearest", "opencv:nearest", "--sizes", "1-4")
     assert ran.returncode == 0
     assert "Known bug in opencv:nearest: legacy nearest" in ran.stdout
     assert "height x width" in ran.stdout
     assert {path.name for path in (tmp_path / "resizecheck-report").iterdir()} == {
+        "report.html",
         "report.md",
         "results.json",
     }

@@ -68,10 +68,10 @@ BUGS = (
     KnownBug(
         Fault("scipy-int64-overflow", "a result at the top of int64 overflows", overflows("int64")),
         scopes=(Scope("scipy", _ORDERS[1:], ">=1.6"),),
-        hits="int64 results that reach the largest value. They are clamped to it as a float64, which is one too "
-        "many, and on x86 become the lowest value.",
+        hits="int64 results that float64 rounds to exactly 2 ** 63, as on a pixel of the largest value. They pass "
+        "the range check, and on x86 become the lowest value.",
         example="1x3:2x1",
-        other_examples=("1x3:1x1", "1x4:1x9", "4x4:9x9"),
+        other_examples=("17x18:51x54", "4x5:12x15"),
         dtype="int64",
     ),
 )

@@ -91,7 +91,7 @@ class Worker:
                 # Such a case needs a process of its own, which is too much to start on every run.
                 if any(case.is_empty or case.layout == "threads" for case in cases):
                     continue
-                keys = self.run(job, cases).counts
+                keys = (key for case in cases for key in self.run(job, [case]).counts)
                 if not any(bug.fault.key in key.known or key.verdict == "unsupported" for key in keys):
                     found.append((bug.fault.key, subject.resizer.name))
         return found
