@@ -25,8 +25,8 @@ if TYPE_CHECKING:
         Row,
         Support,
         Timing,
-        load_results,
     )
+    from resizecheck.results_file import load_results
     from resizecheck.shards import merge
     from resizecheck.sweeping import sweep
 
@@ -75,6 +75,7 @@ _HOMES = {
     "onnx_operator": "onnx_resize",
     "pins.commands": "pin unpin verify",
     "releases.history": "bisect upgrade",
+    "results_file": "load_results",
     "shards": "merge",
     "sweeping": "sweep",
 }

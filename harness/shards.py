@@ -14,7 +14,8 @@ from typing import Any
 
 from resizecheck.errors import UsageError, brief
 from resizecheck.ledger import LEDGER
-from resizecheck.results import Results, Row, load_results
+from resizecheck.results import Results, Row
+from resizecheck.results_file import load_results
 from resizecheck.rows import Labels, labels_of, rows_from, script_writer
 from resizecheck.runner.job import Job
 from resizecheck.runner.tally import Tally

@@ -7,7 +7,6 @@ one right value of the gradient. No convention is assumed, and a case costs a fe
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
 from math import prod
 
 import numpy as np
@@ -121,12 +120,8 @@ def _known(trial: Trial, side: Side, upstream: Image, gradient: Floats) -> Judge
         return None
     expectation, weights, actual = side.expectation, planar(upstream), planar(gradient)
     plan = plan_for(expectation.convention, trial.case, upstream.shape[:-1])
-    forward = [((), plan), *faulty_plans(trial, plan, expectation.faults)]
-    for (faults, candidate), own in product(forward, (None, *expectation.faults)):
-        backward = own.backward(candidate, trial) if own else candidate
-        if backward is None:
-            continue
-        parting = {fault.key for fault in faults} ^ set(side.judgement.known) | ({own.key} if own else set())
+    for faults, backward in [((), plan), *faulty_plans(trial, plan, expectation.faults)]:
+        parting = {fault.key for fault in faults} ^ set(side.judgement.known)
         mass = transposed(backward, weights, np.abs)
         bound = _weight_error(backward) + _sum_error(trial, backward, upstream, 0) * mass
         if parting and (np.abs(actual - transposed(backward, weights)) <= bound).all():

@@ -42,8 +42,6 @@ class Fault:
     """Whether this error on this input is the fault."""
     unsteady: Callable[[Match, Match, Trial], bool] = lambda one, other, trial: False
     """Whether it is the fault that two layouts, each with a legitimate output, do not give the same one."""
-    backward: Callable[[Plan, Trial], Plan | None] = lambda plan, trial: None
-    """The plan whose transpose the faulty backward pass carries out, or None where the fault does not act."""
 
 
 class Expectation(NamedTuple):

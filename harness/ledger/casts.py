@@ -71,7 +71,8 @@ BUGS = (
         hits="int64 results that float64 rounds to exactly 2 ** 63, as on a pixel of the largest value. They pass "
         "the range check, and on x86 become the lowest value.",
         example="1x3:2x1",
-        other_examples=("17x18:51x54", "4x5:12x15"),
+        other_examples=("1x4:1x2", "1x2:1x5", "13x13:26x3", "4x5:12x15", "17x18:51x54"),
+        channels=3,
         dtype="int64",
     ),
 )

@@ -44,8 +44,6 @@ class KnownBug:
     """For the resizers in scope that get the first one right. It is stale only if all come out right."""
     dtype: str = "float32"
     channels: int = 1
-    gradients: bool = False
-    """It shows in the backward pass."""
     link: str | None = None
 
     @property

@@ -25,7 +25,7 @@ def _scope(scope: Scope) -> str:
 
 
 def _section(bug: KnownBug) -> list[str]:
-    results = sweep(bug.resizer, cases=bug.example, dtypes=bug.dtype, channels=bug.channels, gradients=bug.gradients)
+    results = sweep(bug.resizer, cases=bug.example, dtypes=bug.dtype, channels=bug.channels)
     shown = [(row, finding) for row, finding in results.findings() if bug.fault.key in finding.known_bugs]
     if not shown:
         sys.exit(f"{bug.fault.key} does not show on {bug.resizer}. Install its library, or close the entry's versions.")

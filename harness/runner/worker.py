@@ -24,7 +24,7 @@ from resizecheck.results import Explanation, Support, Timing
 from resizecheck.runner.callers import Libraries
 from resizecheck.runner.calling import Calls, Outputs, Processes
 from resizecheck.runner.host import serve
-from resizecheck.runner.job import BACKWARD, Job, Subject
+from resizecheck.runner.job import Job, Subject
 from resizecheck.runner.judging import compare_all
 from resizecheck.runner.support import measure_support
 from resizecheck.runner.tally import ChunkTally, Tally
@@ -86,7 +86,7 @@ class Worker:
         found = []
         for subject in subjects:
             for bug in known_bugs(subject.resizer.library, subject.call()):
-                job = Job((subject,), ((0, BACKWARD if bug.gradients else None),), (bug.dtype,), (bug.channels,))
+                job = Job((subject,), ((0, None),), (bug.dtype,), (bug.channels,))
                 cases = [Case.parse(text) for text in (bug.example, *bug.other_examples)]
                 # Such a case needs a process of its own, which is too much to start on every run.
                 if any(case.is_empty or case.layout == "threads" for case in cases):
