@@ -82,7 +82,7 @@ ADAPTER = Adapter(
     promise=promise,
     code=code,
     options=_OPTIONS,
-    variants=("grid_mode=true,mode=nearest",),
+    variants=("grid_mode=true,mode=nearest", "grid_mode=true,mode=reflect"),
     conflict=conflict,
     dtypes=(*INTEGERS, "bool", "float32", "float64"),
     refuses=refuses,

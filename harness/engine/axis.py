@@ -121,6 +121,8 @@ class Axis:
         """The axis under each legitimate way to settle its open choices."""
         if self.least_margin > slack:
             return [(None, self)]
+        if 2 * slack * positions(self.rule.grid, self.span).unit < 1:
+            slack = 0.0  # nothing lies that near a line without being on it, so the exact ties' axes serve again
         sides = [(False, True), (True, False)]
         if self.rule.kernel[0] != "nearest":
             sides += [(True, True), (False, False)]
