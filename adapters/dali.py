@@ -66,6 +66,10 @@ def code(call: Call) -> Code:
     arguments = filters + keywords(call, _OPTIONS, "antialias", "subpixel_scale")
     size, back = "np.multiply(image.shape[:-1], scale)" if call.by_scale else "size", ".as_cpu()" * gpu
     spatial, place = "DHW"[-call.rank :], {"channels_first": 0, "channels_between": 1}.get(call.layout, call.rank)
+    operator, resize = call.options["operator"], f"fn.resize(images, size=sizes, {arguments})"
+    if operator == "tensor_resize":
+        axes = [axis for axis in range(call.rank + 1) if axis != place]
+        resize = f"fn.tensor_resize(images, sizes=sizes, axes={axes}, {arguments})"
     setup = _SETUP.format(
         batch=BATCH,
         threads=THREADS if call.layout == "threads" else 1,
@@ -73,11 +77,8 @@ def code(call: Call) -> Code:
         layout=f"{spatial[:place]}C{spatial[place:]}",
         dtype=call.dtype.upper().replace("FLOAT32", "FLOAT"),
         there=".gpu()" * gpu,
-        resize=f"fn.resize(images, size=sizes, {arguments})",
+        resize=resize,
     )
-    if call.options["operator"] == "tensor_resize":
-        axes = [axis for axis in range(call.rank + 1) if axis != place]
-        setup = setup.replace("fn.resize(images, size=sizes,", f"fn.tensor_resize(images, sizes=sizes, axes={axes},")
     images, count, out = "[image]", "", f"np.array(pipeline.run()[0]{back}[-1])"
     if place != call.rank:
         images, out = f"[np.moveaxis(image, -1, {place}).copy()]", f"np.moveaxis({out}, {place}, -1)"
@@ -86,14 +87,14 @@ def code(call: Call) -> Code:
         out = out if call.layout == "batch" else f"pipeline.run()[0]{back}.as_array()"
     body = _BODY.format(images=images, size=size, count=count, out=out)
     # tensor_resize looks at the whole batch to decide which axes it resizes.
-    alone = call.layout or call.options["operator"] == "tensor_resize"
+    alone = call.layout or operator == "tensor_resize"
     return Code(setup, body, "" if alone else _BATCH.format(size=size, back=back), fragile=True)
 
 
 def refuses(call: Call) -> str | None:
     if call.layout == "channels_between" and call.rank > 1:
         return "DALI takes channels only before or after the resized axes"
-    if call.options["operator"] == "tensor_resize" and (call.rank != 2 or call.layout == "channels_between"):
+    if call.options["operator"] == "tensor_resize" and call.rank != 2:
         return "tensor_resize is run only on plain images: a pipeline fails once the number of changed axes varies"
     if call.layout == "strided":
         return "DALI takes only contiguous arrays"

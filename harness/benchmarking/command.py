@@ -90,8 +90,7 @@ def _files(decode: File | Iterable[File]) -> list[str]:
 
 def _decoders(resizers: list[Resizer], running: Running) -> list[Resizer]:
     """One resizer for each build that has a decoder: those that are named, or if none is, all that are installed."""
-    named = {(each.library, each.at) for each in resizers if not each.is_function and each.adapter.decoder}
-    places = [(each.library, each.at) for each in resizers if (each.library, each.at) in named]
+    places = [(each.library, each.at) for each in resizers if not each.is_function and each.adapter.decoder]
     places = places or [(name, None) for name, adapter in registry().items() if adapter.decoder]
     builds = [Resizer(name, next(iter(registry()[name].modes)), at=at) for name, at in dict.fromkeys(places)]
     return list(locate(builds, running))

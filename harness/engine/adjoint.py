@@ -122,9 +122,11 @@ def _known(trial: Trial, side: Side, upstream: Image, gradient: Floats) -> Judge
     plan = plan_for(expectation.convention, trial.case, upstream.shape[:-1])
     for faults, backward in [((), plan), *faulty_plans(trial, plan, expectation.faults)]:
         parting = {fault.key for fault in faults} ^ set(side.judgement.known)
+        if not parting:
+            continue
         mass = transposed(backward, weights, np.abs)
         bound = _weight_error(backward) + _sum_error(trial, backward, upstream, 0) * mass
-        if parting and (np.abs(actual - transposed(backward, weights)) <= bound).all():
+        if (np.abs(actual - transposed(backward, weights)) <= bound).all():
             judgement = known_judgement("bug", tuple(fault for fault in expectation.faults if fault.key in parting))
             return replace(judgement, cause=f"{NOT_TRANSPOSE}: {judgement.cause}")
     return None
