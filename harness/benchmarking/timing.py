@@ -31,15 +31,14 @@ _ANY = Case((1, 1), (1, 1))
 
 def time_resizers(processes: Processes, job: Job, cases: list[Case], repeats: int) -> tuple[list[Timing], Tally]:
     """The job's comparisons are each subject against the first."""
-    calls, tally, timings = Calls(processes, job), ChunkTally(), []
-    names = [subject.resizer.name for subject in job.subjects]
+    calls, tally, timings = Calls(processes, job), ChunkTally(job.comparisons[1:]), []
     for trial, outputs in calls.outputs(cases):
-        judged = compare_all(job, calls, trial, outputs, names)
-        tally.add(trial, [each for each in judged if each[0] != (0, 0)])
+        judged = compare_all(calls, trial, outputs)
+        tally.add(trial, judged[1:])
         threads = THREADS if trial.case.layout == "threads" else 1
-        for (number, _), judgement in judged:
+        for number, (name, judgement) in enumerate(zip(calls.names, judged, strict=True)):
             timing = Timing(
-                names[number], str(trial.case), trial.dtype, trial.channels, threads, judgement.verdict, judgement.cause
+                name, str(trial.case), trial.dtype, trial.channels, threads, judgement.verdict, judgement.cause
             )
             code = calls.programs(trial.kind)[number].code
             caller = processes.for_call(job.subjects[number].resizer, code, trial.is_empty)

@@ -23,12 +23,11 @@ def direction(case: Case) -> str:
     return DIRECTIONS[grows + 2 * shrinks - 1]
 
 
-def case_traits(trial: Trial) -> frozenset[str]:
+def case_traits(case: Case, channels: int) -> frozenset[str]:
     """What is special about the input. A finding reports the traits that all its cases share."""
-    case = trial.case
     traits = {
         "the size comes from a scale factor": case.scale is not None,
-        f"the channel count is {trial.channels}": True,
+        f"the channel count is {channels}": True,
         f"the layout is {case.layout}": bool(case.layout),
         f"the values are {case.values}": bool(case.values),
         f"the input is {len(case.shape)}-D": len(case.shape) != 2,

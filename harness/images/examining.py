@@ -36,10 +36,10 @@ def examine_image(processes: Processes, job: Job, case: Case, image: Image) -> t
     from resizecheck.images.picture import draw
 
     forget_all()
-    trial, tally = Trial(case, image), ChunkTally()
+    trial, tally = Trial(case, image), ChunkTally([(0, 1)])
     sides = [_output(processes, subject, trial) for subject in job.subjects]
     pair, found = _compared(trial, job.subjects, sides)
-    tally.add(trial, [((0, 1), pair)])
+    tally.add(trial, [pair])
     explanation = Explanation(str(case), trial.channels, trial.dtype, pair.verdict, pair.cause)
     explanation = replace(explanation, conversions=list(_notes(trial, job.subjects, sides)))
     if found is None:

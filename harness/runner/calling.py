@@ -17,9 +17,8 @@ from resizecheck.names import Resizer
 from resizecheck.runner.callers import Caller, IsolatedCaller, LocalCaller
 from resizecheck.runner.job import Job, Program, Subject
 
-_BATCH_VALUES = 500_000
+_BATCH_VALUES, _HELD_VALUES = 2_000_000, 20_000_000
 _LONG = 300
-_NOT_NEEDED = Failure("unsupported", "no comparison needs it")
 
 Outputs = list[tuple[Expectation, Image | Failure]]
 """One trial's, subject by subject."""
@@ -64,38 +63,41 @@ class Calls:
     """The calls of one job."""
 
     def __init__(self, processes: Processes, job: Job) -> None:
-        self._processes, self._job = processes, job
+        self._processes, self.job = processes, job
+        self.names = [subject.resizer.name for subject in job.subjects]
         self._programs: dict[tuple[Kind, bool], list[Program]] = {}
 
     def programs(self, kind: Kind, backward: bool = False) -> list[Program]:
         if (programs := self._programs.get((kind, backward))) is None:
-            programs = [subject.program(kind, self._job.ledger, backward) for subject in self._job.subjects]
+            programs = [subject.program(kind, self.job.ledger, backward) for subject in self.job.subjects]
             self._programs[kind, backward] = programs
         return programs
 
     def outputs(self, cases: Sequence[Case]) -> Iterator[tuple[Trial, Outputs]]:
-        last_kind = (self._job.dtypes[-1], self._job.channels[-1]) if cases else None
-        for batch in _batches(trials(cases, self._job.dtypes, self._job.channels)):
-            programs = [self.programs(trial.kind) for trial in batch]
-            # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
-            outcomes = [
-                self._each(subject, [of_trial[number] for of_trial in programs], batch)
-                if number in self._job.called
-                else [_NOT_NEEDED] * len(batch)
-                for number, subject in enumerate(self._job.subjects)
-            ]
-            for place, trial in enumerate(batch):
-                yield trial, [(each.expectation, outcomes[n][place]) for n, each in enumerate(programs[place])]
-                trial.forget()
-                if trial.kind[:2] == last_kind and max(*trial.case.shape, *trial.case.rough_size) > _LONG:
-                    forget_all()
+        for batch in batches(self.job, cases, len(self.job.subjects)):
+            yield from self.outputs_on(batch)
+
+    def outputs_on(self, batch: Sequence[Trial]) -> Iterator[tuple[Trial, Outputs]]:
+        """What the engine has worked out for a trial is let go when the next one is asked for."""
+        last_kind = self.job.dtypes[-1], self.job.channels[-1]
+        programs = [self.programs(trial.kind) for trial in batch]
+        # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
+        outcomes = [
+            self._each(subject, [of_trial[number] for of_trial in programs], batch)
+            for number, subject in enumerate(self.job.subjects)
+        ]
+        for place, trial in enumerate(batch):
+            yield trial, [(each.expectation, outcomes[n][place]) for n, each in enumerate(programs[place])]
+            trial.forget()
+            if trial.kind[:2] == last_kind and max(*trial.case.shape, *trial.case.rough_size) > _LONG:
+                forget_all()
 
     def one(self, number: int, trial: Trial, image: Image, gradient: Image | None = None) -> Image | Failure:
         """One subject on an image of the trial's kind; with `gradient`, its backward pass."""
         program = self.programs(trial.kind, gradient is not None)[number]
         if refusal := refusal_of(program, trial):
             return Failure("unsupported", refusal)
-        caller = self._processes.for_call(self._job.subjects[number].resizer, program.code, trial.case.is_empty)
+        caller = self._processes.for_call(self.job.subjects[number].resizer, program.code, trial.case.is_empty)
         return caller.call(program.code, image, trial.case, gradient)
 
     def _each(self, subject: Subject, programs: Sequence[Program], batch: Sequence[Trial]) -> list[Image | Failure]:
@@ -123,18 +125,15 @@ def refusal_of(program: Program, trial: Trial) -> str | None:
     return None
 
 
-def trials(cases: Sequence[Case], dtypes: Sequence[str], channels: Sequence[int]) -> Iterator[Trial]:
-    for case, dtype, count in product(cases, dtypes, channels):
-        yield Trial(case, image_for(case, dtype, count))
-
-
-def _batches(all_trials: Iterator[Trial]) -> Iterator[list[Trial]]:
+def batches(job: Job, cases: Sequence[Case], subjects: int) -> Iterator[list[Trial]]:
+    """The job's trials, as many at a time as leave room for the outputs of that many subjects."""
+    most = min(_BATCH_VALUES, _HELD_VALUES // max(subjects, 1))
     batch: list[Trial] = []
     values = 0
-    for trial in all_trials:
-        batch.append(trial)
-        values += trial.case.pixels * trial.channels
-        if values >= _BATCH_VALUES:
+    for case, dtype, channels in product(cases, job.dtypes, job.channels):
+        batch.append(Trial(case, image_for(case, dtype, channels)))
+        values += case.pixels * channels
+        if values >= most:
             yield batch
             batch, values = [], 0
     if batch:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import chain
+from functools import partial
 from typing import Any, NamedTuple
 
 from packaging.version import InvalidVersion, Version
@@ -117,8 +116,3 @@ class Job:
     """Each pair is one resizer, now and before."""
     map_lengths: tuple[int, ...] = ()
     """Those of the size maps, if there are to be any."""
-
-    @cached_property
-    def called(self) -> frozenset[int | None]:
-        """The subjects whose outputs are needed: those in a comparison, or all if there is none."""
-        return frozenset(chain(*self.comparisons) if self.comparisons else range(len(self.subjects)))

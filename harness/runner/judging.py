@@ -11,25 +11,21 @@ from resizecheck.engine.judge import Failure, Judgement, Side, judge
 from resizecheck.engine.pairs import Pairs
 from resizecheck.engine.reference import Trial
 from resizecheck.runner.calling import Calls, Outputs
-from resizecheck.runner.job import BACKWARD, Comparison, Job
+from resizecheck.runner.job import BACKWARD
 
 
-def compare_all(
-    job: Job, calls: Calls, trial: Trial, outputs: Outputs, names: list[str]
-) -> list[tuple[Comparison, Judgement]]:
-    sides = [judge(trial, *output) for output in outputs]
-    if job.drift:
-        return [
-            ((now, old), judge_drift(trial, sides[now], sides[old])) for now, old in job.comparisons if old is not None
-        ]
-    pairs, unsteady = Pairs(trial, sides, names), _unsteady(calls, trial, sides) if trial.case.layout else {}
-    judged = []
-    for comparison in job.comparisons:
-        first, second = comparison
+def compare_all(calls: Calls, trial: Trial, outputs: Outputs) -> list[Judgement]:
+    """In the order of the job's comparisons."""
+    job, names, sides = calls.job, calls.names, [judge(trial, *output) for output in outputs]
+    pairs, judged = Pairs(trial, sides, names), []
+    unsteady = _unsteady(calls, trial, sides) if trial.case.layout and not job.drift else {}
+    for first, second in job.comparisons:
         if second is None:
             judgement = unsteady.get(first) or sides[first].judgement
         elif second == BACKWARD:
             judgement = _gradient(calls, first, trial, sides[first], outputs[first][1])
+        elif job.drift:
+            judgement = judge_drift(trial, sides[first], sides[second])
         else:
             judgement = pairs.judge(first, second)
             for number in (first, second) if unsteady else ():
@@ -37,7 +33,7 @@ def compare_all(
                     judgement = replace(
                         unsteady[number], cause=f"{names[number]}: {unsteady[number].cause}", actual=None
                     )
-        judged.append((comparison, judgement))
+        judged.append(judgement)
     return judged
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from math import isfinite
 from typing import NamedTuple
 
@@ -100,9 +101,14 @@ class Tally:
             self.traits = other.traits if self.traits is None else self.traits & other.traits
 
 
+_Outcome = tuple[str, str, tuple[str, ...], str]
+"""A key without its comparison and dtype."""
+_Rank = tuple[int, str, int]
+
+
 @dataclass(slots=True)
 class _Running:
-    rank: tuple[int, str, int]
+    rank: _Rank
     judgement: Judgement
     case: Case
     traits: frozenset[str]
@@ -116,37 +122,38 @@ class _Running:
 class ChunkTally:
     """Tallies one chunk, trial by trial."""
 
-    def __init__(self, map_lengths: tuple[int, ...] = ()) -> None:
-        self._lengths = map_lengths
+    def __init__(self, comparisons: Sequence[Comparison], map_lengths: tuple[int, ...] = ()) -> None:
+        self._comparisons, self._lengths = comparisons, map_lengths
         self._marks: dict[str, list[tuple[list[int], bytes]]] = defaultdict(list)
-        self._comparisons: list[Comparison] = []
-        self._running: dict[tuple[object, ...], _Running] = {}
+        self._running: dict[str, list[dict[_Outcome, _Running]]] = defaultdict(lambda: [{} for _ in comparisons])
+        """By dtype, then comparison by comparison."""
         self._tally = Tally()
 
-    def add(self, trial: Trial, judged: list[tuple[Comparison, Judgement]]) -> None:
-        size = (trial.case.pixels * trial.channels, str(trial.case), trial.channels)
-        way, traits, tally = direction(trial.case), case_traits(trial), self._tally
+    def add(self, trial: Trial, judged: Sequence[Judgement]) -> None:
+        """`judged` has one for each comparison."""
+        case, tally = trial.case, self._tally
+        size, way, traits, cells = _described(case, trial.channels, self._lengths)
         tally.directions.add(way)
         tally.traits = traits if tally.traits is None else tally.traits & traits
-        if self._lengths:
-            self._comparisons = self._comparisons or [comparison for comparison, _ in judged]
-            codes = bytes([_KNOWN if each.known else _CODES[each.verdict] for _, each in judged])
-            self._marks[trial.dtype].append((cells_of(trial.case, self._lengths), codes))
-        for comparison, judgement in judged:
-            verdict, cause = judgement.verdict, judgement.cause
-            new_bug = verdict == "bug" and not judgement.known
-            if verdict == "error" or (new_bug and judgement.actual is None):
+        if cells:
+            codes = bytes([_KNOWN if each.known else _CODES[each.verdict] for each in judged])
+            self._marks[trial.dtype].append((cells, codes))
+        for outcomes, judgement in zip(self._running[trial.dtype], judged, strict=True):
+            verdict, cause, known = judgement.verdict, judgement.cause, judgement.known
+            new_bug = verdict == "bug" and not known
+            fails = new_bug or verdict == "error"
+            if fails and (judgement.actual is None or not new_bug):
                 # Messages that differ only in sizes are one finding.
                 cause = _NUMBER.sub("N", cause)
-            key = (comparison, trial.dtype, verdict, cause, judgement.known, way if new_bug else "")
             # An approximate old value says nothing about a change by rounding, so any exact one is a better example.
             rank = (size[0] + _LAST, *size[1:]) if judgement.approximate and verdict == "rounding" else size
-            running = self._running.get(key)
+            outcome = verdict, cause, known, way if new_bug else ""
+            running = outcomes.get(outcome)
             if running is None:
-                running = self._running[key] = _Running(rank, judgement, trial.case, traits | judgement.traits)
+                running = outcomes[outcome] = _Running(rank, judgement, case, traits | judgement.traits)
             elif rank < running.rank:
-                running.rank, running.judgement, running.case = rank, judgement, trial.case
-            if new_bug or verdict == "error":
+                running.rank, running.judgement, running.case = rank, judgement, case
+            if fails:
                 running.traits &= traits | judgement.traits
             largest, absolute, signed, values = judgement.difference
             running.cases += 1
@@ -157,16 +164,29 @@ class ChunkTally:
                 running.largest = largest
 
     def finish(self) -> Tally:
-        for key, running in self._running.items():
-            sums = _whole(running.absolute), _whole(running.signed)
-            count = Count(running.cases, running.values, running.largest, *sums, running.traits, _example(running))
-            self._tally.counts[Key._make(key)] = count
+        for dtype, rows in self._running.items():
+            for comparison, outcomes in zip(self._comparisons, rows, strict=True):
+                for outcome, running in outcomes.items():
+                    self._tally.counts[Key(comparison, dtype, *outcome)] = _count(running)
         for dtype, marks in self._marks.items():
-            maps = np.zeros((len(self._comparisons), len(self._lengths) ** 2), np.uint8)
+            maps = np.zeros((len(self._lengths) ** 2, len(self._comparisons)), np.uint8)
             for cells, codes in marks:
-                maps[:, cells] = np.maximum(maps[:, cells], np.frombuffer(codes, np.uint8)[:, None])
-            self._tally.maps |= {(each, dtype): cells for each, cells in zip(self._comparisons, maps, strict=True)}
+                maps[cells] = np.maximum(maps[cells], np.frombuffer(codes, np.uint8))
+            rows_of_cells = zip(self._comparisons, maps.T.copy(), strict=True)
+            self._tally.maps |= {(comparison, dtype): cells for comparison, cells in rows_of_cells}
         return self._tally
+
+
+@lru_cache(maxsize=1024)  # every family asks for each
+def _described(case: Case, channels: int, lengths: tuple[int, ...]) -> tuple[_Rank, str, frozenset[str], list[int]]:
+    """The case's rank as an example, its direction, its traits, and its cells on a size map."""
+    rank = case.pixels * channels, str(case), channels
+    return rank, direction(case), case_traits(case, channels), cells_of(case, lengths) if lengths else []
+
+
+def _count(running: _Running) -> Count:
+    sums = _whole(running.absolute), _whole(running.signed)
+    return Count(running.cases, running.values, running.largest, *sums, running.traits, _example(running))
 
 
 def _whole(total: float) -> int:

@@ -22,7 +22,8 @@ from resizecheck.pins.digests import digest_of
 from resizecheck.pins.examining import Pinned, Recorded, examine, explain_change
 from resizecheck.results import Explanation, Support, Timing
 from resizecheck.runner.callers import Libraries
-from resizecheck.runner.calling import Calls, Outputs, Processes
+from resizecheck.runner.calling import Calls, Outputs, Processes, batches
+from resizecheck.runner.families import families_of
 from resizecheck.runner.host import serve
 from resizecheck.runner.job import Job, Subject
 from resizecheck.runner.judging import compare_all
@@ -97,11 +98,13 @@ class Worker:
         return found
 
     def run(self, job: Job, cases: Sequence[Case]) -> Tally:
-        names, tally = [subject.resizer.name for subject in job.subjects], ChunkTally(job.map_lengths)
-        calls = Calls(self._processes, job)
-        for trial, outputs in calls.outputs(cases):
-            tally.add(trial, compare_all(job, calls, trial, outputs, names))
-        return tally.finish()
+        families = families_of(job)
+        parts = [(Calls(self._processes, each.job), ChunkTally(each.comparisons, job.map_lengths)) for each in families]
+        for batch in batches(job, cases, max(len(family.job.subjects) for family in families)):
+            for calls, tally in parts:
+                for trial, outputs in calls.outputs_on(batch):
+                    tally.add(trial, compare_all(calls, trial, outputs))
+        return Tally.of(tally.finish() for _, tally in parts)
 
     def support(self, subject: Subject) -> list[Support]:
         return measure_support(self._processes, subject)
@@ -136,10 +139,10 @@ class Worker:
 
     def explain(self, job: Job, cases: Sequence[Case], suspects: Mapping[tuple[Case, str, int], Pinned]) -> Tally:
         """The job's one subject against its pin."""
-        tally = ChunkTally()
+        tally = ChunkTally([(0, None)])
         for trial, (output,) in self._outputs(job, cases):
             if pinned := suspects.get((trial.case, trial.dtype, trial.channels)):
-                tally.add(trial, [((0, None), explain_change(trial, *output, pinned))])
+                tally.add(trial, [explain_change(trial, *output, pinned)])
         return tally.finish()
 
     def _outputs(self, job: Job, cases: Sequence[Case]) -> Iterator[tuple[Trial, Outputs]]:
