@@ -106,9 +106,13 @@ class Run:
         checkpoint = Checkpoint(folder, f"{shard} {self.fingerprint(passes)}" if folder else "", len(passes), resume)
         left = [split[done:] for split, (done, _) in zip(splits, checkpoint.passes, strict=True)]
         advance = self.counter(sum(len(chunk) for split in left for chunk in split))
+        # All are queued together, so that no worker waits at the end of a pass.
+        queued = [
+            over_chunks(self.pool, job, split, advance, "run") for (job, _), split in zip(passes, left, strict=True)
+        ]
         try:
-            for number, ((job, _), split) in enumerate(zip(passes, left, strict=True)):
-                for tally in over_chunks(self.pool, job, split, advance, "run"):
+            for number, answers in enumerate(queued):
+                for tally in answers:
                     checkpoint.add(number, tally)
         except BaseException:
             checkpoint.save()

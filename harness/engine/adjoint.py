@@ -16,8 +16,8 @@ from resizecheck.cases.dtypes import dtype_name, unit_roundoff
 from resizecheck.engine.arrays import Floats, Image, planar
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.bounds import bound_for
+from resizecheck.engine.differences import Difference
 from resizecheck.engine.judge import ROUNDING, Failure, Judgement, Side, faulty_plans, known_judgement
-from resizecheck.engine.matching import Difference
 from resizecheck.engine.plan import Plan, plan_for
 from resizecheck.engine.reference import Trial
 

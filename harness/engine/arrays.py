@@ -14,6 +14,34 @@ Mask = NDArray[np.bool_]
 Image = NDArray[Any]
 """Height x width x channels in its own dtype, as resizers take and return it."""
 
+_ONES = np.ones(1 << 16)
+
+
+def channels_first(image: Image) -> Image:
+    return image.transpose(2, 0, 1) if image.ndim == 3 else np.moveaxis(image, -1, 0)
+
 
 def planar(image: Image) -> Floats:
-    return image.transpose(-1, *range(image.ndim - 1)).astype(np.float64, order="C")
+    return channels_first(image).astype(np.float64, order="C")
+
+
+# On the engine's small arrays these three take half the time of the methods `max`, `min` and `sum`.
+
+
+def largest(values: Floats) -> float:
+    """NaN if there is one."""
+    return values.item(values.argmax())
+
+
+def smallest(values: Floats) -> float:
+    return values.item(values.argmin())
+
+
+def row_sums(table: Floats | Mask) -> Floats:
+    sums: Floats = table.dot(ones(table.shape[1]))
+    return sums
+
+
+def ones(count: int) -> Floats:
+    """Callers must not write to it."""
+    return _ONES[:count] if count <= _ONES.size else np.ones(count)

@@ -1,14 +1,14 @@
 """How far honest arithmetic can stray from the reference. docs/verdicts.md has the derivation."""
 
 from functools import cache
-from math import ceil, prod
+from math import ceil, log2, prod
 from typing import NamedTuple
 
 import numpy as np
 
 from resizecheck.cases.dtypes import Limits, integer_limits, unit_roundoff
 from resizecheck.convention import Arithmetic
-from resizecheck.engine.arrays import Floats
+from resizecheck.engine.arrays import Floats, largest, row_sums
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.caches import remembered
 from resizecheck.engine.grids import positions
@@ -69,10 +69,10 @@ def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
     for axis in axes:
         of_peak, of_extent = _axis_error(axis, arithmetic)
         error += (of_peak * peak + of_extent * extent) * gain / axis.gain
-    summed = sum(axis.tap_count for axis in plan.smoothing if axis)
-    summed += prod(axis.tap_count for axis in axes) * arithmetic.single_pass
+    blurs = [each.tap_count for each in plan.smoothing if each]
+    summed = sum(blurs) + (prod([axis.tap_count for axis in axes]) if arithmetic.single_pass else 0)
     error += summed * unit_roundoff(arithmetic.accumulator) * gain * peak
-    truncations = arithmetic.smooths_integers * sum(axis is not None for axis in plan.smoothing)
+    truncations = arithmetic.smooths_integers * len(blurs)
     below, above = truncations * (gain + 1) / 2, truncations * (gain - 1) / 2
     if truncations and low < 0:
         below = above = truncations * gain
@@ -85,11 +85,11 @@ def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
     lost, gained = _rounding(arithmetic.rounding, low)
     below, above = below + lost, above + gained
     # A pass that only copies pixels rounds nothing.
-    computing = sum(not axis.only_picks for axis in axes)
+    computing = sum([axis.tap_count > 1 for axis in axes])
     if computing > 1:
         # A later pass passes on a stored error through its positive and its negative weights.
         lost, gained = _rounding(arithmetic.pass_rounding, low)
-        negative = (gain / min(axis.gain for axis in axes) - 1) / 2
+        negative = (gain / min([axis.gain for axis in axes]) - 1) / 2
         below += (computing - 1) * (lost * (1 + negative) + gained * negative)
         above += (computing - 1) * (gained * (1 + negative) + lost * negative)
     if computing:
@@ -111,7 +111,7 @@ def _axis_error(axis: Axis, arithmetic: Arithmetic) -> tuple[float, float]:
     width, slope, table = 1.0, 2.0 * (name == "area") / axis.least_total, 0.0
     if axis.samples.distance is not None:
         kernel = kernel_named(*axis.rule.kernel)
-        width = 2 * min(float(kernel.radius), 5)  # beyond that a spline's weights are too small to count
+        width = 2 * min(kernel.reach, 5)  # beyond that a spline's weights are too small to count
         # Widening by s puts up to ceil(s) taps where there was one, each with 1 / s of the slope.
         slope = kernel.steepness * ceil(axis.samples.stretch) / axis.samples.stretch / axis.least_total
         table = _table_error(axis, arithmetic.table_steps) if arithmetic.table_steps else 0.0
@@ -119,7 +119,7 @@ def _axis_error(axis: Axis, arithmetic: Arithmetic) -> tuple[float, float]:
     if arithmetic.phase_steps and arithmetic.phase_truncated:
         shift += 1 / arithmetic.phase_steps
     elif arithmetic.phase_steps:
-        shift += float(_off_grid(positions(axis.rule.grid, axis.span).phase, arithmetic.phase_steps).max())
+        shift += largest(_off_grid(positions(axis.rule.grid, axis.span).phase, arithmetic.phase_steps))
     roundings = axis.tap_count + _WEIGHT_ROUNDINGS * width
     of_peak = roundings * unit_roundoff(arithmetic.accumulator) * axis.gain + _fixed_point_error(axis, arithmetic)
     if arithmetic.constants != "float64":
@@ -133,9 +133,9 @@ def _fixed_point_error(axis: Axis, arithmetic: Arithmetic) -> float:
     bits = arithmetic.weight_bits
     if arithmetic.weight_word:
         room = 2 ** (arithmetic.weight_word - 1) - 1
-        scaled = int(np.log2(room / max(float(np.abs(axis.weights).max()), 1e-9)))
+        scaled = int(log2(room / max(largest(np.abs(axis.weights)), 1e-9)))
         bits = min(scaled, bits or scaled)
-    return float(_off_grid(axis.weights, 2**bits).sum(axis=1).max()) if bits else 0.0
+    return largest(row_sums(_off_grid(axis.weights, 2**bits))) if bits else 0.0
 
 
 def _table_error(axis: Axis, steps: int) -> float:
@@ -144,9 +144,9 @@ def _table_error(axis: Axis, steps: int) -> float:
     kernel, distance = kernel_named(*axis.rule.kernel), np.abs(axis.samples.distance)
     knots, entries = _table(axis.rule.kernel, steps)
     # A tap within rounding of a cut is settled as a tie, so here it counts as inside.
-    inside = np.where(distance < float(kernel.radius) + 1e-9, np.minimum(distance, float(kernel.radius)), distance)
+    inside = np.where(distance < kernel.reach + 1e-9, np.minimum(distance, kernel.reach), distance)
     error = np.abs(np.interp(distance, knots, entries) - kernel(inside))
-    return float(error.sum(axis=1).max()) / axis.least_total
+    return largest(row_sums(error)) / axis.least_total
 
 
 @cache

@@ -12,7 +12,6 @@ def kernel_curves(convention: Convention) -> dict[str, str]:
     """When enlarging, the response to the middle pixel; when shrinking, the middle output's weights times 8."""
     many = _FEW * _TIMES
     plan = plan_for(convention, Case((_FEW, many), (many, _FEW)), (many, _FEW))
-    (grows, shrinks), smoothing = plan.axes, plan.smoothing[1]
-    shrinks = after_smoothing(shrinks, smoothing) if smoothing else shrinks
+    grows, shrinks = map(after_smoothing, plan.axes, plan.smoothing)
     curves = {"enlarging": grows.matrix[:, _FEW // 2], "shrinking": shrinks.matrix[_FEW // 2] * _TIMES}
     return {name: " ".join(f"{value + 0:g}" for value in values.round(3)) for name, values in curves.items()}

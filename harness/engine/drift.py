@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from resizecheck.engine.judge import Judgement, Side
-from resizecheck.engine.pairs import Pairs, is_faulty
+from resizecheck.engine.pairs import Pairs
 from resizecheck.engine.reference import Trial
 from resizecheck.verdicts import FAILURES, VERDICTS
 
@@ -26,9 +26,9 @@ def judge_drift(trial: Trial, now: Side, before: Side) -> Judgement:
 
 def _blame(now: Side, before: Side) -> str:
     old, new = before.judgement, now.judgement
-    if not is_faulty(now):
+    if not now.is_faulty:
         return f"{'now supported' if old.verdict == 'unsupported' else FIXED}: {old.cause}"
-    if not is_faulty(before):
+    if not before.is_faulty:
         return f"{'no longer supported' if new.verdict == 'unsupported' else 'broken'}: {new.cause}"
     if now.match and before.match and set(new.known) < set(old.known):
         return f"{FIXED}: {'; '.join(_without(old.cause.split('; '), new.cause.split('; ')))}"

@@ -16,9 +16,10 @@ from resizecheck.convention import Arithmetic, Convention
 from resizecheck.engine import precisions
 from resizecheck.engine.arrays import Image
 from resizecheck.engine.borders import BORDERS
+from resizecheck.engine.differences import measure
 from resizecheck.engine.judge import to_input_units
 from resizecheck.engine.kernels import KERNELS
-from resizecheck.engine.matching import match, measure, unexplained
+from resizecheck.engine.matching import match, unexplained
 from resizecheck.engine.plan import plan_for
 from resizecheck.engine.reference import Trial
 

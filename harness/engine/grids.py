@@ -43,6 +43,11 @@ class Span(NamedTuple):
     def shrinks(self) -> bool:
         return self.numerator > self.denominator
 
+    @property
+    def is_whole(self) -> bool:
+        """The outputs cover the source exactly, as they do unless a scale factor says otherwise."""
+        return self.numerator * self.target == self.denominator * self.source
+
 
 def _half_pixel(span: Span) -> Line:
     return span.step / 2 - HALF, span.step

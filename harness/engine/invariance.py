@@ -5,8 +5,8 @@ Each can be legitimate on its own, as when a tie goes the other way. That they d
 
 import numpy as np
 
+from resizecheck.engine.differences import measure
 from resizecheck.engine.judge import Judgement, Side
-from resizecheck.engine.matching import measure
 from resizecheck.engine.reference import Trial
 
 DEPENDS = "the result depends on"

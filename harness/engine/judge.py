@@ -11,9 +11,10 @@ from resizecheck.cases import Size
 from resizecheck.cases.dtypes import dtype_name
 from resizecheck.convention import Convention
 from resizecheck.engine import nonfinite
-from resizecheck.engine.arrays import Floats, Image, Mask, planar
+from resizecheck.engine.arrays import Floats, Image, Mask, largest, planar, smallest
 from resizecheck.engine.caches import lazy
-from resizecheck.engine.matching import Difference, Match, match, measure, unexplained
+from resizecheck.engine.differences import Difference, measure
+from resizecheck.engine.matching import Match, match, unexplained
 from resizecheck.engine.plan import Plan, plan_for
 from resizecheck.engine.reference import Trial, premultiply, without_stand_ins
 from resizecheck.engine.sizing import output_sizes
@@ -28,6 +29,7 @@ EMPTIED = "an empty result, though not of the size that was asked for"
 FROM_NOTHING = "a wrong result: it returns {}, although the input has none"
 
 _NO_DIFFERENCE = Difference()
+_CAUSES = {"exact": "", "rounding": ROUNDING, "tie": TIE}
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,14 @@ class Side:
     holes: Mask | None = None
     """Where the output has a NaN or infinity that is accounted for. `values` has the reference's there."""
 
+    @property
+    def is_faulty(self) -> bool:
+        return (self.match is None and self.judgement.verdict != "exact") or bool(self.judgement.known)
+
     @lazy
     def extent(self) -> tuple[float, float]:
         assert self.values is not None
-        return float(self.values.min()), float(self.values.max())
+        return smallest(self.values), largest(self.values)
 
 
 def judge(trial: Trial, expectation: Expectation, outcome: Image | Failure) -> Side:
@@ -110,7 +116,7 @@ def judge(trial: Trial, expectation: Expectation, outcome: Image | Failure) -> S
     holes = ~np.isfinite(actual) if trial.case.values else None
     seen, found = _attempt(trial, plan, actual, outcome)
     if found:
-        verdict, cause = found.verdict, _cause_of(found)
+        verdict, cause = found.verdict, NEAR_TIE if found.near_tie else _CAUSES[found.verdict]
         if size != sizes[0]:
             verdict, cause = "tie", SIZE_TIE
         elif (
@@ -178,7 +184,7 @@ def _on_empty(trial: Trial, expectation: Expectation, output: Image) -> Judgemen
 def to_input_units(trial: Trial, convention: Convention, output: Image) -> Floats:
     """Colours that were weighted by alpha are judged so weighted, since at alpha 0 they are lost."""
     values = planar(output) * trial.limits[1] if convention.unit_range else trial.shared(output)
-    return premultiply(values) if trial.premultiplies(convention) else values
+    return premultiply(values) if trial.has_alpha and convention.premultiplied else values
 
 
 def faulty_plans(trial: Trial, plan: Plan, faults: tuple[Fault, ...]) -> Iterator[tuple[tuple[Fault, ...], Plan]]:
@@ -194,10 +200,6 @@ def faulty_plans(trial: Trial, plan: Plan, faults: tuple[Fault, ...]) -> Iterato
 
 def known_judgement(verdict: str, faults: tuple[Fault, ...]) -> Judgement:
     return Judgement(verdict, "; ".join(fault.title for fault in faults), tuple(fault.key for fault in faults))
-
-
-def _cause_of(found: Match) -> str:
-    return NEAR_TIE if found.near_tie else {"exact": "", "rounding": ROUNDING, "tie": TIE}[found.verdict]
 
 
 def _wrong_form(trial: Trial, convention: Convention, output: Image, sizes: list[Size]) -> Judgement | None:

@@ -23,15 +23,20 @@ class Kernel:
     """Neighbouring outputs share out the source, so that every source pixel belongs to one of them."""
 
     def __call__(self, distance: Floats) -> Floats:
-        away, radius = np.abs(distance), float(self.radius)
-        return np.where(away <= radius, self.shape(np.minimum(away, radius)), 0.0)
+        away = np.abs(distance)
+        return np.where(away <= self.reach, self.shape(np.minimum(away, self.reach)), 0.0)
+
+    @cached_property
+    def reach(self) -> float:
+        """The radius as a float."""
+        return float(self.radius)
 
     @cached_property
     def steepness(self) -> float:
         """The largest sum of absolute slopes over one-pixel-apart taps, steps aside."""
-        reach, per_pixel = int(self.radius) + 1, 256
-        points = np.arange(-reach * per_pixel, reach * per_pixel + 1) / per_pixel
-        values = self.shape(np.minimum(np.abs(points), float(self.radius)))
+        pixels, per_pixel = int(self.radius) + 1, 256
+        points = np.arange(-pixels * per_pixel, pixels * per_pixel + 1) / per_pixel
+        values = self.shape(np.minimum(np.abs(points), self.reach))
         slopes = np.abs(np.diff(values)).reshape(-1, per_pixel) * per_pixel
         return float(slopes.max(axis=1).sum())
 

@@ -1,37 +1,21 @@
 """Whether a plan explains an output, allowing for rounding and for the choices that it leaves open."""
 
+from functools import reduce
 from itertools import product
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
 
 from resizecheck.cases.dtypes import integer_limits, numpy_dtype, unit_roundoff
-from resizecheck.engine.arrays import Floats, Mask
+from resizecheck.engine.arrays import Floats, Mask, largest
 from resizecheck.engine.bounds import Bound, bound_on, position_error
+from resizecheck.engine.differences import Difference, measure
 from resizecheck.engine.plan import Plan
 from resizecheck.engine.reference import Route, Trial
 from resizecheck.engine.sampling import Lean
 
-_ONES = np.ones(1 << 16)
 _REFERENCE_ERROR = 1e-13  # of the largest value: what float64 itself can be off by
-
-
-class Difference(NamedTuple):
-    """Totals over all values of actual - expected."""
-
-    largest: float = 0.0
-    absolute: float = 0.0
-    signed: float = 0.0
-    values: int = 0
-
-
-def measure(actual: Floats, expected: Floats) -> Difference:
-    """The hottest function of a sweep. On small arrays `dot` and `argmax` take half the time of `sum` and `max`."""
-    gap = (actual - expected).ravel()
-    ones = _ONES[: gap.size] if gap.size <= _ONES.size else np.ones(gap.size)
-    signed = float(gap.dot(ones))
-    np.abs(gap, gap)
-    return Difference(gap.item(gap.argmax()), float(gap.dot(ones)), signed, gap.size)
 
 
 class Match(NamedTuple):
@@ -68,13 +52,21 @@ def _match(trial: Trial, plan: Plan, actual: Floats, bound: Bound, routes: list[
         ):
             exact = not difference.largest or _is_exact(trial, seen, expected, difference.largest, plan)
             return Match("exact" if exact else "rounding", plan, route, bound, expected, difference)
-    for near_tie, route in product((False, True), routes):
+    for near_tie, route in product(_open_choices(plan), routes):
         fits = _leaning_fits(trial, plan, actual, route, near_tie)
         if fits and _anywhere(fits).all() and (plan.may_drop_pixels or not _drops_a_pixel(plan, fits)):
             expected = trial.reference(plan, route)
             verdict = "rounding" if near_tie else "tie"
             return Match(verdict, plan, route, bound, expected, measure(actual, expected), near_tie)
     return None
+
+
+def _open_choices(plan: Plan) -> list[bool]:
+    """The values of `near_ties` that have something to settle, and something new."""
+    arithmetic = plan.convention.arithmetic
+    on_a_line = any(axis.least_margin == 0 for axis in plan.axes)
+    near_a_line = any(axis.comes_near(position_error(axis, arithmetic)) for axis in plan.axes)
+    return [False] * on_a_line + [True] * near_a_line
 
 
 def fits_route(trial: Trial, found: Match, actual: Floats, route: Route) -> bool:
@@ -107,20 +99,21 @@ def _unwrapped(trial: Trial, plan: Plan, route: Route, actual: Floats, bound: Bo
 def _within(actual: Floats, expected: Floats, bound: Bound) -> Mask:
     """Per pixel, so that all channels have to make the same choice. NaN is never within."""
     gap = actual - expected
-    inside: Mask = np.logical_and.reduce((gap >= -bound.below) & (gap <= bound.above))
+    each = (gap >= -bound.below) & (gap <= bound.above) if bound.widest else gap == 0
+    inside: Mask = each[0] if len(each) == 1 else np.logical_and.reduce(each)
     return inside
 
 
-def _is_exact(trial: Trial, actual: Floats, expected: Floats, largest: float, plan: Plan) -> bool:
+def _is_exact(trial: Trial, actual: Floats, expected: Floats, widest: float, plan: Plan) -> bool:
     stored_as, peak = trial.stored_as(plan.convention), max(-trial.limits[0], trial.limits[1])
     noise = 0.0 if trial.image.itemsize == 8 else _REFERENCE_ERROR * peak
-    if largest <= noise:
+    if widest <= noise:
         return True
     if integer_limits(stored_as):
-        return largest <= 0.5 + noise
-    if largest > 2 * unit_roundoff(stored_as) * peak:
+        return widest <= 0.5 + noise
+    if widest > 2 * unit_roundoff(stored_as) * peak:
         return False
-    return bool(np.abs(actual - expected.astype(numpy_dtype(stored_as))).max() <= noise)
+    return largest(np.abs(actual - expected.astype(numpy_dtype(stored_as)))) <= noise
 
 
 Fits = dict[tuple[Lean | None, ...], Mask]
@@ -142,8 +135,7 @@ def _leaning_fits(trial: Trial, plan: Plan, actual: Floats, route: Route, near_t
 
 
 def _anywhere(fits: Fits) -> Mask:
-    explained: Mask = np.logical_or.reduce(list(fits.values()))
-    return explained
+    return reduce(or_, fits.values())
 
 
 def _drops_a_pixel(plan: Plan, fits: Fits) -> bool:

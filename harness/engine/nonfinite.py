@@ -55,7 +55,7 @@ def _may_be_infinite(trial: Trial, plan: Plan, actual: Floats) -> Mask:
     given = planar(trial.image)
     marks = np.concatenate([np.isnan(given), np.sign(np.where(np.isinf(given), given, 0))])
     for place, (axis, smoothing) in enumerate(zip(plan.axes, plan.smoothing, strict=True), -len(plan.axes)):
-        marks = (after_smoothing(axis, smoothing) if smoothing else axis).along(marks, place)
+        marks = after_smoothing(axis, smoothing).along(marks, place)
     of_nan, signed = np.split(marks, 2)
     possible: Mask = infinite & (np.abs(of_nan) < _SURE) & (signed * np.sign(actual) > -_SURE)
     return possible
@@ -90,7 +90,7 @@ def _in_window(axis: Axis, reached: Floats, place: int) -> Floats:
     at = positions(axis.rule.grid, span)
     centres, radius = at.whole + at.phase, float(span.step + 1) / 2
     if samples.distance is not None:
-        radius = float(kernel_named(*axis.rule.kernel).radius) * samples.stretch
+        radius = kernel_named(*axis.rule.kernel).reach * samples.stretch
     # Its window holds the kernel, may stand out on either side, and at a border is pushed inside.
     width = 2 * np.ceil(radius)
     first, last = np.floor(centres + radius - 1e-9) - width, np.ceil(centres - radius + 1e-9) + width

@@ -5,7 +5,8 @@ conventions differ reproduces the difference, and where one does not, no convent
 """
 
 from collections.abc import Sequence
-from math import isfinite
+from itertools import combinations
+from math import isfinite, prod
 
 import numpy as np
 
@@ -13,16 +14,18 @@ from resizecheck.engine.arrays import Floats
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.bounds import bound_on
 from resizecheck.engine.caches import remembered
+from resizecheck.engine.differences import Difference, measure, measure_each
 from resizecheck.engine.judge import NEAR_TIE, ROUNDING, SIZE_TIE, TIE, Judgement, Side, faulty_plans
-from resizecheck.engine.matching import Difference, Match, fits_route, match, measure
+from resizecheck.engine.matching import Match, fits_route, match
 from resizecheck.engine.nonfinite import ZERO_WEIGHT
 from resizecheck.engine.plan import Plan, plan_for
 from resizecheck.engine.reference import Route, Trial
 from resizecheck.engine.sizing import output_sizes
 from resizecheck.engine.swaps import ONLY_VALUE_RANGE, explain, geometry_swaps
-from resizecheck.verdicts import worst
+from resizecheck.verdicts import VERDICTS
 
-Names = tuple[str, str]
+_NO_FIELDS: frozenset[str] = frozenset()
+_PASS_ORDER = "pass order: both clip between passes, and they start with different axes"
 
 
 class Pairs:
@@ -36,44 +39,80 @@ class Pairs:
         ]
         self._measured: dict[tuple[int, int], Difference] = {}
 
+    def measure_all(self) -> None:
+        """A head start for a caller that is going to judge nearly every pair."""
+        size = prod(self._trial.case.size or ()) * self._trial.channels
+        lines = {
+            content: side.values.ravel()
+            for content, side in zip(self._contents, self._sides, strict=True)
+            if side.values is not None and side.values.size == size
+        }
+        differences = measure_each(combinations(lines.values(), 2), size)
+        self._measured.update(zip(combinations(lines, 2), differences, strict=True))
+
     def judge(self, one: int, other: int) -> Judgement:
         trial, first, second = self._trial, self._sides[one], self._sides[other]
-        if first.values is None or second.values is None:
+        ours, theirs = first.values, second.values
+        if ours is None or theirs is None:
             if first.judgement.verdict == second.judgement.verdict == "exact":  # both are empty
                 return first.judgement
-            return _blame((self._names[one], self._names[other]), first, second)
-        if first.values.shape != second.values.shape:
+            return self._blame(one, other)
+        if ours.shape != theirs.shape:
             return _size_mismatch(trial, first, second)
         if first.holes is None or second.holes is None:
-            difference = self._difference(one, other, first.values, second.values)
+            key = self._contents[one], self._contents[other]
+            difference = self._measured.get(key) or self._measure(key, ours, theirs)
         else:
-            difference = measure(first.values, np.where(first.holes & second.holes, first.values, second.values))
-            if (first.holes != second.holes).any() and not (is_faulty(first) or is_faulty(second)):
+            difference = measure(ours, np.where(first.holes & second.holes, ours, theirs))
+            if (first.holes != second.holes).any() and not (first.is_faulty or second.is_faulty):
                 return _other_spread(trial, first, second, difference)
-        rescaled = first.expectation.convention.unit_range != second.expectation.convention.unit_range
-        if difference.largest == 0 and not (rescaled and first.values.any()):
+        largest = difference.largest
+        if largest == 0 and not (_is_rescaled(first) != _is_rescaled(second) and ours.any()):
             return Judgement("exact", "", (), difference)
 
         if matches := _common_ground(trial, first, second):
-            verdict, cause = _explain(trial, first, second, matches, difference.largest)
-            shown = first.values, second.values
+            verdict, cause = _explain(trial, first, second, matches, largest)
             if cause.startswith(ONLY_VALUE_RANGE):  # in the input's units the two would look equal
-                shown = _as_returned(trial, first), _as_returned(trial, second)
-            return Judgement(verdict, cause, (), difference, *shown)
-        if first.match is second.match is None and difference.largest <= _plain_bound(trial, first, second):
-            return Judgement("rounding", ROUNDING, (), difference, first.values, second.values)
-        judgement = _blame((self._names[one], self._names[other]), first, second)
-        judgement.actual, judgement.expected = first.values, second.values
-        if isfinite(difference.largest):
+                ours, theirs = _as_returned(trial, first), _as_returned(trial, second)
+            return Judgement(verdict, cause, (), difference, ours, theirs)
+        if first.match is second.match is None and largest <= _plain_bound(trial, first, second):
+            return Judgement("rounding", ROUNDING, (), difference, ours, theirs)
+        judgement = self._blame(one, other)
+        judgement.actual, judgement.expected = ours, theirs
+        if isfinite(largest):
             judgement.difference = difference
         return judgement
 
-    def _difference(self, one: int, other: int, first: Floats, second: Floats) -> Difference:
-        key = self._contents[one], self._contents[other]
-        if (difference := self._measured.get(key)) is None:
-            difference = Difference(values=first.size) if key[0] == key[1] else measure(first, second)
-            self._measured[key] = difference
+    def _measure(self, key: tuple[int, int], ours: Floats, theirs: Floats) -> Difference:
+        if key[0] == key[1]:
+            difference = Difference(values=ours.size)
+        else:
+            mirrored = self._measured.get(key[::-1])
+            difference = mirrored.reversed() if mirrored else measure(ours, theirs)
+        self._measured[key] = difference
         return difference
+
+    def _blame(self, one: int, other: int) -> Judgement:
+        """The pair takes the verdict of the side at fault. A new fault outranks whatever the other side has."""
+        first, second = self._sides[one], self._sides[other]
+        if first.is_faulty and second.is_faulty and _weight(first) == _weight(second):
+            ours, theirs = first.judgement, second.judgement
+            cause = f"{self._names[one]}: {ours.cause}; {self._names[other]}: {theirs.cause}"
+            known = tuple(dict.fromkeys(ours.known + theirs.known))
+            return Judgement(ours.verdict, cause, known, wrong=ours.wrong, traits=ours.traits)
+        at_fault = one if not second.is_faulty or (first.is_faulty and _weight(first) > _weight(second)) else other
+        own = self._sides[at_fault].judgement
+        cause = f"{self._names[at_fault]}: {own.cause}"
+        return Judgement(own.verdict, cause, own.known, wrong=own.wrong, traits=own.traits)
+
+
+def _weight(side: Side) -> tuple[bool, int]:
+    judgement = side.judgement
+    return not judgement.known and judgement.verdict != "unsupported", VERDICTS.index(judgement.verdict)
+
+
+def _is_rescaled(side: Side) -> bool:
+    return side.expectation.convention.unit_range
 
 
 def _other_spread(trial: Trial, first: Side, second: Side, difference: Difference) -> Judgement:
@@ -88,25 +127,7 @@ def _other_spread(trial: Trial, first: Side, second: Side, difference: Differenc
 
 def _as_returned(trial: Trial, side: Side) -> Floats:
     assert side.values is not None
-    return side.values / trial.limits[1] if side.expectation.convention.unit_range else side.values
-
-
-def _blame(names: Names, *sides: Side) -> Judgement:
-    """The pair takes the verdict of the side at fault. A new fault outranks whatever the other side has."""
-    chosen = [(name, side.judgement) for name, side in zip(names, sides, strict=True) if is_faulty(side)]
-    if len(chosen) > 1:
-        chosen = [(name, each) for name, each in chosen if not each.known and each.verdict != "unsupported"] or chosen
-        verdict = worst(judgement.verdict for _, judgement in chosen)
-        chosen = [(name, judgement) for name, judgement in chosen if judgement.verdict == verdict]
-    (name, judgement), *others = chosen
-    cause, known = f"{name}: {judgement.cause}", judgement.known
-    for name, other in others:
-        cause, known = f"{cause}; {name}: {other.cause}", tuple(dict.fromkeys(known + other.known))
-    return Judgement(judgement.verdict, cause, known, wrong=judgement.wrong, traits=judgement.traits)
-
-
-def is_faulty(side: Side) -> bool:
-    return (side.match is None and side.judgement.verdict != "exact") or bool(side.judgement.known)
+    return side.values / trial.limits[1] if _is_rescaled(side) else side.values
 
 
 def _size_mismatch(trial: Trial, first: Side, second: Side) -> Judgement:
@@ -124,9 +145,9 @@ def _common_ground(trial: Trial, first: Side, second: Side) -> tuple[Match, Matc
         return None
     if first.judgement.known == second.judgement.known:
         return first.match, second.match
-    if shared := _shares_faults(trial, first, second):
+    if first.judgement.known and (shared := _shares_faults(trial, first, second)):
         return first.match, shared
-    if shared := _shares_faults(trial, second, first):
+    if second.judgement.known and (shared := _shares_faults(trial, second, first)):
         return shared, second.match
     return None
 
@@ -137,7 +158,7 @@ def _shares_faults(trial: Trial, faulty: Side, other: Side) -> Match | None:
     assert other.match is not None
     assert other.values is not None
     keys = faulty.judgement.known
-    if not keys or not set(other.judgement.known) <= set(keys):
+    if other.judgement.known and not set(other.judgement.known) <= set(keys):
         return None
     ours, theirs = faulty.match.plan, other.match.plan
     # What is a fault on one side can be the convention that was asked for on the other.
@@ -146,7 +167,7 @@ def _shares_faults(trial: Trial, faulty: Side, other: Side) -> Match | None:
     )
     if by_choice and all(map(Axis.acts_like, ours.axes, theirs.axes)):
         return other.match
-    faults = tuple(fault for fault in other.expectation.faults if fault.key in keys)
+    faults = tuple([fault for fault in other.expectation.faults if fault.key in keys])
     if len(faults) < len(keys):
         return None
     plan = plan_for(other.expectation.convention, trial.case, other.values.shape[1:])
@@ -166,34 +187,28 @@ def _plain_bound(trial: Trial, *sides: Side) -> float:
 
 def _explain(trial: Trial, first: Side, second: Side, matches: tuple[Match, Match], largest: float) -> tuple[str, str]:
     ours, theirs = matches
-    conventions = ours.plan.convention, theirs.plan.convention
-    bound = max(ours.bound) + max(theirs.bound)
-    if largest > bound and ours.route == theirs.route and (usual := _by_geometry(ours.plan, theirs.plan)):
-        return usual
-    fields: frozenset[str] = frozenset()
-    if largest > bound:
-        fields = geometry_swaps(ours.plan.geometry, theirs.plan.geometry)
-        if ours.route != theirs.route:
-            fields |= _clipping(trial, ours, second, theirs) | _clipping(trial, theirs, first, ours)
-    if conventions[0].unit_range != conventions[1].unit_range:
-        fields |= {"unit_range"}
-    if trial.kind.has_alpha and conventions[0].premultiplied != conventions[1].premultiplied:
-        fields |= {"premultiplied"}
-    if fields:
-        return "border" if fields == {"border"} else "convention", explain(fields, *conventions)
-    if largest <= bound:
+    beyond_rounding, clipping = largest > max(ours.bound) + max(theirs.bound), _NO_FIELDS
+    if beyond_rounding and ours.route != theirs.route:
+        clipping = _clipping(trial, ours, second, theirs) | _clipping(trial, theirs, first, ours)
+    if named := _by_convention(ours.plan, theirs.plan, beyond_rounding, clipping, trial.has_alpha):
+        return named
+    if not beyond_rounding:
         return "rounding", ROUNDING
     near = (ours.near_tie or theirs.near_tie) and "tie" not in (ours.verdict, theirs.verdict)
     return ("rounding", NEAR_TIE) if near else ("tie", TIE)
 
 
 @remembered(1024)
-def _by_geometry(ours: Plan, theirs: Plan) -> tuple[str, str] | None:
-    """The commonest outcome of `_explain`, which holds for every image of the case."""
+def _by_convention(
+    ours: Plan, theirs: Plan, beyond_rounding: bool, clipping: frozenset[str], has_alpha: bool
+) -> tuple[str, str] | None:
+    """The verdict and its cause, if the two conventions differ in anything that acts here."""
     first, second = ours.convention, theirs.convention
-    if first.unit_range != second.unit_range or first.premultiplied != second.premultiplied:
-        return None
-    fields = geometry_swaps(ours.geometry, theirs.geometry)
+    fields = geometry_swaps(ours.geometry, theirs.geometry) | clipping if beyond_rounding else clipping
+    if first.unit_range != second.unit_range:
+        fields |= {"unit_range"}
+    if has_alpha and first.premultiplied != second.premultiplied:
+        fields |= {"premultiplied"}
     return ("border" if fields == {"border"} else "convention", explain(fields, first, second)) if fields else None
 
 
@@ -212,6 +227,3 @@ def _clipping(trial: Trial, clipped: Match, side: Side, other: Match) -> frozens
         if side.extent[0] < low - slack or side.extent[1] > high + slack:
             fields.add(f"clipping: only one side clips to the range of the {final}")
     return frozenset(fields)
-
-
-_PASS_ORDER = "pass order: both clip between passes, and they start with different axes"

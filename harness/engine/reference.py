@@ -8,7 +8,7 @@ import numpy as np
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import Limits, dtype_name, integer_limits
 from resizecheck.convention import Convention
-from resizecheck.engine.arrays import Floats, Image, Mask, planar
+from resizecheck.engine.arrays import Floats, Image, Mask, channels_first, planar
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.caches import lazy
 from resizecheck.engine.plan import Plan
@@ -56,15 +56,16 @@ class Trial:
         self.case, self.image = case, image
         self.dtype, self.channels = dtype_name(image.dtype), image.shape[-1]
         self.kind = Kind.of(case, self.dtype, self.channels)
-        self.is_empty = case.is_empty
+        self.is_empty, self.has_alpha = case.is_empty, self.kind.has_alpha
         self.saturation = integer_limits(self.dtype)
         self.holes: Mask | None = None
         """Where the image has NaN or infinity. `values` has stand-ins there."""
         if case.values == "nonfinite" and not self.saturation:
             self.holes = ~np.isfinite(planar(image))
         self.limits: Limits = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
-        self._results: dict[tuple[object, ...], Floats] = {}
-        self._outputs: dict[tuple[object, ...], Floats] = {}
+        self._is_plain = image.ndim == 3 and image.size < _BAND_VALUES
+        self._results: dict[object, Floats] = {}
+        self._outputs: list[tuple[object, Floats]] = []
         self.matches: dict[tuple[object, ...], Any] = {}
         """What `matching.match` has found, for the next resizer that gives the same values."""
 
@@ -87,9 +88,14 @@ class Trial:
         """Planar, and one array for all equal outputs, so that each is judged and compared only once."""
         if output.size > _BAND_VALUES:
             return planar(output)
-        key = (output.dtype, output.shape, output.tobytes())
-        if (values := self._outputs.get(key)) is None:
-            values = self._outputs[key] = planar(output)
+        # Comparing bytes stops at the first that differs, where hashing would read them all.
+        planes = channels_first(output)
+        content = planes.tobytes(), planes.shape, planes.dtype
+        for earlier, values in self._outputs:
+            if earlier == content:
+                return values
+        values = np.frombuffer(content[0], planes.dtype).astype(np.float64).reshape(planes.shape)
+        self._outputs.append((content, values))
         return values
 
     def stored_as(self, convention: Convention) -> str:
@@ -115,7 +121,7 @@ class Trial:
         return plan.fill * self.limits[1] if plan.convention.unit_range else plan.fill
 
     def premultiplies(self, convention: Convention) -> bool:
-        return convention.premultiplied and self.kind.has_alpha
+        return convention.premultiplied and self.has_alpha
 
     def reference(self, plan: Plan, route: Route, axes: tuple[Axis, ...] | None = None) -> Floats:
         """The plan's result, with `axes` in place of its own if given. Callers must not write to it."""
@@ -133,6 +139,10 @@ class Trial:
         return result
 
     def _passes(self, plan: Plan, axes: tuple[Axis, ...], first_pass: str | None) -> Floats:
+        if plan.reading is None and first_pass is None and self._is_plain:  # the commonest by far
+            if (planes := self._results.get(axes[1])) is None:
+                planes = self._results[axes[1]] = axes[1].along(self.values, -1)
+            return axes[0].along(planes, -2)
         # Weights that read the fill value are zero, so values are measured from that value.
         fill, first = self.fill(plan), -2 if first_pass == "height" else -1
         key = (axes[first], first, plan.reading)
@@ -182,8 +192,8 @@ class Trial:
 
 
 def _pass(plan: Plan, axes: tuple[Axis, ...], place: int, planes: Floats) -> Floats:
-    axis, smoothing = axes[place], plan.smoothing[place]
-    planes = (after_smoothing(axis, smoothing) if smoothing else axis).along(planes, place)
+    axis = axes[place]
+    planes = after_smoothing(axis, plan.smoothing[place]).along(planes, place)
     return plan.stores(planes) if plan.stores and axis.span.source != axis.span.target else planes
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.engine.arrays import Floats, Indices
-from resizecheck.engine.grids import Positions, Span
+from resizecheck.engine.caches import remembered
+from resizecheck.engine.grids import Positions, Span, positions
 from resizecheck.engine.kernels import kernel_named
 
 
@@ -44,8 +45,13 @@ class Samples(NamedTuple):
     stretch: float = 1.0
 
 
-def sample(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
-    return _SPECIAL.get(rule.kernel[0], _sample_kernel)(rule, span, at, lean)
+@remembered(256)
+def sample(
+    kernel: tuple[str, float], grid: str, antialias: bool, pick: tuple[str, str], span: Span, lean: Lean | None
+) -> Samples:
+    """It takes a rule's fields but for the border, so that rules which differ only there share their samples."""
+    rule = Rule(kernel, grid, antialias, pick=pick)
+    return _SPECIAL.get(kernel[0], _sample_kernel)(rule, span, positions(grid, span), lean)
 
 
 def _sample_kernel(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
@@ -64,7 +70,7 @@ def _sample_kernel(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> 
     gap = np.abs((beyond / (2 * at.unit)).astype(np.float64))
     left, right, slack = lean or Lean(*kernel.keeps)
     inside = np.where(gap <= slack, np.where(distance < 0, left, right), beyond < 0).astype(bool)
-    values = inside * kernel.shape(np.minimum(np.abs(distance), float(kernel.radius)))
+    values = inside * kernel.shape(np.minimum(np.abs(distance), kernel.reach))
     return Samples(taps, values, gap.min(axis=1), distance, above / below)
 
 

@@ -37,12 +37,12 @@ def output_sizes(convention: Convention, case: Case) -> list[Size]:
     assert case.scale is not None
     if convention.size_rule is None:
         return []
-    rule, number = SIZE_RULES[convention.size_rule], np.dtype(convention.size_type).type
-    lengths = (
-        dict.fromkeys(
-            max(rule(scaled), convention.smallest_size)
-            for scaled in (length * exact_factor(factor), Fraction(float(number(length) * number(factor))))
-        )
-        for length, factor in zip(case.shape, case.scale, strict=True)
-    )
-    return list(product(*lengths))
+    rule = convention.size_rule, convention.smallest_size, convention.size_type
+    return list(product(*[_lengths(*axis, *rule) for axis in zip(case.shape, case.scale, strict=True)]))
+
+
+@lru_cache(maxsize=1 << 13)
+def _lengths(length: int, factor: float, size_rule: str, smallest: int, size_type: str) -> tuple[int, ...]:
+    number = np.dtype(size_type).type
+    products = length * exact_factor(factor), Fraction(float(number(length) * number(factor)))
+    return tuple(dict.fromkeys(max(SIZE_RULES[size_rule](scaled), smallest) for scaled in products))

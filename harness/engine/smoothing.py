@@ -43,8 +43,10 @@ class Smoothing(NamedTuple):
 
 
 @remembered(128)
-def after_smoothing(axis: Axis, smoothing: Smoothing) -> Axis:
+def after_smoothing(axis: Axis, smoothing: Smoothing | None) -> Axis:
     """One axis that does both. Only the pixels that it reads are blurred, so its size follows the length."""
+    if smoothing is None:
+        return axis
     index, weights = smoothing.at(axis.index)
     outputs = len(index)
     return axis.with_weights(index.reshape(outputs, -1), (weights * axis.weights[..., None]).reshape(outputs, -1))

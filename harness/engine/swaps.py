@@ -12,6 +12,8 @@ ONLY_VALUE_RANGE = "value range"
 """A cause lists this last, so one that starts with it has no other part."""
 
 _AXIS_FIELDS = ("scale", "kernel", "grid", "antialias", "pick", "border")
+_FEWEST_PHASES = 5
+_PLAIN_GRIDS = {"half_pixel", "align_corners"}
 _BORDER_WORDS = {
     "clamp": "clamp (repeat the edge)",
     "drop": "drop and renormalise",
@@ -87,7 +89,9 @@ def _axis_swaps(ours: Axis, theirs: Axis) -> frozenset[str]:
     for name in differing:
         if name == "border" and not (ours.reaches_outside and theirs.reaches_outside):
             continue
-        if swapped := _taken_over(theirs, ours, name):
+        if _is_sure_to_act(name, ours, theirs):
+            needed.add(name)
+        elif swapped := _taken_over(theirs, ours, name):
             theirs = swapped
         elif swapped := _taken_over(ours, theirs, name):
             ours = swapped
@@ -97,6 +101,22 @@ def _axis_swaps(ours: Axis, theirs: Axis) -> frozenset[str]:
     if needed & {"grid", "pick"}:
         needed |= {"grid", "pick"} & set(differing)
     return frozenset(needed - {"pick"} if picks_alike else needed)
+
+
+def _is_sure_to_act(name: str, ours: Axis, theirs: Axis) -> bool:
+    """Whether either side's weights change if it takes over this field, as far as that can be told without them.
+
+    Smooth kernels agree only on pixel centres and midway between them, and borders fold only short axes flat.
+    """
+    span = ours.span
+    if span != theirs.span or span.line or not span.is_whole:
+        return False
+    if min(span.source, span.target, span.denominator) < _FEWEST_PHASES or not (ours.is_smooth and theirs.is_smooth):
+        return False
+    grids = {ours.rule.grid, theirs.rule.grid}
+    if not grids <= _PLAIN_GRIDS or ("align_corners" in grids and (2 * (span.source - 1)) % (span.target - 1) == 0):
+        return False
+    return name in ("kernel", "grid", "antialias")
 
 
 def _field(axis: Axis, name: str) -> Any:

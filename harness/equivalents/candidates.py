@@ -123,7 +123,7 @@ class Screen:
 
 def _responses(plan: Plan) -> Iterator[Floats]:
     for axis, smoothing in zip(plan.axes, plan.smoothing, strict=True):
-        response = (after_smoothing(axis, smoothing) if smoothing else axis).response
+        response = after_smoothing(axis, smoothing).response
         margin = axis.samples.margin
         picks = axis.rule.kernel[0] == "nearest"
         yield (

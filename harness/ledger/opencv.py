@@ -4,6 +4,7 @@ import numpy as np
 
 from resizecheck.engine.arrays import Floats, Indices
 from resizecheck.engine.axis import Axis
+from resizecheck.engine.caches import remembered
 from resizecheck.engine.judge import Fault
 from resizecheck.engine.matching import Match
 from resizecheck.engine.plan import Plan
@@ -15,7 +16,7 @@ _SLIVER = 1e-3
 
 def _grows(plan: Plan) -> bool:
     """Once either axis grows, AREA uses two taps on both."""
-    return any(axis.span.step < 1 for axis in plan.axes)
+    return any(axis.span.numerator < axis.span.denominator for axis in plan.axes)
 
 
 def _two_taps(axis: Axis, first: Indices, spill: Floats) -> Axis:
@@ -24,6 +25,7 @@ def _two_taps(axis: Axis, first: Indices, spill: Floats) -> Axis:
     return axis.with_weights(index, np.stack([1 - share, share], axis=1))
 
 
+@remembered(16)
 def _exact_two_taps(axis: Axis) -> Axis:
     target, numerator, denominator = axis.span[1:4]
     outputs = np.arange(target).astype(object)
@@ -32,6 +34,7 @@ def _exact_two_taps(axis: Axis) -> Axis:
     return _two_taps(axis, first.astype(np.int64), spill.astype(np.float64))
 
 
+@remembered(16)
 def _float_two_taps(axis: Axis) -> Axis:
     """The same rule in OpenCV's own floating point."""
     factor, outputs = axis.span.denominator / axis.span.numerator, np.arange(axis.span.target)

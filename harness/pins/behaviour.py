@@ -15,8 +15,9 @@ from resizecheck.convention import Convention
 from resizecheck.engine.arrays import Floats, Indices
 from resizecheck.engine.axis import Axis
 from resizecheck.engine.bounds import bound_on
+from resizecheck.engine.differences import Difference, measure
 from resizecheck.engine.judge import Expectation, Judgement, Side, faulty_plans, known_judgement
-from resizecheck.engine.matching import Difference, Match, fits_route, measure
+from resizecheck.engine.matching import Match, fits_route
 from resizecheck.engine.plan import Plan, plan_for
 from resizecheck.engine.reference import Route, Trial
 from resizecheck.ledger import LEDGER

@@ -80,14 +80,18 @@ class Calls:
     def outputs_on(self, batch: Sequence[Trial]) -> Iterator[tuple[Trial, Outputs]]:
         """What the engine has worked out for a trial is let go when the next one is asked for."""
         last_kind = self.job.dtypes[-1], self.job.channels[-1]
-        programs = [self.programs(trial.kind) for trial in batch]
+        groups: dict[tuple[Kind, bool], list[Trial]] = defaultdict(list)
+        for trial in batch:
+            groups[trial.kind, trial.is_empty].append(trial)
+        outputs: dict[Trial, Outputs] = {trial: [] for trial in batch}
         # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
-        outcomes = [
-            self._each(subject, [of_trial[number] for of_trial in programs], batch)
-            for number, subject in enumerate(self.job.subjects)
-        ]
-        for place, trial in enumerate(batch):
-            yield trial, [(each.expectation, outcomes[n][place]) for n, each in enumerate(programs[place])]
+        for number, subject in enumerate(self.job.subjects):
+            for (kind, risky), group in groups.items():
+                program = self.programs(kind)[number]
+                for trial, outcome in self._each(subject, program, group, risky):
+                    outputs[trial].append((program.expectation, outcome))
+        for trial in batch:
+            yield trial, outputs.pop(trial)
             trial.forget()
             if trial.kind[:2] == last_kind and max(*trial.case.shape, *trial.case.rough_size) > _LONG:
                 forget_all()
@@ -100,18 +104,18 @@ class Calls:
         caller = self._processes.for_call(self.job.subjects[number].resizer, program.code, trial.case.is_empty)
         return caller.call(program.code, image, trial.case, gradient)
 
-    def _each(self, subject: Subject, programs: Sequence[Program], batch: Sequence[Trial]) -> list[Image | Failure]:
-        outcomes: dict[Trial, Image | Failure] = {}
-        groups: dict[tuple[Code, bool], list[Trial]] = defaultdict(list)
-        for program, trial in zip(programs, batch, strict=True):
+    def _each(
+        self, subject: Subject, program: Program, trials: Sequence[Trial], risky: bool
+    ) -> Iterator[tuple[Trial, Image | Failure]]:
+        taken = []
+        for trial in trials:
             if refusal := refusal_of(program, trial):
-                outcomes[trial] = Failure("unsupported", refusal)
+                yield trial, Failure("unsupported", refusal)
             else:
-                groups[program.code, trial.is_empty].append(trial)
-        for (code, risky), group in groups.items():
-            caller = self._processes.for_call(subject.resizer, code, risky)
-            outcomes.update(zip(group, caller.call_each(code, group), strict=True))
-        return [outcomes[trial] for trial in batch]
+                taken.append(trial)
+        if taken:
+            caller = self._processes.for_call(subject.resizer, program.code, risky)
+            yield from zip(taken, caller.call_each(program.code, taken), strict=True)
 
 
 def refusal_of(program: Program, trial: Trial) -> str | None:

@@ -40,9 +40,16 @@ def over_chunks(
     method: str,
     more: Callable[[Sequence[Case]], tuple[object, ...]] = lambda chunk: (),
 ) -> Iterator[Any]:
-    """The answers of a worker's method, which takes the job, a chunk and what `more` gives for that chunk."""
+    """The answers of a worker's method, which takes the job, a chunk and what `more` gives for that chunk.
+
+    The work is queued at once, not when the first answer is asked for.
+    """
     tasks = (Task(method, (job, chunk, *more(chunk)), _patience(pool, job, chunk)) for chunk in split)
-    for chunk, answer in zip(split, pool.map(tasks), strict=True):
+    return _counted(split, pool.map(tasks), advance)
+
+
+def _counted(split: Sequence[Sequence[Case]], answers: Iterator[Any], advance: Callable[[int], None]) -> Iterator[Any]:
+    for chunk, answer in zip(split, answers, strict=True):
         yield answer
         advance(len(chunk))
 
