@@ -52,7 +52,7 @@ def compare(
     with delivering(out) as deliver, start(resizers, selection, running, asked=True) as run:
         if len(run.subjects) < 2:
             run.subjects = []
-        run.fit_functions(next((each for each in run.subjects if not each.resizer.is_function), None))
+        run.fit_functions(run.first_library())
         comparisons = ((0, 1), *(run.backward_passes(named=True) if gradients else ())) if run.subjects else ()
         job = Job(tuple(run.subjects), comparisons, selection.dtypes, selection.channels, ledger)
         (rows,) = run.rows([(run.mapped(job), run.cases)])

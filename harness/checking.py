@@ -18,10 +18,10 @@ from resizecheck.names import Resizer
 from resizecheck.options import Progress, Running
 from resizecheck.results import KnownBugRecord, ResizerRecord, Results, Row, Support
 from resizecheck.rows import build_rows
-from resizecheck.runner.callers import IMPORT_SECONDS
 from resizecheck.runner.checkpoint import Checkpoint
 from resizecheck.runner.host import describe_interpreter
 from resizecheck.runner.job import BACKWARD, USUAL, Comparison, Job, Subject
+from resizecheck.runner.limits import IMPORT_SECONDS
 from resizecheck.runner.pool import Pool, Task, default_jobs
 from resizecheck.runner.run import chunks, fit_convention, over_chunks
 from resizecheck.runner.size_map import lengths_of
@@ -58,6 +58,10 @@ class Run:
                 )
                 self.subjects[number] = self.fitted(subject, presumed)
                 partner = partner or self.subjects[number]
+
+    def first_library(self) -> Subject | None:
+        """The partner for functions that are compared with it."""
+        return next((each for each in self.subjects if not each.resizer.is_function), None)
 
     def libraries(self) -> dict[str, dict[str, Any]]:
         """The builds that have run so far."""

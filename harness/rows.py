@@ -16,7 +16,7 @@ from resizecheck.runner.tally import SUM_UNIT, Count, Example, Key, Tally
 from resizecheck.scripts import digits_for, script_for
 from resizecheck.verdicts import FAILURES, VERDICTS
 
-_NOTABLE_BIAS = 0.05  # levels
+NOTABLE_BIAS = 0.05  # levels
 _MOST_ERROR_MESSAGES = 10
 _FEWEST_FOR_TRAITS = 4  # fewer cases share traits by chance
 
@@ -111,7 +111,7 @@ def _merged(counts: dict[Key, Count], directions: set[str]) -> dict[Key, Count]:
 def _finding(scripts: Scripts, key: Key, count: Count, tally: Tally) -> Finding:
     example, bias = count.example, _mean(count.signed, count)
     cause = f"{example.cause} {key.direction}".strip()
-    if key.verdict == "rounding" and integer_limits(key.dtype) and abs(bias) >= _NOTABLE_BIAS:
+    if key.verdict == "rounding" and integer_limits(key.dtype) and abs(bias) >= NOTABLE_BIAS:
         cause += f", biased {'upward' if bias > 0 else 'downward'} by {abs(bias):.2f} levels on average"
     if (
         key.verdict in FAILURES

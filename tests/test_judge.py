@@ -1,13 +1,23 @@
 """The engine on outputs that are written out by hand."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from resizecheck.cases import Case
 from resizecheck.convention import Arithmetic, Convention
+from resizecheck.engine.axis import build_axis
+from resizecheck.engine.borders import BORDERS
+from resizecheck.engine.grids import Span
 from resizecheck.engine.judge import Expectation, judge
+from resizecheck.engine.kernels import KERNELS
 from resizecheck.engine.pairs import Pairs
 from resizecheck.engine.reference import Trial
+from resizecheck.engine.sampling import Rule
+from resizecheck.engine.swaps import _axis_swaps
 
 NEAREST, BOX = Convention("nearest"), Convention("box", antialias=True, border="drop")
 
@@ -86,3 +96,21 @@ def test_a_field_that_does_not_act_on_the_case_is_not_named():
     second = judge(trial, Expectation(Convention(border="mirror")), line([1, 1, 3, 3]))
     judgement = Pairs(trial, [first, second], ["a", "b"]).judge(0, 1)
     assert (judgement.verdict, judgement.cause) == ("border", "border: drop and renormalise against mirror")
+
+
+RULES = st.builds(
+    Rule,
+    st.sampled_from([*((name, 0.0) for name in (*KERNELS, "area", "nearest")), ("cubic", -0.5), ("cubic", -0.75)]),
+    st.sampled_from(["half_pixel", "align_corners", "pytorch_half_pixel"]),
+    st.booleans(),
+    st.sampled_from(list(BORDERS)),
+)
+
+
+@settings(max_examples=400)
+@given(st.integers(1, 24), st.integers(1, 24), RULES, RULES)
+def test_the_short_way_to_a_cause_agrees_with_swapping_each_field(source, target, one, other):
+    span = Span.of(source, target)
+    axes = [build_axis(rule._replace(antialias=rule.antialias and span.shrinks), span) for rule in (one, other)]
+    # The short way trusts no axis that is marked as altered.
+    assert _axis_swaps(*axes) == _axis_swaps(*(replace(axis, altered=True) for axis in axes))

@@ -22,6 +22,7 @@ SMALL = {"sizes": "1-4", "square": True, "dtypes": "float32", "channels": 1}
     [
         ("segfaults", "error", "Segmentation fault"),
         ("exits", "error", "exited with status 3"),
+        ("forks_and_exits", "error", "exited with status 4"),
         ("calls_sys_exit", "error", "SystemExit"),
         ("hangs", "error", "hung: no answer in 2 s"),
         ("exhausts_memory", "error", "MemoryError"),
@@ -45,7 +46,35 @@ def test_a_resizer_that_always_dies_is_given_up(tmp_path, monkeypatch):
         f"py:{FILE}:always_dies", sizes="1-30", square=True, dtypes="uint8", channels=1, jobs=1
     ).results
     assert row.verdicts == {"error": 900}
-    assert len((tmp_path / "calls").read_text()) < 60
+    assert len((tmp_path / "calls").read_text()) == 3
+
+
+def test_a_resizer_that_always_hangs_is_given_up_alike_by_every_worker(tmp_path, monkeypatch):
+    monkeypatch.setenv("CALL_LOG", str(tmp_path / "calls"))
+    name, cases = f"py:{FILE}:always_hangs", {"sizes": "1-12", "square": True, "dtypes": "uint8", "channels": 1}
+    ((finding,),) = [row.findings for row in resizecheck.sweep(name, timeout=0.3, jobs=2, **cases).results]
+    assert finding.cases == 144
+    assert finding.cause.startswith("not run: given up after it failed on every case that was tried (hung: ")
+    assert len((tmp_path / "calls").read_text()) == 2 * 3
+
+
+def test_a_long_run_of_crashes_does_not_cost_the_cases_after_it():
+    cases = [f"1x1:{length}x1" for length in range(1, 28)] + ["5x5:3x3"]
+    (row,) = resizecheck.sweep(f"py:{FILE}:dies_on_one_pixel", cases=cases, dtypes="uint8", channels=1).results
+    assert row.verdicts == {"exact": 1, "error": 27}
+
+
+def test_a_dtype_on_which_it_always_dies_does_not_cost_the_others():
+    rows = resizecheck.sweep(f"py:{FILE}:dies_on_uint8", sizes="1-6", square=True, channels=1).results
+    assert [(row.dtype, row.verdicts.get("error", 0)) for row in rows] == [("uint8", 36), ("float32", 0)]
+
+
+def test_a_resizer_that_hoards_memory_is_stopped():
+    (row,) = resizecheck.sweep(
+        f"py:{FILE}:hoards_memory", cases="3x3:2x2,4x4:3x3", dtypes="uint8", channels=1, timeout=120
+    ).results
+    assert (row.verdicts, row.findings[0].case) == ({"exact": 1, "error": 1}, "3x3:2x2")
+    assert row.findings[0].cause == "out of memory: stopped after it took 4 GB"
 
 
 def test_what_a_resizer_prints_stays_out_of_the_json(cli):
@@ -81,10 +110,18 @@ def test_the_parent_imports_no_library_under_test():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a process with its parent")
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
-def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, tmp_path):
+@pytest.mark.parametrize(
+    ("ending", "function"),
+    [
+        (signal.SIGINT, "hangs_in_a_subprocess"),
+        (signal.SIGTERM, "hangs_in_a_subprocess"),
+        (signal.SIGKILL, "always_hangs"),
+    ],
+    ids=["Ctrl-C", "cancelled", "killed"],
+)
+def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, function, tmp_path):
     (tmp_path / "report.md").write_text("earlier")
-    command = [sys.executable, "-m", "resizecheck", "sweep", f"py:{FILE}:always_hangs", "--out", tmp_path]
+    command = [sys.executable, "-m", "resizecheck", "sweep", f"py:{FILE}:{function}", "--jobs=1", "--out", tmp_path]
     parent = psutil.Popen(
         command, stderr=subprocess.PIPE, text=True, env=os.environ | {"CALL_LOG": str(tmp_path / "calls")}
     )

@@ -57,7 +57,7 @@ def bench(
     with delivering(out) as deliver, start(resizers, selection, running, asked=bool(given), isolate=True) as run:
         if against is not None and (not run.subjects or run.subjects[0].resizer.name != resizers[0].name):
             run.subjects = []
-        run.fit_functions(next((each for each in run.subjects if not each.resizer.is_function), None))
+        run.fit_functions(run.first_library())
         comparisons = tuple((number, 0) for number in range(len(run.subjects)))
         job = Job(tuple(run.subjects), comparisons, selection.dtypes, selection.channels)
         timings, total, advance = list[Timing](), Tally(), run.counter(len(run.cases))

@@ -19,8 +19,8 @@ from resizecheck.engine.reference import Route, Trial
 from resizecheck.images.png import png_bytes
 from resizecheck.names import Resizer
 from resizecheck.results import Timing
-from resizecheck.runner.callers import IsolatedCaller
 from resizecheck.runner.calling import Calls, Processes
+from resizecheck.runner.isolation import IsolatedCaller
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import compare_all
 from resizecheck.runner.tally import ChunkTally, Tally

@@ -1,6 +1,7 @@
 """The command line: `main` turns whatever goes wrong into one line and an exit status."""
 
 import logging
+import signal
 import sys
 from typing import NoReturn
 
@@ -17,6 +18,8 @@ def main() -> NoReturn:
     log = logging.getLogger("resizecheck")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
+    # A CI job that is cancelled gets SIGTERM, and so it too saves its progress and ends its workers.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="resizecheck", standalone_mode=False)
     except UsageError as error:

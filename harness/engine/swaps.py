@@ -12,7 +12,7 @@ ONLY_VALUE_RANGE = "value range"
 """A cause lists this last, so one that starts with it has no other part."""
 
 _AXIS_FIELDS = ("scale", "kernel", "grid", "antialias", "pick", "border")
-_FEWEST_PHASES = 5
+_FEWEST = 5  # source pixels, outputs, and places between two pixel centres at which outputs lie
 _PLAIN_GRIDS = {"half_pixel", "align_corners"}
 _BORDER_WORDS = {
     "clamp": "clamp (repeat the edge)",
@@ -106,17 +106,16 @@ def _axis_swaps(ours: Axis, theirs: Axis) -> frozenset[str]:
 def _is_sure_to_act(name: str, ours: Axis, theirs: Axis) -> bool:
     """Whether either side's weights change if it takes over this field, as far as that can be told without them.
 
-    Smooth kernels agree only on pixel centres and midway between them, and borders fold only short axes flat.
+    Two smooth kernels can agree only on pixel centres and midway between them, or on an axis of a few pixels.
     """
     span = ours.span
-    if span != theirs.span or span.line or not span.is_whole:
+    if name not in ("kernel", "grid", "antialias") or span != theirs.span or span.line or not span.is_whole:
         return False
-    if min(span.source, span.target, span.denominator) < _FEWEST_PHASES or not (ours.is_smooth and theirs.is_smooth):
+    if min(span.source, span.target, span.denominator) < _FEWEST or not (ours.is_smooth and theirs.is_smooth):
         return False
     grids = {ours.rule.grid, theirs.rule.grid}
-    if not grids <= _PLAIN_GRIDS or ("align_corners" in grids and (2 * (span.source - 1)) % (span.target - 1) == 0):
-        return False
-    return name in ("kernel", "grid", "antialias")
+    on_centres_or_midway = "align_corners" in grids and 2 * (span.source - 1) % (span.target - 1) == 0
+    return grids <= _PLAIN_GRIDS and not on_centres_or_midway
 
 
 def _field(axis: Axis, name: str) -> Any:

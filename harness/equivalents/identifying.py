@@ -15,15 +15,15 @@ from resizecheck.equivalents.matching import measure
 from resizecheck.names import Name, parse
 from resizecheck.options import Options, exported_cases, quick_by_default, split_options
 from resizecheck.results import Equivalent, Identification, Results, Row
-from resizecheck.runner.callers import IMPORT_SECONDS
+from resizecheck.rows import NOTABLE_BIAS
 from resizecheck.runner.job import Job
+from resizecheck.runner.limits import IMPORT_SECONDS
 from resizecheck.runner.pool import Task
 from resizecheck.runner.run import fit_convention
 from resizecheck.verdicts import FAILURES
 
 _NO_FIT = "no known grid, kernel and border rule gives its values"
 _MOST_TIE_CASES = 200
-_NOTABLE_BIAS = 0.05  # levels
 
 
 def identify(name: Name, *, out: Folder | None = None, **options: Unpack[Options]) -> Results:
@@ -97,6 +97,6 @@ def _rounding(convention: Convention, row: Row) -> str:
         "rounded to nearest" if arithmetic.rounding == "nearest" else "truncated": True,
         "also between passes": arithmetic.pass_rounding != "none",
         f"weights of about {arithmetic.weight_bits} bits": (arithmetic.weight_bits or 14) < 14,
-        f"biased by {row.mean_signed_error:+.2f} levels": abs(row.mean_signed_error) >= _NOTABLE_BIAS,
+        f"biased by {row.mean_signed_error:+.2f} levels": abs(row.mean_signed_error) >= NOTABLE_BIAS,
     }
     return ", ".join(text for text, holds in words.items() if holds)

@@ -25,10 +25,10 @@ from resizecheck.names import Name, parse
 from resizecheck.options import RunOptions, chooses_cases, split_options
 from resizecheck.results import Explanation, Results, Unavailable
 from resizecheck.rows import build_rows
-from resizecheck.runner.callers import seconds_allowed
 from resizecheck.runner.child import Child, ChildLostError
 from resizecheck.runner.host import unpack
 from resizecheck.runner.job import Job, Subject
+from resizecheck.runner.limits import seconds_allowed
 from resizecheck.runner.pool import Task
 from resizecheck.runner.tally import Tally
 
@@ -175,7 +175,7 @@ def _converted(image: Image, dtype: str | None, subjects: list[Subject], notes: 
 def _fitted(run: Run, dtype: str, channels: int) -> tuple[Subject, ...]:
     """The subjects, a function with the convention that it follows on this kind of image."""
     apart = Run(run.pool, run.survey, replace(run.selection, dtypes=(dtype,), channels=(channels,)), [], None)
-    apart.fit_functions(next((each for each in apart.subjects if not each.resizer.is_function), None))
+    apart.fit_functions(apart.first_library())
     return tuple(apart.subjects)
 
 

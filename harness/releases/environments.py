@@ -28,8 +28,9 @@ from resizecheck.releases.interpreters import (
     python_in,
     uv,
 )
-from resizecheck.runner.callers import IMPORT_SECONDS, IsolatedCaller
+from resizecheck.runner.isolation import IsolatedCaller
 from resizecheck.runner.job import Subject
+from resizecheck.runner.limits import IMPORT_SECONDS
 
 log = logging.getLogger("resizecheck")
 

@@ -14,7 +14,8 @@ from resizecheck.engine.judge import Expectation, Failure
 from resizecheck.engine.reference import Kind, Trial
 from resizecheck.engine.sizing import output_sizes
 from resizecheck.names import Resizer
-from resizecheck.runner.callers import Caller, IsolatedCaller, LocalCaller
+from resizecheck.runner.callers import Caller, LocalCaller
+from resizecheck.runner.isolation import IsolatedCaller
 from resizecheck.runner.job import Job, Program, Subject
 
 _BATCH_VALUES, _HELD_VALUES = 2_000_000, 20_000_000

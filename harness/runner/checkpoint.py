@@ -15,7 +15,8 @@ from resizecheck.runner.tally_json import tally_from_json, tally_to_json
 log = logging.getLogger("resizecheck")
 
 NAME = "unfinished-sweep.json"
-_FIRST_SECONDS, _EVERY_SECONDS = 1.0, 10.0
+_LEAST_SECONDS = 1.0
+_SAVING_SHARE = 0.01  # of a sweep's time
 
 
 class Checkpoint:
@@ -24,7 +25,7 @@ class Checkpoint:
     def __init__(self, folder: Path | None, fingerprint: str, passes: int, resume: bool) -> None:
         self._file, self._fingerprint = folder and folder / NAME, fingerprint
         self.passes = [(0, Tally()) for _ in range(passes)]
-        self._due = time.monotonic() + _FIRST_SECONDS
+        self._due = time.monotonic() + _LEAST_SECONDS
         if resume and self._file:
             self._read(self._file)
 
@@ -39,11 +40,12 @@ class Checkpoint:
 
     def save(self) -> None:
         """A failure costs only the chance to resume, so the sweep goes on."""
-        self._due = time.monotonic() + _EVERY_SECONDS
+        started = time.process_time()
         if self._file and any(done for done, _ in self.passes):
             passes = [[done, tally_to_json(tally)] for done, tally in self.passes]
             with suppress(UsageError):
                 write_files({self._file: json.dumps({"fingerprint": self._fingerprint, "passes": passes})})
+        self._due = time.monotonic() + max((time.process_time() - started) / _SAVING_SHARE, _LEAST_SECONDS)
 
     def _read(self, file: Path) -> None:
         try:

@@ -11,9 +11,14 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import psutil
 
 from resizecheck.runner import host
+
+STOPPED = ("hung:", "out of memory:")
+"""How the reasons begin for which a child is stopped while it is still running."""
 
 # Workers share the cores, so no library may start a thread pool of its own.
 _ONE_THREAD = dict.fromkeys(
@@ -31,6 +36,12 @@ class ChildLostError(Exception):
         self.last_words = last_words
 
 
+class _Limits(NamedTuple):
+    started: float
+    seconds: float | None
+    memory: int | None
+
+
 class Child:
     def __init__(self, program: str, python: str | None = None) -> None:
         environment = os.environ | _ONE_THREAD | _KEEP_MEMORY | {"TF_CPP_MIN_LOG_LEVEL": "3"}
@@ -45,8 +56,9 @@ class Child:
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, env=environment
         )
-        self._deadline: float | None = None
-        self._hung = False
+        self._handle = psutil.Process(self._process.pid)
+        self._limits: _Limits | None = None
+        self._stopped_for = ""
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -58,36 +70,59 @@ class Child:
     def host(cls, python: str | None) -> "Child":
         return cls(_HOST, python)
 
-    def ask(self, method: str, arguments: tuple[object, ...], seconds: float | None) -> Any:
-        """Raises ChildLostError, with the child closed, if it dies or takes longer than `seconds`."""
+    def ask(self, method: str, arguments: tuple[object, ...], seconds: float | None, memory: int | None = None) -> Any:
+        """Raises ChildLostError, with the child closed, if it dies, outlasts `seconds` or grows by `memory` bytes."""
         assert self._process.stdin is not None
         assert self._process.stdout is not None
-        self._deadline = None if seconds is None else time.monotonic() + seconds
+        self._limits = _Limits(time.monotonic(), seconds, memory)
         try:
             pickle.dump((method, arguments), self._process.stdin, host.PROTOCOL)
             self._process.stdin.flush()
             return pickle.load(self._process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-            raise self._lost(seconds) from None
+            raise self._lost() from None
         finally:
-            self._deadline = None
+            self._limits = None
 
     def close(self) -> None:
         self._closed.set()
-        self._process.kill()
+        self._kill()
         self._process.wait()
         for stream in (self._process.stdin, self._process.stdout, self._log):
             with suppress(OSError):
                 assert stream is not None
                 stream.close()
 
-    def _watch(self) -> None:
-        while not self._closed.wait(0.1):
-            if (deadline := self._deadline) is not None and time.monotonic() > deadline:
-                self._hung = True
-                self._process.kill()
+    def _kill(self) -> None:
+        """With whatever it has started, such as the program that a user's function calls."""
+        family = []
+        with suppress(psutil.Error):
+            family = self._handle.children(recursive=True)
+        self._process.kill()
+        for process in family:
+            with suppress(psutil.Error):
+                process.kill()
 
-    def _lost(self, seconds: float | None) -> ChildLostError:
+    def _watch(self) -> None:
+        watched, at_first = None, 0
+        while not self._closed.wait(0.1):
+            if (limits := self._limits) is None:
+                continue
+            try:
+                resident = self._handle.memory_info().rss
+            except psutil.Error:
+                resident = at_first
+            if limits is not watched:
+                watched, at_first = limits, resident
+            if limits.seconds is not None and time.monotonic() - limits.started > limits.seconds:
+                self._stopped_for = f"hung: no answer in {limits.seconds:g} s"
+            elif limits.memory is not None and resident - at_first > limits.memory:
+                self._stopped_for = f"out of memory: stopped after it took {limits.memory / 1e9:.2g} GB"
+            if self._stopped_for:
+                self._kill()
+                return
+
+    def _lost(self) -> ChildLostError:
         last_words = ""
         with suppress(subprocess.TimeoutExpired, ValueError):
             self._process.wait(2)
@@ -95,8 +130,8 @@ class Child:
             last_words = self._log.read().decode(errors="replace")
         self.close()
         status = self._process.returncode
-        if self._hung:
-            reason = f"hung: no answer in {seconds:g} s"
+        if self._stopped_for:
+            reason = self._stopped_for
         elif status < 0:
             reason = f"the process died: {signal.strsignal(-status)}"
         else:

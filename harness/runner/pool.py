@@ -1,7 +1,7 @@
 """The worker processes of one run.
 
-A worker calls libraries directly, which is fastest. If it dies or hangs, its task goes to a new worker
-that gives each library a process of its own, where the same fault costs only the call that causes it.
+A worker calls libraries directly, which is fastest. If it dies, hangs or hoards memory, its task goes to a new
+worker that gives each library a process of its own, where the same fault costs only the call that causes it.
 """
 
 import os
@@ -22,6 +22,8 @@ class Task(NamedTuple):
     arguments: tuple[object, ...]
     seconds: float | None = None
     """After this long the worker is taken to be stuck in a library."""
+    memory: int | None = None
+    """The same, once it has grown by this many bytes."""
 
 
 def default_jobs() -> int:
@@ -41,7 +43,8 @@ class _Slot:
                 if self._child is None:
                     self._child = Child.worker()
                     self._child.ask("configure", (self._timeout, self._isolating), None)
-                return self._child.ask(task.method, task.arguments, None if self._isolating else task.seconds)
+                limits = (None, None) if self._isolating else (task.seconds, task.memory)
+                return self._child.ask(task.method, task.arguments, *limits)
             except ChildLostError as lost:
                 self._child = None
                 if self._isolating and not self._closed:

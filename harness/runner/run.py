@@ -7,8 +7,8 @@ from typing import Any
 from resizecheck.cases import Case
 from resizecheck.convention import Convention
 from resizecheck.engine.fitting import PROBES
-from resizecheck.runner.callers import IMPORT_SECONDS, seconds_allowed
 from resizecheck.runner.job import BACKWARD, Job, Subject
+from resizecheck.runner.limits import IMPORT_SECONDS, memory_allowed, seconds_allowed
 from resizecheck.runner.pool import Pool, Task
 
 _CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones keep all workers busy
@@ -44,7 +44,7 @@ def over_chunks(
 
     The work is queued at once, not when the first answer is asked for.
     """
-    tasks = (Task(method, (job, chunk, *more(chunk)), _patience(pool, job, chunk)) for chunk in split)
+    tasks = (Task(method, (job, chunk, *more(chunk)), *_limits(pool, job, chunk)) for chunk in split)
     return _counted(split, pool.map(tasks), advance)
 
 
@@ -54,15 +54,15 @@ def _counted(split: Sequence[Sequence[Case]], answers: Iterator[Any], advance: C
         advance(len(chunk))
 
 
-def _patience(pool: Pool, job: Job, chunk: Sequence[Case]) -> float | None:
-    """Running out of it is harmless: the chunk is run again with a clock on each call."""
+def _limits(pool: Pool, job: Job, chunk: Sequence[Case]) -> tuple[float | None, int | None]:
+    """Seconds and bytes. Running out of either is harmless: the chunk is run again with limits on each call."""
     if all(subject.resizer.is_function or subject.resizer.python for subject in job.subjects):
-        return None
+        return None, None
     calls = len(chunk) * len(job.subjects) * len(job.dtypes) * len(job.channels)
     values = sum(case.pixels for case in chunk) * len(job.dtypes) * sum(job.channels)
     calls *= _CALLS_PER_GRADIENT if any(second == BACKWARD for _, second in job.comparisons) else 1
     imports = IMPORT_SECONDS * any(case.is_empty or case.layout == "threads" for case in chunk)
-    return imports + seconds_allowed(pool.timeout, values // 8) + calls * _SECONDS_PER_CALL
+    return imports + seconds_allowed(pool.timeout, values // 8) + calls * _SECONDS_PER_CALL, memory_allowed(values)
 
 
 def fit_convention(
@@ -78,5 +78,7 @@ def fit_convention(
     sample = list(dict.fromkeys([*PROBES, *sized[:: len(sized) // _FIT_SAMPLE + 1]]))
     counts = dict.fromkeys([*channels[:2], *[count for count in channels if count in (2, 4)][-1:]])  # one with alpha
     job = Job((replace(subject, fitted=presumed),), (), tuple(presumed), tuple(counts))
-    (fitted,) = pool.map([Task("fit", (job, sample, presumed, thorough), _patience(pool, job, sample))])
+    # If it fails on every case, all workers find that out at once, and none has to wait for it again.
+    pool.on_all(Task("digest", (job, sample[-1:]), *_limits(pool, job, sample[-1:])))
+    (fitted,) = pool.map([Task("fit", (job, sample, presumed, thorough), *_limits(pool, job, sample))])
     return replace(subject, fitted=fitted)

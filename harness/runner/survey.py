@@ -6,8 +6,8 @@ from typing import Any
 
 from resizecheck.names import Resizer
 from resizecheck.results import Unavailable
-from resizecheck.runner.callers import IMPORT_SECONDS
 from resizecheck.runner.job import Subject
+from resizecheck.runner.limits import IMPORT_SECONDS
 from resizecheck.runner.pool import Pool, Task
 
 _MOST_FILES_NAMED = 10

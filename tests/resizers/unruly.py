@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -65,3 +66,32 @@ def waits_at_a_gate(image, size):
         if len(image) == 1:
             break
     return nearest_up(image, size)
+
+
+def _hoard(image):
+    kept = []
+    while True:
+        kept.append(np.ones(2**23))
+
+
+def _leave_a_helper_behind(image):
+    """The fork has copies of all the process's files, as one of `multiprocessing` does."""
+    if not os.fork():
+        time.sleep(20)
+    os._exit(4)
+
+
+hoards_memory = on_one_case(_hoard)
+forks_and_exits = on_one_case(_leave_a_helper_behind)
+
+
+def dies_on_one_pixel(image, size):
+    return os._exit(1) if image.shape[:2] == (1, 1) else nearest_up(image, size)
+
+
+def dies_on_uint8(image, size):
+    return os._exit(1) if image.dtype == np.uint8 else nearest_up(image, size)
+
+
+def hangs_in_a_subprocess(image, size):
+    subprocess.run([sys.executable, "-c", "import os, time; open(os.environ['CALL_LOG'], 'a'); time.sleep(999)"])
