@@ -1,10 +1,12 @@
 """A sweep beside a single-threaded script that makes only the same library calls, both as whole processes.
 
 Usage: python benchmarks/against_bare_calls.py [NAME...] [--sizes LENGTHS] [--square] [--dtype D] [--channels N]
+       [--rounds N]
 
 The script gets its images as views of one array, so that making them is not counted in its favour or against it.
 It calls DALI in batches, as the sweep does. The sweep also runs its nearest modes again by scale factor, and tries
-the ledger's examples; the script makes neither of those calls.
+the ledger's examples; the script makes neither of those calls. The two take turns for N rounds, since a shared
+machine's speed drifts.
 """
 
 import argparse
@@ -15,6 +17,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from whole_run import measure
 
@@ -81,12 +84,18 @@ def main():
     parser.add_argument("--dtype", default=())
     parser.add_argument("--channels", default=())
     parser.add_argument("--out", help="where the sweep's reports go")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bare, calls = bare_seconds(arguments, folder)
-        status, seconds, peak = measure(["sweep", f"--out={folder}", *sys.argv[1:]])
-    print(f"{calls:,} bare calls: {bare:.2f} s. Sweep: exit {status}, {seconds:.2f} s, {peak / 1e9:.2f} GB.")
-    print(f"Ratio: {seconds / bare:.2f}")
+    rounds = argparse.ArgumentParser(add_help=False)
+    for each in (parser, rounds):
+        each.add_argument("--rounds", type=int, default=1)
+    arguments, (_, for_sweep) = parser.parse_args(), rounds.parse_known_args()
+    ratios = []
+    for _ in range(arguments.rounds):
+        with tempfile.TemporaryDirectory() as folder:
+            bare, calls = bare_seconds(arguments, folder)
+            status, seconds, peak = measure(["sweep", f"--out={folder}", *for_sweep])
+        print(f"{calls:,} bare calls: {bare:.2f} s. Sweep: exit {status}, {seconds:.2f} s, {peak / 1e9:.2f} GB.")
+        ratios.append(seconds / bare)
+    print(f"Ratio: {median(ratios):.2f}" + f" ({min(ratios):.2f} to {max(ratios):.2f})" * (len(ratios) > 1))
 
 
 if __name__ == "__main__":

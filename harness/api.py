@@ -83,7 +83,8 @@ def assert_same_resize(
     """
     __tracebackhide__ = True
     allowed = allowed_verdicts(allow)
-    results = compare(first, second, **quick_by_default(exported_cases([parse(first), parse(second)], options)))
+    resizers = parse(first), parse(second)
+    results = compare(*resizers, **quick_by_default(exported_cases(resizers, options)))
     if not results.results or any(verdict not in allowed for row in results.results for verdict in row.verdicts):
         raise AssertionError(mismatch_message(results, allowed))
     return results

@@ -26,6 +26,8 @@ _ONE_THREAD = dict.fromkeys(
 )
 # Otherwise glibc hands each freed image back to the system, and the next one pays for fresh pages.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
+# Huge pages save a worker about 3% of its time. A resizer's own process gets none, since `bench` times it there.
+_HUGE_PAGES = "glibc.malloc.hugetlb=1"
 _WORKER = "from resizecheck.runner.worker import main; main()"
 _HOST = f"import runpy; runpy.run_path({str(Path(host.__file__))!r}, run_name='__main__')"
 
@@ -45,6 +47,10 @@ class _Limits(NamedTuple):
 class Child:
     def __init__(self, program: str, python: str | None = None) -> None:
         environment = os.environ | _ONE_THREAD | _KEEP_MEMORY | {"TF_CPP_MIN_LOG_LEVEL": "3"}
+        if program == _WORKER:
+            environment.setdefault("GLIBC_TUNABLES", _HUGE_PAGES)
+        elif environment.get("GLIBC_TUNABLES") == _HUGE_PAGES:
+            del environment["GLIBC_TUNABLES"]
         if python is None:
             start = f"import json, sys; sys.path[:] = json.loads(sys.argv.pop()); {program}"
             command = [sys.executable, "-c", start, json.dumps([str(entry) for entry in sys.path])]
