@@ -33,8 +33,8 @@ class Option(NamedTuple):
     """A switch that the library writes as 1 and 0."""
 
 
-ON = Option(True, (True, False))
-OFF = Option(False, (True, False))
+ON = Option(default=True, choices=(True, False))
+OFF = Option(default=False, choices=(True, False))
 DEVICE = Option("cpu", ("cpu", "gpu"))
 
 

@@ -4,9 +4,8 @@ Usage: python benchmarks/against_bare_calls.py [NAME...] [--sizes LENGTHS] [--sq
        [--rounds N]
 
 The script gets its images as views of one array, so that making them is not counted in its favour or against it.
-It calls DALI in batches, as the sweep does. The sweep also runs its nearest modes again by scale factor, and tries
-the ledger's examples; the script makes neither of those calls. The two take turns for N rounds, since a shared
-machine's speed drifts.
+It calls DALI in batches and repeats the nearest modes by scale factor, as the sweep does. The two take turns for
+N rounds, since a shared machine's speed drifts.
 """
 
 import argparse
@@ -16,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -28,19 +28,21 @@ from resizecheck.checking import start
 from resizecheck.engine.reference import Kind
 from resizecheck.names import expand
 from resizecheck.options import Running
+from resizecheck.runner.job import Job
+from resizecheck.sweeping import rescale_pass
 
 BARE = f"""\
 import pickle, sys, textwrap, warnings
 import numpy as np
 
 warnings.simplefilter('ignore')
-prepares, programs, cases = pickle.load(open(sys.argv[1], 'rb'))
+prepares, programs = pickle.load(open(sys.argv[1], 'rb'))
 for prepare in prepares:
     exec(prepare, {{}})
-noise = np.random.default_rng(0).random(max(h * w for (h, w), _ in cases) * max(c for _, c, *_ in programs))
-for dtype, channels, setup, body, batch in programs:
+noise = np.random.default_rng(0).random(max(c * max(h * w for (h, w), *_ in cases) for cases, _, c, *_ in programs))
+for cases, dtype, channels, setup, body, batch in programs:
     values = (noise if 'float' in dtype else noise * 255).astype(dtype)
-    calls = [(values[: h * w * channels].reshape(h, w, channels), size, None) for (h, w), size in cases]
+    calls = [(values[: h * w * channels].reshape(h, w, channels), size, scale) for (h, w), size, scale in cases]
     if batch:
         calls = [tuple(map(list, zip(*calls[at : at + {BATCH}]))) for at in range(0, len(calls), {BATCH})]
     space = {{'np': np}}
@@ -54,26 +56,29 @@ for dtype, channels, setup, body, batch in programs:
 """
 
 
+def programs_of(job, cases):
+    sizes = [(case.shape, case.size, case.scale) for case in cases]
+    for subject, dtype, channels in product(job.subjects, job.dtypes, job.channels):
+        program = subject.program(Kind.of(cases[0], dtype, channels), ledger=False)
+        if not program.refusal:
+            yield sizes, dtype, channels, *program.code[:3]
+
+
 def bare_seconds(arguments, folder):
     selection = select(
         sizes=arguments.sizes, square=arguments.square, dtypes=arguments.dtype, channels=arguments.channels
     )
     with start(expand(arguments.names or default_libraries()), selection, Running(jobs=1), asked=True) as run:
         adapters = {subject.resizer.library: subject.resizer.adapter for subject in run.subjects}
-        programs = [
-            (dtype, channels, *program.code[:3])
-            for subject in run.subjects
-            for dtype in selection.dtypes
-            for channels in selection.channels
-            if not (program := subject.program(Kind(dtype, channels), ledger=False)).refusal
-        ]
+        passes = [(Job(tuple(run.subjects), (), selection.dtypes, selection.channels), run.cases), rescale_pass(run)]
+    programs = [program for job, cases in passes for program in programs_of(job, cases)]
     prepares = [f"import {adapter.module}\n{adapter.prepare}" for adapter in adapters.values()]
     work = Path(folder, "calls.pickle")
-    work.write_bytes(pickle.dumps((prepares, programs, [(case.shape, case.size) for case in run.cases])))
+    work.write_bytes(pickle.dumps((prepares, programs)))
     quiet = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
     started = time.monotonic()
     subprocess.run([sys.executable, "-c", BARE, work], env=os.environ | quiet, stderr=subprocess.DEVNULL, check=True)
-    return time.monotonic() - started, len(programs) * len(run.cases)
+    return time.monotonic() - started, sum(len(cases) for cases, *_ in programs)
 
 
 def main():

@@ -60,7 +60,7 @@ def sweep(
         if gradients or profile is not None:
             job = replace(job, comparisons=forward + backward)
         if profile is None:
-            passes = [(run.mapped(job), run.cases), _rescale_pass(run, ledger)]
+            passes = [(run.mapped(job), run.cases), rescale_pass(run, ledger=ledger)]
         else:
             passes = _profile_passes(run, job, parts, forward, backward)
         tallies = run.tallies(passes, part, None if out is None else Path(out), resume)
@@ -110,7 +110,7 @@ def _like_modes(run: Run, paired: list[Subject]) -> tuple[Comparison, ...]:
     return tuple(comparisons)
 
 
-def _rescale_pass(run: Run, ledger: bool) -> Pass:
+def rescale_pass(run: Run, *, ledger: bool = True) -> Pass:
     """The comparisons behind the "Rescale option" rows of the nearest table, if the sweep has their resizers."""
     wanted = {parse(name).identity for name in (*COLUMNS, *RESCALE_ROWS.values())}
     subjects = tuple(each for each in run.subjects if replace(each.resizer, at=None).identity in wanted)

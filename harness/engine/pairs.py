@@ -33,19 +33,16 @@ class Pairs:
 
     def __init__(self, trial: Trial, sides: Sequence[Side], names: Sequence[str]) -> None:
         self._trial, self._sides, self._names = trial, sides, names
-        self._contents = [
-            id(side.match.expected if side.match and side.match.difference.largest == 0 else side.values)
-            for side in sides
-        ]
+        self._contents = [id(_content(side)) for side in sides]
         self._measured: dict[tuple[int, int], Difference] = {}
 
-    def measure_all(self) -> None:
-        """A head start for a caller that is going to judge nearly every pair."""
-        size = prod(self._trial.case.size or ()) * self._trial.channels
+    def measure_among(self, numbers: Sequence[int]) -> None:
+        """A head start for a caller that is going to judge every two of these sides."""
+        size = prod(self._trial.case.rough_size) * self._trial.channels
         lines = {
-            content: side.values.ravel()
-            for content, side in zip(self._contents, self._sides, strict=True)
-            if side.values is not None and side.values.size == size
+            self._contents[number]: values.ravel()
+            for number in numbers
+            if (values := self._sides[number].values) is not None and values.size == size
         }
         differences = measure_each(combinations(lines.values(), 2), size)
         self._measured.update(zip(combinations(lines, 2), differences, strict=True))
@@ -104,6 +101,12 @@ class Pairs:
         own = self._sides[at_fault].judgement
         cause = f"{self._names[at_fault]}: {own.cause}"
         return Judgement(own.verdict, cause, own.known, wrong=own.wrong, traits=own.traits)
+
+
+def _content(side: Side) -> Floats | None:
+    """The reference, which resizers share, if the side's values are exactly those."""
+    found = side.match
+    return found.expected if found and found.difference.largest == 0 and not found.plan.overflows else side.values
 
 
 def _weight(side: Side) -> tuple[bool, int]:

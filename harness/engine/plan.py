@@ -135,6 +135,6 @@ def _rule(convention: Convention, shrinks: bool, whole: bool) -> Rule:
     if name == "nearest" or (name == "box" and not widens):
         inside = whole and convention.grid == "half_pixel" and convention.nearest_mode == "round"
         border = "clamp" if inside and convention.border != "cutoff" else convention.border
-        return Rule(NEAREST, convention.grid, False, border, (convention.nearest_mode, convention.ties))
+        return Rule(NEAREST, convention.grid, border=border, pick=(convention.nearest_mode, convention.ties))
     kernel = (name, convention.cubic_coeff_a if name == "cubic" else 0.0)
     return Rule(kernel, convention.grid, widens, convention.border)

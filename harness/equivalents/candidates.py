@@ -58,7 +58,9 @@ class Screen:
         single_row = [case for case in cases if case.rough_size[0] == 1 < min(*case.shape, *case.rough_size[1:], 9)]
         self._cases = telling[:: len(telling) // _PROBES + 1] + single_row[-1:]
         self._channels, self._subject = selection.channels[-1], subject
-        self._dtypes = [d for d in selection.dtypes if not subject.program(Kind(d), False).refusal] or ["float32"]
+        self._dtypes = [d for d in selection.dtypes if not subject.program(Kind(d), ledger=False).refusal] or [
+            "float32"
+        ]
         self._like = subject.convention(Kind(self._dtypes[-1]))
         self._overshoots = plan_for(self._like, Case((9, 9), (14, 14)), (14, 14)).gain > 1 + _SAME
         # Faults are given a trial only to tell its kind, so one pixel does.
@@ -90,7 +92,7 @@ class Screen:
             ours, theirs = (each.convention(Kind(dtype, self._channels)) for each in (self._subject, candidate))
             differing = [self._overshoots and ours.clip != theirs.clip, ours.unit_range != theirs.unit_range]
             differing += [ours.premultiplied != theirs.premultiplied, (ours.ties == "down") != (theirs.ties == "down")]
-            refused = candidate.program(Kind(dtype, self._channels), False).refusal is not None
+            refused = candidate.program(Kind(dtype, self._channels), ledger=False).refusal is not None
             total += _OTHER_FORM * (sum(differing) + refused)
         programs: dict[Kind, list[Program]] = {}
         for case in self._cases:

@@ -48,7 +48,9 @@ def identify(name: Name, *, out: Folder | None = None, **options: Unpack[Options
         if found.fits:
             run.selection = replace(selection, dtypes=tuple(row.dtype for row in taken))
             screen = Screen(subject, run.selection, run.cases)
-            shortlist = [each for adapter in registry().values() for each in screen.shortlist(adapter, NEWEST, False)]
+            shortlist = [
+                each for adapter in registry().values() for each in screen.shortlist(adapter, NEWEST, or_closest=False)
+            ]
             rows, matches = measure(run, locate(shortlist, running))
         results = run.results("identify", rows, stale=False)
         return deliver(replace(results, identification=found, matches=matches))

@@ -38,7 +38,9 @@ def match(name: Name, library: str, *, out: Folder | None = None, **options: Unp
         subject, example = run.subjects
         run.subjects = [subject]
         run.fit_functions()
-        shortlist = Screen(run.subjects[0], run.selection, run.cases).shortlist(target.adapter, example.version, True)
+        shortlist = Screen(run.subjects[0], run.selection, run.cases).shortlist(
+            target.adapter, example.version, or_closest=True
+        )
         where = example.resizer
         rows, matches = measure(run, [replace(each, at=where.at, python=where.python) for each in shortlist])
         results = run.results("match", rows, stale=False)
@@ -57,7 +59,7 @@ def measure(run: Run, resizers: Sequence[Resizer]) -> tuple[list[Row], list[Equi
     taken = [dtype for dtype, row in own.items() if set(row.verdicts) - {"unsupported", "error"}]
     if not taken:
         reason = f"it gave no image on any of these cases ({rows[0].findings[0].cause}). Choose others."
-        run.survey.unavailable.append(Unavailable(run.subjects[0].resizer.name, reason, True))
+        run.survey.unavailable.append(Unavailable(run.subjects[0].resizer.name, reason, asked=True))
         return [], []
     rows = [row for row in rows if row.dtype in taken]
     found = [

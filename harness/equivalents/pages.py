@@ -39,7 +39,7 @@ def _best(run: Run, subject: Subject, examples: dict[str, Subject]) -> dict[str,
     """By library."""
     screen, run.subjects = Screen(subject, run.selection, run.cases), [subject]
     others = [each for library, each in examples.items() if library != subject.resizer.library]
-    shortlists = (screen.shortlist(e.resizer.adapter, e.version, False) for e in others)
+    shortlists = (screen.shortlist(e.resizer.adapter, e.version, or_closest=False) for e in others)
     _, found = measure(run, [resizer for shortlist in shortlists for resizer in shortlist])
     return {each.name.partition(":")[0]: each for each in reversed(found)}
 

@@ -122,7 +122,7 @@ def _remedies(
         own = subject.resizer
         device = tuple(setting for setting in own.given if setting[0] == "device")
         for resizer in Screen(job.subjects[kept], selection, [trial.case]).shortlist(
-            own.adapter, subject.version, True
+            own.adapter, subject.version, or_closest=True
         ):
             resizer = replace(resizer, given=resizer.given + device, at=own.at, python=own.python)
             candidate = replace(subject, resizer=resizer)

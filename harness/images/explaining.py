@@ -76,7 +76,7 @@ def explain(
                 nonfinite = image.dtype.kind in "fV" and not np.isfinite(image).all()
                 case = Case(image.shape[:2], target, values="nonfinite" * bool(nonfinite)).checked()
             except UsageError as error:
-                run.survey.unavailable.append(Unavailable(str(file), str(error), True))
+                run.survey.unavailable.append(Unavailable(str(file), str(error), asked=True))
                 continue
             kind = image.dtype.name, image.shape[2]
             subjects = fitted[kind] = fitted.get(kind) or _fitted(run, *kind)
@@ -160,8 +160,12 @@ def _converted(image: Image, dtype: str | None, subjects: list[Subject], notes: 
             "its last channel, if that is alpha, is resized like any other"
             + ", whereas Pillow given RGBA or LA weights the colours by it, as alpha=true does" * offers
         )
-    refusing = [each.resizer.name for each in libraries if each.program(Kind(own, channels), False).refusal]
-    if dtype is None and refusing and not any(e.program(Kind("float32", channels), False).refusal for e in libraries):
+    refusing = [each.resizer.name for each in libraries if each.program(Kind(own, channels), ledger=False).refusal]
+    if (
+        dtype is None
+        and refusing
+        and not any(e.program(Kind("float32", channels), ledger=False).refusal for e in libraries)
+    ):
         dtype, why = "float32", f"because {refusing[0]} takes no {own}"
     if dtype in (None, own):
         return image

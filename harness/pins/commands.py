@@ -81,7 +81,7 @@ def _record_group(run: Run, path: Path, earlier: Mapping[str, Pin]) -> list[Pin]
             made.append(each)
         else:
             reason = "it gave no image on any case, so there is nothing to pin. Run resizecheck sweep on it to see why."
-            run.survey.unavailable.append(Unavailable(each.name, reason, True))
+            run.survey.unavailable.append(Unavailable(each.name, reason, asked=True))
     return made
 
 
@@ -120,22 +120,26 @@ def verify(
     for name, each in present.items() if not wanted else ():
         try:
             if each.is_object:
-                missing.append(Unavailable(name, "it pins a function object; the test that has it checks it.", False))
+                missing.append(
+                    Unavailable(name, "it pins a function object; the test that has it checks it.", asked=False)
+                )
             else:
                 wanted[name] = pinned_resizer(each, path)
         except UsageError as error:
-            missing.append(Unavailable(name, f"{error} If it is gone for good: resizecheck pin --remove NAME", True))
+            missing.append(
+                Unavailable(name, f"{error} If it is gone for good: resizecheck pin --remove NAME", asked=True)
+            )
     expected = {pin_name(resizer, path, present): resizer for resizer in expand(listed(expect))}
     wanted |= {name: each for name, each in expected.items() if name not in present and not predates(each, present)}
     groups: dict[Selection, list[Resizer]] = defaultdict(list)
     for name, resizer in wanted.items():
         if name not in present:
             missing.append(
-                Unavailable(name, f"{path.name} has no pin of it. Record one with: resizecheck pin NAME", True)
+                Unavailable(name, f"{path.name} has no pin of it. Record one with: resizecheck pin NAME", asked=True)
             )
         elif chooses_cases(options) and name in (expected or wanted) and not _covers(present[name].selection, options):
             missing.append(
-                Unavailable(name, "it is pinned on other cases than those now asked for. Pin it again.", True)
+                Unavailable(name, "it is pinned on other cases than those now asked for. Pin it again.", asked=True)
             )
         else:
             groups[present[name].selection].append(replace(resizer, named=True))

@@ -95,7 +95,7 @@ def _whole_row(name: str, dtype: str, part: Row | None, pin: Pin, units: Sequenc
         # Whatever goes beyond rounding shows without digests, so this is rounding unless there can be none.
         verdict, cause = ("rounding", LOW_BITS) if width and not changes.certain.any() else ("bug", _UNSTEADY)
         case, channels = units[int(changes.suspect.argmax())]
-        verdicts[verdict], findings = 1, [Finding(verdict, cause, False, str(case), channels=channels)]
+        verdicts[verdict], findings = 1, [Finding(verdict, cause, known=False, case=str(case), channels=channels)]
     elif hidden:
         verdicts["rounding"] += hidden
         findings = [

@@ -192,7 +192,9 @@ def serve(handler: object) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     if hasattr(os, "register_at_fork"):  # a fork that kept the pipes would hide this process's end from the parent
-        os.register_at_fork(after_in_child=lambda: [os.dup2(0, pipe.fileno(), False) for pipe in (requests, replies)])
+        os.register_at_fork(
+            after_in_child=lambda: [os.dup2(0, pipe.fileno(), inheritable=False) for pipe in (requests, replies)]
+        )
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform == "linux":  # end with the parent, even from inside a call that hangs
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

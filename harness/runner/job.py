@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from math import comb
 from typing import Any, NamedTuple
 
 from packaging.version import InvalidVersion, Version
@@ -116,3 +117,10 @@ class Job:
     """Each pair is one resizer, now and before."""
     map_lengths: tuple[int, ...] = ()
     """Those of the size maps, if there are to be any."""
+
+    @cached_property
+    def all_paired(self) -> list[int]:
+        """The subjects that are in pairs, if there are more than two and each is paired with every other."""
+        pairs = [(first, second) for first, second in self.comparisons if second is not None and second != BACKWARD]
+        members = sorted({number for pair in pairs for number in pair})
+        return members if len(members) > 2 and len(pairs) >= comb(len(members), 2) else []

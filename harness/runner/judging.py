@@ -18,8 +18,8 @@ def compare_all(calls: Calls, trial: Trial, outputs: Outputs) -> list[Judgement]
     """In the order of the job's comparisons."""
     job, names, sides = calls.job, calls.names, [judge(trial, *output) for output in outputs]
     pairs, judged = Pairs(trial, sides, names), []
-    if len(job.comparisons) > 2 * len(sides):
-        pairs.measure_all()
+    if job.all_paired:
+        pairs.measure_among(job.all_paired)
     unsteady = _unsteady(calls, trial, sides) if trial.case.layout and not job.drift else {}
     for first, second in job.comparisons:
         if second is None:

@@ -55,7 +55,7 @@ def _attempts(
         if detail := subject.no_such_call(trial.kind):
             outcome = "no such call"
         else:
-            output = processes.for_call(subject.resizer, program.code, True).call(program.code, trial.image, case)
+            output = processes.for_call(subject.resizer, program.code, risky=True).call(program.code, trial.image, case)
             judgement = judge(trial, program.expectation, output).judgement
             detail, known = judgement.cause, judgement.known
             if isinstance(output, Failure) and output.verdict != "bug":

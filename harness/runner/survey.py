@@ -55,7 +55,7 @@ def _with_files(pool: Pool, subject: Subject, found: Survey) -> None:
     if problems:
         more = f"; and {len(problems) - _MOST_FILES_NAMED:,} more" * (len(problems) > _MOST_FILES_NAMED)
         reason = f"{'; '.join(problems[:_MOST_FILES_NAMED])}{more}. Write each output as its manifest lists it."
-        found.unavailable.append(Unavailable(subject.resizer.name, reason, True))
+        found.unavailable.append(Unavailable(subject.resizer.name, reason, asked=True))
     if usable:
         found.subjects.append(replace(subject, exported=frozenset(usable)))
 
