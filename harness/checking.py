@@ -118,6 +118,9 @@ class Run:
             for number, answers in enumerate(queued):
                 for tally in answers:
                     checkpoint.add(number, tally)
+        except (KeyboardInterrupt, SystemExit):
+            checkpoint.interrupt()
+            raise
         except BaseException:
             checkpoint.save()
             raise

@@ -10,6 +10,7 @@ from resizecheck.cases.dtypes import integer_limits
 from resizecheck.engine.judge import SIZE_TIE
 from resizecheck.engine.symptoms import DIRECTIONS
 from resizecheck.results import ADJOINT, PROMISE, Finding, Row
+from resizecheck.runner.giving_up import NOT_RUN
 from resizecheck.runner.job import BACKWARD, Comparison, Job
 from resizecheck.runner.size_map import packed
 from resizecheck.runner.tally import SUM_UNIT, Count, Example, Key, Tally
@@ -70,6 +71,7 @@ def _row(names: tuple[str, str], dtype: str, counts: dict[Key, Count], tally: Ta
         key=lambda each: (
             not each.is_new,
             -VERDICTS.index(each.verdict),
+            f"{NOT_RUN}: " in each.cause,  # after the cases that show the fault
             -each.cases,
             each.cause,
             each.case,

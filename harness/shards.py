@@ -83,7 +83,8 @@ def _checked(loaded: Sequence[tuple[str, Results]]) -> list[Results]:
         if not part.shard:
             raise UsageError(f"{name} is not a shard. Give only results of sweeps with --shard I/N.")
         if other := next((what for what, value in _identity(part).items() if value != _identity(first)[what]), None):
-            raise UsageError(f"{name} has other {other} than {first_name}. Run all shards with the same ones.")
+            which = _differing(_identity(part)[other], _identity(first)[other])
+            raise UsageError(f"{name} has other {other} than {first_name}{which}. Run all shards with the same ones.")
         numbers.append(part.shard["index"])
     count = _identity(first)["shard counts"]
     if twice := [number for number, times in Counter(numbers).items() if times > 1]:
@@ -91,6 +92,13 @@ def _checked(loaded: Sequence[tuple[str, Results]]) -> list[Results]:
     if missing := [f"{number}/{count}" for number in range(1, min(count, MOST_SHARDS) + 1) if number not in numbers]:
         raise UsageError(f"these shards are missing: {', '.join(missing)}. Run them, and give their results too.")
     return [part for _, (_, part) in sorted(zip(numbers, loaded, strict=True), key=lambda pair: pair[0])]
+
+
+def _differing(ours: object, theirs: object) -> str:
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return ""
+    key = next(key for key in (*ours, *theirs) if ours.get(key, ...) != theirs.get(key, ...))
+    return f" ({key}: {ours.get(key)} against {theirs.get(key)})"
 
 
 def _identity(part: Results) -> dict[str, Any]:
@@ -101,7 +109,7 @@ def _identity(part: Results) -> dict[str, Any]:
         "shard counts": part.shard["count"],
         "cases or options": part.settings,
         "resizers": [each.name for each in part.resizers],
-        "versions": (part.environment["resizecheck"], libraries),
+        "versions": {"resizecheck": part.environment["resizecheck"], **libraries},
         "code": part.shard["fingerprint"],
     }
 

@@ -86,12 +86,19 @@ def identify_lines(results: Results) -> list[str]:
     found, name = results.identification, results.resizers[0].name
     assert found is not None
     left_out = [f"Left out: {dtype}, on which it gave no image ({why})." for dtype, why in found.left_out.items()]
+    left_out += [
+        f"It gave no image on {counted(finding.cases, f'{row.dtype} case')} ({finding.cause})."
+        for row in results.results
+        if not row.is_pair and row.dtype not in found.left_out
+        for finding in row.findings
+        if finding.verdict == "error"
+    ]
     if not found.fits:
         return [f"{name} follows no convention: {found.summary}. No library call is claimed to match.", *left_out]
     lines = [f"{name} is: {found.summary}.", *(f"{part}: {text}" for part, text in found.parts.items())]
     lines.append(f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on.")
     if found.explained < found.checked:
-        lines[-1] += " resizecheck sweep shows the others, which are bugs under this convention."
+        lines[-1] += " resizecheck sweep shows the others, which are errors, or bugs under this convention."
     lines += [f"Equivalent: {each.name}: {residual(each)}." for each in results.matches if each.equivalent] or [
         "No installed library call is equivalent."
     ]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.text import error, one_line
-from resizecheck.results import ADJOINT, Library, Results, Row
+from resizecheck.results import ADJOINT, Library, ResizerRecord, Results, Row
 
 STYLE = summary.Style(name=one_line, text=one_line)
 _LOG_EVERY = 15.0  # seconds
@@ -32,7 +32,7 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
         nonlocal last
         if done and time.monotonic() - last >= _LOG_EVERY:
             last = time.monotonic()
-            print(f"{done:,} of {total:,} cases", file=sys.stderr, flush=True)
+            print(f"{done:,} of {total:,} done", file=sys.stderr, flush=True)
 
     yield log
 
@@ -56,9 +56,7 @@ def render(results: Results) -> str:
     if results.command == "sweep":
         parts = (summary.family_lines, summary.gradient_lines, summary.known_lines, summary.new_lines)
         lines += [f"- {line}" for part in parts for line in part(results, STYLE)]
-        lines += [
-            f"- {one_line(each.name)} is judged as: {each.convention}." for each in results.resizers if each.is_fitted
-        ]
+        lines += [f"- {one_line(each.name)} is judged as: {each.convention}." for each in _fitted(results)]
         if len(results.resizers) == 1:
             lines += [line for row in results.results for line in row_lines(row)]
         else:
@@ -70,6 +68,12 @@ def render(results: Results) -> str:
         lines += [line for row in results.results for line in row_lines(row)]
         lines += summary.known_lines(results, STYLE)
     return "\n".join([*lines, "", summary.headline(results)])
+
+
+def _fitted(results: Results) -> list[ResizerRecord]:
+    """The functions that gave an image, without which their convention is only a presumption."""
+    answered = {row.subject for row in results.results if set(row.verdicts) - {"error", "unsupported"}}
+    return [each for each in results.resizers if each.is_fitted and each.name in answered]
 
 
 def mismatch_message(results: Results, allowed: Sequence[str]) -> str:

@@ -1,6 +1,8 @@
+import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 
@@ -13,6 +15,18 @@ def cli(tmp_path):
         return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False, **options)
 
     return run
+
+
+@pytest.fixture
+def start_cli(tmp_path):
+    """Starts it so that Ctrl-C reaches it, even if the tests run as a background job, which ignores that."""
+
+    def start(*arguments, **options):
+        command = [sys.executable, "-m", "resizecheck", *map(str, arguments)]
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        return psutil.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path, **options)
+
+    return start
 
 
 @pytest.fixture

@@ -113,3 +113,15 @@ def test_missing_and_misshapen_files_are_named_and_the_others_are_used(tmp_path)
 def test_match_says_so_when_the_resizer_takes_none_of_the_cases(cli):
     ran = cli("match", "pillow:bilinear", "--in=opencv", "--case=8x8:3x5", "--dtype=float64")
     assert (ran.returncode, len(ran.stderr.splitlines()), "takes no float64" in ran.stderr) == (2, 1, True)
+
+
+@pytest.mark.needs("pillow")
+def test_a_function_that_raises_on_one_channel_is_identified_from_the_other_images(cli, tmp_path):
+    (tmp_path / "rgb.py").write_text(
+        "import numpy as np\nfrom PIL import Image\n"
+        "resize = lambda image, size: np.asarray(Image.fromarray(image).resize(size[::-1], Image.BILINEAR))\n"
+    )
+    printed = cli("identify", "py:rgb.py:resize", "--sizes=2,5,9", "--dtype=uint8").stdout
+    assert "Equivalent: pillow:bilinear: uint8 bit-exact" in printed
+    assert "It gave no image on" in printed
+    assert "the channel count is 1" in printed

@@ -3,8 +3,6 @@
 import json
 import os
 import signal
-import subprocess
-import sys
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -41,8 +39,11 @@ def test_a_missing_repeated_or_mismatched_shard_is_refused(shards):
     for given, words in [
         (others, "missing: 1/4"),
         ([first, first, *others], "1/4 is given twice"),
-        ([replace(first, settings=first.settings | {"sizes": "1-14"}), *others], "other cases or options"),
-        ([replace(first, environment=newer), *others], "other versions"),
+        (
+            [replace(first, settings=first.settings | {"sizes": "1-14"}), *others],
+            "other cases or options .*sizes: 1-13 against 1-14",
+        ),
+        ([replace(first, environment=newer), *others], "other versions .*pillow: .* against 99"),
         ([replace(first, shard=None), *others], "not a shard"),
         ([replace(first, shard=first.shard | {"parts": [{}, {}]}), *others], "damaged"),
     ]:
@@ -51,7 +52,7 @@ def test_a_missing_repeated_or_mismatched_shard_is_refused(shards):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
-def test_an_interrupted_sweep_resumes_to_the_same_results(ending, cli, tmp_path):
+def test_an_interrupted_sweep_resumes_to_the_same_results(ending, cli, start_cli, tmp_path):
     arguments = [
         "sweep",
         f"py:{FILE}:waits_at_a_gate",
@@ -62,13 +63,13 @@ def test_an_interrupted_sweep_resumes_to_the_same_results(ending, cli, tmp_path)
         "--jobs=1",
     ]
     environment = os.environ | {"CALL_LOG": str(tmp_path / "calls"), "GATE": str(tmp_path / "gate")}
-    process = subprocess.Popen([sys.executable, "-m", "resizecheck", *arguments], cwd=tmp_path, env=environment)
+    process = start_cli(*arguments, env=environment)
     checkpoint = tmp_path / "resizecheck-report/unfinished-sweep.json"
     while not checkpoint.exists():
         assert process.poll() is None
         time.sleep(0.05)
     process.send_signal(ending)
-    process.wait()
+    assert ("--resume" in process.communicate()[1]) == (ending == signal.SIGINT)
     (tmp_path / "gate").touch()
     assert "other resizers, cases" in cli(*arguments, "--no-ledger", "--resume", env=environment).stderr
 

@@ -54,7 +54,7 @@ def test_a_resizer_that_always_hangs_is_given_up_alike_by_every_worker(tmp_path,
     name, cases = f"py:{FILE}:always_hangs", {"sizes": "1-12", "square": True, "dtypes": "uint8", "channels": 1}
     ((finding,),) = [row.findings for row in resizecheck.sweep(name, timeout=0.3, jobs=2, **cases).results]
     assert finding.cases == 144
-    assert finding.cause.startswith("not run: given up after it failed on every case that was tried (hung: ")
+    assert finding.cause == "given up after it failed on every case that was tried (hung)"
     assert len((tmp_path / "calls").read_text()) == 2 * 3
 
 
@@ -119,12 +119,10 @@ def test_the_parent_imports_no_library_under_test():
     ],
     ids=["Ctrl-C", "cancelled", "killed"],
 )
-def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, function, tmp_path):
+def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, function, start_cli, tmp_path):
     (tmp_path / "report.md").write_text("earlier")
-    command = [sys.executable, "-m", "resizecheck", "sweep", f"py:{FILE}:{function}", "--jobs=1", "--out", tmp_path]
-    parent = psutil.Popen(
-        command, stderr=subprocess.PIPE, text=True, env=os.environ | {"CALL_LOG": str(tmp_path / "calls")}
-    )
+    environment = os.environ | {"CALL_LOG": str(tmp_path / "calls")}
+    parent = start_cli("sweep", f"py:{FILE}:{function}", "--jobs=1", "--out", tmp_path, env=environment)
     while not (tmp_path / "calls").exists():
         assert parent.poll() is None
         time.sleep(0.05)

@@ -92,7 +92,7 @@ class Pairs:
     def _blame(self, one: int, other: int) -> Judgement:
         """The pair takes the verdict of the side at fault. A new fault outranks whatever the other side has."""
         first, second = self._sides[one], self._sides[other]
-        if first.is_faulty and second.is_faulty and _weight(first) == _weight(second):
+        if one != other and first.is_faulty and second.is_faulty and _weight(first) == _weight(second):
             ours, theirs = first.judgement, second.judgement
             cause = f"{self._names[one]}: {ours.cause}; {self._names[other]}: {theirs.cause}"
             known = tuple(dict.fromkeys(ours.known + theirs.known))

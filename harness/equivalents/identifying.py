@@ -65,7 +65,7 @@ def _identification(run: Run, job: Job, taken: list[Row], rows: list[Row]) -> Id
     job, subject = replace(job, dtypes=tuple(row.dtype for row in taken)), run.subjects[0]
     conventions = {row.dtype: subject.convention(Kind(row.dtype)) for row in taken}
     convention = conventions.get("float32", conventions[taken[-1].dtype])
-    if explained <= checked / 2:
+    if explained <= (checked - sum(row.verdicts.get("error", 0) for row in taken)) / 2:  # of the images that it gave
         (obstacle,) = run.pool.map([Task("obstacle", (job,), IMPORT_SECONDS)])
         return Identification(False, obstacle or _NO_FIT, {}, checked, explained, left_out)
     picks = convention.kernel in ("nearest", "box") and not convention.antialias
@@ -82,7 +82,7 @@ def _identification(run: Run, job: Job, taken: list[Row], rows: list[Row]) -> Id
         "rounding": "; ".join(f"{row.dtype}: {_rounding(conventions[row.dtype], row)}" for row in taken),
     }
     if picks:
-        once = replace(job, dtypes=job.dtypes[-1:], channels=job.channels[:1])
+        once = replace(job, dtypes=job.dtypes[-1:])
         (parts["ties"],) = run.pool.map([Task("tie_rule", (once, run.cases[:_MOST_TIE_CASES]), IMPORT_SECONDS)])
     elif convention.kernel in ("box", "gaussian", "narrow_gaussian"):
         parts["ties"] = "a pixel exactly on the kernel's end may count or not"

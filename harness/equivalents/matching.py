@@ -80,6 +80,8 @@ def _equivalent(
     verdicts = sum(by_dtype.values(), Counter[str]())
     causes = Counter[str]()
     for finding in (finding for row in rows for finding in row.findings if finding.verdict not in _SAME):
+        if finding.verdict == "error" and finding.cause.startswith(f"{rows[0].subject}: "):
+            continue  # the subject's own, which says nothing about the candidate
         # A cause that parts the two conventions says more than a failure on some dtype.
         causes[finding.cause] += (finding.cases if finding.verdict in VERDICTS[:6] else 1) * (
             finding.verdict in verdicts

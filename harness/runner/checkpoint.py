@@ -47,6 +47,11 @@ class Checkpoint:
                 write_files({self._file: json.dumps({"fingerprint": self._fingerprint, "passes": passes})})
         self._due = time.monotonic() + max((time.process_time() - started) / _SAVING_SHARE, _LEAST_SECONDS)
 
+    def interrupt(self) -> None:
+        self.save()
+        if self._file and self._file.exists() and any(done for done, _ in self.passes):
+            log.info("The progress so far is saved. The same command with --resume goes on from there.")
+
     def _read(self, file: Path) -> None:
         try:
             data = json.loads(file.read_bytes())

@@ -11,6 +11,7 @@ from resizecheck.engine.arrays import Image
 from resizecheck.engine.judge import Failure
 from resizecheck.runner.child import STOPPED
 
+NOT_RUN = "not run"
 _CRASHES_IN_A_ROW = 25
 _MOST_STOPS = 24
 _ORDINARY_LENGTHS = ((12, 8), (8, 12))
@@ -39,17 +40,19 @@ class Record:
     def call(self, code: Code, image: Image, case: Case, attempt: Attempt) -> Image | Failure:
         kind = code, dtype_name(image.dtype), image.shape[-1]
         if reason := self._given_up.get(kind) or self._given_up.get(code.setup):
-            return Failure("error", f"not run: given up after {reason}", crashed=True)
+            return Failure("error", reason, crashed=True)
         outcome = attempt(image, case)
         if not (isinstance(outcome, Failure) and outcome.crashed):
             self._answered[kind], self._in_a_row[kind] = case, 0
             return outcome
         self._in_a_row[kind] += 1
-        self._stops[code.setup] += outcome.cause.startswith(STOPPED)
+        stopped = outcome.cause.startswith(STOPPED)
+        self._stops[code.setup] += stopped
+        how = outcome.cause.partition(":")[0] if stopped else outcome.cause  # without the limit, which varies
         if self._stops[code.setup] >= _MOST_STOPS:
-            self._given_up[code.setup] = f"it had to be stopped {_MOST_STOPS} times ({outcome.cause})"
+            self._given_up[code.setup] = f"{NOT_RUN}: given up after it had to be stopped {_MOST_STOPS} times ({how})"
         elif self._is_in_doubt(kind, image, case) and not self._answers_another(kind, case, attempt):
-            self._given_up[kind] = f"it failed on every case that was tried ({outcome.cause})"
+            self._given_up[kind] = f"given up after it failed on every case that was tried ({how})"
         return outcome
 
     def _is_in_doubt(self, kind: _Kind, image: Image, case: Case) -> bool:
