@@ -135,3 +135,10 @@ def test_entries_for_long_axes_predict_scale_factors_and_borderline_shares_too()
     results = resizecheck.sweep(["dali:nn", "opencv:area"], cases=["1500x4@0.7777", "1001x3:1000x3"], channels=1)
     assert results.exit_status == 0
     assert {bug.key for bug in results.known_bugs} == {"dali-nearest-drift", "opencv-area-slivers"}
+
+
+@pytest.mark.needs("opencv", "onnxruntime")
+def test_an_output_that_overflows_is_not_called_equal_to_the_right_one():
+    names = "opencv:linear_exact", "onnxruntime:linear"
+    (row,) = resizecheck.compare(*names, cases="1x3:1x1", dtypes="int32", channels=1).results
+    assert (row.verdicts, row.findings[0].known_bugs) == ({"bug": 1}, ["onnxruntime-int32-overflow"])
