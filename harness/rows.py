@@ -11,7 +11,7 @@ from resizecheck.engine.judge import SIZE_TIE
 from resizecheck.engine.symptoms import DIRECTIONS
 from resizecheck.results import ADJOINT, PROMISE, Finding, Row
 from resizecheck.runner.giving_up import NOT_RUN
-from resizecheck.runner.job import BACKWARD, Comparison, Job
+from resizecheck.runner.job import BACKWARD, Comparison, Job, subjects_of
 from resizecheck.runner.size_map import packed
 from resizecheck.runner.tally import SUM_UNIT, Count, Example, Key, Tally
 from resizecheck.scripts import digits_for, script_for
@@ -39,7 +39,7 @@ def script_writer(job: Job) -> Scripts:
     def script(key: Key, example: Example) -> str:
         if key.verdict in ("exact", "unsupported"):
             return ""
-        subjects = [job.subjects[number] for number in key.comparison if number is not None and number != BACKWARD]
+        subjects = [job.subjects[number] for number in subjects_of(key.comparison)]
         return script_for(subjects, key.dtype, example, gradient=key.comparison[1] == BACKWARD)
 
     return script

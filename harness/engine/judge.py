@@ -184,7 +184,7 @@ def _on_empty(trial: Trial, expectation: Expectation, output: Image) -> Judgemen
 def to_input_units(trial: Trial, convention: Convention, output: Image) -> Floats:
     """Colours that were weighted by alpha are judged so weighted, since at alpha 0 they are lost."""
     values = planar(output) * trial.limits[1] if convention.unit_range else trial.shared(output)
-    return premultiply(values) if trial.has_alpha and convention.premultiplied else values
+    return premultiply(values) if trial.premultiplies(convention) else values
 
 
 def faulty_plans(trial: Trial, plan: Plan, faults: tuple[Fault, ...]) -> Iterator[tuple[tuple[Fault, ...], Plan]]:

@@ -161,7 +161,7 @@ def _shares_faults(trial: Trial, faulty: Side, other: Side) -> Match | None:
     assert other.match is not None
     assert other.values is not None
     keys = faulty.judgement.known
-    if other.judgement.known and not set(other.judgement.known) <= set(keys):
+    if not set(other.judgement.known) <= set(keys):
         return None
     ours, theirs = faulty.match.plan, other.match.plan
     # What is a fault on one side can be the convention that was asked for on the other.

@@ -84,18 +84,13 @@ class LocalCaller(Caller):
 
     def call_each(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure]:
         if not code.batch:
-            return super().call_each(code, trials) if code.fragile or self.load(code) else self._call_all(code, trials)
+            return super().call_each(code, trials)
         together = code._replace(body=code.batch)
         outcomes: list[Image | Failure] = []
         for start in range(0, len(trials), BATCH):
             batch = trials[start : start + BATCH]
             outcomes += self._call_batch(together, batch) or super().call_each(code, batch)
         return outcomes
-
-    def _call_all(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure]:
-        """Without `call`'s checks, for code that is loaded and stays so."""
-        call, number = self._host.call, self._numbers[code]
-        return _outcomes([call(number, trial.image, trial.case.size, trial.case.scale) for trial in trials])
 
     def _call_batch(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure] | None:
         if self.load(code):
@@ -105,7 +100,7 @@ class LocalCaller(Caller):
         if outcome != "ok":
             self._spoil(code)
             return None
-        return _outcomes(answers)
+        return [detail if outcome == "ok" else Failure(outcome, detail) for outcome, detail in answers]
 
     def _imports(self, libraries: Libraries) -> tuple[str, Any]:
         return self._host.describe_imports(libraries)
@@ -115,7 +110,3 @@ class LocalCaller(Caller):
 
     def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> tuple[str, Any]:
         return self._host.call(self._numbers[code], image, case.size, case.scale, gradient)
-
-
-def _outcomes(answers: Sequence[tuple[str, Any]]) -> list[Image | Failure]:
-    return [detail if outcome == "ok" else Failure(outcome, detail) for outcome, detail in answers]

@@ -6,7 +6,7 @@ A worker takes one family at a time. Its arrays then stay in the processor's cac
 from dataclasses import replace
 from typing import NamedTuple
 
-from resizecheck.runner.job import BACKWARD, USUAL, Comparison, Job
+from resizecheck.runner.job import USUAL, Comparison, Job, subjects_of
 
 
 class Family(NamedTuple):
@@ -20,7 +20,7 @@ def families_of(job: Job) -> list[Family]:
     """Subjects stay together if they have one kernel, or if a comparison joins their kernels."""
     kernels = [subject.convention(USUAL).kernel for subject in job.subjects]
     for comparison in job.comparisons:
-        joined = [kernels[number] for number in _subjects(comparison)]
+        joined = [kernels[number] for number in subjects_of(comparison)]
         kernels = [joined[0] if kernel in joined else kernel for kernel in kernels]
     groups: dict[str, list[Comparison]] = {}
     for comparison in job.comparisons:
@@ -28,12 +28,8 @@ def families_of(job: Job) -> list[Family]:
     return [_family(job, tuple(comparisons)) for comparisons in groups.values()]
 
 
-def _subjects(comparison: Comparison) -> list[int]:
-    return [number for number in comparison if number is not None and number != BACKWARD]
-
-
 def _family(job: Job, comparisons: tuple[Comparison, ...]) -> Family:
-    members = sorted({number for comparison in comparisons for number in _subjects(comparison)})
+    members = sorted({number for comparison in comparisons for number in subjects_of(comparison)})
     renumbered = tuple(
         (members.index(first), members.index(second) if second in members else second) for first, second in comparisons
     )

@@ -15,7 +15,8 @@ from resizecheck.runner.giving_up import Record
 from resizecheck.runner.host import pack, unpack
 from resizecheck.runner.limits import IMPORT_SECONDS, memory_allowed, seconds_allowed
 
-_SHORT_WAIT = _TIMING_SECONDS = 2.0
+_SHORT_WAIT = 2.0
+_TIMING_SECONDS = 2.0
 
 
 class IsolatedCaller(Caller):

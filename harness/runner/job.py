@@ -106,6 +106,10 @@ Comparison = tuple[int, int | None]
 BACKWARD = -1
 
 
+def subjects_of(comparison: Comparison) -> list[int]:
+    return [number for number in comparison if number is not None and number != BACKWARD]
+
+
 @dataclass(frozen=True)
 class Job:
     subjects: tuple[Subject, ...]
@@ -121,6 +125,6 @@ class Job:
     @cached_property
     def all_paired(self) -> list[int]:
         """The subjects that are in pairs, if there are more than two and each is paired with every other."""
-        pairs = [(first, second) for first, second in self.comparisons if second is not None and second != BACKWARD]
+        pairs = [numbers for numbers in map(subjects_of, self.comparisons) if len(numbers) == 2]
         members = sorted({number for pair in pairs for number in pair})
         return members if len(members) > 2 and len(pairs) >= comb(len(members), 2) else []

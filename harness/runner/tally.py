@@ -141,8 +141,7 @@ class ChunkTally:
         for outcomes, judgement in zip(self._running[trial.dtype], judged, strict=True):
             verdict, cause, known = judgement.verdict, judgement.cause, judgement.known
             new_bug = verdict == "bug" and not known
-            fails = new_bug or verdict == "error"
-            if fails and (judgement.actual is None or not new_bug):
+            if verdict == "error" or (new_bug and judgement.actual is None):
                 # Messages that differ only in sizes are one finding.
                 cause = _NUMBER.sub("N", cause)
             # An approximate old value says nothing about a change by rounding, so any exact one is a better example.
@@ -153,7 +152,7 @@ class ChunkTally:
                 running = outcomes[outcome] = _Running(rank, judgement, case, traits | judgement.traits)
             elif rank < running.rank:
                 running.rank, running.judgement, running.case = rank, judgement, case
-            if fails:
+            if new_bug or verdict == "error":
                 running.traits &= traits | judgement.traits
             largest, absolute, signed, values = judgement.difference
             running.cases += 1
