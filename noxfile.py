@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 import nox
@@ -49,19 +48,8 @@ def lint(session):
 
 @nox.session
 def types(session):
-    """Strict mypy on the source, laid out as it is installed."""
-    with tempfile.TemporaryDirectory() as folder:
-        package = shutil.copytree(ROOT / "harness", Path(folder, "resizecheck"))
-        for name in ("adapters", "cases", "reports"):
-            shutil.copytree(ROOT / name, package / name)
-        with session.chdir(folder):
-            python(
-                session,
-                "mypy",
-                f"--config-file={ROOT / 'pyproject.toml'}",
-                f"--cache-dir={ROOT / '.mypy_cache'}",
-                "resizecheck",
-            )
+    """Strict mypy on the source."""
+    python(session, "mypy")
 
 
 @nox.session
@@ -80,7 +68,7 @@ def report(session):
 @nox.session
 def bugs(session):
     """Write docs/known-bugs.md from the ledger, running each entry's example."""
-    python(session, "resizecheck.ledger.page", ROOT / "docs" / "known-bugs.md")
+    session.run(sys.executable, "docs/generate/known_bugs.py", ROOT / "docs" / "known-bugs.md")
 
 
 @nox.session
@@ -89,13 +77,13 @@ def tables(session):
     python(session, "resizecheck", "support", "--out=resizecheck-report/support")
     text = Path("resizecheck-report/support/report.md").read_text()
     (ROOT / "docs" / "support.md").write_text(SUPPORT + text[text.index("| input") : text.index("\n## Terms")])
-    python(session, "resizecheck.equivalents.pages", ROOT / "docs")
+    session.run(sys.executable, "docs/generate/equivalents.py", ROOT / "docs")
 
 
 @nox.session
 def history(session):
     """Write docs/nearest-history.md: the nearest table on the libraries of 2021, beside today's."""
-    from resizecheck.releases.interpreters import cache_folder, installed_pythons
+    from resizecheck.session.interpreters import cache_folder, installed_pythons
 
     environment, out = cache_folder() / "2021", ROOT / "resizecheck-report"
     python(

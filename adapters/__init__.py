@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 
 from resizecheck.adapters import dali, onnxruntime, opencv, pillow, scipy, skimage, tensorflow, tf1, torch, torchvision
 from resizecheck.adapters.interface import Adapter, Call, Code, Option
-from resizecheck.errors import UsageError, fold
+from resizecheck.base.errors import UsageError, fold
 
 __all__ = ["Adapter", "Call", "Code", "Option", "registry"]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from resizecheck.adapters.interface import Code
-from resizecheck.errors import UsageError
+from resizecheck.base.errors import UsageError
 
 ResizeFunction = Callable[[Any, tuple[int, int]], Any]
 
@@ -28,7 +28,7 @@ import importlib, sys
 sys.path.insert(0, '')
 function = importlib.import_module({module!r}).{function}"""
 
-FROM_FILES = "from resizecheck.images.exchange import outputs_in\n\nfunction = outputs_in({!r})"
+FROM_FILES = "from resizecheck.commands.export import outputs_in\n\nfunction = outputs_in({!r})"
 
 _CHECK = "\nif not callable(function):\n    raise TypeError('it is not a function')"
 

@@ -24,12 +24,12 @@ from whole_run import measure
 from resizecheck.adapters import default_libraries
 from resizecheck.adapters.interface import BATCH
 from resizecheck.cases.selection import select
-from resizecheck.checking import start
-from resizecheck.engine.reference import Kind
-from resizecheck.names import expand
-from resizecheck.options import Running
+from resizecheck.commands.sweep import rescale_pass
+from resizecheck.oracles.input_image import Kind
+from resizecheck.resizers.names import expand
 from resizecheck.runner.job import Job
-from resizecheck.sweeping import rescale_pass
+from resizecheck.session.options import Running
+from resizecheck.session.session import start
 
 BARE = f"""\
 import pickle, sys, textwrap, warnings

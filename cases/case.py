@@ -4,7 +4,7 @@ import re
 from math import isfinite, prod
 from typing import NamedTuple
 
-from resizecheck.errors import UsageError, choose
+from resizecheck.base.errors import UsageError, choose
 
 Size = tuple[int, ...]
 """Height and width; a signal has only a width, and a volume has a depth first."""

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from resizecheck.errors import UsageError, choose
+from resizecheck.base.errors import UsageError, choose
 
 INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "int64")
 FLOATS = ("float16", "bfloat16", "float32", "float64")

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from resizecheck.base.errors import UsageError, choose
 from resizecheck.cases.dtypes import DTYPES, FLOATS, is_available
 from resizecheck.cases.selection import Selection, select
-from resizecheck.errors import UsageError, choose
 
 
 class Stage(NamedTuple):

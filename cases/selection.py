@@ -7,9 +7,9 @@ from hashlib import blake2b
 from itertools import product
 from typing import Any, TypeVar
 
+from resizecheck.base.errors import UsageError, choose, fold
 from resizecheck.cases.case import LAYOUTS, MAX_LENGTH, VALUES, Case, parse_scale, spell_scale
 from resizecheck.cases.dtypes import DEFAULT_DTYPES, DTYPES, FLOATS, choose_dtype, is_available
-from resizecheck.errors import UsageError, choose, fold
 
 DEFAULT_SIZES = "1-100"
 QUICK_SIZES = "1-4,6,8,13,26,32,34,47,98"

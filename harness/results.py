@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from resizecheck.verdicts import FAILURES, worst
+from resizecheck.base.verdicts import FAILURES, worst
 
 FORMAT = 1
 PROMISE = "promise"

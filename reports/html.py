@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
+from resizecheck.base.verdicts import FAILURES
 from resizecheck.reports import drift, summary
 from resizecheck.reports.colours import COLOURS, DARK
 from resizecheck.reports.text import error
 from resizecheck.results import ADJOINT, MAP_VERDICTS, PROMISE, Results, Row
-from resizecheck.verdicts import FAILURES
 
 _STYLE = summary.Style(name=str, text=str)
 

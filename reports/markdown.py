@@ -3,12 +3,12 @@
 from collections import Counter
 from typing import Any
 
-from resizecheck.errors import UsageError
+from resizecheck.base.errors import UsageError
+from resizecheck.base.verdicts import FAILURES, VERDICTS
 from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
 from resizecheck.results import ADJOINT, PROMISE, Finding, Results, Row
-from resizecheck.verdicts import FAILURES, VERDICTS
 
 STYLE = summary.Style(name=code, text=plain)
 

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from resizecheck.base.verdicts import FAILURES, VERDICTS, worst
 from resizecheck.reports.text import counted, number
 from resizecheck.results import ADJOINT, PROMISE, Finding, Results, Row
-from resizecheck.verdicts import FAILURES, VERDICTS, worst
 
 _CLOSE = VERDICTS[:3]
 _MOST_NEW = 8

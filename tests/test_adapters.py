@@ -12,8 +12,8 @@ import resizecheck
 from resizecheck.adapters import registry
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.engine.reference import Kind, Trial
-from resizecheck.names import expand, parse
+from resizecheck.oracles.input_image import Kind, Trial
+from resizecheck.resizers.names import expand, parse
 from resizecheck.runner.callers import LocalCaller
 from resizecheck.runner.job import Subject
 

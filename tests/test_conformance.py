@@ -10,8 +10,8 @@ import pytest
 import resizecheck
 from resizecheck.adapters import registry
 from resizecheck.cases.dtypes import DEFAULT_DTYPES
-from resizecheck.names import expand
 from resizecheck.reports.summary import example
+from resizecheck.resizers.names import expand
 
 
 def libraries_of(config):

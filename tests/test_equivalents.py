@@ -12,7 +12,7 @@ import pytest
 import resizecheck
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.images.png import png_bytes
+from resizecheck.cases.png import png_bytes
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
 DOCS = Path(__file__).parent.parent / "docs"

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import resizecheck
-from resizecheck.images.decoding import decode
-from resizecheck.images.explaining import parse_size
-from resizecheck.images.png import png_bytes
+from resizecheck.cases.image_files import decode
+from resizecheck.cases.png import png_bytes
+from resizecheck.commands.explain import parse_size
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
 NOISE = np.random.default_rng(0).integers(0, 65536, (40, 30, 4), dtype=np.uint16)

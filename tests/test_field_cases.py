@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import resizecheck
+from resizecheck.base.verdicts import worst
 from resizecheck.cases import Case
-from resizecheck.engine.judge import judge
-from resizecheck.engine.pairs import Pairs
-from resizecheck.engine.reference import Trial
-from resizecheck.names import parse
+from resizecheck.judge.output import judge
+from resizecheck.judge.pairs import Pairs
+from resizecheck.oracles.input_image import Trial
+from resizecheck.resizers.names import parse
 from resizecheck.runner.callers import LocalCaller
 from resizecheck.runner.job import Subject
-from resizecheck.verdicts import worst
 
 
 @cache

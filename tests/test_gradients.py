@@ -10,9 +10,9 @@ import resizecheck
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for, upstream_for
 from resizecheck.convention import Convention
-from resizecheck.engine.adjoint import judge_adjoint
-from resizecheck.engine.judge import Expectation, judge
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.gradients import judge_adjoint
+from resizecheck.judge.output import Expectation, judge
+from resizecheck.oracles.input_image import Trial
 
 
 def matrix(source, target):

@@ -4,20 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from resizecheck.cases import Case
 from resizecheck.convention import Arithmetic, Convention
-from resizecheck.engine.axis import build_axis
-from resizecheck.engine.borders import BORDERS
-from resizecheck.engine.grids import Span
-from resizecheck.engine.judge import Expectation, judge
-from resizecheck.engine.kernels import KERNELS
-from resizecheck.engine.pairs import Pairs
-from resizecheck.engine.reference import Trial
-from resizecheck.engine.sampling import Rule
-from resizecheck.engine.swaps import _axis_swaps
+from resizecheck.judge.output import Expectation, judge
+from resizecheck.judge.pairs import Pairs
+from resizecheck.judge.swaps import _axis_swaps
+from resizecheck.oracles.axis import build_axis
+from resizecheck.oracles.input_image import Trial
+from resizecheck.reference.borders import BORDERS
+from resizecheck.reference.grids import Span
+from resizecheck.reference.kernels import KERNELS
+from resizecheck.reference.sampling import Rule
 
 NEAREST, BOX = Convention("nearest"), Convention("box", antialias=True, border="drop")
 

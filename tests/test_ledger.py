@@ -9,13 +9,13 @@ from packaging.version import Version
 import resizecheck
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.engine.judge import Failure, judge
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.output import Failure, judge
 from resizecheck.ledger import LEDGER, known_bugs
-from resizecheck.names import parse
-from resizecheck.rows import build_rows
+from resizecheck.oracles.input_image import Trial
+from resizecheck.resizers.names import parse
 from resizecheck.runner.callers import LocalCaller
 from resizecheck.runner.job import Job, Subject
+from resizecheck.runner.rows import build_rows
 from resizecheck.runner.worker import Worker
 
 BUGS = [pytest.param(bug, id=bug.fault.key, marks=pytest.mark.needs(bug.scopes[0].library)) for bug in LEDGER]

@@ -1,12 +1,11 @@
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from resizecheck import UsageError
 from resizecheck.adapters import registry
-from resizecheck.names import expand, parse
+from resizecheck.resizers.names import expand, parse
 
 
 @pytest.mark.parametrize(

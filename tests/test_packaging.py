@@ -13,7 +13,7 @@ ROOT = Path(__file__).parent.parent
 @pytest.mark.needs("pillow")
 def test_a_wheel_adds_one_import_name_and_runs_from_another_folder(tmp_path):
     for name in ("harness", "adapters", "cases", "reports"):
-        shutil.copytree(ROOT / name, tmp_path / "source" / name)
+        shutil.copytree(ROOT / name, tmp_path / "source" / name, symlinks=True)
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, tmp_path / "source")
     build = [

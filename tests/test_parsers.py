@@ -5,17 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from resizecheck import UsageError, load_results
 from resizecheck.cases.selection import select
-from resizecheck.images.explaining import parse_size
-from resizecheck.names import expand, parse
-from resizecheck.options import split_options
+from resizecheck.commands.explain import parse_size
+from resizecheck.commands.merge import parse_shard
 from resizecheck.pins.store import read_pins
-from resizecheck.settings import find_settings
-from resizecheck.shards import parse_shard
+from resizecheck.resizers.names import expand, parse
+from resizecheck.session.options import split_options
+from resizecheck.session.settings import find_settings
 
 FIXTURES = Path(__file__).parent / "fixtures"
 LIBRARIES = ["pillow", "torch", "onnxruntime", "scipy", "py", "files"]

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import resizecheck
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.pins import recording
+from resizecheck.commands import pin_recording as recording
 from resizecheck.pins.digests import PRIME, Digests
 from resizecheck.pins.store import pins_text, read_pins
 

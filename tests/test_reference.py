@@ -5,16 +5,15 @@ from math import ceil, floor
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.convention import Convention
-from resizecheck.engine.kernels import KERNELS, kernel_named
-from resizecheck.engine.plan import plan_for
-from resizecheck.engine.reference import Route, Trial
-from resizecheck.engine.sizing import output_sizes
+from resizecheck.oracles.input_image import Route, Trial
+from resizecheck.oracles.prediction import plan_for
+from resizecheck.reference.kernels import KERNELS, kernel_named
+from resizecheck.reference.sizing import output_sizes
 
 HALF = F(1, 2)
 

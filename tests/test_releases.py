@@ -6,9 +6,9 @@ import sys
 import pytest
 
 import resizecheck
-from resizecheck.releases import history
-from resizecheck.releases.environments import NotInstallableError
-from resizecheck.releases.interpreters import cache_folder, installed_pythons
+from resizecheck.commands import upgrade as history
+from resizecheck.session.environments import NotInstallableError
+from resizecheck.session.interpreters import cache_folder, installed_pythons
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or sys.version_info >= (3, 14),

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 import resizecheck
-from resizecheck.files import write_files
+from resizecheck.base.files import write_files
 
 NEAREST = [
     "torch:nearest",

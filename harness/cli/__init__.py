@@ -7,8 +7,8 @@ from typing import NoReturn
 
 import typer
 
+from resizecheck.base.errors import UsageError
 from resizecheck.cli.commands import app
-from resizecheck.errors import UsageError
 
 
 def main() -> NoReturn:

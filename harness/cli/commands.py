@@ -12,6 +12,7 @@ import typer
 from typer import Argument, Option
 
 import resizecheck
+from resizecheck.base.errors import UsageError
 from resizecheck.cli.shared import (
     Allow,
     AsJson,
@@ -25,8 +26,7 @@ from resizecheck.cli.shared import (
     given,
     with_shared_options,
 )
-from resizecheck.errors import UsageError
-from resizecheck.settings import Settings, find_settings
+from resizecheck.session.settings import Settings, find_settings
 
 if TYPE_CHECKING:
     from resizecheck.results import Results
@@ -228,8 +228,8 @@ def _pin(
     **options: Any,
 ) -> None:
     """Record resizers' behaviour, and leave other pins alone."""
-    from resizecheck.options import CASE_OPTIONS
     from resizecheck.results import FORMAT
+    from resizecheck.session.options import CASE_OPTIONS
 
     settings, typed = _settings(pins), given(options)
     if remove:
@@ -305,7 +305,7 @@ def _report(
     out: Annotated[Path | None, Option(metavar="DIR", help="Write the report there in place of printing it.")] = None,
 ) -> None:
     """Render a report again from its JSON, or several sweeps' nearest tables side by side."""
-    from resizecheck.files import write_files
+    from resizecheck.base.files import write_files
     from resizecheck.reports.markdown import render
     from resizecheck.reports.nearest_table import side_by_side
 

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from resizecheck.engine.arrays import Image
-from resizecheck.engine.judge import Fault
-from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Trial
+from resizecheck.base.arrays import Image
+from resizecheck.judge.output import Fault
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.prediction import Plan
 
 _ORDERS = tuple(f"order{order}" for order in range(6))
 

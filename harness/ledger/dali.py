@@ -6,13 +6,13 @@ from math import exp
 
 import numpy as np
 
-from resizecheck.engine.axis import Axis, build_axis
-from resizecheck.engine.grids import GRIDS, Span
-from resizecheck.engine.judge import Fault
-from resizecheck.engine.kernels import kernel_named
-from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.output import Fault
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.oracles.axis import Axis, build_axis
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.prediction import Plan
+from resizecheck.reference.grids import GRIDS, Span
+from resizecheck.reference.kernels import kernel_named
 
 _MOST_TAPS = 8192
 _INTERPOLATING = ("linear", "triangular", "cubic", "lanczos3")

@@ -7,8 +7,8 @@ from packaging.specifiers import SpecifierSet
 
 from resizecheck.adapters import registry
 from resizecheck.adapters.interface import Call, Value
-from resizecheck.engine.judge import Fault
-from resizecheck.names import Resizer
+from resizecheck.judge.output import Fault
+from resizecheck.resizers.names import Resizer
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """The `nearest` that torch and torchvision took over from OpenCV."""
 
-from resizecheck.engine.judge import Fault
-from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.output import Fault
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.prediction import Plan
 
 
 def _from_left_edge(plan: Plan, trial: Trial) -> Plan:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from resizecheck.engine.arrays import Floats
-from resizecheck.engine.judge import Fault
-from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Trial
+from resizecheck.base.arrays import Floats
+from resizecheck.judge.output import Fault
 from resizecheck.ledger.casts import overflows
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.prediction import Plan
 
 _DIVIDING = {
     "coordinate_transformation_mode": ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric")

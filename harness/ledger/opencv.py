@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from resizecheck.engine.arrays import Floats, Indices
-from resizecheck.engine.axis import Axis
-from resizecheck.engine.caches import remembered
-from resizecheck.engine.judge import Fault
-from resizecheck.engine.matching import Match
-from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Trial
+from resizecheck.base.arrays import Floats, Indices
+from resizecheck.judge.output import Fault
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.oracles.axis import Axis
+from resizecheck.oracles.caches import remembered
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.matching import Match
+from resizecheck.oracles.prediction import Plan
 
 _SLIVER = 1e-3
 

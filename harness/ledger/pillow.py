@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from resizecheck.engine.arrays import Floats
-from resizecheck.engine.judge import FROM_NOTHING, Fault
-from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Trial
+from resizecheck.base.arrays import Floats
+from resizecheck.judge.output import FROM_NOTHING, Fault
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.prediction import Plan
 
 
 def _may_lose_tied_pixels(plan: Plan, trial: Trial) -> Plan | None:

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from resizecheck.adapters.scipy import POLES
-from resizecheck.engine.axis import Axis
-from resizecheck.engine.judge import Fault
-from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.output import Fault
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.oracles.axis import Axis
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.prediction import Plan
 
 _ORDERS = tuple(f"order{order}" for order in range(6))
 

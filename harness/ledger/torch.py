@@ -5,12 +5,12 @@ from fractions import Fraction
 import numpy as np
 
 from resizecheck.adapters.interface import Value
-from resizecheck.engine.axis import Axis, build_axis
-from resizecheck.engine.grids import Span, positions
-from resizecheck.engine.judge import Fault
-from resizecheck.engine.plan import Plan
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.output import Fault
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.oracles.axis import Axis, build_axis
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.prediction import Plan
+from resizecheck.reference.grids import Span, positions
 
 _FILTERS = ("bilinear", "bicubic", "lanczos")
 _SCALE_AS_GIVEN = {"recompute_scale_factor": (False,), "align_corners": (False,)}

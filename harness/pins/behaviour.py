@@ -10,17 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.base.arrays import Floats, Indices
 from resizecheck.cases.dtypes import integer_limits, numpy_dtype
 from resizecheck.convention import Convention
-from resizecheck.engine.arrays import Floats, Indices
-from resizecheck.engine.axis import Axis
-from resizecheck.engine.bounds import bound_on
-from resizecheck.engine.differences import Difference, measure
-from resizecheck.engine.judge import Expectation, Judgement, Side, faulty_plans, known_judgement
-from resizecheck.engine.matching import Match, fits_route
-from resizecheck.engine.plan import Plan, plan_for
-from resizecheck.engine.reference import Route, Trial
+from resizecheck.judge.output import Expectation, Judgement, Side, faulty_plans, known_judgement
 from resizecheck.ledger import LEDGER
+from resizecheck.oracles.axis import Axis
+from resizecheck.oracles.bounds import bound_on
+from resizecheck.oracles.differences import Difference, measure
+from resizecheck.oracles.input_image import Route, Trial
+from resizecheck.oracles.matching import Match, fits_route
+from resizecheck.oracles.prediction import Plan, plan_for
 
 _OPEN_WITHIN = 2.0**-22  # times the length: how near a dividing line a position has to be for its pick to be recorded
 _FAULTS = {bug.fault.key: bug.fault for bug in LEDGER}

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.engine.arrays import Image, Indices, Mask
-from resizecheck.engine.judge import Failure
+from resizecheck.base.arrays import Image, Indices, Mask
+from resizecheck.judge.output import Failure
 
 PRIME = 2**31 - 1
 GROUP = 512

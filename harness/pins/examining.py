@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.base.arrays import Image, Indices, Mask
 from resizecheck.cases.dtypes import numpy_dtype
 from resizecheck.convention import Convention
-from resizecheck.engine.arrays import Image, Indices, Mask
-from resizecheck.engine.differences import Difference
-from resizecheck.engine.drift import FIXED, judge_drift
-from resizecheck.engine.judge import SIZE_TIE, Expectation, Failure, Judgement, Side, judge
-from resizecheck.engine.matching import fits_route
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.drift import FIXED, judge_drift
+from resizecheck.judge.output import SIZE_TIE, Expectation, Failure, Judgement, Side, judge
+from resizecheck.oracles.differences import Difference
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.matching import fits_route
 from resizecheck.pins.behaviour import Behaviour, rebuild, record
 from resizecheck.pins.digests import digest_of
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from resizecheck.names import FUNCTION, Resizer, parse
 from resizecheck.pins.pin import Pin
+from resizecheck.resizers.names import FUNCTION, Resizer, parse
 from resizecheck.runner.job import Subject
 
 

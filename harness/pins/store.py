@@ -11,10 +11,10 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from resizecheck.base.errors import UsageError
+from resizecheck.base.files import write_files
 from resizecheck.cases.selection import select
 from resizecheck.convention import Arithmetic, Convention
-from resizecheck.errors import UsageError
-from resizecheck.files import write_files
 from resizecheck.pins.digests import Digests
 from resizecheck.pins.pin import Pin, PinnedDtype
 

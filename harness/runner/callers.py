@@ -6,10 +6,10 @@ from typing import Any
 
 from resizecheck.adapters import Adapter, Code
 from resizecheck.adapters.interface import BATCH
+from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
-from resizecheck.engine.arrays import Image
-from resizecheck.engine.judge import Failure
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.output import Failure
+from resizecheck.oracles.input_image import Trial
 from resizecheck.runner.child import STOPPED
 from resizecheck.runner.host import Host
 

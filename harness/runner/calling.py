@@ -6,14 +6,14 @@ from itertools import product
 from typing import Any
 
 from resizecheck.adapters import Code
+from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.engine.arrays import Image
-from resizecheck.engine.caches import forget_all
-from resizecheck.engine.judge import Expectation, Failure
-from resizecheck.engine.reference import Kind, Trial
-from resizecheck.engine.sizing import output_sizes
-from resizecheck.names import Resizer
+from resizecheck.judge.output import Expectation, Failure
+from resizecheck.oracles.caches import forget_all
+from resizecheck.oracles.input_image import Kind, Trial
+from resizecheck.reference.sizing import output_sizes
+from resizecheck.resizers.names import Resizer
 from resizecheck.runner.callers import Caller, LocalCaller
 from resizecheck.runner.isolation import IsolatedCaller
 from resizecheck.runner.job import Job, Program, Subject

@@ -7,8 +7,8 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from resizecheck.errors import UsageError, brief
-from resizecheck.files import write_files
+from resizecheck.base.errors import UsageError, brief
+from resizecheck.base.files import write_files
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tally_json import tally_from_json, tally_to_json
 

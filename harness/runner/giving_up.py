@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 
 from resizecheck.adapters import Code
+from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.cases.dtypes import dtype_name
-from resizecheck.engine.arrays import Image
-from resizecheck.engine.judge import Failure
+from resizecheck.judge.output import Failure
 from resizecheck.runner.child import STOPPED
 
 NOT_RUN = "not run"

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from resizecheck.adapters import Adapter, Code
+from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.cases.content import upstream_for
-from resizecheck.engine.arrays import Image
-from resizecheck.engine.judge import Failure
+from resizecheck.judge.output import Failure
 from resizecheck.runner.callers import LOST, Caller, Libraries
 from resizecheck.runner.child import Child, ChildLostError
 from resizecheck.runner.giving_up import Record

@@ -15,10 +15,10 @@ from resizecheck.adapters.layouts import arrangement
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Convention
-from resizecheck.engine.judge import Expectation
-from resizecheck.engine.reference import Kind
+from resizecheck.judge.output import Expectation
 from resizecheck.ledger import known_bugs
-from resizecheck.names import Resizer
+from resizecheck.oracles.input_image import Kind
+from resizecheck.resizers.names import Resizer
 
 USUAL = Kind()
 

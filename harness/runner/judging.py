@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
+from resizecheck.base.arrays import Image
 from resizecheck.cases.content import image_for, upstream_for
-from resizecheck.engine.adjoint import judge_adjoint
-from resizecheck.engine.arrays import Image
-from resizecheck.engine.drift import judge_drift
-from resizecheck.engine.invariance import dependence
-from resizecheck.engine.judge import Failure, Judgement, Side, judge
-from resizecheck.engine.pairs import Pairs
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.drift import judge_drift
+from resizecheck.judge.gradients import judge_adjoint
+from resizecheck.judge.layouts import dependence
+from resizecheck.judge.output import Failure, Judgement, Side, judge
+from resizecheck.judge.pairs import Pairs
+from resizecheck.oracles.input_image import Trial
 from resizecheck.runner.calling import Calls, Outputs
 from resizecheck.runner.job import BACKWARD
 

@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from types import TracebackType
 from typing import Any, NamedTuple
 
-from resizecheck.errors import UsageError
+from resizecheck.base.errors import UsageError
 from resizecheck.runner.child import Child, ChildLostError
 
 _MOST_BY_DEFAULT = 8  # a worker that holds every library takes about 1.5 GB

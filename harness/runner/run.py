@@ -6,7 +6,7 @@ from typing import Any
 
 from resizecheck.cases import Case
 from resizecheck.convention import Convention
-from resizecheck.engine.fitting import PROBES
+from resizecheck.fit.search import PROBES
 from resizecheck.runner.job import BACKWARD, Job, Subject
 from resizecheck.runner.limits import IMPORT_SECONDS, memory_allowed, seconds_allowed
 from resizecheck.runner.pool import Pool, Task

@@ -7,8 +7,8 @@ from resizecheck.cases import Case
 from resizecheck.cases.case import LAYOUTS
 from resizecheck.cases.content import image_for
 from resizecheck.cases.dtypes import DTYPES, is_available
-from resizecheck.engine.judge import Failure, judge
-from resizecheck.engine.reference import Trial
+from resizecheck.judge.output import Failure, judge
+from resizecheck.oracles.input_image import Trial
 from resizecheck.results import OUTCOMES, Support
 from resizecheck.runner.calling import Processes, refusal_of
 from resizecheck.runner.job import Subject

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from resizecheck.names import Resizer
+from resizecheck.resizers.names import Resizer
 from resizecheck.results import Unavailable
 from resizecheck.runner.job import Subject
 from resizecheck.runner.limits import IMPORT_SECONDS

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resizecheck.cases import Case
-from resizecheck.engine.judge import Judgement
-from resizecheck.engine.reference import Trial
-from resizecheck.engine.symptoms import case_traits, direction
+from resizecheck.judge.output import Judgement
+from resizecheck.judge.symptoms import case_traits, direction
+from resizecheck.oracles.input_image import Trial
 from resizecheck.results import MAP_VERDICTS
 from resizecheck.runner.job import Comparison
 from resizecheck.runner.size_map import cells_of

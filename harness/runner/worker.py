@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from resizecheck.adapters import BUNDLED, registry
+from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
-from resizecheck.engine.arrays import Image
-from resizecheck.engine.fitting import Candidate, Observation, fit
-from resizecheck.engine.judge import Failure
-from resizecheck.engine.reference import Kind, Trial
-from resizecheck.equivalents import probing
-from resizecheck.equivalents.candidates import NEWEST, settings
+from resizecheck.commands import identify_tasks as probing
+from resizecheck.fit.search import Candidate, Observation, fit
+from resizecheck.judge.output import Failure
 from resizecheck.ledger import known_bugs
-from resizecheck.names import Resizer, expand
+from resizecheck.oracles.input_image import Kind, Trial
 from resizecheck.pins.digests import digest_of
 from resizecheck.pins.examining import Pinned, Recorded, examine, explain_change
+from resizecheck.resizers.names import Resizer, expand
+from resizecheck.resizers.screening import NEWEST, settings
 from resizecheck.results import Explanation, Support, Timing
 from resizecheck.runner.callers import Libraries
 from resizecheck.runner.calling import Calls, Outputs, Processes, batches
@@ -52,7 +52,7 @@ class Worker:
 
     def check_files(self, resizer: Resizer) -> tuple[list[tuple[Case, str, int]], list[str]]:
         """The cases that have a usable output file, and what is wrong with the other files."""
-        from resizecheck.images.exchange import problems, read_manifest
+        from resizecheck.commands.export import problems, read_manifest
 
         manifest = read_manifest(Path(resizer.mode).expanduser())
         found = dict(problems(manifest))
@@ -78,7 +78,7 @@ class Worker:
         return probing.obstacle(Calls(self._processes, job), job)
 
     def examine(self, job: Job, case: Case, image: Image) -> tuple[Explanation, Tally, bytes | None]:
-        from resizecheck.images.examining import examine_image
+        from resizecheck.commands.explain_tasks import examine_image
 
         return examine_image(self._processes, job, case, image)
 
@@ -110,12 +110,12 @@ class Worker:
         return measure_support(self._processes, subject)
 
     def time(self, job: Job, cases: list[Case], repeats: int) -> tuple[list[Timing], Tally]:
-        from resizecheck.benchmarking.timing import time_resizers
+        from resizecheck.commands.bench_tasks import time_resizers
 
         return time_resizers(self._processes, job, cases, repeats)
 
     def time_decoders(self, libraries: list[Resizer], file: str, repeats: int) -> list[Timing]:
-        from resizecheck.benchmarking.timing import time_decoders
+        from resizecheck.commands.bench_tasks import time_decoders
 
         return list(time_decoders(self._processes, libraries, file, repeats))
 

@@ -1,0 +1,97 @@
+"""Writes the two tables of equivalent calls. Every cell is measured as `match` does it."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from resizecheck.adapters import registry
+from resizecheck.base.files import write_files
+from resizecheck.cases.selection import select
+from resizecheck.commands.match import measure
+from resizecheck.reports.equivalents import differs_rarely, is_close, residual
+from resizecheck.reports.text import code, plain, table
+from resizecheck.resizers.names import Resizer, expand, parse, spell
+from resizecheck.resizers.screening import Screen
+from resizecheck.results import Equivalent
+from resizecheck.runner.job import Subject
+from resizecheck.session.options import Running
+from resizecheck.session.session import Run, start
+
+_METHOD = (
+    "measured on float32 and uint8, with 1 and 3 channels, on the `--quick` sizes (324 cases a dtype), "
+    "by `nox -s tables`. Equal means nothing worse than `rounding` or `tie`. Versions: {}."
+)
+_ONNX = """\
+# ONNX attributes for each library call
+
+The attributes under which ONNX Runtime's Resize gives what a call gives. Those left out are at their defaults.
+Each row is {}"""
+_TRANSLATION = """\
+# Translation between libraries
+
+For each call, the call that gives the same in each other library; a library that is not named has none. Without a
+mark the two are equal. `f` marks those equal on float32 only, and `*` those that differ on under a tenth of the
+cases, as where one has a [known bug](known-bugs.md). `resizecheck match NAME --in LIBRARY` gives the details and
+the code. Each entry is {}"""
+
+
+def _best(run: Run, subject: Subject, examples: dict[str, Subject]) -> dict[str, Equivalent]:
+    """By library."""
+    screen, run.subjects = Screen(subject, run.selection, run.cases), [subject]
+    others = [each for library, each in examples.items() if library != subject.resizer.library]
+    shortlists = (screen.shortlist(e.resizer.adapter, e.version, or_closest=False) for e in others)
+    _, found = measure(run, [resizer for shortlist in shortlists for resizer in shortlist])
+    return {each.name.partition(":")[0]: each for each in reversed(found)}
+
+
+def _mark(found: Equivalent) -> str | None:
+    if found.equivalent:
+        return ""
+    if differs_rarely(found):
+        return "*"
+    return "f" if is_close(found, "float32") else "f*" if differs_rarely(found, "float32") else None
+
+
+def _attributes(resizer: Resizer) -> str:
+    return ", ".join(code(f"{name}={spell(value)}") for name, value in (("mode", resizer.mode), *resizer.given))
+
+
+def _onnx_row(name: str, found: Equivalent | None) -> list[str]:
+    if found is None or _mark(found) is None:
+        return [code(name), "none", ""]
+    causes = (cause.partition(": ")[2] if cause.startswith((name, found.name)) else cause for cause in found.causes[:1])
+    return [code(name), _attributes(parse(found.name)), plain(". Cause: ".join([residual(found), *causes]))]
+
+
+def _translation_row(name: str, best: dict[str, Equivalent]) -> list[str]:
+    marked = [(each.name, _mark(each)) for library in registry() if (each := best.get(library))]
+    return [
+        code(name),
+        "<br>".join(f"{code(n)} {plain(mark)}".strip() for n, mark in marked if mark is not None) or "none",
+    ]
+
+
+def main(docs: Path) -> None:
+    usual = expand(registry())
+    resizers = expand([*(f"{library}:all" for library in ("opencv", "torch", "tensorflow", "tf1")), *usual])
+    resizers.sort(key=lambda each: list(registry()).index(each.library))
+    with start([replace(each, named=True) for each in resizers], select(quick=True), Running(), asked=True) as run:
+        if run.survey.unavailable:
+            sys.exit(f"{run.survey.unavailable[0].name}: {run.survey.unavailable[0].reason}")
+        subjects = list(run.subjects)
+        examples = {each.resizer.library: each for each in subjects}
+        best = {each.resizer.name: _best(run, each, examples) for each in subjects}
+        method = _METHOD.format(", ".join(f"{name} {each['version']}" for name, each in run.survey.libraries.items()))
+    onnx = [_onnx_row(name, found.get("onnxruntime")) for name, found in best.items() if "onnx" not in name]
+    pages = {
+        "onnx-attributes.md": [_ONNX.format(method), table(["call", "attributes", "measured"], onnx)],
+        "translation.md": [
+            _TRANSLATION.format(method),
+            table(["call", "equal calls"], [_translation_row(name, found) for name, found in best.items()]),
+        ],
+    }
+    write_files({docs / name: "\n\n".join(blocks) + "\n" for name, blocks in pages.items()})
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

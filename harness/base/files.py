@@ -1,0 +1,41 @@
+"""Writing that leaves the earlier file whole if anything goes wrong."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from resizecheck.base.errors import UsageError
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse before a long run what would fail after it."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise UsageError(
+            f"cannot write into {folder}: {error.strerror}. Choose a folder that can be written."
+        ) from error
+
+
+def write_files(texts: Mapping[Path, str | bytes]) -> None:
+    """No file is replaced until all of the new ones are on the disk."""
+    targets = {path: Path(os.path.realpath(path)) for path in texts}
+    drafts = {path: target.with_name(f".{target.name}.{os.getpid()}.tmp") for path, target in targets.items()}
+    try:
+        for path, text in texts.items():
+            drafts[path].parent.mkdir(parents=True, exist_ok=True)
+            with drafts[path].open("wb") as file:
+                file.write(text if isinstance(text, bytes) else text.encode(errors="backslashreplace"))
+                file.flush()
+                os.fsync(file.fileno())
+        for path in texts:
+            drafts[path].replace(targets[path])
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}. Free some space or choose another place.") from error
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()

@@ -1,1 +1,0 @@
-"""The libraries' own speed."""

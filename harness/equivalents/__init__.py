@@ -1,1 +1,0 @@
-"""Which convention a resizer follows, and which library calls give its results."""

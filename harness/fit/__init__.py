@@ -1,0 +1,1 @@
+"""Finds the convention of a resizer that promises none, from its outputs."""

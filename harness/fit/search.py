@@ -1,0 +1,235 @@
+"""The one convention that best describes a function which promises none.
+
+One geometry has to serve all sizes and dtypes: fitted case by case, something would explain any tiny image.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Image
+from resizecheck.cases import Case
+from resizecheck.cases.dtypes import integer_limits
+from resizecheck.convention import Arithmetic, Convention
+from resizecheck.fit import precisions
+from resizecheck.judge.output import to_input_units
+from resizecheck.oracles.differences import measure
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.matching import match, unexplained
+from resizecheck.oracles.prediction import plan_for
+from resizecheck.reference.borders import BORDERS
+from resizecheck.reference.kernels import KERNELS
+
+Candidate = Mapping[str, Convention]
+"""A convention for each dtype."""
+
+# Every candidate is tried on these small ones, which tell kernels, grids and borders apart.
+_SCREENING = "7x5:3x11 5x9:12x4 6x4:9x13 11x13:4x5"
+# Weights here are exact in few bits, so coarse arithmetic cannot stand in for a bias.
+_EXACT_WEIGHTS = "24x20:24x20 9x31:9x31 16x24:32x24 24x16:24x32 64x20:32x20 20x64:20x32 16x16:32x32 48x48:24x24"
+_ONE_AXIS = "40x23:40x37 23x40:37x40 40x47:40x29 47x40:29x40 36x11:36x45 70x36:19x36"
+_TWO_AXES = "29x31:41x37 53x47:31x29 19x61:43x23 59x17:22x39 13x12:50x47 90x85:17x19 32x2:10x7 5x4:1x1 1x1:3x2"
+PROBES = [Case.parse(text) for text in f"{_SCREENING} {_EXACT_WEIGHTS} {_ONE_AXIS} {_TWO_AXES}".split()]
+_SCREENED = set(PROBES[: len(_SCREENING.split())])
+
+_LIKELY, _FINALISTS = 100, 8
+_CLOSE = 1e-5  # a mean error, as a share of the value range, that no other kernel is likely to improve on
+_STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
+_GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
+
+
+class Observation(NamedTuple):
+    trial: Trial
+    output: Image
+
+
+class _Score(NamedTuple):
+    """Smaller is better."""
+
+    misses: int
+    error: float
+
+
+def fit(
+    observations: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate], any_cubic: bool = False
+) -> Candidate:
+    """The presumed convention unless another one explains more; `bundled` are the libraries' promises.
+
+    `any_cubic` lets the cubic kernel have any parameter, which would excuse a mistyped one in a check.
+    """
+    usable = [seen for seen in observations if seen.output.shape == (*seen.trial.case.rough_size, seen.trial.channels)]
+    by_dtype = {dtype: [seen for seen in usable if seen.trial.dtype == dtype] for dtype in presumed}
+    forms = {dtype: (_is_rescaled(seen), _loose_arithmetic(dtype, seen)) for dtype, seen in by_dtype.items()}
+
+    def loosened(candidate: Candidate) -> Candidate:
+        return {dtype: _loosen(candidate[dtype], *forms[dtype]) for dtype in presumed}
+
+    best = loosened(presumed)
+    if _score(best, usable).misses:
+        candidates = [*(dict.fromkeys(presumed, geometry) for geometry in _geometries()), *bundled]
+        best = _search(best, [loosened(candidate) for candidate in candidates], usable, any_cubic)
+    fitted: dict[str, Convention] = {}
+    # Floats first: a weight table shows plainly there, and is then the integers' too.
+    for dtype in sorted(best, key=lambda dtype: dtype != "float32"):
+        like = [each[dtype].arithmetic for each in bundled if each[dtype].kernel == best[dtype].kernel]
+        shown = fitted["float32"].arithmetic if "float32" in fitted else Arithmetic()
+        fitted[dtype] = _tighten(best[dtype], dtype, by_dtype[dtype], like, shown)
+    return {dtype: fitted[dtype] for dtype in best}
+
+
+def _geometries() -> Iterator[Convention]:
+    grids = ("half_pixel", "align_corners", "asymmetric")
+    for mode, grid in product(("round", "floor", "ceil"), grids):
+        yield Convention("nearest", grid=grid, nearest_mode=mode)
+    yield Convention("area", border="drop")
+    yield Convention("cell_mean", border="drop")
+    kernels = [Convention(name) for name in KERNELS] + [Convention("cubic", a) for a in (-0.5, -0.75, -0.6, -1.0)]
+    for grid, kernel, antialias, border in product(grids, kernels, (False, True), BORDERS):
+        # Beyond the outer centres the cutoff border gives 0, which is what a fault looks like.
+        if border != "cutoff" and not (antialias and kernel.kernel.startswith("spline")):
+            yield kernel._replace(grid=grid, antialias=antialias, border=border)
+    for name, border in product(("nearest", "linear", "spline3"), ("mirror", "reflect", "clamp")):
+        yield Convention(name, smoothing=True, border=border)
+
+
+def _search(
+    presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation], any_cubic: bool
+) -> Candidate:
+    # One observation per case is enough to screen; the last has the finest dtype.
+    ordered = sorted(observations, key=lambda seen: (seen.trial.saturation is None, seen.trial.channels))
+    screening = list({seen.trial.case: seen for seen in ordered if seen.trial.case in _SCREENED}.values())
+    screening = screening or sorted(ordered, key=lambda seen: seen.trial.case.pixels)[-4:]
+    if screening and all(seen.trial.kind.has_alpha for seen in screening):
+        candidates = candidates + [_with(candidate, premultiplied=True) for candidate in candidates]
+    distinct = {tuple(candidate.items()): candidate for candidate in candidates}.values()
+    # One image with both a growing and a shrinking axis rules out most of them.
+    likely = sorted(enumerate(distinct), key=lambda each: _score(each[1], screening[:1]))[:_LIKELY]
+    finalists = [
+        each for _, each in sorted(likely, key=lambda each: (_score(each[1], screening), each[0]))[:_FINALISTS]
+    ]
+    best, score = min(((c, _score(c, observations)) for c in finalists), key=lambda pair: pair[1])
+    if any_cubic and score.error > _CLOSE * len(observations):
+        cubic = _best_cubic(best, screening)
+        cubic_score = _score(cubic, observations)
+        if cubic_score.misses < score.misses or (
+            cubic_score.misses == score.misses and cubic_score.error < 0.9 * score.error
+        ):
+            best, score = cubic, cubic_score
+    refinements = (("grid", "pytorch_half_pixel"), ("clip", "input_range"), ("unchanged", "copy_image"))
+    for name, value in (*refinements, ("unchanged", "copy_axis"), ("premultiplied", True)):
+        refined = _with(best, **{name: value})
+        if (refined_score := _score(refined, observations)).misses < score.misses:
+            best, score = refined, refined_score
+    # Where the images cannot tell two border rules apart, the presumed one stands.
+    kept = {dtype: convention._replace(border=presumed[dtype].border) for dtype, convention in best.items()}
+    best = kept if _score(kept, observations) <= score else best
+    # A convention that leaves most of the run unexplained is no better a guess than the presumed one.
+    return best if score.misses < min(_score(presumed, observations).misses, len(observations) / 2) else presumed
+
+
+def _with(candidate: Candidate, **fields: Any) -> Candidate:
+    return {dtype: convention._replace(**fields) for dtype, convention in candidate.items()}
+
+
+def _best_cubic(candidate: Candidate, observations: Sequence[Observation]) -> Candidate:
+    """The cubic kernel's parameter, by narrowing in on the least error."""
+    best = -0.75
+    for step in (0.25, 0.05, 0.01, 0.002, 0.001):
+        near = (round(best + step * away, 3) for away in range(-5, 6))
+        best = min(near, key=lambda a: _score(_with(candidate, kernel="cubic", cubic_coeff_a=a), observations).error)
+    return _with(candidate, kernel="cubic", cubic_coeff_a=best)
+
+
+def _single(image: Image) -> Image:
+    return image.astype(np.float32)
+
+
+def _score(candidate: Candidate, observations: Sequence[Observation]) -> _Score:
+    misses, error = 0, 0.0
+    for trial, output in observations:
+        convention = candidate[trial.dtype]
+        plan, actual = (
+            plan_for(convention, trial.case, output.shape[:2]),
+            to_input_units(trial, convention, output),
+        )
+        if plan.only_picks and trial.image.itemsize >= 4 and trial.dtype != "float32":
+            # Whether low bits come through is for the verdict to say, and must not pass for another geometry.
+            plan, actual = replace(plan, misreads=_single), _single(actual).astype(np.float64)
+        found = match(trial, plan, actual)
+        difference = found.difference if found else measure(actual, trial.reference(plan, trial.routes(plan)[0]))
+        misses += found is None
+        if not found or found.verdict != "tie":
+            error += float(np.nan_to_num(difference.absolute, posinf=0)) / difference.values / trial.limits[1]
+    # Conventions that differ only by float64 noise keep the order in which they were listed.
+    return _Score(misses, round(error, 9))
+
+
+def _is_rescaled(observations: Sequence[Observation]) -> bool:
+    bright = [seen for seen in observations if seen.trial.saturation and seen.trial.extent[1] > 100]
+    return bool(bright) and all(seen.output.dtype.kind == "f" and not (seen.output > 2).any() for seen in bright)
+
+
+def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithmetic:
+    """Loose enough for any honest implementation that returns such outputs."""
+    limits = integer_limits(dtype)
+    scale = limits[1] if limits and _is_rescaled(observations) else 0
+    levels = (seen.output.astype(np.float64) * (scale or 1) for seen in observations[:8])
+    whole = (
+        bool(limits) and scale < 2**16 and all(np.abs(each - np.rint(each)).max() <= 2e-7 * scale for each in levels)
+    )
+    return precisions.loosest(dtype, {seen.output.dtype.name for seen in observations}, whole)
+
+
+def _loosen(convention: Convention, unit_range: bool, arithmetic: Arithmetic) -> Convention:
+    """The geometry alone, with every choice left open."""
+    may_clip = arithmetic.rounding != "none" and convention.clip != "input_range"
+    return convention._replace(
+        ties="either",
+        size_rule=None,
+        clip="between_passes" if may_clip else convention.clip,
+        unit_range=unit_range,
+        output="any",
+        arithmetic=arithmetic,
+    )
+
+
+def _with_tables(arithmetic: Arithmetic, others: Sequence[Arithmetic]) -> Arithmetic:
+    return arithmetic._replace(
+        phase_steps=min(filter(None, (each.phase_steps for each in others)), default=None),
+        table_steps=min(filter(None, (each.table_steps for each in others)), default=None),
+    )
+
+
+def _tighten(
+    loose: Convention, dtype: str, observations: Sequence[Observation], bundled: list[Arithmetic], shown: Arithmetic
+) -> Convention:
+    """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
+    ladder = [_with_tables(rung, [shown]) for rung in precisions.ladder(dtype, loose)]
+    after = next(number for number, rung in enumerate(ladder) if rung.position == "float32")
+    ladder.insert(after + 1, _with_tables(ladder[after], bundled))
+    levels = [
+        loose._replace(
+            arithmetic=arithmetic,
+            clip="none" if loose.clip == "between_passes" and arithmetic.pass_rounding == "none" else loose.clip,
+        )
+        for arithmetic in ladder
+    ]
+    large = [seen for seen in observations if min(seen.output.shape[:2]) >= 8]
+    large = [seen for seen in large if _middle_error(loose, seen) <= _GROSS_ERROR]
+    for level in levels:
+        if sum(_middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
+            return level
+    return loose._replace(arithmetic=precisions.ordinary(dtype, loose))
+
+
+def _middle_error(convention: Convention, seen: Observation) -> float:
+    """The largest unexplained error in the middle half of the image, as a share of the value range."""
+    trial, (height, width) = seen.trial, seen.output.shape[:2]
+    actual = to_input_units(trial, convention, seen.output)
+    wrong, expected = unexplained(trial, plan_for(convention, trial.case, (height, width)), actual)
+    errors = np.where(wrong, np.nan_to_num(np.abs(actual - expected).max(axis=0), nan=np.inf), 0)
+    middle = errors[height // 4 : height - height // 4, width // 4 : width - width // 4]
+    return float(middle.max()) / trial.limits[1]

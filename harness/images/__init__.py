@@ -1,1 +1,0 @@
-"""The user's own image files: `explain`, and resizers outside Python."""

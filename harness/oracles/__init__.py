@@ -1,0 +1,1 @@
+"""An oracle predicts a resizer's output, and bounds how far honest arithmetic can stray from that."""

@@ -1,0 +1,162 @@
+"""How far honest arithmetic can stray from the reference. docs/verdicts.md has the derivation."""
+
+from functools import cache
+from math import ceil, log2, prod
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, largest, row_sums
+from resizecheck.cases.dtypes import Limits, integer_limits, unit_roundoff
+from resizecheck.convention import Arithmetic
+from resizecheck.oracles.axis import Axis
+from resizecheck.oracles.caches import remembered
+from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.prediction import Plan
+from resizecheck.reference.grids import positions
+from resizecheck.reference.kernels import kernel_named
+
+_POSITION_ROUNDINGS = 4  # the ratio, the product, the half-pixel shift and the distance to a tap
+_WEIGHT_ROUNDINGS = 8  # per pixel of kernel width: a cubic or a product of sines, then normalising
+_STORED_ROUNDINGS = 4  # up to two smoothing passes and two resizing passes are stored in the image's type
+_ROUNDING = {"none": (0.0, 0.0), "nearest": (0.5, 0.5), "truncate": (1.0, 0.0)}
+
+
+class Bound(NamedTuple):
+    below: float
+    above: float
+
+    @property
+    def widest(self) -> float:
+        return max(self)
+
+
+_NONE = Bound(0.0, 0.0)
+
+
+def position_error(axis: Axis, arithmetic: Arithmetic) -> float:
+    """The most, in source pixels, by which a computed position can be off."""
+    return _POSITION_ROUNDINGS * unit_roundoff(arithmetic.position) * axis.span.source
+
+
+def bound_on(trial: Trial, plan: Plan) -> Bound:
+    convention = plan.convention
+    if plan.only_picks and not (convention.unit_range or convention.premultiplied):
+        return _NONE
+    bound = bound_for(plan, trial.limits, trial.stored_as(convention))
+    if trial.premultiplies(convention):
+        # Weighted colours are rounded on the way in. Dividing by alpha on the way out truncates.
+        return Bound(bound.below + plan.gain / 2 + 1, bound.above + plan.gain / 2)
+    return bound
+
+
+@remembered(256)
+def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
+    """The bound for values inside `limits`, with `stored_as` the dtype of the result."""
+    arithmetic, axes, gain = plan.convention.arithmetic, plan.axes, plan.gain
+    if plan.only_picks:
+        slack = (
+            unit_roundoff("float32" if plan.convention.output == "any" else "float64")
+            * _STORED_ROUNDINGS
+            * limits[1]
+            * plan.convention.unit_range
+        )
+        return Bound(slack, slack)
+
+    low, high = min(limits[0], plan.fill), max(limits[1], plan.fill)
+    peak, extent = max(-low, high), high - low
+    error = (plan.extra_error + arithmetic.cut_tail) * extent * gain
+    for axis in axes:
+        of_peak, of_extent = _axis_error(axis, arithmetic)
+        error += (of_peak * peak + of_extent * extent) * gain / axis.gain
+    blurs = [each.tap_count for each in plan.smoothing if each]
+    summed = sum(blurs) + (prod([axis.tap_count for axis in axes]) if arithmetic.single_pass else 0)
+    error += summed * unit_roundoff(arithmetic.accumulator) * gain * peak
+    truncations = arithmetic.smooths_integers * len(blurs)
+    below, above = truncations * (gain + 1) / 2, truncations * (gain - 1) / 2
+    if truncations and low < 0:
+        below = above = truncations * gain
+    if integer_limits(stored_as) is None:
+        error += max(_STORED_ROUNDINGS, 2 * len(axes)) * unit_roundoff(stored_as) * gain * peak
+        return Bound(below + error, above + error)
+
+    if stored_as == "bool":  # any more than half a level would allow every output
+        return Bound(0.5 + error, 0.5 + error)
+    lost, gained = _rounding(arithmetic.rounding, low)
+    below, above = below + lost, above + gained
+    # A pass that only copies pixels rounds nothing.
+    computing = sum([axis.tap_count > 1 for axis in axes])
+    if computing > 1:
+        # A later pass passes on a stored error through its positive and its negative weights.
+        lost, gained = _rounding(arithmetic.pass_rounding, low)
+        negative = (gain / min([axis.gain for axis in axes]) - 1) / 2
+        below += (computing - 1) * (lost * (1 + negative) + gained * negative)
+        above += (computing - 1) * (gained * (1 + negative) + lost * negative)
+    if computing:
+        below += arithmetic.lost_levels
+    return Bound(below + error, above + error)
+
+
+def _rounding(how: str, lowest: float) -> tuple[float, float]:
+    """The most that it takes off and adds. Truncation goes toward zero, so upward for a negative value."""
+    return (1.0, 1.0) if how == "truncate" and lowest < 0 else _ROUNDING[how]
+
+
+@remembered(512)
+def _axis_error(axis: Axis, arithmetic: Arithmetic) -> tuple[float, float]:
+    """One pass's error, as a share of the largest value and as a share of the value range."""
+    name = axis.rule.kernel[0]
+    if name == "nearest":
+        return 0.0, 0.0
+    width, slope, table = 1.0, 2.0 * (name == "area") / axis.least_total, 0.0
+    if axis.samples.distance is not None:
+        kernel = kernel_named(*axis.rule.kernel)
+        width = 2 * min(kernel.reach, 5)  # beyond that a spline's weights are too small to count
+        # Widening by s puts up to ceil(s) taps where there was one, each with 1 / s of the slope.
+        slope = kernel.steepness * ceil(axis.samples.stretch) / axis.samples.stretch / axis.least_total
+        table = _table_error(axis, arithmetic.table_steps) if arithmetic.table_steps else 0.0
+    shift = position_error(axis, arithmetic)
+    if arithmetic.phase_steps and arithmetic.phase_truncated:
+        shift += 1 / arithmetic.phase_steps
+    elif arithmetic.phase_steps:
+        shift += largest(_off_grid(positions(axis.rule.grid, axis.span).phase, arithmetic.phase_steps))
+    roundings = axis.tap_count + _WEIGHT_ROUNDINGS * width
+    of_peak = roundings * unit_roundoff(arithmetic.accumulator) * axis.gain + _fixed_point_error(axis, arithmetic)
+    if arithmetic.constants != "float64":
+        table += width * unit_roundoff(arithmetic.constants)
+    # Normalised weights move the result by their change times the distance from a value to the result.
+    return of_peak, (shift * slope + table) * (1 + axis.gain) / 2
+
+
+def _fixed_point_error(axis: Axis, arithmetic: Arithmetic) -> float:
+    """What rounding these very weights costs: nothing where they are representable."""
+    bits = arithmetic.weight_bits
+    if arithmetic.weight_word:
+        room = 2 ** (arithmetic.weight_word - 1) - 1
+        scaled = int(log2(room / max(largest(np.abs(axis.weights)), 1e-9)))
+        bits = min(scaled, bits or scaled)
+    return largest(row_sums(_off_grid(axis.weights, 2**bits))) if bits else 0.0
+
+
+def _table_error(axis: Axis, steps: int) -> float:
+    """What interpolating these very weights from a table costs. Past its end the table falls to 0."""
+    assert axis.samples.distance is not None
+    kernel, distance = kernel_named(*axis.rule.kernel), np.abs(axis.samples.distance)
+    knots, entries = _table(axis.rule.kernel, steps)
+    # A tap within rounding of a cut is settled as a tie, so here it counts as inside.
+    inside = np.where(distance < kernel.reach + 1e-9, np.minimum(distance, kernel.reach), distance)
+    error = np.abs(np.interp(distance, knots, entries) - kernel(inside))
+    return largest(row_sums(error)) / axis.least_total
+
+
+@cache
+def _table(kernel: tuple[str, float], steps: int) -> tuple[Floats, Floats]:
+    shape = kernel_named(*kernel)
+    knots = np.arange(int(shape.radius * steps) + 2) / steps
+    return knots, shape(knots)
+
+
+def _off_grid(values: Floats, steps: int) -> Floats:
+    scaled = values * steps
+    off: Floats = np.abs(scaled - np.rint(scaled)) / steps
+    return off

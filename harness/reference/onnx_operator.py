@@ -1,0 +1,139 @@
+"""ONNX Resize, written from its specification. docs/onnx.md says how its open points are read."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import floor, isfinite
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from resizecheck.base.arrays import Floats
+from resizecheck.base.errors import UsageError, choose
+from resizecheck.convention import NEAREST_MODES
+from resizecheck.oracles.axis import Axis, build_axis
+from resizecheck.reference.grids import GRIDS, HALF, Line, Span, positions
+from resizecheck.reference.sampling import Rule
+from resizecheck.reference.sizing import exact_factor
+
+_CROP = "tf_crop_and_resize"
+_POLICIES = {"stretch": None, "not_larger": min, "not_smaller": max}
+
+
+def onnx_resize(
+    X: ArrayLike,
+    roi: ArrayLike | None = None,
+    scales: ArrayLike | None = None,
+    sizes: ArrayLike | None = None,
+    *,
+    mode: str | bytes = "nearest",
+    coordinate_transformation_mode: str | bytes = "half_pixel",
+    nearest_mode: str | bytes = "round_prefer_floor",
+    cubic_coeff_a: float = -0.75,
+    exclude_outside: int = 0,
+    extrapolation_value: float = 0.0,
+    antialias: int = 0,
+    axes: Sequence[int] | None = None,
+    keep_aspect_ratio_policy: str | bytes = "stretch",
+) -> Floats:
+    """The operator's exact result in float64, neither rounded nor clipped, with its own names and defaults.
+
+    Positions and ties are decided in fractions. A float32 scale counts with exactly the value that it has
+    in a model; a Python float counts as the number that it spells.
+    """
+    values = np.array(X, np.float64)
+    if antialias not in (0, 1) or exclude_outside not in (0, 1):
+        raise UsageError("antialias and exclude_outside have to be 0 or 1.")
+    mode = choose(_text(mode), ("nearest", "linear", "cubic"), "mode")
+    grid = choose(_text(coordinate_transformation_mode), (*GRIDS, _CROP), "coordinate_transformation_mode")
+    pick = NEAREST_MODES[choose(_text(nearest_mode), NEAREST_MODES, "nearest_mode")]
+    rule = Rule(
+        (mode, float(cubic_coeff_a)), "half_pixel", bool(antialias), "drop" if exclude_outside else "clamp", pick
+    )
+    chosen = _axes(axes, values.ndim)
+    lengths = [values.shape[axis] for axis in chosen]
+    ends = _numbers("roi", roi, 2 * len(chosen)) if grid == _CROP else []
+    regions = list(zip(ends, ends[len(chosen) :], strict=False)) or [(Fraction(0), Fraction(1))] * len(chosen)
+    targets = _targets(
+        lengths, regions, scales, sizes, choose(_text(keep_aspect_ratio_policy), _POLICIES, "keep_aspect_ratio_policy")
+    )
+
+    shape = list(values.shape)
+    for axis, (target, _) in zip(chosen, targets, strict=True):
+        shape[axis] = target
+    if 0 in shape:
+        return np.zeros(shape)
+    outside = np.zeros(shape, bool)
+    for axis, source, region, (target, scale) in zip(chosen, lengths, regions, targets, strict=True):
+        span = Span.of(source, target, 1 / scale)
+        span = span._replace(line=_line(grid, span, region))
+        values = _resized(build_axis(rule, span), values, axis)
+        if grid == _CROP:
+            np.moveaxis(outside, axis, -1)[..., positions(rule.grid, span).beyond(source)] = True
+    return np.where(outside, float(extrapolation_value), values)
+
+
+def _resized(weights: Axis, values: Floats, axis: int) -> Floats:
+    if np.isfinite(values).all():
+        return weights.along(values, axis - values.ndim)
+    # Tap by tap, so that a NaN or infinity reaches only the outputs that give it weight.
+    with np.errstate(invalid="ignore"):
+        terms = np.where(weights.weights != 0, np.moveaxis(values, axis, -1)[..., weights.index] * weights.weights, 0)
+        return np.asarray(np.moveaxis(terms.sum(axis=-1), -1, axis))
+
+
+def _text(attribute: str | bytes) -> str:
+    """A model holds its text attributes as bytes."""
+    return attribute.decode(errors="replace") if isinstance(attribute, bytes) else str(attribute)
+
+
+def _line(grid: str, span: Span, region: tuple[Fraction, Fraction]) -> Line:
+    last, (start, end) = span.source - 1, region
+    if grid == _CROP:
+        return (
+            (start * last, (end - start) * last / (span.target - 1))
+            if span.target > 1
+            else ((start + end) * last / 2, Fraction(0))
+        )
+    return GRIDS[grid](span)
+
+
+def _targets(
+    lengths: list[int],
+    regions: list[tuple[Fraction, Fraction]],
+    scales: ArrayLike | None,
+    sizes: ArrayLike | None,
+    policy: str,
+) -> list[tuple[int, Fraction]]:
+    """For each axis its output length and its scale."""
+    factors, wanted = _numbers("scales", scales, len(lengths)), _numbers("sizes", sizes, len(lengths))
+    if bool(factors) == bool(wanted):
+        raise UsageError("Resize takes either scales or sizes. Give exactly one of them.")
+    if factors:
+        if min(factors) <= 0:
+            raise UsageError("a scale is not above 0. Give positive scales.")
+        return [
+            (floor(n * abs(end - start) * f), f) for n, (start, end), f in zip(lengths, regions, factors, strict=True)
+        ]
+    if any(size < 0 or size.denominator > 1 or (size and not n) for size, n in zip(wanted, lengths, strict=True)):
+        raise UsageError("sizes have to be whole numbers from 0, and 0 for an axis that is empty.")
+    ratios = [size / length if length else Fraction(1) for size, length in zip(wanted, lengths, strict=True)]
+    if common := _POLICIES[policy]:
+        ratios = [common(ratios)] * len(ratios)
+    return [(floor(length * ratio + HALF), ratio) for length, ratio in zip(lengths, ratios, strict=True)]
+
+
+def _axes(axes: Sequence[int] | None, rank: int) -> list[int]:
+    given = list(range(rank) if axes is None else axes)
+    chosen = [axis % rank for axis in given if -rank <= axis < rank]
+    if len(set(chosen)) < len(given):
+        raise UsageError(f"axes {given} do not fit an input of rank {rank}. Name each axis at most once.")
+    return chosen
+
+
+def _numbers(name: str, given: ArrayLike | None, count: int) -> list[Fraction]:
+    """Nothing for an input that is left out or empty, as in a model."""
+    array = np.ravel([] if given is None else given)
+    if array.size not in (0, count) or array.dtype.kind not in "iuf" or not all(map(isfinite, array)):
+        raise UsageError(f"{name} has to be {count} finite numbers for these axes, not {given!r}.")
+    read = exact_factor if array.dtype == np.float64 else Fraction
+    return [read(number) for number in array.tolist()]

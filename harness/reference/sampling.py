@@ -1,0 +1,123 @@
+"""Which source pixels each output pixel reads, and how strongly, before any border rule."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Indices
+from resizecheck.oracles.caches import remembered
+from resizecheck.reference.grids import Positions, Span, positions
+from resizecheck.reference.kernels import kernel_named
+
+
+class Rule(NamedTuple):
+    """The part of a convention that acts on one axis."""
+
+    kernel: tuple[str, float]
+    grid: str = "half_pixel"
+    antialias: bool = False
+    border: str = "clamp"
+    pick: tuple[str, str] = ("round", "either")
+    """The nearest mode and the tie rule."""
+
+
+class Lean(NamedTuple):
+    """One way to settle the open choices: whether the pixel on the left and on the right line counts.
+
+    A choice is open on the dividing line itself, and within `slack` pixels of it.
+    """
+
+    left: bool
+    right: bool
+    slack: float = 0.0
+
+
+class Samples(NamedTuple):
+    """Arrays are outputs x taps."""
+
+    taps: Indices
+    values: Floats
+    margin: Floats | None = None
+    """Per output, how far it is from a dividing line: 0 at an open tie. None if there are no lines."""
+    distance: Floats | None = None
+    """From each tap to the position, in the kernel's own units."""
+    stretch: float = 1.0
+
+
+@remembered(256)
+def sample(
+    kernel: tuple[str, float], grid: str, antialias: bool, pick: tuple[str, str], span: Span, lean: Lean | None
+) -> Samples:
+    """It takes a rule's fields but for the border, so that rules which differ only there share their samples."""
+    rule = Rule(kernel, grid, antialias, pick=pick)
+    return _SPECIAL.get(kernel[0], _sample_kernel)(rule, span, positions(grid, span), lean)
+
+
+def _sample_kernel(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
+    kernel = kernel_named(*rule.kernel)
+    above, below = (span.numerator, span.denominator) if rule.antialias and span.shrinks else (1, 1)
+    reach = kernel.radius.numerator * above // (kernel.radius.denominator * below) + 1
+    offsets = np.arange(-reach, reach + 2)
+    taps = at.whole[:, None] + offsets
+    distance = (offsets - at.phase[:, None]) * (below / above)
+    if kernel.keeps is None:
+        return Samples(taps, kernel(distance), None, distance, above / below)
+
+    # The kernel ends in a step, so which taps are inside is decided in integers.
+    scaled = offsets.astype(at.part.dtype) * at.unit - at.part[:, None]
+    beyond = 2 * abs(scaled) - int(2 * kernel.radius) * above * (at.unit // below)
+    gap = np.abs((beyond / (2 * at.unit)).astype(np.float64))
+    left, right, slack = lean or Lean(*kernel.keeps)
+    inside = np.where(gap <= slack, np.where(distance < 0, left, right), beyond < 0).astype(bool)
+    values = inside * kernel.shape(np.minimum(np.abs(distance), kernel.reach))
+    return Samples(taps, values, gap.min(axis=1), distance, above / below)
+
+
+def _sample_nearest(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
+    mode, ties = rule.pick
+    past_half = 2 * at.part - at.unit
+    if mode == "round":
+        lower, past_line = at.whole, past_half
+    else:
+        # The dividing line is the nearest pixel centre; floor takes the pixel before it, ceil that pixel.
+        rounds_up = (past_half > 0).astype(bool)
+        lower = at.whole + rounds_up - (mode == "floor")
+        past_line = 2 * (at.part - rounds_up.astype(at.part.dtype) * at.unit)
+    signed = (past_line / (2 * at.unit)).astype(np.float64)
+    margin = np.abs(signed)
+    takes_upper = (signed > 0) | ((signed == 0) & (ties != "down" and mode != "ceil"))
+    if ties != "either" or (mode != "round" and _is_power_of_two(span)):
+        margin = np.where(margin == 0, np.inf, margin)
+    if lean is not None:
+        takes_upper = np.where(margin <= lean.slack, lean.right, takes_upper)
+    return Samples((lower + takes_upper)[:, None], np.ones((span.target, 1)), margin)
+
+
+def _is_power_of_two(span: Span) -> bool:
+    """Then a position on a pixel centre is exact in floating point too, and floor has no excuse."""
+    return (span.numerator * span.denominator).bit_count() == 1
+
+
+def _sample_area(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
+    """Each source pixel counts by the length that it shares with the output's cell."""
+    reach = span.numerator // (2 * span.denominator) + 1
+    offsets = np.arange(-reach, reach + 2)
+    scaled = 2 * (offsets.astype(at.part.dtype) * at.unit - at.part[:, None])
+    cell = span.numerator * (at.unit // span.denominator)
+    shared = np.minimum(scaled + at.unit, cell) - np.maximum(scaled - at.unit, -cell)
+    values = (np.maximum(shared, 0) / (2 * at.unit)).astype(np.float64)
+    return Samples(at.whole[:, None] + offsets, values, stretch=cell / at.unit)
+
+
+def _sample_cell_mean(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
+    """Every source pixel that the output's cell touches counts the same."""
+    area = _sample_area(rule, span, at, lean)
+    return Samples(area.taps, (area.values > 0).astype(np.float64))
+
+
+_SPECIAL: dict[str, Callable[[Rule, Span, Positions, Lean | None], Samples]] = {
+    "nearest": _sample_nearest,
+    "area": _sample_area,
+    "cell_mean": _sample_cell_mean,
+}

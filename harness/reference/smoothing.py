@@ -1,0 +1,52 @@
+"""The Gaussian blur that some resizers apply before they shrink."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Indices
+from resizecheck.oracles.axis import Axis
+from resizecheck.oracles.caches import remembered
+from resizecheck.reference.borders import BORDERS
+from resizecheck.reference.grids import Span
+
+
+class Smoothing(NamedTuple):
+    """It keeps the length. Its sigma is (step - 1) / 2, and it is cut at four sigma."""
+
+    span: Span
+    border: str
+
+    @property
+    def reach(self) -> int:
+        span = self.span
+        return (4 * span.numerator - 3 * span.denominator) // (2 * span.denominator)
+
+    @property
+    def tap_count(self) -> int:
+        return 2 * self.reach + 1
+
+    def at(self, pixels: Indices) -> tuple[Indices, Floats]:
+        """The source pixels and the weights behind each of these, along one more axis."""
+        offsets, border = np.arange(-self.reach, self.reach + 1), BORDERS[self.border]
+        values = np.exp(-0.5 * (offsets / float((self.span.step - 1) / 2)) ** 2)
+        taps = pixels[..., None] + offsets
+        index = border.locate(taps, self.span.source)
+        return index, values / values.sum() * (index == taps if border.outside == "fill" else np.ones(taps.shape))
+
+    def along(self, planes: Floats, place: int) -> Floats:
+        """The blurred image itself, which a reference does not need."""
+        lines = np.moveaxis(planes, place, -1)
+        behind = (self.at(np.array(pixel)) for pixel in range(self.span.source))
+        blurred = [(lines[..., index] * weights).sum(-1) for index, weights in behind]
+        return np.moveaxis(np.stack(blurred, -1), -1, place)
+
+
+@remembered(128)
+def after_smoothing(axis: Axis, smoothing: Smoothing | None) -> Axis:
+    """One axis that does both. Only the pixels that it reads are blurred, so its size follows the length."""
+    if smoothing is None:
+        return axis
+    index, weights = smoothing.at(axis.index)
+    outputs = len(index)
+    return axis.with_weights(index.reshape(outputs, -1), (weights * axis.weights[..., None]).reshape(outputs, -1))

@@ -1,1 +1,0 @@
-"""Other interpreters and other releases of a library."""

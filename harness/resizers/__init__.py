@@ -1,0 +1,1 @@
+"""What a name stands for. Each naming scheme is one class, and `names.SCHEMES` lists them."""

@@ -1,0 +1,1 @@
+"""One run of a command: its options, its environments and its workers."""

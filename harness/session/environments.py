@@ -1,0 +1,165 @@
+"""Side environments: one release of one library each, built with uv and cached."""
+
+import logging
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from filelock import FileLock
+from packaging.version import Version
+
+from resizecheck.adapters import Adapter
+from resizecheck.base.errors import UsageError
+from resizecheck.cases import Case
+from resizecheck.cases.content import image_for
+from resizecheck.judge.output import Failure
+from resizecheck.resizers.names import Resizer, is_version
+from resizecheck.runner.isolation import IsolatedCaller
+from resizecheck.runner.job import Subject
+from resizecheck.runner.limits import IMPORT_SECONDS
+from resizecheck.session.interpreters import (
+    OLDEST_MINOR,
+    by_preference,
+    cache_folder,
+    checked_python,
+    installed_pythons,
+    python_in,
+    uv,
+)
+
+log = logging.getLogger("resizecheck")
+
+# Old wheels state no upper limits, and then fail to import beside these packages' later releases.
+_ERAS = ((), ("numpy<2",), ("numpy<1.24", "protobuf<3.21"))
+_READY = "resizecheck-ready"
+
+
+class NotInstallableError(UsageError):
+    """This release cannot be installed, or does not work, on this machine."""
+
+
+def with_interpreters(resizers: Iterable[Resizer], python: str | PathLike[str] | None) -> list[Resizer]:
+    """Each resizer with the interpreter that runs it: the one of its `@`, or else `python`."""
+    default = None if python is None else checked_python(str(python))
+
+    def interpreter(resizer: Resizer) -> str | None:
+        if resizer.at is None:
+            return None if resizer.is_files else default
+        return side_environment(resizer.adapter, resizer.at) if is_version(resizer.at) else checked_python(resizer.at)
+
+    return [replace(resizer, python=interpreter(resizer)) for resizer in resizers]
+
+
+def side_environment(adapter: Adapter, version: str) -> str:
+    """The interpreter of an environment that has this release, built now if it is not in the cache."""
+    requirement = f"{adapter.distributions[0]}=={version}"
+    folder = cache_folder() / "environments" / requirement.replace("==", "-")
+    if not _is_ready(folder):
+        installed_pythons()  # refuses a cache folder that cannot be written
+        with FileLock(f"{folder}.lock"):
+            if not _is_ready(folder):
+                try:
+                    _build(adapter, requirement, folder)
+                except BaseException:
+                    shutil.rmtree(folder, ignore_errors=True)
+                    raise
+    return str(python_in(folder))
+
+
+def releases_between(adapter: Adapter, old: Version, new: Version) -> list[Version]:
+    """The releases strictly between, that have a wheel for some Python on this machine."""
+
+    def for_python(minor: int) -> Iterator[Version]:
+        below = new
+        while True:
+            resolved = _resolve(f"{adapter.distributions[0]}>{old},<{below}", minor)
+            if (found := re.search(r"==(\S+)", resolved[0])) is None:
+                return
+            below = Version(found[1])
+            yield below
+
+    with ThreadPoolExecutor() as threads:
+        lists = threads.map(lambda minor: list(for_python(minor)), installed_pythons())
+        return sorted({version for versions in lists for version in versions})
+
+
+def _is_ready(folder: Path) -> bool:
+    return (folder / _READY).exists() and python_in(folder).exists()
+
+
+def _resolve(requirement: str, minor: int) -> tuple[str, str]:
+    """The pinned line, or else uv's complaint."""
+    options = ("--no-deps", "--no-header", "--no-annotate", "--only-binary=:all:", f"--python-version=3.{minor}")
+    ran = uv("pip", "compile", "-", "--quiet", f"--python={sys.executable}", *options, stdin=requirement)
+    if ran.returncode and "No solution found" not in ran.stderr:
+        raise UsageError(
+            f"cannot look up {requirement}: {_gist(ran.stderr)} Check the network and uv's index settings."
+        )
+    return ("", ran.stderr) if ran.returncode else (ran.stdout, "")
+
+
+def _build(adapter: Adapter, requirement: str, folder: Path) -> None:
+    installed = installed_pythons()
+    others = by_preference(
+        [minor for minor in range(OLDEST_MINOR, sys.version_info.minor + 4) if minor not in installed]
+    )
+    problem = f"the package index has no wheel of it for this platform and Python 3.{OLDEST_MINOR} or later"
+    fix = "Check the version number."
+    tried = False
+    for minor in (*installed, *others):
+        if not _resolve(requirement, minor)[0]:
+            continue
+        shutil.rmtree(folder, ignore_errors=True)
+        # For a version that is not installed, uv downloads one if it can.
+        if uv("venv", "--no-project", f"--python={installed.get(minor, f'3.{minor}')}", folder).returncode:
+            if not tried:
+                problem, fix = f"it needs Python 3.{minor}, which is not here", f"Install Python 3.{minor}."
+            continue
+        log.info("Building an environment with %s on Python 3.%d", requirement, minor)
+        for constraints in _ERAS:
+            if (failure := _install(adapter, requirement, folder, constraints)) is None:
+                (folder / _READY).touch()
+                return
+            if not tried:
+                problem, fix = (
+                    f"on Python 3.{minor}, {failure}",
+                    "Build an environment for it and name that with @PATH.",
+                )
+            tried = True
+    if (
+        not tried
+        and re.search(r"==[0-9.]+$", requirement)
+        and (longer := re.search(r"==(\S+)", _resolve(f"{requirement}.*", sys.version_info.minor)[0]))
+    ):
+        fix = f"Did you mean {longer[1]}?"
+    raise NotInstallableError(f"cannot install {requirement}: {problem.rstrip('.')}. {fix}")
+
+
+def _install(adapter: Adapter, requirement: str, folder: Path, constraints: Sequence[str]) -> str | None:
+    """What went wrong, if the release cannot then resize an image."""
+    python = str(python_in(folder))
+    options = (f"--python={python}", "--only-binary=:all:", "--constraints=-")
+    companions = adapter.companions + ("ml_dtypes",) * ("bfloat16" in adapter.dtypes)
+    ran = uv("pip", "install", *options, requirement, "numpy", *companions, stdin="\n".join(constraints))
+    if ran.returncode:
+        return _gist(ran.stderr)
+    caller, case = IsolatedCaller(IMPORT_SECONDS, python), Case((2, 2), (3, 3))
+    try:
+        outcome, detail = caller.describe(adapter)
+        if outcome != "ok":
+            return f"it fails to import ({detail})"
+        code = Subject.of(Resizer(adapter.name, next(iter(adapter.modes))), detail).code()
+        output = caller.call(code, image_for(case, "float32", 1), case)
+        return f"it fails on a first image ({output.cause})" if isinstance(output, Failure) else None
+    finally:
+        caller.close()
+
+
+def _gist(complaint: str) -> str:
+    """uv's message on one line, without any credentials in an index's address."""
+    return re.sub(r"//[^/\s]*@", "//", " ".join(complaint.split()))[:400]
