@@ -3,9 +3,9 @@
 from resizecheck.adapters.interface import BATCH, DEVICE, ON, THREADS, Adapter, Call, Code, Option, keywords, needs
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, batched
 from resizecheck.cases import Case
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.convention import Arithmetic, Convention, KernelName
 
-_MODES = {
+_MODES: dict[str, tuple[str, KernelName]] = {
     "nn": ("nearest", "nearest"),
     "linear": ("linear", "linear"),
     "triangular": ("linear", "linear"),
@@ -64,7 +64,8 @@ def code(call: Call) -> Code:
     if shrinking != "none":
         filters = f"mag_filter=types.INTERP_{call.mode.upper()}, min_filter=types.INTERP_{shrinking.upper()}"
     arguments = filters + keywords(call, _OPTIONS, "antialias", "subpixel_scale")
-    size, back = "np.multiply(image.shape[:-1], scale)" if call.by_scale else "size", ".as_cpu()" * gpu
+    size = "np.multiply(image.shape[:-1], scale)" if call.by_scale else "size"
+    there, back = (".gpu()", ".as_cpu()") if gpu else ("", "")
     spatial, place = "DHW"[-call.rank :], {"channels_first": 0, "channels_between": 1}.get(call.layout, call.rank)
     operator, resize = call.options["operator"], f"fn.resize(images, size=sizes, {arguments})"
     if operator == "tensor_resize":
@@ -76,7 +77,7 @@ def code(call: Call) -> Code:
         device_id=0 if gpu else None,
         layout=f"{spatial[:place]}C{spatial[place:]}",
         dtype=call.dtype.upper().replace("FLOAT32", "FLOAT"),
-        there=".gpu()" * gpu,
+        there=there,
         resize=resize,
     )
     images, count, out = "[image]", "", f"np.array(pipeline.run()[0]{back}[-1])"

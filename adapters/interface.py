@@ -7,13 +7,13 @@ the library needs nothing of ours. The lines convert layout only: they never cli
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from packaging.version import Version
 
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import DTYPES
-from resizecheck.convention import Convention
+from resizecheck.convention import Convention, FloatType
 
 Value = bool | float | str
 BATCH = 64
@@ -62,6 +62,11 @@ class Call:
     @property
     def is_half(self) -> bool:
         return self.dtype.endswith("float16")
+
+    @property
+    def half_type(self) -> FloatType | None:
+        """The dtype, if it is a 16-bit float."""
+        return cast(FloatType, self.dtype) if self.is_half else None
 
     def before(self, version: str) -> bool:
         return self.version.release < Version(version).release

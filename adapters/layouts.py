@@ -24,7 +24,7 @@ def arrangement(layout: str, rank: int) -> str:
     """The lines that put `image` into this memory order. They come before any adapter's code."""
     if layout == "strided":
         return _STRIDED.format(every_other=", ".join(["::2"] * (rank + 1)))
-    return "image = np.moveaxis(np.moveaxis(image, -1, 0).copy(), 0, -1)\n" * (layout == "channels_first")
+    return "image = np.moveaxis(np.moveaxis(image, -1, 0).copy(), 0, -1)\n" if layout == "channels_first" else ""
 
 
 def batched(call: Call, image: str = "image") -> Batched:

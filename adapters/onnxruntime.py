@@ -1,15 +1,22 @@
 """ONNX Runtime's Resize on the CPU, in a model of that one node: opset 19, and NCHW unless a layout says otherwise."""
 
 from collections.abc import Mapping
+from typing import cast
 
 from resizecheck.adapters.interface import OFF, THREADS, Adapter, Call, Code, Option, Value, needs
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
 from resizecheck.cases import Case
-from resizecheck.convention import NEAREST_MODES, Arithmetic, Convention
+from resizecheck.convention import NEAREST_MODES, Arithmetic, Convention, GridName, KernelName
 
-_MODES = ("nearest", "linear", "cubic")
+_MODES: tuple[KernelName, ...] = ("nearest", "linear", "cubic")
 _GRID = "coordinate_transformation_mode"
-_GRIDS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric")
+_GRIDS: tuple[GridName, ...] = (
+    "half_pixel",
+    "half_pixel_symmetric",
+    "pytorch_half_pixel",
+    "align_corners",
+    "asymmetric",
+)
 _OPTIONS = {
     _GRID: Option("half_pixel", _GRIDS),
     "nearest_mode": Option("round_prefer_floor", tuple(NEAREST_MODES)),
@@ -41,9 +48,9 @@ def promise(call: Call) -> Convention:
     """What the operator's specification says. The caller names the tie rule, so it leaves no choice."""
     antialias, (nearest_mode, ties) = bool(call.options["antialias"]), NEAREST_MODES[str(call.options["nearest_mode"])]
     convention = Convention(
-        call.mode,
+        cast(KernelName, call.mode),
         cubic_coeff_a=float(call.options["cubic_coeff_a"]),
-        grid=str(call.options[_GRID]),
+        grid=cast(GridName, call.options[_GRID]),
         antialias=antialias,
         border="drop" if call.options["exclude_outside"] else "clamp",
         nearest_mode=nearest_mode,

@@ -2,9 +2,9 @@
 
 from resizecheck.adapters.interface import ARRAY_LAYOUTS, THREADS, Adapter, Call, Code, Decoder, needs, only_dtypes
 from resizecheck.cases import Case
-from resizecheck.convention import DOUBLE, Arithmetic, Convention
+from resizecheck.convention import DOUBLE, Arithmetic, Convention, KernelName
 
-_MODES = {
+_MODES: dict[str, tuple[str, KernelName]] = {
     "nearest": ("nearest", "nearest"),
     "nearest_exact": ("nearest", "nearest"),
     "linear": ("linear", "linear"),
@@ -55,7 +55,7 @@ def code(call: Call) -> Code:
     target = "None, fx=scale[1], fy=scale[0]" if call.by_scale else "size[::-1]"
     restore, threaded = "[:, :, None]" if call.channels == 1 else "", call.layout == "threads"
     return Code(
-        "import cv2" + f"\ncv2.setNumThreads({THREADS})" * threaded,
+        f"import cv2\ncv2.setNumThreads({THREADS})" if threaded else "import cv2",
         f"out = cv2.resize(image, {target}, interpolation=cv2.INTER_{call.mode.upper()}){restore}",
         apart=threaded,
     )
@@ -64,11 +64,8 @@ def code(call: Call) -> Code:
 def refuses(call: Call) -> str | None:
     dtypes = _COMMON + {"linear_exact": ("int8", "int32")}.get(call.mode, ())
     if call.mode.startswith("nearest"):
-        dtypes += (
-            ("int8", "int32")
-            + ("uint32", "bool", "float16") * (not call.before("5"))
-            + ("int64",) * (not call.before("5.1"))
-        )
+        since = {"int8": "0", "int32": "0", "uint32": "5", "bool": "5", "float16": "5", "int64": "5.1"}
+        dtypes += tuple(dtype for dtype, version in since.items() if not call.before(version))
     most = 512 if call.before("5") else 128
     if call.channels > most:
         return f"OpenCV takes at most {most} channels"

@@ -1,9 +1,9 @@
 """Pillow's `Image.resize`."""
 
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, needs
-from resizecheck.convention import DOUBLE, Convention
+from resizecheck.convention import DOUBLE, Convention, KernelName
 
-_KERNELS = {
+_KERNELS: dict[str, KernelName] = {
     "nearest": "nearest",
     "box": "box",
     "bilinear": "linear",

@@ -4,19 +4,22 @@ from collections.abc import Mapping
 
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, Value, keywords, needs
 from resizecheck.cases.dtypes import INTEGERS, integer_limits
-from resizecheck.convention import DOUBLE, Arithmetic, Convention
+from resizecheck.convention import DOUBLE, Arithmetic, BorderName, Convention, KernelName
 
-KERNELS = {
+KERNELS: dict[str, KernelName] = {
     "order0": "nearest",
     "order1": "linear",
-    **{f"order{order}": f"spline{order}" for order in (2, 3, 4, 5)},
+    "order2": "spline2",
+    "order3": "spline3",
+    "order4": "spline4",
+    "order5": "spline5",
 }
 FAMILIES = {**KERNELS, "order3": "cubic"}
 
 POLES = {"spline2": 0.1716, "spline3": 0.2680, "spline4": 0.3614, "spline5": 0.4306}
 """The larger pole of each spline's recursive prefilter: by this factor an error fades per pixel."""
 
-_BORDERS = {
+_BORDERS: dict[str, BorderName] = {
     "constant": "cutoff",
     "nearest": "clamp",
     "mirror": "mirror",
@@ -32,7 +35,7 @@ _OPTIONS = {"mode": Option("constant", tuple(_BORDERS)), "grid_mode": OFF, "cval
 def arithmetic(kernel: str, border: str) -> Arithmetic:
     """For two of the borders the prefilter pads 12 pixels, whose far end echoes back, on up to three axes."""
     padded = border in ("clamp", "constant")
-    return DOUBLE._replace(cut_tail=3 * POLES.get(kernel, 0) ** 24 * padded)
+    return DOUBLE._replace(cut_tail=3 * POLES.get(kernel, 0) ** 24 if padded else 0.0)
 
 
 def promise(call: Call) -> Convention:

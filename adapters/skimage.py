@@ -3,10 +3,10 @@
 from resizecheck.adapters.interface import OFF, ON, Adapter, Call, Code, Option, keywords
 from resizecheck.adapters.scipy import FAMILIES, KERNELS, arithmetic
 from resizecheck.cases.dtypes import INTEGERS
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.convention import Arithmetic, BorderName, Convention
 
 # scikit-image names borders as numpy.pad does.
-_BORDERS = {
+_BORDERS: dict[str, BorderName] = {
     "reflect": "mirror",
     "symmetric": "reflect",
     "edge": "clamp",
@@ -50,8 +50,8 @@ def code(call: Call) -> Code:
     if call.channels == 1:
         body = f"out = {function}(image[..., 0], {target}, {options})[..., None]"
     else:
-        channels = (", multichannel=True" if call.before("0.19") else f", channel_axis={call.rank}") * call.by_scale
-        body = f"out = {function}(image, {target}, {options}{channels})"
+        channels = ", multichannel=True" if call.before("0.19") else f", channel_axis={call.rank}"
+        body = f"out = {function}(image, {target}, {options}{channels if call.by_scale else ''})"
     return Code(f"from skimage.transform import {function}", body)
 
 

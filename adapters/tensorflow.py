@@ -3,9 +3,9 @@
 from resizecheck.adapters.interface import DEVICE, OFF, THREADS, Adapter, Call, Code, keywords, only_dtypes
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, batched
 from resizecheck.cases.dtypes import FLOATS
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.convention import Arithmetic, Convention, KernelName
 
-_MODES = {
+_MODES: dict[str, tuple[str, KernelName]] = {
     "nearest": ("nearest", "nearest"),
     "bilinear": ("linear", "linear"),
     "bicubic": ("cubic", "cubic"),
@@ -39,7 +39,7 @@ tensor = tf.constant({})
 
 
 def nearest_arithmetic(call: Call) -> Arithmetic:
-    return Arithmetic(gradient_sum=call.dtype if call.is_half else None)
+    return Arithmetic(gradient_sum=call.half_type)
 
 
 def promise(call: Call) -> Convention:

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from resizecheck.adapters import tensorflow
 from resizecheck.adapters.interface import OFF, Call, Code, Value, keywords
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.convention import Arithmetic, Convention, GridName, KernelName, NearestMode
 
-_MODES = {
+_MODES: dict[str, tuple[KernelName, str]] = {
     "nearest": ("nearest", "resize_nearest_neighbor"),
     "bilinear": ("linear", "resize_bilinear"),
     "bicubic": ("cubic", "resize_bicubic"),
@@ -18,9 +18,9 @@ _OPTIONS = {"align_corners": OFF, "half_pixel_centers": OFF}
 
 def promise(call: Call) -> Convention:
     kernel, corners, centres = _MODES[call.mode][0], call.options["align_corners"], call.options["half_pixel_centers"]
-    grid = "align_corners" if corners else "half_pixel" if centres else "asymmetric"
+    grid: GridName = "align_corners" if corners else "half_pixel" if centres else "asymmetric"
     if kernel == "nearest":
-        pick = "floor" if grid == "asymmetric" else "round"
+        pick: NearestMode = "floor" if grid == "asymmetric" else "round"
         return Convention(kernel, grid=grid, nearest_mode=pick, arithmetic=tensorflow.nearest_arithmetic(call))
     if kernel == "area":
         grid = "corner_ratio" if corners else "half_pixel"

@@ -16,9 +16,9 @@ from resizecheck.adapters.interface import (
 )
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
 from resizecheck.cases.dtypes import FLOATS
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.convention import Arithmetic, Convention, FloatType, KernelName
 
-_MODES = {
+_MODES: dict[str, tuple[str, KernelName]] = {
     "nearest": ("nearest", "nearest"),
     "nearest-exact": ("nearest", "nearest"),
     "bilinear": ("linear", "linear"),
@@ -43,7 +43,7 @@ if torch.cuda.is_available():
 def promise(call: Call) -> Convention:
     kernel = _MODES[call.mode][1]
     antialias, corners = bool(call.options["antialias"]), bool(call.options["align_corners"])
-    precise = "float64" if call.dtype == "float64" else "float32"
+    precise: FloatType = "float64" if call.dtype == "float64" else "float32"
     convention = Convention(
         kernel,
         cubic_coeff_a=-0.5 if antialias else -0.75,
@@ -56,9 +56,7 @@ def promise(call: Call) -> Convention:
             position="float32" if kernel == "nearest" else precise,
             accumulator=precise,
             single_pass=call.mode == "area" or call.options["device"] == "gpu",
-            gradient_sum=call.dtype
-            if call.is_half and (call.mode == "area" or call.options["device"] == "gpu")
-            else None,
+            gradient_sum=call.half_type if call.mode == "area" or call.options["device"] == "gpu" else None,
         ),
     )
     if call.dtype != "uint8" or call.mode not in _FILTERS:
@@ -93,7 +91,7 @@ def _tensor(call: Call, image: str) -> str:
 
 def code(call: Call) -> Code:
     target = "scale_factor=scale" if call.by_scale else "size=size"
-    names = ["antialias", "align_corners"] + ["recompute_scale_factor"] * call.by_scale
+    names = ["antialias", "align_corners", *(["recompute_scale_factor"] if call.by_scale else [])]
     mode = _LINEAR[call.rank] if call.mode == "bilinear" else call.mode
     resize = f"F.interpolate(tensor, {target}, mode={mode!r}{keywords(call, _OPTIONS, *names)})"
     return on_tensor(call, "import torch\nimport torch.nn.functional as F", resize)

@@ -7,7 +7,7 @@ from resizecheck.adapters import torch
 from resizecheck.adapters.interface import DEVICE, ON, Adapter, Call, Code, Decoder, Value, needs
 from resizecheck.adapters.layouts import BATCH_LAYOUTS
 from resizecheck.cases.dtypes import DTYPES
-from resizecheck.convention import Convention
+from resizecheck.convention import Convention, Rounding
 
 _MODES = {
     "nearest": "nearest",
@@ -27,7 +27,7 @@ def promise(call: Call) -> Convention:
     options = {name: option.default for name, option in torch.ADAPTER.options.items()}
     options |= {"antialias": _antialias(call), "device": call.options["device"]}
     convention = torch.promise(replace(call, mode=call.mode.replace("_", "-"), options=options))
-    rounding = "truncate" if call.dtype in ("uint16", "uint32") else "nearest"
+    rounding: Rounding = "truncate" if call.dtype in ("uint16", "uint32") else "nearest"
     return convention._replace(size_rule=None, arithmetic=convention.arithmetic._replace(rounding=rounding))
 
 
@@ -69,7 +69,7 @@ maps = open('/proc/self/maps').read() if os.path.exists('/proc/self/maps') else 
 files = sorted(set(re.findall(r'/(?!pillow)[^/]+/(lib(?:jpeg|png)[^/\\s]*)$', maps, re.M | re.I)))
 codecs = {name: ', '.join(each for each in files if name in each) or 'unknown' for name in ('jpeg', 'png')}
 if hasattr(torch.ops.image, '_is_compiled_against_turbo'):
-    codecs['jpeg'] = f"libjpeg{'-turbo' * torch.ops.image._is_compiled_against_turbo()} ({codecs['jpeg']})"
+    codecs['jpeg'] = f"libjpeg{'-turbo' if torch.ops.image._is_compiled_against_turbo() else ''} ({codecs['jpeg']})"
 """
 _DECODER = Decoder(
     "import torch\nfrom torchvision.io import ImageReadMode, decode_image",

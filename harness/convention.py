@@ -1,17 +1,61 @@
 """Plain data that defines a resize. Where ONNX Resize has a word for something, it is used here.
 
-These are named tuples because they key every cache on the hot path and tuples hash in C.
+These are named tuples because they key every cache on the hot path and tuples hash in C. Adapters write their
+words as plain strings, so each closed set is a `Literal`, and any other word is refused.
 """
 
-from typing import NamedTuple
+from functools import lru_cache, wraps
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
+
+from resizecheck.base.errors import unknown
+
+KernelName = Literal[
+    "nearest", "area", "cell_mean", "box", "linear", "hamming", "cubic", "mitchell", "bspline",
+    "lanczos2", "lanczos3", "lanczos4", "lanczos5", "spline2", "spline3", "spline4", "spline5",
+    "mks2013", "mks2021", "gaussian", "narrow_gaussian",
+]  # fmt: skip
+GridName = Literal[
+    "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "tf_half_pixel_for_nn",
+    "align_corners", "asymmetric", "corner_ratio",
+]  # fmt: skip
+BorderName = Literal["clamp", "drop", "mirror", "reflect", "wrap", "constant", "cutoff"]
+NearestMode = Literal["round", "floor", "ceil"]
+TieRule = Literal["either", "up", "down"]
+SizeRule = Literal["floor", "ceil", "round_half_even", "round_half_up"]
+Rounding = Literal["none", "nearest", "truncate"]
+FloatType = Literal["float16", "bfloat16", "float32", "float64"]
+
+Record = TypeVar("Record")
 
 
+def _with_checked_words(record: type[Record]) -> type[Record]:
+    """Makes a named tuple refuse a word outside a field's `Literal`, in its constructor and in `_replace`."""
+    kind: Any = record
+    unchecked_new, unchecked_make = kind.__new__, kind._make
+
+    @lru_cache(1024)
+    def check(fields: tuple[object, ...]) -> None:
+        for (name, hint), value in zip(kind.__annotations__.items(), fields, strict=True):
+            words = [word for each in (hint, *get_args(hint)) for word in get_args(each) if isinstance(word, str)]
+            if words and value not in words and not (value is None and type(None) in get_args(hint)):
+                raise unknown(value, words, f"{name} of a convention:")
+
+    def checked(made: Any) -> Any:
+        check(made)
+        return made
+
+    kind.__new__ = wraps(unchecked_new)(lambda *values, **named: checked(unchecked_new(*values, **named)))
+    kind._make = staticmethod(lambda values: checked(unchecked_make(values)))
+    return record
+
+
+@_with_checked_words
 class Arithmetic(NamedTuple):
     """How a resizer computes. It never moves the reference; it only sets the rounding bound."""
 
-    position: str = "float32"
+    position: FloatType = "float32"
     """The type in which source positions are computed."""
-    accumulator: str = "float32"
+    accumulator: FloatType = "float32"
     """The type in which weights are evaluated and products summed."""
     single_pass: bool = False
     """All taps of both axes go into one sum."""
@@ -25,28 +69,28 @@ class Arithmetic(NamedTuple):
     """Weights are interpolated from a table with this many entries per unit of distance."""
     cut_tail: float = 0.0
     """The share of the value range that is lost by cutting off an endless sum."""
-    pass_rounding: str = "none"
-    """How the first pass is stored in an integer image: none, nearest or truncate."""
-    rounding: str = "nearest"
-    """How the result becomes an integer: none (it stays a float), nearest or truncate."""
+    pass_rounding: Rounding = "none"
+    """How the first pass is stored in an integer image."""
+    rounding: Rounding = "nearest"
+    """How the result becomes an integer. With none it stays a float."""
     lost_levels: float = 0.0
     """The most that discarded low bits can take off an integer result before it is rounded."""
-    stored_as: str | None = None
+    stored_as: FloatType | None = None
     """The float type of a result that may have any dtype, where that is coarser than the input's."""
     smooths_integers: bool = False
     """Each smoothing pass is truncated to the image's integer type."""
     phase_truncated: bool = False
     """Positions are cut down to a phase step, not rounded to the nearest."""
-    constants: str = "float64"
+    constants: FloatType = "float64"
     """The type of the kernel's own constants, where that is coarser than the accumulator."""
-    gradient_sum: str | None = None
+    gradient_sum: FloatType | None = None
     """The type in which the backward pass sums, where that is not the accumulator."""
 
 
 DOUBLE = Arithmetic(position="float64", accumulator="float64")
 
 
-NEAREST_MODES = {
+NEAREST_MODES: dict[str, tuple[NearestMode, TieRule]] = {
     "round_prefer_floor": ("round", "down"),
     "round_prefer_ceil": ("round", "up"),
     "floor": ("floor", "up"),
@@ -55,40 +99,40 @@ NEAREST_MODES = {
 """ONNX's nearest modes, each as a convention's `nearest_mode` and `ties`."""
 
 
+@_with_checked_words
 class Convention(NamedTuple):
     """Everything that decides the result of a resize."""
 
-    kernel: str = "linear"
-    """A key of `engine.kernels.KERNELS`, or nearest, area or cell_mean."""
+    kernel: KernelName = "linear"
+    """How the source pixels near a position are weighted."""
     cubic_coeff_a: float = -0.5
-    shrink_kernel: str | None = None
+    shrink_kernel: KernelName | None = None
     """The kernel on an axis that shrinks, where that is another one."""
-    grid: str = "half_pixel"
-    """A key of `engine.grids.GRIDS`; or corner_ratio, which is half_pixel with the step of align_corners."""
+    grid: GridName = "half_pixel"
+    """Where in the source each output pixel lies. corner_ratio is half_pixel with the step of align_corners."""
     antialias: bool = False
     """The kernel is widened by the shrink factor."""
     smoothing: bool = False
     """A Gaussian blur of sigma (shrink factor - 1) / 2 comes first."""
-    border: str = "clamp"
-    """A key of `engine.borders.BORDERS`."""
+    border: BorderName = "clamp"
+    """What is read outside the image."""
     fill: float = 0.0
     """The value outside the image, for the borders that have one."""
-    nearest_mode: str = "round"
-    """round, floor or ceil."""
-    ties: str = "either"
-    """Which pixel a position on the dividing line takes: either, up or down."""
-    unchanged: str = "resample"
-    """What happens to unchanged lengths: resample, copy_axis, or copy_image if both are unchanged."""
-    size_rule: str | None = None
-    """A key of `engine.sizing.SIZE_RULES`; None for a resizer that takes no scale factor."""
+    nearest_mode: NearestMode = "round"
+    ties: TieRule = "either"
+    """Which pixel a position on the dividing line takes."""
+    unchanged: Literal["resample", "copy_axis", "copy_image"] = "resample"
+    """What happens to unchanged lengths. copy_image acts only if all are unchanged."""
+    size_rule: SizeRule | None = None
+    """How length times scale factor becomes a whole number; None for a resizer that takes no scale factor."""
     smallest_size: int = 0
-    size_type: str = "float64"
+    size_type: FloatType = "float64"
     """The type in which length and scale factor are multiplied."""
     recompute_scale: bool = False
     """Positions come from the two lengths even when a scale factor is given."""
-    clip: str = "none"
-    """none; between_passes (the first pass may be clipped, whichever axis goes first); input_range;
-    or smoothed_range, that of the input after smoothing."""
+    clip: Literal["none", "between_passes", "input_range", "smoothed_range"] = "none"
+    """With between_passes the first pass may be clipped, whichever axis goes first. The last two clip the result to
+    the range of the input, before or after smoothing."""
     unit_range: bool = False
     """Integer input comes back as floats divided by the type's maximum."""
     output: str | None = None

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TypeVar
+
+Choice = TypeVar("Choice", bound=str)
 
 
 class UsageError(ValueError):
@@ -18,12 +21,17 @@ def fold(word: str) -> str:
     return word.strip().lower().replace("-", "_")
 
 
-def choose(word: str, choices: Iterable[str], what: str) -> str:
+def choose(word: str, choices: Iterable[Choice], what: str) -> Choice:
     """The choice that `word` spells, in the choice's own spelling."""
     by_fold = {fold(choice): choice for choice in choices}
-    if fold(word) in by_fold:
-        return by_fold[fold(word)]
-    nearest = get_close_matches(fold(word), by_fold, n=1)
+    if fold(word) not in by_fold:
+        raise unknown(word, by_fold.values(), what)
+    return by_fold[fold(word)]
+
+
+def unknown(word: object, choices: Iterable[str], what: str) -> UsageError:
+    by_fold = {fold(choice): choice for choice in choices}
+    nearest = get_close_matches(fold(str(word)), by_fold, n=1)
     hint = f" Did you mean {by_fold[nearest[0]]}?" if nearest else ""
     valid = f"Choose from: {', '.join(by_fold.values())}." if by_fold else "There are none; leave it out."
-    raise UsageError(f"unknown {what} {word!r}.{hint} {valid}")
+    return UsageError(f"unknown {what} {word!r}.{hint} {valid}")

@@ -111,7 +111,7 @@ class Screen:
     def _response(self, program: Program, case: Case) -> Floats | None:
         """Each axis's response to one signal, with the known faults that act here. It is NaN at ties."""
         convention, faults = program.expectation
-        key = (convention._replace(clip="", unit_range=False), faults, bool(program.refusal), case)
+        key = (convention._replace(clip="none", unit_range=False), faults, bool(program.refusal), case)
         if key not in self._responses:
             sizes = [] if program.refusal else [size for size in output_sizes(convention, case) if 0 not in size]
             self._responses[key] = None
