@@ -24,6 +24,17 @@ _LINE = 400
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _START_AGAIN = "Restore it from version control, or start again with: resizecheck pin --force NAME... --quick"
 
+# What a field means when a pin leaves it out. This is part of the format, and does not follow `Convention`'s defaults.
+# A field that is added to `Convention` gets the value here that describes the resizers from before it.
+_LEFT_OUT = (
+    "cubic_coeff_a=-0.5 shrink_kernel=null grid=half_pixel antialias=false smoothing=false border=clamp fill=0.0 "
+    "nearest_mode=round ties=either unchanged=resample size_rule=null smallest_size=0 size_type=float64 "
+    "recompute_scale=false clip=none unit_range=false output=null premultiplied=false position=float32 "
+    "accumulator=float32 single_pass=false weight_bits=null weight_word=null phase_steps=null table_steps=null "
+    "cut_tail=0.0 pass_rounding=none rounding=nearest lost_levels=0.0 stored_as=null smooths_integers=false "
+    "phase_truncated=false constants=float64 gradient_sum=null"
+)
+
 
 class DamagedPinsError(UsageError):
     """The file is there, and this release cannot use it."""
@@ -149,13 +160,12 @@ def _from_pairs(text: str) -> dict[str, Any]:
 
 
 def _convention_text(convention: Convention) -> str:
-    """The kernel, and the other fields that are not at their defaults. So defaults can never change."""
-    fields = {**convention._asdict(), **convention.arithmetic._asdict()}
-    defaults = {**Convention._field_defaults, **Arithmetic._field_defaults, "kernel": None}
-    return _pairs({name: value for name, value in fields.items() if value != defaults[name] and name != "arithmetic"})
+    fields, left_out = {**convention._asdict(), **convention.arithmetic._asdict()}, _from_pairs(_LEFT_OUT)
+    del fields["arithmetic"]
+    return _pairs({name: value for name, value in fields.items() if name == "kernel" or value != left_out[name]})
 
 
 def _convention(text: str) -> Convention:
-    fields = _from_pairs(text)
-    arithmetic = Arithmetic(**{name: fields.pop(name) for name in Arithmetic._fields if name in fields})
+    fields = _from_pairs(f"{_LEFT_OUT} {text}")
+    arithmetic = Arithmetic(**{name: fields.pop(name) for name in Arithmetic._fields})
     return Convention(**fields, arithmetic=arithmetic)
