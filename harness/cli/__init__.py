@@ -5,7 +5,7 @@ import signal
 import sys
 from typing import NoReturn
 
-import typer
+import click
 
 from resizecheck.base.errors import UsageError
 from resizecheck.cli.commands import app
@@ -24,10 +24,10 @@ def main() -> NoReturn:
         status = app(sys.argv[1:] or ["--help"], prog_name="resizecheck", standalone_mode=False)
     except UsageError as error:
         _refuse(str(error))
-    except typer.Abort:
+    except click.Abort:
         status = 130
-    except typer.TyperException as error:
-        _refuse(f"{getattr(error, 'format_message', error.__str__)()} See resizecheck --help.")
+    except click.ClickException as error:
+        _refuse(f"{error.format_message()} See resizecheck --help.")
     sys.exit(status or 0)
 
 

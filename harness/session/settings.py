@@ -4,32 +4,29 @@ import sys
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args
+
+import msgspec
 
 from resizecheck.base.errors import UsageError, choose
 
 DEFAULT_PINS = "resizecheck-pins.json"
 
-_TEXT = ((str,), "text")
-_SWITCH = ((bool,), "true or false")
-_LIST = ((str, int, float, list), "text or a list")
-_CASE_KEYS = {
-    "sizes": _LIST,
-    "quick": _SWITCH,
-    "square": _SWITCH,
-    "cases": _LIST,
-    "scales": _LIST,
-    "dtypes": _LIST,
-    "channels": _LIST,
-    "ranks": _LIST,
-    "layouts": _LIST,
-    "values": _LIST,
+_Listed = Annotated[str | int | float | list[str | int | float], "text or a list"]
+_Switch = Annotated[bool, "true or false"]
+_CASE_KEYS: dict[str, Any] = {
+    **dict.fromkeys(("sizes", "cases", "scales", "dtypes", "channels", "ranks", "layouts", "values"), _Listed),
+    **dict.fromkeys(("quick", "square"), _Switch),
 }
-_RUN_KEYS = {"python": _TEXT, "jobs": ((int,), "a whole number"), "timeout": ((int, float), "a number")}
-_KEYS = {
-    "resizers": ((str, list), "a list of names"),
-    "pins": _TEXT,
-    "allow": ((str, list), "a verdict"),
+_RUN_KEYS: dict[str, Any] = {
+    "python": Annotated[str, "text"],
+    "jobs": Annotated[int, "a whole number"],
+    "timeout": Annotated[float, "a number"],
+}
+_KEYS: dict[str, Any] = {
+    "resizers": Annotated[str | list[str], "a list of names"],
+    "pins": Annotated[str, "text"],
+    "allow": Annotated[str | list[str], "a verdict"],
     **_CASE_KEYS,
     **_RUN_KEYS,
 }
@@ -55,11 +52,11 @@ def find_settings(folder: Path) -> Settings:
     values = {}
     for word, value in table.items():
         key = choose(word, _KEYS, f"setting in [tool.resizecheck] of {file}:")
-        kinds, wording = _KEYS[key]
-        items = (str,) if key in ("resizers", "allow") else (str, int, float)
-        if type(value) not in kinds or (isinstance(value, list) and any(type(item) not in items for item in value)):
-            raise UsageError(f"{key} in [tool.resizecheck] of {file} is {value!r}. Make it {wording}.")
-        values[key] = value
+        try:
+            values[key] = msgspec.convert(value, _KEYS[key])
+        except msgspec.ValidationError:
+            wanted = get_args(_KEYS[key])[-1]
+            raise UsageError(f"{key} in [tool.resizecheck] of {file} is {value!r}. Make it {wanted}.") from None
     case_options = {key: values[key] for key in _CASE_KEYS if key in values}
     if "sizes" not in values and "cases" not in values:
         case_options.setdefault("quick", True)

@@ -1,0 +1,67 @@
+"""The options that commands share, declared once."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from click import option
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+PATH = click.Path(path_type=Path, readable=False)  # the command itself says what is wrong with a path
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+names = click.argument("names", nargs=-1, metavar="[NAME]...")
+as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout, and nothing else there.")
+ledger = option("--ledger/--no-ledger", default=True, help="Without the ledger, known bugs count as new.")
+out = option(
+    "--out",
+    type=PATH,
+    default="resizecheck-report",
+    show_default=True,
+    metavar="DIR",
+    help="Where results.json and the reports go.",
+)
+optional_out = option("--out", type=PATH, metavar="DIR", help="Also write results.json and the reports there.")
+pins = option("--pins", type=PATH, help="The pins file. [default: as in pyproject.toml, or resizecheck-pins.json]")
+allow = option("--allow", metavar="VERDICT", help="The worst change that passes: rounding, tie, border or convention.")
+python = option("--python", metavar="PATH", help="Run the libraries in this interpreter or environment.")
+running = _together(
+    python,
+    option("--jobs", type=int, metavar="N", help="Worker processes. [default: the cores, at most 8]"),
+    option("--timeout", type=float, metavar="SECONDS", help="When a call counts as hung. [default: 20]"),
+    as_json,
+)
+cases_and_running = _together(
+    option("--sizes", metavar="LENGTHS", help="Lengths, as in 8,16,30-40; real; empty. [default: 1-100]"),
+    option("--quick", is_flag=True, help="A fixed subset of the sizes."),
+    option("--square", is_flag=True, help="Only n x n to m x m."),
+    option(
+        "--case", "cases", multiple=True, metavar="HxW:HxW", help="As in 8x1:4x1; repeatable. Alone, only these run."
+    ),
+    option("--scales", multiple=True, metavar="FACTORS", help="In place of output sizes, as in 0.5,1.8; usual."),
+    option("--dtype", "dtypes", multiple=True, metavar="DTYPES", help="As in int16, or all. [default: uint8,float32]"),
+    option("--channels", multiple=True, metavar="COUNTS", help="[default: 1,3]"),
+    option("--ranks", multiple=True, metavar="COUNTS", help="Axes to resize: 1, 2 or 3. [default: 2]"),
+    option("--layouts", multiple=True, metavar="NAMES", help="As in channels_last,strided,batch,threads,tall; or all."),
+    option("--values", multiple=True, metavar="KINDS", help="For floats: extreme, or nonfinite (NaN, inf)."),
+    option("--gradients", is_flag=True, help="Hold backward passes to their forward passes (sweep, compare)."),
+    running,
+)
+
+
+def typed(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that the user typed, so that the Python function's own defaults hold for the rest."""
+    context = click.get_current_context()
+    was_typed = click.core.ParameterSource.COMMANDLINE
+    return {name: value for name, value in options.items() if context.get_parameter_source(name) is was_typed}
