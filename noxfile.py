@@ -1,4 +1,4 @@
-"""`nox` runs lint, types and tests in the current environment, which has the libraries under test."""
+"""`nox` runs lint, layers, types and tests in the current environment, which has the libraries under test."""
 
 import shutil
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 import nox
 
 nox.options.default_venv_backend = "none"
-nox.options.sessions = ["lint", "types", "tests"]
+nox.options.sessions = ["lint", "layers", "types", "tests"]
 
 ROOT = Path(__file__).parent
 RELEASES_OF_2021 = (
@@ -44,6 +44,13 @@ def lint(session):
     """ruff on all code."""
     python(session, "ruff", "check", ".")
     python(session, "ruff", "format", "--check", ".")
+
+
+@nox.session
+def layers(session):
+    """Imports point one way, as docs/architecture.md shows."""
+    linter = "from importlinter.cli import lint_imports_command as main; main()"
+    session.run(sys.executable, "-c", linter, "--no-cache", env={"PYTHONPATH": str(ROOT / ".typing")})
 
 
 @nox.session

@@ -5,7 +5,8 @@ from importlib.metadata import entry_points
 
 from resizecheck.adapters import dali, onnxruntime, opencv, pillow, scipy, skimage, tensorflow, tf1, torch, torchvision
 from resizecheck.adapters.interface import Adapter, Call, Code, Option
-from resizecheck.base.errors import UsageError, fold
+from resizecheck.adapters.plugins import check_declaration
+from resizecheck.base.errors import brief, fold
 
 __all__ = ["Adapter", "Call", "Code", "Option", "registry"]
 
@@ -16,22 +17,35 @@ BUNDLED = tuple(
 )
 
 
-@cache
 def registry() -> dict[str, Adapter]:
-    adapters = {adapter.name: adapter for adapter in BUNDLED}
-    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
-        try:
-            adapter = entry.load()
-            if not isinstance(adapter, Adapter) or fold(adapter.name) in (*adapters, "py", "files"):
-                raise TypeError("it must be an Adapter with a name of its own")
-        except Exception as error:
-            raise UsageError(
-                f"the adapter {entry.value} cannot be loaded ({error}). Repair or uninstall the package that adds it."
-            ) from error
-        adapters[adapter.name] = adapter
-    return adapters
+    """By name, without the plugins that cannot be loaded."""
+    return _loaded()[0]
+
+
+def broken_plugins() -> dict[str, str]:
+    """For the name of each entry point that cannot be loaded, a message that says why."""
+    return _loaded()[1]
 
 
 def default_libraries() -> list[str]:
     """Those that a command takes when it is given no names."""
     return [name for name, adapter in registry().items() if adapter.in_default_sweep]
+
+
+@cache
+def _loaded() -> tuple[dict[str, Adapter], dict[str, str]]:
+    adapters, broken = {adapter.name: adapter for adapter in BUNDLED}, {}
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+        try:
+            adapter = entry.load()
+            check_declaration(adapter)
+            if fold(adapter.name) in map(fold, adapters):
+                raise ValueError(f"there is another adapter called {adapter.name}")
+        except (Exception, SystemExit) as error:
+            broken[entry.name] = (
+                f"the adapter {entry.name} ({entry.value}) cannot be loaded ({brief(error)}). "
+                "Repair or uninstall the package that adds it."
+            )
+        else:
+            adapters[adapter.name] = adapter
+    return adapters, broken

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from inspect import getmodule
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from resizecheck.adapters.interface import Code
@@ -28,7 +29,7 @@ import importlib, sys
 sys.path.insert(0, '')
 function = importlib.import_module({module!r}).{function}"""
 
-FROM_FILES = "from resizecheck.commands.export import outputs_in\n\nfunction = outputs_in({!r})"
+FROM_FILES = "from resizecheck.cases.manifest import outputs_in\n\nfunction = outputs_in({!r})"
 
 _CHECK = "\nif not callable(function):\n    raise TypeError('it is not a function')"
 
@@ -47,25 +48,29 @@ def named_setup(place: str, function: str) -> str:
 
 def pickled_setup(function: ResizeFunction) -> str:
     """The lines that rebuild a function object, closures and lambdas included, in another process."""
+    payload = b64encode(pickled(function, getmodule(function))).decode()
+    return f"import base64, pickle\nfunction = pickle.loads(base64.b64decode({payload!r}))"
+
+
+def pickled(thing: object, module: ModuleType | None) -> bytes:
+    """`module` is the one that has its code."""
     import cloudpickle
 
-    module, payload = getmodule(function), None
     # A test module or a script often cannot be imported by its name, so its code travels too if it can.
     if module is not None and "site-packages" not in (getattr(module, "__file__", None) or "site-packages"):
         with suppress(Exception):
             cloudpickle.register_pickle_by_value(module)
             try:
-                payload = cloudpickle.dumps(function)
+                return bytes(cloudpickle.dumps(thing))
             finally:
                 cloudpickle.unregister_pickle_by_value(module)
     try:
-        payload = payload or cloudpickle.dumps(function)
+        return bytes(cloudpickle.dumps(thing))
     except Exception as error:
         raise UsageError(
             f"the function cannot be sent to a worker process ({error}). "
             "Put it at the top level of a file and name it as py:FILE:FUNCTION."
         ) from error
-    return f"import base64, pickle\nfunction = pickle.loads(base64.b64decode({b64encode(payload).decode()!r}))"
 
 
 def code(setup: str, channels: int) -> Code:

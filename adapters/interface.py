@@ -147,6 +147,11 @@ class Adapter:
         return " ".join((self.distributions[0], *self.companions))
 
 
+def spell(value: Value) -> str:
+    """As a resizer's name writes it."""
+    return str(value).lower() if isinstance(value, bool | str) else repr(value).removesuffix(".0")
+
+
 def needs(call: Call, title: str, firsts: Mapping[str, tuple[bool, str]]) -> str | None:
     """For `lacks`: `firsts` says of each feature whether the call uses it and which version brought it."""
     for feature, (used, first) in firsts.items():

@@ -25,10 +25,9 @@ from resizecheck.adapters import default_libraries
 from resizecheck.adapters.interface import BATCH
 from resizecheck.cases.selection import select
 from resizecheck.commands.sweep import rescale_pass
-from resizecheck.oracles.input_image import Kind
+from resizecheck.oracles.input_image import InputFormat
 from resizecheck.resizers.names import expand
-from resizecheck.runner.job import Job
-from resizecheck.session.options import Running
+from resizecheck.session.options import RunSettings
 from resizecheck.session.session import start
 
 BARE = f"""\
@@ -59,7 +58,7 @@ for cases, dtype, channels, setup, body, batch in programs:
 def programs_of(job, cases):
     sizes = [(case.shape, case.size, case.scale) for case in cases]
     for subject, dtype, channels in product(job.subjects, job.dtypes, job.channels):
-        program = subject.program(Kind.of(cases[0], dtype, channels), ledger=False)
+        program = subject.program(InputFormat.of(cases[0], dtype, channels))
         if not program.refusal:
             yield sizes, dtype, channels, *program.code[:3]
 
@@ -68,9 +67,9 @@ def bare_seconds(arguments, folder):
     selection = select(
         sizes=arguments.sizes, square=arguments.square, dtypes=arguments.dtype, channels=arguments.channels
     )
-    with start(expand(arguments.names or default_libraries()), selection, Running(jobs=1), asked=True) as run:
-        adapters = {subject.resizer.library: subject.resizer.adapter for subject in run.subjects}
-        passes = [(Job(tuple(run.subjects), (), selection.dtypes, selection.channels), run.cases), rescale_pass(run)]
+    with start(expand(arguments.names or default_libraries()), selection, RunSettings(jobs=1)) as session:
+        adapters = {subject.resizer.library: subject.resizer.adapter for subject in session.subjects}
+        passes = [(session.job(), session.cases), rescale_pass(session, session.job())]
     programs = [program for job, cases in passes for program in programs_of(job, cases)]
     prepares = [f"import {adapter.module}\n{adapter.prepare}" for adapter in adapters.values()]
     work = Path(folder, "calls.pickle")

@@ -7,13 +7,14 @@ from importlib.util import find_spec
 import numpy as np
 
 from resizecheck.base.errors import UsageError, choose
+from resizecheck.convention import FloatType
 
 INTEGERS = ("uint8", "int8", "uint16", "int16", "uint32", "int32", "int64")
-FLOATS = ("float16", "bfloat16", "float32", "float64")
+FLOATS: tuple[FloatType, ...] = ("float16", "bfloat16", "float32", "float64")
 DTYPES = (*INTEGERS, "bool", *FLOATS)
 DEFAULT_DTYPES = ("uint8", "float32")
 
-Limits = tuple[float, float]
+ValueRange = tuple[float, float]
 
 
 def is_available(dtype: str) -> bool:
@@ -41,7 +42,7 @@ def dtype_name(dtype: "np.dtype[np.generic]") -> str:
 
 
 @cache
-def integer_limits(dtype: str) -> Limits | None:
+def integer_limits(dtype: str) -> ValueRange | None:
     """None for a float type."""
     if "float" in dtype:
         return None

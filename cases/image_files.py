@@ -1,6 +1,6 @@
 """Reads an image file into one array, and says what was converted on the way.
 
-It needs Pillow, which is a library under test, so only child processes import this module.
+It needs Pillow, which is a library under test, so only child processes call it.
 """
 
 from math import prod
@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 
 from resizecheck.base.arrays import Image
-from resizecheck.base.errors import UsageError
+from resizecheck.base.errors import UsageError, brief
 from resizecheck.cases.case import MAX_LENGTH, MAX_PIXELS
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.cases.selection import MAX_CHANNELS
-from resizecheck.runner.host import one_line, pack, serve
 
 # Others are left out on purpose: some of Pillow's decoders start outside programs.
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "PPM", "GIF")
@@ -36,7 +35,7 @@ def decode(path: Path) -> tuple[Image, list[str]]:
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:
             raise UsageError(f"it cannot be read ({error.strerror}). Check the path.") from error
-        detail = "" if type(error).__name__ == "UnidentifiedImageError" else f" ({one_line(error)})"
+        detail = "" if type(error).__name__ == "UnidentifiedImageError" else f" ({brief(error)})"
         raise UsageError(
             f"it is damaged, or is no .npy file and no picture that Pillow reads{detail}. Save it as PNG or .npy."
         ) from error
@@ -119,17 +118,3 @@ def _low_bytes(path: Path) -> Image:
             tiles.append(type(tile)(*fields) if hasattr(tile, "_fields") else fields)
         picture.tile = tiles  # type: ignore[assignment]
         return _pixels(picture, [])
-
-
-class _Decoder:
-    def decode(self, path: Path) -> tuple[Any, list[str]] | str:
-        """The packed image and its conversions, or why there is none."""
-        try:
-            image, notes = decode(path)
-        except UsageError as error:
-            return str(error)
-        return pack(image), notes
-
-
-def main() -> None:
-    serve(_Decoder())

@@ -39,7 +39,7 @@ _PROFILES: dict[str, list[dict[str, Any]]] = {
 }
 
 
-def stages(profile: str, dtypes: tuple[str, ...] | None, channels: tuple[int, ...] | None) -> list[Stage]:
+def stages_of(profile: str, dtypes: tuple[str, ...] | None, channels: tuple[int, ...] | None) -> list[Stage]:
     """The profile's stages, narrowed to these dtypes and channel counts if they are given."""
     found = []
     for options in _PROFILES[choose(profile, _PROFILES, "profile")]:

@@ -1,19 +1,56 @@
-"""What a run found. Every report is rendered from this alone; docs/results.md describes its JSON."""
+"""What a run found. Every report is rendered from this alone; docs/results.md describes its JSON.
+
+It holds only built-in types, so that any serialiser takes it: verdicts and codes are the plain words of their enums.
+"""
 
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from enum import auto
 from typing import Any
 
-from resizecheck.base.verdicts import FAILURES, worst
+from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, up_to, worst
+from resizecheck.base.words import Word
 
 FORMAT = 1
 PROMISE = "promise"
 PIN = "pin"
 ADJOINT = "adjoint"
-MAP_VERDICTS = ("", "unsupported", "exact", "rounding", "tie", "border", "convention", "known", "bug", "error")
+MAP_VERDICTS = ("", Verdict.UNSUPPORTED, *up_to(Verdict.CONVENTION), "known", *FAILURES)
 """What the bytes of a size map stand for."""
-OUTCOMES = ("yes", "no such call", "empty result", "refused", "wrong result", "crash")
+
+
+class Outcome(Word):
+    """What a resizer does with one kind of input, from good to bad."""
+
+    YES, NO_SUCH_CALL, EMPTY_RESULT = "yes", "no such call", "empty result"
+    REFUSED, WRONG_RESULT, CRASH = "refused", "wrong result", "crash"
+
+
+OUTCOMES = tuple(Outcome)
+
+
+class Command(Word):
+    """The tag of `Results`. It says which of the optional fields and settings are filled."""
+
+    SWEEP, COMPARE, SUPPORT, BENCH = auto(), auto(), auto(), auto()
+    EXPLAIN, IDENTIFY, MATCH = auto(), auto(), auto()
+    PIN, VERIFY, UPGRADE, BISECT = auto(), auto(), auto(), auto()
+
+
+@dataclass(frozen=True)
+class CausePart:
+    """One clause of a cause, as data."""
+
+    code: str
+    facts: list[str]
+    side: str
+    """The resizer that it concerns, if that is just one of a pair."""
+
+    @classmethod
+    def all_of(cls, *causes: Cause) -> list["CausePart"]:
+        return [cls(part.code.value, list(part.facts), part.side) for cause in causes for part in cause.flattened()]
 
 
 @dataclass(frozen=True)
@@ -37,6 +74,13 @@ class Finding:
     """`expected` is a pinned value that is known only to within rounding."""
     known_bugs: list[str] = field(default_factory=list)
     script: str = ""
+    cause_code: str = CauseCode.UNEXPLAINED.value
+    cause_parts: list[CausePart] = field(default_factory=list)
+
+    @property
+    def cause_key(self) -> tuple[object, ...]:
+        """Equal for two findings with the same cause, however that is worded."""
+        return tuple((part.code, *part.facts, part.side) for part in self.cause_parts)
 
     @property
     def is_new(self) -> bool:
@@ -70,9 +114,13 @@ class Row:
         return self.against not in (PROMISE, ADJOINT)
 
     @property
+    def gave_an_image(self) -> bool:
+        return any(verdict not in NO_IMAGE for verdict in self.verdicts)
+
+    @property
     def verdict(self) -> str:
         """The worst verdict among the cases that could run."""
-        return worst([verdict for verdict in self.verdicts if verdict != "unsupported"] or self.verdicts)
+        return worst([verdict for verdict in self.verdicts if verdict != Verdict.UNSUPPORTED] or self.verdicts).value
 
 
 @dataclass(frozen=True)
@@ -84,10 +132,11 @@ class ResizerRecord:
     """What it promises; for a function, what was fitted to it."""
     kernel: dict[str, str] = field(default_factory=dict)
     """That convention's weights when enlarging and when shrinking, for drawing."""
+    fitted: bool = False
 
     @property
     def is_fitted(self) -> bool:
-        return self.library in ("py", "files")
+        return self.fitted
 
 
 @dataclass(frozen=True)
@@ -135,7 +184,7 @@ class Support:
     resizer: str
     input: str
     outcome: str
-    """One of `OUTCOMES`."""
+    """An `Outcome`."""
     declared: bool
     """Sweeps give it this input. Otherwise they call it `unsupported` without trying."""
     detail: str
@@ -186,6 +235,7 @@ class Share:
     """They all lie within this many pixels of the edge."""
     box: list[int]
     """Their first row and column, then their last."""
+    cause_code: str = CauseCode.UNEXPLAINED.value
 
 
 @dataclass(frozen=True)
@@ -217,6 +267,8 @@ class Explanation:
     image: str = ""
     conversions: list[str] = field(default_factory=list)
     picture: str | None = None
+    cause_code: str = ""
+    """Empty if the two are equal."""
 
 
 @dataclass(frozen=True)
@@ -271,6 +323,12 @@ class Results:
     timings: list[Timing] = field(default_factory=list)
     shard: dict[str, Any] | None = None
     """For a part of a sweep: its `index`, the `count` of parts, and what `merge` needs."""
+    warnings: list[str] = field(default_factory=list)
+    """What the user should know, though it changes no verdict."""
+
+    @property
+    def kind(self) -> Command:
+        return Command(self.command)
 
     @property
     def has_content(self) -> bool:
@@ -280,7 +338,7 @@ class Results:
     @property
     def is_drift(self) -> bool:
         """Whether the rows compare resizers with their earlier selves."""
-        return "allow" in self.settings
+        return self.kind in (Command.VERIFY, Command.UPGRADE, Command.BISECT)
 
     def drifted(self, row: Row) -> bool:
         return any(verdict not in self.settings["allow"] for verdict in row.verdicts)
@@ -293,7 +351,7 @@ class Results:
         """0 for nothing new, 1 for a new bug or error or for drift, 2 if something that was asked for could not run."""
         if not self.has_content or any(missing.asked for missing in self.unavailable):
             return 2
-        if self.identification:  # nothing was promised, so nothing is broken
+        if self.kind is Command.IDENTIFY:  # nothing was promised, so nothing is broken
             return 0
         if self.is_drift:
             return int(any(map(self.drifted, self.results)))

@@ -1,7 +1,11 @@
 """What changed: the results of `verify`, `upgrade` and `bisect`, as text and as markdown."""
 
+from resizecheck.base.causes import CauseCode
+from resizecheck.base.verdicts import Verdict
+from resizecheck.base.wording import TWO_SIDED
+from resizecheck.reports.summary import case_with_channels
 from resizecheck.reports.text import bullets, code, counted, fenced, folded, number, one_line, plain, table
-from resizecheck.results import PIN, Finding, Results, Row
+from resizecheck.results import PIN, Command, Finding, Results, Row
 
 _MOST_CAUSES = 4
 
@@ -9,7 +13,7 @@ _MOST_CAUSES = 4
 def headline(results: Results) -> str:
     found, settings = results.bisection, results.settings
     if found and found.first_different:
-        doubt = f" It may be one that did not install: {', '.join(found.passed_over)}." * bool(found.passed_over)
+        doubt = f" It may be one that did not install: {', '.join(found.passed_over)}." if found.passed_over else ""
         return (
             f"{found.first_different} is the first release in which {settings['library']} differs from "
             f"{settings['old']}; {found.last_same} is the last in which it does not.{doubt}"
@@ -17,8 +21,8 @@ def headline(results: Results) -> str:
     subjects = list(dict.fromkeys(row.subject for row in results.results))
     drifted = {row.subject for row in results.results if results.drifted(row)}
     changed = {row.subject for row in results.results if row.changed}
-    since = "since pinning" if results.command == "verify" else f"from {settings['old']} to {settings['new']}"
-    failed = " Something that was asked for could not run." * (results.exit_status == 2)
+    since = "since pinning" if results.kind is Command.VERIFY else f"from {settings['old']} to {settings['new']}"
+    failed = " Something that was asked for could not run." if results.exit_status == 2 else ""
     if not subjects:
         return "Nothing could be checked."
     if drifted:
@@ -43,7 +47,7 @@ def terminal_text(results: Results) -> str:
     if unchanged:
         blocks.append(f"Unchanged: {', '.join(map(one_line, unchanged))}")
     last = headline(results)
-    if results.command == "verify" and results.exit_status == 1:
+    if results.kind is Command.VERIFY and results.exit_status == 1:
         last += " If that is intended, update the pins with: resizecheck pin"
     return "\n\n".join([*blocks, last])
 
@@ -75,7 +79,7 @@ def markdown_blocks(results: Results) -> list[str]:
 
 
 def _is_fix(finding: Finding) -> bool:
-    return finding.cause.startswith(("fixed: ", "now supported: "))
+    return finding.cause_code in (CauseCode.FIXED, CauseCode.NOW_SUPPORTED)
 
 
 def _split(results: Results) -> tuple[list[str], list[str]]:
@@ -84,11 +88,12 @@ def _split(results: Results) -> tuple[list[str], list[str]]:
 
 
 def _count(row: Row, finding: Finding) -> str:
-    return f"{'~' * (row.changed_is_estimate and finding.verdict == 'rounding')}{finding.cases:,} of {row.cases:,}"
+    mark = "~" if row.changed_is_estimate and finding.verdict == Verdict.ROUNDING else ""
+    return f"{mark}{finding.cases:,} of {row.cases:,}"
 
 
 def _example(finding: Finding) -> str:
-    where = finding.case + f" with {finding.channels} channels" * (finding.channels > 1)
+    where = case_with_channels(finding)
     if finding.index is None:
         return where
     old = f"about {number(finding.expected, 6)}" if finding.approximate else number(finding.expected, 8)
@@ -100,16 +105,21 @@ def _subject_lines(results: Results, subject: str) -> list[str]:
     lines = [f"{subject} changed. What differs in the environment: {'; '.join(changes)}."]
     for row in results.results:
         if row.subject == subject and row.changed:
-            about, allowed = "about " * row.changed_is_estimate, "" if results.drifted(row) else ", as allowed"
+            about = "about " if row.changed_is_estimate else ""
+            allowed = "" if results.drifted(row) else ", as allowed"
             lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
             for finding in row.findings[:_MOST_CAUSES]:
-                cause = finding.cause + " (new against old)" * (" against " in finding.cause)
+                is_two_sided = any(part.code in TWO_SIDED for part in finding.cause_parts)
+                cause = f"{finding.cause} (new against old)" if is_two_sided else finding.cause
                 lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
                 # For rounding, a case whose old values the pin has comes before a smaller one.
-                title = "example" if finding.verdict == "rounding" and row.against == PIN else "smallest case"
+                title = "example" if finding.verdict == Verdict.ROUNDING and row.against == PIN else "smallest case"
                 lines.append(f"      {title} (height x width) {_example(finding)}")
-            lines += [f"    and {len(row.findings) - _MOST_CAUSES} more causes"] * (len(row.findings) > _MOST_CAUSES)
+            if len(row.findings) > _MOST_CAUSES:
+                lines.append(f"    and {len(row.findings) - _MOST_CAUSES} more causes")
     rows = [row for row in results.results if row.subject == subject and results.drifted(row)]
-    if rows and all(row.verdict == "rounding" for row in rows):
-        lines.append('  This is rounding only, which --allow rounding or the setting allow = "rounding" lets pass.')
+    if rows and all(row.verdict == Verdict.ROUNDING for row in rows):
+        lines.append(
+            "  This is rounding only, which --allow rounding or the setting allow = Verdict.ROUNDING lets pass."
+        )
     return list(map(one_line, lines))

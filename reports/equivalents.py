@@ -1,9 +1,14 @@
 """What `match` and `identify` found, as text and as markdown."""
 
+from resizecheck.base.verdicts import Verdict
 from resizecheck.reports.text import bullets, counted, error, fenced, one_line, plain
 from resizecheck.results import Equivalent, Results
 
-_RESIDUALS = {"exact": "bit-exact", "rounding": "within rounding", "tie": "the same but for ties"}
+_RESIDUALS: dict[str, str] = {
+    Verdict.EXACT: "bit-exact",
+    Verdict.ROUNDING: "within rounding",
+    Verdict.TIE: "the same but for ties",
+}
 _RARE = 0.1
 
 
@@ -21,21 +26,17 @@ def residual(found: Equivalent) -> str:
     """`uint8 bit-exact; float32 within rounding (by 1.2e-07 at most)`."""
     parts = []
     for dtype, verdict in found.worst.items():
-        state = (
-            _RESIDUALS.get(verdict)
-            or f"{'fails or differs' if verdict == 'error' else 'differs'} in {counted(found.differing[dtype], 'case')}"
-        )
-        largest = found.largest_error[dtype] * (verdict != "tie")
-        parts.append(
-            f"{dtype} {state if dtype in found.code else 'unsupported'}"
-            + f" (by {error(largest)} at most)" * (largest > 0)
-        )
+        verb = "fails or differs" if verdict == Verdict.ERROR else "differs"
+        state = _RESIDUALS.get(verdict) or f"{verb} in {counted(found.differing[dtype], 'case')}"
+        largest = found.largest_error[dtype]
+        at_most = f" (by {error(largest)} at most)" if largest > 0 and verdict != Verdict.TIE else ""
+        parts.append(f"{dtype} {state if dtype in found.code else 'unsupported'}{at_most}")
     return "; ".join(parts)
 
 
 def answer(results: Results) -> str:
     subject, library = results.resizers[0].name, results.settings["library"]
-    if not results.matches:
+    if not (results.matches and results.matches[0].verdicts):
         return f"{library} has no call that can be compared with {subject} on these cases."
     best = results.matches[0]
     if best.equivalent:
@@ -91,7 +92,7 @@ def identify_lines(results: Results) -> list[str]:
         for row in results.results
         if not row.is_pair and row.dtype not in found.left_out
         for finding in row.findings
-        if finding.verdict == "error"
+        if finding.verdict == Verdict.ERROR
     ]
     if not found.fits:
         return [f"{name} follows no convention: {found.summary}. No library call is claimed to match.", *left_out]

@@ -1,16 +1,18 @@
 """What `explain` found, in plain sentences."""
 
+from resizecheck.base.causes import CauseCode
+from resizecheck.base.verdicts import Verdict
 from resizecheck.reports.text import bullets, code, counted, error, one_line, plain
 from resizecheck.results import Explanation, Remedy, Results, Share
 
 _BAND = 0.1  # of the shorter side: what still counts as the edge
 _LEFT_OVER = 0.02
-_MEANINGS = {
-    "widening on downscale": "One side antialiases when it shrinks, and the other does not.",
-    "Gaussian smoothing": "One side antialiases by blurring first.",
-    "border": "They fill in differently what lies outside the image.",
-    "grid": "They place the output pixels differently, which shifts the image.",
-    "kernel": "They weigh the neighbouring pixels differently.",
+_MEANINGS: dict[str, str] = {
+    CauseCode.ANTIALIAS: " One side antialiases when it shrinks, and the other does not.",
+    CauseCode.SMOOTHING: " One side antialiases by blurring first.",
+    CauseCode.BORDER: " They fill in differently what lies outside the image.",
+    CauseCode.GRID: " They place the output pixels differently, which shifts the image.",
+    CauseCode.KERNEL: " They weigh the neighbouring pixels differently.",
 }
 
 
@@ -51,14 +53,18 @@ def _lines(results: Results, found: Explanation) -> list[str]:
         )
         lines += [_share_line(found, share, differing) for share in found.shares]
         lines += [_remedy_line(found, remedy) for remedy in found.remedies] or [_without_remedy(found, first)]
-    if found.values and found.verdict == "bug" and not any(share.verdict == "bug" for share in found.shares):
+    if (
+        found.values
+        and found.verdict == Verdict.BUG
+        and not any(share.verdict == Verdict.BUG for share in found.shares)
+    ):
         lines.append(f"Apart from how the two compare, there is a bug: {found.cause}.")
-    return lines + [f"Picture: {found.picture}"] * bool(found.picture)
+    return [*lines, f"Picture: {found.picture}"] if found.picture else lines
 
 
 def _share_line(found: Explanation, share: Share, differing: int) -> str:
-    cause = share.cause.removeprefix("border: ")
-    meaning = next((f" {text}" for start, text in _MEANINGS.items() if share.cause.startswith(start)), "")
+    meaning = _MEANINGS.get(share.cause_code, "")
+    cause = share.cause.removeprefix(f"{share.verdict}: ")  # the line starts with that word already
     return (
         f"{share.verdict}: {_percent(share.values, differing)} of those ({share.values:,}), by at most "
         f"{_amount(found, share.largest_error)}, {_where(found, share)}: {cause}.{meaning}"
@@ -76,12 +82,12 @@ def _where(found: Explanation, share: Share) -> str:
 
 
 def _remedy_line(found: Explanation, remedy: Remedy) -> str:
-    if remedy.verdict in ("exact", "rounding"):
-        left = "no difference is left" if remedy.verdict == "exact" else "only rounding is left"
+    if remedy.verdict in (Verdict.EXACT, Verdict.ROUNDING):
+        left = "no difference is left" if remedy.verdict == Verdict.EXACT else "only rounding is left"
     else:
         left = f"{counted(remedy.values, 'value')} still differ by more than rounding ({remedy.verdict})"
-    largest = f", by at most {_amount(found, remedy.largest_error)}" * (remedy.verdict != "exact")
-    before = sum(share.values for share in found.shares if share.verdict != "rounding")
+    largest = f", by at most {_amount(found, remedy.largest_error)}" if remedy.verdict != Verdict.EXACT else ""
+    before = sum(share.values for share in found.shares if share.verdict != Verdict.ROUNDING)
     verb = "remove" if remedy.values <= _LEFT_OVER * before else "reduce"
     return f"To {verb} it, change {remedy.replaces} to {remedy.name} ({remedy.change}): then {left}{largest}."
 
@@ -90,14 +96,14 @@ def _without_remedy(found: Explanation, first: str) -> str:
     worst = found.shares[0]
     if worst.verdict == "rounding":
         return "This is only rounding. For equal bits, use the same call on both sides."
-    crop = f" Cropping {counted(worst.inset, 'pixel')} from each edge does." * (worst.verdict == "border")
+    crop = f" Cropping {counted(worst.inset, 'pixel')} from each edge does." if worst.verdict == Verdict.BORDER else ""
     return f"No option of either side removes it.{crop} resizecheck match looks for {first} in other libraries."
 
 
 def _amount(found: Explanation, size: float) -> str:
     if "float" in found.dtype:
         return error(size)
-    return f"{size:.0f} level{'s' * (size != 1)}" if float(size).is_integer() else f"{error(size)} levels"
+    return f"{size:.0f} level{'' if size == 1 else 's'}" if float(size).is_integer() else f"{error(size)} levels"
 
 
 def _percent(part: int, whole: int) -> str:

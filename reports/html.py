@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 
-from resizecheck.base.verdicts import FAILURES
+from resizecheck.base.verdicts import FAILURES, Verdict
 from resizecheck.reports import drift, summary
 from resizecheck.reports.colours import COLOURS, DARK
 from resizecheck.reports.text import error
@@ -41,7 +41,7 @@ def render(results: Results) -> str:
     return page.from_string(template).render(
         headline=(drift if results.is_drift else summary).headline(results),
         scope=summary.scope(results),
-        notes=[*changes, *lines, *summary.unavailable_lines(results, _STYLE)],
+        notes=[*changes, *lines, *summary.caveat_lines(results, _STYLE)],
         versions={name: each["version"] for name, each in results.environment["libraries"].items() if each["version"]},
         matrices=matrices,
         families=list(dict.fromkeys(each.family for each in matrices)),
@@ -95,7 +95,7 @@ def _cell(number: int, row: Row) -> Cell:
         else ""
     )
     only_known = verdict in FAILURES and not any(each.is_new for each in row.findings)
-    differs = bool(row.changed) or row.verdict not in ("exact", "rounding", "unsupported")
+    differs = bool(row.changed) or row.verdict not in (Verdict.EXACT, Verdict.ROUNDING, Verdict.UNSUPPORTED)
     return Cell(number, "known" if only_known else verdict, note, differs)
 
 

@@ -1,14 +1,12 @@
 """report.md, written for GitHub."""
 
-from collections import Counter
 from typing import Any
 
-from resizecheck.base.errors import UsageError
-from resizecheck.base.verdicts import FAILURES, VERDICTS
+from resizecheck.base.verdicts import FAILURES, VERDICTS, Verdict
 from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
-from resizecheck.results import ADJOINT, PROMISE, Finding, Results, Row
+from resizecheck.results import ADJOINT, PROMISE, Command, Finding, Results, Row
 
 STYLE = summary.Style(name=code, text=plain)
 
@@ -28,13 +26,6 @@ _TERMS = (
 
 
 def render(results: Results) -> str:
-    try:
-        return _render(results)
-    except (LookupError, TypeError, ValueError, AttributeError) as flaw:  # only results that were edited get here
-        raise UsageError(f"the results contradict themselves ({flaw!r}). Run the command again.") from flaw
-
-
-def _render(results: Results) -> str:
     blocks = [*_body(results), *support.markdown_blocks(results)]
     blocks = ["# resizecheck report", *blocks, *_environment(results), "## Terms", _LEGEND, _TERMS]
     return "\n\n".join(block for block in blocks if block) + "\n"
@@ -43,22 +34,26 @@ def _render(results: Results) -> str:
 def _body(results: Results) -> list[str]:
     if results.is_drift:
         return _drift(results)
-    if results.timings:
-        return timings.markdown_blocks(results)
-    if results.explanations:
-        return [*explanations.markdown_blocks(results), bullets(summary.unavailable_lines(results, STYLE))]
-    if results.identification:
-        headline, *lines = map(plain, equivalents.identify_lines(results))
-        return [f"**{headline}**", bullets(lines)]
-    if results.command == "match" and results.results:
-        return equivalents.match_blocks(results, summary.scope(results))
+    notes = bullets(summary.caveat_lines(results, STYLE))
+    if not results.has_content:
+        return [notes]
+    match results.kind:
+        case Command.BENCH:
+            return timings.markdown_blocks(results)
+        case Command.EXPLAIN:
+            return [*explanations.markdown_blocks(results), notes]
+        case Command.IDENTIFY:
+            headline, *lines = map(plain, equivalents.identify_lines(results))
+            return [f"**{headline}**", bullets(lines)]
+        case Command.MATCH:
+            return equivalents.match_blocks(results, summary.scope(results))
     return _check(results) if results.results else []
 
 
 def _drift(results: Results) -> list[str]:
     return [
         f"**{plain(drift.headline(results))}** {plain(summary.scope(results)) if results.results else ''}",
-        bullets(summary.unavailable_lines(results, STYLE)),
+        bullets(summary.caveat_lines(results, STYLE)),
         *drift.markdown_blocks(results),
     ]
 
@@ -70,14 +65,14 @@ def _check(results: Results) -> list[str]:
         *summary.gradient_lines(results, STYLE),
         *summary.known_lines(results, STYLE),
         *summary.unsupported_lines(results, STYLE),
-        *summary.unavailable_lines(results, STYLE),
+        *summary.caveat_lines(results, STYLE),
     ]
     return [
         f"**{summary.headline(results)}** {plain(summary.scope(results))}",
         bullets(lines),
         *(
             nearest_table(results) + _families(results) + _promises(results)
-            if results.command == "sweep"
+            if results.kind is Command.SWEEP
             else _pair(results)
         ),
         *_gradients(results),
@@ -147,7 +142,7 @@ def _families(results: Results) -> list[str]:
 
 def _cell(row: Row) -> str:
     label = _label(row.verdict, row.findings)
-    if row.verdict in ("exact", "unsupported"):
+    if row.verdict in (Verdict.EXACT, Verdict.UNSUPPORTED):
         return label
     if (usual := summary.usual_verdict(row)) not in (row.verdict, *FAILURES):
         label = f"{usual}, {sum(finding.cases for finding in row.findings if finding.known):,} known"
@@ -156,16 +151,14 @@ def _cell(row: Row) -> str:
 
 def _causes(rows: list[Row]) -> str:
     """For each pair, the commonest cause among its cases that differ by more than rounding."""
-    causes: dict[tuple[str, str], Counter[str]] = {}
+    findings: dict[tuple[str, str], list[Finding]] = {}
     for row in rows:
-        counts = causes.setdefault((row.subject, row.against), Counter())
-        counts.update(
-            {each.cause: each.cases for each in row.findings if each.verdict not in ("rounding", "unsupported")}
-        )
+        beyond = [each for each in row.findings if each.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED)]
+        findings.setdefault((row.subject, row.against), []).extend(beyond)
     lines = [
-        [code(first), code(second), plain(cause), f"{cases:,}"]
-        for (first, second), counts in causes.items()
-        for cause, cases in counts.most_common(1)
+        [code(first), code(second), plain(finding.cause), f"{cases:,}"]
+        for (first, second), of_pair in findings.items()
+        for finding, cases in summary.commonest((each, each.cases) for each in of_pair)[:1]
     ]
     return (
         table(["resizer", "against", "commonest cause", "cases, all dtypes"], lines) if lines else "Only by rounding."
@@ -179,7 +172,7 @@ def _promises(results: Results) -> list[str]:
     lines = []
     for previous, row in zip([None, *rows], rows, strict=False):
         resizer = conventions[row.subject]
-        promise = "judged as " * (resizer.is_fitted) + plain(resizer.convention)
+        promise = ("judged as " if resizer.fitted else "") + plain(resizer.convention)
         lines.append(
             [
                 *(["", ""] if previous and previous.subject == row.subject else [code(row.subject), promise]),
@@ -197,7 +190,13 @@ def _gradients(results: Results) -> list[str]:
     rows = [row for row in results.results if row.against == ADJOINT]
     shown = [verdict for verdict in VERDICTS if any(verdict in row.verdicts for row in rows)]
     lines = [[code(row.subject), row.dtype, *(_count(row, verdict) for verdict in shown)] for row in rows]
-    return ["## Each backward pass against its forward pass", table(["resizer", "dtype", *shown], lines)] * bool(rows)
+    return (
+        ["## Each backward pass against its forward pass", table(["resizer", "dtype", *shown], lines)] if rows else []
+    )
+
+
+def _dtype(row: Row) -> str:
+    return f"{row.dtype}, gradient" if row.against == ADJOINT else row.dtype
 
 
 def _count(row: Row, verdict: str) -> str:
@@ -212,7 +211,7 @@ def _bugs(results: Results) -> list[str]:
         blocks.append("## New bugs")
     for row, finding in new:
         blocks += [
-            f"### {code(row.subject)}, {row.dtype}" + ", gradient" * (row.against == ADJOINT),
+            f"### {code(row.subject)}, {_dtype(row)}",
             f"{finding.verdict.capitalize()}: {plain(finding.cause)}. {counted(finding.cases, 'case')}; "
             f"{plain(summary.example(row, finding))}.",
             fenced(finding.script),
@@ -240,7 +239,7 @@ def _hits_table(hits: list[tuple[Row, Finding]]) -> str:
         groups.setdefault(
             (
                 row.subject,
-                row.dtype + ", gradient" * (row.against == ADJOINT),
+                _dtype(row),
                 "scale" if "@" in finding.case else "size",
             ),
             [],

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from resizecheck.base.causes import CauseCode
+from resizecheck.base.verdicts import Verdict
 from resizecheck.reports.text import code, plain, table
 from resizecheck.results import Results, Row
 
@@ -45,7 +47,7 @@ def side_by_side(sweeps: Sequence[Results]) -> str:
         return ""
     versions = [_version(results, "torch" + "".join(name.partition("@")[1:])) for name, results in columns]
     titles = [
-        f"{version} " * (len(set(versions)) > 1) + code(name.partition("@")[0].partition(":")[2])
+        (f"{version} " if len(set(versions)) > 1 else "") + code(name.partition("@")[0].partition(":")[2])
         for version, (name, _) in zip(versions, columns, strict=True)
     ]
     blank = [""] * len(columns)
@@ -91,11 +93,11 @@ def _size_ties(rows: list[Row]) -> int:
 
 
 def _size_rules(rows: list[Row]) -> int:
-    return sum(each.cases for row in rows for each in row.findings if each.cause.startswith("size rule"))
+    return sum(each.cases for row in rows for each in row.findings if each.cause_code == CauseCode.SIZE_RULE)
 
 
 def _compared(rows: list[Row]) -> int:
-    return sum(row.cases - row.verdicts.get("unsupported", 0) for row in rows)
+    return sum(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0) for row in rows)
 
 
 def _size_mismatches(rows: list[Row]) -> str:

@@ -7,23 +7,23 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from resizecheck.base.arrays import Floats
-from resizecheck.base.verdicts import VERDICTS
+from resizecheck.base.verdicts import VERDICTS, Verdict, severity, up_to
 from resizecheck.judge.attribution import Attribution
-from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.reports.colours import COLOURS
 from resizecheck.reports.text import error, one_line
 
 _PANEL, _MARGIN, _LINE = 448, 16, 24
 
 
-def draw(trial: Trial, outputs: list[Floats], names: list[str], found: Attribution) -> bytes:
+def draw(image: InputImage, outputs: list[Floats], names: list[str], found: Attribution) -> bytes:
     """A PNG file's bytes."""
     gap = np.nan_to_num(np.abs(found.gap).max(axis=0), posinf=0)
-    ranks = np.array([VERDICTS.index(verdict) for verdict, _ in found.causes])[found.labels].max(axis=0)
+    ranks = np.array([severity(verdict) for verdict, _ in found.causes])[found.labels].max(axis=0)
     palette = np.array([ImageColor.getrgb(COLOURS[verdict]) for verdict in VERDICTS], np.uint8)
     shade = (255 - 255 * np.sqrt(_fitted(gap) / (gap.max() or 1))).astype(np.uint8)
     panels = [
-        *((name, _visible(trial, values)) for name, values in zip(names, outputs, strict=True)),
+        *((name, _visible(image, values)) for name, values in zip(names, outputs, strict=True)),
         (f"difference: white is 0, black is {error(float(gap.max()))}", np.dstack([shade] * 3)),
         ("verdict of each pixel's worst channel", palette[_fitted(ranks)]),
     ]
@@ -36,7 +36,7 @@ def draw(trial: Trial, outputs: list[Floats], names: list[str], found: Attributi
         pen.text((left, top), _shortened(title), "black", font)
         canvas.paste(Image.fromarray(pixels), (left, top + _LINE))
         pen.rectangle((left - 1, top + _LINE - 1, left + width, top + _LINE + height), outline="#bbbbbb")
-    for number, verdict in enumerate(VERDICTS[: VERDICTS.index("bug") + 1]):
+    for number, verdict in enumerate(up_to(Verdict.BUG)):
         left, top = _MARGIN + number * 130, 2 * step_y + _MARGIN - 4
         pen.rectangle((left, top, left + 18, top + 18), COLOURS[verdict], "#777777")
         pen.text((left + 26, top), verdict, "black", font)
@@ -56,8 +56,8 @@ def _fitted(plane: Any) -> Any:
     return np.maximum.reduceat(rows, np.arange(0, plane.shape[1], step), axis=1)
 
 
-def _visible(trial: Trial, values: Floats) -> Any:
-    low, high = trial.limits if trial.dtype == "uint8" else trial.extent
+def _visible(image: InputImage, values: Floats) -> Any:
+    low, high = image.limits if image.dtype == "uint8" else image.extent
     colours = values[:3] if len(values) >= 3 else values[[0, 0, 0]]
     levels = np.nan_to_num((colours - low) / ((high - low) or 1) * 255).clip(0, 255).round().astype(np.uint8)
     return np.dstack([_fitted(plane) for plane in levels])

@@ -1,40 +1,56 @@
-"""Reads a results.json of this or any earlier release."""
+"""Reads a results.json of this or any earlier release. What it returns can be rendered."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import fields
-from functools import cache
-from os import PathLike
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
-from types import UnionType
-from typing import Any, TypeVar, cast, get_args, get_origin
+from typing import Any, TypedDict
+
+import msgspec
 
 from resizecheck.base.errors import UsageError, brief
-from resizecheck.results import (
-    FORMAT,
-    Bisection,
-    Equivalent,
-    Explanation,
-    Finding,
-    Identification,
-    KnownBugRecord,
-    Remedy,
-    ResizerRecord,
-    Results,
-    Row,
-    Share,
-    Support,
-    Timing,
-    Unavailable,
-)
+from resizecheck.base.files import PathName
+from resizecheck.base.stored_sentences import stored_cause
+from resizecheck.base.verdicts import VERDICTS, Verdict
+from resizecheck.results import FORMAT, OUTCOMES, CausePart, Command, Results
 
 _MOST_BYTES = 500_000_000
+_RELEASES = dict.fromkeys(("library", "old", "new"), str) | {"allow": list[Verdict]}
+_SETTINGS: dict[str, Any] = {
+    "sizes": str | None,
+    **dict.fromkeys(("square", "ledger"), bool),
+    **dict.fromkeys(("cases", "scales", "dtypes"), list[str]),
+    "channels": list[int],
+}
+_OPTIONAL_SETTINGS: dict[str, Any] = dict.fromkeys(("ranks", "layouts", "values"), list[Any])
+_OWN_SETTINGS: dict[Command, dict[str, Any]] = {
+    Command.MATCH: {"library": str},
+    Command.PIN: {"pins": str},
+    Command.VERIFY: {"allow": list[Verdict]},
+    Command.UPGRADE: _RELEASES,
+    Command.BISECT: _RELEASES,
+}
 
-Record = TypeVar("Record")
+
+class _Build(TypedDict):
+    version: str
+    distribution: str
+    installer: str
+    python: str
+    numpy: str
+    build: dict[str, Any]
 
 
-def load_results(path: str | PathLike[str]) -> Results:
-    """Read a results.json, or the one in a report folder."""
+class _Environment(TypedDict):
+    resizecheck: str
+    platform: str
+    cpu_features: str
+    libraries: dict[str, _Build]
+
+
+def load_results(path: PathName) -> Results:
+    """Read a results.json, or the one in a report folder. Keys that a later release has added are passed over."""
     file = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
     try:
         if file.stat().st_size > _MOST_BYTES:
@@ -44,57 +60,57 @@ def load_results(path: str | PathLike[str]) -> Results:
             raise UsageError(
                 f"{file} has format {data['format']}, which is newer than this release. Upgrade resizecheck."
             )
-        lists = {
-            "resizers": [_record(ResizerRecord, each) for each in data["resizers"]],
-            "results": [_row(each) for each in data["results"]],
-            "scale_results": [_row(each) for each in data["scale_results"]],
-            "unavailable": [_record(Unavailable, each) for each in data["unavailable"]],
-            "known_bugs": [_record(KnownBugRecord, each) for each in data["known_bugs"]],
-            "matches": [_record(Equivalent, each) for each in data.get("matches", [])],
-            "explanations": [_explanation(each) for each in data.get("explanations", [])],
-            "timings": [_record(Timing, each) for each in data.get("timings", [])],
-            "support": [_record(Support, each) for each in data.get("support", [])],
-        }
-        bisection = data.get("bisection") and _record(Bisection, data["bisection"])
-        identification = data.get("identification") and _record(Identification, data["identification"])
-        return _record(Results, {**data, **lists, "bisection": bisection, "identification": identification})
+        _add_codes(data)
+        results = msgspec.convert(data, Results)
+        if flaw := next((what for what, holds in _rules(results) if not holds), None):
+            raise ValueError(f"its {flaw} do not fit the rest")
     except UsageError:
         raise
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}. Give the path of a results.json.") from error
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.ValidationError) as error:
         raise UsageError(
-            f"{file} is not a whole results file ({brief(error)}). Run the sweep again to write one."
+            f"{file} is not a whole results file ({brief(error)}). Run the command again to write one."
         ) from error
+    return results
 
 
-def _row(data: Mapping[str, Any]) -> Row:
-    return _record(Row, {**data, "findings": [_record(Finding, each) for each in data["findings"]]})
+def _add_codes(data: dict[str, Any]) -> None:
+    """The keys that the first release did not write."""
+    findings = [each for row in (*data["results"], *data["scale_results"]) for each in row["findings"]]
+    explained = [each for one in data.get("explanations", ()) for each in (one, *one["shares"])]
+    for record in (*findings, *explained):
+        if "cause_code" not in record:
+            cause = stored_cause(record["cause"], record["verdict"], record.get("known_bugs", ()))
+            record["cause_code"] = cause.first_named.value if record["cause"] else ""
+            record["cause_parts"] = list(map(asdict, CausePart.all_of(cause)))
+    for resizer in data["resizers"]:
+        resizer.setdefault("fitted", resizer["library"] in ("py", "files"))
 
 
-def _explanation(data: Mapping[str, Any]) -> Explanation:
-    shares, remedies = [_record(Share, s) for s in data["shares"]], [_record(Remedy, r) for r in data["remedies"]]
-    return _record(Explanation, {**data, "shares": shares, "remedies": remedies})
-
-
-def _record(kind: type[Record], data: Mapping[str, Any]) -> Record:
-    """Keys that a later release of the same format has added are passed over."""
-    known = {name: value for name, value in data.items() if name in _types(cast(Any, kind))}
-    if wrong := [name for name, value in known.items() if not _is_a(value, _types(cast(Any, kind))[name])]:
-        raise TypeError(f"{wrong[0]} has the wrong type")
-    return kind(**known)
-
-
-@cache
-def _types(kind: type) -> dict[str, Any]:
-    return {each.name: each.type for each in fields(kind)}
-
-
-def _is_a(value: object, kind: Any) -> bool:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is UnionType:
-        return any(_is_a(value, each) for each in arguments)
-    if origin in (list, dict):
-        items = value.values() if isinstance(value, dict) else value
-        return isinstance(value, origin) and all(_is_a(item, arguments[-1]) for item in items)  # type: ignore[attr-defined]
-    return kind is Any or isinstance(value, (int, float) if kind is float else kind)
+def _rules(results: Results) -> Iterator[tuple[str, bool]]:
+    """What reports rely on, beyond the fields' own types."""
+    kind, names, settings = results.kind, [each.name for each in results.resizers], results.settings
+    # A function whose process ended before it could be described has an empty record.
+    described = {name: each for name, each in results.environment["libraries"].items() if each != {"build": {}}}
+    msgspec.convert(results.environment | {"libraries": described}, _Environment)
+    optional = {key: hint for key, hint in _OPTIONAL_SETTINGS.items() if key in settings}
+    for key, hint in (_SETTINGS | optional | _OWN_SETTINGS.get(kind, {})).items():
+        msgspec.convert(settings[key], hint)
+    for row in (*results.results, *results.scale_results):
+        yield "rows", kind is Command.PIN or row.subject in names
+        yield "verdicts", {*row.verdicts, *(each.verdict for each in row.findings)} <= set(VERDICTS)
+        yield "findings", kind is Command.PIN or bool(row.findings) or set(row.verdicts) <= {Verdict.EXACT}
+    yield "bisection's settings", results.bisection is None or kind is Command.BISECT
+    yield "shard's numbers", not results.shard or {"index", "count"} <= results.shard.keys()
+    yield "support's outcomes", all(each.outcome in OUTCOMES for each in results.support)
+    yield "identification's rows", kind is not Command.IDENTIFY or not results.results or bool(results.identification)
+    for match in results.matches:
+        yield (
+            "matches",
+            bool(match.worst) and match.worst.keys() == match.differing.keys() == match.largest_error.keys(),
+        )
+        yield "matches' causes", match.equivalent or bool(match.causes) or not match.verdicts
+    for each in results.explanations:
+        yield "explanations", len(names) == 2 and bool(re.fullmatch(r"\d+x\d+:\d+x\d+(/\w+)?", each.case))
+        yield "shares", all(len(share.box) == 4 and share.values > 0 for share in each.shares)

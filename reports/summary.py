@@ -1,14 +1,15 @@
 """The few lines that a person acts on. They open the report, and the terminal prints them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from resizecheck.base.verdicts import FAILURES, VERDICTS, worst
+from resizecheck.base.verdicts import FAILURES, VERDICTS, Verdict, up_to, worst
+from resizecheck.base.wording import TITLES
 from resizecheck.reports.text import counted, number
-from resizecheck.results import ADJOINT, PROMISE, Finding, Results, Row
+from resizecheck.results import ADJOINT, PROMISE, Command, Finding, Results, Row
 
-_CLOSE = VERDICTS[:3]
+_CLOSE = up_to(Verdict.TIE)
 _MOST_NEW = 8
 _MOST_NAMES = 5
 
@@ -25,7 +26,7 @@ def own_findings(results: Results) -> list[tuple[Row, Finding]]:
     return [
         (row, finding)
         for row, finding in results.findings()
-        if finding.verdict in FAILURES and (not row.is_pair or results.command != "sweep")
+        if finding.verdict in FAILURES and (not row.is_pair or results.kind is not Command.SWEEP)
     ]
 
 
@@ -35,7 +36,7 @@ def headline(results: Results) -> str:
         return "This shard has no cases." if results.has_content else "Nothing could run."
     if new:
         return f"{counted(new, 'new finding')} that no convention and no known bug explains."
-    if all(row.verdict == "unsupported" for row in results.results):
+    if all(row.verdict == Verdict.UNSUPPORTED for row in results.results):
         return "Nothing was compared: every case is unsupported."
     return "No new bugs: every difference has a cause or is a known bug."
 
@@ -46,14 +47,8 @@ def scope(results: Results) -> str:
 
 def _scope(results: Results) -> str:
     settings = results.settings
-    sizes = (
-        [
-            f"sizes {settings['sizes']}"
-            + (", square" if settings["square"] else " and corner shapes" * (not settings["scales"]))
-        ]
-        if settings["sizes"]
-        else []
-    )
+    shapes = ", square" if settings["square"] else "" if settings["scales"] else " and corner shapes"
+    sizes = [f"sizes {settings['sizes']}{shapes}"] if settings["sizes"] else []
     sizes += [f"cases {', '.join(settings['cases'])}"] if settings["cases"] else []
     sizes += [f"scale factors {', '.join(settings['scales'])}"] if settings["scales"] else []
     sizes += [
@@ -63,7 +58,7 @@ def _scope(results: Results) -> str:
         len({row.subject for row in results.results} if results.is_drift else results.resizers), "resizer"
     )
     if profile := settings.get("profile"):
-        calls = sum(row.cases - row.verdicts.get("unsupported", 0) for row in results.results if not row.is_pair)
+        calls = sum(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0) for row in results.results if not row.is_pair)
         return f"{resizers} on the {profile} profile: {calls:,} resizes. Sizes are height x width."
     if not settings.get("same_cases", True):
         return f"{resizers}, each on the cases of its pin. Sizes are height x width."
@@ -71,12 +66,26 @@ def _scope(results: Results) -> str:
     return (
         f"{resizers}, {counted(cases, 'case')} for each dtype: {'; '.join(sizes)}; "
         f"{' and '.join(settings['dtypes'])}; channels {' and '.join(map(str, settings['channels']))}. "
-        "Sizes are height x width." + " The ledger of known bugs is off." * (not settings["ledger"])
+        "Sizes are height x width." + ("" if settings["ledger"] else " The ledger of known bugs is off.")
     )
 
 
+def case_with_channels(finding: Finding) -> str:
+    return f"{finding.case} with {finding.channels} channels" if finding.channels > 1 else finding.case
+
+
+def commonest(weighted: Iterable[tuple[Finding, int]]) -> list[tuple[Finding, int]]:
+    """One finding for each cause, with the sum of the weights, the largest first."""
+    examples: dict[object, Finding] = {}
+    totals: Counter[object] = Counter()
+    for finding, weight in weighted:
+        examples.setdefault(finding.cause_key, finding)
+        totals[finding.cause_key] += weight
+    return [(examples[key], total) for key, total in totals.most_common()]
+
+
 def example(row: Row, finding: Finding) -> str:
-    where = f"smallest {finding.case}" + f" with {finding.channels} channels" * (finding.channels > 1)
+    where = f"smallest {case_with_channels(finding)}"
     if finding.index is None:
         return where
     digits = next((n for n in (7, 10, 13) if number(finding.actual, n) != number(finding.expected, n)), 19)
@@ -91,12 +100,13 @@ def new_lines(results: Results, style: Style) -> list[str]:
     new = [(row, finding) for row, finding in own_findings(results) if finding.is_new]
     lines = [
         f"New {finding.verdict} in {style.name(row.subject)}"
-        + (f" against {style.name(row.against)}" if row.is_pair else "'s gradient" * (row.against == ADJOINT))
+        + (f" against {style.name(row.against)}" if row.is_pair else "'s gradient" if row.against == ADJOINT else "")
         + f" ({row.dtype}): {style.text(finding.cause)}. {finding.cases:,} of {counted(row.cases, 'case')}; "
         + f"{style.text(example(row, finding))}."
         for row, finding in new[:_MOST_NEW]
     ]
-    return lines + [f"And {len(new) - _MOST_NEW} more new findings, all in the report."] * (len(new) > _MOST_NEW)
+    more = len(new) - _MOST_NEW
+    return [*lines, f"And {more} more new findings, all in the report."] if more > 0 else lines
 
 
 def known_lines(results: Results, style: Style) -> list[str]:
@@ -106,7 +116,7 @@ def known_lines(results: Results, style: Style) -> list[str]:
             hit[key][row.subject] = None
     lines = []
     for bug in results.known_bugs:
-        if hit[bug.key] and results.command == "sweep":
+        if hit[bug.key] and results.kind is Command.SWEEP:
             lines.append(f"Known bug in {_names(list(hit[bug.key]), style)}: {style.text(bug.title)}.")
         if bug.stale_for:
             lines.append(
@@ -121,7 +131,7 @@ def family_lines(results: Results, style: Style) -> list[str]:
     for family in dict.fromkeys(resizer.family for resizer in results.resizers):
         members = [resizer.name for resizer in results.resizers if resizer.family == family]
         rows = [row for row in results.results if row.subject in members and row.against in members]
-        rows = [row for row in rows if row.verdict != "unsupported"]
+        rows = [row for row in rows if row.verdict != Verdict.UNSUPPORTED]
         if not rows:
             continue
         on_floats = [row for row in rows if row.dtype == "float32"] or rows
@@ -140,34 +150,38 @@ def gradient_lines(results: Results, style: Style) -> list[str]:
     rows = [row for row in results.results if row.against == ADJOINT]
     verdicts = sum((Counter(row.verdicts) for row in rows), Counter[str]())
     counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in VERDICTS if verdicts[verdict])
-    return [f"Gradients, against the transpose of each forward pass: {counts}."] * bool(rows)
+    return [f"Gradients, against the transpose of each forward pass: {counts}."] if rows else []
 
 
 def unsupported_lines(results: Results, style: Style) -> list[str]:
     """For resizers that took no case of some dtype: why, if there are few reasons."""
-    reasons: dict[str, dict[str, None]] = defaultdict(dict)
+    reasons: dict[object, list[Row]] = defaultdict(list)
     for row in results.results:
-        if row.against == PROMISE and row.verdict == "unsupported":
-            reasons[row.findings[0].cause][row.subject] = None
+        if row.against == PROMISE and row.verdict == Verdict.UNSUPPORTED:
+            reasons[row.findings[0].cause_key].append(row)
     if len(reasons) > _MOST_NEW:
         return [f"Some input is unsupported, for {len(reasons)} reasons that results.json gives."]
-    return [f"Unsupported in {_names(list(names), style)}: {style.text(why)}." for why, names in reasons.items()]
+    return [
+        f"Unsupported in {_names([row.subject for row in rows], style)}: {style.text(rows[0].findings[0].cause)}."
+        for rows in reasons.values()
+    ]
 
 
-def unavailable_lines(results: Results, style: Style) -> list[str]:
+def caveat_lines(results: Results, style: Style) -> list[str]:
+    """What did not run, and the warnings."""
     by_reason: dict[str, list[str]] = defaultdict(list)
     for missing in results.unavailable:
         by_reason[missing.reason].append(missing.name)
     return [
         f"Not run: {', '.join(map(style.name, names))}: {style.text(reason)}" for reason, names in by_reason.items()
-    ]
+    ] + [f"Warning: {style.text(warning)}" for warning in results.warnings]
 
 
 def usual_verdict(row: Row) -> str:
     """The worst verdict, leaving out known bugs if they hit under a tenth of the cases."""
     known = sum(finding.cases for finding in row.findings if finding.known)
     if 0 < known < row.cases / 10:
-        return worst(each.verdict for each in row.findings if not each.known and each.verdict != "unsupported")
+        return worst(each.verdict for each in row.findings if not each.known and each.verdict != Verdict.UNSUPPORTED)
     return row.verdict
 
 
@@ -176,7 +190,8 @@ def verdict_counts(row: Row) -> str:
 
 
 def _names(names: list[str], style: Style) -> str:
-    more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES + 1)
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES + 1 else ""
     return ", ".join(map(style.name, names[:_MOST_NAMES] if more else names)) + more
 
 
@@ -198,8 +213,8 @@ def _causes(rows: list[Row]) -> list[str]:
     """The kinds of cause, the commonest first."""
     counts: Counter[str] = Counter()
     for finding in (finding for row in rows for finding in row.findings):
-        if finding.verdict in ("border", "convention"):
-            counts.update({part.partition(":")[0]: finding.cases for part in finding.cause.split("; ")})
+        if finding.verdict in (Verdict.BORDER, Verdict.CONVENTION):
+            counts.update({part.code: finding.cases for part in finding.cause_parts if part.code in TITLES})
         elif finding.verdict in FAILURES:
             counts["known bugs" if finding.known else "new bugs"] += finding.cases
-    return [cause for cause, _ in counts.most_common()]
+    return [TITLES.get(code, code) for code, _ in counts.most_common()]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from resizecheck.reports.text import aligned, bullets, code, one_line, plain, table
-from resizecheck.results import OUTCOMES, Results, Support
+from resizecheck.results import OUTCOMES, Outcome, Results, Support
 
 _LEGEND = (
     "`yes`: the result keeps the promise. `refused`: it raises. `wrong result` includes a silent change of dtype. "
@@ -18,7 +18,7 @@ def markdown_blocks(results: Results) -> list[str]:
     lines = [[plain(name), *cells] for name, cells in rows.items()]
     mixed = bullets(f"{code(library)}, {plain(name)}: {plain(note)}" for library, name, note in notes)
     blocks = ["## What each library takes", table(["input", *map(code, libraries)], lines), _LEGEND]
-    return blocks + ["Where a library's modes differ:", mixed] * bool(notes)
+    return [*blocks, "Where a library's modes differ:", mixed] if notes else blocks
 
 
 def terminal_text(results: Results) -> str:
@@ -30,13 +30,14 @@ def terminal_text(results: Results) -> str:
 def _cells(results: Results) -> tuple[list[str], dict[str, list[str]], list[tuple[str, str, str]]]:
     """The libraries, a row of cells for each input, and a note for each cell whose modes differ."""
     groups: dict[str, dict[str, list[Support]]] = defaultdict(lambda: defaultdict(list))
+    fitted = {each.name for each in results.resizers if each.fitted}
     for each in results.support:
-        groups[each.input][_library(each.resizer)].append(each)
+        groups[each.input][each.resizer if each.resizer in fitted else _library(each.resizer)].append(each)
     rows, notes = defaultdict(list), []
     for name, by_library in groups.items():
         for library, found in by_library.items():
             outcomes = [outcome for outcome in OUTCOMES if any(each.outcome == outcome for each in found)]
-            rows[name].append(" / ".join(outcomes).replace("no such call", "-"))
+            rows[name].append(" / ".join("-" if each is Outcome.NO_SUCH_CALL else each for each in outcomes))
             if len(outcomes) > 1:
                 parts = [
                     f"{outcome} for {' '.join(_mode(each) for each in found if each.outcome == outcome)}"
@@ -49,7 +50,7 @@ def _cells(results: Results) -> tuple[list[str], dict[str, list[str]], list[tupl
 
 def _library(name: str) -> str:
     library, (_, sign, at) = name.partition(":")[0], name.partition("@")
-    return name if library == "py" else library + sign + at
+    return library + sign + at
 
 
 def _mode(found: Support) -> str:

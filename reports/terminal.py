@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from resizecheck.base.verdicts import Verdict
 from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.text import error, one_line
-from resizecheck.results import ADJOINT, Library, ResizerRecord, Results, Row
+from resizecheck.results import ADJOINT, Command, Library, ResizerRecord, Results, Row
 
 STYLE = summary.Style(name=one_line, text=one_line)
 _LOG_EVERY = 15.0  # seconds
@@ -40,20 +41,21 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
 def render(results: Results) -> str:
     if results.is_drift:
         return drift.terminal_text(results)
-    if results.timings:
-        return timings.terminal_text(results)
-    if results.explanations:
-        return explanations.terminal_text(results)
-    if results.identification:
-        return "\n  ".join(map(one_line, equivalents.identify_lines(results)))
-    if results.command == "match":
-        return equivalents.match_text(results, summary.scope(results))
-    if results.command == "support":
-        return support.terminal_text(results)
-    if results.command == "pin":
-        return "\n".join([*_pin_lines(results), f"Pinned in {results.settings['pins']}: {summary.scope(results)}"])
+    match results.kind:
+        case Command.BENCH:
+            return timings.terminal_text(results)
+        case Command.EXPLAIN:
+            return explanations.terminal_text(results)
+        case Command.IDENTIFY:
+            return "\n  ".join(map(one_line, equivalents.identify_lines(results)))
+        case Command.MATCH:
+            return equivalents.match_text(results, summary.scope(results))
+        case Command.SUPPORT:
+            return support.terminal_text(results)
+        case Command.PIN:
+            return "\n".join([*_pin_lines(results), f"Pinned in {results.settings['pins']}: {summary.scope(results)}"])
     lines = [summary.scope(results), ""]
-    if results.command == "sweep":
+    if results.kind is Command.SWEEP:
         parts = (summary.family_lines, summary.gradient_lines, summary.known_lines, summary.new_lines)
         lines += [f"- {line}" for part in parts for line in part(results, STYLE)]
         lines += [f"- {one_line(each.name)} is judged as: {each.convention}." for each in _fitted(results)]
@@ -63,7 +65,8 @@ def render(results: Results) -> str:
             lines += [f"- {line}" for line in summary.unsupported_lines(results, STYLE)]
     else:
         lines += [
-            f"{one_line(each.name)}: {'judged as ' * (each.is_fitted)}{each.convention}" for each in results.resizers
+            f"{one_line(each.name)}: {'judged as ' if each.fitted else ''}{each.convention}"
+            for each in results.resizers
         ]
         lines += [line for row in results.results for line in row_lines(row)]
         lines += summary.known_lines(results, STYLE)
@@ -72,14 +75,14 @@ def render(results: Results) -> str:
 
 def _fitted(results: Results) -> list[ResizerRecord]:
     """The functions that gave an image, without which their convention is only a presumption."""
-    answered = {row.subject for row in results.results if set(row.verdicts) - {"error", "unsupported"}}
-    return [each for each in results.resizers if each.is_fitted and each.name in answered]
+    answered = {row.subject for row in results.results if row.gave_an_image}
+    return [each for each in results.resizers if each.fitted and each.name in answered]
 
 
 def mismatch_message(results: Results, allowed: Sequence[str]) -> str:
     """Why `assert_same_resize` fails."""
     if not results.results:
-        return "\n".join(summary.unavailable_lines(results, STYLE))
+        return "\n".join(summary.caveat_lines(results, STYLE))
     first = results.results[0]
     lines = [f"{first.subject} and {first.against} differ by more than {', '.join(allowed)}. Sizes are height x width."]
     return "\n".join(lines + [line for row in results.results for line in row_lines(row)])
@@ -93,13 +96,15 @@ def _pin_lines(results: Results) -> list[str]:
 
 
 def row_lines(row: Row) -> list[str]:
-    errors = f"; largest error {error(row.largest_error)}, mean {error(row.mean_error)}" * (row.largest_error > 0)
-    title = row.dtype + f" gradient of {one_line(row.subject)}" * (row.against == ADJOINT)
+    errors = (
+        f"; largest error {error(row.largest_error)}, mean {error(row.mean_error)}" if row.largest_error > 0 else ""
+    )
+    title = f"{row.dtype} gradient of {one_line(row.subject)}" if row.against == ADJOINT else row.dtype
     lines = ["", f"{title}: {summary.verdict_counts(row)}{errors}"]
     for finding in row.findings:
-        label = f"{'known' if finding.known else 'NEW'} " * (finding.known or finding.is_new) + finding.verdict
+        label = ("known " if finding.known else "NEW " if finding.is_new else "") + finding.verdict
         lines.append(f"  {label} ({finding.cases:,}): {one_line(finding.cause)}")
-        if finding.verdict not in ("rounding", "unsupported"):
+        if finding.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED):
             lines.append(f"    {summary.example(row, finding)}")
     return lines
 

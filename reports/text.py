@@ -18,7 +18,7 @@ def plain(text: str) -> str:
 
 def code(text: str) -> str:
     ticks = _longer_than_any_in(text, 1)
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{ticks}{padding}{one_line(text)}{padding}{ticks}"
 
 

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from resizecheck.base.verdicts import Verdict, up_to
 from resizecheck.reports.text import aligned, counted, one_line, plain, table
 from resizecheck.results import Results, Timing
 
-_MATCHING = ("exact", "rounding", "tie")
+_MATCHING = up_to(Verdict.TIE)
 _METHOD = "Times are medians after a warm-up, with the interquartile range, and include any change of layout."
 
 
@@ -31,10 +32,10 @@ def _tables(results: Results) -> Iterator[tuple[str, list[list[str]], str]]:
         groups[(each.case, each.dtype, each.channels) if each.codec is None else (each.case,)].append(each)
     for timings in groups.values():
         first, ranked = timings[0], sorted(timings, key=lambda each: (each.median is None, each.median))
-        lines = [["", "ms", "spread", "calls", "threads", *["codec"] * bool(first.codec), f"against {first.name}"]]
+        lines = [["", "ms", "spread", "calls", "threads", *(["codec"] if first.codec else []), f"against {first.name}"]]
         for each in ranked:
             times = ["" if seconds is None else f"{1000 * seconds:.3f}" for seconds in (each.median, each.spread)]
-            verdict = each.verdict + f": {each.cause}" * (each.verdict not in _MATCHING)
+            verdict = each.verdict if each.verdict in _MATCHING else f"{each.verdict}: {each.cause}"
             lines.append(
                 [each.name, *times, str(each.repeats), str(each.threads), *filter(None, [each.codec]), verdict]
             )

@@ -12,10 +12,10 @@ import resizecheck
 from resizecheck.adapters import registry
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.oracles.input_image import Kind, Trial
+from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.resizers.names import expand, parse
+from resizecheck.resizers.subject import Subject
 from resizecheck.runner.callers import LocalCaller
-from resizecheck.runner.job import Subject
 
 OTHER_OPTIONS = {
     "opencv": [],
@@ -67,7 +67,7 @@ def test_a_script_prints_the_values_of_its_finding(library, run_script):
 def test_all_code_is_python_3_8():
     for resizer in expand(f"{library}:all" for library in registry()):
         for kind in (("uint8", 3, False), ("float32", 1, True)):
-            code = Subject(resizer, Version("99")).code(Kind(*kind))
+            code = Subject(resizer, Version("99")).code(InputFormat(*kind))
             for source in (code.setup, code.body, code.batch, resizer.adapter.prepare):
                 assert isinstance(ast.parse(source, feature_version=(3, 8)), ast.Module)
 
@@ -83,11 +83,11 @@ def test_input_that_a_library_does_not_take_is_unsupported_and_no_failure():
 
 @pytest.mark.needs("dali")
 def test_a_dali_batch_equals_single_calls_and_a_failed_pipeline_spoils_no_later_case():
-    code, caller = Subject(parse("dali:cubic"), Version("2.4")).code(Kind("uint8")), LocalCaller()
+    code, caller = Subject(parse("dali:cubic"), Version("2.4")).code(InputFormat("uint8")), LocalCaller()
     cases = [Case((n, 9), (5, n + 3)) for n in range(1, 80)]
-    trials = [Trial(case, image_for(case, "uint8", 1 + number % 3)) for number, case in enumerate(cases)]
-    singly = [caller.call(code, trial.image, trial.case) for trial in trials]
-    trials[3] = Trial(cases[3], image_for(cases[3], "float32", 1))
+    trials = [InputImage.generated(case, "uint8", 1 + number % 3) for number, case in enumerate(cases)]
+    singly = [caller.call(code, trial.pixels, trial.case) for trial in trials]
+    trials[3] = InputImage(cases[3], image_for(cases[3], "float32", 1))
     batched = caller.call_each(code, trials)
     assert batched.pop(3).verdict == "error"
     assert all(np.array_equal(one, other) for one, other in zip(batched, singly[:3] + singly[4:], strict=True))

@@ -8,12 +8,11 @@ import pytest
 import resizecheck
 from resizecheck.base.verdicts import worst
 from resizecheck.cases import Case
-from resizecheck.judge.output import judge
 from resizecheck.judge.pairs import Pairs
-from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.resizers.names import parse
+from resizecheck.resizers.subject import Subject
 from resizecheck.runner.callers import LocalCaller
-from resizecheck.runner.job import Subject
 
 
 @cache
@@ -24,11 +23,11 @@ def prepared(name, kind):
 
 def sides(names, case, values, dtype="float32", channels=1):
     case = Case.parse(case)
-    trial = Trial(case, np.array(values, dtype).reshape(*case.shape, channels))
+    trial = InputImage(case, np.array(values, dtype).reshape(*case.shape, channels))
     found = []
     for name in names:
-        caller, program = prepared(name, trial.kind)
-        found.append(judge(trial, program.expectation, caller.call(program.code, trial.image, case)))
+        caller, program = prepared(name, trial.format)
+        found.append(judge(trial, program.expectation, caller.call(program.code, trial.pixels, case)))
     return trial, found
 
 

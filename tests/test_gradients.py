@@ -8,11 +8,10 @@ from unusual import two_taps
 
 import resizecheck
 from resizecheck.cases import Case
-from resizecheck.cases.content import image_for, upstream_for
+from resizecheck.cases.content import upstream_for
 from resizecheck.convention import Convention
 from resizecheck.judge.gradients import judge_adjoint
-from resizecheck.judge.output import Expectation, judge
-from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.input_image import InputImage
 
 
 def matrix(source, target):
@@ -27,8 +26,8 @@ def verdict(case, spoil_backward=lambda gradient: gradient, spoil_rows=lambda ro
     def forward(image):
         return (rows @ image.transpose(2, 0, 1) @ columns.T).transpose(1, 2, 0).astype(np.float32)
 
-    trial = Trial(case, image_for(case, "float32", 2))
-    upstream = upstream_for(output := forward(trial.image))
+    trial = InputImage.generated(case, "float32", 2)
+    upstream = upstream_for(output := forward(trial.pixels))
     gradient = spoil_backward((rows.T @ upstream.transpose(2, 0, 1) @ columns).transpose(1, 2, 0)).astype(np.float32)
     return judge_adjoint(trial, judge(trial, Expectation(Convention()), output), upstream, gradient, forward).verdict
 

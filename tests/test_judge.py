@@ -8,11 +8,10 @@ from hypothesis import given, settings, strategies as st
 
 from resizecheck.cases import Case
 from resizecheck.convention import Arithmetic, Convention
-from resizecheck.judge.output import Expectation, judge
 from resizecheck.judge.pairs import Pairs
 from resizecheck.judge.swaps import _axis_swaps
-from resizecheck.oracles.axis import build_axis
-from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.axis_weights import axis_weights
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.reference.borders import BORDERS
 from resizecheck.reference.grids import Span
 from resizecheck.reference.kernels import KERNELS
@@ -26,7 +25,7 @@ def line(values, dtype="float32"):
 
 
 def side(convention, source, output, dtype="float32"):
-    trial = Trial(Case((1, len(source)), (1, len(output))), line(source, dtype))
+    trial = InputImage(Case((1, len(source)), (1, len(output))), line(source, dtype))
     return trial, judge(trial, Expectation(convention), line(output, dtype))
 
 
@@ -75,7 +74,7 @@ def test_coarse_weights_buy_no_slack_where_they_are_exact():
 
 
 def test_a_wrong_dtype_is_a_bug():
-    trial = Trial(Case((1, 1), (1, 1)), line([7], "uint8"))
+    trial = InputImage(Case((1, 1), (1, 1)), line([7], "uint8"))
     assert "float32 in place of uint8" in judge(trial, Expectation(NEAREST), line([7])).judgement.cause
 
 
@@ -110,6 +109,6 @@ RULES = st.builds(
 @given(st.integers(1, 24), st.integers(1, 24), RULES, RULES)
 def test_the_short_way_to_a_cause_agrees_with_swapping_each_field(source, target, one, other):
     span = Span.of(source, target)
-    axes = [build_axis(rule._replace(antialias=rule.antialias and span.shrinks), span) for rule in (one, other)]
+    axes = [axis_weights(rule._replace(antialias=rule.antialias and span.shrinks), span) for rule in (one, other)]
     # The short way trusts no axis that is marked as altered.
     assert _axis_swaps(*axes) == _axis_swaps(*(replace(axis, altered=True) for axis in axes))

@@ -8,13 +8,13 @@ from packaging.version import Version
 
 import resizecheck
 from resizecheck.cases import Case
-from resizecheck.cases.content import image_for
-from resizecheck.judge.output import Failure, judge
+from resizecheck.judge.judgement import Failure
 from resizecheck.ledger import LEDGER, known_bugs
-from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.resizers.names import parse
+from resizecheck.resizers.subject import Subject
 from resizecheck.runner.callers import LocalCaller
-from resizecheck.runner.job import Job, Subject
+from resizecheck.runner.job import Job
 from resizecheck.runner.rows import build_rows
 from resizecheck.runner.worker import Worker
 
@@ -35,7 +35,7 @@ def test_each_entry_is_confirmed_by_its_script(bug, capsys):
     if finding.verdict == "error":
         with pytest.raises(Exception) as raised:  # noqa: PT011 (the entry says which)
             exec(finding.script, {})
-        assert bug.fault.raises(Trial(case, image_for(case, bug.dtype, bug.channels)), str(raised.value))
+        assert bug.fault.raises(InputImage.generated(case, bug.dtype, bug.channels), str(raised.value))
         return
     exec(finding.script, {})
     printed = capsys.readouterr().out
@@ -59,9 +59,9 @@ def finding_of(bug, case):
 @pytest.mark.parametrize("bug", BUGS)
 def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
     case = Case.parse(bug.example)
-    trial = Trial(case, image_for(case, bug.dtype, bug.channels))
-    program = installed(bug.resizer).program(trial.kind, ledger=True)
-    outcome = LocalCaller().call(program.code, trial.image, case)
+    trial = InputImage.generated(case, bug.dtype, bug.channels)
+    program = installed(bug.resizer).program(trial.format, ledger=True)
+    outcome = LocalCaller().call(program.code, trial.pixels, case)
     if isinstance(outcome, Failure):
         outcome = Failure("error", "RuntimeError: something else")
     else:
@@ -116,9 +116,9 @@ def test_without_the_ledger_the_ordinary_cases_find_the_bugs():
 
 @pytest.mark.needs("opencv")
 def test_the_area_entry_predicts_the_reported_values():
-    trial = Trial(Case((1, 3), (2, 1)), np.float32([0, 0, 90]).reshape(1, 3, 1))
-    program = installed("opencv:area").program(trial.kind, ledger=True)
-    side = judge(trial, program.expectation, LocalCaller().call(program.code, trial.image, trial.case))
+    trial = InputImage(Case((1, 3), (2, 1)), np.float32([0, 0, 90]).reshape(1, 3, 1))
+    program = installed("opencv:area").program(trial.format, ledger=True)
+    side = judge(trial, program.expectation, LocalCaller().call(program.code, trial.pixels, trial.case))
     assert (side.judgement.expected.ravel().tolist(), side.match.expected.ravel().tolist()) == (
         [30, 30],
         [0, 0],

@@ -10,7 +10,6 @@ from hypothesis import given, strategies as st
 import resizecheck
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.commands import pin_recording as recording
 from resizecheck.pins.digests import PRIME, Digests
 from resizecheck.pins.store import pins_text, read_pins
 

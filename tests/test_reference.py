@@ -8,12 +8,11 @@ import pytest
 from hypothesis import given, strategies as st
 
 from resizecheck.cases import Case
-from resizecheck.cases.content import image_for
 from resizecheck.convention import Convention
-from resizecheck.oracles.input_image import Route, Trial
-from resizecheck.oracles.prediction import plan_for
+from resizecheck.oracles.expected_values import UNCLIPPED
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.resize_weights import output_sizes, weights_for
 from resizecheck.reference.kernels import KERNELS, kernel_named
-from resizecheck.reference.sizing import output_sizes
 
 HALF = F(1, 2)
 
@@ -77,8 +76,8 @@ def slow(convention, plane, size, steps):
 
 
 def fast(convention, case, size):
-    trial = Trial(case, image_for(case, "uint8", 1))
-    return trial.image[:, :, 0], trial.reference(plan_for(convention, case, size), Route())[0]
+    trial = InputImage.generated(case, "uint8", 1)
+    return trial.pixels[:, :, 0], trial.reference(weights_for(convention, case, size), UNCLIPPED)[0]
 
 
 lengths = st.tuples(st.integers(1, 9), st.integers(1, 9))
@@ -124,7 +123,7 @@ def test_scale_factors_agree_with_exact_fractions(convention, shape, factor):
 )
 @given(st.integers(1, 3000), st.integers(1, 300), st.sampled_from(["half_pixel", "asymmetric", "align_corners"]))
 def test_nearest_picks_are_decided_exactly(mode, ties, rule, n, m, grid):
-    plan = plan_for(Convention("nearest", grid=grid, nearest_mode=mode, ties=ties), Case((1, n), (1, m)), (1, m))
+    plan = weights_for(Convention("nearest", grid=grid, nearest_mode=mode, ties=ties), Case((1, n), (1, m)), (1, m))
     expected = [min(max(rule(position(grid, i, n, m, F(n, m))), 0), n - 1) for i in range(m)]
     assert plan.axes[1].index[:, 0].tolist() == expected
 
@@ -132,7 +131,7 @@ def test_nearest_picks_are_decided_exactly(mode, ties, rule, n, m, grid):
 def test_long_axes_go_through_blocks_and_give_the_same_values():
     convention, case = Convention("cubic", antialias=True, border="wrap"), Case((700, 400), (101, 203))
     plane, result = fast(convention, case, case.size)
-    plan = plan_for(convention, case, case.size)
+    plan = weights_for(convention, case, case.size)
     np.testing.assert_allclose(result, plan.axes[0].matrix @ plane @ plan.axes[1].matrix.T, atol=1e-10)
 
 

@@ -5,17 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from resizecheck.adapters import registry
+from resizecheck.adapters.interface import spell
 from resizecheck.base.files import write_files
 from resizecheck.cases.selection import select
-from resizecheck.commands.match import measure
+from resizecheck.commands.match import against_each
 from resizecheck.reports.equivalents import differs_rarely, is_close, residual
 from resizecheck.reports.text import code, plain, table
-from resizecheck.resizers.names import Resizer, expand, parse, spell
+from resizecheck.resizers.names import expand, parse
+from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.screening import Screen
-from resizecheck.results import Equivalent
-from resizecheck.runner.job import Subject
-from resizecheck.session.options import Running
-from resizecheck.session.session import Run, start
+from resizecheck.resizers.subject import Subject
+from resizecheck.results import Command, Equivalent
+from resizecheck.session.options import RunSettings
+from resizecheck.session.session import Session, start
 
 _METHOD = (
     "measured on float32 and uint8, with 1 and 3 channels, on the `--quick` sizes (324 cases a dtype), "
@@ -35,12 +37,13 @@ cases, as where one has a [known bug](known-bugs.md). `resizecheck match NAME --
 the code. Each entry is {}"""
 
 
-def _best(run: Run, subject: Subject, examples: dict[str, Subject]) -> dict[str, Equivalent]:
+def _best(session: Session, subject: Subject, examples: dict[str, Subject]) -> dict[str, Equivalent]:
     """By library."""
-    screen, run.subjects = Screen(subject, run.selection, run.cases), [subject]
+    screen = Screen(subject, session.selection, session.cases)
     others = [each for library, each in examples.items() if library != subject.resizer.library]
-    shortlists = (screen.shortlist(e.resizer.adapter, e.version, or_closest=False) for e in others)
-    _, found = measure(run, [resizer for shortlist in shortlists for resizer in shortlist])
+    shortlists = (screen.same(e.resizer.adapter, e.version) for e in others)
+    candidates = [resizer for shortlist in shortlists for resizer in shortlist]
+    found = against_each(session.with_subjects([subject]), candidates, Command.MATCH).matches
     return {each.name.partition(":")[0]: each for each in reversed(found)}
 
 
@@ -59,7 +62,7 @@ def _attributes(resizer: Resizer) -> str:
 def _onnx_row(name: str, found: Equivalent | None) -> list[str]:
     if found is None or _mark(found) is None:
         return [code(name), "none", ""]
-    causes = (cause.partition(": ")[2] if cause.startswith((name, found.name)) else cause for cause in found.causes[:1])
+    causes = (cause.removeprefix(f"{name}: ").removeprefix(f"{found.name}: ") for cause in found.causes[:1])
     return [code(name), _attributes(parse(found.name)), plain(". Cause: ".join([residual(found), *causes]))]
 
 
@@ -75,13 +78,15 @@ def main(docs: Path) -> None:
     usual = expand(registry())
     resizers = expand([*(f"{library}:all" for library in ("opencv", "torch", "tensorflow", "tf1")), *usual])
     resizers.sort(key=lambda each: list(registry()).index(each.library))
-    with start([replace(each, named=True) for each in resizers], select(quick=True), Running(), asked=True) as run:
-        if run.survey.unavailable:
-            sys.exit(f"{run.survey.unavailable[0].name}: {run.survey.unavailable[0].reason}")
-        subjects = list(run.subjects)
+    with start(
+        [replace(each, requested=Requested.MODE) for each in resizers], select(quick=True), RunSettings()
+    ) as session:
+        if session.unavailable:
+            sys.exit(f"{session.unavailable[0].name}: {session.unavailable[0].reason}")
+        subjects = list(session.subjects)
         examples = {each.resizer.library: each for each in subjects}
-        best = {each.resizer.name: _best(run, each, examples) for each in subjects}
-        method = _METHOD.format(", ".join(f"{name} {each['version']}" for name, each in run.survey.libraries.items()))
+        best = {each.resizer.name: _best(session, each, examples) for each in subjects}
+        method = _METHOD.format(", ".join(f"{name} {each['version']}" for name, each in session.libraries.items()))
     onnx = [_onnx_row(name, found.get("onnxruntime")) for name, found in best.items() if "onnx" not in name]
     pages = {
         "onnx-attributes.md": [_ONNX.format(method), table(["call", "attributes", "measured"], onnx)],

@@ -3,13 +3,13 @@
 import sys
 from pathlib import Path
 
+from resizecheck.adapters.interface import spell
 from resizecheck.base.files import write_files
 from resizecheck.commands.sweep import sweep
 from resizecheck.ledger import LEDGER
 from resizecheck.ledger.entry import KnownBug, Scope
 from resizecheck.reports.summary import example
 from resizecheck.reports.text import bullets, code, fenced, plain
-from resizecheck.resizers.names import spell
 
 _INTRODUCTION = """\
 # Known bugs

@@ -1,4 +1,4 @@
-"""Array types of the engine. Images are planar here: channels x height x width, float64.
+"""Array types. References and verdicts take images as planes: channels x height x width, float64.
 
 A signal has only a width, and a volume has a depth before its height.
 """
@@ -25,7 +25,7 @@ def planar(image: Image) -> Floats:
     return channels_first(image).astype(np.float64, order="C")
 
 
-# On the engine's small arrays these three take half the time of the methods `max`, `min` and `sum`.
+# On a sweep's small arrays these three take half the time of the methods `max`, `min` and `sum`.
 
 
 def largest(values: Floats) -> float:

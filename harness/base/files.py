@@ -8,6 +8,8 @@ from pathlib import Path
 
 from resizecheck.base.errors import UsageError
 
+PathName = str | os.PathLike[str]
+
 
 def check_writable(folder: Path) -> None:
     """Refuse before a long run what would fail after it."""
@@ -39,3 +41,9 @@ def write_files(texts: Mapping[Path, str | bytes]) -> None:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+def without_home(path: str) -> str:
+    """Results and pins are shared, and should name nobody."""
+    home = str(Path.home()).rstrip(os.sep) + os.sep
+    return "~" + os.sep + path.removeprefix(home) if path.startswith(home) and len(home) > 1 else path

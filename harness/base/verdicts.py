@@ -1,22 +1,50 @@
 """The verdicts, in rising order. docs/verdicts.md says when each is given."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from enum import auto
 
 from resizecheck.base.errors import choose
-
-VERDICTS = ("exact", "rounding", "tie", "border", "convention", "bug", "unsupported", "error")
-FAILURES = ("bug", "error")
+from resizecheck.base.words import Word
 
 
-def worst(verdicts: Iterable[str]) -> str:
-    return max(verdicts, key=VERDICTS.index, default="exact")
+class Verdict(Word):
+    EXACT = auto()
+    ROUNDING = auto()
+    TIE = auto()
+    BORDER = auto()
+    CONVENTION = auto()
+    BUG = auto()
+    UNSUPPORTED = auto()
+    ERROR = auto()
+
+
+VERDICTS = tuple(Verdict)
+FAILURES = (Verdict.BUG, Verdict.ERROR)
+NO_IMAGE = (Verdict.UNSUPPORTED, Verdict.ERROR)
+
+
+def severity(verdict: str) -> int:
+    return VERDICTS.index(verdict)
+
+
+def worst(verdicts: Iterable[str]) -> Verdict:
+    return VERDICTS[max(map(severity, verdicts), default=0)]
+
+
+def up_to(verdict: Verdict) -> tuple[Verdict, ...]:
+    return VERDICTS[: severity(verdict) + 1]
+
+
+def counts_in_order(counts: Mapping[Verdict, int] | Mapping[str, int]) -> dict[str, int]:
+    """As results and pins hold them: plain words, and only those that have cases."""
+    return {verdict.value: counts[verdict] for verdict in VERDICTS if counts.get(verdict)}
 
 
 def allowed_verdicts(allow: str | Iterable[str]) -> list[str]:
     """One verdict allows those below it too; a list allows just its members. A failure is never allowed."""
-    harmless = VERDICTS[: VERDICTS.index("bug")]
+    harmless = up_to(Verdict.CONVENTION)
     words = allow.split(",") if isinstance(allow, str) else list(allow)
     chosen = {choose(word, harmless, "verdict to allow") for word in words}
     if isinstance(allow, str) and len(words) == 1:
-        chosen.update(harmless[: harmless.index(worst(chosen))])
-    return [verdict for verdict in harmless if verdict in chosen or verdict == "exact"]
+        chosen.update(up_to(worst(chosen)))
+    return [verdict.value for verdict in harmless if verdict in chosen or verdict is Verdict.EXACT]

@@ -251,6 +251,6 @@ def _run(command: Callable[..., "resizecheck.Results"], *, as_json: bool = False
     elif results.has_content:
         out, also = arguments.get("out"), ", and report.html beside it" if results.map_lengths else ""
         print(terminal.render(results) + (f"\nReport: {out / 'report.md'}{also}" if out else ""), flush=True)
-    for line in summary.unavailable_lines(results, terminal.STYLE):
+    for line in summary.caveat_lines(results, terminal.STYLE):
         print(line, file=sys.stderr)
     raise click.exceptions.Exit(results.exit_status)

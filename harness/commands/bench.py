@@ -1,4 +1,4 @@
-"""The Python function behind `bench`."""
+"""`bench`."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,22 +10,23 @@ from typing_extensions import Unpack
 
 from resizecheck.adapters import default_libraries, registry
 from resizecheck.base.errors import UsageError
-from resizecheck.commands.bench_tasks import SAMPLES
-from resizecheck.commands.compare import Folder, delivering
-from resizecheck.resizers.names import Name, Names, Resizer, expand, listed, parse
-from resizecheck.results import Results, Timing
-from resizecheck.runner.job import Job
-from resizecheck.runner.pool import Task
+from resizecheck.base.files import PathName
+from resizecheck.commands.bench_tasks import SAMPLES, time_decoders, time_resizers
+from resizecheck.reports.folder import delivery
+from resizecheck.resizers.library_call import LibraryCall
+from resizecheck.resizers.names import Name, Names, expand, given_or, listed, parse
+from resizecheck.resizers.resizer import Resizer
+from resizecheck.results import Command, Results, Timing
+from resizecheck.runner.processes import Isolation
 from resizecheck.runner.rows import build_rows
-from resizecheck.runner.survey import survey
 from resizecheck.runner.tally import Tally
-from resizecheck.session.options import Options, Running, split_options
+from resizecheck.runner.tasks import task
+from resizecheck.session.options import Options, RunSettings, split_options
 from resizecheck.session.session import locate, start
+from resizecheck.session.survey import survey
 
 _CASES = ("375x500:224x224", "1080x1920:640x640")
 _MOST_REPEATS, _MOST_TIMINGS, _MOST_FILE_BYTES = 10_000, 20_000, 200_000_000
-
-File = str | PathLike[str]
 
 
 def bench(
@@ -33,8 +34,8 @@ def bench(
     *,
     against: Name | None = None,
     repeats: int = 21,
-    decode: File | Iterable[File] = (),
-    out: Folder | None = None,
+    decode: PathName | Iterable[PathName] = (),
+    out: PathName | None = None,
     **options: Unpack[Options],
 ) -> Results:
     """Time resizers, each beside its verdict against `against`, or else against the first. See `Results.timings`.
@@ -45,7 +46,7 @@ def bench(
     given, files = listed(names), _files(decode)
     if not 1 <= repeats <= _MOST_REPEATS:
         raise UsageError(f"cannot repeat {repeats} times. Give --repeats a number from 1 to {_MOST_REPEATS:,}.")
-    resizers = expand([*([] if against is None else [parse(against)]), *(given or default_libraries())])
+    resizers = expand([*([] if against is None else [parse(against)]), *given_or(given, default_libraries())])
     defaults = Options(dtypes="uint8", channels=3)
     if not any(options.get(name) for name in ("sizes", "cases", "quick", "square")):
         defaults["cases"] = _CASES
@@ -54,27 +55,29 @@ def bench(
     if count > _MOST_TIMINGS:
         raise UsageError(f"that makes {count:,} timings. Choose cases that make at most {_MOST_TIMINGS:,}.")
     running = replace(running, jobs=1)
-    with delivering(out) as deliver, start(resizers, selection, running, asked=bool(given), isolate=True) as run:
-        if against is not None and (not run.subjects or run.subjects[0].resizer.name != resizers[0].name):
-            run.subjects = []
-        run.fit_functions(run.first_library())
-        comparisons = tuple((number, 0) for number in range(len(run.subjects)))
-        job = Job(tuple(run.subjects), comparisons, selection.dtypes, selection.channels)
-        timings, total, advance = list[Timing](), Tally(), run.counter(len(run.cases))
-        for some, tally in run.pool.map(Task("time", (job, [case], repeats)) for case in run.cases if run.subjects):
+    deliver = delivery(out)
+    with start(resizers, selection, running, Isolation.ALL) as session:
+        if against is not None and (not session.subjects or session.subjects[0].resizer.name != resizers[0].name):
+            session = session.with_subjects(())
+        session = session.with_conventions(session.first_with_promise())
+        job = session.job((number, 0) for number in range(len(session.subjects)))
+        timings, total, advance = list[Timing](), Tally(), session.counter(len(session.cases))
+        for some, tally in session.pool.map(
+            task(time_resizers, job, c, repeats) for c in session.cases if job.subjects
+        ):
             timings += some
             total.absorb(tally)
             advance(1)
         if files:
-            found = survey(run.pool, _decoders(resizers, running), asked=False)
-            run.survey.libraries |= found.libraries
+            found = survey(session.pool, _decoders(resizers, running))
+            session = replace(session, libraries={**session.libraries, **found.libraries})
             libraries = [subject.resizer for subject in found.subjects]
-            for some in run.pool.map(Task("time_decoders", (libraries, file, repeats)) for file in files):
+            for some in session.pool.map(task(time_decoders, libraries, file, repeats) for file in files):
                 timings += some
-        return deliver(replace(run.results("bench", build_rows(job, total), stale=False), timings=timings))
+        return deliver(replace(session.results(Command.BENCH, build_rows(job, total)), timings=timings))
 
 
-def _files(decode: File | Iterable[File]) -> list[str]:
+def _files(decode: PathName | Iterable[PathName]) -> list[str]:
     given = [decode] if isinstance(decode, str | PathLike) else decode
     files = [each for item in given for each in ([str(item)] if Path(item).exists() else str(item).lower().split(","))]
     files = ["jpeg" if file == "jpg" else file for file in files]
@@ -88,9 +91,9 @@ def _files(decode: File | Iterable[File]) -> list[str]:
     return files
 
 
-def _decoders(resizers: list[Resizer], running: Running) -> list[Resizer]:
+def _decoders(resizers: list[Resizer], running: RunSettings) -> list[Resizer]:
     """One resizer for each build that has a decoder: those that are named, or if none is, all that are installed."""
-    places = [(each.library, each.at) for each in resizers if not each.is_function and each.adapter.decoder]
+    places = [(each.library, each.at) for each in resizers if each.adapter.decoder]
     places = places or [(name, None) for name, adapter in registry().items() if adapter.decoder]
-    builds = [Resizer(name, next(iter(registry()[name].modes)), at=at) for name, at in dict.fromkeys(places)]
+    builds = [LibraryCall(name, next(iter(registry()[name].modes)), at=at) for name, at in dict.fromkeys(places)]
     return list(locate(builds, running))

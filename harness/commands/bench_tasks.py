@@ -1,6 +1,5 @@
 """A worker's part in `bench`. Its calls all run in child processes, one at a time."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -10,51 +9,60 @@ import numpy as np
 from resizecheck.adapters import Code
 from resizecheck.adapters.interface import THREADS
 from resizecheck.base.arrays import Image
+from resizecheck.base.verdicts import Verdict
+from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.cases.png import png_bytes
 from resizecheck.convention import Convention
-from resizecheck.judge.output import Failure
-from resizecheck.oracles.input_image import Route, Trial
-from resizecheck.oracles.prediction import plan_for
-from resizecheck.resizers.names import Resizer
+from resizecheck.judge.judgement import Failure
+from resizecheck.oracles.expected_values import UNCLIPPED
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.named_convention import ConventionOracle
+from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Timing
-from resizecheck.runner.calling import Calls, Processes
+from resizecheck.runner.calling import Calls
 from resizecheck.runner.isolation import IsolatedCaller
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import compare_all
+from resizecheck.runner.processes import Processes
 from resizecheck.runner.tally import ChunkTally, Tally
 
 SAMPLES = ("jpeg", "png")
 _ANY = Case((1, 1), (1, 1))
 
 
-def time_resizers(processes: Processes, job: Job, cases: list[Case], repeats: int) -> tuple[list[Timing], Tally]:
+def time_resizers(processes: Processes, job: Job, case: Case, repeats: int) -> tuple[list[Timing], Tally]:
     """The job's comparisons are each subject against the first."""
     calls, tally, timings = Calls(processes, job), ChunkTally(job.comparisons[1:]), []
-    for trial, outputs in calls.outputs(cases):
-        judged = compare_all(calls, trial, outputs)
-        tally.add(trial, judged[1:])
-        threads = THREADS if trial.case.layout == "threads" else 1
+    for image, outputs in calls.outputs([case]):
+        judged = compare_all(calls, image, outputs)
+        tally.add(image, judged[1:])
+        threads = THREADS if case.layout == "threads" else 1
         for number, (name, judgement) in enumerate(zip(calls.names, judged, strict=True)):
             timing = Timing(
-                name, str(trial.case), trial.dtype, trial.channels, threads, judgement.verdict, judgement.cause
+                name,
+                str(case),
+                image.dtype,
+                image.channels,
+                threads,
+                judgement.verdict.value,
+                sentence(judgement.cause),
             )
-            code = calls.programs(trial.kind)[number].code
-            caller = processes.for_call(job.subjects[number].resizer, code, trial.is_empty)
+            code = calls.programs(image.format)[number].code
+            caller = processes.for_case(job.subjects[number].resizer, code, case)
             assert isinstance(caller, IsolatedCaller)
             gave_image = not isinstance(outputs[number][1], Failure)
-            timings.append(
-                _with_times(timing, caller.time(code, trial.image, trial.case, repeats) if gave_image else [])
-            )
+            timings.append(_with_times(timing, caller.time(code, image.pixels, case, repeats) if gave_image else []))
     return timings, tally.finish()
 
 
-def time_decoders(processes: Processes, libraries: list[Resizer], file: str, repeats: int) -> Iterator[Timing]:
+def time_decoders(processes: Processes, libraries: list[Resizer], file: str, repeats: int) -> list[Timing]:
     """Each library's pixels are held to those of the first that can read the file."""
     content = _sample(file) if file in SAMPLES else Path(file).read_bytes()
     data, kind = np.frombuffer(content, np.uint8), "png" if content.startswith(b"\x89PNG") else "jpeg"
     first: Image | None = None
+    timings = []
     for resizer in libraries:
         caller, decoder = processes.usual(resizer), resizer.adapter.decoder
         assert isinstance(caller, IsolatedCaller)
@@ -65,11 +73,16 @@ def time_decoders(processes: Processes, libraries: list[Resizer], file: str, rep
         named = caller.call(naming, data[:1], _ANY)
         codec = "unknown" if isinstance(named, Failure) else named.tobytes().decode()
         if isinstance(pixels, Failure):
-            yield Timing(resizer.library_name, file, "uint8", 3, 1, pixels.verdict, pixels.cause, codec=codec)
+            timings.append(
+                Timing(
+                    resizer.library_name, file, "uint8", 3, 1, pixels.verdict.value, sentence(pixels.cause), codec=codec
+                )
+            )
             continue
         first = pixels if first is None else first
         timing = Timing(resizer.library_name, file, pixels.dtype.name, 3, 1, *_compared(pixels, first), codec=codec)
-        yield _with_times(timing, caller.time(code, data, _ANY, repeats))
+        timings.append(_with_times(timing, caller.time(code, data, _ANY, repeats)))
+    return timings
 
 
 def _with_times(timing: Timing, seconds: list[float]) -> Timing:
@@ -84,14 +97,23 @@ def _compared(pixels: Image, first: Image) -> tuple[str, str]:
     if (pixels.shape, pixels.dtype) != (first.shape, first.dtype):
         return "differs", f"{pixels.shape} {pixels.dtype} in place of {first.shape} {first.dtype}"
     gap = np.abs(pixels.astype(np.int32) - first)
-    return ("differs", f"{(gap > 0).mean():.2%} of the values, by at most {gap.max()}") if gap.any() else ("exact", "")
+    return (
+        ("differs", f"{(gap > 0).mean():.2%} of the values, by at most {gap.max()}")
+        if gap.any()
+        else (Verdict.EXACT.value, "")
+    )
 
 
 def _sample(kind: str) -> bytes:
     """1080x1920, smooth with a little grain, so that it compresses like a photo."""
     case = Case((54, 96), (1080, 1920))
-    trial = Trial(case, image_for(case, "uint8", 3))
-    smooth = trial.reference(plan_for(Convention("cubic"), case, case.rough_size), Route()).transpose(1, 2, 0)
+    coarse = InputImage.generated(case, "uint8", 3)
+    smooth = (
+        ConventionOracle(Convention("cubic"))
+        .predict(case, case.rough_size)
+        .values(coarse, UNCLIPPED)
+        .transpose(1, 2, 0)
+    )
     image = (smooth + image_for(Case((1080, 1920), (1, 1)), "uint8", 3) % 5).clip(0, 255).astype(np.uint8)
     if kind == "png":
         return png_bytes(image)

@@ -1,36 +1,18 @@
-"""The Python functions behind `compare`, `support` and `report`.
+"""`compare`, and the same as an assertion."""
 
-Like all commands' functions, they raise `UsageError` for bad input and return `Results` whatever the
-resizers do. With `out` they write results.json and the reports into that folder.
-"""
-
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 
 from typing_extensions import Unpack
 
-from resizecheck.adapters import registry
-from resizecheck.base.errors import UsageError
-from resizecheck.base.files import check_writable, write_files
+from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import allowed_verdicts
+from resizecheck.reports.folder import delivery
 from resizecheck.reports.terminal import mismatch_message
-from resizecheck.resizers.names import Name, Names, expand, listed, parse
-from resizecheck.results import Results
-from resizecheck.runner.job import Job
-from resizecheck.session.options import (
-    Options,
-    RunOptions,
-    chooses_cases,
-    exported_cases,
-    quick_by_default,
-    split_options,
-)
+from resizecheck.resizers.names import Name, parse
+from resizecheck.results import Command, Results
+from resizecheck.session.options import Options, quick_by_default, split_options, with_own_cases
 from resizecheck.session.session import start
-
-Folder = str | PathLike[str]
 
 
 def compare(
@@ -39,7 +21,7 @@ def compare(
     *,
     ledger: bool = True,
     gradients: bool = False,
-    out: Folder | None = None,
+    out: PathName | None = None,
     **options: Unpack[Options],
 ) -> Results:
     """Hold two resizers to each other, with one row for each dtype.
@@ -48,29 +30,14 @@ def compare(
     by the one convention that fits it best over the whole run.
     """
     resizers = [parse(first), parse(second)]
-    selection, running = split_options(exported_cases(resizers, options))
-    with delivering(out) as deliver, start(resizers, selection, running, asked=True) as run:
-        if len(run.subjects) < 2:
-            run.subjects = []
-        run.fit_functions(run.first_library())
-        comparisons = ((0, 1), *(run.backward_passes(named=True) if gradients else ())) if run.subjects else ()
-        job = Job(tuple(run.subjects), comparisons, selection.dtypes, selection.channels, ledger)
-        (rows,) = run.rows([(run.mapped(job), run.cases)])
-        return deliver(run.results("compare", rows, ledger=ledger, stale=ledger))
-
-
-def support(names: Names = (), *, out: Folder | None = None, **options: Unpack[RunOptions]) -> Results:
-    """Give each resizer every dtype, channel count, layout, rank and kind of empty input, and record what it does.
-
-    Unlike a sweep, this also tries what a library is declared not to take. `Results.support` has the outcomes.
-    """
-    given = listed(names)
-    if chooses_cases(options):
-        raise UsageError("support chooses its own inputs. Leave out the options about cases.")
-    selection, running = split_options({**options, "dtypes": "all"})  # type: ignore[typeddict-unknown-key]
-    with delivering(out) as deliver, start(expand(given or registry()), selection, running, asked=bool(given)) as run:
-        run.fit_functions()
-        return deliver(replace(run.results("support", [], stale=False), support=run.support(run.subjects)))
+    selection, running = split_options(with_own_cases(resizers, options))
+    deliver = delivery(out)
+    with start(resizers, selection, running) as session:
+        if len(session.subjects) < 2:
+            return session.with_subjects(()).results(Command.COMPARE)
+        session = session.with_conventions(session.first_with_promise()).with_size_maps()
+        job = replace(session.job([(0, 1), *(session.backward_passes() if gradients else ())]), ledger=ledger)
+        return deliver(session.with_ledger_checked(session.results(Command.COMPARE, session.rows(job)), job))
 
 
 def assert_same_resize(
@@ -84,34 +51,7 @@ def assert_same_resize(
     __tracebackhide__ = True
     allowed = allowed_verdicts(allow)
     resizers = parse(first), parse(second)
-    results = compare(*resizers, **quick_by_default(exported_cases(resizers, options)))
+    results = compare(*resizers, **quick_by_default(with_own_cases(resizers, options)))
     if not results.results or any(verdict not in allowed for row in results.results for verdict in row.verdicts):
         raise AssertionError(mismatch_message(results, allowed))
     return results
-
-
-def report(results: Results, out: Folder) -> Path:
-    """Write results.json, report.md and for a check report.html into a folder, and return the path of report.md."""
-    from resizecheck.reports import html, markdown
-
-    folder = Path(out)
-    texts = {"results.json": results.to_json(), "report.md": markdown.render(results)}
-    if results.results and results.command in ("sweep", "compare", "verify", "upgrade", "bisect"):
-        texts["report.html"] = html.render(results)
-    write_files({folder / name: text for name, text in texts.items()})
-    return folder / "report.md"
-
-
-@contextmanager
-def delivering(out: Folder | None) -> Iterator[Callable[[Results], Results]]:
-    """Checks the folder before a run, and gives the function that writes the run's results into it."""
-
-    def deliver(results: Results) -> Results:
-        # A sweep that could run nothing leaves the earlier report alone; a failed check has to say so.
-        if out is not None and (results.has_content or results.is_drift):
-            report(results, out)
-        return results
-
-    if out is not None:
-        check_writable(Path(out))
-    yield deliver

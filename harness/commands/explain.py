@@ -1,7 +1,7 @@
-"""The Python function behind `explain`."""
+"""`explain`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from importlib.util import find_spec
@@ -14,40 +14,41 @@ from typing_extensions import Unpack
 
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError
-from resizecheck.base.files import write_files
+from resizecheck.base.files import PathName, write_files
 from resizecheck.cases import Case
 from resizecheck.cases.case import MAX_LENGTH, MAX_PIXELS
 from resizecheck.cases.dtypes import choose_dtype, integer_limits, numpy_dtype
-from resizecheck.commands.compare import Folder, delivering
-from resizecheck.oracles.input_image import Kind
+from resizecheck.commands.explain_tasks import examine_image, read_image
+from resizecheck.oracles.input_image import InputFormat
+from resizecheck.reports.folder import delivery
 from resizecheck.resizers.names import Name, parse
-from resizecheck.results import Explanation, Results, Unavailable
+from resizecheck.resizers.subject import Subject
+from resizecheck.results import Command, Explanation, Results, Unavailable
 from resizecheck.runner.child import Child, ChildLostError
-from resizecheck.runner.host import unpack
-from resizecheck.runner.job import Job, Subject
-from resizecheck.runner.limits import seconds_allowed
-from resizecheck.runner.pool import Task
-from resizecheck.runner.rows import build_rows
+from resizecheck.runner.job import Job
+from resizecheck.runner.limits import Limits, seconds_allowed
+from resizecheck.runner.processes import Isolation
+from resizecheck.runner.rows import labels_of, rows_from
 from resizecheck.runner.tally import Tally
+from resizecheck.runner.tasks import task
+from resizecheck.runner.worker import Worker
 from resizecheck.session.options import RunOptions, chooses_cases, split_options
-from resizecheck.session.session import Run, start
+from resizecheck.session.session import Session, start
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".npy", ".bmp", ".gif", ".pgm", ".ppm")
 _PICTURE = ".explained.png"
 _SIZE = re.compile(r"[(\[]?\s*([0-9]{1,9})(?:\s*[x\N{MULTIPLICATION SIGN}*, ]\s*([0-9]{1,9}))?\s*[)\]]?", re.IGNORECASE)
 _DECODE_SECONDS = 60.0
 
-File = str | PathLike[str]
-
 
 def explain(
-    images: File | Iterable[File],
+    images: PathName | Iterable[PathName],
     first: Name,
     second: Name,
     *,
     size: str | int | tuple[int, int],
     dtype: str | None = None,
-    out: Folder | None = None,
+    out: PathName | None = None,
     **options: Unpack[RunOptions],
 ) -> Results:
     """Say how much two resizers differ on your own images, where and why, and what removes it.
@@ -62,33 +63,32 @@ def explain(
     if not find_spec("PIL"):
         raise UsageError("explain reads and draws pictures with Pillow. Install it with: pip install pillow")
     selection, running = split_options({**options, "cases": "1x1:1x1"})  # type: ignore[typeddict-unknown-key]
-    with (
-        delivering(out) as deliver,
-        start(resizers, selection, running, asked=True) as run,
-        closing(_Reader()) as reader,
-    ):
+    deliver = delivery(out)
+    with start(resizers, selection, running) as session, closing(_Reader()) as reader:
         explanations, total, fitted, taken = [], Tally(), dict[tuple[str, int], tuple[Subject, ...]](), set[str]()
-        advance = run.counter(len(files))
-        for file in files if len(run.subjects) == 2 else ():
+        advance = session.counter(len(files))
+        for file in files if len(session.subjects) == 2 else ():
             try:
                 image, notes = reader.read(file)
-                image = _converted(image, dtype, run.subjects, notes)
+                image = _converted(image, dtype, session.subjects, notes)
                 nonfinite = image.dtype.kind in "fV" and not np.isfinite(image).all()
-                case = Case(image.shape[:2], target, values="nonfinite" * bool(nonfinite)).checked()
+                case = Case(image.shape[:2], target, values="nonfinite" if nonfinite else "").checked()
             except UsageError as error:
-                run.survey.unavailable.append(Unavailable(str(file), str(error), asked=True))
+                session = session.with_unavailable(Unavailable(str(file), str(error), asked=True))
                 continue
             kind = image.dtype.name, image.shape[2]
-            subjects = fitted[kind] = fitted.get(kind) or _fitted(run, *kind)
+            subjects = fitted[kind] = fitted.get(kind) or _fitted(session, *kind)
             job, seconds = Job(subjects, ((0, 1),), kind[:1], kind[1:]), seconds_allowed(running.timeout, image.size)
-            ((explanation, tally, drawn),) = run.pool.map([Task("examine", (job, case, image), 10 * seconds)])
+            explanation, tally, drawn = session.pool.run(
+                task(examine_image, job, case, image).within(Limits(10 * seconds))
+            )
             total.absorb(tally)
             picture = _saved(drawn, Path(out), file.name, taken) if drawn and out is not None else None
             explanations.append(
                 replace(explanation, image=str(file), conversions=notes + explanation.conversions, picture=picture)
             )
             advance(1)
-        return deliver(_results(run, fitted, explanations, total))
+        return deliver(_results(session, fitted, explanations, total))
 
 
 def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:
@@ -103,7 +103,7 @@ def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:
     return height, width
 
 
-def _files(images: File | Iterable[File]) -> list[Path]:
+def _files(images: PathName | Iterable[PathName]) -> list[Path]:
     """A folder stands for its images and those of its subfolders, without hidden ones and our own pictures."""
     files: list[Path] = []
     for given in [images] if isinstance(images, str | PathLike) else images:
@@ -135,37 +135,35 @@ class _Reader:
     def read(self, file: Path) -> tuple[Image, list[str]]:
         if not file.is_file():
             raise UsageError("there is no such file. Check the path.")
-        self._child = self._child or Child("from resizecheck.cases.image_files import main; main()")
+        self._child = self._child or Child.worker()
         try:
-            answer = self._child.ask("decode", (file,), _DECODE_SECONDS)
+            answer: tuple[Image, list[str]] | UsageError = self._child.ask(
+                Limits(_DECODE_SECONDS), Worker.run, task(read_image, file), _DECODE_SECONDS, Isolation.WHERE_NEEDED
+            )
         except ChildLostError as lost:
             self._child = None
             raise UsageError(f"the decoder failed on it ({lost}). Save it again from its source.") from None
-        if isinstance(answer, str):
-            raise UsageError(answer)
-        return unpack(answer[0]), answer[1]
+        if isinstance(answer, UsageError):
+            raise answer
+        return answer
 
     def close(self) -> None:
         if self._child:
             self._child.close()
 
 
-def _converted(image: Image, dtype: str | None, subjects: list[Subject], notes: list[str]) -> Image:
+def _converted(image: Image, dtype: str | None, subjects: Sequence[Subject], notes: list[str]) -> Image:
     """As it is, unless a dtype is asked for or one side does not take its own. Values are kept, never rescaled."""
     own, channels, why = image.dtype.name, image.shape[2], "as asked"
-    libraries = [subject for subject in subjects if not subject.resizer.is_function]
-    if channels in (2, 4) and not any(each.convention(Kind(own, channels)).premultiplied for each in libraries):
-        offers = any("alpha" in each.resizer.options for each in libraries) and own == "uint8"
-        notes.append(
-            "its last channel, if that is alpha, is resized like any other"
-            + ", whereas Pillow given RGBA or LA weights the colours by it, as alpha=true does" * offers
-        )
-    refusing = [each.resizer.name for each in libraries if each.program(Kind(own, channels), ledger=False).refusal]
-    if (
-        dtype is None
-        and refusing
-        and not any(e.program(Kind("float32", channels), ledger=False).refusal for e in libraries)
-    ):
+    declared = [subject for subject in subjects if subject.resizer.promises]
+    as_it_is, as_floats = InputFormat(own, channels), InputFormat("float32", channels)
+    if channels in (2, 4) and not any(each.convention(as_it_is).premultiplied for each in declared):
+        note = "its last channel, if that is alpha, is resized like any other"
+        if own == "uint8" and any("alpha" in each.resizer.options for each in subjects):
+            note += ", whereas Pillow given RGBA or LA weights the colours by it, as alpha=true does"
+        notes.append(note)
+    refusing = [each.resizer.name for each in declared if each.program(as_it_is).refusal]
+    if dtype is None and refusing and not any(each.program(as_floats).refusal for each in declared):
         dtype, why = "float32", f"because {refusing[0]} takes no {own}"
     if dtype in (None, own):
         return image
@@ -176,15 +174,14 @@ def _converted(image: Image, dtype: str | None, subjects: list[Subject], notes: 
     return converted
 
 
-def _fitted(run: Run, dtype: str, channels: int) -> tuple[Subject, ...]:
+def _fitted(session: Session, dtype: str, channels: int) -> tuple[Subject, ...]:
     """The subjects, a function with the convention that it follows on this kind of image."""
-    apart = Run(run.pool, run.survey, replace(run.selection, dtypes=(dtype,), channels=(channels,)), [], None)
-    apart.fit_functions(apart.first_library())
-    return tuple(apart.subjects)
+    apart = replace(session, selection=replace(session.selection, dtypes=(dtype,), channels=(channels,)), cases=())
+    return apart.with_conventions(apart.first_with_promise()).subjects
 
 
 def _saved(picture: bytes, folder: Path, name: str, taken: set[str]) -> str:
-    names = (f"{name[-100:]}{f'.{number}' * (number > 1)}{_PICTURE}" for number in count(1))
+    names = (f"{name[-100:]}{f'.{number}' if number > 1 else ''}{_PICTURE}" for number in count(1))
     free = next(each for each in names if each.casefold() not in taken)
     taken.add(free.casefold())
     write_files({folder / free: picture})
@@ -192,19 +189,17 @@ def _saved(picture: bytes, folder: Path, name: str, taken: set[str]) -> str:
 
 
 def _results(
-    run: Run, fitted: dict[tuple[str, int], tuple[Subject, ...]], explanations: list[Explanation], total: Tally
+    session: Session, fitted: dict[tuple[str, int], tuple[Subject, ...]], explanations: list[Explanation], total: Tally
 ) -> Results:
     if not explanations:
-        run.subjects = []
-        return run.results("explain", [], stale=False)
+        return session.with_subjects(()).results(Command.EXPLAIN)
     dtypes, channels = (tuple(dict.fromkeys(each)) for each in zip(*fitted, strict=True))
-    run.selection = replace(
-        run.selection, cases=tuple(dict.fromkeys(e.case for e in explanations)), dtypes=dtypes, channels=channels
+    cases = tuple(dict.fromkeys(each.case for each in explanations))
+    session = replace(session, selection=replace(session.selection, cases=cases, dtypes=dtypes, channels=channels))
+    session = session.with_subjects(
+        replace(subject, fitted={d: each[number].convention(InputFormat(d)) for (d, _), each in fitted.items()})
+        for number, subject in enumerate(session.subjects)
     )
-    for number, subject in enumerate(run.subjects):
-        if subject.resizer.is_function:
-            by_dtype = {dtype: each[number].convention(Kind(dtype)) for (dtype, _), each in fitted.items()}
-            run.subjects[number] = replace(subject, fitted=by_dtype)
     # A script would run on a generated image, and these findings are about the user's own.
-    rows = build_rows(Job(tuple(run.subjects), ((0, 1),), dtypes, channels), total, scripts=False)
-    return replace(run.results("explain", rows, stale=False), explanations=explanations)
+    rows = rows_from(labels_of(session.job([(0, 1)])), dtypes, total, scripts=lambda key, example: "")
+    return replace(session.results(Command.EXPLAIN, rows), explanations=explanations)

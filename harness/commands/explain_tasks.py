@@ -2,87 +2,102 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.adapters.interface import spell
 from resizecheck.base.arrays import Floats, Image, Mask, planar
-from resizecheck.base.verdicts import VERDICTS
+from resizecheck.base.causes import NO_CAUSE
+from resizecheck.base.verdicts import Verdict, severity
+from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
+from resizecheck.cases.image_files import decode
 from resizecheck.cases.selection import select
 from resizecheck.judge.attribution import Attribution, attribute
-from resizecheck.judge.output import Failure, Judgement, Side, judge
+from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement
+from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.caches import forget_all
-from resizecheck.oracles.input_image import Trial
-from resizecheck.resizers.names import spell
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.resizers.screening import Screen
+from resizecheck.resizers.subject import Subject
 from resizecheck.results import Explanation, Remedy, Share
-from resizecheck.runner.calling import Calls, Processes
-from resizecheck.runner.job import Job, Subject
+from resizecheck.runner.calling import Calls
+from resizecheck.runner.job import Job
+from resizecheck.runner.processes import Processes
 from resizecheck.runner.tally import ChunkTally, Tally
 
-_HARMLESS = ("exact", "rounding")
+_HARMLESS = (Verdict.EXACT, Verdict.ROUNDING)
 
 
 class _Output(NamedTuple):
-    side: Side
+    side: JudgedOutput
     shown: Floats | None
     """The values as they were returned, but in the input's range."""
 
 
-def examine_image(processes: Processes, job: Job, case: Case, image: Image) -> tuple[Explanation, Tally, bytes | None]:
+def read_image(processes: Processes, file: Path) -> tuple[Image, list[str]]:
+    return decode(file)
+
+
+def examine_image(processes: Processes, job: Job, case: Case, pixels: Image) -> tuple[Explanation, Tally, bytes | None]:
     """The explanation without the file's own details, the pair's tally, and the picture if both gave an image."""
     from resizecheck.reports.picture import draw
 
     forget_all()
-    trial, tally = Trial(case, image), ChunkTally([(0, 1)])
-    sides = [_output(processes, subject, trial) for subject in job.subjects]
-    pair, found = _compared(trial, job.subjects, sides)
-    tally.add(trial, [pair])
-    explanation = Explanation(str(case), trial.channels, trial.dtype, pair.verdict, pair.cause)
-    explanation = replace(explanation, conversions=list(_notes(trial, job.subjects, sides)))
+    image, tally = InputImage(case, pixels), ChunkTally([(0, 1)])
+    sides = [_output(processes, subject, image) for subject in job.subjects]
+    pair, found = _compared(image, job.subjects, sides)
+    tally.add(image, [pair])
+    code, notes = (
+        pair.cause.first_named.value if pair.cause != NO_CAUSE else "",
+        list(_notes(image, job.subjects, sides)),
+    )
+    explanation = Explanation(str(case), image.channels, image.dtype, pair.verdict.value, sentence(pair.cause))
+    explanation = replace(explanation, cause_code=code, conversions=notes)
     if found is None:
         return explanation, tally.finish(), None
-    shares = sorted(_shares(found), key=lambda share: (-VERDICTS.index(share.verdict), -share.values))
+    shares = sorted(_shares(found), key=lambda share: (-severity(share.verdict), -share.values))
     explanation = replace(
         explanation,
         values=found.gap.size,
         shares=shares,
-        remedies=list(_remedies(processes, job, trial, sides, found)),
+        remedies=list(_remedies(processes, job, image, sides, found)),
     )
     names = [subject.resizer.name for subject in job.subjects]
     return (
         explanation,
         tally.finish(),
-        draw(trial, [each.shown for each in sides if each.shown is not None], names, found),
+        draw(image, [each.shown for each in sides if each.shown is not None], names, found),
     )
 
 
-def _output(processes: Processes, subject: Subject, trial: Trial) -> _Output:
+def _output(processes: Processes, subject: Subject, image: InputImage) -> _Output:
     calls = Calls(processes, Job((subject,), (), (), ()))
-    outcome, expectation = calls.one(0, trial, trial.image), calls.programs(trial.kind)[0].expectation
-    side = judge(trial, expectation, outcome)
+    outcome, oracle = calls.one(0, image, image.pixels), calls.programs(image.format)[0].oracle
+    side = judge_output(image, oracle, outcome)
     if side.values is None or isinstance(outcome, Failure):
         return _Output(side, None)
-    return _Output(side, planar(outcome) * (trial.limits[1] if expectation.convention.unit_range else 1))
+    return _Output(side, planar(outcome) * (image.limits[1] if oracle.convention.unit_range else 1))
 
 
-def _notes(trial: Trial, subjects: tuple[Subject, ...], outputs: list[_Output]) -> Iterator[str]:
+def _notes(image: InputImage, subjects: tuple[Subject, ...], outputs: list[_Output]) -> Iterator[str]:
     for subject, (side, shown) in zip(subjects, outputs, strict=True):
-        if side.expectation.convention.unit_range:
-            fix = ", which preserve_range=true stops" * ("preserve_range" in subject.resizer.options)
+        if side.oracle.convention.unit_range:
+            fix = ", which preserve_range=true stops" if "preserve_range" in subject.resizer.options else ""
             yield f"{subject.resizer.name} returns 0 to 1{fix}, and that was scaled back for this comparison"
-        if trial.holes is not None and shown is not None:
+        if image.nonfinite_mask is not None and shown is not None:
             yield f"{subject.resizer.name} gives {(~np.isfinite(shown)).sum():,} NaN or infinite values"
 
 
 def _compared(
-    trial: Trial, subjects: tuple[Subject, ...], outputs: list[_Output]
+    image: InputImage, subjects: tuple[Subject, ...], outputs: list[_Output]
 ) -> tuple[Judgement, Attribution | None]:
     names, sides = (subjects[0].resizer.name, subjects[1].resizer.name), (outputs[0].side, outputs[1].side)
-    pair, shown = Pairs(trial, sides, names).judge(0, 1), [each.shown for each in outputs if each.shown is not None]
-    return pair, attribute(trial, sides, names, pair, shown) if len(shown) == 2 else None
+    pair, shown = Pairs(image, sides, names).judge(0, 1), [each.shown for each in outputs if each.shown is not None]
+    return pair, attribute(image, sides, names, pair, shown) if len(shown) == 2 else None
 
 
 def _shares(found: Attribution) -> Iterator[Share]:
@@ -92,7 +107,8 @@ def _shares(found: Attribution) -> Iterator[Share]:
             rows, columns = np.nonzero(pixels)
             inset = np.minimum.reduce([rows, columns, len(pixels) - 1 - rows, pixels.shape[1] - 1 - columns])
             box = [int(rows.min()), int(columns.min()), int(rows.max()), int(columns.max())]
-            yield Share(verdict, cause, int(chosen.sum()), _largest(found, chosen), int(inset.max()) + 1, box)
+            numbers = int(chosen.sum()), _largest(found, chosen), int(inset.max()) + 1
+            yield Share(verdict.value, sentence(cause), *numbers, box, cause.first_named.value)
 
 
 def _largest(found: Attribution, chosen: Mask) -> float:
@@ -111,29 +127,29 @@ def _halves(after: Attribution, before: Attribution) -> bool:
 
 
 def _remedies(
-    processes: Processes, job: Job, trial: Trial, sides: list[_Output], before: Attribution
+    processes: Processes, job: Job, image: InputImage, sides: list[_Output], before: Attribution
 ) -> Iterator[Remedy]:
-    """For each library's side, the call that comes closest to the other side, if it at least halves the difference."""
-    selection = select(cases=str(trial.case), dtypes=trial.dtype, channels=trial.channels)
+    """For each side, the call of its library that comes closest to the other side, if it at least halves the difference."""
+    selection = select(cases=str(image.case), dtypes=image.dtype, channels=image.channels)
     for changed, kept in ((1, 0), (0, 1)) if _beyond_rounding(before) else ():
         subject, tried = job.subjects[changed], []
-        if subject.resizer.is_function:
-            continue
         own = subject.resizer
         device = tuple(setting for setting in own.given if setting[0] == "device")
-        for resizer in Screen(job.subjects[kept], selection, [trial.case]).shortlist(
-            own.adapter, subject.version, or_closest=True
+        for resizer in Screen(job.subjects[kept], selection, [image.case]).same_or_closest(
+            own.adapter, subject.version
         ):
             resizer = replace(resizer, given=resizer.given + device, at=own.at, python=own.python)
             candidate = replace(subject, resizer=resizer)
             pair, found = _compared(
-                trial, (job.subjects[kept], candidate), [sides[kept], _output(processes, candidate, trial)]
+                image, (job.subjects[kept], candidate), [sides[kept], _output(processes, candidate, image)]
             )
             if found is not None and _halves(found, before):
                 left = _beyond_rounding(found)
                 settings = [f"{k}={spell(v)}" for k, v in resizer.options.items() if v != own.options[k]]
-                change = ", ".join([f"the mode {resizer.mode}"] * (resizer.mode != own.mode) + settings)
-                remedy = Remedy(own.name, resizer.name, change, pair.verdict, left, _largest(found, found.labels >= 0))
+                change = ", ".join(settings if resizer.mode == own.mode else [f"the mode {resizer.mode}", *settings])
+                remedy = Remedy(
+                    own.name, resizer.name, change, pair.verdict.value, left, _largest(found, found.labels >= 0)
+                )
                 tried.append(((left, resizer.mode != own.mode, len(settings)), remedy))
         if tried:
             yield min(tried, key=lambda each: each[0])[1]

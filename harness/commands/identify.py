@@ -1,79 +1,90 @@
-"""The Python function behind `identify`."""
+"""`identify`."""
 
 from dataclasses import replace
 
 from typing_extensions import Unpack
 
 from resizecheck.adapters import registry
-from resizecheck.base.verdicts import FAILURES
-from resizecheck.commands.compare import Folder, delivering
-from resizecheck.commands.match import measure
+from resizecheck.adapters.plugins import AdapterError
+from resizecheck.base.files import PathName
+from resizecheck.base.verdicts import FAILURES, Verdict
+from resizecheck.commands.identify_tasks import find_obstacle, find_tie_rule
+from resizecheck.commands.match import against_each
 from resizecheck.convention import Convention
-from resizecheck.fit.search import PROBES
-from resizecheck.oracles.input_image import Kind
+from resizecheck.fit.probes import PROBES
+from resizecheck.fit.search import Depth
+from resizecheck.oracles.input_image import InputFormat
+from resizecheck.reports.folder import delivery
+from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.names import Name, parse
-from resizecheck.resizers.screening import NEWEST, Screen
-from resizecheck.results import Equivalent, Identification, Results, Row
+from resizecheck.resizers.screening import Screen
+from resizecheck.resizers.subject import NEWEST
+from resizecheck.results import Command, Identification, Results, Row, Unavailable
 from resizecheck.runner.job import Job
-from resizecheck.runner.limits import IMPORT_SECONDS
-from resizecheck.runner.pool import Task
+from resizecheck.runner.limits import FOR_IMPORTS
 from resizecheck.runner.rows import NOTABLE_BIAS
-from resizecheck.runner.run import fit_convention
-from resizecheck.session.options import Options, exported_cases, quick_by_default, split_options
-from resizecheck.session.session import Run, locate, start
+from resizecheck.runner.tasks import task
+from resizecheck.session.options import Options, quick_by_default, split_options, with_own_cases
+from resizecheck.session.session import Session, locate, start
 
 _NO_FIT = "no known grid, kernel and border rule gives its values"
 _MOST_TIE_CASES = 200
 
 
-def identify(name: Name, *, out: Folder | None = None, **options: Unpack[Options]) -> Results:
+def identify(name: Name, *, out: PathName | None = None, **options: Unpack[Options]) -> Results:
     """Recover a resizer's convention from its outputs alone, and find the installed library calls that equal it.
 
     The convention is fitted on fixed sizes and checked on others, by default the quick ones.
     `Results.identification` has it, and `Results.matches` the calls.
     """
     resizer = parse(name)
-    selection, running = split_options(quick_by_default(exported_cases([resizer], options)))
-    with delivering(out) as deliver, start([resizer], selection, running, asked=True) as run:
-        if not run.subjects:
-            return deliver(run.results("identify", [], stale=False))
-        run.cases = [case for case in run.cases if case not in PROBES] or run.cases
-        presumed = dict.fromkeys(selection.dtypes, Convention())
-        subject = fit_convention(run.pool, run.subjects[0], presumed, selection.channels, [], thorough=True)
-        run.subjects = [subject]
-        job = Job((subject,), ((0, None),), selection.dtypes, selection.channels, ledger=False)
-        (rows,) = run.rows([(job, run.cases)])
-        taken = [row for row in rows if set(row.verdicts) - {"unsupported", "error"}]
-        found, matches = _identification(run, job, taken, rows), list[Equivalent]()
-        if found.fits:
-            run.selection = replace(selection, dtypes=tuple(row.dtype for row in taken))
-            screen = Screen(subject, run.selection, run.cases)
-            shortlist = [
-                each for adapter in registry().values() for each in screen.shortlist(adapter, NEWEST, or_closest=False)
-            ]
-            rows, matches = measure(run, locate(shortlist, running))
-        results = run.results("identify", rows, stale=False)
-        return deliver(replace(results, identification=found, matches=matches))
+    selection, running = split_options(quick_by_default(with_own_cases([resizer], options)))
+    deliver = delivery(out)
+    with start([resizer], selection, running) as session:
+        if not session.subjects:
+            return session.results(Command.IDENTIFY)
+        subject = replace(session, cases=()).fitted(session.subjects[0], depth=Depth.IDENTIFY)
+        unseen = [case for case in session.cases if case not in PROBES] or session.cases
+        session = replace(session, subjects=(subject,), cases=unseen)
+        job = replace(session.job([(0, None)]), ledger=False)
+        rows = session.rows(job)
+        taken = [row for row in rows if row.gave_an_image]
+        found = _identification(session, job, taken, rows)
+        if not found.fits:
+            return deliver(replace(session.results(Command.IDENTIFY, rows), identification=found))
+        session = replace(session, selection=replace(selection, dtypes=tuple(row.dtype for row in taken)))
+        screen, shortlist = Screen(subject, session.selection, session.cases), []
+        for name in registry():
+            try:
+                shortlist += screen.same(LibraryCall(name, "").adapter, NEWEST)
+            except AdapterError as error:
+                session = session.with_unavailable(Unavailable(name, str(error), asked=False))
+        return deliver(
+            replace(against_each(session, locate(shortlist, running), Command.IDENTIFY), identification=found)
+        )
 
 
-def _identification(run: Run, job: Job, taken: list[Row], rows: list[Row]) -> Identification:
-    checked = sum(row.cases - row.verdicts.get("unsupported", 0) for row in taken)
+def _identification(session: Session, job: Job, taken: list[Row], rows: list[Row]) -> Identification:
+    checked = sum(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0) for row in taken)
     explained = checked - sum(row.verdicts.get(verdict, 0) for row in taken for verdict in FAILURES)
     left_out = {row.dtype: row.findings[0].cause for row in rows if row not in taken}
     if not taken:
         return Identification(False, "it gave no image on any case", {}, 0, 0, left_out)
-    job, subject = replace(job, dtypes=tuple(row.dtype for row in taken)), run.subjects[0]
-    conventions = {row.dtype: subject.convention(Kind(row.dtype)) for row in taken}
+    job, subject = replace(job, dtypes=tuple(row.dtype for row in taken)), session.subjects[0]
+    conventions = {row.dtype: subject.convention(InputFormat(row.dtype)) for row in taken}
     convention = conventions.get("float32", conventions[taken[-1].dtype])
-    if explained <= (checked - sum(row.verdicts.get("error", 0) for row in taken)) / 2:  # of the images that it gave
-        (obstacle,) = run.pool.map([Task("obstacle", (job,), IMPORT_SECONDS)])
+    if (
+        explained <= (checked - sum(row.verdicts.get(Verdict.ERROR, 0) for row in taken)) / 2
+    ):  # of the images that it gave
+        obstacle = session.pool.run(task(find_obstacle, job).within(FOR_IMPORTS))
         return Identification(False, obstacle or _NO_FIT, {}, checked, explained, left_out)
     picks = convention.kernel in ("nearest", "box") and not convention.antialias
     widening = "the kernel widens when shrinking (antialias)" if convention.antialias else "none"
+    nearest_mode = "" if convention.nearest_mode == "round" else f", taking the {convention.nearest_mode}"
+    shrinking = f", {convention.shrink_kernel} when shrinking" if convention.shrink_kernel else ""
     parts = {
-        "grid": convention.grid + f", taking the {convention.nearest_mode}" * (convention.nearest_mode != "round"),
-        "kernel": convention.kernel_label
-        + f", {convention.shrink_kernel} when shrinking" * bool(convention.shrink_kernel),
+        "grid": convention.grid + nearest_mode,
+        "kernel": convention.kernel_label + shrinking,
         "widening": "Gaussian smoothing first" if convention.smoothing else widening,
         "border": "never reached"
         if convention.kernel in ("nearest", "area", "cell_mean") and not convention.smoothing
@@ -83,7 +94,7 @@ def _identification(run: Run, job: Job, taken: list[Row], rows: list[Row]) -> Id
     }
     if picks:
         once = replace(job, dtypes=job.dtypes[-1:])
-        (parts["ties"],) = run.pool.map([Task("tie_rule", (once, run.cases[:_MOST_TIE_CASES]), IMPORT_SECONDS)])
+        parts["ties"] = session.pool.run(task(find_tie_rule, once, session.cases[:_MOST_TIE_CASES]).within(FOR_IMPORTS))
     elif convention.kernel in ("box", "gaussian", "narrow_gaussian"):
         parts["ties"] = "a pixel exactly on the kernel's end may count or not"
     return Identification(True, convention.describe(), parts, checked, explained, left_out)
@@ -94,7 +105,7 @@ def _rounding(convention: Convention, row: Row) -> str:
     if convention.kernel == "nearest" and not convention.smoothing:
         return "values are copied"
     if arithmetic.rounding == "none":
-        return f"kept as floats{' from 0 to 1' * convention.unit_range}, to {arithmetic.accumulator} precision"
+        return f"kept as floats{' from 0 to 1' if convention.unit_range else ''}, to {arithmetic.accumulator} precision"
     words = {
         "rounded to nearest" if arithmetic.rounding == "nearest" else "truncated": True,
         "also between passes": arithmetic.pass_rounding != "none",

@@ -1,29 +1,37 @@
-"""The Python function behind `list`."""
+"""`list`."""
 
 from collections.abc import Iterable
-from os import PathLike
+from dataclasses import replace
+from typing import Any
 
-from resizecheck.adapters import registry
-from resizecheck.resizers.names import Resizer, expand, listed, spell
+from resizecheck.adapters import broken_plugins, registry
+from resizecheck.adapters.interface import spell
+from resizecheck.base.files import PathName
+from resizecheck.resizers.names import expand, listed
+from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Library
 from resizecheck.runner.pool import Pool
-from resizecheck.runner.survey import Survey, survey
-from resizecheck.session.options import DEFAULT_TIMEOUT, Running
+from resizecheck.session.options import DEFAULT_TIMEOUT, RunSettings
 from resizecheck.session.session import locate
+from resizecheck.session.survey import Survey, survey
 
 
-def list_libraries(names: str | Iterable[str] = (), *, python: str | PathLike[str] | None = None) -> list[Library]:
+def list_libraries(names: str | Iterable[str] = (), *, python: PathName | None = None) -> list[Library]:
     """Every library, or the named ones, with what it offers on this machine."""
-    named = [resizer for resizer in expand(listed(names) or registry()) if not resizer.is_function]
-    members: dict[str, list[Resizer]] = {}
-    for each in named:
-        modes = [Resizer(each.library, mode, at=each.at) for mode in each.adapter.modes]
-        on_gpu = [Resizer(each.library, modes[0].mode, (("device", "gpu"),), at=each.at)]
-        members[each.library_name] = modes + on_gpu * ("device" in each.adapter.options)
-    resizers = locate([resizer for group in members.values() for resizer in group], Running(python))
+    given, members = listed(names), dict[str, list[Resizer]]()
+    for each in expand(given or registry()):
+        modes = [replace(each, mode=mode, given=()) for mode in each.adapter.modes]
+        on_gpu = [replace(modes[0], given=(("device", "gpu"),))] if "device" in each.adapter.options else []
+        members |= {each.library_name: modes + on_gpu} if modes else {}
+    resizers = locate([resizer for group in members.values() for resizer in group], RunSettings(python))
     with Pool(1, DEFAULT_TIMEOUT) as pool:
-        found = survey(pool, resizers, asked=False)
-    return [_library(name, group, found) for name, group in members.items()]
+        found = survey(pool, resizers)
+    broken = {} if given else broken_plugins()
+    nothing: dict[str, Any] = {"modes": [], "usual": [], "options": {}, "dtypes": [], "unavailable": {}}
+    return [
+        *(_library(name, group, found) for name, group in members.items()),
+        *(Library(name, None, available=False, reason=reason, **nothing) for name, reason in broken.items()),
+    ]
 
 
 def _library(name: str, members: list[Resizer], found: Survey) -> Library:

@@ -1,4 +1,4 @@
-"""A sweep in parts, and the Python function behind `merge`.
+"""A sweep in parts, and `merge`.
 
 A shard's results carry its exact tallies. Those add up in any order, so the merged rows are a single run's.
 """
@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from resizecheck.base.errors import UsageError, brief
+from resizecheck.base.files import PathName
 from resizecheck.ledger import LEDGER
+from resizecheck.reports.folder import delivery
 from resizecheck.reports.results_file import load_results
 from resizecheck.results import Results, Row
 from resizecheck.runner.job import Job
@@ -23,7 +25,7 @@ from resizecheck.runner.tally_json import tally_from_json, tally_to_json
 
 MOST_SHARDS = 1000
 
-Source = Results | str | PathLike[str]
+Source = Results | PathName
 
 
 def parse_shard(shard: str | tuple[int, int]) -> tuple[int, int]:
@@ -44,10 +46,8 @@ def part_of(job: Job, tally: Tally) -> dict[str, Any]:
     }
 
 
-def merge(shards: Source | Iterable[Source], *, out: str | PathLike[str] | None = None) -> Results:
+def merge(shards: Source | Iterable[Source], *, out: PathName | None = None) -> Results:
     """The results of the whole sweep from those of all its shards: as objects, files, or folders that hold them."""
-    from resizecheck.commands.compare import delivering
-
     given = [shards] if isinstance(shards, Results | str | PathLike) else list(shards)
     loaded = [each for source in given for each in _loaded(source)]
     try:
@@ -60,8 +60,7 @@ def merge(shards: Source | Iterable[Source], *, out: str | PathLike[str] | None 
         raise UsageError(f"a shard's results are damaged ({brief(error)}). Run that shard again.") from error
     bugs, order = {bug.key: bug for part in parts for bug in part.known_bugs}, [bug.fault.key for bug in LEDGER]
     known = sorted(bugs.values(), key=lambda bug: [*order, bug.key].index(bug.key))
-    with delivering(out) as deliver:
-        return deliver(replace(parts[0], results=rows, scale_results=scale_rows, known_bugs=known, shard=None))
+    return delivery(out)(replace(parts[0], results=rows, scale_results=scale_rows, known_bugs=known, shard=None))
 
 
 def _loaded(source: Source) -> list[tuple[str, Results]]:

@@ -1,19 +1,19 @@
-"""The Python functions behind `upgrade` and `bisect`."""
+"""`upgrade` and `bisect`."""
 
 import logging
 from collections.abc import Iterable
 from dataclasses import replace
-from os import PathLike
 
 from packaging.version import Version
 from typing_extensions import Unpack
 
 from resizecheck.base.errors import UsageError
-from resizecheck.base.verdicts import allowed_verdicts
-from resizecheck.commands.compare import delivering
-from resizecheck.resizers.names import Resizer, at_suffix, expand, is_version
-from resizecheck.results import Bisection, Results, Unavailable
-from resizecheck.runner.job import Job
+from resizecheck.base.files import PathName
+from resizecheck.base.verdicts import Verdict, allowed_verdicts
+from resizecheck.reports.folder import delivery
+from resizecheck.resizers.names import expand
+from resizecheck.resizers.resizer import Resizer, at_suffix, is_version
+from resizecheck.results import Bisection, Command, Results, Unavailable
 from resizecheck.session.environments import NotInstallableError, releases_between
 from resizecheck.session.options import Options, split_options
 from resizecheck.session.provenance import differences
@@ -21,16 +21,14 @@ from resizecheck.session.session import start
 
 log = logging.getLogger("resizecheck")
 
-Release = str | PathLike[str]
-
 
 def upgrade(
     library: str,
-    old: Release,
-    new: Release,
+    old: PathName,
+    new: PathName,
     *,
     allow: str | Iterable[str] = "exact",
-    out: str | PathLike[str] | None = None,
+    out: PathName | None = None,
     **options: Unpack[Options],
 ) -> Results:
     """What changes from one release to another. Each is a version, or the path of an interpreter.
@@ -43,21 +41,22 @@ def upgrade(
     if ends[0] == ends[1]:
         raise UsageError(f"the old and the new release are both {ends[0]}. Give two different ones.")
     sides = [[replace(resizer, at=end) for resizer in resizers] for end in ends]
-    with delivering(out) as deliver, start([*sides[0], *sides[1]], selection, running, asked=True) as run:
-        numbers = {subject.resizer.name: number for number, subject in enumerate(run.subjects)}
+    deliver = delivery(out)
+    with start([*sides[0], *sides[1]], selection, running) as session:
+        numbers = {subject.resizer.name: number for number, subject in enumerate(session.subjects)}
         both = [(b.name, a.name) for a, b in zip(*sides, strict=True) if a.name in numbers and b.name in numbers]
         comparisons = tuple((numbers[now], numbers[before]) for now, before in both)
-        job = Job(tuple(run.subjects), comparisons, selection.dtypes, selection.channels, drift=True)
-        (rows,) = run.rows([(run.mapped(job), run.cases)])
-        results = run.results("upgrade", rows, stale=False)
-        builds = [run.survey.libraries.get(side[0].library_name) for side in sides]
+        session = session.with_size_maps()
+        rows = session.rows(replace(session.job(comparisons), drift=True))
+        results = session.results(Command.UPGRADE, rows)
+        builds = [session.libraries.get(side[0].library_name) for side in sides]
         changes = differences(resizers[0].library, builds[0], builds[1]) if builds[0] and builds[1] else []
         gone = {b.name for a, b in zip(*sides, strict=True) if a.name in numbers and b.name not in numbers}
         return deliver(
             replace(
                 results,
                 settings=results.settings | {"library": library, "old": ends[0], "new": ends[1], "allow": allowed},
-                results=[replace(row, changed=row.cases - row.verdicts.get("exact", 0)) for row in rows],
+                results=[replace(row, changed=row.cases - row.verdicts.get(Verdict.EXACT, 0)) for row in rows],
                 unavailable=[Unavailable(m.name, m.reason, m.asked or m.name in gone) for m in results.unavailable],
                 environment_changes={row.subject: changes for row in rows},
             )
@@ -70,7 +69,7 @@ def bisect(
     new: str,
     *,
     allow: str | Iterable[str] = "exact",
-    out: str | PathLike[str] | None = None,
+    out: PathName | None = None,
     **options: Unpack[Options],
 ) -> Results:
     """Find the first release after `old` whose results differ from its, by halving.
@@ -80,33 +79,33 @@ def bisect(
     adapter = _of_one_library(name)[0].adapter
     if not (is_version(old) and is_version(new) and Version(old) < Version(new)):
         raise UsageError(f"cannot bisect from {old!r} to {new!r}. Give two version numbers, the older one first.")
-    with delivering(out) as deliver:
-        latest = upgrade(name, old, new, allow=allow, **options)
-        same, first, between, skipped = old, None, [], {}
-        if latest.exit_status == 1:
-            first, between = new, [str(each) for each in releases_between(adapter, Version(old), Version(new))]
-        elif latest.exit_status == 0:
-            same = new
-        while between:
-            release = between[middle := len(between) // 2]
-            log.info("Trying %s", release)
-            try:
-                results = upgrade(name, old, release, allow=allow, **options)
-                if results.exit_status == 2:
-                    raise NotInstallableError("; ".join(missing.reason for missing in results.unavailable))
-            except NotInstallableError as error:
-                skipped[between.pop(middle)] = str(error)
-                continue
-            if results.exit_status:
-                latest, first, between = results, release, between[:middle]
-            else:
-                same, between = release, between[middle + 1 :]
-        doubtful = {each: why for each, why in skipped.items() if Version(same) < Version(each) < Version(first or new)}
-        return deliver(replace(latest, command="bisect", bisection=Bisection(first, same, doubtful)))
+    deliver = delivery(out)
+    latest = upgrade(name, old, new, allow=allow, **options)
+    same, first, between, skipped = old, None, [], {}
+    if latest.exit_status == 1:
+        first, between = new, [str(each) for each in releases_between(adapter, Version(old), Version(new))]
+    elif latest.exit_status == 0:
+        same = new
+    while between:
+        release = between[middle := len(between) // 2]
+        log.info("Trying %s", release)
+        try:
+            results = upgrade(name, old, release, allow=allow, **options)
+            if results.exit_status == 2:
+                raise NotInstallableError("; ".join(missing.reason for missing in results.unavailable))
+        except NotInstallableError as error:
+            skipped[between.pop(middle)] = str(error)
+            continue
+        if results.exit_status:
+            latest, first, between = results, release, between[:middle]
+        else:
+            same, between = release, between[middle + 1 :]
+    doubtful = {each: why for each, why in skipped.items() if Version(same) < Version(each) < Version(first or new)}
+    return deliver(replace(latest, command=Command.BISECT.value, bisection=Bisection(first, same, doubtful)))
 
 
 def _of_one_library(name: str) -> list[Resizer]:
     resizers = expand([name])
-    if resizers[0].is_function or resizers[0].at:
+    if not resizers[0].adapter.distributions or resizers[0].at:
         raise UsageError(f"{name!r} has no releases to compare. Give a library or one of its modes, without @.")
     return resizers

@@ -1,9 +1,10 @@
 """The arithmetic that honest implementations use, for a function that does not declare its own."""
 
 from itertools import product
+from typing import cast
 
 from resizecheck.cases.dtypes import FLOATS, unit_roundoff
-from resizecheck.convention import DOUBLE, Arithmetic, Convention
+from resizecheck.convention import DOUBLE, Arithmetic, Convention, FloatType, Rounding
 
 _FLOAT = Arithmetic(single_pass=True, rounding="none")
 _FINE = Arithmetic(single_pass=True, weight_bits=14)
@@ -22,17 +23,24 @@ _FIXED_POINT = (
     _FINE._replace(weight_bits=8, pass_rounding="nearest"),
 )
 _SHORT_KERNELS = ("linear", "cubic", "lanczos4")
-_ROUNDINGS = (("none", "nearest"), ("nearest", "nearest"), ("none", "truncate"), ("truncate", "truncate"))
+_ROUNDINGS: tuple[tuple[Rounding, Rounding], ...] = (
+    ("none", "nearest"),
+    ("nearest", "nearest"),
+    ("none", "truncate"),
+    ("truncate", "truncate"),
+)
+_TABLED = _FLOAT._replace(phase_steps=1024, table_steps=32)
+LOOSEST_ROUNDED = _TABLED._replace(weight_bits=8, pass_rounding="nearest", rounding="nearest", lost_levels=1.5)
+"""Loose enough for any of them that returns whole numbers."""
 
 
-def loosest(dtype: str, returned: set[str], whole_numbers: bool) -> Arithmetic:
-    """Loose enough for any of them. `returned` has the dtypes of the outputs."""
-    tabled = _FLOAT._replace(phase_steps=1024, table_steps=32)
-    if whole_numbers:
-        return tabled._replace(weight_bits=8, pass_rounding="nearest", rounding="nearest", lost_levels=1.5)
-    coarsest = max([each for each in (*returned, dtype) if each in FLOATS] or ["float32"], key=unit_roundoff)
+def loosest_unrounded(dtype: str, returned: set[str]) -> Arithmetic:
+    """Loose enough for any of the others. `returned` has the dtypes of the outputs."""
+    floats: list[FloatType] = [each for each in FLOATS if each in (*returned, dtype)] or ["float32"]
+    coarsest = max(floats, key=unit_roundoff)
     stored_as = coarsest if coarsest != dtype and (dtype in FLOATS or coarsest.endswith("16")) else None
-    return tabled._replace(stored_as=stored_as, accumulator=dtype if dtype.endswith("float16") else "float32")
+    accumulator = cast(FloatType, dtype) if dtype.endswith("float16") else "float32"
+    return _TABLED._replace(stored_as=stored_as, accumulator=accumulator)
 
 
 def ladder(dtype: str, convention: Convention) -> list[Arithmetic]:

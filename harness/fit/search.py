@@ -4,45 +4,53 @@ One geometry has to serve all sizes and dtypes: fitted case by case, something w
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from enum import Enum, auto
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from resizecheck.base.arrays import Image
-from resizecheck.cases import Case
+from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import integer_limits
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.convention import Arithmetic, BorderName, Convention, GridName, KernelName, NearestMode
 from resizecheck.fit import precisions
-from resizecheck.judge.output import to_input_units
+from resizecheck.fit.probes import SCREENED
 from resizecheck.oracles.differences import measure
-from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import match, unexplained
-from resizecheck.oracles.prediction import plan_for
+from resizecheck.oracles.misbehaviours import Misreads
+from resizecheck.oracles.named_convention import ConventionOracle
+from resizecheck.oracles.prediction import Prediction
 from resizecheck.reference.borders import BORDERS
 from resizecheck.reference.kernels import KERNELS
 
 Candidate = Mapping[str, Convention]
 """A convention for each dtype."""
 
-# Every candidate is tried on these small ones, which tell kernels, grids and borders apart.
-_SCREENING = "7x5:3x11 5x9:12x4 6x4:9x13 11x13:4x5"
-# Weights here are exact in few bits, so coarse arithmetic cannot stand in for a bias.
-_EXACT_WEIGHTS = "24x20:24x20 9x31:9x31 16x24:32x24 24x16:24x32 64x20:32x20 20x64:20x32 16x16:32x32 48x48:24x24"
-_ONE_AXIS = "40x23:40x37 23x40:37x40 40x47:40x29 47x40:29x40 36x11:36x45 70x36:19x36"
-_TWO_AXES = "29x31:41x37 53x47:31x29 19x61:43x23 59x17:22x39 13x12:50x47 90x85:17x19 32x2:10x7 5x4:1x1 1x1:3x2"
-PROBES = [Case.parse(text) for text in f"{_SCREENING} {_EXACT_WEIGHTS} {_ONE_AXIS} {_TWO_AXES}".split()]
-_SCREENED = set(PROBES[: len(_SCREENING.split())])
-
+_SMOOTHED_KERNELS: tuple[KernelName, ...] = ("nearest", "linear", "spline3")
+_SMOOTHED_BORDERS: tuple[BorderName, ...] = ("mirror", "reflect", "clamp")
 _LIKELY, _FINALISTS = 100, 8
 _CLOSE = 1e-5  # a mean error, as a share of the value range, that no other kernel is likely to improve on
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
 
 
+class Depth(Enum):
+    CHECK = auto()
+    IDENTIFY = auto()
+    """Every setting of every library is tried, and any cubic parameter. In a check that would excuse a mistyped one."""
+
+
+class _Form(NamedTuple):
+    """How a function returns its values."""
+
+    unit_range: bool
+    arithmetic: Arithmetic
+
+
 class Observation(NamedTuple):
-    trial: Trial
+    image: InputImage
     output: Image
 
 
@@ -54,23 +62,20 @@ class _Score(NamedTuple):
 
 
 def fit(
-    observations: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate], any_cubic: bool = False
+    observations: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate], depth: Depth
 ) -> Candidate:
-    """The presumed convention unless another one explains more; `bundled` are the libraries' promises.
-
-    `any_cubic` lets the cubic kernel have any parameter, which would excuse a mistyped one in a check.
-    """
-    usable = [seen for seen in observations if seen.output.shape == (*seen.trial.case.rough_size, seen.trial.channels)]
-    by_dtype = {dtype: [seen for seen in usable if seen.trial.dtype == dtype] for dtype in presumed}
-    forms = {dtype: (_is_rescaled(seen), _loose_arithmetic(dtype, seen)) for dtype, seen in by_dtype.items()}
+    """The presumed convention unless another one explains more; `bundled` are the libraries' promises."""
+    usable = [seen for seen in observations if seen.output.shape == (*seen.image.case.rough_size, seen.image.channels)]
+    by_dtype = {dtype: [seen for seen in usable if seen.image.dtype == dtype] for dtype in presumed}
+    forms = {dtype: _Form(_is_rescaled(seen), _loose_arithmetic(dtype, seen)) for dtype, seen in by_dtype.items()}
 
     def loosened(candidate: Candidate) -> Candidate:
-        return {dtype: _loosen(candidate[dtype], *forms[dtype]) for dtype in presumed}
+        return {dtype: _loosen(candidate[dtype], forms[dtype]) for dtype in presumed}
 
     best = loosened(presumed)
     if _score(best, usable).misses:
         candidates = [*(dict.fromkeys(presumed, geometry) for geometry in _geometries()), *bundled]
-        best = _search(best, [loosened(candidate) for candidate in candidates], usable, any_cubic)
+        best = _search(best, [loosened(candidate) for candidate in candidates], usable, depth)
     fitted: dict[str, Convention] = {}
     # Floats first: a weight table shows plainly there, and is then the integers' too.
     for dtype in sorted(best, key=lambda dtype: dtype != "float32"):
@@ -81,8 +86,8 @@ def fit(
 
 
 def _geometries() -> Iterator[Convention]:
-    grids = ("half_pixel", "align_corners", "asymmetric")
-    for mode, grid in product(("round", "floor", "ceil"), grids):
+    grids: tuple[GridName, ...] = ("half_pixel", "align_corners", "asymmetric")
+    for mode, grid in product(get_args(NearestMode), grids):
         yield Convention("nearest", grid=grid, nearest_mode=mode)
     yield Convention("area", border="drop")
     yield Convention("cell_mean", border="drop")
@@ -91,18 +96,18 @@ def _geometries() -> Iterator[Convention]:
         # Beyond the outer centres the cutoff border gives 0, which is what a fault looks like.
         if border != "cutoff" and not (antialias and kernel.kernel.startswith("spline")):
             yield kernel._replace(grid=grid, antialias=antialias, border=border)
-    for name, border in product(("nearest", "linear", "spline3"), ("mirror", "reflect", "clamp")):
+    for name, border in product(_SMOOTHED_KERNELS, _SMOOTHED_BORDERS):
         yield Convention(name, smoothing=True, border=border)
 
 
 def _search(
-    presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation], any_cubic: bool
+    presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation], depth: Depth
 ) -> Candidate:
     # One observation per case is enough to screen; the last has the finest dtype.
-    ordered = sorted(observations, key=lambda seen: (seen.trial.saturation is None, seen.trial.channels))
-    screening = list({seen.trial.case: seen for seen in ordered if seen.trial.case in _SCREENED}.values())
-    screening = screening or sorted(ordered, key=lambda seen: seen.trial.case.pixels)[-4:]
-    if screening and all(seen.trial.kind.has_alpha for seen in screening):
+    ordered = sorted(observations, key=lambda seen: (seen.image.saturation is None, seen.image.channels))
+    screening = list({seen.image.case: seen for seen in ordered if seen.image.case in SCREENED}.values())
+    screening = screening or sorted(ordered, key=lambda seen: seen.image.case.pixels)[-4:]
+    if screening and all(seen.image.format.has_alpha for seen in screening):
         candidates = candidates + [_with(candidate, premultiplied=True) for candidate in candidates]
     distinct = {tuple(candidate.items()): candidate for candidate in candidates}.values()
     # One image with both a growing and a shrinking axis rules out most of them.
@@ -111,7 +116,7 @@ def _search(
         each for _, each in sorted(likely, key=lambda each: (_score(each[1], screening), each[0]))[:_FINALISTS]
     ]
     best, score = min(((c, _score(c, observations)) for c in finalists), key=lambda pair: pair[1])
-    if any_cubic and score.error > _CLOSE * len(observations):
+    if depth is Depth.IDENTIFY and score.error > _CLOSE * len(observations):
         cubic = _best_cubic(best, screening)
         cubic_score = _score(cubic, observations)
         if cubic_score.misses < score.misses or (
@@ -143,32 +148,35 @@ def _best_cubic(candidate: Candidate, observations: Sequence[Observation]) -> Ca
     return _with(candidate, kernel="cubic", cubic_coeff_a=best)
 
 
-def _single(image: Image) -> Image:
-    return image.astype(np.float32)
+def _single(pixels: Image) -> Image:
+    return pixels.astype(np.float32)
+
+
+def _predicted(convention: Convention, image: InputImage, output: Image) -> tuple[Prediction, Floats]:
+    """With the output's values."""
+    oracle = ConventionOracle(convention)
+    return oracle.predict(image.case, output.shape[:2]), oracle.read(image, output)
 
 
 def _score(candidate: Candidate, observations: Sequence[Observation]) -> _Score:
     misses, error = 0, 0.0
-    for trial, output in observations:
-        convention = candidate[trial.dtype]
-        plan, actual = (
-            plan_for(convention, trial.case, output.shape[:2]),
-            to_input_units(trial, convention, output),
-        )
-        if plan.only_picks and trial.image.itemsize >= 4 and trial.dtype != "float32":
+    for image, output in observations:
+        convention = candidate[image.dtype]
+        prediction, actual = _predicted(convention, image, output)
+        if prediction.weights.only_picks and image.pixels.itemsize >= 4 and image.dtype != "float32":
             # Whether low bits come through is for the verdict to say, and must not pass for another geometry.
-            plan, actual = replace(plan, misreads=_single), _single(actual).astype(np.float64)
-        found = match(trial, plan, actual)
-        difference = found.difference if found else measure(actual, trial.reference(plan, trial.routes(plan)[0]))
+            prediction, actual = Misreads(prediction, _single), _single(actual).astype(np.float64)
+        found = match(image, prediction, actual)
+        difference = found.difference if found else measure(actual, prediction.plainest_values(image))
         misses += found is None
-        if not found or found.verdict != "tie":
-            error += float(np.nan_to_num(difference.absolute, posinf=0)) / difference.values / trial.limits[1]
+        if not found or found.verdict is not Verdict.TIE:
+            error += float(np.nan_to_num(difference.absolute, posinf=0)) / difference.values / image.limits[1]
     # Conventions that differ only by float64 noise keep the order in which they were listed.
     return _Score(misses, round(error, 9))
 
 
 def _is_rescaled(observations: Sequence[Observation]) -> bool:
-    bright = [seen for seen in observations if seen.trial.saturation and seen.trial.extent[1] > 100]
+    bright = [seen for seen in observations if seen.image.saturation and seen.image.extent[1] > 100]
     return bool(bright) and all(seen.output.dtype.kind == "f" and not (seen.output > 2).any() for seen in bright)
 
 
@@ -180,19 +188,20 @@ def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithm
     whole = (
         bool(limits) and scale < 2**16 and all(np.abs(each - np.rint(each)).max() <= 2e-7 * scale for each in levels)
     )
-    return precisions.loosest(dtype, {seen.output.dtype.name for seen in observations}, whole)
+    returned = {seen.output.dtype.name for seen in observations}
+    return precisions.LOOSEST_ROUNDED if whole else precisions.loosest_unrounded(dtype, returned)
 
 
-def _loosen(convention: Convention, unit_range: bool, arithmetic: Arithmetic) -> Convention:
+def _loosen(convention: Convention, form: _Form) -> Convention:
     """The geometry alone, with every choice left open."""
-    may_clip = arithmetic.rounding != "none" and convention.clip != "input_range"
+    may_clip = form.arithmetic.rounding != "none" and convention.clip != "input_range"
     return convention._replace(
         ties="either",
         size_rule=None,
         clip="between_passes" if may_clip else convention.clip,
-        unit_range=unit_range,
+        unit_range=form.unit_range,
         output="any",
-        arithmetic=arithmetic,
+        arithmetic=form.arithmetic,
     )
 
 
@@ -227,9 +236,9 @@ def _tighten(
 
 def _middle_error(convention: Convention, seen: Observation) -> float:
     """The largest unexplained error in the middle half of the image, as a share of the value range."""
-    trial, (height, width) = seen.trial, seen.output.shape[:2]
-    actual = to_input_units(trial, convention, seen.output)
-    wrong, expected = unexplained(trial, plan_for(convention, trial.case, (height, width)), actual)
+    image, (height, width) = seen.image, seen.output.shape[:2]
+    prediction, actual = _predicted(convention, image, seen.output)
+    wrong, expected = unexplained(image, prediction, actual)
     errors = np.where(wrong, np.nan_to_num(np.abs(actual - expected).max(axis=0), nan=np.inf), 0)
     middle = errors[height // 4 : height - height // 4, width // 4 : width - width // 4]
-    return float(middle.max()) / trial.limits[1]
+    return float(middle.max()) / image.limits[1]

@@ -5,39 +5,40 @@ at a time. The steps add up to the difference, and a value goes to the step that
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
-from resizecheck.convention import Convention
-from resizecheck.judge.output import ROUNDING, TIE, Judgement, Side
-from resizecheck.judge.swaps import explain
-from resizecheck.oracles.bounds import bound_on
-from resizecheck.oracles.input_image import Route, Trial
-from resizecheck.oracles.prediction import Plan, plan_for
+from resizecheck.base.causes import NO_CAUSE, ROUNDING, TIE, Cause, CauseCode, Detail
+from resizecheck.base.verdicts import Verdict
+from resizecheck.judge.judgement import JudgedOutput, Judgement
+from resizecheck.judge.swaps import cause_between
+from resizecheck.oracles.expected_values import UNCLIPPED, Clipping
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.resize_weights import ResizeWeights
 
 # The border comes last, so that it is the only cause whenever it can be.
 _PARTS = {
-    "premultiplied": ("premultiplied",),
-    "unchanged": ("unchanged",),
-    "grid": ("grid", "nearest_mode"),
-    "smoothing": ("smoothing",),
-    "antialias": ("antialias",),
-    "kernel": ("kernel", "cubic_coeff_a", "shrink_kernel"),
-    "border": ("border", "fill"),
+    CauseCode.ALPHA: ("premultiplied",),
+    CauseCode.UNCHANGED_LENGTH: ("unchanged",),
+    CauseCode.GRID: ("grid", "nearest_mode"),
+    CauseCode.SMOOTHING: ("smoothing",),
+    CauseCode.ANTIALIAS: ("antialias",),
+    CauseCode.KERNEL: ("kernel", "cubic_coeff_a", "shrink_kernel"),
+    CauseCode.BORDER: ("border", "fill"),
 }
 
 
 class Step(NamedTuple):
-    verdict: str
-    cause: str
+    verdict: Verdict
+    cause: Cause
     change: Floats
 
 
 class Attribution(NamedTuple):
-    causes: list[tuple[str, str]]
+    causes: list[tuple[Verdict, Cause]]
     """Verdict and cause. The first is `exact`."""
     labels: Indices
     """For each value, its place in `causes`."""
@@ -45,98 +46,89 @@ class Attribution(NamedTuple):
 
 
 def attribute(
-    trial: Trial, sides: tuple[Side, Side], names: tuple[str, str], pair: Judgement, shown: list[Floats]
+    image: InputImage,
+    sides: tuple[JudgedOutput, JudgedOutput],
+    names: tuple[str, str],
+    pair: Judgement,
+    shown: list[Floats],
 ) -> Attribution:
     """`pair` is their verdict as a whole, and `shown` their values, with no colour weighted by alpha."""
     first, second = sides
     gap = np.nan_to_num(shown[0] - shown[1], nan=np.inf)
-    if first.holes is not None and second.holes is not None:
-        gap[first.holes & second.holes] = 0
+    if first.nonfinite_mask is not None and second.nonfinite_mask is not None:
+        gap[first.nonfinite_mask & second.nonfinite_mask] = 0
     # Faults that both sides share are part of their common convention.
-    plans = [
-        side.match.plan
-        if side.match and pair.verdict != "bug"
-        else plan_for(side.expectation.convention, trial.case, gap.shape[1:])
+    predictions = [
+        side.oracle.predict(image.case, gap.shape[1:]) if pair.verdict is Verdict.BUG else side.prediction(image)
         for side in sides
     ]
-    bound = sum(bound_on(trial, plan).widest for plan in plans)
-    causes, labels = [("exact", ""), ("rounding", ROUNDING)], (gap != 0).astype(np.int64)
+    bound = sum(each.bound(image).widest for each in predictions)
+    causes, labels = [(Verdict.EXACT, NO_CAUSE), (Verdict.ROUNDING, ROUNDING)], (gap != 0).astype(np.int64)
     beyond = np.abs(gap) > bound
     if beyond.any():
         largest = np.zeros(gap.shape)
-        for verdict, cause, change in _steps(trial, sides, names, plans):
+        for verdict, cause, change in _steps(image, sides, names, predictions):
             size = np.nan_to_num(np.abs(change), nan=np.inf)
-            if verdict == "border":  # only where nothing else is needed
+            if verdict is Verdict.BORDER:  # only where nothing else is needed
                 size = np.where((np.abs(gap - change) <= bound) | (largest < 1e-9 * size), np.inf, 0)
             labels[beyond & (size > largest)] = len(causes)
             largest = np.maximum(largest, size)
             causes.append((verdict, cause))
-        if any(trial.premultiplies(plan.convention) for plan in plans):
+        if any(image.premultiplies(each.weights.convention) for each in predictions):
             labels[beyond & (largest <= bound)] = len(causes)
-            causes.append(("convention", "alpha: colours that are stored times alpha lose their low bits"))
+            causes.append((Verdict.CONVENTION, Cause(CauseCode.ALPHA_LOW_BITS)))
     return Attribution(causes, labels, gap)
 
 
-def _steps(trial: Trial, sides: tuple[Side, Side], names: tuple[str, str], plans: list[Plan]) -> Iterator[Step]:
-    ties = []
-    for side, name, plan, sign in zip(sides, names, plans, (1, -1), strict=True):
+def _steps(
+    image: InputImage, sides: tuple[JudgedOutput, JudgedOutput], names: tuple[str, str], predictions: list[Prediction]
+) -> Iterator[Step]:
+    ties, clippings, clipped = [], [], []
+    for side, name, prediction, sign in zip(sides, names, predictions, (1, -1), strict=True):
         assert side.values is not None
-        promised = trial.reference(plan, _route(trial, side, plan))
+        clippings.append(side.match.clipping if side.match else prediction.clippings(image)[0])
+        promised = prediction.values(image, clippings[-1])
+        clipped.append(promised - prediction.values(image, UNCLIPPED))
         settled = side.match.expected if side.match else side.values
-        if side.match is None or side.match.plan is not plan:
+        if side.match is None or side.match.prediction is not prediction:
             fault = settled - promised
-            cause = f"{'known bug' if side.judgement.known else 'unexplained'} in {name}: {side.judgement.cause}"
-            yield Step("bug", cause, sign * np.where(np.abs(fault) <= bound_on(trial, plan).widest, 0, fault))
+            cause = side.judgement.cause.within(
+                Detail.KNOWN_IN if side.judgement.known else Detail.UNEXPLAINED_IN, name
+            )
+            yield Step(Verdict.BUG, cause, sign * np.where(np.abs(fault) <= prediction.bound(image).widest, 0, fault))
         if side.match:
             ties.append(
                 sign * np.where(np.abs(side.values - settled) > side.match.bound.widest, side.values - settled, 0)
             )
     if ties:
-        yield Step("tie", TIE, np.sum(ties, axis=0))
+        yield Step(Verdict.TIE, TIE, np.sum(ties, axis=0))
+    yield Step(Verdict.CONVENTION, _clipping(*clippings), clipped[0] - clipped[1])
 
-    ours, theirs = (plan.convention for plan in plans)
-    routes = [_route(trial, side, plan) for side, plan in zip(sides, plans, strict=True)]
-    clipped = [
-        trial.reference(plan, route) - trial.reference(plan, Route()) for plan, route in zip(plans, routes, strict=True)
-    ]
-    yield Step("convention", _clipping(*routes), clipped[0] - clipped[1])
-    between = list(_between(ours, theirs))
-    for (_, before), (part, after) in pairwise(between):
-        references = [_straight(trial, plans[0].with_convention(each)) for each in (before, after)]
-        cause = explain(
-            frozenset({part, "pick"} if part == "grid" and ours.nearest_mode != theirs.nearest_mode else {part}),
-            ours,
-            theirs,
-        )
-        yield Step("border" if part == "border" else "convention", cause, references[0] - references[1])
+    weights = predictions[0].weights
+    ours, theirs = before, _ = weights.convention, predictions[1].weights.convention
+    for part, fields in _PARTS.items():
+        if (after := before._replace(**{field: getattr(theirs, field) for field in fields})) != before:
+            change = _straight(image, weights.with_convention(before)) - _straight(
+                image, weights.with_convention(after)
+            )
+            parts = {part} if after.nearest_mode == before.nearest_mode else {part, CauseCode.NEAREST_MODE}
+            verdict = Verdict.BORDER if part is CauseCode.BORDER else Verdict.CONVENTION
+            yield Step(verdict, cause_between(frozenset(parts), ours, theirs), change)
+            before = after
 
 
-def _straight(trial: Trial, plan: Plan) -> Floats:
-    planes = trial.reference(plan, Route())
-    if trial.premultiplies(plan.convention):
+def _straight(image: InputImage, weights: ResizeWeights) -> Floats:
+    planes = Prediction(weights).values(image, UNCLIPPED)
+    if image.premultiplies(weights.convention):
         return np.concatenate([planes[:-1] * 255 / np.maximum(planes[-1], 0.5), planes[-1:]])
     return planes
 
 
-def _between(ours: Convention, theirs: Convention) -> Iterator[tuple[str, Convention]]:
-    yield "", ours
-    for part, fields in _PARTS.items():
-        if (swapped := ours._replace(**{field: getattr(theirs, field) for field in fields})) != ours:
-            ours = swapped
-            yield part, ours
-
-
-def _route(trial: Trial, side: Side, plan: Plan) -> Route:
-    return side.match.route if side.match else trial.routes(plan)[0]
-
-
-def _clipping(ours: Route, theirs: Route) -> str:
+def _clipping(ours: Clipping, theirs: Clipping) -> Cause:
     if ours.first_pass and theirs.first_pass and ours.first_pass != theirs.first_pass:
-        return (
-            f"pass order: both clip overshoot between passes, {ours.first_pass} first against {theirs.first_pass} first"
-        )
+        return Cause(CauseCode.FIRST_PASS, (ours.first_pass, theirs.first_pass))
     words = [
-        "between passes" if route.first_pass else f"to the range of the {route.final}" if route.final else "none"
-        for route in (ours, theirs)
+        "between passes" if each.first_pass else f"to the range of the {each.final}" if each.final else "none"
+        for each in (ours, theirs)
     ]
-    return f"clipping of overshoot: {words[0]} against {words[1]}"
+    return Cause(CauseCode.OVERSHOOT, tuple(words))

@@ -12,16 +12,17 @@ from math import prod
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, planar
+from resizecheck.base.causes import ROUNDING, Cause, CauseCode, Detail
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.content import make_image
 from resizecheck.cases.dtypes import dtype_name, unit_roundoff
-from resizecheck.judge.output import ROUNDING, Failure, Judgement, Side, faulty_plans, known_judgement
-from resizecheck.oracles.axis import Axis
+from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement, known_judgement
+from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.bounds import bound_for
 from resizecheck.oracles.differences import Difference
-from resizecheck.oracles.input_image import Trial
-from resizecheck.oracles.prediction import Plan, plan_for
-
-NOT_TRANSPOSE = "the backward pass is not the transpose of the forward pass"
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.known_bugs import faulty_predictions
+from resizecheck.oracles.resize_weights import ResizeWeights
 
 Forward = Callable[[Image], Image | Failure]
 Region = tuple[slice, ...]
@@ -30,25 +31,27 @@ _STORED_ROUNDINGS = 4  # the impulse's response and the gradient, each stored af
 
 
 class _ForwardError(Exception):
-    pass
+    """Its argument is the cause."""
 
 
-def judge_adjoint(trial: Trial, side: Side, upstream: Image, outcome: Image, forward: Forward) -> Judgement:
+def judge_adjoint(
+    image: InputImage, side: JudgedOutput, upstream: Image, outcome: Image, forward: Forward
+) -> Judgement:
     """`side` is the judged forward pass, and `outcome` the backward pass of `upstream`."""
-    if outcome.shape != trial.image.shape or outcome.dtype != trial.image.dtype:
-        got, wanted = (f"{each.shape} {each.dtype}" for each in (outcome, trial.image))
-        return Judgement("bug", f"wrong gradient shape or dtype: {got} in place of {wanted}")
-    gradient, weights = outcome.astype(np.float64), upstream.astype(np.float64)
+    if outcome.shape != image.pixels.shape or outcome.dtype != image.pixels.dtype:
+        got, wanted = (f"{each.shape} {each.dtype}" for each in (outcome, image.pixels))
+        return Judgement(Verdict.BUG, Cause(CauseCode.WRONG_GRADIENT_FORM, (got, wanted)))
+    gradient, given = outcome.astype(np.float64), upstream.astype(np.float64)
     if not np.isfinite(gradient).all():
-        return Judgement("bug", "NaN or infinity in the gradient")
-    plan = side.match.plan if side.match else plan_for(side.expectation.convention, trial.case, upstream.shape[:-1])
-    spread = _weight_error(plan)
+        return Judgement(Verdict.BUG, Cause(CauseCode.NONFINITE_GRADIENT))
+    weights = side.prediction(image).weights
+    spread = _weight_error(weights)
 
     def response(probe: Floats) -> Floats:
         output = forward(probe.astype(outcome.dtype))
         if isinstance(output, Failure) or output.shape != upstream.shape:
-            raise _ForwardError(output.cause if isinstance(output, Failure) else "its output size changes")
-        weighted: Floats = output.astype(np.float64) * weights
+            raise _ForwardError(output.cause if isinstance(output, Failure) else Cause(Detail.OTHER_SIZE))
+        weighted: Floats = output.astype(np.float64) * given
         return weighted
 
     try:
@@ -57,13 +60,16 @@ def judge_adjoint(trial: Trial, side: Side, upstream: Image, outcome: Image, for
         impulse[place] = 1
         terms = response(impulse)
     except _ForwardError as error:
-        return Judgement("error", f"the forward pass fails on other values of the same shape: {error}")
+        return Judgement(Verdict.ERROR, error.args[0].within(CauseCode.FORWARD_PASS_FAILS))
     gap = float(gradient[place] - terms.sum())
     if gap == 0:
-        return Judgement("exact", difference=Difference(values=1))
-    judgement = Judgement("rounding", ROUNDING)
-    if not abs(gap) <= spread + _sum_error(trial, plan, upstream, int(np.count_nonzero(terms))) * np.abs(terms).sum():
-        judgement = _known(trial, side, upstream, gradient) or Judgement("bug", NOT_TRANSPOSE)
+        return Judgement(Verdict.EXACT, difference=Difference(values=1))
+    judgement = Judgement(Verdict.ROUNDING, ROUNDING)
+    if (
+        not abs(gap)
+        <= spread + _sum_error(image, weights, upstream, int(np.count_nonzero(terms))) * np.abs(terms).sum()
+    ):
+        judgement = _known(image, side, upstream, gradient) or Judgement(Verdict.BUG, Cause(CauseCode.NOT_TRANSPOSE))
     expected = gradient.copy()
     expected[place] = terms.sum()
     difference = Difference(abs(gap), abs(gap), gap, 1) if np.isfinite(gap) else Difference()
@@ -95,48 +101,46 @@ def _worst_place(gradient: Floats, response: Callable[[Floats], Floats], negligi
     return tuple((part.start + part.stop) // 2 for part in region)
 
 
-def _readers(axis: Axis) -> int:
+def _readers(axis: AxisWeights) -> int:
     """The most taps that read one source pixel."""
     return int(np.bincount(axis.index[axis.weights != 0], minlength=1).max())
 
 
-def _weight_error(plan: Plan) -> float:
+def _weight_error(weights: ResizeWeights) -> float:
     """The most by which the two passes' weights for one source pixel can differ in all."""
-    arithmetic = plan.convention.arithmetic._replace(phase_steps=None, single_pass=False)
-    plan = replace(plan, convention=plan.convention._replace(arithmetic=arithmetic))
-    return 2 * bound_for(plan, (0.0, 1.0), "float64").widest * prod(map(_readers, plan.axes))
+    arithmetic = weights.convention.arithmetic._replace(phase_steps=None, single_pass=False)
+    weights = replace(weights, convention=weights.convention._replace(arithmetic=arithmetic))
+    return 2 * bound_for(weights, (0.0, 1.0), "float64").widest * prod(map(_readers, weights.axes))
 
 
-def _sum_error(trial: Trial, plan: Plan, upstream: Image, terms: int) -> float:
+def _sum_error(image: InputImage, weights: ResizeWeights, upstream: Image, terms: int) -> float:
     """As a share of the sum of the terms' sizes."""
-    stored = max(unit_roundoff(trial.dtype), unit_roundoff(dtype_name(upstream.dtype)))
-    summed = unit_roundoff(plan.convention.arithmetic.gradient_sum or plan.convention.arithmetic.accumulator)
-    return _STORED_ROUNDINGS * stored + max(terms, prod(map(_readers, plan.axes))) * summed
+    stored = max(unit_roundoff(image.dtype), unit_roundoff(dtype_name(upstream.dtype)))
+    summed = unit_roundoff(weights.convention.arithmetic.gradient_sum or weights.convention.arithmetic.accumulator)
+    return _STORED_ROUNDINGS * stored + max(terms, prod(map(_readers, weights.axes))) * summed
 
 
-def _known(trial: Trial, side: Side, upstream: Image, gradient: Floats) -> Judgement | None:
+def _known(image: InputImage, side: JudgedOutput, upstream: Image, gradient: Floats) -> Judgement | None:
     """The faults that part the two passes, if each pass is exactly what its faults predict."""
     if side.match is None:
         return None
-    expectation, weights, actual = side.expectation, planar(upstream), planar(gradient)
-    plan = plan_for(expectation.convention, trial.case, upstream.shape[:-1])
-    for faults, backward in [((), plan), *faulty_plans(trial, plan, expectation.faults)]:
-        parting = {fault.key for fault in faults} ^ set(side.judgement.known)
-        if not parting:
+    given, actual, right = planar(upstream), planar(gradient), side.oracle.predict(image.case, upstream.shape[:-1])
+    for keys, prediction in [((), right), *faulty_predictions(image, right, side.oracle.faults)]:
+        if not (parting := set(keys) ^ set(side.judgement.known)):
             continue
-        mass = transposed(backward, weights, np.abs)
-        bound = _weight_error(backward) + _sum_error(trial, backward, upstream, 0) * mass
-        if (np.abs(actual - transposed(backward, weights)) <= bound).all():
-            judgement = known_judgement("bug", tuple(fault for fault in expectation.faults if fault.key in parting))
-            return replace(judgement, cause=f"{NOT_TRANSPOSE}: {judgement.cause}")
+        backward = prediction.weights
+        bound = _weight_error(backward) + _sum_error(image, backward, upstream, 0) * transposed(backward, given, np.abs)
+        if (np.abs(actual - transposed(backward, given)) <= bound).all():
+            judgement = known_judgement(Verdict.BUG, side.oracle, parting)
+            return replace(judgement, cause=judgement.cause.within(CauseCode.NOT_TRANSPOSE))
     return None
 
 
-def transposed(plan: Plan, planes: Floats, of_weights: Callable[[Floats], Floats] = lambda weights: weights) -> Floats:
-    for place, axis in enumerate(plan.axes, 1):
+def transposed(weights: ResizeWeights, planes: Floats, of_weights: Callable[[Floats], Floats] = np.positive) -> Floats:
+    for place, axis in enumerate(weights.axes, 1):
         lines = np.moveaxis(planes, place, 0)
         summed = np.zeros((axis.span.source, *lines.shape[1:]))
-        for index, weights in zip(axis.index.T, of_weights(axis.weights).T, strict=True):
-            np.add.at(summed, index, (lines.T * weights).T)
+        for index, column in zip(axis.index.T, of_weights(axis.weights).T, strict=True):
+            np.add.at(summed, index, (lines.T * column).T)
         planes = np.moveaxis(summed, 0, place)
     return planes

@@ -5,11 +5,11 @@ Each can be legitimate on its own, as when a tie goes the other way. That they d
 
 import numpy as np
 
-from resizecheck.judge.output import Judgement, Side
+from resizecheck.base.causes import Cause, CauseCode, Detail
+from resizecheck.base.verdicts import Verdict
+from resizecheck.judge.judgement import JudgedOutput, Judgement, known_judgement
 from resizecheck.oracles.differences import measure
-from resizecheck.oracles.input_image import Trial
-
-DEPENDS = "the result depends on"
+from resizecheck.oracles.input_image import InputImage
 
 _WHAT = {
     "batch": "the batch size",
@@ -19,28 +19,26 @@ _WHAT = {
 }
 
 
-def dependence(trial: Trial, side: Side, usual: Side) -> Judgement | None:
+def dependence(image: InputImage, side: JudgedOutput, usual: JudgedOutput) -> Judgement | None:
     """None if the two agree up to rounding, or if a failure of `side` itself is all there is to say."""
     if side.match is None or side.values is None or usual.values is None:
         return None
-    if trial.case.repeated_axis is not None and side.match.plan.reads_fill:
+    if image.case.repeated_axis is not None and side.match.prediction.weights.reads_fill:
         return None  # lines near the ends then differ by design
     if not _fits(usual.values.shape, side.values.shape):
-        return Judgement("bug", f"{_cause(trial)}: another output size")
+        return Judgement(Verdict.BUG, _cause(image, Cause(Detail.OTHER_SIZE)))
     expected = np.broadcast_to(usual.values, side.values.shape)
-    for holes in (side.holes, usual.holes):  # how far a NaN may spread has been judged
-        expected = expected if holes is None else np.where(holes, side.values, expected)
+    for mask in (side.nonfinite_mask, usual.nonfinite_mask):  # how far a NaN may spread has been judged
+        expected = expected if mask is None else np.where(mask, side.values, expected)
     difference = measure(side.values, expected)
     if difference.largest <= side.match.bound.widest + (usual.match or side.match).bound.widest:
         return None
-    faults, cause = side.expectation.faults, _cause(trial)
-    keys = _known(trial, side, usual)
-    known = [fault for fault in faults if fault.key in keys]
-    cause += ": " + "; ".join(fault.title for fault in known) if known else ""
-    return Judgement("bug", cause, tuple(fault.key for fault in known), difference, side.values, expected)
+    known = known_judgement(Verdict.BUG, side.oracle, _known(image, side, usual))
+    cause = _cause(image, *([known.cause] if known.known else []))
+    return Judgement(Verdict.BUG, cause, known.known, difference, side.values, expected)
 
 
-def _known(trial: Trial, side: Side, usual: Side) -> set[str]:
+def _known(image: InputImage, side: JudgedOutput, usual: JudgedOutput) -> set[str]:
     """The faults that act on one side only; or on both, with different predictions; or that unsettle ties."""
     if side.match is None or usual.match is None:
         return set()
@@ -48,13 +46,13 @@ def _known(trial: Trial, side: Side, usual: Side) -> set[str]:
     if ours != theirs:
         return ours ^ theirs
     apart = np.abs(side.match.expected - usual.match.expected).max() > side.match.bound.widest
-    if ours and (apart or side.match.plan.overflows):
+    if ours and (apart or not side.match.is_literal):
         return ours
-    return {fault.key for fault in side.expectation.faults if fault.unsteady(side.match, usual.match, trial)}
+    return {fault.key for fault in side.oracle.faults if fault.unsteady(side.match, usual.match, image)}
 
 
-def _cause(trial: Trial) -> str:
-    return f"{DEPENDS} {_WHAT.get(trial.case.layout, 'the layout')}"
+def _cause(image: InputImage, *parts: Cause) -> Cause:
+    return Cause(CauseCode.DEPENDS_ON_LAYOUT, (_WHAT.get(image.case.layout, "the layout"),), parts)
 
 
 def _fits(line: tuple[int, ...], whole: tuple[int, ...]) -> bool:

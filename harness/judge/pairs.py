@@ -11,28 +11,30 @@ from math import isfinite, prod
 import numpy as np
 
 from resizecheck.base.arrays import Floats
-from resizecheck.base.verdicts import VERDICTS
-from resizecheck.judge.output import NEAR_TIE, ROUNDING, SIZE_TIE, TIE, Judgement, Side, faulty_plans
-from resizecheck.judge.swaps import ONLY_VALUE_RANGE, explain, geometry_swaps
-from resizecheck.oracles.axis import Axis
-from resizecheck.oracles.bounds import bound_on
+from resizecheck.base.causes import NEAR_TIE, NO_CAUSE, ROUNDING, SIZE_TIE, TIE, ZERO_WEIGHT, Cause, CauseCode, joined
+from resizecheck.base.verdicts import Verdict, severity
+from resizecheck.convention import Convention
+from resizecheck.judge.judgement import JudgedOutput, Judgement
+from resizecheck.judge.swaps import Parts, cause_between, geometry_swaps
+from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.differences import Difference, measure, measure_each
-from resizecheck.oracles.input_image import Route, Trial
-from resizecheck.oracles.matching import Match, fits_route, match
-from resizecheck.oracles.nonfinite import ZERO_WEIGHT
-from resizecheck.oracles.prediction import Plan, plan_for
-from resizecheck.reference.sizing import output_sizes
+from resizecheck.oracles.expected_values import Clipping
+from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.oracles.known_bugs import with_faults
+from resizecheck.oracles.matching import Match, fits_with, match
+from resizecheck.oracles.resize_weights import ResizeWeights
 
-_NO_FIELDS: frozenset[str] = frozenset()
-_PASS_ORDER = "pass order: both clip between passes, and they start with different axes"
+_NO_CAUSES: frozenset[Cause] = frozenset()
+_BETWEEN_PASSES = Cause(CauseCode.CLIP_BETWEEN_PASSES)
+_ONLY_ROUNDING = Verdict.ROUNDING, ROUNDING
 
 
 class Pairs:
-    """The comparisons of one trial. Outputs that are known to be equal are compared with a third only once."""
+    """The comparisons of one image. Outputs that are known to be equal are compared with a third only once."""
 
-    def __init__(self, trial: Trial, sides: Sequence[Side], names: Sequence[str]) -> None:
-        self._trial, self._sides, self._names = trial, sides, names
+    def __init__(self, image: InputImage, sides: Sequence[JudgedOutput], names: Sequence[str]) -> None:
+        self._trial, self._sides, self._names = image, sides, names
         self._contents = [id(_content(side)) for side in sides]
         self._measured: dict[tuple[int, int], Difference] = {}
 
@@ -48,32 +50,34 @@ class Pairs:
         self._measured.update(zip(combinations(lines, 2), differences, strict=True))
 
     def judge(self, one: int, other: int) -> Judgement:
-        trial, first, second = self._trial, self._sides[one], self._sides[other]
+        image, first, second = self._trial, self._sides[one], self._sides[other]
         ours, theirs = first.values, second.values
         if ours is None or theirs is None:
-            if first.judgement.verdict == second.judgement.verdict == "exact":  # both are empty
+            if first.judgement.verdict == second.judgement.verdict == Verdict.EXACT:  # both are empty
                 return first.judgement
             return self._blame(one, other)
         if ours.shape != theirs.shape:
-            return _size_mismatch(trial, first, second)
-        if first.holes is None or second.holes is None:
+            return _size_mismatch(image, first, second)
+        if first.nonfinite_mask is None or second.nonfinite_mask is None:
             key = self._contents[one], self._contents[other]
             difference = self._measured.get(key) or self._measure(key, ours, theirs)
         else:
-            difference = measure(ours, np.where(first.holes & second.holes, ours, theirs))
-            if (first.holes != second.holes).any() and not (first.is_faulty or second.is_faulty):
-                return _other_spread(trial, first, second, difference)
+            difference = measure(ours, np.where(first.nonfinite_mask & second.nonfinite_mask, ours, theirs))
+            if (first.nonfinite_mask != second.nonfinite_mask).any() and not (first.is_faulty or second.is_faulty):
+                return _other_spread(image, first, second, difference)
         largest = difference.largest
         if largest == 0 and not (_is_rescaled(first) != _is_rescaled(second) and ours.any()):
-            return Judgement("exact", "", (), difference)
+            return Judgement(Verdict.EXACT, NO_CAUSE, (), difference)
 
-        if matches := _common_ground(trial, first, second):
-            verdict, cause = _explain(trial, first, second, matches, largest)
-            if cause.startswith(ONLY_VALUE_RANGE):  # in the input's units the two would look equal
-                ours, theirs = _as_returned(trial, first), _as_returned(trial, second)
+        if matches := _common_ground(image, first, second):
+            verdict, cause = _explain(image, first, second, matches, largest)
+            if cause.code == CauseCode.VALUE_RANGE:  # in the input's units the two would look equal
+                ours, theirs = _as_returned(image, first), _as_returned(image, second)
             return Judgement(verdict, cause, (), difference, ours, theirs)
-        if first.match is second.match is None and largest <= _plain_bound(trial, first, second):
-            return Judgement("rounding", ROUNDING, (), difference, ours, theirs)
+        if first.match is second.match is None and largest <= sum(
+            side.prediction(image).bound(image).widest for side in (first, second)
+        ):
+            return Judgement(Verdict.ROUNDING, ROUNDING, (), difference, ours, theirs)
         judgement = self._blame(one, other)
         judgement.actual, judgement.expected = ours, theirs
         if isfinite(largest):
@@ -92,70 +96,73 @@ class Pairs:
     def _blame(self, one: int, other: int) -> Judgement:
         """The pair takes the verdict of the side at fault. A new fault outranks whatever the other side has."""
         first, second = self._sides[one], self._sides[other]
-        if one != other and first.is_faulty and second.is_faulty and _weight(first) == _weight(second):
+        if one != other and first.is_faulty and second.is_faulty and _blame_rank(first) == _blame_rank(second):
             ours, theirs = first.judgement, second.judgement
-            cause = f"{self._names[one]}: {ours.cause}; {self._names[other]}: {theirs.cause}"
+            cause = joined([ours.cause.of(self._names[one]), theirs.cause.of(self._names[other])])
             known = tuple(dict.fromkeys(ours.known + theirs.known))
             return Judgement(ours.verdict, cause, known, wrong=ours.wrong, traits=ours.traits)
-        at_fault = one if not second.is_faulty or (first.is_faulty and _weight(first) > _weight(second)) else other
+        at_fault = (
+            one if not second.is_faulty or (first.is_faulty and _blame_rank(first) > _blame_rank(second)) else other
+        )
         own = self._sides[at_fault].judgement
-        cause = f"{self._names[at_fault]}: {own.cause}"
-        return Judgement(own.verdict, cause, own.known, wrong=own.wrong, traits=own.traits)
+        return Judgement(
+            own.verdict, own.cause.of(self._names[at_fault]), own.known, wrong=own.wrong, traits=own.traits
+        )
 
 
-def _content(side: Side) -> Floats | None:
+def _content(side: JudgedOutput) -> Floats | None:
     """The reference, which resizers share, if the side's values are exactly those."""
     found = side.match
-    return found.expected if found and found.difference.largest == 0 and not found.plan.overflows else side.values
+    return found.expected if found and found.difference.largest == 0 and found.is_literal else side.values
 
 
-def _weight(side: Side) -> tuple[bool, int]:
+def _blame_rank(side: JudgedOutput) -> tuple[bool, int]:
     judgement = side.judgement
-    return not judgement.known and judgement.verdict != "unsupported", VERDICTS.index(judgement.verdict)
+    return not judgement.known and judgement.verdict != Verdict.UNSUPPORTED, severity(judgement.verdict)
 
 
-def _is_rescaled(side: Side) -> bool:
-    return side.expectation.convention.unit_range
+def _is_rescaled(side: JudgedOutput) -> bool:
+    return side.oracle.convention.unit_range
 
 
-def _other_spread(trial: Trial, first: Side, second: Side, difference: Difference) -> Judgement:
+def _other_spread(image: InputImage, first: JudgedOutput, second: JudgedOutput, difference: Difference) -> Judgement:
     """Both keep their promise, and one has NaN or infinity where the other has a number."""
     assert first.match is not None
     assert second.match is not None
-    verdict, cause = _explain(trial, first, second, (first.match, second.match), difference.largest)
-    ours, theirs = [np.where(side.holes, np.nan, side.values) for side in (first, second)]  # type: ignore[arg-type]
-    spreads = verdict == "rounding" and trial.holes is not None
+    verdict, cause = _explain(image, first, second, (first.match, second.match), difference.largest)
+    ours, theirs = [np.where(side.nonfinite_mask, np.nan, side.values) for side in (first, second)]  # type: ignore[arg-type]
+    spreads = verdict == Verdict.ROUNDING and image.nonfinite_mask is not None
     return Judgement(verdict, ZERO_WEIGHT if spreads else cause, (), difference, ours, theirs)
 
 
-def _as_returned(trial: Trial, side: Side) -> Floats:
+def _as_returned(image: InputImage, side: JudgedOutput) -> Floats:
     assert side.values is not None
-    return side.values / trial.limits[1] if _is_rescaled(side) else side.values
+    return side.values / image.limits[1] if _is_rescaled(side) else side.values
 
 
-def _size_mismatch(trial: Trial, first: Side, second: Side) -> Judgement:
+def _size_mismatch(image: InputImage, first: JudgedOutput, second: JudgedOutput) -> Judgement:
     """Sizes that are wrong never get here, so both follow their own rule."""
-    ours, theirs = first.expectation.convention, second.expectation.convention
-    if output_sizes(ours, trial.case)[0] == output_sizes(theirs, trial.case)[0]:
-        return Judgement("tie", SIZE_TIE)
-    rules = [f"{c.size_rule}" + (f", at least {c.smallest_size}" if c.smallest_size else "") for c in (ours, theirs)]
-    return Judgement("convention", f"size rule: {rules[0]} against {rules[1]}")
+    ours, theirs = first.oracle, second.oracle
+    if ours.output_sizes(image.case)[0] == theirs.output_sizes(image.case)[0]:
+        return Judgement(Verdict.TIE, SIZE_TIE)
+    rules = cause_between(frozenset({CauseCode.SIZE_RULE}), ours.convention, theirs.convention)
+    return Judgement(Verdict.CONVENTION, rules)
 
 
-def _common_ground(trial: Trial, first: Side, second: Side) -> tuple[Match, Match] | None:
+def _common_ground(image: InputImage, first: JudgedOutput, second: JudgedOutput) -> tuple[Match, Match] | None:
     """Both sides' matches, unless a fault that only one side has is part of the difference."""
     if first.match is None or second.match is None:
         return None
     if first.judgement.known == second.judgement.known:
         return first.match, second.match
-    if first.judgement.known and (shared := _shares_faults(trial, first, second)):
+    if first.judgement.known and (shared := _shares_faults(image, first, second)):
         return first.match, shared
-    if second.judgement.known and (shared := _shares_faults(trial, second, first)):
+    if second.judgement.known and (shared := _shares_faults(image, second, first)):
         return shared, second.match
     return None
 
 
-def _shares_faults(trial: Trial, faulty: Side, other: Side) -> Match | None:
+def _shares_faults(image: InputImage, faulty: JudgedOutput, other: JudgedOutput) -> Match | None:
     """The other side's match, if it does what the faulty side's known faults do."""
     assert faulty.match is not None
     assert other.match is not None
@@ -163,70 +170,78 @@ def _shares_faults(trial: Trial, faulty: Side, other: Side) -> Match | None:
     keys = faulty.judgement.known
     if not set(other.judgement.known) <= set(keys):
         return None
-    ours, theirs = faulty.match.plan, other.match.plan
+    ours, theirs = faulty.match.prediction.weights, other.match.prediction.weights
     # What is a fault on one side can be the convention that was asked for on the other.
     by_choice = (
-        ours.axes[0].rule[:2] == theirs.axes[0].rule[:2] and ours.convention.grid != faulty.expectation.convention.grid
+        ours.axes[0].rule[:2] == theirs.axes[0].rule[:2] and ours.convention.grid != faulty.oracle.convention.grid
     )
-    if by_choice and all(map(Axis.acts_like, ours.axes, theirs.axes)):
+    if by_choice and all(map(AxisWeights.acts_like, ours.axes, theirs.axes)):
         return other.match
-    faults = tuple([fault for fault in other.expectation.faults if fault.key in keys])
+    faults = [fault for fault in other.oracle.faults if fault.key in keys]
     if len(faults) < len(keys):
         return None
-    plan = plan_for(other.expectation.convention, trial.case, other.values.shape[1:])
-    altered = dict(faulty_plans(trial, plan, faults)).get(faults)
-    return match(trial, altered, other.values) if altered else None
+    altered = with_faults(image, other.oracle.predict(image.case, other.values.shape[1:]), faults)
+    return match(image, altered, other.values) if altered else None
 
 
-def _plain_bound(trial: Trial, *sides: Side) -> float:
-    total = 0.0
-    for side in sides:
-        assert side.values is not None
-        convention = side.expectation.convention
-        plan = plan_for(convention, trial.case, side.values.shape[1:])
-        total += bound_on(trial, plan).widest
-    return total
-
-
-def _explain(trial: Trial, first: Side, second: Side, matches: tuple[Match, Match], largest: float) -> tuple[str, str]:
+def _explain(
+    image: InputImage, first: JudgedOutput, second: JudgedOutput, matches: tuple[Match, Match], largest: float
+) -> tuple[Verdict, Cause]:
     ours, theirs = matches
-    beyond_rounding, clipping = largest > max(ours.bound) + max(theirs.bound), _NO_FIELDS
-    if beyond_rounding and ours.route != theirs.route:
-        clipping = _clipping(trial, ours, second, theirs) | _clipping(trial, theirs, first, ours)
-    if named := _by_convention(ours.plan, theirs.plan, beyond_rounding, clipping, trial.has_alpha):
+    weights = ours.prediction.weights, theirs.prediction.weights
+    if largest <= max(ours.bound) + max(theirs.bound):
+        return _by_form(weights[0].convention, weights[1].convention, image.format) or _ONLY_ROUNDING
+    clipping = _NO_CAUSES
+    if ours.clipping != theirs.clipping:
+        clipping = _clipping(image, ours, second, theirs) | _clipping(image, theirs, first, ours)
+    if named := _by_convention(*weights, clipping, image.format):
         return named
-    if not beyond_rounding:
-        return "rounding", ROUNDING
-    near = (ours.near_tie or theirs.near_tie) and "tie" not in (ours.verdict, theirs.verdict)
-    return ("rounding", NEAR_TIE) if near else ("tie", TIE)
+    near = NEAR_TIE in (ours.cause, theirs.cause) and Verdict.TIE not in (ours.verdict, theirs.verdict)
+    return (Verdict.ROUNDING, NEAR_TIE) if near else (Verdict.TIE, TIE)
+
+
+def _form_swaps(first: Convention, second: Convention, format: InputFormat) -> Parts:
+    """The parts that decide in which units values are returned. They act however close the values are."""
+    parts: Parts = frozenset()
+    if first.unit_range != second.unit_range:
+        parts |= {CauseCode.VALUE_RANGE}
+    if first.premultiplied != second.premultiplied and format.has_alpha:
+        parts |= {CauseCode.ALPHA}
+    return parts
+
+
+def _by_form(first: Convention, second: Convention, format: InputFormat) -> tuple[Verdict, Cause] | None:
+    parts = _form_swaps(first, second, format)
+    return (Verdict.CONVENTION, cause_between(parts, first, second)) if parts else None
 
 
 @remembered(1024)
 def _by_convention(
-    ours: Plan, theirs: Plan, beyond_rounding: bool, clipping: frozenset[str], has_alpha: bool
-) -> tuple[str, str] | None:
+    ours: ResizeWeights, theirs: ResizeWeights, clipping: frozenset[Cause], format: InputFormat
+) -> tuple[Verdict, Cause] | None:
     """The verdict and its cause, if the two conventions differ in anything that acts here."""
     first, second = ours.convention, theirs.convention
-    fields = geometry_swaps(ours.geometry, theirs.geometry) | clipping if beyond_rounding else clipping
-    if first.unit_range != second.unit_range:
-        fields |= {"unit_range"}
-    if has_alpha and first.premultiplied != second.premultiplied:
-        fields |= {"premultiplied"}
-    return ("border" if fields == {"border"} else "convention", explain(fields, first, second)) if fields else None
+    parts = geometry_swaps(ours.geometry, theirs.geometry) | _form_swaps(first, second, format)
+    if _BETWEEN_PASSES in clipping:
+        parts, clipping = parts | {CauseCode.CLIP_BETWEEN_PASSES}, clipping - {_BETWEEN_PASSES}
+    if not (parts or clipping):
+        return None
+    verdict = Verdict.BORDER if parts == {CauseCode.BORDER} and not clipping else Verdict.CONVENTION
+    return verdict, cause_between(parts, first, second, clipping)
 
 
-def _clipping(trial: Trial, clipped: Match, side: Side, other: Match) -> frozenset[str]:
+def _clipping(image: InputImage, clipped: Match, side: JudgedOutput, other: Match) -> frozenset[Cause]:
     """The clipping that `clipped` goes through, `side` does not, and that makes a difference."""
     assert side.values is not None
-    fields = set()
-    first_pass, final = clipped.route
-    if first_pass and first_pass != other.route.first_pass:
-        opposite = Route("height" if first_pass == "width" else "width", final)
-        clips_too = other.plan.convention.clip == "between_passes"
-        fields.add(_PASS_ORDER if clips_too and fits_route(trial, other, side.values, opposite) else "between")
-    if final and final != other.route.final:
-        low, high = trial.extent if final == "input" else trial.limits
+    causes = set()
+    first_pass, final = clipped.clipping
+    if first_pass and first_pass != other.clipping.first_pass:
+        opposite = Clipping("height" if first_pass == "width" else "width", final)
+        clips_too = side.oracle.convention.clip == "between_passes" and fits_with(image, other, side.values, opposite)
+        causes.add(Cause(CauseCode.PASS_ORDER) if clips_too else _BETWEEN_PASSES)
+    if final and final != other.clipping.final:
+        low, high = image.extent if final == "input" else image.limits
         slack = clipped.bound.widest + other.bound.widest
         if side.extent[0] < low - slack or side.extent[1] > high + slack:
-            fields.add(f"clipping: only one side clips to the range of the {final}")
-    return frozenset(fields)
+            causes.add(Cause(CauseCode.CLIP_TO_RANGE, (final,)))
+    return frozenset(causes)

@@ -3,15 +3,25 @@
 from collections.abc import Callable
 from typing import Any
 
+from resizecheck.base.causes import Cause, CauseCode, joined
 from resizecheck.convention import Convention
-from resizecheck.oracles.axis import Axis, build_axis
+from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.caches import remembered
-from resizecheck.oracles.prediction import Geometry
+from resizecheck.oracles.resize_weights import Geometry
 
-ONLY_VALUE_RANGE = "value range"
-"""A cause lists this last, so one that starts with it has no other part."""
+Parts = frozenset[CauseCode]
 
-_AXIS_FIELDS = ("scale", "kernel", "grid", "antialias", "pick", "border")
+# The fields of an axis. The border comes last, so that it is the only cause whenever it can be.
+_AXIS_FIELDS = {
+    CauseCode.SCALE_FACTOR: "span",
+    CauseCode.KERNEL: "kernel",
+    CauseCode.GRID: "grid",
+    CauseCode.ANTIALIAS: "antialias",
+    CauseCode.NEAREST_MODE: "pick",
+    CauseCode.BORDER: "border",
+}
+_PLACING = {CauseCode.GRID, CauseCode.NEAREST_MODE}
+_SHAPING = (CauseCode.KERNEL, CauseCode.GRID, CauseCode.ANTIALIAS)
 _FEWEST = 5  # source pixels, outputs, and places between two pixel centres at which outputs lie
 _PLAIN_GRIDS = {"half_pixel", "align_corners"}
 _BORDER_WORDS = {
@@ -32,84 +42,80 @@ def _border(convention: Convention) -> str:
     return f"{name} ({convention.fill:g})" if convention.fill else name
 
 
-# In the order in which a cause lists them.
-_WORDS: dict[str, tuple[str, Callable[[Convention], str]]] = {
-    "grid": ("grid", lambda c: c.grid),
-    "pick": ("nearest mode", lambda c: c.nearest_mode),
-    "scale": (
-        "scale factor",
-        lambda c: "recomputed from the sizes" if c.recompute_scale else "used as given",
+# Each part's value in a convention, in the order in which a cause lists them.
+_VALUES: dict[CauseCode, Callable[[Convention], str]] = {
+    CauseCode.GRID: lambda c: c.grid,
+    CauseCode.NEAREST_MODE: lambda c: c.nearest_mode,
+    CauseCode.SCALE_FACTOR: lambda c: "recomputed from the sizes" if c.recompute_scale else "used as given",
+    CauseCode.KERNEL: _kernel,
+    CauseCode.UNCHANGED_LENGTH: lambda c: "resampled" if c.unchanged == "resample" else "copied",
+    CauseCode.ANTIALIAS: lambda c: "antialias on" if c.antialias else "antialias off",
+    CauseCode.SMOOTHING: lambda c: "on" if c.smoothing else "off",
+    CauseCode.BORDER: _border,
+    CauseCode.CLIP_BETWEEN_PASSES: lambda c: "on" if c.clip == "between_passes" else "off",
+    CauseCode.ALPHA: lambda c: "premultiplied" if c.premultiplied else "a channel like any other",
+    CauseCode.VALUE_RANGE: lambda c: "0 to 1" if c.unit_range else "the input's",
+    CauseCode.SIZE_RULE: lambda c: (
+        f"{c.size_rule}, at least {c.smallest_size}" if c.smallest_size else f"{c.size_rule}"
     ),
-    "kernel": ("kernel", _kernel),
-    "unchanged": ("unchanged length", lambda c: "resampled" if c.unchanged == "resample" else "copied"),
-    "antialias": ("widening on downscale", lambda c: "antialias on" if c.antialias else "antialias off"),
-    "smoothing": ("Gaussian smoothing first", lambda c: "on" if c.smoothing else "off"),
-    "border": ("border", _border),
-    "between": ("clipping between passes", lambda c: "on" if c.clip == "between_passes" else "off"),
-    "premultiplied": ("alpha", lambda c: "premultiplied" if c.premultiplied else "a channel like any other"),
-    "unit_range": (ONLY_VALUE_RANGE, lambda c: "0 to 1" if c.unit_range else "the input's"),
 }
 
 
 @remembered(256)
-def geometry_swaps(first: Geometry, second: Geometry) -> frozenset[str]:
-    """The fields that differ and that change the weights of this very case."""
-    fields: frozenset[str] = frozenset()
+def geometry_swaps(first: Geometry, second: Geometry) -> Parts:
+    """The parts that differ and that change the weights of this very case."""
+    parts: Parts = frozenset()
     for number in range(len(first.axes)):
         of_axis = _axis_swaps(first.axes[number], second.axes[number])
         if of_axis and first.copied[number] != second.copied[number]:
-            of_axis = frozenset({"unchanged"})
-        fields |= of_axis
+            of_axis = frozenset({CauseCode.UNCHANGED_LENGTH})
+        parts |= of_axis
     if first.smoothing != second.smoothing:
-        fields |= {"border" if any(first.smoothing) and any(second.smoothing) else "smoothing"}
-    return fields | {"border"} if first.fill != second.fill else fields
+        parts |= {CauseCode.BORDER if any(first.smoothing) and any(second.smoothing) else CauseCode.SMOOTHING}
+    return parts | {CauseCode.BORDER} if first.fill != second.fill else parts
 
 
 @remembered(4096)
-def explain(fields: frozenset[str], first: Convention, second: Convention) -> str:
-    """`border: drop and renormalise against mirror`, and so on for each field."""
-    parts = [
-        f"{title}: {word(first)} against {word(second)}" for name, (title, word) in _WORDS.items() if name in fields
-    ]
-    return "; ".join(parts + sorted(fields - _WORDS.keys()))
+def cause_between(parts: Parts, first: Convention, second: Convention, more: frozenset[Cause] = frozenset()) -> Cause:
+    """Each part with its value on both sides, and then the other causes."""
+    named = [Cause(code, (value(first), value(second))) for code, value in _VALUES.items() if code in parts]
+    return joined(named + sorted(more))
 
 
 @remembered(1024)
-def _axis_swaps(ours: Axis, theirs: Axis) -> frozenset[str]:
-    """Let either side take over the other's fields one by one; those that neither can take unnoticed are the cause.
-
-    The border comes last, so that it is the only cause whenever it can be.
-    """
+def _axis_swaps(ours: AxisWeights, theirs: AxisWeights) -> Parts:
+    """Let either side take over the other's fields one by one; those that neither can take unnoticed are the cause."""
     if ours.acts_like(theirs):
         return frozenset()
-    differing = [name for name in _AXIS_FIELDS if _field(ours, name) != _field(theirs, name)]
+    differing = [part for part, name in _AXIS_FIELDS.items() if _field(ours, name) != _field(theirs, name)]
     needed = set()
     # Another tie rule alone makes a tie, not a convention.
     picks_alike = ours.rule.pick[0] == theirs.rule.pick[0]
-    for name in differing:
+    for part in differing:
+        name = _AXIS_FIELDS[part]
         if name == "border" and not (ours.reaches_outside and theirs.reaches_outside):
             continue
-        if _is_sure_to_act(name, ours, theirs):
-            needed.add(name)
+        if part in _SHAPING and _are_sure_to_differ(ours, theirs):
+            needed.add(part)
         elif swapped := _taken_over(theirs, ours, name):
             theirs = swapped
         elif swapped := _taken_over(ours, theirs, name):
             ours = swapped
         else:
-            needed.add(name)
+            needed.add(part)
     # A nearest mode means something only together with its grid.
-    if needed & {"grid", "pick"}:
-        needed |= {"grid", "pick"} & set(differing)
-    return frozenset(needed - {"pick"} if picks_alike else needed)
+    if needed & _PLACING:
+        needed |= _PLACING.intersection(differing)
+    return frozenset(needed - {CauseCode.NEAREST_MODE} if picks_alike else needed)
 
 
-def _is_sure_to_act(name: str, ours: Axis, theirs: Axis) -> bool:
-    """Whether either side's weights change if it takes over this field, as far as that can be told without them.
+def _are_sure_to_differ(ours: AxisWeights, theirs: AxisWeights) -> bool:
+    """Whether another kernel, grid or widening changes these weights, as far as can be told without trying.
 
     Two smooth kernels can agree only on pixel centres and midway between them, or on an axis of a few pixels.
     """
     span = ours.span
-    if name not in ("kernel", "grid", "antialias") or span != theirs.span or span.line or not span.is_whole:
+    if span != theirs.span or span.line or not span.is_whole:
         return False
     if min(span.source, span.target, span.denominator) < _FEWEST or not (ours.is_smooth and theirs.is_smooth):
         return False
@@ -118,15 +124,15 @@ def _is_sure_to_act(name: str, ours: Axis, theirs: Axis) -> bool:
     return grids <= _PLAIN_GRIDS and not on_centres_or_midway
 
 
-def _field(axis: Axis, name: str) -> Any:
-    return axis.span if name == "scale" else getattr(axis.rule, name)
+def _field(axis: AxisWeights, name: str) -> Any:
+    return axis.span if name == "span" else getattr(axis.rule, name)
 
 
-def _taken_over(axis: Axis, other: Axis, name: str) -> Axis | None:
+def _taken_over(axis: AxisWeights, other: AxisWeights, name: str) -> AxisWeights | None:
     """The axis with the other's value of this field, if that leaves its weights as they are."""
-    rule = axis.rule if name == "scale" else axis.rule._replace(**{name: _field(other, name)})
-    span = other.span if name == "scale" else axis.span
+    rule = axis.rule if name == "span" else axis.rule._replace(**{name: _field(other, name)})
+    span = other.span if name == "span" else axis.span
     if (rule, span) == (other.rule, other.span):
         return None
-    swapped = build_axis(rule, span)
+    swapped = axis_weights(rule, span)
     return swapped if swapped.acts_like(axis) else None

@@ -1,16 +1,16 @@
 """Integers that go through a float type, and are cast back without a check."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from resizecheck.base.arrays import Image
-from resizecheck.judge.output import Fault
 from resizecheck.ledger.entry import KnownBug, Scope
-from resizecheck.oracles.input_image import Trial
-from resizecheck.oracles.prediction import Plan
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.misbehaviours import Misreads, Overflows
+from resizecheck.oracles.oracle import Fault
+from resizecheck.oracles.prediction import Prediction
 
 _ORDERS = tuple(f"order{order}" for order in range(6))
 
@@ -23,13 +23,13 @@ def _round_trip(float_type: str, image: Image) -> Image:
         return np.asarray(floats + np.sign(floats) / 2 * (float_type == "float64")).astype(image.dtype)
 
 
-def _picks_through(float_type: str, *dtypes: str) -> Callable[[Plan, Trial], Plan | None]:
-    misreads = partial(_round_trip, float_type)
-    return lambda plan, trial: replace(plan, misreads=misreads) if trial.dtype in dtypes and plan.only_picks else None
+def _picks_through(float_type: str, *dtypes: str) -> Callable[[Prediction, InputImage], Prediction | None]:
+    convert = partial(_round_trip, float_type)
+    return lambda right, image: Misreads(right, convert) if image.dtype in dtypes and right.weights.only_picks else None
 
 
-def overflows(*dtypes: str) -> Callable[[Plan, Trial], Plan | None]:
-    return lambda plan, trial: replace(plan, overflows=True) if trial.dtype in dtypes and not plan.only_picks else None
+def overflows(*dtypes: str) -> Callable[[Prediction, InputImage], Prediction | None]:
+    return lambda right, image: Overflows(right) if image.dtype in dtypes and not right.weights.only_picks else None
 
 
 BUGS = (
@@ -37,7 +37,7 @@ BUGS = (
         Fault(
             "torchvision-nearest-float32",
             "nearest sends wide integers through float32",
-            _picks_through("float32", "uint32", "int32", "int64"),
+            misbehaves=_picks_through("float32", "uint32", "int32", "int64"),
         ),
         scopes=(Scope("torchvision", ("nearest_exact", "nearest"), ">=0.8"),),
         hits="uint32, int32 and int64 beyond 2 ** 24, as in label or ID masks. They lose their low bits, "
@@ -49,7 +49,7 @@ BUGS = (
         Fault(
             "torchvision-integer-overflow",
             "a result beyond the integer range is not clamped",
-            overflows("int8", "uint16", "int16", "uint32", "int32", "int64"),
+            misbehaves=overflows("int8", "uint16", "int16", "uint32", "int32", "int64"),
         ),
         scopes=(Scope("torchvision", ("bicubic", "bilinear", "lanczos"), ">=0.8"),),
         hits="Integer types other than uint8. Overshoot wraps around, so white turns black. With 32 and 64 bits "
@@ -58,7 +58,11 @@ BUGS = (
         dtype="int32",
     ),
     KnownBug(
-        Fault("scipy-nearest-float64", "order 0 sends int64 through float64", _picks_through("float64", "int64")),
+        Fault(
+            "scipy-nearest-float64",
+            "order 0 sends int64 through float64",
+            misbehaves=_picks_through("float64", "int64"),
+        ),
         scopes=(Scope("scipy", _ORDERS[:1], ">=1.6"), Scope("skimage", _ORDERS[:1], ">=0.19")),
         hits="int64 beyond 2 ** 52. It loses its low bits, and on x86 the largest value becomes the lowest.",
         example="1x3:2x1",
@@ -66,7 +70,7 @@ BUGS = (
         dtype="int64",
     ),
     KnownBug(
-        Fault("scipy-int64-overflow", "a result at the top of int64 overflows", overflows("int64")),
+        Fault("scipy-int64-overflow", "a result at the top of int64 overflows", misbehaves=overflows("int64")),
         scopes=(Scope("scipy", _ORDERS[1:], ">=1.6"),),
         hits="int64 results that float64 rounds to exactly 2 ** 63, as on a pixel of the largest value. They pass "
         "the range check, and on x86 become the lowest value.",

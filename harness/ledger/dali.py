@@ -1,16 +1,17 @@
 """Known bugs of DALI."""
 
-from dataclasses import replace
 from fractions import Fraction
 from math import exp
 
 import numpy as np
 
-from resizecheck.judge.output import Fault
 from resizecheck.ledger.entry import KnownBug, Scope
-from resizecheck.oracles.axis import Axis, build_axis
-from resizecheck.oracles.input_image import Trial
-from resizecheck.oracles.prediction import Plan
+from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.misbehaviours import MixesChannels, Tolerated
+from resizecheck.oracles.oracle import Fault
+from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.grids import GRIDS, Span
 from resizecheck.reference.kernels import kernel_named
 
@@ -18,8 +19,8 @@ _MOST_TAPS = 8192
 _INTERPOLATING = ("linear", "triangular", "cubic", "lanczos3")
 
 
-def _running_sum(axis: Axis) -> Axis:
-    if axis.rule.kernel[0] != "nearest":
+def _running_sum(axis: AxisWeights) -> AxisWeights:
+    if not axis.rule.picks:
         return axis
     source, target = axis.span[:2]
     # A fractional size becomes a region about the centre, whose ends are float32 too.
@@ -31,30 +32,39 @@ def _running_sum(axis: Axis) -> Axis:
     return axis.with_weights(index[:, None], axis.weights)
 
 
-def _rows_drift(plan: Plan, trial: Trial) -> Plan | None:
-    return plan.with_axes([*map(_running_sum, plan.axes[:-1]), plan.axes[-1]])
+def _rows_drift(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    return weights.with_axes([*map(_running_sum, weights.axes[:-1]), weights.axes[-1]])
 
 
-def _capped(axis: Axis) -> Axis:
+def _capped(axis: AxisWeights) -> AxisWeights:
     if not axis.rule.antialias:
         return axis
-    widest = Fraction(_MOST_TAPS) / (2 * kernel_named(*axis.rule.kernel).radius)
+    widest = Fraction(_MOST_TAPS, int(2 * kernel_named(*axis.rule.kernel).radius))
     if axis.span.step <= widest:
         return axis
-    return build_axis(axis.rule, Span.of(*axis.span[:2], widest)._replace(line=GRIDS[axis.rule.grid](axis.span)))
+    return axis_weights(axis.rule, Span.of(*axis.span[:2], widest)._replace(line=GRIDS[axis.rule.grid](axis.span)))
 
 
-def _stops_widening(plan: Plan, trial: Trial) -> Plan | None:
-    return plan.with_axes(map(_capped, plan.axes))
+def _stops_widening(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    return weights.with_axes(map(_capped, weights.axes))
 
 
-def _blurs_channels(plan: Plan, trial: Trial) -> Plan | None:
+def _keeps_height(weights: ResizeWeights) -> bool:
+    return weights.axes[0].span.source == weights.axes[0].span.target
+
+
+def _width_drifts(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    """The width is now the outer axis."""
+    acts = _keeps_height(weights) and weights.only_picks
+    return weights.with_axes([weights.axes[0], _running_sum(weights.axes[-1])]) if acts else None
+
+
+def _blurs_channels(right: Prediction, image: InputImage) -> Prediction | None:
+    if right.weights.only_picks or not _keeps_height(right.weights) or image.channels == 1:
+        return None
     # Rounding decides which of the two neighbours gets in, so the entry covers any error up to both their weights.
-    unchanged = plan.axes[0].span.source == plan.axes[0].span.target
-    blur = 2 * exp(-4) * (plan.convention.kernel == "narrow_gaussian")
-    if unchanged and plan.only_picks:  # the width is now the outer axis
-        return plan.with_axes([plan.axes[0], _running_sum(plan.axes[-1])])
-    return replace(plan, extra_error=blur, mixes_channels=True) if unchanged and trial.channels > 1 else None
+    is_gaussian = right.weights.convention.kernel == "narrow_gaussian"
+    return MixesChannels(Tolerated(right, 2 * exp(-4)) if is_gaussian else right)
 
 
 BUGS = (
@@ -81,9 +91,11 @@ BUGS = (
         Fault(
             "dali-tensor-resize-channels",
             "tensor_resize takes the channels for a resized axis",
+            _width_drifts,
             _blurs_channels,
-            unsteady=lambda one, other, trial: any(
-                axis.span.source == axis.span.target for axis in one.plan.axes + other.plan.axes
+            unsteady=lambda one, other, image: any(
+                axis.span.source == axis.span.target
+                for axis in one.prediction.weights.axes + other.prediction.weights.axes
             ),
         ),
         scopes=(Scope("dali", ("gaussian", "nn", *_INTERPOLATING), ">=2", {"operator": ("tensor_resize",)}),),

@@ -6,9 +6,14 @@ from dataclasses import dataclass, field
 from packaging.specifiers import SpecifierSet
 
 from resizecheck.adapters import registry
-from resizecheck.adapters.interface import Call, Value
-from resizecheck.judge.output import Fault
-from resizecheck.resizers.names import Resizer
+from resizecheck.adapters.interface import Call, Value, spell
+from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.oracles.oracle import Fault
+
+
+def says(cause: Cause, words: str) -> bool:
+    """Whether the library raised an error with these words."""
+    return cause.code is CauseCode.RAISED and words in cause.facts[0]
 
 
 @dataclass(frozen=True)
@@ -54,4 +59,4 @@ class KnownBug:
         given = tuple(
             (name, values[0]) for name, values in scope.options.items() if values[0] != declared[name].default
         )
-        return Resizer(scope.library, scope.modes[0], given).name
+        return f"{scope.library}:{scope.modes[0]}" + "".join(f",{name}={spell(value)}" for name, value in given)

@@ -1,13 +1,13 @@
 """The `nearest` that torch and torchvision took over from OpenCV."""
 
-from resizecheck.judge.output import Fault
 from resizecheck.ledger.entry import KnownBug, Scope
-from resizecheck.oracles.input_image import Trial
-from resizecheck.oracles.prediction import Plan
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.oracle import Fault
+from resizecheck.oracles.resize_weights import ResizeWeights
 
 
-def _from_left_edge(plan: Plan, trial: Trial) -> Plan:
-    return plan.with_convention(plan.convention._replace(grid="asymmetric", nearest_mode="floor"))
+def _from_left_edge(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
+    return weights.with_convention(weights.convention._replace(grid="asymmetric", nearest_mode="floor"))
 
 
 BUGS = (

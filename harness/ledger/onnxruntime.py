@@ -1,15 +1,18 @@
 """Known bugs of ONNX Runtime."""
 
-from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from resizecheck.base.arrays import Floats
-from resizecheck.judge.output import Fault
+from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.ledger.casts import overflows
-from resizecheck.ledger.entry import KnownBug, Scope
-from resizecheck.oracles.input_image import Trial
-from resizecheck.oracles.prediction import Plan
+from resizecheck.ledger.entry import KnownBug, Scope, says
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.misbehaviours import Overflows, StoresWrongly, Tolerated
+from resizecheck.oracles.oracle import Fault
+from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.resize_weights import ResizeWeights
 
 _DIVIDING = {
     "coordinate_transformation_mode": ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric")
@@ -17,18 +20,18 @@ _DIVIDING = {
 _PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.15", {"antialias": (False,)})
 
 
-def _ties_go_either_way(plan: Plan, trial: Trial) -> Plan:
+def _ties_go_either_way(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
     # Releases differ in the tolerance that they allow around a tie, so the entry covers every exact tie.
-    return plan.with_convention(plan.convention._replace(ties="either"))
+    return weights.with_convention(weights.convention._replace(ties="either"))
 
 
-def _ignores_scale(plan: Plan, trial: Trial) -> Plan | None:
-    unchanged = "copy_axis" if plan.convention.antialias else "copy_image"
-    return plan.with_convention(plan.convention._replace(unchanged=unchanged)) if plan.case.scale else None
+def _ignores_scale(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    unchanged: Literal["copy_axis", "copy_image"] = "copy_axis" if weights.convention.antialias else "copy_image"
+    return weights.with_convention(weights.convention._replace(unchanged=unchanged)) if weights.case.scale else None
 
 
-def _has_no_integer_cubic(trial: Trial, message: str) -> bool:
-    return trial.saturation is not None and "Tensor::MutableData" in message
+def _has_no_integer_cubic(image: InputImage, cause: Cause) -> bool:
+    return image.saturation is not None and says(cause, "Tensor::MutableData")
 
 
 def _as_uint8_then_int8(planes: Floats) -> Floats:
@@ -36,17 +39,18 @@ def _as_uint8_then_int8(planes: Floats) -> Floats:
     return np.where(clipped >= 127.5, clipped - 256, clipped)
 
 
-def _clips_as_uint8(plan: Plan, trial: Trial) -> Plan | None:
-    if trial.dtype != "int8":
+def _clips_as_uint8(right: Prediction, image: InputImage) -> Prediction | None:
+    if image.dtype != "int8":
         return None
     # A first pass that lands on the wrapping point itself can come out at either end of the range.
-    undecided = np.abs(plan.axes[-1].along(trial.values, -1) - 127.5).min() < 2e-4
-    return replace(plan, stores=_as_uint8_then_int8, overflows=True, extra_error=float(undecided))
+    undecided = np.abs(right.weights.axes[-1].along(image.values, -1) - 127.5).min() < 2e-4
+    faulty = Overflows(StoresWrongly(right, _as_uint8_then_int8))
+    return Tolerated(faulty, 1.0) if undecided else faulty
 
 
-def _raises_on_overflow(trial: Trial, message: str) -> bool:
-    dies = trial.case.layout == "threads" and message.startswith("the process died")
-    return trial.dtype == "int32" and max(map(abs, trial.extent)) > 2**30 and ("narrowing_error" in message or dies)
+def _raises_on_overflow(image: InputImage, cause: Cause) -> bool:
+    dies = image.case.layout == "threads" and cause.code is CauseCode.DIED
+    return image.dtype == "int32" and max(map(abs, image.extent)) > 2**30 and (says(cause, "narrowing_error") or dies)
 
 
 BUGS = (
@@ -74,16 +78,14 @@ BUGS = (
         other_examples=("9x9@1.11",),
     ),
     KnownBug(
-        Fault(
-            "onnxruntime-cubic-uint8", "cubic loads for integers and then fails to run", raises=_has_no_integer_cubic
-        ),
+        Fault("onnxruntime-cubic-uint8", "cubic loads for integers and then fails to run", fails=_has_no_integer_cubic),
         scopes=(_PLAIN_CUBIC,),
         hits="Integer types without antialias, at any changed size. It raises a type mismatch from inside the kernel.",
         example="1x3:1x1",
         dtype="uint8",
     ),
     KnownBug(
-        Fault("onnxruntime-int8-antialias", "antialias clips int8 as if it were uint8", _clips_as_uint8),
+        Fault("onnxruntime-int8-antialias", "antialias clips int8 as if it were uint8", misbehaves=_clips_as_uint8),
         scopes=(Scope("onnxruntime", ("linear", "cubic"), ">=1.15", {"antialias": (True,)}), _PLAIN_CUBIC),
         hits="int8 at any changed size, with antialias or with cubic and channels last. "
         "Every negative result becomes 0, and overshoot above 127 wraps around.",
@@ -95,8 +97,8 @@ BUGS = (
         Fault(
             "onnxruntime-int32-overflow",
             "a result at the end of int32 overflows",
-            overflows("int32"),
-            raises=_raises_on_overflow,
+            misbehaves=overflows("int32"),
+            fails=_raises_on_overflow,
         ),
         scopes=(Scope("onnxruntime", ("linear", "cubic"), ">=1.15"),),
         hits="int32 results that float32 rounds past the range, or that overshoot it. On x86 the result is the "

@@ -3,30 +3,31 @@
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
-from resizecheck.judge.output import Fault
-from resizecheck.ledger.entry import KnownBug, Scope
-from resizecheck.oracles.axis import Axis
+from resizecheck.base.causes import Cause
+from resizecheck.ledger.entry import KnownBug, Scope, says
+from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
-from resizecheck.oracles.input_image import Trial
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match
-from resizecheck.oracles.prediction import Plan
+from resizecheck.oracles.oracle import Fault
+from resizecheck.oracles.resize_weights import ResizeWeights
 
 _SLIVER = 1e-3
 
 
-def _grows(plan: Plan) -> bool:
+def _grows(weights: ResizeWeights) -> bool:
     """Once either axis grows, AREA uses two taps on both."""
-    return any(axis.span.numerator < axis.span.denominator for axis in plan.axes)
+    return any(axis.span.numerator < axis.span.denominator for axis in weights.axes)
 
 
-def _two_taps(axis: Axis, first: Indices, spill: Floats) -> Axis:
+def _two_taps(axis: AxisWeights, first: Indices, spill: Floats) -> AxisWeights:
     share = np.where(spill > 0, spill % 1, 0)
     index = np.minimum(first[:, None] + np.arange(2), axis.span.source - 1)
     return axis.with_weights(index, np.stack([1 - share, share], axis=1))
 
 
 @remembered(16)
-def _exact_two_taps(axis: Axis) -> Axis:
+def _exact_two_taps(axis: AxisWeights) -> AxisWeights:
     target, numerator, denominator = axis.span[1:4]
     outputs = np.arange(target).astype(object)
     first = outputs * numerator // denominator
@@ -35,7 +36,7 @@ def _exact_two_taps(axis: Axis) -> Axis:
 
 
 @remembered(16)
-def _float_two_taps(axis: Axis) -> Axis:
+def _float_two_taps(axis: AxisWeights) -> AxisWeights:
     """The same rule in OpenCV's own floating point."""
     factor, outputs = axis.span.denominator / axis.span.numerator, np.arange(axis.span.target)
     first = np.floor(outputs * (1 / factor)).astype(np.int64)
@@ -43,20 +44,20 @@ def _float_two_taps(axis: Axis) -> Axis:
     return _two_taps(axis, first, spill.astype(np.float64))
 
 
-def _stops_averaging(plan: Plan, trial: Trial) -> Plan | None:
-    if not _grows(plan) or not any(axis.span.shrinks for axis in plan.axes):
+def _stops_averaging(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    if not _grows(weights) or not any(axis.span.shrinks for axis in weights.axes):
         return None
-    return plan.with_axes(_exact_two_taps(axis) if axis.span.shrinks else axis for axis in plan.axes)
+    return weights.with_axes(_exact_two_taps(axis) if axis.span.shrinks else axis for axis in weights.axes)
 
 
-def _slips_a_pixel(plan: Plan, trial: Trial) -> Plan | None:
+def _slips_a_pixel(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
     # Without the fault above a shrinking axis has more than two taps, and this one does not act on it.
-    if not _grows(plan):
+    if not _grows(weights):
         return None
-    return plan.with_axes(_float_two_taps(axis) if axis.tap_count <= 2 else axis for axis in plan.axes)
+    return weights.with_axes(_float_two_taps(axis) if axis.tap_count <= 2 else axis for axis in weights.axes)
 
 
-def _without_slivers(axis: Axis) -> Axis:
+def _without_slivers(axis: AxisWeights) -> AxisWeights:
     """Decided in OpenCV's own floating point, since a share of exactly a thousandth goes either way."""
     step, taps = 1 / (axis.span.denominator / axis.span.numerator), axis.samples.taps
     start = np.arange(axis.span.target)[:, None] * step
@@ -64,16 +65,17 @@ def _without_slivers(axis: Axis) -> Axis:
     return axis.with_weights(axis.index, np.where(lost, 0, axis.weights)) if lost.any() else axis
 
 
-def _loses_slivers(plan: Plan, trial: Trial) -> Plan | None:
-    return None if _grows(plan) else plan.with_axes(map(_without_slivers, plan.axes))
+def _loses_slivers(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    return None if _grows(weights) else weights.with_axes(map(_without_slivers, weights.axes))
 
 
-def _fails_at_half_size(trial: Trial, message: str) -> bool:
-    return trial.dtype in ("int8", "int32") and set(trial.case.factors) == {0.5} and "func != 0" in message
+def _fails_at_half_size(image: InputImage, cause: Cause) -> bool:
+    return image.dtype in ("int8", "int32") and set(image.case.factors) == {0.5} and says(cause, "func != 0")
 
 
-def _copies_only_sometimes(one: Match, other: Match, trial: Trial) -> bool:
-    return trial.case.scale is not None and one.plan.geometry.copied != other.plan.geometry.copied
+def _copies_only_sometimes(one: Match, other: Match, image: InputImage) -> bool:
+    ours, theirs = one.prediction.weights, other.prediction.weights
+    return image.case.scale is not None and ours.geometry.copied != theirs.geometry.copied
 
 
 BUGS = (
@@ -106,7 +108,7 @@ BUGS = (
         example="1002x4:1001x4",
     ),
     KnownBug(
-        Fault("opencv-linear-exact-half", "LINEAR_EXACT fails at exactly half size", raises=_fails_at_half_size),
+        Fault("opencv-linear-exact-half", "LINEAR_EXACT fails at exactly half size", fails=_fails_at_half_size),
         scopes=(Scope("opencv", ("linear_exact",), ">=4"),),
         hits="int8 and int32, halved on both axes. It hands over to AREA, which does not take those types.",
         example="2x2:1x1",

@@ -1,20 +1,40 @@
 """Known bugs of SciPy, and of scikit-image where it calls SciPy."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from resizecheck.adapters.scipy import POLES
-from resizecheck.judge.output import Fault
+from resizecheck.base.arrays import Mask
 from resizecheck.ledger.entry import KnownBug, Scope
-from resizecheck.oracles.axis import Axis
-from resizecheck.oracles.input_image import Trial
-from resizecheck.oracles.prediction import Plan
+from resizecheck.oracles.axis_weights import AxisWeights
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.misbehaviours import MixesChannels, Tolerated
+from resizecheck.oracles.oracle import Fault
+from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.resize_weights import ResizeWeights
+from resizecheck.reference.sampling import TieChoice
 
 _ORDERS = tuple(f"order{order}" for order in range(6))
 
 
-def _cut_by_rounding(axis: Axis) -> Axis:
+@dataclass(eq=False, kw_only=True)
+class _Blanked(AxisWeights):
+    """Some outputs read nothing. The others keep their open ties."""
+
+    blank: Mask
+
+    @classmethod
+    def of(cls, axis: AxisWeights, blank: Mask) -> AxisWeights:
+        rest: dict[str, Any] = {"rule": axis.rule, "span": axis.span, "samples": axis.samples, "follows_rule": False}
+        return cls(axis.index, axis.weights * ~blank[:, None], axis.least_total, blank=blank, **rest)
+
+    def tie_choices(self, slack: float) -> list[tuple[TieChoice | None, AxisWeights]]:
+        return [(choice, self.of(axis, self.blank) if choice else axis) for choice, axis in super().tie_choices(slack)]
+
+
+def _cut_by_rounding(axis: AxisWeights) -> AxisWeights:
     source, target = axis.span[:2]
     outputs = np.arange(target)
     if axis.rule.grid == "align_corners":
@@ -22,22 +42,22 @@ def _cut_by_rounding(axis: Axis) -> Axis:
     else:
         at = (outputs + 0.5) * (source / target) - 0.5
     outside = ((at < 0) | (at > source - 1)) & axis.weights.any(axis=1)
-    return axis.without(outside) if outside.any() else axis
+    return _Blanked.of(axis, outside) if outside.any() else axis
 
 
-def _last_sample_outside(plan: Plan, trial: Trial) -> Plan | None:
-    return plan.with_axes(map(_cut_by_rounding, plan.axes))
+def _last_sample_outside(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    return weights.with_axes(map(_cut_by_rounding, weights.axes))
 
 
-def _inexact_prefilter(plan: Plan, trial: Trial) -> Plan:
+def _inexact_prefilter(right: Prediction, image: InputImage) -> Prediction:
     # The filter's start value is off by a term of pole ** (2 * n); for scikit-image channels are an axis too.
-    lengths = [length for length in (*plan.case.shape, trial.channels) if length > 1]
-    pole = POLES[plan.convention.kernel]
-    return replace(plan, extra_error=sum(pole ** (2 * length) for length in lengths))
+    lengths = [length for length in (*image.case.shape, image.channels) if length > 1]
+    pole = POLES[right.weights.convention.kernel]
+    return Tolerated(right, sum(pole ** (2 * length) for length in lengths))
 
 
-def _reads_other_channels(plan: Plan, trial: Trial) -> Plan | None:
-    return replace(plan, mixes_channels=True) if trial.holes is not None and trial.channels > 1 else None
+def _reads_other_channels(right: Prediction, image: InputImage) -> Prediction | None:
+    return MixesChannels(right) if image.nonfinite_mask is not None and image.channels > 1 else None
 
 
 BUGS = (
@@ -57,7 +77,7 @@ BUGS = (
         Fault(
             "scipy-reflect-prefilter",
             "the spline prefilter is inexact on short reflected axes",
-            _inexact_prefilter,
+            misbehaves=_inexact_prefilter,
         ),
         scopes=(
             Scope("scipy", _ORDERS[2:], ">=1.6", {"mode": ("reflect", "grid-mirror")}),
@@ -67,7 +87,9 @@ BUGS = (
         example="2x2:5x5",
     ),
     KnownBug(
-        Fault("skimage-nan-channels", "NaN and infinity leak into the other channels", _reads_other_channels),
+        Fault(
+            "skimage-nan-channels", "NaN and infinity leak into the other channels", misbehaves=_reads_other_channels
+        ),
         scopes=(Scope("skimage", _ORDERS[1:], ">=0.19"),),
         hits="Orders above 0 on several channels. The channel axis is interpolated too, and 0 times NaN is NaN.",
         example="1x4:1x9/nonfinite",

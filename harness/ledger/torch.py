@@ -5,12 +5,13 @@ from fractions import Fraction
 import numpy as np
 
 from resizecheck.adapters.interface import Value
-from resizecheck.judge.output import Fault
-from resizecheck.ledger.entry import KnownBug, Scope
-from resizecheck.oracles.axis import Axis, build_axis
-from resizecheck.oracles.input_image import Trial
-from resizecheck.oracles.prediction import Plan
-from resizecheck.reference.grids import Span, positions
+from resizecheck.base.causes import Cause
+from resizecheck.ledger.entry import KnownBug, Scope, says
+from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.oracle import Fault
+from resizecheck.oracles.resize_weights import ResizeWeights
+from resizecheck.reference.grids import Span
 
 _FILTERS = ("bilinear", "bicubic", "lanczos")
 _SCALE_AS_GIVEN = {"recompute_scale_factor": (False,), "align_corners": (False,)}
@@ -18,39 +19,39 @@ _ON_CPU = {"device": ("cpu",)}
 _ANTIALIAS_ON_CPU: dict[str, tuple[Value, ...]] = {"antialias": (True,), "device": ("cpu",)}
 
 
-def _corner_ratio_on_half_grid(axis: Axis) -> Axis:
+def _corner_ratio_on_half_grid(axis: AxisWeights) -> AxisWeights:
     source, target = axis.span[:2]
     span = Span.of(source, target, Fraction(source - 1, target - 1) if target > 1 else Fraction(0))
-    return build_axis(axis.rule._replace(grid="half_pixel", antialias=span.shrinks), span)
+    return axis_weights(axis.rule._replace(grid="half_pixel", antialias=span.shrinks), span)
 
 
-def _mixes_grids(plan: Plan, trial: Trial) -> Plan | None:
-    return plan.with_axes(
-        axis if axis.span.source == axis.span.target else _corner_ratio_on_half_grid(axis) for axis in plan.axes
+def _mixes_grids(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    return weights.with_axes(
+        axis if axis.span.source == axis.span.target else _corner_ratio_on_half_grid(axis) for axis in weights.axes
     )
 
 
-def _without_scale(axis: Axis) -> Axis:
+def _without_scale(axis: AxisWeights) -> AxisWeights:
     source, target = axis.span[:2]
-    ignored = target == source or (axis.rule.kernel[0] == "nearest" and target == 2 * source)
-    return build_axis(axis.rule, span) if ignored and (span := Span.of(source, target)) != axis.span else axis
+    ignored = target == source or (axis.rule.picks and target == 2 * source)
+    return axis_weights(axis.rule, span) if ignored and (span := Span.of(source, target)) != axis.span else axis
 
 
-def _ignores_scale(plan: Plan, trial: Trial) -> Plan | None:
-    return plan.with_axes(map(_without_scale, plan.axes))
+def _ignores_scale(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    return weights.with_axes(map(_without_scale, weights.axes))
 
 
-def _repeats_first_row(plan: Plan, trial: Trial) -> Plan | None:
-    rows, columns = plan.axes
+def _repeats_first_row(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    rows, columns = weights.axes
     if columns.span.target != 1 or rows.span.source == rows.span.target:
         return None
     first = np.zeros(rows.span.target, np.int64)
-    return plan.with_axes([rows.with_weights(rows.index[first], rows.weights[first]), columns])
+    return weights.with_axes([rows.with_weights(rows.index[first], rows.weights[first]), columns])
 
 
-def _snapped(axis: Axis) -> Axis:
+def _snapped(axis: AxisWeights) -> AxisWeights:
     """Outputs whose position float32 rounds up to the next pixel centre take just that pixel."""
-    at = positions(axis.rule.grid, axis.span)
+    at = axis.samples.at
     snaps = np.floor((at.whole + at.phase).astype(np.float32)) > at.whole
     if not snaps.any():
         return axis
@@ -58,13 +59,13 @@ def _snapped(axis: Axis) -> Axis:
     return axis.with_weights(axis.index, np.where(snaps[:, None], next_pixel, axis.weights))
 
 
-def _floors_in_float32(plan: Plan, trial: Trial) -> Plan | None:
-    return plan.with_axes(map(_snapped, plan.axes)) if trial.dtype == "float64" else None
+def _floors_in_float32(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    return weights.with_axes(map(_snapped, weights.axes)) if image.dtype == "float64" else None
 
 
-def _asserts_at_one_pixel(trial: Trial, message: str) -> bool:
-    one_pixel = trial.case.size == (1, 1) if trial.case.size else max(trial.case.rough_size) <= 2
-    return one_pixel and trial.dtype == "uint8" and trial.channels == 3 and "INTERNAL ASSERT FAILED" in message
+def _asserts_at_one_pixel(image: InputImage, cause: Cause) -> bool:
+    one_pixel = image.case.size == (1, 1) if image.case.size else max(image.case.rough_size) <= 2
+    return one_pixel and image.dtype == "uint8" and image.channels == 3 and says(cause, "INTERNAL ASSERT FAILED")
 
 
 BUGS = (
@@ -92,7 +93,7 @@ BUGS = (
         Fault(
             "torch-antialias-width-1",
             "antialias at output width 1 repeats the first row",
-            lambda plan, trial: None if trial.dtype == "uint8" else _repeats_first_row(plan, trial),
+            lambda weights, image: None if image.dtype == "uint8" else _repeats_first_row(weights, image),
         ),
         scopes=(
             Scope("torch", _FILTERS, ">=1.11", _ANTIALIAS_ON_CPU),
@@ -105,8 +106,8 @@ BUGS = (
         Fault(
             "torch-uint8-width-1",
             "uint8 with over 4 channels at output width 1 repeats the first row",
-            lambda plan, trial: (
-                _repeats_first_row(plan, trial) if trial.dtype == "uint8" and trial.channels > 4 else None
+            lambda weights, image: (
+                _repeats_first_row(weights, image) if image.dtype == "uint8" and image.channels > 4 else None
             ),
         ),
         scopes=(Scope("torch", _FILTERS, ">=2.1", _ON_CPU), Scope("torchvision", _FILTERS, ">=0.16", _ON_CPU)),
@@ -130,7 +131,7 @@ BUGS = (
         Fault(
             "torch-nearest-path",
             "nearest settles ties differently on its two code paths",
-            unsteady=lambda one, other, trial: True,
+            unsteady=lambda one, other, image: True,
         ),
         scopes=(
             Scope("torch", ("nearest-exact", "nearest"), ">=1.11", _ON_CPU),
@@ -146,7 +147,7 @@ BUGS = (
         Fault(
             "torch-uint8-1x1",
             "uint8 with 3 channels to 1x1 fails an internal assertion",
-            raises=_asserts_at_one_pixel,
+            fails=_asserts_at_one_pixel,
         ),
         scopes=(
             Scope("torch", _FILTERS, ">=2.1", _ON_CPU),

@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, largest, row_sums
-from resizecheck.cases.dtypes import Limits, integer_limits, unit_roundoff
-from resizecheck.convention import Arithmetic
-from resizecheck.oracles.axis import Axis
+from resizecheck.cases.dtypes import ValueRange, integer_limits, unit_roundoff
+from resizecheck.convention import Arithmetic, KernelName, Rounding
+from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
-from resizecheck.oracles.input_image import Trial
-from resizecheck.oracles.prediction import Plan
-from resizecheck.reference.grids import positions
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.kernels import kernel_named
 
 _POSITION_ROUNDINGS = 4  # the ratio, the product, the half-pixel shift and the distance to a tap
@@ -34,45 +33,41 @@ class Bound(NamedTuple):
 _NONE = Bound(0.0, 0.0)
 
 
-def position_error(axis: Axis, arithmetic: Arithmetic) -> float:
+def position_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
     """The most, in source pixels, by which a computed position can be off."""
     return _POSITION_ROUNDINGS * unit_roundoff(arithmetic.position) * axis.span.source
 
 
-def bound_on(trial: Trial, plan: Plan) -> Bound:
-    convention = plan.convention
-    if plan.only_picks and not (convention.unit_range or convention.premultiplied):
+def bound_on(image: InputImage, weights: ResizeWeights) -> Bound:
+    convention = weights.convention
+    if weights.only_picks and not (convention.unit_range or convention.premultiplied):
         return _NONE
-    bound = bound_for(plan, trial.limits, trial.stored_as(convention))
-    if trial.premultiplies(convention):
+    bound = bound_for(weights, image.limits, image.stored_as(convention))
+    if image.premultiplies(convention):
         # Weighted colours are rounded on the way in. Dividing by alpha on the way out truncates.
-        return Bound(bound.below + plan.gain / 2 + 1, bound.above + plan.gain / 2)
+        return Bound(bound.below + weights.gain / 2 + 1, bound.above + weights.gain / 2)
     return bound
 
 
 @remembered(256)
-def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
+def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bound:
     """The bound for values inside `limits`, with `stored_as` the dtype of the result."""
-    arithmetic, axes, gain = plan.convention.arithmetic, plan.axes, plan.gain
-    if plan.only_picks:
-        slack = (
-            unit_roundoff("float32" if plan.convention.output == "any" else "float64")
-            * _STORED_ROUNDINGS
-            * limits[1]
-            * plan.convention.unit_range
-        )
+    arithmetic, axes, gain = weights.convention.arithmetic, weights.axes, weights.gain
+    if weights.only_picks:
+        precision = unit_roundoff("float32" if weights.convention.output == "any" else "float64")
+        slack = precision * _STORED_ROUNDINGS * limits[1] if weights.convention.unit_range else 0.0
         return Bound(slack, slack)
 
-    low, high = min(limits[0], plan.fill), max(limits[1], plan.fill)
+    low, high = min(limits[0], weights.fill), max(limits[1], weights.fill)
     peak, extent = max(-low, high), high - low
-    error = (plan.extra_error + arithmetic.cut_tail) * extent * gain
+    error = arithmetic.cut_tail * extent * gain
     for axis in axes:
         of_peak, of_extent = _axis_error(axis, arithmetic)
         error += (of_peak * peak + of_extent * extent) * gain / axis.gain
-    blurs = [each.tap_count for each in plan.smoothing if each]
+    blurs = [each.tap_count for each in weights.smoothing if each]
     summed = sum(blurs) + (prod([axis.tap_count for axis in axes]) if arithmetic.single_pass else 0)
     error += summed * unit_roundoff(arithmetic.accumulator) * gain * peak
-    truncations = arithmetic.smooths_integers * len(blurs)
+    truncations = len(blurs) if arithmetic.smooths_integers else 0
     below, above = truncations * (gain + 1) / 2, truncations * (gain - 1) / 2
     if truncations and low < 0:
         below = above = truncations * gain
@@ -97,29 +92,29 @@ def bound_for(plan: Plan, limits: Limits, stored_as: str) -> Bound:
     return Bound(below + error, above + error)
 
 
-def _rounding(how: str, lowest: float) -> tuple[float, float]:
+def _rounding(how: Rounding, lowest: float) -> tuple[float, float]:
     """The most that it takes off and adds. Truncation goes toward zero, so upward for a negative value."""
     return (1.0, 1.0) if how == "truncate" and lowest < 0 else _ROUNDING[how]
 
 
 @remembered(512)
-def _axis_error(axis: Axis, arithmetic: Arithmetic) -> tuple[float, float]:
+def _axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[float, float]:
     """One pass's error, as a share of the largest value and as a share of the value range."""
     name = axis.rule.kernel[0]
     if name == "nearest":
         return 0.0, 0.0
-    width, slope, table = 1.0, 2.0 * (name == "area") / axis.least_total, 0.0
+    width, slope, table = 1.0, 2.0 / axis.least_total if name == "area" else 0.0, 0.0
     if axis.samples.distance is not None:
         kernel = kernel_named(*axis.rule.kernel)
-        width = 2 * min(kernel.reach, 5)  # beyond that a spline's weights are too small to count
+        width = 2 * min(kernel.radius, 5)  # beyond that a spline's weights are too small to count
         # Widening by s puts up to ceil(s) taps where there was one, each with 1 / s of the slope.
-        slope = kernel.steepness * ceil(axis.samples.stretch) / axis.samples.stretch / axis.least_total
+        slope = _steepness(*axis.rule.kernel) * ceil(axis.samples.stretch) / axis.samples.stretch / axis.least_total
         table = _table_error(axis, arithmetic.table_steps) if arithmetic.table_steps else 0.0
     shift = position_error(axis, arithmetic)
     if arithmetic.phase_steps and arithmetic.phase_truncated:
         shift += 1 / arithmetic.phase_steps
     elif arithmetic.phase_steps:
-        shift += largest(_off_grid(positions(axis.rule.grid, axis.span).phase, arithmetic.phase_steps))
+        shift += largest(_off_grid(axis.samples.at.phase, arithmetic.phase_steps))
     roundings = axis.tap_count + _WEIGHT_ROUNDINGS * width
     of_peak = roundings * unit_roundoff(arithmetic.accumulator) * axis.gain + _fixed_point_error(axis, arithmetic)
     if arithmetic.constants != "float64":
@@ -128,7 +123,18 @@ def _axis_error(axis: Axis, arithmetic: Arithmetic) -> tuple[float, float]:
     return of_peak, (shift * slope + table) * (1 + axis.gain) / 2
 
 
-def _fixed_point_error(axis: Axis, arithmetic: Arithmetic) -> float:
+@cache
+def _steepness(name: KernelName, cubic_coeff_a: float) -> float:
+    """The kernel's largest sum of absolute slopes over one-pixel-apart taps, steps aside."""
+    kernel = kernel_named(name, cubic_coeff_a)
+    pixels, per_pixel = int(kernel.radius) + 1, 256
+    points = np.arange(-pixels * per_pixel, pixels * per_pixel + 1) / per_pixel
+    values = kernel.shape(np.minimum(np.abs(points), kernel.radius))
+    slopes = np.abs(np.diff(values)).reshape(-1, per_pixel) * per_pixel
+    return float(slopes.max(axis=1).sum())
+
+
+def _fixed_point_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
     """What rounding these very weights costs: nothing where they are representable."""
     bits = arithmetic.weight_bits
     if arithmetic.weight_word:
@@ -138,19 +144,19 @@ def _fixed_point_error(axis: Axis, arithmetic: Arithmetic) -> float:
     return largest(row_sums(_off_grid(axis.weights, 2**bits))) if bits else 0.0
 
 
-def _table_error(axis: Axis, steps: int) -> float:
+def _table_error(axis: AxisWeights, steps: int) -> float:
     """What interpolating these very weights from a table costs. Past its end the table falls to 0."""
     assert axis.samples.distance is not None
     kernel, distance = kernel_named(*axis.rule.kernel), np.abs(axis.samples.distance)
     knots, entries = _table(axis.rule.kernel, steps)
     # A tap within rounding of a cut is settled as a tie, so here it counts as inside.
-    inside = np.where(distance < kernel.reach + 1e-9, np.minimum(distance, kernel.reach), distance)
+    inside = np.where(distance < kernel.radius + 1e-9, np.minimum(distance, kernel.radius), distance)
     error = np.abs(np.interp(distance, knots, entries) - kernel(inside))
     return largest(row_sums(error)) / axis.least_total
 
 
 @cache
-def _table(kernel: tuple[str, float], steps: int) -> tuple[Floats, Floats]:
+def _table(kernel: tuple[KernelName, float], steps: int) -> tuple[Floats, Floats]:
     shape = kernel_named(*kernel)
     knots = np.arange(int(shape.radius * steps) + 2) / steps
     return knots, shape(knots)

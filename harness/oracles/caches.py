@@ -1,4 +1,4 @@
-"""The engine's caches. They count entries, and the entries of a long axis are large, so those have to be let go."""
+"""The oracles' caches. They count entries, and the entries of a long axis are large, so those have to be let go."""
 
 from collections.abc import Callable
 from functools import lru_cache

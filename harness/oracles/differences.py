@@ -1,4 +1,4 @@
-"""How far apart two arrays are. A sweep spends more time here than in any other part of the engine."""
+"""How far apart two arrays are. A sweep spends more time here than in any other module of ours."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

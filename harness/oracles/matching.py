@@ -1,99 +1,121 @@
-"""Whether a plan explains an output, allowing for rounding and for the choices that it leaves open."""
+"""Whether a prediction explains an output, allowing for rounding and for the choices that it leaves open."""
 
-from functools import reduce
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import product
-from operator import or_
-from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Mask, largest
+from resizecheck.base.arrays import Floats, Image, Mask, largest
+from resizecheck.base.causes import NEAR_TIE, NO_CAUSE, ROUNDING, TIE, Cause
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import integer_limits, numpy_dtype, unit_roundoff
-from resizecheck.oracles.bounds import Bound, bound_on, position_error
+from resizecheck.oracles import nonfinite
+from resizecheck.oracles.axis_weights import AxisWeights
+from resizecheck.oracles.bounds import Bound, position_error
 from resizecheck.oracles.differences import Difference, measure
-from resizecheck.oracles.input_image import Route, Trial
-from resizecheck.oracles.prediction import Plan
-from resizecheck.reference.sampling import Lean
+from resizecheck.oracles.expected_values import Clipping
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.prediction import Fits, Prediction, anywhere
+from resizecheck.oracles.resize_weights import ResizeWeights
 
 _REFERENCE_ERROR = 1e-13  # of the largest value: what float64 itself can be off by
+_EXACT, _ROUNDING = (Verdict.EXACT, NO_CAUSE), (Verdict.ROUNDING, ROUNDING)
+_TIE, _NEAR_TIE = (Verdict.TIE, TIE), (Verdict.ROUNDING, NEAR_TIE)
 
 
-class Match(NamedTuple):
-    verdict: str
+@dataclass(slots=True)
+class Match:
+    """A prediction that explains an output."""
+
+    verdict: Verdict
     """exact, rounding or tie."""
-    plan: Plan
-    route: Route
+    cause: Cause
+    prediction: Prediction
+    clipping: Clipping
     bound: Bound
+    values: Floats
+    """The output's, as they were held against the prediction."""
     expected: Floats
     """The reference, with every open choice settled the default way."""
     difference: Difference
-    near_tie: bool = False
+    is_literal: bool = True
+    """The difference is that of the values as they are, so that 0 means equal."""
+    known: tuple[str, ...] = ()
+    """The keys of the known faults that are part of the prediction."""
 
 
-def match(trial: Trial, plan: Plan, actual: Floats) -> Match | None:
-    bound, routes = bound_on(trial, plan), trial.routes(plan)
-    if not plan.only_picks or plan.reads_fill:  # two filters seldom share both their values and their bound
-        return _match(trial, plan, actual, bound, routes)
-    key = (id(actual), plan.axes, plan.reading, bound, plan.convention.arithmetic.position)
-    if (earlier := trial.matches.get(key)) is None:
+def match_output(image: InputImage, prediction: Prediction, output: Image, values: Floats) -> Match | None:
+    """`values` are the output's, in the units of the input."""
+    found = match(image, prediction, nonfinite.excused(image, prediction, values) if image.case.values else values)
+    if found and image.dtype == "int64" == output.dtype and prediction.weights.only_picks:
+        # float64 has found the right pixels, and cannot tell whether their low bits came through.
+        ends = (image.pixels.min(), image.pixels.max(), int(prediction.weights.fill))
+        return found if (np.isin(output, prediction.input_of(image).pixels) | np.isin(output, ends)).all() else None
+    return found
+
+
+def match(image: InputImage, prediction: Prediction, actual: Floats) -> Match | None:
+    weights, bound, clippings = prediction.weights, prediction.bound(image), prediction.clippings(image)
+    # Resizers that pick pixels often give the same output. Two filters seldom share both values and bound.
+    if not weights.only_picks or weights.reads_fill or type(prediction) is not Prediction:
+        return _match(image, prediction, actual, bound, clippings)
+    key = (id(actual), weights.axes, weights.extras, bound, weights.convention.arithmetic.position)
+    if (earlier := image.shared.matches.get(key)) is None:
         # The values are kept beside the match, so that no other array can get their id.
-        earlier = trial.matches[key] = _match(trial, plan, actual, bound, routes), actual
-    found: Match | None = earlier[0]
-    return found and Match(found.verdict, plan, routes[0], *found[3:])
+        earlier = image.shared.matches[key] = _match(image, prediction, actual, bound, clippings), actual
+    same: Match | None = earlier[0]
+    return same and Match(
+        same.verdict, same.cause, prediction, clippings[0], bound, actual, same.expected, same.difference
+    )
 
 
-def _match(trial: Trial, plan: Plan, actual: Floats, bound: Bound, routes: list[Route]) -> Match | None:
-    for route in routes:
-        expected = trial.reference(plan, route)
-        seen = _unwrapped(trial, plan, route, actual, bound) if plan.overflows else actual
+def _match(
+    image: InputImage, prediction: Prediction, actual: Floats, bound: Bound, clippings: list[Clipping]
+) -> Match | None:
+    weights = prediction.weights
+    for clipping in clippings:
+        expected, seen = prediction.values(image, clipping), prediction.normalised(image, clipping, actual, bound)
         difference = measure(seen, expected)
-        if difference.largest <= min(bound) or (
-            difference.largest <= bound.widest and _within(seen, expected, bound).all()
-        ):
-            exact = not difference.largest or _is_exact(trial, seen, expected, difference.largest, plan)
-            return Match("exact" if exact else "rounding", plan, route, bound, expected, difference)
-    for near_tie, route in product(_open_choices(plan), routes):
-        fits = _leaning_fits(trial, plan, actual, route, near_tie)
-        if fits and _anywhere(fits).all() and (plan.may_drop_pixels or not _drops_a_pixel(plan, fits)):
-            expected = trial.reference(plan, route)
-            verdict = "rounding" if near_tie else "tie"
-            return Match(verdict, plan, route, bound, expected, measure(actual, expected), near_tie)
+        gap = difference.largest
+        if gap <= min(bound) or (gap <= bound.widest and _within(seen, expected, bound).all()):
+            verdict, cause = _EXACT if not gap or _is_exact(image, seen, expected, gap, weights) else _ROUNDING
+            return Match(verdict, cause, prediction, clipping, bound, actual, expected, difference, seen is actual)
+    for (outcome, slacks), clipping in product(_open_choices(weights), clippings):
+        fits = _fits_of_choices(image, prediction, actual, clipping, slacks)
+        if fits and anywhere(fits).all() and prediction.allows(fits):
+            expected = prediction.values(image, clipping)
+            return Match(*outcome, prediction, clipping, bound, actual, expected, measure(actual, expected))
     return None
 
 
-def _open_choices(plan: Plan) -> list[bool]:
-    """The values of `near_ties` that have something to settle, and something new."""
-    arithmetic = plan.convention.arithmetic
-    on_a_line = any(axis.least_margin == 0 for axis in plan.axes)
-    near_a_line = any(axis.comes_near(position_error(axis, arithmetic)) for axis in plan.axes)
-    return [False] * on_a_line + [True] * near_a_line
+def _open_choices(weights: ResizeWeights) -> Iterator[tuple[tuple[Verdict, Cause], list[float]]]:
+    """Exact ties, then positions near one, if there are any: the verdict, and how near on each axis."""
+    if any(axis.least_margin == 0 for axis in weights.axes):
+        yield _TIE, [0.0] * len(weights.axes)
+    slacks = _position_errors(weights)
+    if any(map(AxisWeights.comes_near, weights.axes, slacks)):
+        yield _NEAR_TIE, slacks
 
 
-def fits_route(trial: Trial, found: Match, actual: Floats, route: Route) -> bool:
-    seen = _unwrapped(trial, found.plan, route, actual, found.bound)
-    return bool(_within(seen, trial.reference(found.plan, route), found.bound).all())
+def _position_errors(weights: ResizeWeights) -> list[float]:
+    return [position_error(axis, weights.convention.arithmetic) for axis in weights.axes]
 
 
-def unexplained(trial: Trial, plan: Plan, actual: Floats) -> tuple[Mask, Floats]:
-    """The pixels that no legitimate choice explains, and the reference of the route that leaves fewest."""
-    bound, attempts = bound_on(trial, plan), []
-    for route in trial.routes(plan):
-        expected = trial.reference(plan, route)
-        fits = _leaning_fits(trial, plan, actual, route, near_ties=True)
-        attempts.append((~(_anywhere(fits) if fits else _within(actual, expected, bound)), expected))
+def fits_with(image: InputImage, found: Match, actual: Floats, clipping: Clipping) -> bool:
+    """Whether these values are inside the match's bound, under this clipping and with no tie left open."""
+    seen = found.prediction.normalised(image, clipping, actual, found.bound)
+    return bool(_within(seen, found.prediction.values(image, clipping), found.bound).all())
+
+
+def unexplained(image: InputImage, prediction: Prediction, actual: Floats) -> tuple[Mask, Floats]:
+    """The pixels that no legitimate choice explains, and the reference under the clipping that leaves fewest."""
+    bound, attempts = prediction.bound(image), []
+    for clipping in prediction.clippings(image):
+        expected = prediction.values(image, clipping)
+        fits = _fits_of_choices(image, prediction, actual, clipping, _position_errors(prediction.weights))
+        attempts.append((~(anywhere(fits) if fits else _within(actual, expected, bound)), expected))
     return min(attempts, key=lambda attempt: int(attempt[0].sum()))
-
-
-def _unwrapped(trial: Trial, plan: Plan, route: Route, actual: Floats, bound: Bound) -> Floats:
-    """Under an overflow fault, the output with each value that the fault predicts put back at the range's end."""
-    if not plan.overflows:
-        return actual
-    (low, high), unclipped = trial.limits, trial.reference(plan, Route(route.first_pass))
-    for end, turn in ((high, high - low + 1), (low, low - high - 1)):
-        wrapped = np.abs(actual + turn - unclipped) <= bound.widest
-        lowest = (actual == low) & (unclipped + bound.widest >= high) & (high >= 2**31 - 1)
-        actual = np.where(wrapped | lowest, end, actual)
-    return actual
 
 
 def _within(actual: Floats, expected: Floats, bound: Bound) -> Mask:
@@ -104,9 +126,9 @@ def _within(actual: Floats, expected: Floats, bound: Bound) -> Mask:
     return inside
 
 
-def _is_exact(trial: Trial, actual: Floats, expected: Floats, widest: float, plan: Plan) -> bool:
-    stored_as, peak = trial.stored_as(plan.convention), max(-trial.limits[0], trial.limits[1])
-    noise = 0.0 if trial.image.itemsize == 8 else _REFERENCE_ERROR * peak
+def _is_exact(image: InputImage, actual: Floats, expected: Floats, widest: float, weights: ResizeWeights) -> bool:
+    stored_as, peak = image.stored_as(weights.convention), max(-image.limits[0], image.limits[1])
+    noise = 0.0 if image.pixels.itemsize == 8 else _REFERENCE_ERROR * peak
     if widest <= noise:
         return True
     if integer_limits(stored_as):
@@ -116,37 +138,19 @@ def _is_exact(trial: Trial, actual: Floats, expected: Floats, widest: float, pla
     return largest(np.abs(actual - expected.astype(numpy_dtype(stored_as)))) <= noise
 
 
-Fits = dict[tuple[Lean | None, ...], Mask]
-
-
-def _leaning_fits(trial: Trial, plan: Plan, actual: Floats, route: Route, near_ties: bool) -> Fits:
-    """The pixels that each way of settling the ties explains; empty if there are none to settle."""
-    slacks = {axis: position_error(axis, plan.convention.arithmetic) * near_ties for axis in plan.axes}
-    if all(axis.least_margin > slack for axis, slack in slacks.items()):
+def _fits_of_choices(
+    image: InputImage, prediction: Prediction, actual: Floats, clipping: Clipping, slacks: list[float]
+) -> Fits:
+    """Empty if there is no tie to settle."""
+    weights = prediction.weights
+    if all(axis.least_margin > slack for axis, slack in zip(weights.axes, slacks, strict=True)):
         return {}
-    bound, fits = bound_on(trial, plan), {}
-    # A NaN that is accounted for has been given the default choice's value, and fits any other choice too.
-    excused = None if trial.holes is None or plan.only_picks else actual == trial.reference(plan, route)
-    for choice in product(*(axis.leanings(slacks[axis]) for axis in plan.axes)):
-        leans, axes = zip(*choice, strict=True)
-        expected = trial.reference(plan, route, axes)
-        fits[leans] = _within(actual if excused is None else np.where(excused, expected, actual), expected, bound)
+    bound, fits, excused = prediction.bound(image), {}, None
+    if image.nonfinite_mask is not None and not weights.only_picks:
+        # A NaN that is accounted for has been given the default choice's value, and fits any other choice too.
+        excused = actual == prediction.values(image, clipping)
+    for settled in product(*(axis.tie_choices(slack) for axis, slack in zip(weights.axes, slacks, strict=True))):
+        choices, axes = zip(*settled, strict=True)
+        expected = prediction.values(image, clipping, axes)
+        fits[choices] = _within(actual if excused is None else np.where(excused, expected, actual), expected, bound)
     return fits
-
-
-def _anywhere(fits: Fits) -> Mask:
-    return reduce(or_, fits.values())
-
-
-def _drops_a_pixel(plan: Plan, fits: Fits) -> bool:
-    """Whether two neighbouring outputs both have to leave out the source pixel between them."""
-    for number, axis in enumerate(plan.axes):
-        leans = {key: lean for key in fits if (lean := key[number]) is not None}
-        if axis.tiles and leans:
-            keeps_left = _anywhere({key: fits[key] for key, lean in leans.items() if lean.left})
-            keeps_right = _anywhere({key: fits[key] for key, lean in leans.items() if lean.right})
-            others = tuple(each for each in range(len(plan.axes)) if each != number)
-            left, right = (np.asarray(keeps.all(axis=others)) for keeps in (keeps_left, keeps_right))
-            if (~right[:-1] & ~left[1:]).any():
-                return True
-    return False

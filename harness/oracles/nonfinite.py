@@ -11,65 +11,60 @@ from operator import add
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Mask, planar
-from resizecheck.oracles.axis import Axis
-from resizecheck.oracles.bounds import bound_on
-from resizecheck.oracles.input_image import Trial, with_stand_ins
-from resizecheck.oracles.prediction import Plan
+from resizecheck.oracles.axis_weights import AxisWeights
+from resizecheck.oracles.input_image import InputImage, with_stand_ins
+from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.grids import positions
 from resizecheck.reference.kernels import kernel_named
-from resizecheck.reference.smoothing import after_smoothing
-
-ZERO_WEIGHT = "NaN or infinity also spreads through taps of weight 0 at the ends of the kernel's window"
-TOO_FAR = "NaN or infinity spreads beyond the kernel's reach"
-WRONG_KIND = "an infinity of the wrong sign, or in place of NaN"
-LOST = "NaN or infinity of the input is lost"
 
 _FOLDING = ("mirror", "reflect", "wrap", "cutoff")
 _SURE = 0.05  # a weight that no rounding takes away
 _FLOAT16_MAX = 65504.0
 
 
-def excused(trial: Trial, plan: Plan, actual: Floats) -> Floats:
-    """The output without the NaN and infinities that the plan accounts for."""
-    if trial.holes is not None and plan.only_picks:
+def excused(image: InputImage, prediction: Prediction, actual: Floats) -> Floats:
+    """The output without the NaN and infinities that the prediction accounts for."""
+    weights = prediction.weights
+    if image.nonfinite_mask is not None and weights.only_picks:
         return with_stand_ins(actual)
-    expected = trial.reference(plan, trial.routes(plan)[0])
-    if trial.holes is not None:
-        accounted = np.isnan(actual) | _may_be_infinite(trial, plan, actual)
-        return np.where(accounted & _spread(trial.holes, plan, _in_window), expected, actual)
-    if trial.stored_as(plan.convention) != "float16":
+    expected = prediction.plainest_values(image)
+    if image.nonfinite_mask is not None:
+        accounted = np.isnan(actual) | _may_be_infinite(image, weights, actual)
+        return np.where(accounted & _spread(image, prediction, _in_window), expected, actual)
+    if image.stored_as(weights.convention) != "float16":
         return actual
-    beyond = np.abs(expected) + bound_on(trial, plan).widest > _FLOAT16_MAX
+    beyond = np.abs(expected) + prediction.bound(image).widest > _FLOAT16_MAX
     return np.where(beyond & (actual == np.inf * np.sign(expected)), expected, actual)
 
 
-def _may_be_infinite(trial: Trial, plan: Plan, actual: Floats) -> Mask:
+def _may_be_infinite(image: InputImage, weights: ResizeWeights, actual: Floats) -> Mask:
     """An infinity cannot come of a NaN, and has the sign of the input's times that of its weight."""
     infinite = np.isinf(actual)
     if (
         not infinite.any()
-        or any(axis.least_margin == 0 for axis in plan.axes)
-        or plan.convention.kernel.startswith("spline")
+        or any(axis.least_margin == 0 for axis in weights.axes)
+        or weights.convention.kernel.startswith("spline")
     ):
         return infinite
-    given = planar(trial.image)
+    given = planar(image.pixels)
     marks = np.concatenate([np.isnan(given), np.sign(np.where(np.isinf(given), given, 0))])
-    for place, (axis, smoothing) in enumerate(zip(plan.axes, plan.smoothing, strict=True), -len(plan.axes)):
-        marks = after_smoothing(axis, smoothing).along(marks, place)
+    for place, axis in enumerate(weights.smoothed_axes, -len(weights.axes)):
+        marks = axis.along(marks, place)
     of_nan, signed = np.split(marks, 2)
     possible: Mask = infinite & (np.abs(of_nan) < _SURE) & (signed * np.sign(actual) > -_SURE)
     return possible
 
 
-def weighted(trial: Trial, plan: Plan) -> Mask:
+def weighted(image: InputImage, prediction: Prediction) -> Mask:
     """The outputs in which a NaN or infinity of the input has any weight."""
-    assert trial.holes is not None
-    return _spread(trial.holes, plan, _with_weight)
+    return _spread(image, prediction, _with_weight)
 
 
-def _spread(holes: Mask, plan: Plan, through: Callable[[Axis, Floats, int], Floats]) -> Mask:
-    reached = (holes.any(axis=0, keepdims=True) | holes if plan.mixes_channels else holes).astype(np.float64)
-    for place, (axis, smoothing) in enumerate(zip(plan.axes, plan.smoothing, strict=True), -len(plan.axes)):
+def _spread(image: InputImage, prediction: Prediction, through: Callable[[AxisWeights, Floats, int], Floats]) -> Mask:
+    assert image.nonfinite_mask is not None
+    weights, reached = prediction.weights, prediction.nonfinite_sources(image.nonfinite_mask).astype(np.float64)
+    for place, (axis, smoothing) in enumerate(zip(weights.axes, weights.smoothing, strict=True), -len(weights.axes)):
         if axis.rule.kernel[0].startswith("spline"):  # its prefilter runs along the whole line
             reached = reached.max(axis=place, keepdims=True).repeat(axis.span.target, place)
         else:
@@ -77,20 +72,20 @@ def _spread(holes: Mask, plan: Plan, through: Callable[[Axis, Floats, int], Floa
     return reached > 0
 
 
-def _with_weight(axis: Axis, reached: Floats, place: int) -> Floats:
+def _with_weight(axis: AxisWeights, reached: Floats, place: int) -> Floats:
     return axis.with_weights(axis.index, (np.abs(axis.weights) > 1e-12).astype(np.float64)).along(reached, place)
 
 
-def _in_window(axis: Axis, reached: Floats, place: int) -> Floats:
+def _in_window(axis: AxisWeights, reached: Floats, place: int) -> Floats:
     """What code with a fixed number of taps may read, since 0 times NaN is NaN."""
-    name, samples, span = axis.rule.kernel[0], axis.samples, axis.span
-    if name == "nearest":
-        leaned = [each for _, each in axis.leanings(0.0)]
-        return reduce(add, (_with_weight(each, reached, place) for each in leaned))
+    samples, span = axis.samples, axis.span
+    if axis.rule.picks:
+        settled = [each for _, each in axis.tie_choices(0.0)]
+        return reduce(add, (_with_weight(each, reached, place) for each in settled))
     at = positions(axis.rule.grid, span)
     centres, radius = at.whole + at.phase, float(span.step + 1) / 2
     if samples.distance is not None:
-        radius = kernel_named(*axis.rule.kernel).reach * samples.stretch
+        radius = kernel_named(*axis.rule.kernel).radius * samples.stretch
     # Its window holds the kernel, may stand out on either side, and at a border is pushed inside.
     width = 2 * np.ceil(radius)
     first, last = np.floor(centres + radius - 1e-9) - width, np.ceil(centres - radius + 1e-9) + width

@@ -6,25 +6,34 @@ depend on what these fields mean, so they may be added to but never changed.
 
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
+from resizecheck.base.causes import NO_CAUSE, Cause, Detail
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import integer_limits, numpy_dtype
 from resizecheck.convention import Convention
-from resizecheck.judge.output import Expectation, Judgement, Side, faulty_plans, known_judgement
+from resizecheck.judge.judgement import JudgedOutput, Judgement, known_judgement
 from resizecheck.ledger import LEDGER
-from resizecheck.oracles.axis import Axis
-from resizecheck.oracles.bounds import bound_on
+from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.differences import Difference, measure
-from resizecheck.oracles.input_image import Route, Trial
-from resizecheck.oracles.matching import Match, fits_route
-from resizecheck.oracles.prediction import Plan, plan_for
+from resizecheck.oracles.expected_values import Clipping, FirstPass
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.known_bugs import KnownBugOracle, with_faults
+from resizecheck.oracles.matching import Match, fits_with
+from resizecheck.oracles.named_convention import ConventionOracle
+from resizecheck.oracles.prediction import Prediction
 
 _OPEN_WITHIN = 2.0**-22  # times the length: how near a dividing line a position has to be for its pick to be recorded
 _FAULTS = {bug.fault.key: bug.fault for bug in LEDGER}
-_UNEXPLAINED = "an output that fits no convention"
+_FAILURES = {
+    Verdict.EXACT: NO_CAUSE,
+    Verdict.BUG: Cause(Detail.PINNED_MISSHAPEN),
+    Verdict.UNSUPPORTED: Cause(Detail.PINNED_UNSUPPORTED),
+    Verdict.ERROR: Cause(Detail.PINNED_ERROR),
+}
 
 
 class Behaviour(NamedTuple):
@@ -45,73 +54,80 @@ class Behaviour(NamedTuple):
     column_ties: str = ""
 
 
-def record(trial: Trial, side: Side, digest: int) -> Behaviour:
+def unknown_keys(known: str) -> list[str]:
+    """Those of a behaviour's keys that the ledger does not have."""
+    return [key for key in known.split("+") if key and key not in _FAULTS]
+
+
+def record(image: InputImage, side: JudgedOutput, digest: int) -> Behaviour:
     known = "+".join(side.judgement.known)
     if side.values is None:
-        return Behaviour(failure=side.judgement.verdict, known=known, digest=f"{digest:x}")
-    size = "x".join(map(str, side.values.shape[1:])) if trial.case.scale else ""
-    plain = Behaviour(dtype="" if side.dtype == trial.dtype else side.dtype, size=size)
-    if side.match is not None:
-        found, plan = side.match, side.match.plan
-        route = _closest_route(trial, found, side.values)
-        ties = _ties_taken(trial, plan, route, side.values) if found.difference.largest else ("", "")
-        if not any(ties) or fits_route(trial, found._replace(plan=_settled(plan, *ties)), side.values, route):
-            return plain._replace(known=known, first_pass=route.first_pass or "", row_ties=ties[0], column_ties=ties[1])
+        return Behaviour(failure=side.judgement.verdict.value, known=known, digest=f"{digest:x}")
+    size = "x".join(map(str, side.values.shape[1:])) if image.case.scale else ""
+    plain = Behaviour(dtype="" if side.dtype == image.dtype else side.dtype, size=size)
+    if found := side.match:
+        clipping = _closest_clipping(image, found, side.values)
+        rows, columns = _ties_taken(image, found, clipping, side.values) if found.difference.largest else ("", "")
+        if not (rows or columns) or fits_with(
+            image, replace(found, prediction=_settled(found.prediction, rows, columns)), side.values, clipping
+        ):
+            return plain._replace(known=known, first_pass=clipping.first_pass or "", row_ties=rows, column_ties=columns)
     return plain._replace(digest=f"{digest:x}")
 
 
-def rebuild(trial: Trial, convention: Convention, behaviour: Behaviour) -> Side:
-    """The recorded side. Its values are the reference, rounded to its dtype; zeros if nothing explained it."""
-    faults = tuple(_FAULTS[key] for key in behaviour.known.split("+") if key in _FAULTS)
-    expectation, dtype = Expectation(convention, faults), behaviour.dtype or trial.dtype
+def rebuild(image: InputImage, convention: Convention, behaviour: Behaviour) -> JudgedOutput:
+    """The recorded output. Its values are the reference, rounded to its dtype; zeros if nothing explains it."""
+    keys, unknown = behaviour.known.split("+"), unknown_keys(behaviour.known)
+    oracle = KnownBugOracle(ConventionOracle(convention), tuple(_FAULTS[key] for key in keys if key in _FAULTS))
+    dtype, lost = behaviour.dtype or image.dtype, Cause(Detail.UNKNOWN_LEDGER_KEY, (", ".join(unknown),))
     if behaviour.failure:
-        causes = {"error": "it raised, hung or died", "unsupported": "it did not take this input", "exact": ""}
-        judgement = Judgement(behaviour.failure, causes.get(behaviour.failure, "no image of the right shape"))
-        return Side(expectation, known_judgement(behaviour.failure, faults) if faults else judgement)
-    size = tuple(map(int, behaviour.size.split("x"))) if behaviour.size else trial.case.rough_size
-    plan: Plan | None = plan_for(convention, trial.case, size)
-    if plan and faults:
-        plan = dict(faulty_plans(trial, plan, faults)).get(faults)
-    if plan is None or behaviour.digest:
-        return Side(expectation, Judgement("bug", _UNEXPLAINED), np.zeros((trial.channels, *size)), dtype=dtype)
+        verdict = Verdict(behaviour.failure)
+        failure = Judgement(verdict, lost if unknown else _FAILURES[verdict])
+        return JudgedOutput(oracle, known_judgement(verdict, oracle, keys) if oracle.faults else failure)
+    size = tuple(map(int, behaviour.size.split("x"))) if behaviour.size else image.case.rough_size
+    prediction = with_faults(image, oracle.predict(image.case, size), oracle.faults)
+    if prediction is None or behaviour.digest or unknown:
+        judgement = Judgement(Verdict.BUG, lost if unknown else Cause(Detail.PINNED_UNFITTED))
+        return JudgedOutput(oracle, judgement, np.zeros((image.channels, *size)), dtype=dtype)
 
-    plan = _settled(plan, behaviour.row_ties, behaviour.column_ties)
-    route = Route(behaviour.first_pass or None, trial.routes(plan)[0].final)
-    stored_as, reference = trial.stored_as(convention), trial.reference(plan, route)
-    if trial.holes is not None or trial.premultiplies(convention):  # it is judged in other units than it is stored in
-        values = reference.copy()
+    prediction = _settled(prediction, behaviour.row_ties, behaviour.column_ties)
+    clipping = Clipping(cast(FirstPass, behaviour.first_pass) or None, prediction.clippings(image)[0].final)
+    stored_as, reference = image.stored_as(convention), prediction.values(image, clipping)
+    if image.nonfinite_mask is not None or image.premultiplies(convention):
+        values = reference.copy()  # it is judged in other units than it is stored in
     elif integer_limits(stored_as):
         values = np.floor(reference + 0.5)
     else:
         values = reference.astype(numpy_dtype(stored_as)).astype(np.float64)
-    verdict = "tie" if behaviour.row_ties or behaviour.column_ties else "rounding"
-    found = Match(verdict, plan, route, bound_on(trial, plan), reference, Difference(largest=np.inf))
-    return Side(expectation, known_judgement("bug", faults) if faults else Judgement(verdict), values, found, dtype)
+    verdict = Verdict.TIE if behaviour.row_ties or behaviour.column_ties else Verdict.ROUNDING
+    found = Match(
+        verdict, NO_CAUSE, prediction, clipping, prediction.bound(image), values, reference, Difference(np.inf)
+    )
+    judgement = known_judgement(Verdict.BUG, oracle, keys) if oracle.faults else Judgement(verdict)
+    return JudgedOutput(oracle, judgement, values, found, dtype)
 
 
-def _closest_route(trial: Trial, found: Match, values: Floats) -> Route:
+def _closest_clipping(image: InputImage, found: Match, values: Floats) -> Clipping:
     """Not merely one that fits: the closest still fits when another processor rounds otherwise."""
-    routes = trial.routes(found.plan)
-    fitting = [
-        route for route in routes[1:] + routes[:1] if len(routes) > 1 and fits_route(trial, found, values, route)
-    ]
-    errors = {route: round(measure(values, trial.reference(found.plan, route)).absolute, 6) for route in fitting}
-    return min(errors, key=errors.__getitem__, default=found.route)
+    plainest, *others = found.prediction.clippings(image)
+    fitting = [each for each in (*others, plainest) if others and fits_with(image, found, values, each)]
+    errors = {each: round(measure(values, found.prediction.values(image, each)).absolute, 6) for each in fitting}
+    return min(errors, key=errors.__getitem__, default=found.clipping)
 
 
-def _choices(axis: Axis) -> tuple[Indices, list[Axis]]:
+def _choices(axis: AxisWeights) -> tuple[Indices, list[AxisWeights]]:
     """The open outputs, and the axis under the default choice and under each other one."""
     slack = _OPEN_WITHIN * axis.span.source
     if axis.samples.margin is None or axis.least_margin > slack:
         return np.zeros(0, np.int64), [axis]
-    return np.flatnonzero(axis.samples.margin <= slack), [axis, *(leaned for _, leaned in axis.leanings(slack))]
+    return np.flatnonzero(axis.samples.margin <= slack), [axis, *(settled for _, settled in axis.tie_choices(slack))]
 
 
-def _ties_taken(trial: Trial, plan: Plan, route: Route, values: Floats) -> tuple[str, str]:
-    opens, choices = zip(*map(_choices, plan.axes), strict=True)
+def _ties_taken(image: InputImage, found: Match, clipping: Clipping, values: Floats) -> tuple[str, str]:
+    opens, choices = zip(*map(_choices, found.prediction.weights.axes), strict=True)
     if not any(map(len, opens)):
         return "", ""
-    errors = [np.abs(values - trial.reference(plan, route, axes)).sum(axis=0) for axes in product(*choices)]
+    errors = [np.abs(values - found.prediction.values(image, clipping, axes)).sum(axis=0) for axes in product(*choices)]
     table, digits = np.reshape(errors, (*map(len, choices), *values.shape[1:])), []
     for number, outputs in enumerate(opens):
         others = [each for each in range(len(opens)) if each != number]
@@ -120,14 +136,14 @@ def _ties_taken(trial: Trial, plan: Plan, route: Route, values: Floats) -> tuple
     return "/".join(digits[:-1]).lstrip("/"), digits[-1]
 
 
-def _settled(plan: Plan, row_ties: str, column_ties: str) -> Plan:
-    """The plan with these choices made, and none left open."""
-    axes, ties = [], ["", *row_ties.split("/"), column_ties]
-    for axis, digits in zip(plan.axes, ties[-len(plan.axes) :], strict=True):
+def _settled(prediction: Prediction, row_ties: str, column_ties: str) -> Prediction:
+    """With these choices made, and none left open."""
+    axes, given, ties = [], prediction.weights.axes, ["", *row_ties.split("/"), column_ties]
+    for axis, digits in zip(given, ties[-len(given) :], strict=True):
         outputs, choices = _choices(axis)
         index, weights = axis.index.copy(), axis.weights.copy()
         for output, digit in zip(outputs, digits, strict=False):
             chosen = choices[int(digit) % len(choices)]
             index[output], weights[output] = chosen.index[output], chosen.weights[output]
         axes.append(axis.with_weights(index, weights) if len(outputs) else axis)
-    return replace(plan, axes=tuple(axes))
+    return prediction.with_weights(replace(prediction.weights, axes=tuple(axes)))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Image, Indices, Mask
-from resizecheck.judge.output import Failure
+from resizecheck.judge.judgement import Failure
 
 PRIME = 2**31 - 1
 GROUP = 512

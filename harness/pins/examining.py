@@ -1,30 +1,35 @@
 """A worker's part in pins: recording outputs, and explaining those that changed."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from resizecheck.base.arrays import Image, Indices, Mask
+from resizecheck.base.causes import SIZE_TIE, Cause, CauseCode, Detail
+from resizecheck.base.verdicts import Verdict
+from resizecheck.cases import Case
 from resizecheck.cases.dtypes import numpy_dtype
 from resizecheck.convention import Convention
-from resizecheck.judge.drift import FIXED, judge_drift
-from resizecheck.judge.output import SIZE_TIE, Expectation, Failure, Judgement, Side, judge
+from resizecheck.judge.drift import judge_drift
+from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement
+from resizecheck.judge.output import judge_output
 from resizecheck.oracles.differences import Difference
-from resizecheck.oracles.input_image import Trial
-from resizecheck.oracles.matching import fits_route
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.matching import fits_with
+from resizecheck.oracles.oracle import Oracle
 from resizecheck.pins.behaviour import Behaviour, rebuild, record
 from resizecheck.pins.digests import digest_of
 
 _SAMPLE_VALUES = 12
-LOW_BITS = "values moved inside the derived rounding bound"
-_MOVED_TIE = "a position on the line between two source pixels now takes the other one"
+LOW_BITS = Cause(CauseCode.LOW_BITS)
 
 
 class Recorded(NamedTuple):
     digest: int
     behaviour: Behaviour
-    verdict: str
+    verdict: Verdict
     sample: list[float] | None
     only_picks: bool
     """Its behaviour gives its values exactly, so that it needs no digest of its own."""
@@ -49,11 +54,19 @@ def sample_places(values: int) -> Indices:
     )
 
 
-def examine(trial: Trial, expectation: Expectation, outcome: Image | Failure, sampled: bool) -> Recorded:
-    side, digest = judge(trial, expectation, outcome), digest_of(outcome)
-    behaviour, sample = record(trial, side, digest), None
-    as_stored = trial.dtype != "int64" and not trial.case.values and not trial.premultiplies(expectation.convention)
-    if sampled and as_stored and side.values is not None and not isinstance(outcome, Failure):
+def examine(
+    image: InputImage, oracle: Oracle, outcome: Image | Failure, sampled: Container[tuple[Case, int]]
+) -> Recorded:
+    """`sampled` has the cases and channel counts of which a pin keeps some values."""
+    side, digest = judge_output(image, oracle, outcome), digest_of(outcome)
+    behaviour, sample = record(image, side, digest), None
+    as_stored = image.dtype != "int64" and not image.case.values and not image.premultiplies(oracle.convention)
+    if (
+        (image.case, image.channels) in sampled
+        and as_stored
+        and side.values is not None
+        and not isinstance(outcome, Failure)
+    ):
         # Through text, for the shortest decimal that reads back as the same value of the output's dtype.
         sample = [
             float(str(value + 0)) if value.dtype.kind != "V" else float(value)
@@ -63,70 +76,76 @@ def examine(trial: Trial, expectation: Expectation, outcome: Image | Failure, sa
     return Recorded(digest, behaviour, side.judgement.verdict, sample, only_picks)
 
 
-def explain_change(trial: Trial, expectation: Expectation, outcome: Image | Failure, pinned: Pinned) -> Judgement:
+def explain_change(image: InputImage, oracle: Oracle, outcome: Image | Failure, pinned: Pinned) -> Judgement:
     """`exact` if nothing shows that the output changed."""
     if pinned.behaviour.digest == f"{digest_of(outcome):x}":
-        return Judgement("exact")
-    now, before = judge(trial, expectation, outcome), rebuild(trial, pinned.convention, pinned.behaviour)
+        return Judgement(Verdict.EXACT)
+    now, before = judge_output(image, oracle, outcome), rebuild(image, pinned.convention, pinned.behaviour)
     if now.values is None or before.values is None:
-        judgement = judge_drift(trial, now, before)
-        changed_failure = Judgement(now.judgement.verdict, f"changed: {now.judgement.cause}")
-        return changed_failure if judgement.verdict == "exact" else judgement
+        judgement = judge_drift(image, now, before)
+        changed_failure = Judgement(now.judgement.verdict, now.judgement.cause.within(Detail.CHANGED))
+        return changed_failure if judgement.verdict == Verdict.EXACT else judgement
 
-    is_exact = _restore_values(trial, before, pinned.sample)
+    if before.judgement.cause.code is Detail.UNKNOWN_LEDGER_KEY:  # so nothing says what its values were
+        return Judgement(Verdict.BUG, before.judgement.cause.within(Detail.CHANGED))
+
+    is_exact = _restore_values(image, before, pinned.sample)
     comparable = now.values.shape == before.values.shape
     if before.match is None:  # only its sampled values are known, so the rest cannot be told to differ
         before.values = np.where(is_exact, before.values, now.values) if comparable else before.values
-    if comparable and now.dtype == before.dtype and _still_fits(trial, now, before):
+    if comparable and now.dtype == before.dtype and _still_fits(image, now, before):
         if not pinned.certain and not (now.values != before.values)[is_exact].any():
-            return Judgement("exact")
-        judgement = Judgement("rounding", LOW_BITS, actual=now.values, expected=before.values)
+            return Judgement(Verdict.EXACT)
+        judgement = Judgement(Verdict.ROUNDING, LOW_BITS, actual=now.values, expected=before.values)
     elif before.match is None and not is_exact.all():
-        cause = "changed, and the pinned output fits no convention, so the change cannot be told from rounding"
-        fixed = Judgement("bug", f"{FIXED}: the pinned output fitted no convention")
-        judgement = replace(fixed if now.match else Judgement("bug", cause), actual=now.values, expected=before.values)
+        cause = before.judgement.cause.within(CauseCode.FIXED) if now.match else Cause(Detail.CHANGED_UNFITTED)
+        judgement = Judgement(Verdict.BUG, cause, actual=now.values, expected=before.values)
     else:
-        judgement = _beyond_rounding(trial, now, before)
+        judgement = _beyond_rounding(image, now, before)
     return _with_example(judgement, is_exact, before) if comparable else replace(judgement, actual=None)
 
 
-def _restore_values(trial: Trial, before: Side, sample: list[float] | None) -> Mask:
+def _restore_values(image: InputImage, before: JudgedOutput, sample: list[float] | None) -> Mask:
     """Put the sampled values in, and return which of the side's values are now the pinned ones exactly."""
     assert before.values is not None
     channels, *size = before.values.shape
     is_exact = np.full(before.values.shape, before.match is not None and before.match.bound.widest == 0)
     if sample is not None:
         *pixels, planes = np.unravel_index(sample_places(before.values.size), (*size, channels))
-        scale = trial.limits[1] if before.expectation.convention.unit_range else 1
+        scale = image.limits[1] if before.oracle.convention.unit_range else 1
         before.values[(planes, *pixels)] = np.array(sample, numpy_dtype(before.dtype)).astype(np.float64) * scale
         is_exact[(planes, *pixels)] = True
     return is_exact
 
 
-def _still_fits(trial: Trial, now: Side, before: Side) -> bool:
+def _still_fits(image: InputImage, now: JudgedOutput, before: JudgedOutput) -> bool:
     assert now.values is not None
-    same_range = now.expectation.convention.unit_range == before.expectation.convention.unit_range
-    return before.match is not None and same_range and fits_route(trial, before.match, now.values, before.match.route)
+    same_range = now.oracle.convention.unit_range == before.oracle.convention.unit_range
+    return before.match is not None and same_range and fits_with(image, before.match, now.values, before.match.clipping)
 
 
-def _beyond_rounding(trial: Trial, now: Side, before: Side) -> Judgement:
+def _beyond_rounding(image: InputImage, now: JudgedOutput, before: JudgedOutput) -> Judgement:
     """Beyond the pinned output's own bound, that is. Other honest arithmetic is still `rounding`."""
-    judgement = judge_drift(trial, now, before)
-    if judgement.verdict == "tie" or (
-        judgement.verdict == "rounding" and before.match and not before.match.bound.widest
+    judgement = judge_drift(image, now, before)
+    if judgement.verdict == Verdict.TIE or (
+        judgement.verdict == Verdict.ROUNDING and before.match and not before.match.bound.widest
     ):
-        return replace(judgement, verdict="tie", cause=SIZE_TIE if judgement.cause == SIZE_TIE else _MOVED_TIE)
-    if judgement.verdict in ("exact", "rounding"):
-        return Judgement("rounding", LOW_BITS, actual=now.values, expected=before.values)
+        return replace(
+            judgement,
+            verdict=Verdict.TIE,
+            cause=SIZE_TIE if judgement.cause == SIZE_TIE else Cause(CauseCode.MOVED_TIE),
+        )
+    if judgement.verdict in (Verdict.EXACT, Verdict.ROUNDING):
+        return Judgement(Verdict.ROUNDING, LOW_BITS, actual=now.values, expected=before.values)
     return judgement
 
 
-def _with_example(judgement: Judgement, is_exact: Mask, before: Side) -> Judgement:
+def _with_example(judgement: Judgement, is_exact: Mask, before: JudgedOutput) -> Judgement:
     """Show a value that the pin has exactly, if one of those shows the change."""
     if judgement.actual is None or judgement.expected is None:
         return judgement
     gap = np.nan_to_num(np.abs(judgement.actual - judgement.expected), nan=np.inf)
-    telling = is_exact & (gap > (0 if judgement.verdict == "rounding" or before.match is None else gap.max() / 2))
+    telling = is_exact & (gap > (0 if judgement.verdict == Verdict.ROUNDING or before.match is None else gap.max() / 2))
     if telling.any():
         return replace(judgement, expected=np.where(telling, judgement.expected, judgement.actual), wrong=None)
     if before.match is None or not gap.any():

@@ -55,5 +55,10 @@ def unpack_behaviours(
     return behaviours
 
 
+def known_fields(packed: bytes) -> set[str]:
+    """Every value that the field `known` takes."""
+    return {part[1:] for line in set(unpacked_lines(packed)) for part in line.split() if part[0] == _LETTERS[1]}
+
+
 def unpacked_lines(packed: bytes) -> list[str]:
     return zlib.decompressobj().decompress(packed, _MOST_BYTES).decode().split("\n")

@@ -8,9 +8,9 @@ from typing import Any
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
-from resizecheck.pins.behaviour import Behaviour
+from resizecheck.pins.behaviour import Behaviour, unknown_keys
 from resizecheck.pins.digests import Digests
-from resizecheck.pins.packing import unpack_behaviours
+from resizecheck.pins.packing import known_fields, unpack_behaviours
 
 Unit = tuple[Case, int]
 """A case with its channel count."""
@@ -53,3 +53,7 @@ class Pin:
     @cached_property
     def behaviours(self) -> dict[str, list[Behaviour]]:
         return unpack_behaviours(self.packed_behaviours, units_of(self.selection), tuple(self.dtypes))
+
+    def unknown_keys(self) -> list[str]:
+        """The known bugs that it names and the ledger does not have."""
+        return sorted({key for known in known_fields(self.packed_behaviours) for key in unknown_keys(known)})

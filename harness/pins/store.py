@@ -1,39 +1,26 @@
-"""The pins file: JSON, sorted by name, with what a reviewer reads before the packed data."""
+"""The pins file: JSON, sorted by name, and replaced only as a whole."""
 
 import json
 import re
+import shutil
 import tempfile
-import zlib
-from base64 import b64decode, b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
-from typing import Any
 
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import write_files
-from resizecheck.cases.selection import select
-from resizecheck.convention import Arithmetic, Convention
-from resizecheck.pins.digests import Digests
-from resizecheck.pins.pin import Pin, PinnedDtype
+from resizecheck.pins.entries import entry_of, pin_from
+from resizecheck.pins.packing import unpacked_lines
+from resizecheck.pins.pin import Pin
 
 FORMAT = 1
 _MOST_BYTES = 200_000_000
-_LINE = 400
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _START_AGAIN = "Restore it from version control, or start again with: resizecheck pin --force NAME... --quick"
-
-# What a field means when a pin leaves it out. This is part of the format, and does not follow `Convention`'s defaults.
-# A field that is added to `Convention` gets the value here that describes the resizers from before it.
-_LEFT_OUT = (
-    "cubic_coeff_a=-0.5 shrink_kernel=null grid=half_pixel antialias=false smoothing=false border=clamp fill=0.0 "
-    "nearest_mode=round ties=either unchanged=resample size_rule=null smallest_size=0 size_type=float64 "
-    "recompute_scale=false clip=none unit_range=false output=null premultiplied=false position=float32 "
-    "accumulator=float32 single_pass=false weight_bits=null weight_word=null phase_steps=null table_steps=null "
-    "cut_tail=0.0 pass_rounding=none rounding=nearest lost_levels=0.0 stored_as=null smooths_integers=false "
-    "phase_truncated=false constants=float64 gradient_sum=null"
-)
 
 
 class DamagedPinsError(UsageError):
@@ -62,7 +49,7 @@ def read_pins(path: Path) -> dict[str, Pin]:
             raise DamagedPinsError(
                 f"{path} has format {data['format']}, and this release reads up to {FORMAT}. Upgrade resizecheck."
             )
-        return {name: _pin(name, entry) for name, entry in data["pins"].items()}
+        return {name: pin_from(name, entry) for name, entry in data["pins"].items()}
     except DamagedPinsError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -70,18 +57,14 @@ def read_pins(path: Path) -> dict[str, Pin]:
         raise DamagedPinsError(f"{path} is damaged, or is no pins file ({detail}). {_START_AGAIN}") from error
 
 
-def write_pins(path: Path, pins: Mapping[str, Pin]) -> None:
-    write_files({path: pins_text(pins)})
-
-
 def pins_text(pins: Mapping[str, Pin]) -> str:
-    entries = {name: _entry(pins[name]) for name in sorted(pins)}
+    entries = {name: entry_of(pins[name]) for name in sorted(pins)}
     about = "Written by resizecheck pin, checked by resizecheck verify. Sizes are height x width. Do not edit."
     return json.dumps({"format": FORMAT, "about": about, "pins": entries}, indent=1) + "\n"
 
 
 @contextmanager
-def locked(path: Path) -> Iterator[None]:
+def _locked(path: Path) -> Iterator[None]:
     """One writer at a time, as under pytest-xdist. The lock file stays out of the user's project."""
     from filelock import FileLock
 
@@ -90,82 +73,36 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def _entry(pin: Pin) -> dict[str, Any]:
-    packed = {"behaviours": _lines(pin.packed_behaviours)}
-    readable = {}
-    for dtype, pinned in pin.dtypes.items():
-        packed |= {f"{dtype} sums": _lines(pinned.digests.sums), f"{dtype} digests": _lines(pinned.digests.low_bits)}
-        readable[dtype] = {
-            "verdicts": _pairs(pinned.verdicts),
-            "convention": _convention_text(pinned.convention),
-            **({"scale_convention": _convention_text(pinned.scale_convention)} if pinned.scale_convention else {}),
-            "samples": {name: " ".join(map(_number, values)) for name, values in pinned.samples.items()},
-            "digest_bits": pinned.digests.width,
-        }
-    cases = {
-        name: ",".join(map(str, v)) if isinstance(v, list) else v for name, v in pin.selection.to_dict().items() if v
-    }
-    entry = {"build": pin.build, "cases": cases, **({"object": True} if pin.is_object else {}), "dtypes": readable}
-    return {**entry, "packed": packed, "check": _check(cases, readable, packed)}
-
-
-def _pin(name: str, entry: Mapping[str, Any]) -> Pin:
-    packed = entry["packed"]
-    if entry["check"] != _check(entry["cases"], entry["dtypes"], packed):
-        raise ValueError(f"the pin of {name} does not match its checksum")
-    dtypes = {
-        dtype: PinnedDtype(
-            verdicts=_from_pairs(each["verdicts"]),
-            convention=_convention(each["convention"]),
-            scale_convention=_convention(each["scale_convention"]) if "scale_convention" in each else None,
-            samples={name: [float(word) for word in text.split()] for name, text in each["samples"].items()},
-            digests=Digests(each["digest_bits"], _bytes(packed[f"{dtype} digests"]), _bytes(packed[f"{dtype} sums"])),
+def existing_pins(path: Path) -> dict[str, Pin]:
+    if not (pins := read_pins(path)):
+        raise UsageError(
+            f"there are no pins in {path}. Record some with resizecheck pin, or give --pins the right file."
         )
-        for dtype in entry["cases"]["dtypes"].split(",")
-        for each in [entry["dtypes"][dtype]]
-    }
-    build = {**entry["build"], "build": {**entry["build"]["build"]}}
-    return Pin(name, select(**entry["cases"]), build, dtypes, _bytes(packed["behaviours"]), "object" in entry)
+    return pins
 
 
-def _check(*parts: object) -> str:
-    """Notices a hand edit, or a merge that mixed two recordings of one pin."""
-    return f"{zlib.crc32(json.dumps(parts, sort_keys=True).encode()):08x}"
+def update_pins(path: Path, recorded: Mapping[str, Pin], removed: Collection[str] = ()) -> None:
+    """The file is read again under the lock, since another process may have written it meanwhile."""
+    with _locked(path):
+        _write(path, {name: each for name, each in read_pins(path).items() if name not in removed}, recorded)
 
 
-def _lines(data: bytes) -> list[str]:
-    text = b64encode(data).decode()
-    return [text[start : start + _LINE] for start in range(0, len(text), _LINE)]
+def update_or_replace_pins(path: Path, recorded: Mapping[str, Pin]) -> None:
+    """A file that cannot be read is replaced, and a copy of it is kept."""
+    with _locked(path):
+        try:
+            before = read_pins(path)
+        except DamagedPinsError:
+            before, copies = {}, (path.with_name(f"{path.name}.damaged{number or ''}") for number in count())
+            shutil.copyfile(path, next(copy for copy in copies if not copy.exists()))
+        _write(path, before, recorded)
 
 
-def _bytes(lines: list[str]) -> bytes:
-    return b64decode("".join(lines), validate=True)
-
-
-def _number(value: float) -> str:
-    return repr(value).removesuffix(".0")
-
-
-def _pairs(values: Mapping[str, object]) -> str:
-    return " ".join(
-        f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in values.items()
-    )
-
-
-def _from_pairs(text: str) -> dict[str, Any]:
-    pairs = (word.split("=") for word in text.split())
-    return {
-        name: json.loads(value) if re.fullmatch(r"true|false|null|-?\d.*", value) else value for name, value in pairs
-    }
-
-
-def _convention_text(convention: Convention) -> str:
-    fields, left_out = {**convention._asdict(), **convention.arithmetic._asdict()}, _from_pairs(_LEFT_OUT)
-    del fields["arithmetic"]
-    return _pairs({name: value for name, value in fields.items() if name == "kernel" or value != left_out[name]})
-
-
-def _convention(text: str) -> Convention:
-    fields = _from_pairs(f"{_LEFT_OUT} {text}")
-    arithmetic = Arithmetic(**{name: fields.pop(name) for name in Arithmetic._fields})
-    return Convention(**fields, arithmetic=arithmetic)
+def _write(path: Path, before: Mapping[str, Pin], recorded: Mapping[str, Pin]) -> None:
+    pins = dict(before)
+    for name, new in recorded.items():
+        # Another build of zlib packs the same lines into other bytes, and that is no change.
+        if name in pins and unpacked_lines(pins[name].packed_behaviours) == unpacked_lines(new.packed_behaviours):
+            new = replace(new, packed_behaviours=pins[name].packed_behaviours)
+        pins[name] = new
+    write_files({path: pins_text(pins)})

@@ -1,5 +1,6 @@
 """The plugin's tests: one for each resizer of the settings, and the fixture's."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
@@ -9,12 +10,14 @@ from typing_extensions import Unpack
 
 from resizecheck.base.errors import UsageError
 from resizecheck.base.verdicts import allowed_verdicts
-from resizecheck.commands.pin import pin, unpin, verify
+from resizecheck.commands.pin import pin, unpin
+from resizecheck.commands.verify import verify
 from resizecheck.pins.naming import pin_name, pinned_resizer, predates
 from resizecheck.pins.store import read_pins
 from resizecheck.pytest_plugin import SETTINGS, UPDATE_FLAG
 from resizecheck.reports.drift import drift_message
-from resizecheck.resizers.names import Name, Resizer, expand, parse
+from resizecheck.resizers.names import Name, expand, parse
+from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Results
 from resizecheck.session.options import CASE_OPTIONS, Options, split_options
 from resizecheck.session.settings import Settings
@@ -62,7 +65,7 @@ class DriftItem(pytest.Item):
             # A mistyped name must not cost the pin that it was meant to replace.
             pins = read_pins(settings.pins)
             new = [resizer for name, resizer in self._listed.items() if name not in pins]
-            if new and set(_check(new, settings, settings.case_options, update).values()) - {None, _SKIP}:
+            if new and set(_check(new, settings, settings.case_options, self.config).values()) - {None, _SKIP}:
                 _fail(f"{self.name} is no longer listed, but its pin is kept until all that is listed can be pinned.")
             unpin(self.name, pins=settings.pins)
             return
@@ -75,7 +78,7 @@ class DriftItem(pytest.Item):
                 if isinstance(item, DriftItem) and item.resizer and item.resizer.library == self.resizer.library
             ]
             options = settings.case_options if settings.resizers else {}
-            outcomes |= _check(together, settings, options, update)
+            outcomes |= _check(together, settings, options, self.config)
         if message := outcomes[self.name]:
             if message is _SKIP:
                 pytest.skip(message)
@@ -109,7 +112,7 @@ class FunctionPin:
         config = self._test.config
         settings = config.stash[SETTINGS]
         self._calls += 1
-        name = name or self._test.nodeid + f" ({self._calls})" * (self._calls > 1)
+        name = name or self._test.nodeid + (f" ({self._calls})" if self._calls > 1 else "")
         own_cases = options.get("sizes") or options.get("cases") or options.get("quick")
         inherited = {k: v for k, v in settings.case_options.items() if not own_cases or k in ("dtypes", "channels")}
         if allow is not None:
@@ -118,7 +121,7 @@ class FunctionPin:
             if not callable(function):
                 raise UsageError(f"resize_pin takes a function, not {function!r}. List names in [tool.resizecheck].")
             resizer = replace(parse(function), mode=name)
-            (message,) = _check([resizer], settings, inherited | dict(options), config.getoption(UPDATE_FLAG)).values()
+            (message,) = _check([resizer], settings, inherited | dict(options), config).values()
         except UsageError as error:
             message = f"resizecheck: {error}"
         if message:
@@ -129,12 +132,14 @@ def _fail(message: str) -> None:
     pytest.fail(message, pytrace=False)
 
 
-def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, update: bool) -> dict[str, str | None]:
+def _check(
+    resizers: Sequence[Resizer], settings: Settings, options: Any, config: pytest.Config
+) -> dict[str, str | None]:
     """For each pin name, why its test fails, or None. With no options the pins' own cases hold."""
     path, pins = settings.pins, read_pins(settings.pins)
     named = {pin_name(resizer, path, pins): resizer for resizer in resizers}
     selection, _ = split_options(settings.run_options | options)
-    if update:
+    if config.getoption(UPDATE_FLAG):
         results = pin(resizers, pins=path, **settings.run_options | options)
         return {name: _not_run(results, name, resizer) for name, resizer in named.items()}
 
@@ -149,6 +154,8 @@ def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, update
     if ready := {name: resizer for name, resizer in named.items() if name not in outcomes}:
         running = {key: value for key, value in (settings.run_options | options).items() if key not in CASE_OPTIONS}
         results = verify(list(ready.values()), pins=path, allow=settings.allow, **running)
+        for warning in results.warnings:
+            warnings.warn(f"resizecheck: {warning}", stacklevel=1)
         for name, resizer in ready.items():
             drift = drift_message(results, resizer.name)
             outcomes[name] = _not_run(results, name, resizer) or (

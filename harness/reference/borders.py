@@ -1,20 +1,35 @@
 """What a tap reads when it falls outside the image."""
 
 from collections.abc import Callable
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
 from resizecheck.base.arrays import Indices
+from resizecheck.convention import BorderName
+
+
+class Outside(Enum):
+    """What becomes of the taps outside the image."""
+
+    KEEP = auto()
+    DROP = auto()
+    """They are left out, and the others renormalised."""
+    FILL = auto()
+    """They read the fill value."""
+    CUT_OFF = auto()
+    """They are kept, but a position beyond the outer pixel centres gives the fill value outright."""
 
 
 class Border(NamedTuple):
     locate: Callable[[Indices, int], Indices]
     """The source pixel behind each tap."""
-    outside: str = "keep"
-    """Taps outside the image: keep them, drop them and renormalise, or let them read the fill value."""
-    cuts_off: bool = False
-    """A position beyond the outer pixel centres gives the fill value outright."""
+    outside: Outside = Outside.KEEP
+
+    @property
+    def reads_fill(self) -> bool:
+        return self.outside in (Outside.FILL, Outside.CUT_OFF)
 
 
 def _clamp(taps: Indices, length: int) -> Indices:
@@ -34,12 +49,12 @@ def _reflect(taps: Indices, length: int) -> Indices:
     return np.minimum(folded, 2 * length - 1 - folded)
 
 
-BORDERS: dict[str, Border] = {
+BORDERS: dict[BorderName, Border] = {
     "clamp": Border(_clamp),
-    "drop": Border(_clamp, outside="drop"),
+    "drop": Border(_clamp, Outside.DROP),
     "mirror": Border(_mirror),
     "reflect": Border(_reflect),
     "wrap": Border(lambda taps, length: taps % length),
-    "constant": Border(_clamp, outside="fill"),
-    "cutoff": Border(_mirror, cuts_off=True),
+    "constant": Border(_clamp, Outside.FILL),
+    "cutoff": Border(_mirror, Outside.CUT_OFF),
 }

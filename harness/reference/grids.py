@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resizecheck.base.arrays import Floats, Indices, Mask
-from resizecheck.oracles.caches import remembered
+from resizecheck.convention import GridName
 
 HALF = Fraction(1, 2)
 
@@ -61,7 +61,7 @@ def _align_corners(span: Span) -> Line:
     return Fraction(0), Fraction(span.source - 1, span.target - 1) if span.target > 1 else Fraction(0)
 
 
-GRIDS: dict[str, Callable[[Span], Line]] = {
+GRIDS: dict[GridName, Callable[[Span], Line]] = {
     "half_pixel": _half_pixel,
     "half_pixel_symmetric": _half_pixel_symmetric,
     "pytorch_half_pixel": lambda span: _half_pixel(span) if span.target > 1 else (Fraction(0), span.step),
@@ -85,8 +85,7 @@ class Positions(NamedTuple):
         return outside
 
 
-@remembered(256)
-def positions(grid: str, span: Span) -> Positions:
+def positions(grid: GridName, span: Span) -> Positions:
     if grid == "half_pixel" and span.line is None:  # the usual grid, without the cost of fractions
         unit, first, stride = 2 * span.denominator, span.numerator - span.denominator, 2 * span.numerator
     else:

@@ -1,22 +1,22 @@
 """Interpolation kernels, as functions of the absolute distance in source pixels."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from fractions import Fraction
-from functools import cache, cached_property, partial
+from functools import partial
 from math import comb, factorial
+from typing import NamedTuple
 
 import numpy as np
 
 from resizecheck.base.arrays import Floats
+from resizecheck.convention import KernelName
 
 
-@dataclass(frozen=True)
-class Kernel:
+class Kernel(NamedTuple):
     """`shape` only has to be right up to `radius`; weights are normalised after sampling."""
 
     shape: Callable[[Floats], Floats]
-    radius: Fraction
+    radius: float
+    """A multiple of one half."""
     keeps: tuple[bool, bool] | None = None
     """For a kernel that ends in a step: whether a tap exactly on its (left, right) end counts."""
     tiles: bool = False
@@ -24,21 +24,7 @@ class Kernel:
 
     def __call__(self, distance: Floats) -> Floats:
         away = np.abs(distance)
-        return np.where(away <= self.reach, self.shape(np.minimum(away, self.reach)), 0.0)
-
-    @cached_property
-    def reach(self) -> float:
-        """The radius as a float."""
-        return float(self.radius)
-
-    @cached_property
-    def steepness(self) -> float:
-        """The largest sum of absolute slopes over one-pixel-apart taps, steps aside."""
-        pixels, per_pixel = int(self.radius) + 1, 256
-        points = np.arange(-pixels * per_pixel, pixels * per_pixel + 1) / per_pixel
-        values = self.shape(np.minimum(np.abs(points), self.reach))
-        slopes = np.abs(np.diff(values)).reshape(-1, per_pixel) * per_pixel
-        return float(slopes.max(axis=1).sum())
+        return np.where(away <= self.radius, self.shape(np.minimum(away, self.radius)), 0.0)
 
 
 def _cubic(distance: Floats, b: float, c: float) -> Floats:
@@ -49,7 +35,7 @@ def _cubic(distance: Floats, b: float, c: float) -> Floats:
 
 
 def _lanczos(lobes: int) -> Kernel:
-    return Kernel(lambda distance: np.sinc(distance) * np.sinc(distance / lobes), Fraction(lobes))
+    return Kernel(lambda distance: np.sinc(distance) * np.sinc(distance / lobes), lobes)
 
 
 def _filtered_spline(order: int, filter_taps: Floats) -> Kernel:
@@ -71,7 +57,7 @@ def _filtered_spline(order: int, filter_taps: Floats) -> Kernel:
             value = value * local + coefficients[piece]
         return value
 
-    return Kernel(shape, Fraction(count, 2))
+    return Kernel(shape, count / 2)
 
 
 def _interpolating_spline(order: int) -> Kernel:
@@ -82,25 +68,28 @@ def _interpolating_spline(order: int) -> Kernel:
     return _filtered_spline(order, inverse[np.abs(np.arange(-reach, reach + 1))])
 
 
-KERNELS: dict[str, Callable[[], Kernel]] = {
-    "box": lambda: Kernel(np.ones_like, Fraction(1, 2), keeps=(False, True), tiles=True),
-    "linear": lambda: Kernel(lambda distance: 1 - distance, Fraction(1)),
-    "hamming": lambda: Kernel(lambda d: np.sinc(d) * (0.54 + 0.46 * np.cos(np.pi * d)), Fraction(1)),
-    "mitchell": lambda: Kernel(partial(_cubic, b=1 / 3, c=1 / 3), Fraction(2)),
-    "bspline": lambda: Kernel(partial(_cubic, b=1, c=0), Fraction(2)),
-    **{f"lanczos{lobes}": partial(_lanczos, lobes) for lobes in (2, 3, 4, 5)},
-    **{f"spline{order}": partial(_interpolating_spline, order) for order in (2, 3, 4, 5)},
+KERNELS: dict[KernelName, Kernel] = {
+    "box": Kernel(np.ones_like, 0.5, keeps=(False, True), tiles=True),
+    "linear": Kernel(lambda distance: 1 - distance, 1),
+    "hamming": Kernel(lambda d: np.sinc(d) * (0.54 + 0.46 * np.cos(np.pi * d)), 1),
+    "mitchell": Kernel(partial(_cubic, b=1 / 3, c=1 / 3), 2),
+    "bspline": Kernel(partial(_cubic, b=1, c=0), 2),
+    "lanczos2": _lanczos(2),
+    "lanczos3": _lanczos(3),
+    "lanczos4": _lanczos(4),
+    "lanczos5": _lanczos(5),
+    "spline2": _interpolating_spline(2),
+    "spline3": _interpolating_spline(3),
+    "spline4": _interpolating_spline(4),
+    "spline5": _interpolating_spline(5),
     # Magic Kernel Sharp: the quadratic B-spline with the published sharpening filter of that year.
-    "mks2013": lambda: _filtered_spline(2, np.array([-1, 6, -1]) / 4),
-    "mks2021": lambda: _filtered_spline(2, np.array([-1, 6, -35, 204, -35, 6, -1]) / 144),
-    # Sigma 0.5 cut at 1.5 matches TensorFlow; sigma 8 ** -0.5 cut at 1 matches DALI.
-    "gaussian": lambda: Kernel(lambda d: np.exp(-2 * d * d), Fraction(3, 2), keeps=(False, False)),
-    "narrow_gaussian": lambda: Kernel(lambda d: np.exp(-4 * d * d), Fraction(1), keeps=(True, True)),
+    "mks2013": _filtered_spline(2, np.array([-1, 6, -1]) / 4),
+    "mks2021": _filtered_spline(2, np.array([-1, 6, -35, 204, -35, 6, -1]) / 144),
+    # Sigma 1 / 2 cut at 1.5, and sigma 8 ** -0.5 cut at 1.
+    "gaussian": Kernel(lambda d: np.exp(-2 * d * d), 1.5, keeps=(False, False)),
+    "narrow_gaussian": Kernel(lambda d: np.exp(-4 * d * d), 1, keeps=(True, True)),
 }
 
 
-@cache
-def kernel_named(name: str, cubic_coeff_a: float) -> Kernel:
-    if name == "cubic":
-        return Kernel(partial(_cubic, b=0, c=-cubic_coeff_a), Fraction(2))
-    return KERNELS[name]()
+def kernel_named(name: KernelName, cubic_coeff_a: float) -> Kernel:
+    return Kernel(partial(_cubic, b=0, c=-cubic_coeff_a), 2) if name == "cubic" else KERNELS[name]

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from math import floor, isfinite
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from resizecheck.base.arrays import Floats
 from resizecheck.base.errors import UsageError, choose
-from resizecheck.convention import NEAREST_MODES
-from resizecheck.oracles.axis import Axis, build_axis
+from resizecheck.convention import NEAREST_MODES, GridName, KernelName
+from resizecheck.reference.evaluate import evaluate
 from resizecheck.reference.grids import GRIDS, HALF, Line, Span, positions
-from resizecheck.reference.sampling import Rule
+from resizecheck.reference.sampling import Rule, sample
 from resizecheck.reference.sizing import exact_factor
+from resizecheck.reference.weights import weigh
 
 _CROP = "tf_crop_and_resize"
+_MODES: tuple[KernelName, ...] = ("nearest", "linear", "cubic")
 _POLICIES = {"stretch": None, "not_larger": min, "not_smaller": max}
 
 
@@ -43,11 +46,11 @@ def onnx_resize(
     values = np.array(X, np.float64)
     if antialias not in (0, 1) or exclude_outside not in (0, 1):
         raise UsageError("antialias and exclude_outside have to be 0 or 1.")
-    mode = choose(_text(mode), ("nearest", "linear", "cubic"), "mode")
+    kernel = choose(_text(mode), _MODES, "mode")
     grid = choose(_text(coordinate_transformation_mode), (*GRIDS, _CROP), "coordinate_transformation_mode")
     pick = NEAREST_MODES[choose(_text(nearest_mode), NEAREST_MODES, "nearest_mode")]
     rule = Rule(
-        (mode, float(cubic_coeff_a)), "half_pixel", bool(antialias), "drop" if exclude_outside else "clamp", pick
+        (kernel, float(cubic_coeff_a)), "half_pixel", bool(antialias), pick, "drop" if exclude_outside else "clamp"
     )
     chosen = _axes(axes, values.ndim)
     lengths = [values.shape[axis] for axis in chosen]
@@ -62,23 +65,14 @@ def onnx_resize(
         shape[axis] = target
     if 0 in shape:
         return np.zeros(shape)
-    outside = np.zeros(shape, bool)
+    passes, outside = [], np.zeros(shape, bool)
     for axis, source, region, (target, scale) in zip(chosen, lengths, regions, targets, strict=True):
         span = Span.of(source, target, 1 / scale)
-        span = span._replace(line=_line(grid, span, region))
-        values = _resized(build_axis(rule, span), values, axis)
+        at = positions(rule.grid, span._replace(line=_line(grid, span, region)))
+        passes.append((weigh(sample(rule, span, at), rule, source), axis - values.ndim))
         if grid == _CROP:
-            np.moveaxis(outside, axis, -1)[..., positions(rule.grid, span).beyond(source)] = True
-    return np.where(outside, float(extrapolation_value), values)
-
-
-def _resized(weights: Axis, values: Floats, axis: int) -> Floats:
-    if np.isfinite(values).all():
-        return weights.along(values, axis - values.ndim)
-    # Tap by tap, so that a NaN or infinity reaches only the outputs that give it weight.
-    with np.errstate(invalid="ignore"):
-        terms = np.where(weights.weights != 0, np.moveaxis(values, axis, -1)[..., weights.index] * weights.weights, 0)
-        return np.asarray(np.moveaxis(terms.sum(axis=-1), -1, axis))
+            np.moveaxis(outside, axis, -1)[..., at.beyond(source)] = True
+    return np.where(outside, float(extrapolation_value), evaluate(values, passes))
 
 
 def _text(attribute: str | bytes) -> str:
@@ -94,7 +88,7 @@ def _line(grid: str, span: Span, region: tuple[Fraction, Fraction]) -> Line:
             if span.target > 1
             else ((start + end) * last / 2, Fraction(0))
         )
-    return GRIDS[grid](span)
+    return GRIDS[cast(GridName, grid)](span)
 
 
 def _targets(

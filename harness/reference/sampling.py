@@ -6,23 +6,28 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
-from resizecheck.oracles.caches import remembered
-from resizecheck.reference.grids import Positions, Span, positions
+from resizecheck.convention import BorderName, GridName, KernelName, NearestMode, TieRule
+from resizecheck.reference.grids import Positions, Span
 from resizecheck.reference.kernels import kernel_named
 
 
 class Rule(NamedTuple):
     """The part of a convention that acts on one axis."""
 
-    kernel: tuple[str, float]
-    grid: str = "half_pixel"
+    kernel: tuple[KernelName, float]
+    """Its name, and for cubic its parameter."""
+    grid: GridName = "half_pixel"
     antialias: bool = False
-    border: str = "clamp"
-    pick: tuple[str, str] = ("round", "either")
-    """The nearest mode and the tie rule."""
+    pick: tuple[NearestMode, TieRule] = ("round", "either")
+    border: BorderName = "clamp"
+
+    @property
+    def picks(self) -> bool:
+        """It takes one source pixel, and computes nothing."""
+        return self.kernel[0] == "nearest"
 
 
-class Lean(NamedTuple):
+class TieChoice(NamedTuple):
     """One way to settle the open choices: whether the pixel on the left and on the right line counts.
 
     A choice is open on the dividing line itself, and within `slack` pixels of it.
@@ -34,8 +39,9 @@ class Lean(NamedTuple):
 
 
 class Samples(NamedTuple):
-    """Arrays are outputs x taps."""
+    """A tap is one source pixel that an output reads. Arrays are outputs x taps."""
 
+    at: Positions
     taps: Indices
     values: Floats
     margin: Floats | None = None
@@ -45,36 +51,31 @@ class Samples(NamedTuple):
     stretch: float = 1.0
 
 
-@remembered(256)
-def sample(
-    kernel: tuple[str, float], grid: str, antialias: bool, pick: tuple[str, str], span: Span, lean: Lean | None
-) -> Samples:
-    """It takes a rule's fields but for the border, so that rules which differ only there share their samples."""
-    rule = Rule(kernel, grid, antialias, pick=pick)
-    return _SPECIAL.get(kernel[0], _sample_kernel)(rule, span, positions(grid, span), lean)
+def sample(rule: Rule, span: Span, at: Positions, choice: TieChoice | None = None) -> Samples:
+    return _SPECIAL.get(rule.kernel[0], _sample_kernel)(rule, span, at, choice)
 
 
-def _sample_kernel(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
+def _sample_kernel(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
     kernel = kernel_named(*rule.kernel)
     above, below = (span.numerator, span.denominator) if rule.antialias and span.shrinks else (1, 1)
-    reach = kernel.radius.numerator * above // (kernel.radius.denominator * below) + 1
+    reach = int(2 * kernel.radius) * above // (2 * below) + 1
     offsets = np.arange(-reach, reach + 2)
     taps = at.whole[:, None] + offsets
     distance = (offsets - at.phase[:, None]) * (below / above)
     if kernel.keeps is None:
-        return Samples(taps, kernel(distance), None, distance, above / below)
+        return Samples(at, taps, kernel(distance), None, distance, above / below)
 
     # The kernel ends in a step, so which taps are inside is decided in integers.
     scaled = offsets.astype(at.part.dtype) * at.unit - at.part[:, None]
     beyond = 2 * abs(scaled) - int(2 * kernel.radius) * above * (at.unit // below)
     gap = np.abs((beyond / (2 * at.unit)).astype(np.float64))
-    left, right, slack = lean or Lean(*kernel.keeps)
+    left, right, slack = choice or TieChoice(*kernel.keeps)
     inside = np.where(gap <= slack, np.where(distance < 0, left, right), beyond < 0).astype(bool)
-    values = inside * kernel.shape(np.minimum(np.abs(distance), kernel.reach))
-    return Samples(taps, values, gap.min(axis=1), distance, above / below)
+    values = inside * kernel.shape(np.minimum(np.abs(distance), kernel.radius))
+    return Samples(at, taps, values, gap.min(axis=1), distance, above / below)
 
 
-def _sample_nearest(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
+def _sample_nearest(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
     mode, ties = rule.pick
     past_half = 2 * at.part - at.unit
     if mode == "round":
@@ -89,9 +90,9 @@ def _sample_nearest(rule: Rule, span: Span, at: Positions, lean: Lean | None) ->
     takes_upper = (signed > 0) | ((signed == 0) & (ties != "down" and mode != "ceil"))
     if ties != "either" or (mode != "round" and _is_power_of_two(span)):
         margin = np.where(margin == 0, np.inf, margin)
-    if lean is not None:
-        takes_upper = np.where(margin <= lean.slack, lean.right, takes_upper)
-    return Samples((lower + takes_upper)[:, None], np.ones((span.target, 1)), margin)
+    if choice is not None:
+        takes_upper = np.where(margin <= choice.slack, choice.right, takes_upper)
+    return Samples(at, (lower + takes_upper)[:, None], np.ones((span.target, 1)), margin)
 
 
 def _is_power_of_two(span: Span) -> bool:
@@ -99,7 +100,7 @@ def _is_power_of_two(span: Span) -> bool:
     return (span.numerator * span.denominator).bit_count() == 1
 
 
-def _sample_area(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
+def _sample_area(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
     """Each source pixel counts by the length that it shares with the output's cell."""
     reach = span.numerator // (2 * span.denominator) + 1
     offsets = np.arange(-reach, reach + 2)
@@ -107,16 +108,16 @@ def _sample_area(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Sa
     cell = span.numerator * (at.unit // span.denominator)
     shared = np.minimum(scaled + at.unit, cell) - np.maximum(scaled - at.unit, -cell)
     values = (np.maximum(shared, 0) / (2 * at.unit)).astype(np.float64)
-    return Samples(at.whole[:, None] + offsets, values, stretch=cell / at.unit)
+    return Samples(at, at.whole[:, None] + offsets, values, stretch=cell / at.unit)
 
 
-def _sample_cell_mean(rule: Rule, span: Span, at: Positions, lean: Lean | None) -> Samples:
+def _sample_cell_mean(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
     """Every source pixel that the output's cell touches counts the same."""
-    area = _sample_area(rule, span, at, lean)
-    return Samples(area.taps, (area.values > 0).astype(np.float64))
+    area = _sample_area(rule, span, at, choice)
+    return Samples(at, area.taps, (area.values > 0).astype(np.float64))
 
 
-_SPECIAL: dict[str, Callable[[Rule, Span, Positions, Lean | None], Samples]] = {
+_SPECIAL: dict[KernelName, Callable[[Rule, Span, Positions, TieChoice | None], Samples]] = {
     "nearest": _sample_nearest,
     "area": _sample_area,
     "cell_mean": _sample_cell_mean,

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
-from resizecheck.oracles.axis import Axis
-from resizecheck.oracles.caches import remembered
-from resizecheck.reference.borders import BORDERS
+from resizecheck.convention import BorderName
+from resizecheck.reference.borders import BORDERS, Outside
 from resizecheck.reference.grids import Span
 
 
@@ -15,7 +14,7 @@ class Smoothing(NamedTuple):
     """It keeps the length. Its sigma is (step - 1) / 2, and it is cut at four sigma."""
 
     span: Span
-    border: str
+    border: BorderName
 
     @property
     def reach(self) -> int:
@@ -32,7 +31,7 @@ class Smoothing(NamedTuple):
         values = np.exp(-0.5 * (offsets / float((self.span.step - 1) / 2)) ** 2)
         taps = pixels[..., None] + offsets
         index = border.locate(taps, self.span.source)
-        return index, values / values.sum() * (index == taps if border.outside == "fill" else np.ones(taps.shape))
+        return index, values / values.sum() * (index == taps if border.outside is Outside.FILL else np.ones(taps.shape))
 
     def along(self, planes: Floats, place: int) -> Floats:
         """The blurred image itself, which a reference does not need."""
@@ -40,13 +39,3 @@ class Smoothing(NamedTuple):
         behind = (self.at(np.array(pixel)) for pixel in range(self.span.source))
         blurred = [(lines[..., index] * weights).sum(-1) for index, weights in behind]
         return np.moveaxis(np.stack(blurred, -1), -1, place)
-
-
-@remembered(128)
-def after_smoothing(axis: Axis, smoothing: Smoothing | None) -> Axis:
-    """One axis that does both. Only the pixels that it reads are blurred, so its size follows the length."""
-    if smoothing is None:
-        return axis
-    index, weights = smoothing.at(axis.index)
-    outputs = len(index)
-    return axis.with_weights(index.reshape(outputs, -1), (weights * axis.weights[..., None]).reshape(outputs, -1))

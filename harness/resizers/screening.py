@@ -13,17 +13,13 @@ from resizecheck.adapters import Adapter, Option
 from resizecheck.adapters.interface import Value
 from resizecheck.base.arrays import Floats
 from resizecheck.cases import Case
-from resizecheck.cases.content import image_for
 from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
-from resizecheck.oracles.input_image import Kind, Trial
-from resizecheck.oracles.prediction import Plan, plan_for
-from resizecheck.reference.sizing import output_sizes
-from resizecheck.reference.smoothing import after_smoothing
-from resizecheck.resizers.names import Resizer
-from resizecheck.runner.job import Program, Subject
-
-NEWEST = Version("9999")
+from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.oracles.resize_weights import ResizeWeights, weights_for
+from resizecheck.resizers.library_call import LibraryCall
+from resizecheck.resizers.resizer import Requested, Resizer
+from resizecheck.resizers.subject import Program, Subject
 
 _PROBES = 10
 _SAME = 1e-9
@@ -35,11 +31,11 @@ _MOST_SAME, _MOST_CLOSE = 4, 3
 def settings(adapter: Adapter, like: Convention | None = None) -> Iterator[Resizer]:
     """Every call on the CPU, the plainest first. Numbers are the default, and those of the convention `like`."""
     options = {name: option for name, option in adapter.options.items() if name != "device"}
-    found = []
+    found: list[Resizer] = []
     for mode, *values in product(adapter.modes, *(_values(name, option, like) for name, option in options.items())):
         pairs = zip(options.items(), values, strict=True)
         given = tuple((name, int(v) if each.as_number else v) for (name, each), v in pairs if v != each.default)
-        found.append(Resizer(adapter.name, str(mode), given, named=False))
+        found.append(LibraryCall(adapter.name, str(mode), given, Requested.NOTHING))
     return (each for each in sorted(found, key=lambda r: len(r.given)) if not adapter.conflict(each.mode, each.options))
 
 
@@ -58,21 +54,29 @@ class Screen:
         single_row = [case for case in cases if case.rough_size[0] == 1 < min(*case.shape, *case.rough_size[1:], 9)]
         self._cases = telling[:: len(telling) // _PROBES + 1] + single_row[-1:]
         self._channels, self._subject = selection.channels[-1], subject
-        self._dtypes = [d for d in selection.dtypes if not subject.program(Kind(d), ledger=False).refusal] or [
-            "float32"
-        ]
-        self._like = subject.convention(Kind(self._dtypes[-1]))
-        self._overshoots = plan_for(self._like, Case((9, 9), (14, 14)), (14, 14)).gain > 1 + _SAME
-        # Faults are given a trial only to tell its kind, so one pixel does.
-        self._trial = Trial(Case((1, 1), (1, 1)), image_for(Case((1, 1), (1, 1)), "float32", 1))
+        self._dtypes = [d for d in selection.dtypes if not subject.program(InputFormat(d)).refusal] or ["float32"]
+        self._like = subject.convention(InputFormat(self._dtypes[-1]))
+        self._overshoots = weights_for(self._like, Case((9, 9), (14, 14)), (14, 14)).gain > 1 + _SAME
+        # Faults are given an image only to tell its format, so one pixel does.
+        self._image = InputImage.generated(Case((1, 1), (1, 1)), "float32", 1)
         self._responses: dict[tuple[object, ...], Floats | None] = {}
 
-    def shortlist(self, adapter: Adapter, version: Version, or_closest: bool) -> list[Resizer]:
-        """Those that promise the same, without needless options; `or_closest` adds the nearest others."""
+    def same(self, adapter: Adapter, version: Version) -> list[Resizer]:
+        """Those that promise the same, without needless options."""
+        return self._same(self._ranked(adapter, version))
+
+    def same_or_closest(self, adapter: Adapter, version: Version) -> list[Resizer]:
+        ranked = self._ranked(adapter, version)
+        return self._same(ranked) or [resizer for _, resizer in ranked[:_MOST_CLOSE]]
+
+    def _same(self, ranked: list[tuple[float, Resizer]]) -> list[Resizer]:
+        return [resizer for distance, resizer in ranked if distance < len(self._dtypes) * 6 * _OTHER_FORM][:_MOST_SAME]
+
+    def _ranked(self, adapter: Adapter, version: Version) -> list[tuple[float, Resizer]]:
         scored: list[tuple[float, Resizer]] = []
         for resizer in settings(adapter, self._like):
             candidate = Subject(resizer, version)
-            if adapter.lacks(candidate.call()):
+            if candidate.lacks():
                 continue
             distance = round(self._distance(candidate), 10)
             if not any(
@@ -80,26 +84,24 @@ class Screen:
                 for d, other in scored
             ):
                 scored.append((distance, resizer))
-        scored.sort(
-            key=lambda pair: (pair[0], Subject(pair[1], version).convention(Kind()).border != self._like.border)
+        return sorted(
+            scored, key=lambda pair: (pair[0], Subject(pair[1], version).convention().border != self._like.border)
         )
-        same = [resizer for distance, resizer in scored if distance < len(self._dtypes) * 6 * _OTHER_FORM]
-        return same[:_MOST_SAME] or [resizer for _, resizer in scored[: _MOST_CLOSE * or_closest]]
 
     def _distance(self, candidate: Subject) -> float:
         total = 0.0
         for dtype in self._dtypes:
-            ours, theirs = (each.convention(Kind(dtype, self._channels)) for each in (self._subject, candidate))
+            ours, theirs = (each.convention(InputFormat(dtype, self._channels)) for each in (self._subject, candidate))
             differing = [self._overshoots and ours.clip != theirs.clip, ours.unit_range != theirs.unit_range]
             differing += [ours.premultiplied != theirs.premultiplied, (ours.ties == "down") != (theirs.ties == "down")]
-            refused = candidate.program(Kind(dtype, self._channels), ledger=False).refusal is not None
+            refused = candidate.program(InputFormat(dtype, self._channels)).refusal is not None
             total += _OTHER_FORM * (sum(differing) + refused)
-        programs: dict[Kind, list[Program]] = {}
+        programs: dict[InputFormat, list[Program]] = {}
         for case in self._cases:
-            kind = Kind.of(case, "float32", 1)
-            if kind not in programs:
-                programs[kind] = [each.program(kind, ledger=True) for each in (self._subject, candidate)]
-            ours_here, theirs_here = (self._response(program, case) for program in programs[kind])
+            format = InputFormat.of(case, "float32", 1)
+            if format not in programs:
+                programs[format] = [each.program(format) for each in (self._subject, candidate)]
+            ours_here, theirs_here = (self._response(program, case) for program in programs[format])
             if ours_here is None:
                 continue
             if theirs_here is None or ours_here.shape != theirs_here.shape:
@@ -110,26 +112,24 @@ class Screen:
 
     def _response(self, program: Program, case: Case) -> Floats | None:
         """Each axis's response to one signal, with the known faults that act here. It is NaN at ties."""
-        convention, faults = program.expectation
+        convention, faults = program.oracle.convention, program.oracle.faults
         key = (convention._replace(clip="none", unit_range=False), faults, bool(program.refusal), case)
         if key not in self._responses:
-            sizes = [] if program.refusal else [size for size in output_sizes(convention, case) if 0 not in size]
+            sizes = [] if program.refusal else [size for size in program.oracle.output_sizes(case) if 0 not in size]
             self._responses[key] = None
             if sizes:
-                plan: Plan = plan_for(convention, case, sizes[0])
+                weights = program.oracle.predict(case, sizes[0]).weights
                 for fault in faults:
-                    plan = fault.alter(plan, self._trial) or plan
-                self._responses[key] = np.concatenate(list(_responses(plan)))
+                    weights = fault.alters_weights(weights, self._image) or weights
+                self._responses[key] = np.concatenate(list(_responses(weights)))
         return self._responses[key]
 
 
-def _responses(plan: Plan) -> Iterator[Floats]:
-    for axis, smoothing in zip(plan.axes, plan.smoothing, strict=True):
-        response = after_smoothing(axis, smoothing).response
-        margin = axis.samples.margin
-        picks = axis.rule.kernel[0] == "nearest"
+def _responses(weights: ResizeWeights) -> Iterator[Floats]:
+    for axis, smoothed in zip(weights.axes, weights.smoothed_axes, strict=True):
+        margin, response = axis.samples.margin, smoothed.response
         yield (
-            np.where(~np.isfinite(margin) | (margin == 0), np.nan, response)
-            if picks and margin is not None
+            np.where(np.isin(margin, (0, np.inf)), np.nan, response)
+            if axis.rule.picks and margin is not None
             else response
         )

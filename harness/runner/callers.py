@@ -1,77 +1,92 @@
 """What it takes to call a resizer's code, and the way to do that in the worker itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 from resizecheck.adapters import Adapter, Code
 from resizecheck.adapters.interface import BATCH
 from resizecheck.base.arrays import Image
+from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
-from resizecheck.judge.output import Failure
-from resizecheck.oracles.input_image import Trial
-from resizecheck.runner.child import STOPPED
-from resizecheck.runner.host import Host
+from resizecheck.judge.judgement import Failure
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.runner.host import Host, Reply
 
-LOST = "lost"
-"""The outcome of a call whose process has ended."""
+Arguments = ParamSpec("Arguments")
+Build = dict[str, Any]
+"""A library's record, as under `libraries` in results."""
 
-Libraries = dict[str, tuple[str, Sequence[str]]]
-"""By name, each one's module and distributions."""
+_FAILURES = {
+    "raised": (Verdict.ERROR, CauseCode.RAISED),
+    "missing": (Verdict.ERROR, CauseCode.RAISED),
+    "unsupported": (Verdict.UNSUPPORTED, CauseCode.UNSUPPORTED),
+    "changes_input": (Verdict.BUG, CauseCode.CHANGES_INPUT),
+    "not_an_array": (Verdict.BUG, CauseCode.NOT_AN_ARRAY),
+}
+
+
+class Unusable(NamedTuple):
+    """A library that cannot be imported."""
+
+    cause: Cause
+    is_missing: bool
 
 
 class Caller(ABC):
     def __init__(self) -> None:
         self._numbers: dict[Code, int] = {}
         self._loaded: set[Code] = set()
-        self._spoiled: set[str] = set()
+        self._spoiled: Counter[str] = Counter()
 
     @abstractmethod
-    def describe(self, adapter: Adapter) -> tuple[str, Any]:
-        """Import and prepare a library: ("ok", its record), or missing or error with the reason."""
+    def _ask(
+        self, method: Callable[Concatenate[Host, Arguments], Reply], *given: Arguments.args, **named: Arguments.kwargs
+    ) -> Reply | Failure:
+        """The host's reply, or the failure that ended its process."""
 
     @abstractmethod
-    def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]: ...
+    def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> Image | Failure: ...
 
-    @abstractmethod
-    def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> tuple[str, Any]: ...
+    def describe(self, adapter: Adapter) -> Build | Unusable:
+        """Import and prepare a library."""
+        reply = self._ask(Host.describe, adapter.module, adapter.distributions, adapter.prepare)
+        found: Build | Failure = answer_of(reply)
+        return Unusable(found.cause, is_missing=reply[0] == "missing") if isinstance(found, Failure) else found
 
-    @abstractmethod
-    def _imports(self, libraries: Libraries) -> tuple[str, Any]: ...
-
-    def describe_imports(self, code: Code, libraries: Libraries) -> dict[str, Any]:
+    def describe_imports(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str]]]) -> Build:
+        """`libraries` has each one's module and distributions."""
         self.load(code)
-        outcome, record = self._imports(libraries)
-        return record if outcome == "ok" else {"build": {}}
+        found: Build | Failure = answer_of(self._ask(Host.describe_imports, libraries))
+        return {"build": {}} if isinstance(found, Failure) else found
 
-    def load(self, code: Code) -> str | None:
+    def load(self, code: Code) -> Failure | None:
         """Why the code cannot be set up, if it cannot."""
         if code not in self._loaded:
             number = self._numbers.setdefault(code, len(self._numbers))
-            outcome, detail = self._load(number, code, code.setup in self._spoiled)
-            if outcome != "ok":
-                return str(detail)
+            failure: Failure | None = answer_of(self._ask(Host.load, number, *code[:2], self._spoiled[code.setup]))
+            if failure:
+                return failure
             self._loaded.add(code)
-            self._spoiled.discard(code.setup)
         return None
 
     def call(self, code: Code, image: Image, case: Case, gradient: Image | None = None) -> Image | Failure:
-        if problem := self.load(code):
-            return Failure("error", problem, crashed=problem.startswith(("the process", *STOPPED)))
-        outcome, detail = self._call(code, image, case, gradient)
-        if outcome == "ok":
-            output: Image = detail
-            return output
-        self._spoil(code)
-        return Failure("error", detail, crashed=True) if outcome == LOST else Failure(outcome, detail)
+        if code not in self._loaded and (failure := self.load(code)):
+            return failure
+        outcome = self._call(code, image, case, gradient)
+        if isinstance(outcome, Failure):
+            self._spoil(code)
+        return outcome
 
-    def call_each(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure]:
-        return [self.call(code, trial.image, trial.case) for trial in trials]
+    def call_each(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure]:
+        return [self.call(code, image.pixels, image.case) for image in images]
 
     def _spoil(self, code: Code) -> None:
         if code.fragile:
             self._loaded -= {each for each in self._loaded if each.setup == code.setup}
-            self._spoiled.add(code.setup)
+            self._spoiled[code.setup] += 1
 
 
 class LocalCaller(Caller):
@@ -79,34 +94,43 @@ class LocalCaller(Caller):
         super().__init__()
         self._host = Host()
 
-    def describe(self, adapter: Adapter) -> tuple[str, Any]:
-        return self._host.describe(adapter.module, adapter.distributions, adapter.prepare)
-
-    def call_each(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure]:
+    def call_each(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure]:
         if not code.batch:
-            return super().call_each(code, trials)
+            return super().call_each(code, images)
         together = code._replace(body=code.batch)
         outcomes: list[Image | Failure] = []
-        for start in range(0, len(trials), BATCH):
-            batch = trials[start : start + BATCH]
+        for start in range(0, len(images), BATCH):
+            batch = images[start : start + BATCH]
             outcomes += self._call_batch(together, batch) or super().call_each(code, batch)
         return outcomes
 
-    def _call_batch(self, code: Code, trials: Sequence[Trial]) -> list[Image | Failure] | None:
+    def _call_batch(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure] | None:
         if self.load(code):
             return None
-        arguments = zip(*((trial.image, trial.case.size, trial.case.scale) for trial in trials), strict=True)
-        outcome, answers = self._host.call_batch(self._numbers[code], *arguments)
+        arguments = zip(*((image.pixels, image.case.size, image.case.scale) for image in images), strict=True)
+        outcome, replies = self._host.call_batch(self._numbers[code], *arguments)
         if outcome != "ok":
             self._spoil(code)
             return None
-        return [detail if outcome == "ok" else Failure(outcome, detail) for outcome, detail in answers]
+        return list(map(answer_of, replies))
 
-    def _imports(self, libraries: Libraries) -> tuple[str, Any]:
-        return self._host.describe_imports(libraries)
+    def _ask(
+        self, method: Callable[Concatenate[Host, Arguments], Reply], *given: Arguments.args, **named: Arguments.kwargs
+    ) -> Reply:
+        return method(self._host, *given, **named)
 
-    def _load(self, number: int, code: Code, afresh: bool) -> tuple[str, Any]:
-        return self._host.load(number, code.setup, code.body, afresh)
+    def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> Image | Failure:
+        outcome: Image | Failure = answer_of(
+            self._host.call(self._numbers[code], image, case.size, case.scale, gradient)
+        )
+        return outcome
 
-    def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> tuple[str, Any]:
-        return self._host.call(self._numbers[code], image, case.size, case.scale, gradient)
+
+def answer_of(reply: Reply | Failure) -> Any:
+    """What the host's method gave, or else a Failure."""
+    if reply[0] == "ok":
+        return reply[1]
+    if isinstance(reply, Failure):
+        return reply
+    verdict, code = _FAILURES[reply[0]]
+    return Failure(verdict, Cause(code, (reply[1],) if reply[1] else ()))

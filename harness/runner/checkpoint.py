@@ -4,7 +4,8 @@ import json
 import logging
 import time
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from resizecheck.base.errors import UsageError, brief
@@ -22,12 +23,10 @@ _SAVING_SHARE = 0.01  # of a sweep's time
 class Checkpoint:
     """For each pass, the chunks that are done and their tally. Without a folder it keeps them only in memory."""
 
-    def __init__(self, folder: Path | None, fingerprint: str, passes: int, resume: bool) -> None:
+    def __init__(self, passes: int, folder: Path | None = None, fingerprint: str = "") -> None:
         self._file, self._fingerprint = folder and folder / NAME, fingerprint
         self.passes = [(0, Tally()) for _ in range(passes)]
         self._due = time.monotonic() + _LEAST_SECONDS
-        if resume and self._file:
-            self._read(self._file)
 
     def add(self, number: int, tally: Tally) -> None:
         done, total = self.passes[number]
@@ -47,12 +46,25 @@ class Checkpoint:
                 write_files({self._file: json.dumps({"fingerprint": self._fingerprint, "passes": passes})})
         self._due = time.monotonic() + max((time.process_time() - started) / _SAVING_SHARE, _LEAST_SECONDS)
 
-    def interrupt(self) -> None:
-        self.save()
-        if self._file and self._file.exists() and any(done for done, _ in self.passes):
-            log.info("The progress so far is saved. The same command with --resume goes on from there.")
+    @contextmanager
+    def saved_on_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            self.save()
+            interrupted = isinstance(error, KeyboardInterrupt | SystemExit)
+            if interrupted and self._file and self._file.exists() and any(done for done, _ in self.passes):
+                log.info("The progress so far is saved. The same command with --resume goes on from there.")
+            raise
 
-    def _read(self, file: Path) -> None:
+    def remove(self) -> None:
+        if self._file:
+            self._file.unlink(missing_ok=True)
+
+    def resume(self) -> None:
+        """Take over what an interrupted sweep left in the folder."""
+        file = self._file
+        assert file is not None
         try:
             data = json.loads(file.read_bytes())
             same = data["fingerprint"] == self._fingerprint

@@ -9,16 +9,20 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import psutil
 
+from resizecheck.base.causes import Cause, CauseCode, Detail
+from resizecheck.base.wording import sentence
 from resizecheck.runner import host
+from resizecheck.runner.limits import Limits
 
-STOPPED = ("hung:", "out of memory:")
-"""How the reasons begin for which a child is stopped while it is still running."""
+Answer = TypeVar("Answer")
+Arguments = ParamSpec("Arguments")
 
 # Workers share the cores, so no library may start a thread pool of its own.
 _ONE_THREAD = dict.fromkeys(
@@ -33,15 +37,9 @@ _HOST = f"import runpy; runpy.run_path({str(Path(host.__file__))!r}, run_name='_
 
 
 class ChildLostError(Exception):
-    def __init__(self, reason: str, last_words: str) -> None:
-        super().__init__(reason)
-        self.last_words = last_words
-
-
-class _Limits(NamedTuple):
-    started: float
-    seconds: float | None
-    memory: int | None
+    def __init__(self, cause: Cause, last_words: str) -> None:
+        super().__init__(sentence(cause))
+        self.cause, self.last_words = cause, last_words
 
 
 class Child:
@@ -63,8 +61,9 @@ class Child:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, env=environment
         )
         self._handle = psutil.Process(self._process.pid)
-        self._limits: _Limits | None = None
-        self._stopped_for = ""
+        self._request: tuple[float, Limits] | None = None
+        """When the open one was made, and its limits."""
+        self._stopped_for: Cause | None = None
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -76,19 +75,25 @@ class Child:
     def host(cls, python: str | None) -> "Child":
         return cls(_HOST, python)
 
-    def ask(self, method: str, arguments: tuple[object, ...], seconds: float | None, memory: int | None = None) -> Any:
-        """Raises ChildLostError, with the child closed, if it dies, outlasts `seconds` or grows by `memory` bytes."""
+    def ask(
+        self,
+        limits: Limits,
+        method: Callable[Concatenate[Any, Arguments], Answer],
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> Answer:
+        """Has the child's handler run this method. Raises ChildLostError, with the child closed, if it is lost."""
         assert self._process.stdin is not None
         assert self._process.stdout is not None
-        self._limits = _Limits(time.monotonic(), seconds, memory)
+        self._request = time.monotonic(), limits
         try:
-            pickle.dump((method, arguments), self._process.stdin, host.PROTOCOL)
+            pickle.dump((method.__name__, arguments, keywords), self._process.stdin, host.PROTOCOL)
             self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
+            return cast(Answer, pickle.load(self._process.stdout))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             raise self._lost() from None
         finally:
-            self._limits = None
+            self._request = None
 
     def close(self) -> None:
         self._closed.set()
@@ -112,18 +117,20 @@ class Child:
     def _watch(self) -> None:
         watched, at_first = None, 0
         while not self._closed.wait(0.1):
-            if (limits := self._limits) is None:
+            if (request := self._request) is None:
                 continue
             try:
                 resident = self._handle.memory_info().rss
             except psutil.Error:
                 resident = at_first
-            if limits is not watched:
-                watched, at_first = limits, resident
-            if limits.seconds is not None and time.monotonic() - limits.started > limits.seconds:
-                self._stopped_for = f"hung: no answer in {limits.seconds:g} s"
+            if request is not watched:
+                watched, at_first = request, resident
+            started, limits = request
+            if limits.seconds is not None and time.monotonic() - started > limits.seconds:
+                self._stopped_for = Cause(Detail.TIME_LIMIT, (f"{limits.seconds:g}",)).within(CauseCode.HUNG)
             elif limits.memory is not None and resident - at_first > limits.memory:
-                self._stopped_for = f"out of memory: stopped after it took {limits.memory / 1e9:.2g} GB"
+                taken = Cause(Detail.MEMORY_LIMIT, (f"{limits.memory / 1e9:.2g}",))
+                self._stopped_for = taken.within(CauseCode.OUT_OF_MEMORY)
             if self._stopped_for:
                 self._kill()
                 return
@@ -136,10 +143,7 @@ class Child:
             last_words = self._log.read().decode(errors="replace")
         self.close()
         status = self._process.returncode
-        if self._stopped_for:
-            reason = self._stopped_for
-        elif status < 0:
-            reason = f"the process died: {signal.strsignal(-status)}"
-        else:
-            reason = f"the process exited with status {status}"
-        return ChildLostError(reason, last_words)
+        cause = Cause(CauseCode.EXITED, (str(status),))
+        if status < 0:
+            cause = Cause(CauseCode.DIED, (str(signal.strsignal(-status)),))
+        return ChildLostError(self._stopped_for or cause, last_words)

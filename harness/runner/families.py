@@ -6,7 +6,8 @@ A worker takes one family at a time. Its arrays then stay in the processor's cac
 from dataclasses import replace
 from typing import NamedTuple
 
-from resizecheck.runner.job import USUAL, Comparison, Job, subjects_of
+from resizecheck.convention import KernelName
+from resizecheck.runner.job import Comparison, Job, subjects_of
 
 
 class Family(NamedTuple):
@@ -18,11 +19,11 @@ class Family(NamedTuple):
 
 def families_of(job: Job) -> list[Family]:
     """Subjects stay together if they have one kernel, or if a comparison joins their kernels."""
-    kernels = [subject.convention(USUAL).kernel for subject in job.subjects]
+    kernels = [subject.convention().kernel for subject in job.subjects]
     for comparison in job.comparisons:
         joined = [kernels[number] for number in subjects_of(comparison)]
         kernels = [joined[0] if kernel in joined else kernel for kernel in kernels]
-    groups: dict[str, list[Comparison]] = {}
+    groups: dict[KernelName, list[Comparison]] = {}
     for comparison in job.comparisons:
         groups.setdefault(kernels[comparison[0]], []).append(comparison)
     return [_family(job, tuple(comparisons)) for comparisons in groups.values()]

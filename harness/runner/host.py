@@ -18,14 +18,17 @@ from contextlib import suppress
 from importlib import import_module, metadata
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Tuple
 
 import numpy as np
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     Packed = tuple[str, tuple[int, ...], bytes]
+
+Reply = Tuple[Literal["ok", "raised", "missing", "unsupported", "changes_input", "not_an_array"], Any]
+"""With ok comes the answer, and with the others any message."""
 
 PROTOCOL = 4
 _WARM_UP = 3
@@ -34,13 +37,13 @@ _PR_SET_PDEATHSIG = 1
 
 
 class Host:
-    """Methods return (outcome, detail), and let nothing that a resizer raises escape."""
+    """Methods let nothing that a resizer raises escape."""
 
     def __init__(self) -> None:
-        self._namespaces: dict[str, dict[str, Any]] = {}
+        self._namespaces: dict[str, tuple[int, dict[str, Any]]] = {}
         self._functions: dict[int, Callable[..., Any]] = {}
 
-    def describe(self, module: str, distributions: Sequence[str], prepare: str) -> tuple[str, Any]:
+    def describe(self, module: str, distributions: Sequence[str], prepare: str) -> Reply:
         """Import a library, and say which build it is."""
         namespace: dict[str, Any] = {"build": {}}
         try:
@@ -48,10 +51,10 @@ class Host:
             version = str(import_module(module).__version__)
         except BaseException as error:
             absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")
-            return "missing" if absent else "error", one_line(error)
+            return "missing" if absent else "raised", one_line(error)
         return "ok", {**_record(namespace["build"]), "version": version, **_distribution(distributions, version)}
 
-    def describe_imports(self, libraries: dict[str, tuple[str, Sequence[str]]]) -> tuple[str, Any]:
+    def describe_imports(self, libraries: Mapping[str, tuple[str, Sequence[str]]]) -> Reply:
         """A record whose build is the versions of those libraries that are imported."""
         build = {}
         for name, (module, distributions) in libraries.items():
@@ -59,40 +62,39 @@ class Host:
                 build[name] = _distribution(distributions, version).get("version", version)
         return "ok", _record(build)
 
-    def load(self, number: int, setup: str, body: str, afresh: bool) -> tuple[str, Any]:
+    def load(self, number: int, setup: str, body: str, generation: int) -> Reply:
+        """A setup runs once for each generation."""
         try:
-            if afresh or setup not in self._namespaces:
+            if setup not in self._namespaces or self._namespaces[setup][0] != generation:
                 namespace: dict[str, Any] = {"np": np}
                 exec(setup, namespace)
-                self._namespaces[setup] = namespace
-            namespace = self._namespaces[setup]
+                self._namespaces[setup] = generation, namespace
+            namespace = self._namespaces[setup][1]
             exec(
                 f"def _resize(image, size, scale, gradient=None):\n{textwrap.indent(body, ' ')}\n return out", namespace
             )
         except BaseException as error:
-            return "error", one_line(error)
+            return "raised", one_line(error)
         self._functions[number] = namespace["_resize"]
         return "ok", None
 
-    def call(self, number: int, image: Any, size: Any, scale: Any, gradient: Any = None) -> tuple[str, Any]:
+    def call(self, number: int, image: Any, size: Any, scale: Any, gradient: Any = None) -> Reply:
         given = image.copy()
         try:
             out = self._functions[number](given, size, scale, None if gradient is None else gradient.copy())
         except BaseException as error:
-            return "error", one_line(error)
+            return "raised", one_line(error)
         return _inspect(image, given, out)
 
-    def call_batch(self, number: int, images: Any, sizes: Any, scales: Any) -> tuple[str, Any]:
+    def call_batch(self, number: int, images: Any, sizes: Any, scales: Any) -> Reply:
         given = [image.copy() for image in images]
         try:
             outs = self._functions[number](given, sizes, scales)
             return "ok", [_inspect(image, given[place], outs[place]) for place, image in enumerate(images)]
         except BaseException as error:
-            return "error", one_line(error)
+            return "raised", one_line(error)
 
-    def call_packed(
-        self, number: int, image: Packed, size: Any, scale: Any, gradient: Packed | None
-    ) -> tuple[str, Any]:
+    def call_packed(self, number: int, image: Packed, size: Any, scale: Any, gradient: Packed | None) -> Reply:
         try:
             arrays = unpack(image), gradient and unpack(gradient)
         except ImportError:
@@ -100,7 +102,7 @@ class Host:
         outcome, detail = self.call(number, arrays[0], size, scale, arrays[1])
         return outcome, pack(detail) if outcome == "ok" else detail
 
-    def time(self, number: int, image: Packed, size: Any, scale: Any, repeats: int, seconds: float) -> tuple[str, Any]:
+    def time(self, number: int, image: Packed, size: Any, scale: Any, repeats: int, seconds: float) -> Reply:
         """The seconds of each call after a warm-up. A slow call is repeated less often, but at least five times."""
         given, function = unpack(image).copy(), self._functions[number]
         times: list[float] = []
@@ -112,15 +114,15 @@ class Host:
                     function(given, size, scale)
                     times.append(perf_counter() - started)
         except BaseException as error:
-            return "error", one_line(error)
+            return "raised", one_line(error)
         return "ok", times
 
 
-def _inspect(image: Any, given: Any, out: Any) -> tuple[str, Any]:
+def _inspect(image: Any, given: Any, out: Any) -> Reply:
     if given.shape != image.shape or not _same_bytes(given, image):
-        return "bug", "changes its input"
+        return "changes_input", ""
     if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):
-        return "bug", "returns something that is not one array of real numbers"
+        return "not_an_array", ""
     return "ok", out
 
 
@@ -186,7 +188,7 @@ def _distribution(names: Sequence[str], version: str) -> dict[str, str]:
 
 
 def serve(handler: object) -> None:
-    """Answer (method, arguments) requests until the parent closes the pipe."""
+    """Answer (method, arguments, keywords) requests until the parent closes the pipe."""
     # Resizers may print or read, so the pipes move out of their way.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -201,8 +203,8 @@ def serve(handler: object) -> None:
     warnings.simplefilter("ignore")
     with suppress(EOFError, BrokenPipeError):
         while True:
-            method, arguments = pickle.load(requests)
-            pickle.dump(getattr(handler, method)(*arguments), replies, PROTOCOL)
+            method, arguments, keywords = pickle.load(requests)
+            pickle.dump(getattr(handler, method)(*arguments, **keywords), replies, PROTOCOL)
             replies.flush()
     os._exit(0)
 

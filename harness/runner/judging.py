@@ -1,67 +1,88 @@
-"""All the comparisons of a job on one trial."""
+"""All the comparisons of a job on one image, and on a chunk of cases."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from resizecheck.base.arrays import Image
-from resizecheck.cases.content import image_for, upstream_for
+from resizecheck.base.causes import Cause, CauseCode, Detail
+from resizecheck.base.verdicts import Verdict
+from resizecheck.cases import Case
+from resizecheck.cases.content import upstream_for
 from resizecheck.judge.drift import judge_drift
 from resizecheck.judge.gradients import judge_adjoint
+from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement
 from resizecheck.judge.layouts import dependence
-from resizecheck.judge.output import Failure, Judgement, Side, judge
+from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
-from resizecheck.oracles.input_image import Trial
-from resizecheck.runner.calling import Calls, Outputs
-from resizecheck.runner.job import BACKWARD
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.runner.calling import Calls, Outputs, batches
+from resizecheck.runner.families import families_of
+from resizecheck.runner.job import BACKWARD, Job
+from resizecheck.runner.processes import Processes
+from resizecheck.runner.tally import ChunkTally, Tally
 
 
-def compare_all(calls: Calls, trial: Trial, outputs: Outputs) -> list[Judgement]:
+def judge_cases(processes: Processes, job: Job, cases: Sequence[Case]) -> Tally:
+    """The task behind every check. It returns only what it found, and no image."""
+    families = families_of(job)
+    parts = [(Calls(processes, each.job), ChunkTally(each.comparisons, job.map_lengths)) for each in families]
+    for batch in batches(job, cases, max(len(family.job.subjects) for family in families)):
+        for calls, tally in parts:
+            for image, outputs in calls.outputs_on(batch):
+                tally.add(image, compare_all(calls, image, outputs))
+    return Tally.of(tally.finish() for _, tally in parts)
+
+
+def compare_all(calls: Calls, image: InputImage, outputs: Outputs) -> list[Judgement]:
     """In the order of the job's comparisons."""
-    job, names, sides = calls.job, calls.names, [judge(trial, *output) for output in outputs]
-    pairs, judged = Pairs(trial, sides, names), []
+    job, names, sides = calls.job, calls.names, [judge_output(image, *output) for output in outputs]
+    pairs, judged = Pairs(image, sides, names), []
     if job.all_paired:
         pairs.measure_among(job.all_paired)
-    unsteady = _unsteady(calls, trial, sides) if trial.case.layout and not job.drift else {}
+    unsteady = _unsteady(calls, image, sides) if image.case.layout and not job.drift else {}
     for first, second in job.comparisons:
         if second is None:
             judgement = unsteady.get(first) or sides[first].judgement
         elif second == BACKWARD:
-            judgement = _gradient(calls, first, trial, sides[first], outputs[first][1])
+            judgement = _gradient(calls, first, image, sides[first], outputs[first][1])
         elif job.drift:
-            judgement = judge_drift(trial, sides[first], sides[second])
+            judgement = judge_drift(image, sides[first], sides[second])
         else:
             judgement = pairs.judge(first, second)
             for number in (first, second) if unsteady else ():
                 if number in unsteady and not unsteady[number].known:
-                    judgement = replace(
-                        unsteady[number], cause=f"{names[number]}: {unsteady[number].cause}", actual=None
-                    )
+                    judgement = replace(unsteady[number], cause=unsteady[number].cause.of(names[number]), actual=None)
         judged.append(judgement)
     return judged
 
 
-def _unsteady(calls: Calls, trial: Trial, sides: list[Side]) -> dict[int, Judgement]:
+def _unsteady(calls: Calls, image: InputImage, sides: list[JudgedOutput]) -> dict[int, Judgement]:
     """The subjects whose output is another one than in the usual layout."""
-    case = trial.case.baseline()
-    usual, found = Trial(case, image_for(case, trial.dtype, trial.channels)), {}
+    case = image.case.baseline()
+    usual, found = InputImage.generated(case, image.dtype, image.channels), {}
     for number, side in enumerate(sides):
         if side.match is not None:
-            as_usual = judge(
-                usual, calls.programs(usual.kind)[number].expectation, calls.one(number, usual, usual.image)
+            as_usual = judge_output(
+                usual, calls.programs(usual.format)[number].oracle, calls.one(number, usual, usual.pixels)
             )
-            found[number] = dependence(trial, side, as_usual)
+            found[number] = dependence(image, side, as_usual)
     return {number: judgement for number, judgement in found.items() if judgement}
 
 
-def _gradient(calls: Calls, number: int, trial: Trial, side: Side, output: Image | Failure) -> Judgement:
-    if refusal := calls.programs(trial.kind, backward=True)[number].refusal:
-        return Judgement("unsupported", refusal)
-    if isinstance(output, Failure) or (side.values is None and side.judgement.verdict != "exact"):
+def _gradient(calls: Calls, number: int, image: InputImage, side: JudgedOutput, output: Image | Failure) -> Judgement:
+    if refusal := calls.programs(image.format.for_gradient)[number].refusal:
+        return Judgement(*Failure.unsupported(refusal))
+    if isinstance(output, Failure) or (side.values is None and side.judgement.verdict != Verdict.EXACT):
         return side.judgement
     upstream = upstream_for(output)
-    outcome = calls.one(number, trial, trial.image, upstream)
+    outcome = calls.one(number, image, image.pixels, upstream)
     if isinstance(outcome, Failure):
-        judgement = judge(trial, side.expectation, outcome).judgement
-        return replace(judgement, cause=f"in the backward pass, {judgement.cause}")
-    if trial.is_empty:
-        return Judgement("bug", "a gradient from an empty output") if outcome.any() else Judgement("exact")
-    return judge_adjoint(trial, side, upstream, outcome, lambda probe: calls.one(number, trial, probe))
+        judgement = judge_output(image, side.oracle, outcome).judgement
+        return replace(judgement, cause=judgement.cause.within(Detail.IN_BACKWARD_PASS))
+    if image.is_empty:
+        return (
+            Judgement(Verdict.BUG, Cause(CauseCode.GRADIENT_FROM_NOTHING))
+            if outcome.any()
+            else Judgement(Verdict.EXACT)
+        )
+    return judge_adjoint(image, side, upstream, outcome, lambda probe: calls.one(number, image, probe))

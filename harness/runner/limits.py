@@ -1,7 +1,18 @@
 """How long a call may take, and how much memory."""
 
-IMPORT_SECONDS = 300.0
+from typing import NamedTuple
+
 _MEMORY, _MEMORY_PER_VALUE = 4 * 10**9, 128
+
+
+class Limits(NamedTuple):
+    seconds: float | None = None
+    memory: int | None = None
+    """The bytes by which the process may grow."""
+
+
+IMPORT_SECONDS = 300.0
+NO_LIMITS, FOR_IMPORTS = Limits(), Limits(IMPORT_SECONDS)
 
 
 def seconds_allowed(timeout: float, pixels: int) -> float:
@@ -10,5 +21,5 @@ def seconds_allowed(timeout: float, pixels: int) -> float:
 
 
 def memory_allowed(values: int) -> int:
-    """The bytes by which a process may grow while it resizes that many values."""
+    """For a process that resizes that many values."""
     return _MEMORY + _MEMORY_PER_VALUE * values

@@ -6,24 +6,18 @@ worker that gives each library a process of its own, where the same fault costs 
 
 import os
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from queue import SimpleQueue
 from types import TracebackType
-from typing import Any, NamedTuple
 
 from resizecheck.base.errors import UsageError
 from resizecheck.runner.child import Child, ChildLostError
+from resizecheck.runner.limits import NO_LIMITS
+from resizecheck.runner.processes import Isolation
+from resizecheck.runner.tasks import Answer, Task
+from resizecheck.runner.worker import Worker
 
 _MOST_BY_DEFAULT = 8  # a worker that holds every library takes about 1.5 GB
-
-
-class Task(NamedTuple):
-    method: str
-    arguments: tuple[object, ...]
-    seconds: float | None = None
-    """After this long the worker is taken to be stuck in a library."""
-    memory: int | None = None
-    """The same, once it has grown by this many bytes."""
 
 
 def default_jobs() -> int:
@@ -32,29 +26,31 @@ def default_jobs() -> int:
 
 
 class _Slot:
-    def __init__(self, timeout: float, isolate: bool) -> None:
-        self._timeout = timeout
+    def __init__(self, timeout: float, isolation: Isolation) -> None:
+        self._timeout, self._isolation = timeout, isolation
         self._child: Child | None = None
-        self._isolating, self._closed = isolate, False
+        self._closed = False
 
-    def run(self, task: Task) -> Any:
+    def run(self, task: Task[Answer]) -> Answer:
         while not self._closed:
+            limits = NO_LIMITS if self._isolation is Isolation.ALL else task.limits
             try:
-                if self._child is None:
-                    self._child = Child.worker()
-                    self._child.ask("configure", (self._timeout, self._isolating), None)
-                limits = (None, None) if self._isolating else (task.seconds, task.memory)
-                return self._child.ask(task.method, task.arguments, *limits)
+                self._child = self._child or Child.worker()
+                answer: Answer | UsageError = self._child.ask(limits, Worker.run, task, self._timeout, self._isolation)
             except ChildLostError as lost:
                 self._child = None
-                if self._isolating and not self._closed:
+                if self._isolation is Isolation.ALL and not self._closed:
                     last_line = "".join(lost.last_words.strip().splitlines()[-1:])
                     raise UsageError(
-                        f"a worker stopped outside any resizer ({lost}. {last_line}). "
-                        "If memory ran out, use fewer --jobs or smaller cases."
+                        f"a worker stopped outside any resizer ({lost}. {last_line}). If memory ran out, "
+                        "use fewer --jobs or smaller cases; otherwise it is a fault of resizecheck's."
                     ) from RuntimeError(lost.last_words)
-                self._isolating = True
-        return None
+                self._isolation = Isolation.ALL
+                continue
+            if isinstance(answer, UsageError):
+                raise answer
+            return answer
+        raise CancelledError
 
     def close(self) -> None:
         self._closed = True
@@ -65,9 +61,9 @@ class _Slot:
 class Pool:
     """Workers start when they are first needed, and end with the `with` block."""
 
-    def __init__(self, size: int, timeout: float, isolate: bool = False) -> None:
+    def __init__(self, size: int, timeout: float, isolation: Isolation = Isolation.WHERE_NEEDED) -> None:
         self.timeout = timeout
-        self._slots = [_Slot(timeout, isolate) for _ in range(size)]
+        self._slots = [_Slot(timeout, isolation) for _ in range(size)]
         self._idle: SimpleQueue[_Slot] = SimpleQueue()
         for slot in self._slots:
             self._idle.put(slot)
@@ -81,15 +77,15 @@ class Pool:
             slot.close()
         self._threads.shutdown(cancel_futures=True)
 
-    def on_all(self, task: Task) -> list[Any]:
+    def on_all(self, task: Task[Answer]) -> list[Answer]:
         """Have every worker do the task at once, as for imports that each of them needs."""
         return list(self._threads.map(lambda slot: slot.run(task), self._slots))
 
-    def map(self, tasks: Iterable[Task]) -> Iterator[Any]:
+    def map(self, tasks: Iterable[Task[Answer]]) -> Iterator[Answer]:
         """The answers, in the order of the tasks."""
-        return self._threads.map(self._run, tasks)
+        return self._threads.map(self.run, tasks)
 
-    def _run(self, task: Task) -> Any:
+    def run(self, task: Task[Answer]) -> Answer:
         slot = self._idle.get()
         try:
             return slot.run(task)

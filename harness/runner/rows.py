@@ -6,18 +6,19 @@ from functools import reduce
 from math import isfinite
 from operator import add
 
-from resizecheck.base.verdicts import FAILURES, VERDICTS
+from resizecheck.base.causes import NO_CAUSE, Cause, CauseCode, Detail
+from resizecheck.base.verdicts import FAILURES, Verdict, counts_in_order, severity
+from resizecheck.base.wording import finding_sentence
 from resizecheck.cases.dtypes import integer_limits
-from resizecheck.judge.output import SIZE_TIE
-from resizecheck.judge.symptoms import DIRECTIONS
-from resizecheck.results import ADJOINT, PROMISE, Finding, Row
-from resizecheck.runner.giving_up import NOT_RUN
+from resizecheck.judge.symptoms import Traits, without_implied
+from resizecheck.results import ADJOINT, PROMISE, CausePart, Finding, Row
 from resizecheck.runner.job import BACKWARD, Comparison, Job, subjects_of
-from resizecheck.runner.scripts import digits_for, script_for
+from resizecheck.runner.scripts import digits_for, gradient_script, script_for
 from resizecheck.runner.size_map import packed
 from resizecheck.runner.tally import SUM_UNIT, Count, Example, Key, Tally
 
 NOTABLE_BIAS = 0.05  # levels
+_OTHER_SIZE = (CauseCode.SIZE_RULE, CauseCode.SIZE_TIE)
 _MOST_ERROR_MESSAGES = 10
 _FEWEST_FOR_TRAITS = 4  # fewer cases share traits by chance
 
@@ -26,8 +27,8 @@ Labels = dict[Comparison, tuple[str, str]]
 Scripts = Callable[[Key, Example], str]
 
 
-def build_rows(job: Job, tally: Tally, scripts: bool = True) -> list[Row]:
-    return rows_from(labels_of(job), job.dtypes, tally, script_writer(job) if scripts else lambda key, example: "")
+def build_rows(job: Job, tally: Tally) -> list[Row]:
+    return rows_from(labels_of(job), job.dtypes, tally, script_writer(job))
 
 
 def labels_of(job: Job) -> Labels:
@@ -37,10 +38,12 @@ def labels_of(job: Job) -> Labels:
 
 def script_writer(job: Job) -> Scripts:
     def script(key: Key, example: Example) -> str:
-        if key.verdict in ("exact", "unsupported"):
+        if key.verdict in (Verdict.EXACT, Verdict.UNSUPPORTED):
             return ""
         subjects = [job.subjects[number] for number in subjects_of(key.comparison)]
-        return script_for(subjects, key.dtype, example, gradient=key.comparison[1] == BACKWARD)
+        if key.comparison[1] == BACKWARD:
+            return gradient_script(subjects[0], key.dtype, example)
+        return script_for(subjects, key.dtype, example)
 
     return script
 
@@ -59,72 +62,59 @@ def rows_from(labels: Labels, dtypes: Sequence[str], tally: Tally, scripts: Scri
 
 def _row(names: tuple[str, str], dtype: str, counts: dict[Key, Count], tally: Tally, scripts: Scripts) -> Row:
     total = reduce(add, counts.values())
-    verdicts: Counter[str] = Counter()
+    verdicts: Counter[Verdict] = Counter()
     for key, count in counts.items():
         verdicts[key.verdict] += count.cases
-    findings = [
-        _finding(scripts, key, count, tally)
-        for key, count in _merged(counts, tally.directions).items()
-        if key.verdict != "exact"
-    ]
-    findings.sort(
-        key=lambda each: (
-            not each.is_new,
-            -VERDICTS.index(each.verdict),
-            f"{NOT_RUN}: " in each.cause,  # after the cases that show the fault
-            -each.cases,
-            each.cause,
-            each.case,
-            each.channels,
-        )
-    )
+    merged = sorted(_merged(counts, tally.directions).items(), key=_order)
+    findings = [_finding(scripts, key, count, tally) for key, count in merged if key.verdict is not Verdict.EXACT]
     return Row(
         subject=names[0],
         against=names[1],
         dtype=dtype,
         cases=total.cases,
-        verdicts={verdict: verdicts[verdict] for verdict in VERDICTS if verdicts[verdict]},
+        verdicts=counts_in_order(verdicts),
         findings=findings,
         largest_error=_rounded(total.largest),
         mean_error=_mean(total.absolute, total),
         mean_signed_error=_mean(total.signed, total),
         size_map=packed(tally.maps[row]) if (row := (next(iter(counts)).comparison, dtype)) in tally.maps else "",
-        size_mismatches=sum(
-            c.cases for k, c in counts.items() if k.cause == SIZE_TIE or k.cause.startswith("size rule")
-        ),
+        size_mismatches=sum(count.cases for key, count in counts.items() if key.cause.first_named in _OTHER_SIZE),
     )
 
 
-def _merged(counts: dict[Key, Count], directions: set[str]) -> dict[Key, Count]:
+def _order(finding: tuple[Key, Count]) -> tuple[object, ...]:
+    """New bugs first, then the worst. Cases that were not run come after those that show why."""
+    key, count = finding
+    is_new, example = key.verdict in FAILURES and not key.known, count.example
+    rank = not is_new, -severity(key.verdict), key.cause.has(CauseCode.NOT_RUN), -count.cases
+    return *rank, example.name, example.channels, key.cause, key.direction or ""
+
+
+def _merged(counts: dict[Key, Count], directions: set[Detail]) -> dict[Key, Count]:
     """A symptom that shows in every direction is one finding, and so is the long tail of error messages."""
-    changing = directions - {DIRECTIONS[-1]}
-    errors = [key for key in counts if key.verdict == "error" and not key.known]
+    changing = directions - {Detail.SAME_SIZE}
+    errors = [key for key in counts if key.verdict is Verdict.ERROR and not key.known]
     tail = set(sorted(errors, key=lambda key: counts[key].example[:3])[_MOST_ERROR_MESSAGES:])
     merged: dict[Key, Count] = {}
     for key, count in counts.items():
         if key in tail:
-            key = key._replace(cause="")
+            key = key._replace(cause=NO_CAUSE)
         elif key.direction and all(key._replace(direction=each) in counts for each in changing):
-            key = key._replace(direction="")
+            key = key._replace(direction=None)
         merged[key] = merged[key] + count if key in merged else count
     return merged
 
 
 def _finding(scripts: Scripts, key: Key, count: Count, tally: Tally) -> Finding:
-    example, bias = count.example, _mean(count.signed, count)
-    cause = f"{example.cause} {key.direction}".strip()
-    if key.verdict == "rounding" and integer_limits(key.dtype) and abs(bias) >= NOTABLE_BIAS:
-        cause += f", biased {'upward' if bias > 0 else 'downward'} by {abs(bias):.2f} levels on average"
-    if (
-        key.verdict in FAILURES
-        and not key.known
-        and count.cases >= _FEWEST_FOR_TRAITS
-        and (traits := _telling(count, tally))
-    ):
-        cause += f"; in every such case {', '.join(traits)}"
+    example, bias, traits = count.example, _mean(count.signed, count), Traits()
+    is_biased = key.verdict is Verdict.ROUNDING and integer_limits(key.dtype) and abs(bias) >= NOTABLE_BIAS
+    if key.verdict in FAILURES and not key.known and count.cases >= _FEWEST_FOR_TRAITS:
+        traits = without_implied(count.traits - (tally.traits or Traits()))
     return Finding(
-        verdict=key.verdict,
-        cause=cause,
+        verdict=key.verdict.value,
+        cause=finding_sentence(example.cause, key.direction, bias if is_biased else 0, traits),
+        cause_code=example.cause.first_named.value,
+        cause_parts=CausePart.all_of(example.cause, *([Cause(key.direction)] if key.direction else [])),
         known=bool(key.known),
         case=example.name,
         cases=count.cases,
@@ -138,18 +128,6 @@ def _finding(scripts: Scripts, key: Key, count: Count, tally: Tally) -> Finding:
         known_bugs=list(key.known),
         script=scripts(key, example),
     )
-
-
-def _telling(count: Count, tally: Tally) -> list[str]:
-    """The shared traits, without those that the run or another trait implies."""
-    traits = set(count.traits - (tally.traits or frozenset()))
-    if "the output width is 1" in traits:
-        traits -= {trait for trait in traits if "column" in trait or "edge" in trait}
-    if "the output height is 1" in traits:
-        traits -= {trait for trait in traits if "row" in trait or "edge" in trait}
-    if any("row or column" in trait for trait in traits):
-        traits -= {trait for trait in traits if "edge" in trait}
-    return sorted(traits)
 
 
 def _mean(total: int, count: Count) -> float:

@@ -4,13 +4,12 @@ import inspect
 from collections.abc import Callable, Sequence
 from math import prod
 
+from resizecheck.base.causes import CauseCode
 from resizecheck.cases import Case
 from resizecheck.cases.content import SPECIAL_VALUES, image_for, make_image, seed_for, upstream_for
 from resizecheck.cases.dtypes import FLOATS, integer_limits
-from resizecheck.judge.layouts import DEPENDS
-from resizecheck.judge.swaps import ONLY_VALUE_RANGE
-from resizecheck.oracles.input_image import Kind
-from resizecheck.runner.job import Subject
+from resizecheck.oracles.input_image import InputFormat
+from resizecheck.resizers.subject import Subject
 from resizecheck.runner.tally import Example
 
 _MOST_LITERAL_VALUES = 64
@@ -22,16 +21,13 @@ def digits_for(dtype: str) -> int:
     return 17 if dtype in ("uint32", "int32", "int64", "float64") else 9
 
 
-def script_for(subjects: Sequence[Subject], dtype: str, example: Example, gradient: bool = False) -> str:
+def script_for(subjects: Sequence[Subject], dtype: str, example: Example) -> str:
     """Runs one resizer, or two on the same input, and prints the value that the finding is about."""
     case = example.case
-    lines = ["import numpy as np" + "\nimport ml_dtypes  # gives NumPy bfloat16" * (dtype == "bfloat16"), ""]
-    lines += input_lines(case, dtype, example.channels)
-    if gradient:
-        return "\n".join(lines + _gradient_lines(subjects[0], Kind.of(case, dtype, example.channels), example)) + "\n"
+    lines = _first_lines(dtype, example)
     for subject in subjects:
         lines += _call_lines(subject, dtype, example)
-    if DEPENDS in example.cause and case.layout:
+    if example.cause.has(CauseCode.DEPENDS_ON_LAYOUT) and case.layout:
         usual, place = case.baseline(), example.place
         if place and (axis := case.repeated_axis) is not None:
             place = (*place[:axis], 0, *place[axis + 1 :])
@@ -41,6 +37,16 @@ def script_for(subjects: Sequence[Subject], dtype: str, example: Example, gradie
     elif len(subjects) == 1 and example.expected is not None:
         lines.append(f"print('expected', {_literal(float(f'{example.expected:.{digits_for(dtype)}g}'))})")
     return "\n".join(lines) + "\n"
+
+
+def gradient_script(subject: Subject, dtype: str, example: Example) -> str:
+    format = InputFormat.of(example.case, dtype, example.channels)
+    return "\n".join(_first_lines(dtype, example) + _gradient_lines(subject, format, example)) + "\n"
+
+
+def _first_lines(dtype: str, example: Example) -> list[str]:
+    imports = ["import numpy as np", *(["import ml_dtypes  # gives NumPy bfloat16"] if dtype == "bfloat16" else [])]
+    return [*imports, "", *input_lines(example.case, dtype, example.channels)]
 
 
 def input_lines(case: Case, dtype: str, channels: int) -> list[str]:
@@ -57,28 +63,28 @@ def _image_lines(case: Case, dtype: str, channels: int) -> list[str]:
     if (axis := case.repeated_axis) is not None:
         return [*_image_lines(case.baseline(), dtype, channels), f"image = image.repeat({shape[axis]}, axis={axis})"]
     made = f"make_image({prod(shape[:-2])}, {shape[-2]}, {channels}, {dtype!r}, {seed_for(case)})"
-    made += f".reshape{shape}" * (len(shape) != 3)
+    made += "" if len(shape) == 3 else f".reshape{shape}"
     if case.values and dtype in FLOATS:
         return [_source(make_image), _source(SPECIAL_VALUES[case.values]), f"image = {case.values}({made})"]
     return [_source(make_image), f"image = {made}"]
 
 
-def _setup_lines(subject: Subject, kind: Kind) -> list[str]:
-    setup = subject.code(kind).setup
+def _setup_lines(subject: Subject, format: InputFormat) -> list[str]:
+    setup = subject.code(format).setup
     if len(setup) > _MOST_PICKLE_LETTERS:
         setup = "function = ...  # put your function here; it is too large to include"
     return ["", *([f"# This part needs {subject.resizer.library_name!r}."] if subject.resizer.at else []), setup]
 
 
 def _call_lines(subject: Subject, dtype: str, example: Example) -> list[str]:
-    kind, name = Kind.of(example.case, dtype, example.channels), subject.resizer.name
-    lines, convention = [*_setup_lines(subject, kind), subject.code(kind).body], subject.convention(kind)
+    format, name = InputFormat.of(example.case, dtype, example.channels), subject.resizer.name
+    lines, convention = [*_setup_lines(subject, format), subject.code(format).body], subject.convention(format)
     if example.place is None:
         return [*lines, f"print({name!r}, 'gives', out.shape, out.dtype)"]
     value = _at("out", example.place)
-    if (limits := integer_limits(dtype)) and convention.unit_range and not example.cause.startswith(ONLY_VALUE_RANGE):
+    if (limits := integer_limits(dtype)) and convention.unit_range and example.cause.code != CauseCode.VALUE_RANGE:
         value += f" * {limits[1]:.0f}"
-    if convention.premultiplied and kind.has_alpha and example.place[-1] < kind.channels - 1:
+    if convention.premultiplied and format.has_alpha and example.place[-1] < format.channels - 1:
         return [
             *lines,
             f"print({name!r}, 'gives, times alpha,', {value} / 255 * {_at('out', (*example.place[:-1], -1))})",
@@ -86,10 +92,10 @@ def _call_lines(subject: Subject, dtype: str, example: Example) -> list[str]:
     return [*lines, f"print({name!r}, 'gives', {value})"]
 
 
-def _gradient_lines(subject: Subject, kind: Kind, example: Example) -> list[str]:
-    forward, backward = subject.code(kind).body, subject.code(kind, backward=True).body
-    lines = [] if prod(example.case.shape) * kind.channels > _MOST_LITERAL_VALUES else [_source(make_image)]
-    lines += [_source(upstream_for), *_setup_lines(subject, kind)]
+def _gradient_lines(subject: Subject, format: InputFormat, example: Example) -> list[str]:
+    forward, backward = subject.code(format).body, subject.code(format.for_gradient).body
+    lines = [] if prod(example.case.shape) * format.channels > _MOST_LITERAL_VALUES else [_source(make_image)]
+    lines += [_source(upstream_for), *_setup_lines(subject, format)]
     if example.place is None:
         return [*lines, forward, "gradient = upstream_for(out)", backward, "print('the gradient is', out)"]
     return [

@@ -5,17 +5,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import isfinite
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from resizecheck.base.causes import Cause, Detail
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
-from resizecheck.judge.output import Judgement
-from resizecheck.judge.symptoms import case_traits, direction
-from resizecheck.oracles.input_image import Trial
+from resizecheck.judge.judgement import Judgement
+from resizecheck.judge.symptoms import Traits, case_traits, direction
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.results import MAP_VERDICTS
 from resizecheck.runner.job import Comparison
 from resizecheck.runner.size_map import cells_of
@@ -26,16 +28,17 @@ SUM_UNIT = 2**60
 _CODES = {verdict: code for code, verdict in enumerate(MAP_VERDICTS)}
 _KNOWN = _CODES["known"]
 _LAST = 2**62
-_NUMBER = re.compile(r"(?<![A-Za-z])(0x[0-9a-f]+|[0-9]+)")
+_BUG, _ERROR = Verdict.BUG, Verdict.ERROR  # looking a member up is slow, and `add` needs these millions of times
+_without_numbers = partial(re.compile(r"(?<![A-Za-z])(0x[0-9a-f]+|[0-9]+)").sub, "N")
 
 
 class Key(NamedTuple):
     comparison: Comparison
     dtype: str
-    verdict: str
-    cause: str
+    verdict: Verdict
+    cause: Cause
     known: tuple[str, ...]
-    direction: str
+    direction: Detail | None
     """Set for new bugs only."""
 
 
@@ -46,7 +49,7 @@ class Example(NamedTuple):
     name: str
     channels: int
     case: Case
-    cause: str
+    cause: Cause
     place: tuple[int, ...] | None = None
     expected: float | None = None
     actual: float | None = None
@@ -60,7 +63,7 @@ class Count:
     largest: float
     absolute: int
     signed: int
-    traits: frozenset[str]
+    traits: Traits
     example: Example
 
     def __add__(self, other: "Count") -> "Count":
@@ -78,8 +81,8 @@ class Count:
 @dataclass
 class Tally:
     counts: dict[Key, Count] = field(default_factory=dict)
-    directions: set[str] = field(default_factory=set)
-    traits: frozenset[str] | None = None
+    directions: set[Detail] = field(default_factory=set)
+    traits: Traits | None = None
     """The traits that all cases of the run have, and that therefore say nothing about a finding."""
     maps: dict[tuple[Comparison, str], NDArray[np.uint8]] = field(default_factory=dict)
     """The size map of each comparison and dtype."""
@@ -101,17 +104,17 @@ class Tally:
             self.traits = other.traits if self.traits is None else self.traits & other.traits
 
 
-_Outcome = tuple[str, str, tuple[str, ...], str]
+_Outcome = tuple[Verdict, Cause, tuple[str, ...], Detail | None]
 """A key without its comparison and dtype."""
 _Rank = tuple[int, str, int]
 
 
 @dataclass(slots=True)
-class _Running:
+class _Open:
     rank: _Rank
     judgement: Judgement
     case: Case
-    traits: frozenset[str]
+    traits: Traits
     cases: int = 0
     values: int = 0
     largest: float = 0.0
@@ -120,39 +123,38 @@ class _Running:
 
 
 class ChunkTally:
-    """Tallies one chunk, trial by trial."""
+    """Tallies one chunk, image by image."""
 
     def __init__(self, comparisons: Sequence[Comparison], map_lengths: tuple[int, ...] = ()) -> None:
         self._comparisons, self._lengths = comparisons, map_lengths
         self._marks: dict[str, list[tuple[list[int], bytes]]] = defaultdict(list)
-        self._running: dict[str, list[dict[_Outcome, _Running]]] = defaultdict(lambda: [{} for _ in comparisons])
+        self._running: dict[str, list[dict[_Outcome, _Open]]] = defaultdict(lambda: [{} for _ in comparisons])
         """By dtype, then comparison by comparison."""
         self._tally = Tally()
 
-    def add(self, trial: Trial, judged: Sequence[Judgement]) -> None:
+    def add(self, image: InputImage, judged: Sequence[Judgement]) -> None:
         """`judged` has one for each comparison."""
-        case, tally = trial.case, self._tally
-        size, way, traits, cells = _described(case, trial.channels, self._lengths)
+        case, tally = image.case, self._tally
+        size, way, traits, cells = _described(case, image.channels, self._lengths)
         tally.directions.add(way)
         tally.traits = traits if tally.traits is None else tally.traits & traits
         if cells:
             codes = bytes([_KNOWN if each.known else _CODES[each.verdict] for each in judged])
-            self._marks[trial.dtype].append((cells, codes))
-        for outcomes, judgement in zip(self._running[trial.dtype], judged, strict=True):
+            self._marks[image.dtype].append((cells, codes))
+        for outcomes, judgement in zip(self._running[image.dtype], judged, strict=True):
             verdict, cause, known = judgement.verdict, judgement.cause, judgement.known
-            new_bug = verdict == "bug" and not known
-            if verdict == "error" or (new_bug and judgement.actual is None):
-                # Messages that differ only in sizes are one finding.
-                cause = _NUMBER.sub("N", cause)
+            new_bug, is_error = verdict is _BUG and not known, verdict is _ERROR
+            if is_error or (new_bug and judgement.actual is None):
+                cause = cause.with_facts(_without_numbers)  # messages that differ only in sizes are one finding
             # An approximate old value says nothing about a change by rounding, so any exact one is a better example.
-            rank = (size[0] + _LAST, *size[1:]) if judgement.approximate and verdict == "rounding" else size
-            outcome = verdict, cause, known, way if new_bug else ""
+            rank = (size[0] + _LAST, *size[1:]) if judgement.approximate and verdict is Verdict.ROUNDING else size
+            outcome = verdict, cause, known, way if new_bug else None
             running = outcomes.get(outcome)
             if running is None:
-                running = outcomes[outcome] = _Running(rank, judgement, case, traits | judgement.traits)
+                running = outcomes[outcome] = _Open(rank, judgement, case, traits | judgement.traits)
             elif rank < running.rank:
                 running.rank, running.judgement, running.case = rank, judgement, case
-            if new_bug or verdict == "error":
+            if new_bug or is_error:
                 running.traits &= traits | judgement.traits
             largest, absolute, signed, values = judgement.difference
             running.cases += 1
@@ -177,13 +179,13 @@ class ChunkTally:
 
 
 @lru_cache(maxsize=1024)  # every family asks for each
-def _described(case: Case, channels: int, lengths: tuple[int, ...]) -> tuple[_Rank, str, frozenset[str], list[int]]:
+def _described(case: Case, channels: int, lengths: tuple[int, ...]) -> tuple[_Rank, Detail, Traits, list[int]]:
     """The case's rank as an example, its direction, its traits, and its cells on a size map."""
     rank = case.pixels * channels, str(case), channels
     return rank, direction(case), case_traits(case, channels), cells_of(case, lengths) if lengths else []
 
 
-def _count(running: _Running) -> Count:
+def _count(running: _Open) -> Count:
     sums = _whole(running.absolute), _whole(running.signed)
     return Count(running.cases, running.values, running.largest, *sums, running.traits, _example(running))
 
@@ -192,10 +194,10 @@ def _whole(total: float) -> int:
     return int(Fraction(total) * SUM_UNIT) if isfinite(total) else 0
 
 
-def _example(running: _Running) -> Example:
+def _example(running: _Open) -> Example:
     judgement = running.judgement
     example = Example(*running.rank, running.case, judgement.cause)
-    if judgement.actual is None or judgement.expected is None or judgement.verdict == "exact":
+    if judgement.actual is None or judgement.expected is None or judgement.verdict is Verdict.EXACT:
         return example
     gap = np.nan_to_num(np.abs(judgement.actual - judgement.expected), nan=np.inf)
     gap[(judgement.actual == judgement.expected) | (np.isnan(judgement.actual) & np.isnan(judgement.expected))] = 0

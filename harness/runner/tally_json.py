@@ -1,38 +1,53 @@
 """A tally as JSON, without loss, so that shards and an interrupted sweep add up to what one run gives."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
+from resizecheck.base.causes import AnyCode, Cause, CauseCode, Detail, Trait
+from resizecheck.base.stored_sentences import DIRECTIONS, stored_cause, stored_trait
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
+from resizecheck.judge.symptoms import Traits
 from resizecheck.runner.size_map import packed, unpacked
 from resizecheck.runner.tally import Count, Example, Key, Tally
+
+TALLY_FORMAT = 2
+"""Both formats are read, and never added up together: the first has sentences where the second has causes."""
+
+_CODES: dict[str, AnyCode] = {code.value: code for code in (*CauseCode, *Detail, *Trait)}
 
 
 def tally_to_json(tally: Tally) -> dict[str, Any]:
     """Counts come in the tally's own order."""
-    return {
-        "counts": [[list(key), _count(count), _example(count.example)] for key, count in tally.counts.items()],
+    data = {
+        "counts": [[key, _count(count), _example(count.example)] for key, count in tally.counts.items()],
         "directions": sorted(tally.directions),
         "traits": None if tally.traits is None else sorted(tally.traits),
         "maps": [[*comparison, dtype, packed(cells)] for (comparison, dtype), cells in tally.maps.items()],
     }
+    return dict(json.loads(json.dumps(data)))  # as it reads back: lists and plain strings
 
 
 def tally_from_json(data: Mapping[str, Any]) -> Tally:
     counts = {}
     for ((first, second), dtype, verdict, cause, known, direction), count, example in data["counts"]:
-        cases, values, largest, absolute, signed, traits = count
-        counts[Key((first, second), dtype, verdict, cause, tuple(known), direction)] = Count(
-            int(cases),
-            int(values),
-            float(largest),
-            int(absolute),
-            int(signed),
-            frozenset(traits),
-            _read_example(example),
+        read_cause = partial(_read_cause, verdict, known)
+        key = Key(
+            (first, second),
+            dtype,
+            Verdict(verdict),
+            read_cause(cause),
+            tuple(known),
+            _read_direction(direction) if direction else None,
         )
+        cases, values, largest, absolute, signed, traits = count
+        numbers = int(cases), int(values), float(largest), int(absolute), int(signed)
+        counts[key] = Count(*numbers, _read_traits(traits), _read_example(example, read_cause))
     maps = {((first, second), dtype): unpacked(text) for first, second, dtype, text in data["maps"]}
-    return Tally(counts, set(data["directions"]), None if data["traits"] is None else frozenset(data["traits"]), maps)
+    traits = None if data["traits"] is None else _read_traits(data["traits"])
+    return Tally(counts, set(map(_read_direction, data["directions"])), traits, maps)
 
 
 def _count(count: Count) -> list[Any]:
@@ -44,9 +59,33 @@ def _example(example: Example) -> list[Any]:
     return [*example[:3], example.cause, example.place, *numbers, example.approximate]
 
 
-def _read_example(data: list[Any]) -> Example:
+def _read_example(data: list[Any], read_cause: Callable[[Any], Cause]) -> Example:
     values, name, channels, cause, place, *numbers, approximate = data
     expected, actual = (None if text is None else float(text) for text in numbers)
     return Example(
-        values, name, channels, Case.parse(name), cause, place and tuple(place), expected, actual, approximate
+        values,
+        name,
+        channels,
+        Case.parse(name),
+        read_cause(cause),
+        place and tuple(place),
+        expected,
+        actual,
+        approximate,
     )
+
+
+def _read_cause(verdict: str, known: list[str], data: Any) -> Cause:
+    return stored_cause(data, verdict, known) if isinstance(data, str) else _cause(*data)
+
+
+def _read_traits(data: list[Any]) -> Traits:
+    return frozenset(stored_trait(each) if isinstance(each, str) else _cause(*each) for each in data)
+
+
+def _read_direction(word: str) -> Detail:
+    return DIRECTIONS.get(word) or Detail(word)
+
+
+def _cause(code: str, facts: list[str], parts: list[Any], side: str) -> Cause:
+    return Cause(_CODES[code], tuple(facts), tuple(_cause(*part) for part in parts), side)

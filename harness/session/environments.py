@@ -1,4 +1,4 @@
-"""Side environments: one release of one library each, built with uv and cached."""
+"""JudgedOutput environments: one release of one library each, built with uv and cached."""
 
 import logging
 import re
@@ -15,12 +15,15 @@ from packaging.version import Version
 
 from resizecheck.adapters import Adapter
 from resizecheck.base.errors import UsageError
+from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.judge.output import Failure
-from resizecheck.resizers.names import Resizer, is_version
+from resizecheck.judge.judgement import Failure
+from resizecheck.resizers.library_call import LibraryCall
+from resizecheck.resizers.resizer import Resizer, is_version
+from resizecheck.resizers.subject import Subject
+from resizecheck.runner.callers import Unusable
 from resizecheck.runner.isolation import IsolatedCaller
-from resizecheck.runner.job import Subject
 from resizecheck.runner.limits import IMPORT_SECONDS
 from resizecheck.session.interpreters import (
     OLDEST_MINOR,
@@ -47,12 +50,12 @@ def with_interpreters(resizers: Iterable[Resizer], python: str | PathLike[str] |
     """Each resizer with the interpreter that runs it: the one of its `@`, or else `python`."""
     default = None if python is None else checked_python(str(python))
 
-    def interpreter(resizer: Resizer) -> str | None:
-        if resizer.at is None:
-            return None if resizer.is_files else default
-        return side_environment(resizer.adapter, resizer.at) if is_version(resizer.at) else checked_python(resizer.at)
+    def located(resizer: Resizer) -> Resizer:
+        if (at := resizer.at) is None:
+            return resizer.by_default_in(default)
+        return replace(resizer, python=side_environment(resizer.adapter, at) if is_version(at) else checked_python(at))
 
-    return [replace(resizer, python=interpreter(resizer)) for resizer in resizers]
+    return list(map(located, resizers))
 
 
 def side_environment(adapter: Adapter, version: str) -> str:
@@ -144,18 +147,17 @@ def _install(adapter: Adapter, requirement: str, folder: Path, constraints: Sequ
     """What went wrong, if the release cannot then resize an image."""
     python = str(python_in(folder))
     options = (f"--python={python}", "--only-binary=:all:", "--constraints=-")
-    companions = adapter.companions + ("ml_dtypes",) * ("bfloat16" in adapter.dtypes)
+    companions = adapter.companions + (("ml_dtypes",) if "bfloat16" in adapter.dtypes else ())
     ran = uv("pip", "install", *options, requirement, "numpy", *companions, stdin="\n".join(constraints))
     if ran.returncode:
         return _gist(ran.stderr)
     caller, case = IsolatedCaller(IMPORT_SECONDS, python), Case((2, 2), (3, 3))
     try:
-        outcome, detail = caller.describe(adapter)
-        if outcome != "ok":
-            return f"it fails to import ({detail})"
-        code = Subject.of(Resizer(adapter.name, next(iter(adapter.modes))), detail).code()
+        if isinstance(build := caller.describe(adapter), Unusable):
+            return f"it fails to import ({sentence(build.cause)})"
+        code = Subject.of(LibraryCall(adapter.name, next(iter(adapter.modes))), build).code()
         output = caller.call(code, image_for(case, "float32", 1), case)
-        return f"it fails on a first image ({output.cause})" if isinstance(output, Failure) else None
+        return f"it fails on a first image ({sentence(output.cause)})" if isinstance(output, Failure) else None
     finally:
         caller.close()
 

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 from resizecheck.base.errors import UsageError, choose
 from resizecheck.cases.selection import Listed, Selection, select
 
 if TYPE_CHECKING:
-    from resizecheck.resizers.names import Resizer
+    from resizecheck.resizers.resizer import Resizer
 
 Progress = Callable[[int, int], None]
 """Called with the cases done and the cases in all."""
@@ -43,7 +42,7 @@ CASE_OPTIONS = tuple(name for name in Options.__annotations__ if name not in Run
 
 
 @dataclass(frozen=True)
-class Running:
+class RunSettings:
     """`RunOptions`, checked."""
 
     python: str | PathLike[str] | None = None
@@ -58,11 +57,11 @@ class Running:
             raise UsageError(f"cannot wait {self.timeout} seconds. Give --timeout a number above 0.")
 
 
-def split_options(options: RunOptions) -> tuple[Selection, Running]:
+def split_options(options: RunOptions) -> tuple[Selection, RunSettings]:
     if options.get("gradients"):
         raise UsageError("gradients are checked only by sweep and compare. Leave the option out here.")
     given: dict[str, Any] = {choose(name, Options.__annotations__, "option"): value for name, value in options.items()}
-    running = Running(**{field.name: given[field.name] for field in fields(Running) if field.name in given})
+    running = RunSettings(**{field.name: given[field.name] for field in fields(RunSettings) if field.name in given})
     return select(**{name: given[name] for name in CASE_OPTIONS if name in given}), running
 
 
@@ -75,16 +74,10 @@ def quick_by_default(options: Options) -> Options:
     return options if options.get("sizes") or options.get("cases") else options | {"quick": True}
 
 
-def exported_cases(resizers: Iterable["Resizer"], options: Options) -> Options:
-    """Files from outside bring the cases that they were exported with, where the options name none."""
-    folder = next((each.mode for each in resizers if each.is_files), None)
-    if folder is None:
-        return options
-    from resizecheck.commands.export import read_manifest
-
-    exported = {
-        name: value for name, value in read_manifest(Path(folder).expanduser()).selection.to_dict().items() if value
-    }
-    if options.get("sizes") or options.get("cases") or options.get("quick"):
-        exported = {name: exported[name] for name in ("dtypes", "channels")}
-    return cast(Options, exported | dict(options))
+def with_own_cases(resizers: Iterable["Resizer"], options: Options) -> Options:
+    """A resizer that is limited to some cases, as files are, brings those where the options name none."""
+    selection = next(filter(None, (each.own_cases() for each in resizers)), None)
+    own = {name: value for name, value in selection.to_dict().items() if value} if selection else {}
+    if own and (options.get("sizes") or options.get("cases") or options.get("quick")):
+        own = {name: own[name] for name in ("dtypes", "channels")}
+    return cast(Options, own | dict(options))

@@ -35,12 +35,21 @@ _KEYS: dict[str, Any] = {
 @dataclass(frozen=True)
 class Settings:
     pins: Path
-    resizers: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
     allow: str | list[str] = "exact"
     case_options: dict[str, Any] = field(default_factory=lambda: {"quick": True})
     run_options: dict[str, Any] = field(default_factory=dict)
     file: Path | None = None
     """The pyproject.toml that has the table, if one does."""
+
+    @property
+    def resizers(self) -> list[str]:
+        """The names, with their paths starting from the file's folder."""
+        if not (self.names and self.file):
+            return []
+        from resizecheck.resizers.names import read_in
+
+        return [read_in(name, self.file.parent) for name in self.names]
 
 
 def find_settings(folder: Path) -> Settings:
@@ -65,7 +74,7 @@ def find_settings(folder: Path) -> Settings:
     names = values.get("resizers", [])
     return Settings(
         pins=file.parent / values.get("pins", DEFAULT_PINS),
-        resizers=[_from(file.parent, name) for name in ([names] if isinstance(names, str) else names)],
+        names=[names] if isinstance(names, str) else names,
         allow=values.get("allow", "exact"),
         case_options=case_options,
         run_options={key: values[key] for key in _RUN_KEYS if key in values},
@@ -96,9 +105,3 @@ def _table(file: Path) -> dict[str, Any] | None:
     if table is not None and not isinstance(table, dict):
         raise UsageError(f"tool.resizecheck in {file} is not a table. Write it as [tool.resizecheck].")
     return table
-
-
-def _from(folder: Path, name: str) -> str:
-    kind, _, rest = name.partition(":")
-    place, _, function = rest.rpartition(":")
-    return f"py:{folder / place}:{function}" if kind.lower() == "py" and (folder / place).is_file() else name

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from resizecheck.adapters import Code
 from resizecheck.base.arrays import Image
+from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.cases.dtypes import dtype_name
-from resizecheck.judge.output import Failure
-from resizecheck.runner.child import STOPPED
+from resizecheck.judge.judgement import STOPPED, Failure
 
-NOT_RUN = "not run"
 _CRASHES_IN_A_ROW = 25
 _MOST_STOPS = 24
 _ORDINARY_LENGTHS = ((12, 8), (8, 12))
@@ -20,7 +20,7 @@ Attempt = Callable[[Image, Case], Image | Failure]
 _Kind = tuple[Code, str, int]
 
 
-class Record:
+class CircuitBreaker:
     """How calls have ended so far, for each code, dtype and channel count.
 
     A run of crashes proves little, since neighbouring cases are alike. So a resizer is given up only when it also
@@ -31,7 +31,7 @@ class Record:
         self._answered: dict[_Kind, Case] = {}
         self._in_a_row: Counter[_Kind] = Counter()
         self._stops: Counter[str] = Counter()
-        self._given_up: dict[_Kind | str, str] = {}
+        self._given_up: dict[_Kind | str, Cause] = {}
 
     def only_hangs(self, code: Code) -> bool:
         """It has had to be stopped, and has not answered any call."""
@@ -39,20 +39,23 @@ class Record:
 
     def call(self, code: Code, image: Image, case: Case, attempt: Attempt) -> Image | Failure:
         kind = code, dtype_name(image.dtype), image.shape[-1]
-        if reason := self._given_up.get(kind) or self._given_up.get(code.setup):
-            return Failure("error", reason, crashed=True)
-        outcome = attempt(image, case)
+        if cause := self._given_up.get(kind) or self._given_up.get(code.setup):
+            return Failure(Verdict.ERROR, cause)
+        outcome = self._noted(kind, case, attempt(image, case))
         if not (isinstance(outcome, Failure) and outcome.crashed):
-            self._answered[kind], self._in_a_row[kind] = case, 0
             return outcome
         self._in_a_row[kind] += 1
-        stopped = outcome.cause.startswith(STOPPED)
-        self._stops[code.setup] += stopped
-        how = outcome.cause.partition(":")[0] if stopped else outcome.cause  # without the limit, which varies
+        self._stops[code.setup] += outcome.cause.code in STOPPED
+        how = outcome.cause._replace(parts=())  # without the limit, which varies
         if self._stops[code.setup] >= _MOST_STOPS:
-            self._given_up[code.setup] = f"{NOT_RUN}: given up after it had to be stopped {_MOST_STOPS} times ({how})"
+            self._given_up[code.setup] = how.within(CauseCode.NOT_RUN, str(_MOST_STOPS))
         elif self._is_in_doubt(kind, image, case) and not self._answers_another(kind, case, attempt):
-            self._given_up[kind] = f"given up after it failed on every case that was tried ({how})"
+            self._given_up[kind] = how.within(CauseCode.GIVEN_UP)
+        return outcome
+
+    def _noted(self, kind: _Kind, case: Case, outcome: Image | Failure) -> Image | Failure:
+        if not (isinstance(outcome, Failure) and outcome.crashed):
+            self._answered[kind], self._in_a_row[kind] = case, 0
         return outcome
 
     def _is_in_doubt(self, kind: _Kind, image: Image, case: Case) -> bool:
@@ -63,9 +66,8 @@ class Record:
 
     def _answers_another(self, kind: _Kind, like: Case, attempt: Attempt) -> bool:
         for case in [self._answered[kind]] if kind in self._answered else _ordinary(like):
-            outcome = attempt(image_for(case, *kind[1:]), case)
-            if not (isinstance(outcome, Failure) and outcome.crashed):
-                self._answered[kind], self._in_a_row[kind] = case, 0
+            self._noted(kind, case, attempt(image_for(case, *kind[1:]), case))
+            if not self._in_a_row[kind]:
                 return True
         return False
 

@@ -1,23 +1,28 @@
-"""Running resizers to make their pins."""
+"""RunSettings resizers to make their pins."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from resizecheck.base.arrays import Indices
-from resizecheck.base.verdicts import VERDICTS
-from resizecheck.oracles.input_image import Kind
+from resizecheck.base.verdicts import counts_in_order
+from resizecheck.cases import Case
+from resizecheck.oracles.input_image import InputFormat
 from resizecheck.pins.behaviour import Behaviour
 from resizecheck.pins.digests import WIDTHS, Digests
-from resizecheck.pins.examining import Recorded
+from resizecheck.pins.examining import Recorded, examine
 from resizecheck.pins.packing import pack_behaviours
 from resizecheck.pins.pin import Pin, PinnedDtype, Unit, label, units_of
 from resizecheck.pins.store import pins_text
-from resizecheck.runner.job import Job, Subject
-from resizecheck.runner.run import chunks, over_chunks
-from resizecheck.session.session import Run
+from resizecheck.resizers.subject import Subject
+from resizecheck.runner.calling import Calls
+from resizecheck.runner.chunks import chunks, over_chunks
+from resizecheck.runner.job import Job
+from resizecheck.runner.processes import Processes
+from resizecheck.runner.tasks import task
+from resizecheck.session.session import Session
 
 _SMALL_SAMPLES = 8
 _SIZE_LIMIT = 480_000
@@ -45,19 +50,20 @@ class _Column:
         self.only_picks &= all(each.only_picks for each in records)
 
 
-def record_pins(run: Run, names: Sequence[str], earlier: Mapping[str, Pin]) -> list[Pin]:
+def record_pins(session: Session, names: Sequence[str], earlier: Mapping[str, Pin]) -> list[Pin]:
     """A pin for each of the run's subjects, under these names."""
-    selection, units = run.selection, units_of(run.selection)
-    job = Job(tuple(run.subjects), (), selection.dtypes, selection.channels)
+    selection, units = session.selection, units_of(session.selection)
+    job, sampled, advance = session.job(), _sampled(units), session.counter(len(session.cases))
     columns: dict[tuple[int, str], _Column] = defaultdict(_Column)
-    sampled, advance = _sampled(units), run.counter(len(run.cases))
-    for answer in over_chunks(run.pool, job, chunks(run.cases), advance, "record", lambda chunk: (sampled,)):
+    for answer in over_chunks(
+        session.pool, job, chunks(session.cases), advance, lambda c: task(_record, job, c, sampled)
+    ):
         for key, records in answer.items():
             columns[key].extend(records)
 
     def pins_with(width: int) -> dict[str, Pin]:
         pins = {}
-        for number, (name, subject) in enumerate(zip(names, run.subjects, strict=True)):
+        for number, (name, subject) in enumerate(zip(names, session.subjects, strict=True)):
             # A pin that is recorded again keeps its width, so that its lines change only where it does.
             old = earlier[name].dtypes if name in earlier and earlier[name].selection == selection else {}
             dtypes = {
@@ -69,7 +75,7 @@ def record_pins(run: Run, names: Sequence[str], earlier: Mapping[str, Pin]) -> l
             pins[name] = replace(drafts[number], dtypes=dtypes)
         return pins
 
-    libraries = run.libraries()
+    libraries = session.builds()
     drafts = [
         Pin(
             name,
@@ -77,13 +83,24 @@ def record_pins(run: Run, names: Sequence[str], earlier: Mapping[str, Pin]) -> l
             libraries[subject.resizer.library_name],
             {},
             pack_behaviours({dtype: columns[number, dtype].behaviours for dtype in selection.dtypes}, units),
-            subject.resizer.is_object,
+            is_object=not subject.resizer.loads_by_name,
         )
-        for number, (name, subject) in enumerate(zip(names, run.subjects, strict=True))
+        for number, (name, subject) in enumerate(zip(names, session.subjects, strict=True))
     ]
     room = _SIZE_LIMIT - len(pins_text(pins_with(0)))
     cost = _BYTES_PER_BIT * len(units) * sum(not column.only_picks for column in columns.values())
     return list(pins_with(next((width for width in WIDTHS if width * cost <= room), WIDTHS[-1])).values())
+
+
+def _record(
+    processes: Processes, job: Job, cases: Sequence[Case], sampled: Container[Unit]
+) -> dict[tuple[int, str], list[Recorded]]:
+    """By subject and dtype."""
+    records = defaultdict(list)
+    for image, outputs in Calls(processes, job).outputs(cases):
+        for number, output in enumerate(outputs):
+            records[number, image.dtype].append(examine(image, *output, sampled))
+    return records
 
 
 def _sampled(units: Sequence[Unit]) -> frozenset[Unit]:
@@ -97,10 +114,10 @@ def _sampled(units: Sequence[Unit]) -> frozenset[Unit]:
 
 
 def _pinned(subject: Subject, dtype: str, column: _Column, units: Sequence[Unit], width: int) -> PinnedDtype:
-    convention, by_scale = subject.convention(Kind(dtype)), subject.convention(Kind(dtype, by_scale=True))
+    convention, by_scale = subject.convention(InputFormat(dtype)), subject.convention(InputFormat(dtype, by_scale=True))
     in_order = sorted(column.samples, key=lambda number: (units[number][0].pixels, label(units[number])))
     return PinnedDtype(
-        verdicts={verdict: column.verdicts[verdict] for verdict in VERDICTS if column.verdicts[verdict]},
+        verdicts=counts_in_order(column.verdicts),
         convention=convention,
         scale_convention=by_scale if by_scale != convention and any(case.scale for case, _ in units) else None,
         samples={label(units[number]): column.samples[number] for number in in_order},

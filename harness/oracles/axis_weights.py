@@ -1,44 +1,37 @@
-"""The weights of one axis, and how they are applied."""
+"""The reference's weights for one axis, made once, with the fast ways to apply them and what bounds need to know."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Indices, Mask, largest, row_sums, smallest
+from resizecheck.base.arrays import Floats, Indices, largest, row_sums, smallest
 from resizecheck.oracles.caches import lazy, remembered
-from resizecheck.reference.borders import BORDERS
 from resizecheck.reference.grids import Span, positions
-from resizecheck.reference.kernels import KERNELS, kernel_named
-from resizecheck.reference.sampling import Lean, Rule, Samples, sample
+from resizecheck.reference.kernels import KERNELS
+from resizecheck.reference.sampling import Rule, Samples, TieChoice, sample
+from resizecheck.reference.smoothing import Smoothing
+from resizecheck.reference.weights import Weights, weigh
 
 _DENSE_LIMIT = 1 << 16
 _BLOCK = 32
 
+_positions = remembered(256)(positions)
 
-@dataclass(eq=False)  # not frozen, which would make each of a sweep's many slower to build
-class Axis:
-    """Output i is the sum over k of `weights[i, k] * source[index[i, k]]`. It is shared, so nothing may change it."""
+
+@dataclass(eq=False, kw_only=True)  # not frozen, which would make each of a sweep's many slower to build
+class AxisWeights(Weights):
+    """It is shared, so nothing may change it."""
 
     rule: Rule
     span: Span
     samples: Samples
-    index: Indices
-    weights: Floats
-    least_total: float
-    """The smallest sum that a row's kernel values were divided by."""
-    blanked: Mask | None = None
-    """Describes a fault: outputs that read nothing."""
-    altered: bool = False
-    """Its weights are no longer those of its rule."""
+    follows_rule: bool = True
 
-    def without(self, outputs: Mask) -> "Axis":
-        """This axis with no weight on these outputs; the others keep their open ties."""
-        return replace(self, weights=self.weights * ~outputs[:, None], blanked=outputs, altered=True)
-
-    def with_weights(self, index: Indices, weights: Floats) -> "Axis":
-        """This axis with other weights and no open ties, to describe a fault."""
+    def with_weights(self, index: Indices, weights: Floats) -> "AxisWeights":
+        """This axis with other weights and no open ties."""
         samples = self.samples._replace(margin=None)
-        return replace(self, samples=samples, index=index, weights=weights, altered=True)
+        return replace(self, samples=samples, index=index, weights=weights, follows_rule=False)
 
     @lazy
     def matrix(self) -> Floats:
@@ -68,7 +61,7 @@ class Axis:
         return self.matrix if self._picked is None and self.span.source * len(self.index) <= _DENSE_LIMIT else None
 
     def along(self, planes: Floats, place: int) -> Floats:
-        """Resize the array's axis at this place, counted from the end: -1 for the width."""
+        """The same sums as the reference's, for finite values, as products of matrices."""
         if (dense := self._dense) is not None and place == -2:
             return dense @ planes
         if self._picked is not None:
@@ -107,62 +100,60 @@ class Axis:
     @property
     def is_smooth(self) -> bool:
         """Its weights are those of a kernel that has no step."""
-        return self.samples.distance is not None and self.samples.margin is None and not self.altered
+        return self.samples.distance is not None and self.samples.margin is None and self.follows_rule
 
     @lazy
     def tiles(self) -> bool:
-        name = self.rule.kernel[0]
-        return name in KERNELS and kernel_named(*self.rule.kernel).tiles
+        return self.rule.kernel[0] in KERNELS and KERNELS[self.rule.kernel[0]].tiles
 
     @lazy
     def response(self) -> Floats:
         """Its output for one irregular signal."""
         return row_sums(self.weights * _probe(self.span.source).take(self.index))
 
-    def acts_like(self, other: "Axis") -> bool:
+    def acts_like(self, other: "AxisWeights") -> bool:
         """Whether the two have the same weights, judged by their response to one irregular signal."""
         return self is other or largest(np.abs(self.response - other.response)) < 1e-11
 
     def comes_near(self, slack: float) -> bool:
         """Whether an output can lie within `slack` of a dividing line without being on it."""
-        return self.least_margin <= slack and 2 * slack * positions(self.rule.grid, self.span).unit >= 1
+        return self.least_margin <= slack and 2 * slack * self.samples.at.unit >= 1
 
-    def leanings(self, slack: float) -> list[tuple[Lean | None, "Axis"]]:
+    def tie_choices(self, slack: float) -> list[tuple[TieChoice | None, "AxisWeights"]]:
         """The axis under each legitimate way to settle its open choices."""
         if self.least_margin > slack:
             return [(None, self)]
         if not self.comes_near(slack):
             slack = 0.0  # the exact ties' axes serve again
         sides = [(False, True), (True, False)]
-        if self.rule.kernel[0] != "nearest":
+        if not self.rule.picks:
             sides += [(True, True), (False, False)]
-        leans = [Lean(left, right, slack) for left, right in sides]
-        leaned = [(lean, build_axis(self.rule, self.span, lean)) for lean in leans]
-        return [(lean, axis if self.blanked is None else axis.without(self.blanked)) for lean, axis in leaned]
+        choices = [TieChoice(left, right, slack) for left, right in sides]
+        return [(choice, axis_weights(self.rule, self.span, choice)) for choice in choices]
 
 
 @remembered(512)
-def build_axis(rule: Rule, span: Span, lean: Lean | None = None) -> Axis:
-    border, samples = BORDERS[rule.border], sample(rule.kernel, rule.grid, rule.antialias, rule.pick, span, lean)
-    index = border.locate(samples.taps, span.source)
-    values = samples.values
-    if rule.kernel[0] == "nearest" and border.outside != "fill" and not border.cuts_off:
-        return Axis(rule, span, samples, index, values, 1.0)
-    if border.outside == "drop":
-        values = values * (index == samples.taps)
-    totals = np.add.reduce(values, 1)
-    if (least := smallest(np.abs(totals))) <= 1e-9:
-        # With every tap outside there is nothing to renormalise, and the edge pixel stands in.
-        values = np.where(np.abs(totals[:, None]) > 1e-9, values, samples.values)
-        totals = np.add.reduce(values, 1)
-        totals[totals == 0] = 1
-        least = smallest(np.abs(totals))
-    weights = values / totals[:, None]
-    if border.outside == "fill":
-        weights *= index == samples.taps
-    if border.cuts_off:
-        weights[positions(rule.grid, span).beyond(span.source)] = 0
-    return Axis(rule, span, samples, index, weights, least)
+def axis_weights(rule: Rule, span: Span, choice: TieChoice | None = None) -> AxisWeights:
+    samples = _samples(rule[:-1], span, choice)
+    found = weigh(samples, rule, span.source)
+    return AxisWeights(found.index, found.weights, found.least_total, rule=rule, span=span, samples=samples)
+
+
+@remembered(256)
+def _samples(without_border: tuple[Any, ...], span: Span, choice: TieChoice | None) -> Samples:
+    """Rules that differ only in their border share their samples."""
+    rule = Rule(*without_border)
+    return sample(rule, span, _positions(rule.grid, span), choice)
+
+
+@remembered(128)
+def after_smoothing(axis: AxisWeights, smoothing: Smoothing | None) -> AxisWeights:
+    """One axis that does both. Only the pixels that it reads are blurred, so its size follows the length."""
+    if smoothing is None:
+        return axis
+    index, weights = smoothing.at(axis.index)
+    outputs = len(index)
+    return axis.with_weights(index.reshape(outputs, -1), (weights * axis.weights[..., None]).reshape(outputs, -1))
 
 
 def _spread(index: Indices, weights: Floats, length: int) -> Floats:

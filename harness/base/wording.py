@@ -1,0 +1,135 @@
+"""The sentence for each cause. Any of them can be reworded without changing a count or a table."""
+
+from collections.abc import Iterable
+
+from resizecheck.base.causes import AnyCode, Cause, CauseCode, Detail, Trait
+
+TWO_SIDED: dict[str, str] = {
+    CauseCode.GRID: "grid",
+    CauseCode.NEAREST_MODE: "nearest mode",
+    CauseCode.SCALE_FACTOR: "scale factor",
+    CauseCode.KERNEL: "kernel",
+    CauseCode.UNCHANGED_LENGTH: "unchanged length",
+    CauseCode.ANTIALIAS: "widening on downscale",
+    CauseCode.SMOOTHING: "Gaussian smoothing first",
+    CauseCode.BORDER: "border",
+    CauseCode.CLIP_BETWEEN_PASSES: "clipping between passes",
+    CauseCode.OVERSHOOT: "clipping of overshoot",
+    CauseCode.ALPHA: "alpha",
+    CauseCode.VALUE_RANGE: "value range",
+    CauseCode.SIZE_RULE: "size rule",
+    CauseCode.OUTPUT_DTYPE: "output dtype",
+}
+"""The titles of the causes whose two facts are the value on each side."""
+TITLES = {**TWO_SIDED, CauseCode.CLIP_TO_RANGE: "clipping", CauseCode.PASS_ORDER: "pass order"}
+
+# Each {} takes a fact. The parts go in place of {parts}, or else after a colon.
+SENTENCES: dict[AnyCode, str] = {
+    **{CauseCode(code): f"{title}: {{}} against {{}}" for code, title in TWO_SIDED.items()},
+    CauseCode.UNEXPLAINED: "wrong values",
+    CauseCode.ROUNDING: "arithmetic inside the derived bound",
+    CauseCode.LOW_BITS: "values moved inside the derived rounding bound",
+    CauseCode.NEAR_TIE: "a position within rounding of the line between two source pixels",
+    CauseCode.ZERO_WEIGHT: "NaN or infinity also spreads through taps of weight 0 at the ends of the kernel's window",
+    CauseCode.TIE: "the exact position is on the line between two source pixels, and either choice is legitimate",
+    CauseCode.MOVED_TIE: "a position on the line between two source pixels now takes the other one",
+    CauseCode.SIZE_TIE: "length times scale factor is exactly on the size rule's line, and floating point decides",
+    CauseCode.CLIP_TO_RANGE: "clipping: only one side clips to the range of the {}",
+    CauseCode.PASS_ORDER: "pass order: both clip between passes, and they start with different axes",
+    CauseCode.FIRST_PASS: "pass order: both clip overshoot between passes, {} first against {} first",
+    CauseCode.ALPHA_LOW_BITS: "alpha: colours that are stored times alpha lose their low bits",
+    CauseCode.KNOWN_BUG: "{}",
+    CauseCode.WRONG_SHAPE: "wrong output shape: {} in place of {}",
+    CauseCode.WRONG_DTYPE: "wrong output dtype: {} in place of {}",
+    CauseCode.NOT_AN_ARRAY: "returns something that is not one array of real numbers",
+    CauseCode.CHANGES_INPUT: "changes its input",
+    CauseCode.LOST_PIXEL: "loses a source pixel: it lies on the line between two outputs and both drop it",
+    CauseCode.INT64_LOW_BITS: "the low bits of int64 values change",
+    CauseCode.VALUES_FROM_NOTHING: "a wrong result: it returns {}, although the input has none",
+    CauseCode.NOT_DETERMINISTIC: (
+        "its output differed from the pin, and on a second call did not: it is not deterministic"
+    ),
+    CauseCode.STRAY_NONFINITE: "NaN or infinity in the output",
+    CauseCode.NONFINITE_TOO_FAR: "NaN or infinity spreads beyond the kernel's reach",
+    CauseCode.NONFINITE_WRONG_KIND: "an infinity of the wrong sign, or in place of NaN",
+    CauseCode.NONFINITE_LOST: "NaN or infinity of the input is lost",
+    CauseCode.DEPENDS_ON_LAYOUT: "the result depends on {}",
+    CauseCode.NOT_TRANSPOSE: "the backward pass is not the transpose of the forward pass",
+    CauseCode.WRONG_GRADIENT_FORM: "wrong gradient shape or dtype: {} in place of {}",
+    CauseCode.NONFINITE_GRADIENT: "NaN or infinity in the gradient",
+    CauseCode.GRADIENT_FROM_NOTHING: "a gradient from an empty output",
+    CauseCode.FORWARD_PASS_FAILS: "the forward pass fails on other values of the same shape",
+    CauseCode.UNSUPPORTED: "{}",
+    CauseCode.REFUSES_EMPTY: "a clean refusal: it raises on this empty input or output",
+    CauseCode.OTHER_EMPTY_SIZE: "an empty result, though not of the size that was asked for",
+    CauseCode.RAISED: "{}",
+    CauseCode.DIED: "the process died: {}",
+    CauseCode.EXITED: "the process exited with status {}",
+    CauseCode.HUNG: "hung",
+    CauseCode.OUT_OF_MEMORY: "out of memory",
+    CauseCode.GIVEN_UP: "given up after it failed on every case that was tried ({parts})",
+    CauseCode.NOT_RUN: "not run: given up after it had to be stopped {} times ({parts})",
+    CauseCode.FIXED: "fixed",
+    CauseCode.NOW_SUPPORTED: "now supported",
+    CauseCode.NO_LONGER_SUPPORTED: "no longer supported",
+    Detail.LIST: "",
+    Detail.STORED_SENTENCE: "{}",
+    Detail.NOT_NEAREST_PIXEL: "values that are not the nearest pixel's",
+    Detail.OTHER_SIZE: "another output size",
+    Detail.TIME_LIMIT: "no answer in {} s",
+    Detail.MEMORY_LIMIT: "stopped after it took {} GB",
+    Detail.IN_BACKWARD_PASS: "in the backward pass, {parts}",
+    Detail.KNOWN_IN: "known bug in {}",
+    Detail.UNEXPLAINED_IN: "unexplained in {}",
+    Detail.BROKEN: "broken",
+    Detail.CHANGED: "changed",
+    Detail.BEFORE: "before",
+    Detail.STILL_UNFITTED: "changed, and fits no convention before or now ({parts})",
+    Detail.CHANGED_UNFITTED: (
+        "changed, and the pinned output fits no convention, so the change cannot be told from rounding"
+    ),
+    Detail.PINNED_ERROR: "it raised, hung or died",
+    Detail.PINNED_UNSUPPORTED: "it did not take this input",
+    Detail.PINNED_MISSHAPEN: "no image of the right shape",
+    Detail.PINNED_UNFITTED: "an output that fits no convention",
+    Detail.UNKNOWN_LEDGER_KEY: "it was pinned with the known bug {}, which this release does not have",
+    Detail.ENLARGING: "when enlarging",
+    Detail.SHRINKING: "when shrinking",
+    Detail.MIXED: "when one axis grows and the other shrinks",
+    Detail.SAME_SIZE: "at unchanged size",
+    Trait.BY_SCALE: "the size comes from a scale factor",
+    Trait.CHANNELS: "the channel count is {}",
+    Trait.LAYOUT: "the layout is {}",
+    Trait.VALUES: "the values are {}",
+    Trait.RANK: "the input is {}-D",
+    Trait.INPUT_LENGTH_1: "the input {} is 1",
+    Trait.OUTPUT_LENGTH_1: "the output {} is 1",
+    Trait.IN_FIRST_LINE: "the wrong values are in the first row or column",
+    Trait.IN_LAST_LINE: "the wrong values are in the last row or column",
+    Trait.ON_EDGE: "the wrong values are on the outer edge",
+    Trait.AT_TIES: "the wrong values are at ties",
+    Trait.ZERO: "the wrong values are 0",
+    Trait.TOO_LOW: "the wrong values are too low",
+    Trait.TOO_HIGH: "the wrong values are too high",
+    Trait.OVERFLOW: "values at the end of the range overflow",
+    Trait.WRONG_PIXEL: "it takes the wrong source pixel",
+    Trait.ROWS_REPEAT: "every output row repeats the first",
+    Trait.COLUMNS_REPEAT: "every output column repeats the first",
+}
+
+
+def sentence(cause: Cause) -> str:
+    template = SENTENCES[cause.code]
+    # A sentence that was read from a file has its parts in it already.
+    parts = "" if cause.code is Detail.STORED_SENTENCE else "; ".join(map(sentence, cause.parts))
+    pieces = cause.side, template.format(*cause.facts, parts=parts), "" if "{parts}" in template else parts
+    return ": ".join(filter(None, pieces))
+
+
+def finding_sentence(cause: Cause, direction: Detail | None, bias: float, traits: Iterable[Cause]) -> str:
+    """With what all the cases of a finding have in common. `bias` is in levels, and 0 if it is not worth a word."""
+    text = f"{sentence(cause)} {SENTENCES[direction]}" if direction else sentence(cause)
+    if bias:
+        text += f", biased {'upward' if bias > 0 else 'downward'} by {abs(bias):.2f} levels on average"
+    shared = ", ".join(sorted(map(sentence, traits)))
+    return f"{text}; in every such case {shared}" if shared else text

@@ -1,0 +1,123 @@
+"""The reference's values for one input image, with the clipping, value range and alpha of a convention.
+
+Results and first passes are kept with the image, since many resizers need the same ones.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats
+from resizecheck.cases.dtypes import ValueRange, integer_limits
+from resizecheck.oracles.axis_weights import AxisWeights, after_smoothing
+from resizecheck.oracles.input_image import LARGE, InputImage
+from resizecheck.oracles.resize_weights import ResizeWeights
+from resizecheck.reference.evaluate import evaluate
+
+Axes = tuple[AxisWeights, ...]
+FirstPass = Literal["height", "width"]
+
+
+class Clipping(NamedTuple):
+    """The clipping that a result goes through."""
+
+    first_pass: FirstPass | None = None
+    """The axis that is resized first and clipped to the dtype's range, if any."""
+    final: Literal["dtype", "input"] | None = None
+    """The range that the result is clipped to, if any."""
+
+    def places(self, rank: int) -> list[int]:
+        """The axes in the order of their passes, counted from the end."""
+        return [-2, -1] if self.first_pass == "height" else list(range(-1, -rank - 1, -1))
+
+
+UNCLIPPED = Clipping()
+TO_INPUT_RANGE = [Clipping(final="input")]
+_NEVER, _AT_THE_END = [UNCLIPPED], [Clipping(final="dtype")]
+_IN_ANY_ORDER = [*_AT_THE_END, Clipping("width", "dtype"), Clipping("height", "dtype")]
+RANGE_CLIPS = ("input_range", "smoothed_range")
+
+
+def allowed_clippings(image: InputImage, weights: ResizeWeights) -> list[Clipping]:
+    """The plainest first."""
+    convention = weights.convention
+    if convention.clip in RANGE_CLIPS and (not weights.only_picks or weights.extras or weights.reads_fill):
+        return TO_INPUT_RANGE
+    if (weights.gain < 1 + 1e-9 and not weights.fill) or integer_limits(image.stored_as(convention)) is None:
+        return _NEVER
+    return _IN_ANY_ORDER if convention.clip == "between_passes" and len(weights.axes) == 2 else _AT_THE_END
+
+
+def expected_values(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes: Axes) -> Floats:
+    """With `axes` in place of the weights' own. Callers must not write to it."""
+    known, key = image.shared.references, (axes, weights.extras, clipping)
+    if (result := known.get(key)) is None:
+        if clipping.final is None:
+            result = _passes(image, weights, clipping, axes)
+        else:
+            unclipped = expected_values(image, weights, Clipping(clipping.first_pass), axes)
+            result = unclipped.clip(*(image.limits if clipping.final == "dtype" else _range(image, weights, unclipped)))
+            if image.premultiplies(weights.convention):  # no colour is brighter than white
+                result = np.minimum(result, result[-1])
+        known[key] = result
+    return result
+
+
+def premultiply(planes: Floats) -> Floats:
+    return np.concatenate([planes[:-1] * planes[-1] / 255, planes[-1:]])
+
+
+def _passes(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes: Axes) -> Floats:
+    known = image.shared.references
+    if weights.extras is None and clipping.first_pass is None and len(axes) == 2 and image.pixels.size < LARGE:
+        if (planes := known.get(axes[1])) is None:  # the commonest by far, so without the steps below
+            planes = known[axes[1]] = axes[1].along(image.values, -1)
+        return axes[0].along(planes, -2)
+    first, *later = [(after_smoothing(axes[at], weights.smoothing[at]), at) for at in clipping.places(len(axes))]
+    fill, key = _fill(image, weights), (axes[first[1]], first[1], weights.extras)
+    if (planes := known.get(key)) is None:
+        across = -1 if clipping.first_pass == "height" else -len(axes)
+        bands = [evaluate(band, [first], fill) for band in _bands(image, weights, across)]
+        planes = known[key] = bands[0] if len(bands) == 1 else np.concatenate(bands, across)
+    return evaluate(planes.clip(*image.limits) if clipping.first_pass else planes, later, fill)
+
+
+def _fill(image: InputImage, weights: ResizeWeights) -> float:
+    """In the units of the input."""
+    return weights.fill * image.limits[1] if weights.convention.unit_range else weights.fill
+
+
+def _bands(image: InputImage, weights: ResizeWeights, across: int) -> Iterator[Floats]:
+    """The input as the convention reads it. A large one comes in bands."""
+    pixels, count = image.pixels, image.pixels.size // LARGE
+    bands: Iterable[Floats]
+    if count:
+        parts = np.array_split(pixels, min(count, pixels.shape[across - 1]) if pixels.ndim > 2 else 1, across - 1)
+        bands = map(image.planes_of, parts)
+    else:
+        bands = [image.values]
+    for band in bands:
+        if weights.convention.unit_range and image.limits[0] < 0:  # the range ends at -1
+            yield np.maximum(band, -image.limits[1])
+        else:
+            yield premultiply(band) if image.premultiplies(weights.convention) else band
+
+
+def _range(image: InputImage, weights: ResizeWeights, unclipped: Floats) -> ValueRange:
+    """That of the input, as a convention that clips to it takes it."""
+    (low, high), fill, convention = image.extent, _fill(image, weights), weights.convention
+    if convention.clip == "smoothed_range":
+        smoothed = np.concatenate(list(_bands(image, weights, -1)), -1) - fill
+        for place, axis in enumerate(weights.smoothing, -len(weights.smoothing)):
+            smoothed = axis.along(smoothed, place) if axis else smoothed
+        low, high = float(smoothed.min()) + fill, float(smoothed.max()) + fill
+    elif image.nonfinite_mask is not None:  # an infinity opens its end of the range, and a stand-in must get through
+        given = image.pixels.astype(np.float64)
+        low, high = -np.inf if np.isneginf(given).any() else low, np.inf if np.isposinf(given).any() else high
+        low, high = (-np.inf, np.inf) if weights.only_picks else (low, high)
+    elif convention.unit_range:
+        low, high = max(low, -image.limits[1]), max(high, -image.limits[1])
+    if convention.border == "constant" and unclipped.min() <= fill <= unclipped.max():
+        return min(low, fill), max(high, fill)
+    return low, high

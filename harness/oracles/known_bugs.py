@@ -1,0 +1,47 @@
+"""The oracle for a resizer with known bugs. It wraps another, and also explains what their faults predict."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from resizecheck.base.arrays import Floats, Image
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.matching import Match, match_output
+from resizecheck.oracles.oracle import Fault, Oracle
+from resizecheck.oracles.prediction import Prediction
+
+
+class KnownBugOracle:
+    def __init__(self, inner: Oracle, faults: tuple[Fault, ...]) -> None:
+        self._inner, self.faults = inner, faults
+        self.convention, self.describe = inner.convention, inner.describe
+        self.output_sizes, self.read, self.predict = inner.output_sizes, inner.read, inner.predict
+
+    def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:
+        if found := self._inner.explain(image, output, values):
+            return found
+        for keys, faulty in faulty_predictions(image, self.predict(image.case, output.shape[:-1]), self.faults):
+            if found := match_output(image, faulty, output, values):
+                found.known = keys
+                return found
+        return None
+
+
+def faulty_predictions(
+    image: InputImage, right: Prediction, faults: tuple[Fault, ...]
+) -> Iterator[tuple[tuple[str, ...], Prediction]]:
+    """The prediction under each set of faults that all act on it, with their keys, fewest first."""
+    for count in range(1, len(faults) + 1):
+        for chosen in combinations(faults, count):
+            if faulty := with_faults(image, right, chosen):
+                yield tuple([fault.key for fault in chosen]), faulty
+
+
+def with_faults(image: InputImage, prediction: Prediction, faults: Iterable[Fault]) -> Prediction | None:
+    """None if one of them does not act here."""
+    for fault in faults:
+        weights = fault.alters_weights(prediction.weights, image)
+        altered = prediction.with_weights(weights) if weights else None
+        if (faulty := fault.misbehaves(altered or prediction, image) or altered) is None:
+            return None
+        prediction = faulty
+    return prediction

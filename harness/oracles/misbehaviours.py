@@ -1,0 +1,117 @@
+"""The ways in which faulty code departs from a prediction, other than by its weights. Each wraps another prediction."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Image, Mask
+from resizecheck.oracles.bounds import Bound
+from resizecheck.oracles.expected_values import RANGE_CLIPS, TO_INPUT_RANGE, Axes, Clipping
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.prediction import Fits, Prediction
+from resizecheck.oracles.resize_weights import ResizeWeights
+
+
+@dataclass(eq=False)
+class Misbehaviour(Prediction):
+    """It answers as `inner` does. A subclass overrides the answers that its fault changes."""
+
+    inner: Prediction
+
+    def __post_init__(self) -> None:
+        self.weights = self.inner.weights
+
+    def with_weights(self, weights: ResizeWeights) -> Prediction:
+        return replace(self, inner=self.inner.with_weights(weights))
+
+    def clippings(self, image: InputImage) -> list[Clipping]:
+        return self.inner.clippings(image)
+
+    def values(self, image: InputImage, clipping: Clipping, axes: Axes | None = None) -> Floats:
+        return self.inner.values(image, clipping, axes)
+
+    def bound(self, image: InputImage) -> Bound:
+        return self.inner.bound(image)
+
+    def input_of(self, image: InputImage) -> InputImage:
+        return self.inner.input_of(image)
+
+    def nonfinite_sources(self, mask: Mask) -> Mask:
+        return self.inner.nonfinite_sources(mask)
+
+    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, bound: Bound) -> Floats:
+        return self.inner.normalised(image, clipping, actual, bound)
+
+    def allows(self, fits: Fits) -> bool:
+        return self.inner.allows(fits)
+
+
+@dataclass(eq=False)
+class Misreads(Misbehaviour):
+    """Another image is resized in place of the one given."""
+
+    convert: Callable[[Image], Image]
+
+    def input_of(self, image: InputImage) -> InputImage:
+        return image.converted(self.convert)
+
+    def values(self, image: InputImage, clipping: Clipping, axes: Axes | None = None) -> Floats:
+        return self.inner.values(self.input_of(image), clipping, axes)
+
+    def clippings(self, image: InputImage) -> list[Clipping]:
+        # Even a pixel that is only picked can now lie outside the range of the true input.
+        return TO_INPUT_RANGE if self.weights.convention.clip in RANGE_CLIPS else self.inner.clippings(image)
+
+
+@dataclass(eq=False)
+class StoresWrongly(Misbehaviour):
+    """The result of each pass that changes a length goes through `store`, in place of clipping."""
+
+    store: Callable[[Floats], Floats]
+
+    def values(self, image: InputImage, clipping: Clipping, axes: Axes | None = None) -> Floats:
+        planes, axes = image.values, axes or self.weights.axes
+        for place in clipping.places(len(axes)):
+            planes, span = axes[place].along(planes, place), axes[place].span
+            planes = planes if span.source == span.target else self.store(planes)
+        return planes.clip(*image.limits) if clipping.final else planes
+
+
+class Overflows(Misbehaviour):
+    """A result beyond the integer type's range wraps, or becomes the type's lowest value."""
+
+    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, bound: Bound) -> Floats:
+        (low, high), unclipped = image.limits, self.values(image, Clipping(clipping.first_pass))
+        for end, turn in ((high, high - low + 1), (low, low - high - 1)):
+            wrapped = np.abs(actual + turn - unclipped) <= bound.widest
+            lowest = (actual == low) & (unclipped + bound.widest >= high) & (high >= 2**31 - 1)
+            actual = np.where(wrapped | lowest, end, actual)
+        return actual
+
+
+@dataclass(eq=False)
+class Tolerated(Misbehaviour):
+    """A further error of at most this share of the value range, before the kernel's gain."""
+
+    share: float
+
+    def bound(self, image: InputImage) -> Bound:
+        weights, bound = self.weights, self.inner.bound(image)
+        extent = max(image.limits[1], weights.fill) - min(image.limits[0], weights.fill)
+        more = 0.0 if weights.only_picks else self.share * extent * weights.gain
+        return Bound(bound.below + more, bound.above + more)
+
+
+class MixesChannels(Misbehaviour):
+    """Other channels are read with weight 0, which lets their NaN in."""
+
+    def nonfinite_sources(self, mask: Mask) -> Mask:
+        return np.broadcast_to(mask.any(axis=0), mask.shape)
+
+
+class LosesTiedPixels(Misbehaviour):
+    """A source pixel on the line between two outputs can go to neither."""
+
+    def allows(self, fits: Fits) -> bool:
+        return True

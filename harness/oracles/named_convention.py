@@ -1,0 +1,35 @@
+"""The oracle for a resizer that follows a named convention."""
+
+from dataclasses import dataclass
+
+from resizecheck.base.arrays import Floats, Image, planar
+from resizecheck.cases import Case, Size
+from resizecheck.convention import Convention
+from resizecheck.oracles.expected_values import premultiply
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.matching import Match, match_output
+from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.resize_weights import output_sizes, weights_for
+
+
+@dataclass(frozen=True)
+class ConventionOracle:
+    convention: Convention
+    faults = ()
+
+    def output_sizes(self, case: Case) -> list[Size]:
+        return output_sizes(self.convention, case)
+
+    def read(self, image: InputImage, output: Image) -> Floats:
+        """Colours that were weighted by alpha are judged so weighted, since at alpha 0 they are lost."""
+        values = planar(output) * image.limits[1] if self.convention.unit_range else image.shared.planes_of(output)
+        return premultiply(values) if image.premultiplies(self.convention) else values
+
+    def predict(self, case: Case, size: Size) -> Prediction:
+        return Prediction(weights_for(self.convention, case, size))
+
+    def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:
+        return match_output(image, self.predict(image.case, output.shape[:-1]), output, values)
+
+    def describe(self) -> str:
+        return self.convention.describe()

@@ -1,0 +1,55 @@
+"""What the judge asks of anything that predicts a resizer's output, and what it may know of a library's faults."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.causes import Cause
+from resizecheck.cases import Case, Size
+from resizecheck.convention import Convention
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.matching import Match
+from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.resize_weights import ResizeWeights
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A known misbehaviour, described exactly enough to predict it. The first two give None where it does not act."""
+
+    key: str
+    title: str
+    alters_weights: Callable[[ResizeWeights, InputImage], ResizeWeights | None] = lambda weights, image: None
+    """The weights that the faulty code uses."""
+    misbehaves: Callable[[Prediction, InputImage], Prediction | None] = lambda prediction, image: None
+    """The prediction, wrapped in what else goes wrong."""
+    fails: Callable[[InputImage, Cause], bool] = lambda image, cause: False
+    """Whether this failure on this input is the fault."""
+    unsteady: Callable[[Match, Match, InputImage], bool] = lambda one, other, image: False
+    """Whether it is the fault that two layouts, each with a legitimate output, do not give the same one."""
+
+
+class Oracle(Protocol):
+    @property
+    def convention(self) -> Convention:
+        """The named convention that it follows, or is nearest to. Pins store it, and causes are worded from it."""
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        """Those that it can name in a match."""
+
+    def output_sizes(self, case: Case) -> list[Size]:
+        """The sizes that may come out, the exact one first."""
+
+    def read(self, image: InputImage, output: Image) -> Floats:
+        """The output as planes in the units of the input, which is how outputs are compared."""
+
+    def predict(self, case: Case, size: Size) -> Prediction:
+        """The right output."""
+
+    def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:
+        """How it accounts for an output of one of its sizes, if it does. `values` are those that `read` gave."""
+
+    def describe(self) -> str:
+        """In a few words, for reports."""

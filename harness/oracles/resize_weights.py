@@ -1,0 +1,139 @@
+"""A convention applied to one case: the sizes that may come out, and the weights of each axis."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import product, repeat
+from operator import eq
+from typing import NamedTuple
+
+from resizecheck.base.arrays import largest, row_sums
+from resizecheck.cases import Case, Size
+from resizecheck.convention import Convention, KernelName
+from resizecheck.oracles.axis_weights import AxisWeights, after_smoothing, axis_weights
+from resizecheck.oracles.caches import lazy, remembered
+from resizecheck.reference.borders import BORDERS, Outside
+from resizecheck.reference.grids import Span
+from resizecheck.reference.sampling import Rule
+from resizecheck.reference.sizing import exact_factor, output_lengths
+from resizecheck.reference.smoothing import Smoothing
+
+_NEAREST: tuple[KernelName, float] = ("nearest", 0.0)
+_COPYING = Convention("nearest", recompute_scale=True)
+"""On an axis of unchanged length."""
+_FILLING = {name for name, border in BORDERS.items() if border.reads_fill}
+
+_output_lengths = remembered(1 << 13)(output_lengths)
+
+
+class Geometry(NamedTuple):
+    """The part of a resize's weights that moves the reference. Many share one."""
+
+    axes: tuple[AxisWeights, ...]
+    copied: tuple[bool, ...]
+    smoothing: tuple[Smoothing | None, ...]
+    fill: float
+
+
+@dataclass(eq=False)
+class ResizeWeights:
+    """Like an axis's weights it is shared, so nothing may change it."""
+
+    convention: Convention
+    case: Case
+    axes: tuple[AxisWeights, ...]
+    smoothing: tuple[Smoothing | None, ...]
+
+    def __post_init__(self) -> None:
+        convention = self.convention
+        self.fill = convention.fill if convention.border in _FILLING else 0.0
+        """The value outside the image, or 0 if the border rule never reads one."""
+        self.gain = 1.0
+        self.only_picks = not any(self.smoothing)
+        """It computes nothing, so that any value comes through as it is."""
+        for axis in self.axes:
+            self.gain *= axis.gain
+            self.only_picks = self.only_picks and axis.rule.kernel == _NEAREST
+        parts = (*self.smoothing, self.fill, convention.unit_range, convention.premultiplied)
+        self.extras = parts if any(parts) else None
+        """All but the axes that decides the values; None for the many resizes that have nothing of the kind."""
+
+    @property
+    def size(self) -> Size:
+        return tuple([axis.span.target for axis in self.axes])
+
+    @property
+    def smoothed_axes(self) -> list[AxisWeights]:
+        return list(map(after_smoothing, self.axes, self.smoothing))
+
+    def with_convention(self, convention: Convention) -> "ResizeWeights":
+        return weights_for(convention, self.case, self.size)
+
+    def with_axes(self, axes: Iterable[AxisWeights]) -> "ResizeWeights | None":
+        """None if these are its own axes."""
+        altered = tuple(axes)
+        return None if altered == self.axes else replace(self, axes=altered)
+
+    @lazy
+    def geometry(self) -> Geometry:
+        return Geometry(self.axes, _copied(self.convention, self.case.shape, self.size), self.smoothing, self.fill)
+
+    @lazy
+    def reads_fill(self) -> bool:
+        """Whether some output has a share of the value outside the image."""
+        if self.convention.border not in _FILLING:
+            return False
+        blurs_it_in = any(self.smoothing) and BORDERS[self.convention.border].outside is Outside.FILL
+        return blurs_it_in or any(largest(abs(row_sums(axis.weights) - 1)) > 1e-9 for axis in self.axes)
+
+
+def output_sizes(convention: Convention, case: Case) -> list[Size]:
+    """The sizes that the convention allows, the exact one first."""
+    if case.size is not None:
+        return [case.size]
+    return list(product(*map(_output_lengths, repeat(convention), case.shape, case.factors)))
+
+
+@remembered(256)
+def weights_for(convention: Convention, case: Case, size: Size) -> ResizeWeights:
+    factors = case.scale or (None,) * len(size)
+    conventions = [_COPYING if copies else convention for copies in _copied(convention, case.shape, size)]
+    axes, smoothing = zip(*map(_axis_for, conventions, case.shape, size, factors), strict=True)
+    return ResizeWeights(convention, case, axes, smoothing)
+
+
+@remembered(256)
+def _axis_for(
+    convention: Convention, source: int, target: int, factor: float | None
+) -> tuple[AxisWeights, Smoothing | None]:
+    span = _span(source, target, None if convention.recompute_scale else factor)
+    rule = _rule(convention, shrinks=span.shrinks, whole=span.is_whole)
+    if convention.grid == "corner_ratio":
+        step = Fraction(source - 1, target - 1) if min(source, target) > 1 else None
+        rule, span = rule._replace(grid="half_pixel"), Span.of(source, target, step)
+    smooths = convention.smoothing and span.shrinks
+    return axis_weights(rule, span), Smoothing(span, convention.border) if smooths else None
+
+
+def _copied(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]:
+    if convention.unchanged == "copy_axis":
+        return tuple(map(eq, shape, size))
+    return (convention.unchanged == "copy_image" and shape == size,) * len(size)
+
+
+@remembered(64)
+def _span(source: int, target: int, factor: float | None) -> Span:
+    return Span.of(source, target, None if factor is None else 1 / exact_factor(factor))
+
+
+@remembered(1024)
+def _rule(convention: Convention, *, shrinks: bool, whole: bool) -> Rule:
+    """Fields that cannot act on this axis are left at their defaults, so that equal axes are shared."""
+    name = convention.shrink_kernel if shrinks and convention.shrink_kernel else convention.kernel
+    widens = convention.antialias and shrinks and name not in ("nearest", "area", "cell_mean")
+    if name == "nearest" or (name == "box" and not widens):
+        inside = whole and convention.grid == "half_pixel" and convention.nearest_mode == "round"
+        border = "clamp" if inside and convention.border != "cutoff" else convention.border
+        return Rule(_NEAREST, convention.grid, border=border, pick=(convention.nearest_mode, convention.ties))
+    kernel: tuple[KernelName, float] = (name, convention.cubic_coeff_a if name == "cubic" else 0.0)
+    return Rule(kernel, convention.grid, widens, border=convention.border)

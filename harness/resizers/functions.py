@@ -1,0 +1,92 @@
+"""The user's own functions: `py:FILE:FUNCTION`, `py:MODULE:FUNCTION`, or the function itself."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from resizecheck.adapters import Adapter, function
+from resizecheck.adapters.function import ResizeFunction
+from resizecheck.base.errors import UsageError
+from resizecheck.base.files import without_home
+from resizecheck.cases.dtypes import DTYPES
+from resizecheck.convention import Convention
+from resizecheck.resizers.resizer import Resizer, at_suffix, is_version
+
+WORD = "py"
+_NAME = re.compile(r"(?P<place>.+?):(?P<function>[^\W\d]\w*(?:\.[^\W\d]\w*)*)(?:@(?P<at>.*))?", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Function(Resizer):
+    """One that is loaded by its name. Its mode is `PLACE:FUNCTION`."""
+
+    promises = False
+
+    @classmethod
+    def parse(cls, name: str) -> Resizer:
+        found = _NAME.fullmatch(name.strip().partition(":")[2])
+        if found is None:
+            raise UsageError(f"cannot read {name!r}. Write py:path/to/file.py:func or py:package.module:func.")
+        place, at = without_home(found["place"]), None if found["at"] is None else at_suffix(found["at"])
+        if at and is_version(at):
+            raise UsageError(f"a function has no version, as {name!r} asks. After the @, give the path of a Python.")
+        return cls(WORD, f"{place}:{found['function']}", at=at, setup=function.named_setup(place, found["function"]))
+
+    @classmethod
+    def read_in(cls, name: str, folder: Path, shown_from: Path | None) -> str:
+        place, _, called = name.partition(":")[2].rpartition(":")
+        if not (file := Path(os.path.normpath(folder / place))).is_file():
+            return name
+        shown = file.relative_to(shown_from) if shown_from and file.is_relative_to(shown_from) else file
+        return f"{WORD}:{shown}:{called}"
+
+    @property
+    def adapter(self) -> Adapter:
+        """It has no library to import, no other modes and no releases, and is offered every dtype."""
+        return Adapter(
+            name=self.library,
+            title="a function",
+            module="",
+            distributions=(),
+            modes={},
+            usual=(),
+            promise=lambda call: Convention(),
+            code=lambda call: function.code(self.setup, call.channels),
+            dtypes=DTYPES,
+        )
+
+    @property
+    def _file(self) -> Path | None:
+        file = Path(self.mode.rpartition(":")[0]).expanduser()
+        return file if self.loads_by_name and file.is_file() else None
+
+    def name_in(self, folder: Path) -> str:
+        if self._file is None:
+            return super().name_in(folder)
+        try:
+            place = Path(os.path.relpath(self._file, folder))
+        except ValueError:  # another drive
+            place = self._file.absolute()
+        return f"{WORD}:{place.as_posix()}:{self.mode.rpartition(':')[2]}"
+
+    def fingerprint(self) -> bytes:
+        return self._file.read_bytes().replace(b"\r", b"") if self._file else b""
+
+    def load_advice(self, problem: str) -> str:
+        called = self.mode.rpartition(":")[2]
+        if problem.startswith("AttributeError: module") and f"attribute {called!r}" in problem:  # Python's own words
+            return f"it cannot be loaded, because nothing there is called {called}. Check the spelling."
+        return f"it cannot be loaded ({problem}). Check the name, and that its module imports."
+
+
+@dataclass(frozen=True)
+class FunctionObject(Function):
+    """One that was given as an object. Its mode is only a label."""
+
+    loads_by_name = False
+
+    @classmethod
+    def of(cls, given: ResizeFunction) -> Resizer:
+        label = f"{getattr(given, '__module__', None)}:{getattr(given, '__qualname__', type(given).__name__)}"
+        return cls(WORD, label.replace(".<locals>", ""), setup=function.pickled_setup(given))

@@ -1,0 +1,127 @@
+"""What every naming scheme answers, so that nothing else has to ask which one it has."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from pathlib import Path
+from typing import ClassVar
+
+from typing_extensions import Self
+
+from resizecheck.adapters import Adapter
+from resizecheck.adapters.interface import Value, spell
+from resizecheck.adapters.settings import Given, options_of
+from resizecheck.base.errors import UsageError
+from resizecheck.base.files import without_home
+from resizecheck.cases.selection import Selection
+
+_VERSION = re.compile(r"[0-9]+(\.[0-9]+)*((a|b|rc)[0-9]+)?(\.post[0-9]+)?(\.dev[0-9]+)?(\+[a-z0-9]+)?")
+
+
+class Requested(IntEnum):
+    """How much of a resizer the user named. A run is incomplete if that much cannot run."""
+
+    NOTHING = 0
+    LIBRARY = 1
+    MODE = 2
+
+
+@dataclass(frozen=True)
+class Resizer(ABC):
+    """Its name is `library:mode[,option=value...][@at]`."""
+
+    library: str
+    """An adapter's name, or the scheme's own word."""
+    mode: str
+    given: Given = ()
+    requested: Requested = field(default=Requested.MODE, compare=False)
+    at: str | None = None
+    """The version or the interpreter that the name asks for."""
+    python: str | None = None
+    """The interpreter that runs it, if that is not our own."""
+    setup: str = field(default="", repr=False)
+    """For code of the user's, the lines that load it. Only resizers with the same lines share a process."""
+
+    promises: ClassVar[bool]
+    """Its adapter says which convention it follows. Otherwise one is fitted to its outputs."""
+    loads_by_name: ClassVar[bool] = True
+
+    @classmethod
+    @abstractmethod
+    def parse(cls, name: str) -> "Resizer":
+        """The one resizer that the name spells."""
+
+    @classmethod
+    def expand(cls, name: str) -> list["Resizer"]:
+        """All that the name stands for."""
+        return [cls.parse(name)]
+
+    @classmethod
+    def read_in(cls, name: str, folder: Path, shown_from: Path | None) -> str:
+        """A name from a file in this folder, with its paths made absolute, or relative to `shown_from` if inside it."""
+        return name
+
+    @property
+    @abstractmethod
+    def adapter(self) -> Adapter:
+        """The code that calls it, what it takes, and which other modes and releases it has."""
+
+    @property
+    def name(self) -> str:
+        options = "".join(f",{name}={spell(value)}" for name, value in self.given)
+        return f"{self.library}:{self.mode}{options}" + (f"@{self.at}" if self.at else "")
+
+    @property
+    def library_name(self) -> str:
+        """Its key under `libraries` in results."""
+        return self.name
+
+    @property
+    def options(self) -> dict[str, Value]:
+        return options_of(self.adapter, self.given)
+
+    @property
+    def identity(self) -> object:
+        """Equal for two names of the same call, however their options are spelled out."""
+        return replace(self, given=tuple(self.options.items()), python=None)
+
+    @property
+    def needs_own_process(self) -> bool:
+        return True
+
+    def by_default_in(self, python: str | None) -> Self:
+        """For a resizer whose name asks for no interpreter."""
+        return replace(self, python=python)
+
+    def name_in(self, folder: Path) -> str:
+        """Its name for a file in this folder: the same on every machine, and in every environment."""
+        return replace(self, at=None).name
+
+    def fingerprint(self) -> bytes:
+        """What decides its results, beyond its name and its library's version."""
+        return b""
+
+    def own_cases(self) -> Selection | None:
+        """The cases that it is limited to, if it is."""
+        return None
+
+    def inspected(self) -> tuple[Self | None, str | None]:
+        """In a worker, once it has loaded: itself as far as it is usable, and what is wrong with the rest."""
+        return self, None
+
+    @abstractmethod
+    def load_advice(self, problem: str) -> str:
+        """What to tell the user if its code cannot be set up."""
+
+
+def is_version(text: str) -> bool:
+    return _VERSION.fullmatch(text) is not None
+
+
+def at_suffix(text: str) -> str:
+    """What may follow an @, as results record it."""
+    text = text.strip()
+    if not text:
+        raise UsageError("nothing follows the @. Give a version, as in @4.14.0.94, or the path of a Python.")
+    return text.removeprefix("v") if is_version(text.removeprefix("v")) else without_home(text)

@@ -1,0 +1,118 @@
+"""A resizer that is known to be available: the code that calls it, and its oracle."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from packaging.version import InvalidVersion, Version
+
+from resizecheck.adapters import Call, Code
+from resizecheck.adapters.interface import only_dtypes
+from resizecheck.adapters.layouts import arrangement
+from resizecheck.cases import Case
+from resizecheck.cases.dtypes import FLOATS
+from resizecheck.convention import Convention
+from resizecheck.ledger import known_bugs
+from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.oracles.known_bugs import KnownBugOracle
+from resizecheck.oracles.named_convention import ConventionOracle
+from resizecheck.oracles.oracle import Oracle
+from resizecheck.resizers.resizer import Resizer
+
+USUAL = InputFormat()
+NEWEST = Version("9999")
+_FAMILIES = {
+    **dict.fromkeys(("box", "cell_mean"), "area"),
+    **dict.fromkeys((f"lanczos{lobes}" for lobes in range(2, 6)), "lanczos"),
+    "spline3": "cubic",
+    "narrow_gaussian": "gaussian",
+}
+
+
+class Program(NamedTuple):
+    """How to run and judge one resizer on one input format."""
+
+    code: Code
+    oracle: Oracle
+    refusal: str | None
+    refuses_case: Callable[[Case], str | None] = lambda case: None
+
+    def without_known_bugs(self) -> "Program":
+        return self._replace(oracle=ConventionOracle(self.oracle.convention))
+
+    def refusal_of(self, image: InputImage) -> str | None:
+        case = image.case
+        if refusal := self.refusal or self.refuses_case(case):
+            return refusal
+        if case.values == "extreme" and (image.dtype, self.oracle.convention.output) == ("float64", "float32"):
+            return "its float32 result cannot hold float64's extreme values"
+        if case.scale and not image.is_empty and any(0 in size for size in self.oracle.output_sizes(case)):
+            return "the scale factor gives an empty output"
+        return None
+
+
+@dataclass(frozen=True)
+class Subject:
+    resizer: Resizer
+    version: Version
+    fitted: Mapping[str, Convention] | None = None
+    """The convention that stands in for a promise, by dtype."""
+
+    @classmethod
+    def of(cls, resizer: Resizer, library: Mapping[str, Any] | None) -> "Subject":
+        """`library` is the record of its build, if it has a library."""
+        text = library["version"] if library else "0"
+        try:
+            return cls(resizer, Version(text))
+        except InvalidVersion:  # such as 4.8.0-openvino
+            return cls(resizer, Version(".".join(re.findall("[0-9]+", text)[:3]) or "0"))
+
+    def call(self, format: InputFormat = USUAL) -> Call:
+        return Call(self.resizer.mode, self.resizer.options, self.version, *format)
+
+    def lacks(self) -> str | None:
+        """Why this version does not have it."""
+        return self.resizer.adapter.lacks(self.call())
+
+    def code(self, format: InputFormat = USUAL) -> Code:
+        code, lines = self.resizer.adapter.code(self.call(format)), arrangement(format.layout, format.rank)
+        return code._replace(body=lines + code.body, batch="") if lines else code
+
+    def convention(self, format: InputFormat = USUAL) -> Convention:
+        if self.fitted is not None:
+            return self.fitted.get(format.dtype) or next(iter(self.fitted.values()))  # the geometry is the same for all
+        return self.resizer.adapter.promise(self.call(format._replace(backward=False)))
+
+    def oracle(self, format: InputFormat = USUAL) -> Oracle:
+        oracle = ConventionOracle(self.convention(format))
+        faults = tuple(bug.fault for bug in known_bugs(self.resizer.library, self.call(format)))
+        return KnownBugOracle(oracle, faults) if faults else oracle
+
+    def family(self, format: InputFormat) -> str:
+        """Resizers of one family are compared with each other."""
+        kernel = self.convention(format).kernel
+        return self.resizer.adapter.modes.get(self.resizer.mode) or _FAMILIES.get(kernel, kernel)
+
+    def program(self, format: InputFormat) -> Program:
+        if missing := self.no_such_call(format):
+            return Program(Code("", ""), self.oracle(format), missing)
+        adapter, call = self.resizer.adapter, self.call(format)
+        refusal = only_dtypes(call, adapter.title, adapter.dtypes) or adapter.refuses(call)
+        return Program(self.code(format), self.oracle(format), refusal, partial(adapter.refuses_case, call))
+
+    def no_such_call(self, format: InputFormat) -> str | None:
+        """Why this input cannot even be offered to it."""
+        adapter = self.resizer.adapter
+        if format.rank not in adapter.ranks:
+            return f"{adapter.title} has no call for {format.rank}-D input"
+        if format.layout and format.layout not in adapter.layouts:
+            return f"{adapter.title} has no call for the layout {format.layout}"
+        if format.backward and not adapter.gradients:
+            return f"{adapter.title} has no backward pass"
+        if format.backward and format.dtype not in FLOATS:
+            return "only float types have gradients"
+        if format.by_scale and self.convention(format).size_rule is None:
+            return "takes an output size, and has no scale factor"
+        return None

@@ -1,0 +1,32 @@
+"""Work for a worker. Any function at the top of a module can be a task, so a worker knows none of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from resizecheck.runner.limits import NO_LIMITS, Limits
+from resizecheck.runner.processes import Processes
+
+Answer = TypeVar("Answer")
+Arguments = ParamSpec("Arguments")
+
+
+@dataclass(frozen=True)
+class Task(Generic[Answer]):
+    function: Callable[..., Answer]
+    arguments: tuple[object, ...]
+    keywords: dict[str, Any]
+    limits: Limits = NO_LIMITS
+    """Beyond these the worker is taken to be stuck in a library."""
+
+    def within(self, limits: Limits) -> "Task[Answer]":
+        return replace(self, limits=limits)
+
+
+def task(
+    function: Callable[Concatenate[Processes, Arguments], Answer],
+    *arguments: Arguments.args,
+    **keywords: Arguments.kwargs,
+) -> Task[Answer]:
+    """The function gets the worker's processes first, and then these arguments."""
+    return Task(function, arguments, keywords)

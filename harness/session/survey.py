@@ -1,0 +1,90 @@
+"""Finds out, in the workers, which resizers can run and on which builds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from resizecheck.adapters import registry
+from resizecheck.adapters.plugins import AdapterError
+from resizecheck.base.wording import sentence
+from resizecheck.resizers.resizer import Requested, Resizer
+from resizecheck.resizers.subject import USUAL, Subject
+from resizecheck.results import Unavailable
+from resizecheck.runner.callers import Build, Unusable
+from resizecheck.runner.limits import FOR_IMPORTS
+from resizecheck.runner.pool import Pool
+from resizecheck.runner.processes import Processes
+from resizecheck.runner.tasks import task
+
+
+class Survey(NamedTuple):
+    subjects: tuple[Subject, ...]
+    unavailable: tuple[Unavailable, ...]
+    libraries: dict[str, Build]
+
+
+def survey(pool: Pool, resizers: Sequence[Resizer]) -> Survey:
+    subjects, unavailable, libraries = [], [], dict[str, Build]()
+    answers = pool.on_all(task(_prepare_all, resizers).within(FOR_IMPORTS))[-1]
+    for resizer, (build, found) in zip(resizers, answers, strict=True):
+        libraries |= {resizer.library_name: build} if build else {}
+        if isinstance(found, Unavailable):
+            unavailable.append(found)
+            continue
+        usable, problem = pool.run(task(_inspect, resizer))
+        unavailable += [Unavailable(resizer.name, problem, asked=True)] if problem else []
+        subjects += [replace(found, resizer=usable)] if usable else []
+    return Survey(tuple(subjects), tuple(dict.fromkeys(unavailable)), libraries)
+
+
+def builds_from_imports(pool: Pool, subjects: Sequence[Subject]) -> dict[str, Build]:
+    """For resizers without a library of their own: those that they have imported so far. So it comes after a run."""
+    answers = pool.on_all(task(_describe_imports, subjects)) if subjects else []
+    return {
+        subject.resizer.library_name: max(records, key=lambda record: (len(record), len(record["build"])))
+        for subject, *records in zip(subjects, *answers, strict=True)
+    }
+
+
+def _prepare_all(processes: Processes, resizers: Sequence[Resizer]) -> list[tuple[Build | None, Subject | Unavailable]]:
+    builds = [processes.build_of(resizer) for resizer in resizers]  # every import comes before any set-up
+    return [
+        (None, _not_importable(resizer, build))
+        if isinstance(build, Unusable)
+        else (build, _loaded(processes, resizer, build))
+        for resizer, build in zip(resizers, builds, strict=True)
+    ]
+
+
+def _loaded(processes: Processes, resizer: Resizer, build: Build | None) -> Subject | Unavailable:
+    subject, asked = Subject.of(resizer, build), resizer.requested is not Requested.NOTHING
+    try:
+        if lack := subject.lacks():
+            return Unavailable(resizer.name, lack, resizer.requested is Requested.MODE)
+        for dtype in resizer.adapter.dtypes:  # so that a mistake in an adapter costs only its own resizers
+            subject.program(USUAL._replace(dtype=dtype))
+        failure = processes.usual(resizer).load(subject.code())
+    except AdapterError as error:
+        return Unavailable(resizer.name, str(error), asked)
+    return Unavailable(resizer.name, resizer.load_advice(sentence(failure.cause)), asked) if failure else subject
+
+
+def _inspect(processes: Processes, resizer: Resizer) -> tuple[Resizer | None, str | None]:
+    return resizer.inspected()
+
+
+def _describe_imports(processes: Processes, subjects: Sequence[Subject]) -> list[Build]:
+    by_module = {adapter.module: adapter for adapter in reversed(registry().values())}
+    libraries = {each.name: (module, each.distributions) for module, each in sorted(by_module.items())}
+    return [processes.usual(each.resizer).describe_imports(each.code(), libraries) for each in subjects]
+
+
+def _not_importable(resizer: Resizer, why: Unusable) -> Unavailable:
+    adapter, pip = resizer.adapter, "pip" if resizer.python is None else "that interpreter's pip"
+    reason = f"{adapter.title} is not installed. Install it with: {pip} install {adapter.packages}"
+    if not why.is_missing:
+        reason = (
+            f"{adapter.title} fails to import ({sentence(why.cause)}). "
+            f"Repair it with: {pip} install --force-reinstall {adapter.packages}"
+        )
+    return Unavailable(resizer.library_name, reason, resizer.requested is not Requested.NOTHING)
