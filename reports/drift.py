@@ -119,7 +119,5 @@ def _subject_lines(results: Results, subject: str) -> list[str]:
                 lines.append(f"    and {len(row.findings) - _MOST_CAUSES} more causes")
     rows = [row for row in results.results if row.subject == subject and results.drifted(row)]
     if rows and all(row.verdict == Verdict.ROUNDING for row in rows):
-        lines.append(
-            "  This is rounding only, which --allow rounding or the setting allow = Verdict.ROUNDING lets pass."
-        )
+        lines.append('  This is rounding only, which --allow rounding or the setting allow = "rounding" lets pass.')
     return list(map(one_line, lines))

@@ -85,10 +85,10 @@ def test_input_that_a_library_does_not_take_is_unsupported_and_no_failure():
 def test_a_dali_batch_equals_single_calls_and_a_failed_pipeline_spoils_no_later_case():
     code, caller = Subject(parse("dali:cubic"), Version("2.4")).code(InputFormat("uint8")), LocalCaller()
     cases = [Case((n, 9), (5, n + 3)) for n in range(1, 80)]
-    trials = [InputImage.generated(case, "uint8", 1 + number % 3) for number, case in enumerate(cases)]
-    singly = [caller.call(code, trial.pixels, trial.case) for trial in trials]
-    trials[3] = InputImage(cases[3], image_for(cases[3], "float32", 1))
-    batched = caller.call_each(code, trials)
+    images = [InputImage.generated(case, "uint8", 1 + number % 3) for number, case in enumerate(cases)]
+    singly = [caller.call(code, image.pixels, image.case) for image in images]
+    images[3] = InputImage(cases[3], image_for(cases[3], "float32", 1))
+    batched = caller.call_each(code, images)
     assert batched.pop(3).verdict == "error"
     assert all(np.array_equal(one, other) for one, other in zip(batched, singly[:3] + singly[4:], strict=True))
 

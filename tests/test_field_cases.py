@@ -7,7 +7,9 @@ import pytest
 
 import resizecheck
 from resizecheck.base.verdicts import worst
+from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
+from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.resizers.names import parse
@@ -18,17 +20,17 @@ from resizecheck.runner.callers import LocalCaller
 @cache
 def prepared(name, kind):
     caller, resizer = LocalCaller(), parse(name)
-    return caller, Subject.of(resizer, caller.describe(resizer.adapter)[1]).program(kind, ledger=True)
+    return caller, Subject.of(resizer, caller.describe(resizer.adapter)).program(kind)
 
 
 def sides(names, case, values, dtype="float32", channels=1):
     case = Case.parse(case)
-    trial = InputImage(case, np.array(values, dtype).reshape(*case.shape, channels))
+    image = InputImage(case, np.array(values, dtype).reshape(*case.shape, channels))
     found = []
     for name in names:
-        caller, program = prepared(name, trial.format)
-        found.append(judge(trial, program.expectation, caller.call(program.code, trial.pixels, case)))
-    return trial, found
+        caller, program = prepared(name, image.format)
+        found.append(judge_output(image, program.oracle, caller.call(program.code, image.pixels, case)))
+    return image, found
 
 
 def row(*values):
@@ -134,10 +136,10 @@ def test_the_uint8_assertion_is_a_known_error():
     ],
 )
 def test_a_reported_difference_is_named_and_is_no_bug(names, case, values, dtype, verdicts, cause):
-    trial, found = sides(names.split(), case, values, dtype)
-    judgement = Pairs(trial, found, names.split()).judge(0, 1)
+    image, found = sides(names.split(), case, values, dtype)
+    judgement = Pairs(image, found, names.split()).judge(0, 1)
     assert judgement.verdict in verdicts.split()
-    assert cause in judgement.cause
+    assert cause in sentence(judgement.cause)
 
 
 SQUARE = {"square": True, "dtypes": "float32", "channels": 1}
@@ -204,19 +206,21 @@ GRID = "coordinate_transformation_mode"
 def test_torch_and_tf1_against_their_onnx_attributes_from_4x4_to_every_size_up_to_19x19(names, verdict):
     values, found = np.arange(16) ** 2 % 17 / 16, {}
     for height, width in np.ndindex(19, 19):
-        trial, both = sides(names.split(), f"4x4:{height + 1}x{width + 1}", values)
-        judgement = Pairs(trial, both, names.split()).judge(0, 1)
+        image, both = sides(names.split(), f"4x4:{height + 1}x{width + 1}", values)
+        judgement = Pairs(image, both, names.split()).judge(0, 1)
         found[judgement.verdict] = judgement
         # pytorch_half_pixel samples a lone output at 0, and torch itself samples it in the middle.
-        assert judgement.verdict != "convention" or (0 in (height, width) and "pytorch_half_pixel" in judgement.cause)
+        assert judgement.verdict != "convention" or (
+            0 in (height, width) and "pytorch_half_pixel" in sentence(judgement.cause)
+        )
         assert judgement.verdict not in ("bug", "error") or judgement.known
     assert worst(found) == verdict
 
 
 @pytest.mark.needs("opencv", "tf1")
 def test_legacy_nearest_differs_only_by_ties_from_a_call_that_asks_for_that_grid():
-    trial, both = sides(["opencv:nearest", "tf1:nearest"], "1x6:1x34", range(6))
-    assert Pairs(trial, both, ["a", "b"]).judge(0, 1).verdict in ("exact", "tie")
+    image, both = sides(["opencv:nearest", "tf1:nearest"], "1x6:1x34", range(6))
+    assert Pairs(image, both, ["a", "b"]).judge(0, 1).verdict in ("exact", "tie")
 
 
 @pytest.mark.needs("torch")

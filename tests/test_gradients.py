@@ -11,7 +11,9 @@ from resizecheck.cases import Case
 from resizecheck.cases.content import upstream_for
 from resizecheck.convention import Convention
 from resizecheck.judge.gradients import judge_adjoint
+from resizecheck.judge.output import judge_output
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.named_convention import ConventionOracle
 
 
 def matrix(source, target):
@@ -23,13 +25,15 @@ def verdict(case, spoil_backward=lambda gradient: gradient, spoil_rows=lambda ro
     rows, columns = map(matrix, case.shape, case.size)
     rows = spoil_rows(rows)
 
-    def forward(image):
-        return (rows @ image.transpose(2, 0, 1) @ columns.T).transpose(1, 2, 0).astype(np.float32)
+    def forward(pixels):
+        return (rows @ pixels.transpose(2, 0, 1) @ columns.T).transpose(1, 2, 0).astype(np.float32)
 
-    trial = InputImage.generated(case, "float32", 2)
-    upstream = upstream_for(output := forward(trial.pixels))
+    image = InputImage.generated(case, "float32", 2)
+    upstream = upstream_for(output := forward(image.pixels))
     gradient = spoil_backward((rows.T @ upstream.transpose(2, 0, 1) @ columns).transpose(1, 2, 0)).astype(np.float32)
-    return judge_adjoint(trial, judge(trial, Expectation(Convention()), output), upstream, gradient, forward).verdict
+    return judge_adjoint(
+        image, judge_output(image, ConventionOracle(Convention()), output), upstream, gradient, forward
+    ).verdict
 
 
 def one_value_off(gradient):

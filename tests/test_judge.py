@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.convention import Arithmetic, Convention
+from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.judge.swaps import _axis_swaps
 from resizecheck.oracles.axis_weights import axis_weights
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.reference.borders import BORDERS
 from resizecheck.reference.grids import Span
 from resizecheck.reference.kernels import KERNELS
@@ -25,8 +28,8 @@ def line(values, dtype="float32"):
 
 
 def side(convention, source, output, dtype="float32"):
-    trial = InputImage(Case((1, len(source)), (1, len(output))), line(source, dtype))
-    return trial, judge(trial, Expectation(convention), line(output, dtype))
+    image = InputImage(Case((1, len(source)), (1, len(output))), line(source, dtype))
+    return image, judge_output(image, ConventionOracle(convention), line(output, dtype))
 
 
 @pytest.mark.parametrize(
@@ -74,8 +77,10 @@ def test_coarse_weights_buy_no_slack_where_they_are_exact():
 
 
 def test_a_wrong_dtype_is_a_bug():
-    trial = InputImage(Case((1, 1), (1, 1)), line([7], "uint8"))
-    assert "float32 in place of uint8" in judge(trial, Expectation(NEAREST), line([7])).judgement.cause
+    image = InputImage(Case((1, 1), (1, 1)), line([7], "uint8"))
+    assert "float32 in place of uint8" in sentence(
+        judge_output(image, ConventionOracle(NEAREST), line([7])).judgement.cause
+    )
 
 
 @pytest.mark.parametrize(
@@ -84,16 +89,16 @@ def test_a_wrong_dtype_is_a_bug():
     ids=["the other border rule's values", "other values at the same pixels"],
 )
 def test_lying_at_the_edge_is_no_evidence_of_a_border_effect(theirs, verdict):
-    trial, first = side(Convention(antialias=True, border="drop"), [1, 5, 3], [2.5, 3.75])
-    second = judge(trial, Expectation(Convention(antialias=True)), line(theirs))
-    assert Pairs(trial, [first, second], ["a", "b"]).judge(0, 1).verdict == verdict
+    image, first = side(Convention(antialias=True, border="drop"), [1, 5, 3], [2.5, 3.75])
+    second = judge_output(image, ConventionOracle(Convention(antialias=True)), line(theirs))
+    assert Pairs(image, [first, second], ["a", "b"]).judge(0, 1).verdict == verdict
 
 
 def test_a_field_that_does_not_act_on_the_case_is_not_named():
-    trial, first = side(Convention(antialias=True, border="drop"), [0, 4], [0, 1, 3, 4])
-    second = judge(trial, Expectation(Convention(border="mirror")), line([1, 1, 3, 3]))
-    judgement = Pairs(trial, [first, second], ["a", "b"]).judge(0, 1)
-    assert (judgement.verdict, judgement.cause) == ("border", "border: drop and renormalise against mirror")
+    image, first = side(Convention(antialias=True, border="drop"), [0, 4], [0, 1, 3, 4])
+    second = judge_output(image, ConventionOracle(Convention(border="mirror")), line([1, 1, 3, 3]))
+    judgement = Pairs(image, [first, second], ["a", "b"]).judge(0, 1)
+    assert (judgement.verdict, sentence(judgement.cause)) == ("border", "border: drop and renormalise against mirror")
 
 
 RULES = st.builds(
@@ -101,6 +106,7 @@ RULES = st.builds(
     st.sampled_from([*((name, 0.0) for name in (*KERNELS, "area", "nearest")), ("cubic", -0.5), ("cubic", -0.75)]),
     st.sampled_from(["half_pixel", "align_corners", "pytorch_half_pixel"]),
     st.booleans(),
+    st.just(("round", "either")),
     st.sampled_from(list(BORDERS)),
 )
 
@@ -110,5 +116,5 @@ RULES = st.builds(
 def test_the_short_way_to_a_cause_agrees_with_swapping_each_field(source, target, one, other):
     span = Span.of(source, target)
     axes = [axis_weights(rule._replace(antialias=rule.antialias and span.shrinks), span) for rule in (one, other)]
-    # The short way trusts no axis that is marked as altered.
-    assert _axis_swaps(*axes) == _axis_swaps(*(replace(axis, altered=True) for axis in axes))
+    # The short way trusts no axis whose weights are not its rule's.
+    assert _axis_swaps(*axes) == _axis_swaps(*(replace(axis, follows_rule=False) for axis in axes))

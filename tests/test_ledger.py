@@ -7,23 +7,27 @@ import pytest
 from packaging.version import Version
 
 import resizecheck
+from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
+from resizecheck.judge.output import judge_output
 from resizecheck.ledger import LEDGER, known_bugs
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.resizers.names import parse
 from resizecheck.resizers.subject import Subject
 from resizecheck.runner.callers import LocalCaller
 from resizecheck.runner.job import Job
+from resizecheck.runner.judging import judge_cases
+from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import build_rows
-from resizecheck.runner.worker import Worker
 
 BUGS = [pytest.param(bug, id=bug.fault.key, marks=pytest.mark.needs(bug.scopes[0].library)) for bug in LEDGER]
 
 
 def installed(name):
     resizer = parse(name)
-    return Subject.of(resizer, LocalCaller().describe(resizer.adapter)[1])
+    return Subject.of(resizer, LocalCaller().describe(resizer.adapter))
 
 
 @pytest.mark.parametrize("bug", BUGS)
@@ -35,7 +39,8 @@ def test_each_entry_is_confirmed_by_its_script(bug, capsys):
     if finding.verdict == "error":
         with pytest.raises(Exception) as raised:  # noqa: PT011 (the entry says which)
             exec(finding.script, {})
-        assert bug.fault.raises(InputImage.generated(case, bug.dtype, bug.channels), str(raised.value))
+        image = InputImage.generated(case, bug.dtype, bug.channels)
+        assert bug.fault.fails(image, Cause(CauseCode.RAISED, (str(raised.value),)))
         return
     exec(finding.script, {})
     printed = capsys.readouterr().out
@@ -50,26 +55,24 @@ def test_each_entry_is_confirmed_by_its_script(bug, capsys):
 def finding_of(bug, case):
     """As a worker finds it, but in this process, which has imported the library already."""
     job = Job((installed(bug.resizer),), ((0, None),), (bug.dtype,), (bug.channels,))
-    worker = Worker()
-    worker.configure(20.0, isolate=False)
-    (row,) = build_rows(job, worker.run(job, [Case.parse(case)]))
+    (row,) = build_rows(job, judge_cases(Processes(20.0), job, [Case.parse(case)]))
     return row.findings[0]
 
 
 @pytest.mark.parametrize("bug", BUGS)
 def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
     case = Case.parse(bug.example)
-    trial = InputImage.generated(case, bug.dtype, bug.channels)
-    program = installed(bug.resizer).program(trial.format, ledger=True)
-    outcome = LocalCaller().call(program.code, trial.pixels, case)
+    image = InputImage.generated(case, bug.dtype, bug.channels)
+    program = installed(bug.resizer).program(image.format)
+    outcome = LocalCaller().call(program.code, image.pixels, case)
     if isinstance(outcome, Failure):
-        outcome = Failure("error", "RuntimeError: something else")
+        outcome = Failure(Verdict.ERROR, Cause(CauseCode.RAISED, ("RuntimeError: something else",)))
     else:
         outcome = outcome.copy()
         place = tuple(np.argwhere(np.isfinite(outcome))[0])
         step = 0.05 if "float" in bug.dtype else 4 << 8 * outcome.itemsize - 8
         outcome[place] = outcome[place].item() + (-step if outcome[place] > step else step)
-    judgement = judge(trial, program.expectation, outcome).judgement
+    judgement = judge_output(image, program.oracle, outcome).judgement
     assert judgement.verdict in ("bug", "error")
     assert not judgement.known
 
@@ -116,9 +119,9 @@ def test_without_the_ledger_the_ordinary_cases_find_the_bugs():
 
 @pytest.mark.needs("opencv")
 def test_the_area_entry_predicts_the_reported_values():
-    trial = InputImage(Case((1, 3), (2, 1)), np.float32([0, 0, 90]).reshape(1, 3, 1))
-    program = installed("opencv:area").program(trial.format, ledger=True)
-    side = judge(trial, program.expectation, LocalCaller().call(program.code, trial.pixels, trial.case))
+    image = InputImage(Case((1, 3), (2, 1)), np.float32([0, 0, 90]).reshape(1, 3, 1))
+    program = installed("opencv:area").program(image.format)
+    side = judge_output(image, program.oracle, LocalCaller().call(program.code, image.pixels, image.case))
     assert (side.judgement.expected.ravel().tolist(), side.match.expected.ravel().tolist()) == (
         [30, 30],
         [0, 0],

@@ -11,6 +11,7 @@ from resizecheck.cases import Case
 from resizecheck.convention import Convention
 from resizecheck.oracles.expected_values import UNCLIPPED
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import output_sizes, weights_for
 from resizecheck.reference.kernels import KERNELS, kernel_named
 
@@ -76,8 +77,8 @@ def slow(convention, plane, size, steps):
 
 
 def fast(convention, case, size):
-    trial = InputImage.generated(case, "uint8", 1)
-    return trial.pixels[:, :, 0], trial.reference(weights_for(convention, case, size), UNCLIPPED)[0]
+    image = InputImage.generated(case, "uint8", 1)
+    return image.pixels[:, :, 0], Prediction(weights_for(convention, case, size)).values(image, UNCLIPPED)[0]
 
 
 lengths = st.tuples(st.integers(1, 9), st.integers(1, 9))
@@ -123,16 +124,16 @@ def test_scale_factors_agree_with_exact_fractions(convention, shape, factor):
 )
 @given(st.integers(1, 3000), st.integers(1, 300), st.sampled_from(["half_pixel", "asymmetric", "align_corners"]))
 def test_nearest_picks_are_decided_exactly(mode, ties, rule, n, m, grid):
-    plan = weights_for(Convention("nearest", grid=grid, nearest_mode=mode, ties=ties), Case((1, n), (1, m)), (1, m))
+    weights = weights_for(Convention("nearest", grid=grid, nearest_mode=mode, ties=ties), Case((1, n), (1, m)), (1, m))
     expected = [min(max(rule(position(grid, i, n, m, F(n, m))), 0), n - 1) for i in range(m)]
-    assert plan.axes[1].index[:, 0].tolist() == expected
+    assert weights.axes[1].index[:, 0].tolist() == expected
 
 
 def test_long_axes_go_through_blocks_and_give_the_same_values():
     convention, case = Convention("cubic", antialias=True, border="wrap"), Case((700, 400), (101, 203))
     plane, result = fast(convention, case, case.size)
-    plan = weights_for(convention, case, case.size)
-    np.testing.assert_allclose(result, plan.axes[0].matrix @ plane @ plan.axes[1].matrix.T, atol=1e-10)
+    weights = weights_for(convention, case, case.size)
+    np.testing.assert_allclose(result, weights.axes[0].matrix @ plane @ weights.axes[1].matrix.T, atol=1e-10)
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def _halves(after: Attribution, before: Attribution) -> bool:
 def _remedies(
     processes: Processes, job: Job, image: InputImage, sides: list[_Output], before: Attribution
 ) -> Iterator[Remedy]:
-    """For each side, the call of its library that comes closest to the other side, if it at least halves the difference."""
+    """For each side, the call of its library that comes closest to the other, if that halves the difference."""
     selection = select(cases=str(image.case), dtypes=image.dtype, channels=image.channels)
     for changed, kept in ((1, 0), (0, 1)) if _beyond_rounding(before) else ():
         subject, tried = job.subjects[changed], []

@@ -1,4 +1,4 @@
-"""RunSettings resizers to make their pins."""
+"""Running resizers to make their pins."""
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Mapping, Sequence

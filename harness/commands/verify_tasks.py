@@ -1,4 +1,4 @@
-"""RunSettings resizers against their pins. Digests come first; only what they cannot clear is judged."""
+"""Running resizers against their pins. Digests come first; only what they cannot clear is judged."""
 
 from collections import defaultdict
 from collections.abc import Sequence

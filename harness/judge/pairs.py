@@ -34,13 +34,13 @@ class Pairs:
     """The comparisons of one image. Outputs that are known to be equal are compared with a third only once."""
 
     def __init__(self, image: InputImage, sides: Sequence[JudgedOutput], names: Sequence[str]) -> None:
-        self._trial, self._sides, self._names = image, sides, names
+        self._image, self._sides, self._names = image, sides, names
         self._contents = [id(_content(side)) for side in sides]
         self._measured: dict[tuple[int, int], Difference] = {}
 
     def measure_among(self, numbers: Sequence[int]) -> None:
         """A head start for a caller that is going to judge every two of these sides."""
-        size = prod(self._trial.case.rough_size) * self._trial.channels
+        size = prod(self._image.case.rough_size) * self._image.channels
         lines = {
             self._contents[number]: values.ravel()
             for number in numbers
@@ -50,7 +50,7 @@ class Pairs:
         self._measured.update(zip(combinations(lines, 2), differences, strict=True))
 
     def judge(self, one: int, other: int) -> Judgement:
-        image, first, second = self._trial, self._sides[one], self._sides[other]
+        image, first, second = self._image, self._sides[one], self._sides[other]
         ours, theirs = first.values, second.values
         if ours is None or theirs is None:
             if first.judgement.verdict == second.judgement.verdict == Verdict.EXACT:  # both are empty

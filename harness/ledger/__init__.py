@@ -10,5 +10,5 @@ LEDGER: tuple[KnownBug, ...] = tuple(
 
 
 def known_bugs(library: str, call: Call) -> list[KnownBug]:
-    """In the order in which their faults apply to a weights."""
+    """In the order in which their faults apply to a prediction."""
     return [bug for bug in LEDGER if any(scope.covers(library, call) for scope in bug.scopes)]

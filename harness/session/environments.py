@@ -1,4 +1,4 @@
-"""JudgedOutput environments: one release of one library each, built with uv and cached."""
+"""Side environments: one release of one library each, built with uv and cached."""
 
 import logging
 import re
