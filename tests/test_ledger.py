@@ -22,7 +22,7 @@ from resizecheck.runner.judging import judge_cases
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import build_rows
 
-BUGS = [pytest.param(bug, id=bug.fault.key, marks=pytest.mark.needs(bug.scopes[0].library)) for bug in LEDGER]
+BUGS = [pytest.param(bug, id=bug.key, marks=pytest.mark.needs(bug.scopes[0].library)) for bug in LEDGER]
 
 
 def installed(name):
@@ -33,14 +33,14 @@ def installed(name):
 @pytest.mark.parametrize("bug", BUGS)
 def test_each_entry_is_confirmed_by_its_script(bug, capsys):
     finding = finding_of(bug, bug.example)
-    assert bug.fault.key in finding.known_bugs
+    assert bug.key in finding.known_bugs
     assert "resizecheck" not in finding.script
     case = Case.parse(finding.case)
     if finding.verdict == "error":
         with pytest.raises(Exception) as raised:  # noqa: PT011 (the entry says which)
             exec(finding.script, {})
         image = InputImage.generated(case, bug.dtype, bug.channels)
-        assert bug.fault.fails(image, Cause(CauseCode.RAISED, (str(raised.value),)))
+        assert bug.fails(image, Cause(CauseCode.RAISED, (str(raised.value),)))
         return
     exec(finding.script, {})
     printed = capsys.readouterr().out
@@ -79,9 +79,7 @@ def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
 
 def test_an_entry_excuses_nothing_outside_its_versions():
     call = Subject(parse("torch:bilinear"), Version("2.14.1")).call()
-    keys = [
-        {bug.fault.key for bug in known_bugs("torch", replace(call, version=Version(v)))} for v in ("2.0", "2.1+cpu")
-    ]
+    keys = [{bug.key for bug in known_bugs("torch", replace(call, version=Version(v)))} for v in ("2.0", "2.1+cpu")]
     assert keys[1] - keys[0] == {"torch-uint8-1x1", "torch-uint8-width-1"}
 
 
@@ -130,7 +128,7 @@ def test_the_area_entry_predicts_the_reported_values():
 
 def test_the_docs_page_has_every_entry():
     page = (Path(__file__).parent.parent / "docs/known-bugs.md").read_text()
-    assert re.findall("^Ledger key: `(.*?)`", page, re.MULTILINE) == [bug.fault.key for bug in LEDGER]
+    assert re.findall("^Ledger key: `(.*?)`", page, re.MULTILINE) == [bug.key for bug in LEDGER]
 
 
 @pytest.mark.needs("dali", "opencv")

@@ -26,9 +26,9 @@ def _scope(scope: Scope) -> str:
 
 def _section(bug: KnownBug) -> list[str]:
     results = sweep(bug.resizer, cases=bug.example, dtypes=bug.dtype, channels=bug.channels)
-    shown = [(row, finding) for row, finding in results.findings() if bug.fault.key in finding.known_bugs]
+    shown = [(row, finding) for row, finding in results.findings() if bug.key in finding.known_bugs]
     if not shown:
-        sys.exit(f"{bug.fault.key} does not show on {bug.resizer}. Install its library, or close the entry's versions.")
+        sys.exit(f"{bug.key} does not show on {bug.resizer}. Install its library, or close the entry's versions.")
     (row, finding), (library,) = shown[0], results.environment["libraries"].values()
     case = example(row, finding).removeprefix("smallest ")
     facts = [
@@ -36,8 +36,8 @@ def _section(bug: KnownBug) -> list[str]:
         f"Confirmed: {code(bug.resizer)} {library['version']} on {row.dtype}, {plain(case)}",
         *([f"Public report: <{bug.link}>"] if bug.link else []),
     ]
-    title = f"## {bug.scopes[0].library}: {plain(bug.fault.title)}"
-    return [title, f"Ledger key: `{bug.fault.key}`. {plain(bug.hits)}", bullets(facts), fenced(finding.script)]
+    title = f"## {bug.scopes[0].library}: {plain(bug.title)}"
+    return [title, f"Ledger key: `{bug.key}`. {plain(bug.hits)}", bullets(facts), fenced(finding.script)]
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def merge(shards: Source | Iterable[Source], *, out: PathName | None = None) -> 
         raise
     except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
         raise UsageError(f"a shard's results are damaged ({brief(error)}). Run that shard again.") from error
-    bugs, order = {bug.key: bug for part in parts for bug in part.known_bugs}, [bug.fault.key for bug in LEDGER]
+    bugs, order = {bug.key: bug for part in parts for bug in part.known_bugs}, [bug.key for bug in LEDGER]
     known = sorted(bugs.values(), key=lambda bug: [*order, bug.key].index(bug.key))
     return delivery(out)(replace(parts[0], results=rows, scale_results=scale_rows, known_bugs=known, shard=None))
 

@@ -9,7 +9,6 @@ from resizecheck.base.arrays import Image
 from resizecheck.ledger.entry import KnownBug, Scope
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import Misreads, Overflows
-from resizecheck.oracles.oracle import Fault
 from resizecheck.oracles.prediction import Prediction
 
 _ORDERS = tuple(f"order{order}" for order in range(6))
@@ -34,11 +33,9 @@ def overflows(*dtypes: str) -> Callable[[Prediction, InputImage], Prediction | N
 
 BUGS = (
     KnownBug(
-        Fault(
-            "torchvision-nearest-float32",
-            "nearest sends wide integers through float32",
-            misbehaves=_picks_through("float32", "uint32", "int32", "int64"),
-        ),
+        "torchvision-nearest-float32",
+        "nearest sends wide integers through float32",
+        misbehaves=_picks_through("float32", "uint32", "int32", "int64"),
         scopes=(Scope("torchvision", ("nearest_exact", "nearest"), ">=0.8"),),
         hits="uint32, int32 and int64 beyond 2 ** 24, as in label or ID masks. They lose their low bits, "
         "and on x86 the largest value becomes the lowest.",
@@ -46,11 +43,9 @@ BUGS = (
         dtype="int32",
     ),
     KnownBug(
-        Fault(
-            "torchvision-integer-overflow",
-            "a result beyond the integer range is not clamped",
-            misbehaves=overflows("int8", "uint16", "int16", "uint32", "int32", "int64"),
-        ),
+        "torchvision-integer-overflow",
+        "a result beyond the integer range is not clamped",
+        misbehaves=overflows("int8", "uint16", "int16", "uint32", "int32", "int64"),
         scopes=(Scope("torchvision", ("bicubic", "bilinear", "lanczos"), ">=0.8"),),
         hits="Integer types other than uint8. Overshoot wraps around, so white turns black. With 32 and 64 bits "
         "bilinear does it too, because float32 rounds the largest value up.",
@@ -58,11 +53,9 @@ BUGS = (
         dtype="int32",
     ),
     KnownBug(
-        Fault(
-            "scipy-nearest-float64",
-            "order 0 sends int64 through float64",
-            misbehaves=_picks_through("float64", "int64"),
-        ),
+        "scipy-nearest-float64",
+        "order 0 sends int64 through float64",
+        misbehaves=_picks_through("float64", "int64"),
         scopes=(Scope("scipy", _ORDERS[:1], ">=1.6"), Scope("skimage", _ORDERS[:1], ">=0.19")),
         hits="int64 beyond 2 ** 52. It loses its low bits, and on x86 the largest value becomes the lowest.",
         example="1x3:2x1",
@@ -70,7 +63,9 @@ BUGS = (
         dtype="int64",
     ),
     KnownBug(
-        Fault("scipy-int64-overflow", "a result at the top of int64 overflows", misbehaves=overflows("int64")),
+        "scipy-int64-overflow",
+        "a result at the top of int64 overflows",
+        misbehaves=overflows("int64"),
         scopes=(Scope("scipy", _ORDERS[1:], ">=1.6"),),
         hits="int64 results that float64 rounds to exactly 2 ** 63, as on a pixel of the largest value. They pass "
         "the range check, and on x86 become the lowest value.",

@@ -9,7 +9,6 @@ from resizecheck.ledger.entry import KnownBug, Scope
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import MixesChannels, Tolerated
-from resizecheck.oracles.oracle import Fault
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.grids import GRIDS, Span
@@ -69,13 +68,17 @@ def _blurs_channels(right: Prediction, image: InputImage) -> Prediction | None:
 
 BUGS = (
     KnownBug(
-        Fault("dali-nearest-drift", "nearest drifts off its rows on a tall image", _rows_drift),
+        "dali-nearest-drift",
+        "nearest drifts off its rows on a tall image",
+        alters_weights=_rows_drift,
         scopes=(Scope("dali", ("nn",), ">=1.53", {"device": ("cpu",), "min_filter": ("none", "nn")}),),
         hits="Heights from several hundred. The row position is a running sum in float32, whose error builds up.",
         example="1002x4:1001x4",
     ),
     KnownBug(
-        Fault("dali-widening-cap", f"antialias stops widening at {_MOST_TAPS} taps", _stops_widening),
+        "dali-widening-cap",
+        f"antialias stops widening at {_MOST_TAPS} taps",
+        alters_weights=_stops_widening,
         scopes=(
             Scope(
                 "dali",
@@ -88,15 +91,12 @@ BUGS = (
         example="1x16000:1x2",
     ),
     KnownBug(
-        Fault(
-            "dali-tensor-resize-channels",
-            "tensor_resize takes the channels for a resized axis",
-            _width_drifts,
-            _blurs_channels,
-            unsteady=lambda one, other, image: any(
-                axis.span.source == axis.span.target
-                for axis in one.prediction.weights.axes + other.prediction.weights.axes
-            ),
+        "dali-tensor-resize-channels",
+        "tensor_resize takes the channels for a resized axis",
+        alters_weights=_width_drifts,
+        misbehaves=_blurs_channels,
+        unsteady=lambda one, other, image: any(
+            axis.span.source == axis.span.target for axis in one.prediction.weights.axes + other.prediction.weights.axes
         ),
         scopes=(Scope("dali", ("gaussian", "nn", *_INTERPOLATING), ">=2", {"operator": ("tensor_resize",)}),),
         hits="An unchanged height. That axis is skipped, and the filter runs over the channels in its place: "

@@ -35,11 +35,10 @@ class Scope:
         )
 
 
-@dataclass(frozen=True)
-class KnownBug:
-    """A confirmed bug. Its fault predicts the wrong output, so that it excuses nothing else."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class KnownBug(Fault):
+    """A confirmed fault, with the resizers that have it. It predicts the wrong output, and so excuses nothing else."""
 
-    fault: Fault
     scopes: tuple[Scope, ...]
     hits: str
     """The cases that it hits, and what comes out there."""

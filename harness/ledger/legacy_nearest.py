@@ -2,7 +2,6 @@
 
 from resizecheck.ledger.entry import KnownBug, Scope
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.oracle import Fault
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 
@@ -12,11 +11,9 @@ def _from_left_edge(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
 
 BUGS = (
     KnownBug(
-        Fault(
-            "legacy-nearest",
-            "legacy nearest samples from the left edge of each cell, not its centre",
-            _from_left_edge,
-        ),
+        "legacy-nearest",
+        "legacy nearest samples from the left edge of each cell, not its centre",
+        alters_weights=_from_left_edge,
         scopes=(
             Scope("opencv", ("nearest",), ">=3"),
             Scope("torch", ("nearest",), ">=1"),

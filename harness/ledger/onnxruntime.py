@@ -10,7 +10,6 @@ from resizecheck.ledger.casts import overflows
 from resizecheck.ledger.entry import KnownBug, Scope, says
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import Overflows, StoresWrongly, Tolerated
-from resizecheck.oracles.oracle import Fault
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 
@@ -55,7 +54,9 @@ def _raises_on_overflow(image: InputImage, cause: Cause) -> bool:
 
 BUGS = (
     KnownBug(
-        Fault("onnxruntime-tie-rule", "nearest breaks the tie rule that was asked for", _ties_go_either_way),
+        "onnxruntime-tie-rule",
+        "nearest breaks the tie rule that was asked for",
+        alters_weights=_ties_go_either_way,
         scopes=(Scope("onnxruntime", ("nearest",), ">=1.15", _DIVIDING),),
         hits="A position exactly on the line between two pixels, which dividing by a float32 scale moves off it. "
         "The other of the two pixels is taken.",
@@ -64,7 +65,9 @@ BUGS = (
         link="https://github.com/microsoft/onnxruntime/issues/28291",
     ),
     KnownBug(
-        Fault("onnxruntime-scale-ignored", "a scale that leaves the size unchanged is ignored", _ignores_scale),
+        "onnxruntime-scale-ignored",
+        "a scale that leaves the size unchanged is ignored",
+        alters_weights=_ignores_scale,
         scopes=(
             Scope(
                 "onnxruntime",
@@ -78,14 +81,18 @@ BUGS = (
         other_examples=("9x9@1.11",),
     ),
     KnownBug(
-        Fault("onnxruntime-cubic-uint8", "cubic loads for integers and then fails to run", fails=_has_no_integer_cubic),
+        "onnxruntime-cubic-uint8",
+        "cubic loads for integers and then fails to run",
+        fails=_has_no_integer_cubic,
         scopes=(_PLAIN_CUBIC,),
         hits="Integer types without antialias, at any changed size. It raises a type mismatch from inside the kernel.",
         example="1x3:1x1",
         dtype="uint8",
     ),
     KnownBug(
-        Fault("onnxruntime-int8-antialias", "antialias clips int8 as if it were uint8", misbehaves=_clips_as_uint8),
+        "onnxruntime-int8-antialias",
+        "antialias clips int8 as if it were uint8",
+        misbehaves=_clips_as_uint8,
         scopes=(Scope("onnxruntime", ("linear", "cubic"), ">=1.15", {"antialias": (True,)}), _PLAIN_CUBIC),
         hits="int8 at any changed size, with antialias or with cubic and channels last. "
         "Every negative result becomes 0, and overshoot above 127 wraps around.",
@@ -94,12 +101,10 @@ BUGS = (
         dtype="int8",
     ),
     KnownBug(
-        Fault(
-            "onnxruntime-int32-overflow",
-            "a result at the end of int32 overflows",
-            misbehaves=overflows("int32"),
-            fails=_raises_on_overflow,
-        ),
+        "onnxruntime-int32-overflow",
+        "a result at the end of int32 overflows",
+        misbehaves=overflows("int32"),
+        fails=_raises_on_overflow,
         scopes=(Scope("onnxruntime", ("linear", "cubic"), ">=1.15"),),
         hits="int32 results that float32 rounds past the range, or that overshoot it. On x86 the result is the "
         "lowest value; with antialias it raises narrowing_error, which on several threads can crash the process.",

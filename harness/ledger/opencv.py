@@ -9,7 +9,6 @@ from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match
-from resizecheck.oracles.oracle import Fault
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 _SLIVER = 1e-3
@@ -80,46 +79,44 @@ def _copies_only_sometimes(one: Match, other: Match, image: InputImage) -> bool:
 
 BUGS = (
     KnownBug(
-        Fault(
-            "opencv-area-mixed",
-            "AREA stops averaging a shrinking axis when the other axis grows",
-            _stops_averaging,
-        ),
+        "opencv-area-mixed",
+        "AREA stops averaging a shrinking axis when the other axis grows",
+        alters_weights=_stops_averaging,
         scopes=(Scope("opencv", ("area",), ">=3"),),
         hits="One axis grows and the other shrinks. The shrinking axis reads only the first two pixels of each cell.",
         example="1x3:2x1",
         link="https://github.com/opencv/opencv/issues/21472",
     ),
     KnownBug(
-        Fault(
-            "opencv-area-wrong-pixel",
-            "AREA takes the wrong pixel where a cell starts on a pixel edge",
-            _slips_a_pixel,
-        ),
+        "opencv-area-wrong-pixel",
+        "AREA takes the wrong pixel where a cell starts on a pixel edge",
+        alters_weights=_slips_a_pixel,
         scopes=(Scope("opencv", ("area",), ">=3"),),
         hits="An axis grows, and i * n / m is a whole number that floating point puts just below itself. "
         "Output i is then the pixel before the right one.",
         example="1x6:1x34",
     ),
     KnownBug(
-        Fault("opencv-area-slivers", "AREA leaves out slivers of a pixel without renormalising", _loses_slivers),
+        "opencv-area-slivers",
+        "AREA leaves out slivers of a pixel without renormalising",
+        alters_weights=_loses_slivers,
         scopes=(Scope("opencv", ("area",), ">=3"),),
         hits="Shrinking, where a cell takes in a thousandth of a pixel or less. Flat areas lose that weight.",
         example="1002x4:1001x4",
     ),
     KnownBug(
-        Fault("opencv-linear-exact-half", "LINEAR_EXACT fails at exactly half size", fails=_fails_at_half_size),
+        "opencv-linear-exact-half",
+        "LINEAR_EXACT fails at exactly half size",
+        fails=_fails_at_half_size,
         scopes=(Scope("opencv", ("linear_exact",), ">=4"),),
         hits="int8 and int32, halved on both axes. It hands over to AREA, which does not take those types.",
         example="2x2:1x1",
         dtype="int8",
     ),
     KnownBug(
-        Fault(
-            "opencv-scale-ignored",
-            "a scale factor is ignored if both lengths stay as they are",
-            unsteady=_copies_only_sometimes,
-        ),
+        "opencv-scale-ignored",
+        "a scale factor is ignored if both lengths stay as they are",
+        unsteady=_copies_only_sometimes,
         scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area"), ">=3"),),
         hits="A factor that leaves its axis's length as it is. It moves the pixels only if the other length changes.",
         example="1x9@2x1.05/tall",

@@ -7,7 +7,6 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.ledger.entry import KnownBug, Scope
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import LosesTiedPixels, Overflows, StoresWrongly
-from resizecheck.oracles.oracle import Fault
 from resizecheck.oracles.prediction import Prediction
 
 
@@ -30,11 +29,9 @@ _FILTERS = ("bicubic", "lanczos", "mks2013", "mks2021")
 
 BUGS = (
     KnownBug(
-        Fault(
-            "pillow-box-lost-pixel",
-            "BOX loses a source pixel that lies between two outputs",
-            misbehaves=_may_lose_tied_pixels,
-        ),
+        "pillow-box-lost-pixel",
+        "BOX loses a source pixel that lies between two outputs",
+        misbehaves=_may_lose_tied_pixels,
         scopes=(Scope("pillow", ("box",), ">=7"),),
         hits="Shrinking, where a source pixel's centre is exactly on the line between two output cells. "
         "Rounding can put it outside both, and it then has no effect on the result.",
@@ -42,18 +39,18 @@ BUGS = (
         link="https://github.com/python-pillow/Pillow/issues/9939",
     ),
     KnownBug(
-        Fault("pillow-int32-overflow", "overshoot overflows in mode I", misbehaves=_overflows),
+        "pillow-int32-overflow",
+        "overshoot overflows in mode I",
+        misbehaves=_overflows,
         scopes=(Scope("pillow", _FILTERS, ">=7"),),
         hits="int32 near the top of its range, with a kernel that overshoots. Either pass stores the lowest value.",
         example="1x2:1x4",
         dtype="int32",
     ),
     KnownBug(
-        Fault(
-            "pillow-empty-input",
-            "an empty image is resized to a black one",
-            fails=lambda image, cause: cause == Cause(CauseCode.VALUES_FROM_NOTHING, ("zeros",)),
-        ),
+        "pillow-empty-input",
+        "an empty image is resized to a black one",
+        fails=lambda image, cause: cause == Cause(CauseCode.VALUES_FROM_NOTHING, ("zeros",)),
         scopes=(Scope("pillow", ("nearest", "box", "bilinear", "hamming", *_FILTERS), ">=7"),),
         hits="Input of height or width 0, such as a crop that missed. There is no error, and the result is all 0.",
         example="0x4:3x3",

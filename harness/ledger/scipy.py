@@ -11,7 +11,6 @@ from resizecheck.ledger.entry import KnownBug, Scope
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import MixesChannels, Tolerated
-from resizecheck.oracles.oracle import Fault
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.sampling import TieChoice
@@ -62,11 +61,9 @@ def _reads_other_channels(right: Prediction, image: InputImage) -> Prediction | 
 
 BUGS = (
     KnownBug(
-        Fault(
-            "scipy-last-sample",
-            "the last sample becomes 0 (cval) as rounding puts it outside",
-            _last_sample_outside,
-        ),
+        "scipy-last-sample",
+        "the last sample becomes 0 (cval) as rounding puts it outside",
+        alters_weights=_last_sample_outside,
         scopes=(Scope("scipy", _ORDERS, ">=1.6", {"mode": ("constant",), "grid_mode": (False,)}),),
         hits="The default mode, where (m - 1) * ((n - 1) / (m - 1)) comes out above n - 1 in floating point. "
         "The last row or column is then cval.",
@@ -74,11 +71,9 @@ BUGS = (
         link="https://github.com/scipy/scipy/issues/8930",
     ),
     KnownBug(
-        Fault(
-            "scipy-reflect-prefilter",
-            "the spline prefilter is inexact on short reflected axes",
-            misbehaves=_inexact_prefilter,
-        ),
+        "scipy-reflect-prefilter",
+        "the spline prefilter is inexact on short reflected axes",
+        misbehaves=_inexact_prefilter,
         scopes=(
             Scope("scipy", _ORDERS[2:], ">=1.6", {"mode": ("reflect", "grid-mirror")}),
             Scope("skimage", _ORDERS[2:], ">=0.19", {"mode": ("symmetric",)}),
@@ -87,9 +82,9 @@ BUGS = (
         example="2x2:5x5",
     ),
     KnownBug(
-        Fault(
-            "skimage-nan-channels", "NaN and infinity leak into the other channels", misbehaves=_reads_other_channels
-        ),
+        "skimage-nan-channels",
+        "NaN and infinity leak into the other channels",
+        misbehaves=_reads_other_channels,
         scopes=(Scope("skimage", _ORDERS[1:], ">=0.19"),),
         hits="Orders above 0 on several channels. The channel axis is interpolated too, and 0 times NaN is NaN.",
         example="1x4:1x9/nonfinite",

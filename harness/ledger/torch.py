@@ -9,7 +9,6 @@ from resizecheck.base.causes import Cause
 from resizecheck.ledger.entry import KnownBug, Scope, says
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.oracle import Fault
 from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.grids import Span
 
@@ -70,18 +69,18 @@ def _asserts_at_one_pixel(image: InputImage, cause: Cause) -> bool:
 
 BUGS = (
     KnownBug(
-        Fault("torch-antialias-corners", "antialias with align_corners does not align the corners", _mixes_grids),
+        "torch-antialias-corners",
+        "antialias with align_corners does not align the corners",
+        alters_weights=_mixes_grids,
         scopes=(Scope("torch", _FILTERS, ">=1.11", {"antialias": (True,), "align_corners": (True,)}),),
         hits="Every changed length. The corner ratio (n - 1) / (m - 1) is used on the half-pixel grid.",
         example="1x2:1x3",
         link="https://github.com/pytorch/pytorch/pull/145526",
     ),
     KnownBug(
-        Fault(
-            "torch-scale-ignored",
-            "the scale factor is ignored where the length stays or doubles",
-            _ignores_scale,
-        ),
+        "torch-scale-ignored",
+        "the scale factor is ignored where the length stays or doubles",
+        alters_weights=_ignores_scale,
         scopes=(Scope("torch", ("nearest", *_FILTERS), ">=1.6", _SCALE_AS_GIVEN),),
         hits="A scale factor that gives the same length, or for nearest twice the length. Whether it is ignored "
         "depends on the code path, and so on the other axis.",
@@ -90,11 +89,9 @@ BUGS = (
         link="https://github.com/pytorch/pytorch/issues/121390",
     ),
     KnownBug(
-        Fault(
-            "torch-antialias-width-1",
-            "antialias at output width 1 repeats the first row",
-            lambda weights, image: None if image.dtype == "uint8" else _repeats_first_row(weights, image),
-        ),
+        "torch-antialias-width-1",
+        "antialias at output width 1 repeats the first row",
+        alters_weights=lambda weights, image: None if image.dtype == "uint8" else _repeats_first_row(weights, image),
         scopes=(
             Scope("torch", _FILTERS, ">=1.11", _ANTIALIAS_ON_CPU),
             Scope("torchvision", _FILTERS, ">=0.12", _ANTIALIAS_ON_CPU),
@@ -103,12 +100,10 @@ BUGS = (
         example="2x1:3x1",
     ),
     KnownBug(
-        Fault(
-            "torch-uint8-width-1",
-            "uint8 with over 4 channels at output width 1 repeats the first row",
-            lambda weights, image: (
-                _repeats_first_row(weights, image) if image.dtype == "uint8" and image.channels > 4 else None
-            ),
+        "torch-uint8-width-1",
+        "uint8 with over 4 channels at output width 1 repeats the first row",
+        alters_weights=lambda weights, image: (
+            _repeats_first_row(weights, image) if image.dtype == "uint8" and image.channels > 4 else None
         ),
         scopes=(Scope("torch", _FILTERS, ">=2.1", _ON_CPU), Scope("torchvision", _FILTERS, ">=0.16", _ON_CPU)),
         hits="Contiguous uint8 with 5 or more channels, output width 1 and a changed height, antialias or not.",
@@ -117,7 +112,9 @@ BUGS = (
         channels=5,
     ),
     KnownBug(
-        Fault("torch-float64-floor", "float64 positions are floored in float32", _floors_in_float32),
+        "torch-float64-floor",
+        "float64 positions are floored in float32",
+        alters_weights=_floors_in_float32,
         scopes=(
             Scope("torch", _FILTERS[:2], ">=2", {"antialias": (False,), "device": ("cpu",)}),
             Scope("torchvision", _FILTERS[:2], ">=0.15", {"antialias": (False,), "device": ("cpu",)}),
@@ -128,11 +125,9 @@ BUGS = (
         dtype="float64",
     ),
     KnownBug(
-        Fault(
-            "torch-nearest-path",
-            "nearest settles ties differently on its two code paths",
-            unsteady=lambda one, other, image: True,
-        ),
+        "torch-nearest-path",
+        "nearest settles ties differently on its two code paths",
+        unsteady=lambda one, other, image: True,
         scopes=(
             Scope("torch", ("nearest-exact", "nearest"), ">=1.11", _ON_CPU),
             Scope("torchvision", ("nearest_exact", "nearest"), ">=0.12", _ON_CPU),
@@ -144,11 +139,9 @@ BUGS = (
         dtype="float64",
     ),
     KnownBug(
-        Fault(
-            "torch-uint8-1x1",
-            "uint8 with 3 channels to 1x1 fails an internal assertion",
-            fails=_asserts_at_one_pixel,
-        ),
+        "torch-uint8-1x1",
+        "uint8 with 3 channels to 1x1 fails an internal assertion",
+        fails=_asserts_at_one_pixel,
         scopes=(
             Scope("torch", _FILTERS, ">=2.1", _ON_CPU),
             Scope("torchvision", _FILTERS, ">=0.16", _ON_CPU),

@@ -14,7 +14,7 @@ from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fault:
     """A known misbehaviour, described exactly enough to predict it. The first two give None where it does not act."""
 

@@ -27,7 +27,7 @@ from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.oracles.prediction import Prediction
 
 _OPEN_WITHIN = 2.0**-22  # times the length: how near a dividing line a position has to be for its pick to be recorded
-_FAULTS = {bug.fault.key: bug.fault for bug in LEDGER}
+_FAULTS = {bug.key: bug for bug in LEDGER}
 _FAILURES = {
     Verdict.EXACT: NO_CAUSE,
     Verdict.BUG: Cause(Detail.PINNED_MISSHAPEN),

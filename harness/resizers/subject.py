@@ -87,7 +87,7 @@ class Subject:
 
     def oracle(self, format: InputFormat = USUAL) -> Oracle:
         oracle = ConventionOracle(self.convention(format))
-        faults = tuple(bug.fault for bug in known_bugs(self.resizer.library, self.call(format)))
+        faults = tuple(known_bugs(self.resizer.library, self.call(format)))
         return KnownBugOracle(oracle, faults) if faults else oracle
 
     def family(self, format: InputFormat) -> str:

@@ -18,9 +18,7 @@ Stale = Sequence[tuple[str, str]]
 def bug_records(rows: Iterable[Row], stale: Stale) -> list[KnownBugRecord]:
     fired = {key for row in rows for finding in row.findings for key in finding.known_bugs}
     records = (
-        KnownBugRecord(
-            bug.fault.key, bug.fault.title, bug.hits, bug.link, [n for key, n in stale if key == bug.fault.key]
-        )
+        KnownBugRecord(bug.key, bug.title, bug.hits, bug.link, [n for key, n in stale if key == bug.key])
         for bug in LEDGER
     )
     return [record for record in records if record.key in fired or record.stale_for]
@@ -36,6 +34,6 @@ def find_stale(processes: Processes, subjects: Sequence[Subject]) -> Stale:
             if any(case.is_empty or case.layout == "threads" for case in cases):
                 continue
             keys = (key for case in cases for key in judge_cases(processes, job, [case]).counts)
-            if not any(bug.fault.key in key.known or key.verdict is Verdict.UNSUPPORTED for key in keys):
-                found.append((bug.fault.key, subject.resizer.name))
+            if not any(bug.key in key.known or key.verdict is Verdict.UNSUPPORTED for key in keys):
+                found.append((bug.key, subject.resizer.name))
     return found
