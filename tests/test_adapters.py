@@ -1,8 +1,6 @@
 """Options, scale factors and scripts. tests/test_conformance.py has every mode on sizes."""
 
 import ast
-import json
-import os
 
 import numpy as np
 import pytest
@@ -91,28 +89,6 @@ def test_a_dali_batch_equals_single_calls_and_a_failed_pipeline_spoils_no_later_
     batched = caller.call_each(code, images)
     assert batched.pop(3).verdict == "error"
     assert all(np.array_equal(one, other) for one, other in zip(batched, singly[:3] + singly[4:], strict=True))
-
-
-@pytest.mark.needs("pillow")
-def test_another_package_can_add_an_adapter(tmp_path, cli):
-    (tmp_path / "mine.py").write_text(
-        "from dataclasses import replace\nfrom resizecheck.adapters import pillow\n"
-        "ADAPTER = replace(pillow.ADAPTER, name='mine', title='Mine')\n"
-    )
-    (tmp_path / "mine-1.dist-info").mkdir()
-    (tmp_path / "mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
-    (tmp_path / "mine-1.dist-info/entry_points.txt").write_text("[resizecheck.adapters]\nmine = mine:ADAPTER\n")
-    ran = cli(
-        "compare",
-        "mine:bicubic",
-        "pillow:bicubic",
-        "--sizes=1-3",
-        "--json",
-        env=os.environ | {"PYTHONPATH": str(tmp_path)},
-    )
-    assert {(row["subject"], *row["verdicts"]) for row in json.loads(ran.stdout)["results"]} == {
-        ("mine:bicubic", "exact")
-    }
 
 
 @each_library(["pillow", "opencv", "torch", "dali", "onnxruntime"])

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given, settings, strategies as st
 
 from resizecheck import UsageError, load_results
 from resizecheck.cases.selection import select
@@ -57,8 +57,8 @@ def folder(tmp_path_factory):
 def test_settings_give_cases_or_are_refused(folder, key, value):
     (folder / "pyproject.toml").write_text(f"[tool.resizecheck]\n{key} = {json.dumps(value)}\n")
     with suppress(UsageError):
-        settings = find_settings(folder)
-        assert split_options(settings.case_options | settings.run_options)[0].dtypes
+        found = find_settings(folder)
+        assert split_options(found.case_options | found.run_options)[0].dtypes
 
 
 def spoiled(document, data):
@@ -74,18 +74,19 @@ def spoiled(document, data):
 
 @given(data=st.data())
 def test_spoiled_pins_are_refused_or_keep_their_recording(folder, data):
-    (whole,) = FIXTURES.glob("pins*.json")
+    whole = FIXTURES / "pins-format-1.json"
     (folder / "pins.json").write_text(spoiled(json.loads(whole.read_text()), data))
     with suppress(UsageError):
         for name, pin in read_pins(folder / "pins.json").items():
             assert pin.dtypes == read_pins(whole)[name].dtypes
 
 
+@settings(max_examples=400)
 @given(data=st.data())
 def test_spoiled_results_are_refused_or_can_be_reported(folder, data):
     from resizecheck.reports.markdown import render
 
-    (whole,) = FIXTURES.glob("sweep-results*.json")
+    whole = data.draw(st.sampled_from(sorted(FIXTURES.glob("*-results-*.json"))))
     (folder / "results.json").write_text(spoiled(json.loads(whole.read_text()), data))
     with suppress(UsageError):
         assert render(load_results(folder)).startswith("# resizecheck report")

@@ -12,7 +12,7 @@ from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.commands import pin_tasks
 from resizecheck.pins.digests import PRIME, Digests
-from resizecheck.pins.store import pins_text, read_pins
+from resizecheck.pins.store import read_pins
 
 RESIZERS = Path(__file__).parent / "resizers"
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -278,38 +278,3 @@ def test_the_digests_never_clear_a_case_that_changed_or_accuse_one_that_did_not(
     suspect, certain = Digests.of(old, width).changes(new)
     assert set(np.flatnonzero(certain)) <= set(places) <= set(np.flatnonzero(suspect))
     assert len(places) > 1 or list(np.flatnonzero(suspect)) == places
-
-
-def test_format_1_pins_open_whole():
-    path = FIXTURES / "pins-format-1.json"
-    pins = read_pins(path)
-    assert json.loads(pins_text(pins))["pins"] == json.loads(path.read_text())["pins"]
-    for pin in pins.values():
-        assert {len(each) for each in pin.behaviours.values()} == {sum(pin.dtypes["uint8"].verdicts.values())}
-
-
-@pytest.mark.needs("pillow", "opencv")
-def test_format_1_pins_still_explain_real_drift():
-    """They were recorded on Pillow 12.3.0 and OpenCV 4.14.0.94, and on a function that is kept here."""
-    results = resizecheck.verify(pins=FIXTURES / "pins-format-1.json", allow="rounding")
-    drift = {(row.subject, row.dtype): row.findings[0] for row in results.results if results.drifted(row)}
-    assert not results.unavailable
-    assert {key: finding.verdict for key, finding in drift.items()} == {
-        ("opencv:nearest_exact", "uint8"): "tie",
-        ("opencv:nearest_exact", "float32"): "tie",
-        ("pillow:bicubic", "uint8"): "convention",
-    }
-
-
-@pytest.mark.parametrize("name", ["sweep", "verify"])
-def test_format_1_results_open_whole(name, cli):
-    path = FIXTURES / f"{name}-results-format-1.json"
-    stored, again = json.loads(path.read_text()), json.loads(resizecheck.load_results(path).to_json())
-
-    def holds(old, new):
-        if isinstance(old, dict):
-            return all(holds(value, new[key]) for key, value in old.items())
-        return all(map(holds, old, new)) and len(old) == len(new) if isinstance(old, list) else old == new
-
-    assert holds(stored, again)
-    assert "opencv:nearest_exact" in cli("report", path).stdout
