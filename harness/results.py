@@ -134,10 +134,6 @@ class ResizerRecord:
     """That convention's weights when enlarging and when shrinking, for drawing."""
     fitted: bool = False
 
-    @property
-    def is_fitted(self) -> bool:
-        return self.fitted
-
 
 @dataclass(frozen=True)
 class Unavailable:

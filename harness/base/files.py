@@ -17,9 +17,8 @@ def check_writable(folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise UsageError(
-            f"cannot write into {folder}: {error.strerror}. Choose a folder that can be written."
-        ) from error
+        message = f"cannot write into {folder}: {error.strerror}. Choose a folder that can be written."
+        raise UsageError(message) from error
 
 
 def write_files(texts: Mapping[Path, str | bytes]) -> None:

@@ -23,12 +23,7 @@ _FIXED_POINT = (
     _FINE._replace(weight_bits=8, pass_rounding="nearest"),
 )
 _SHORT_KERNELS = ("linear", "cubic", "lanczos4")
-_ROUNDINGS: tuple[tuple[Rounding, Rounding], ...] = (
-    ("none", "nearest"),
-    ("nearest", "nearest"),
-    ("none", "truncate"),
-    ("truncate", "truncate"),
-)
+_LAST_ROUNDINGS: tuple[Rounding, ...] = ("nearest", "truncate")
 _TABLED = _FLOAT._replace(phase_steps=1024, table_steps=32)
 LOOSEST_ROUNDED = _TABLED._replace(weight_bits=8, pass_rounding="nearest", rounding="nearest", lost_levels=1.5)
 """Loose enough for any of them that returns whole numbers."""
@@ -58,7 +53,8 @@ def ladder(dtype: str, convention: Convention) -> list[Arithmetic]:
     # With 16 bits and more, even 14-bit weights cost whole levels, so computing in floats comes first.
     in_floats = [
         arithmetic._replace(pass_rounding=between, rounding=last)
-        for arithmetic, (between, last) in product((double, Arithmetic(single_pass=True)), _ROUNDINGS)
+        for arithmetic, last in product((double, Arithmetic(single_pass=True)), _LAST_ROUNDINGS)
+        for between in ("none", last)
     ]
     return [*in_floats, _FINE._replace(weight_bits=16), *_FIXED_POINT]
 

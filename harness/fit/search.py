@@ -112,16 +112,12 @@ def _search(
     distinct = {tuple(candidate.items()): candidate for candidate in candidates}.values()
     # One image with both a growing and a shrinking axis rules out most of them.
     likely = sorted(enumerate(distinct), key=lambda each: _score(each[1], screening[:1]))[:_LIKELY]
-    finalists = [
-        each for _, each in sorted(likely, key=lambda each: (_score(each[1], screening), each[0]))[:_FINALISTS]
-    ]
-    best, score = min(((c, _score(c, observations)) for c in finalists), key=lambda pair: pair[1])
+    finalists = sorted(likely, key=lambda each: (_score(each[1], screening), each[0]))[:_FINALISTS]
+    best, score = min(((c, _score(c, observations)) for _, c in finalists), key=lambda pair: pair[1])
     if depth is Depth.IDENTIFY and score.error > _CLOSE * len(observations):
         cubic = _best_cubic(best, screening)
         cubic_score = _score(cubic, observations)
-        if cubic_score.misses < score.misses or (
-            cubic_score.misses == score.misses and cubic_score.error < 0.9 * score.error
-        ):
+        if cubic_score < _Score(score.misses, 0.9 * score.error):
             best, score = cubic, cubic_score
     refinements = (("grid", "pytorch_half_pixel"), ("clip", "input_range"), ("unchanged", "copy_image"))
     for name, value in (*refinements, ("unchanged", "copy_axis"), ("premultiplied", True)):
@@ -185,9 +181,7 @@ def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithm
     limits = integer_limits(dtype)
     scale = limits[1] if limits and _is_rescaled(observations) else 0
     levels = (seen.output.astype(np.float64) * (scale or 1) for seen in observations[:8])
-    whole = (
-        bool(limits) and scale < 2**16 and all(np.abs(each - np.rint(each)).max() <= 2e-7 * scale for each in levels)
-    )
+    whole = limits and scale < 2**16 and all(np.abs(each - np.rint(each)).max() <= 2e-7 * scale for each in levels)
     returned = {seen.output.dtype.name for seen in observations}
     return precisions.LOOSEST_ROUNDED if whole else precisions.loosest_unrounded(dtype, returned)
 
@@ -195,21 +189,14 @@ def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithm
 def _loosen(convention: Convention, form: _Form) -> Convention:
     """The geometry alone, with every choice left open."""
     may_clip = form.arithmetic.rounding != "none" and convention.clip != "input_range"
-    return convention._replace(
-        ties="either",
-        size_rule=None,
-        clip="between_passes" if may_clip else convention.clip,
-        unit_range=form.unit_range,
-        output="any",
-        arithmetic=form.arithmetic,
-    )
+    clip = "between_passes" if may_clip else convention.clip
+    return convention._replace(ties="either", size_rule=None, clip=clip, output="any", **form._asdict())
 
 
 def _with_tables(arithmetic: Arithmetic, others: Sequence[Arithmetic]) -> Arithmetic:
-    return arithmetic._replace(
-        phase_steps=min(filter(None, (each.phase_steps for each in others)), default=None),
-        table_steps=min(filter(None, (each.table_steps for each in others)), default=None),
-    )
+    phase_steps = min((each.phase_steps for each in others if each.phase_steps), default=None)
+    table_steps = min((each.table_steps for each in others if each.table_steps), default=None)
+    return arithmetic._replace(phase_steps=phase_steps, table_steps=table_steps)
 
 
 def _tighten(
@@ -219,16 +206,11 @@ def _tighten(
     ladder = [_with_tables(rung, [shown]) for rung in precisions.ladder(dtype, loose)]
     after = next(number for number, rung in enumerate(ladder) if rung.position == "float32")
     ladder.insert(after + 1, _with_tables(ladder[after], bundled))
-    levels = [
-        loose._replace(
-            arithmetic=arithmetic,
-            clip="none" if loose.clip == "between_passes" and arithmetic.pass_rounding == "none" else loose.clip,
-        )
-        for arithmetic in ladder
-    ]
     large = [seen for seen in observations if min(seen.output.shape[:2]) >= 8]
     large = [seen for seen in large if _middle_error(loose, seen) <= _GROSS_ERROR]
-    for level in levels:
+    for arithmetic in ladder:
+        clip = "none" if loose.clip == "between_passes" and arithmetic.pass_rounding == "none" else loose.clip
+        level = loose._replace(arithmetic=arithmetic, clip=clip)
         if sum(_middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
             return level
     return loose._replace(arithmetic=precisions.ordinary(dtype, loose))

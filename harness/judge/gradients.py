@@ -51,8 +51,7 @@ def judge_adjoint(
         output = forward(probe.astype(outcome.dtype))
         if isinstance(output, Failure) or output.shape != upstream.shape:
             raise _ForwardError(output.cause if isinstance(output, Failure) else Cause(Detail.OTHER_SIZE))
-        weighted: Floats = output.astype(np.float64) * given
-        return weighted
+        return output.astype(np.float64) * given
 
     try:
         place = _worst_place(gradient, response, spread)
@@ -65,10 +64,8 @@ def judge_adjoint(
     if gap == 0:
         return Judgement(Verdict.EXACT, difference=Difference(values=1))
     judgement = Judgement(Verdict.ROUNDING, ROUNDING)
-    if (
-        not abs(gap)
-        <= spread + _sum_error(image, weights, upstream, int(np.count_nonzero(terms))) * np.abs(terms).sum()
-    ):
+    bound = spread + _sum_error(image, weights, upstream, int(np.count_nonzero(terms))) * np.abs(terms).sum()
+    if not abs(gap) <= bound:
         judgement = _known(image, side, upstream, gradient) or Judgement(Verdict.BUG, Cause(CauseCode.NOT_TRANSPOSE))
     expected = gradient.copy()
     expected[place] = terms.sum()
@@ -78,9 +75,8 @@ def judge_adjoint(
 
 def _worst_place(gradient: Floats, response: Callable[[Floats], Floats], negligible: float) -> tuple[int, ...]:
     """Signs and sizes are irregular, so that errors at different pixels do not cancel."""
-    noise = make_image(prod(gradient.shape[:-2]), gradient.shape[-2], gradient.shape[-1], "uint8", 2).reshape(
-        gradient.shape
-    )
+    *outer, width, channels = gradient.shape
+    noise = make_image(prod(outer), width, channels, "uint8", 2).reshape(gradient.shape)
     signal = np.where(noise & 4, -1, 1) * (noise // 2 + 128) / 256
 
     def residual(region: Region) -> float:

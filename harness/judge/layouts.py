@@ -11,12 +11,8 @@ from resizecheck.judge.judgement import JudgedOutput, Judgement, known_judgement
 from resizecheck.oracles.differences import measure
 from resizecheck.oracles.input_image import InputImage
 
-_WHAT = {
-    "batch": "the batch size",
-    "threads": "the thread count",
-    "tall": "the other axis's length",
-    "wide": "the other axis's length",
-}
+_OTHER_AXIS = "the other axis's length"
+_WHAT = {"batch": "the batch size", "threads": "the thread count", "tall": _OTHER_AXIS, "wide": _OTHER_AXIS}
 
 
 def dependence(image: InputImage, side: JudgedOutput, usual: JudgedOutput) -> Judgement | None:
@@ -25,7 +21,7 @@ def dependence(image: InputImage, side: JudgedOutput, usual: JudgedOutput) -> Ju
         return None
     if image.case.repeated_axis is not None and side.match.prediction.weights.reads_fill:
         return None  # lines near the ends then differ by design
-    if not _fits(usual.values.shape, side.values.shape):
+    if any(length not in (1, full) for length, full in zip(usual.values.shape, side.values.shape, strict=True)):
         return Judgement(Verdict.BUG, _cause(image, Cause(Detail.OTHER_SIZE)))
     expected = np.broadcast_to(usual.values, side.values.shape)
     for mask in (side.nonfinite_mask, usual.nonfinite_mask):  # how far a NaN may spread has been judged
@@ -53,7 +49,3 @@ def _known(image: InputImage, side: JudgedOutput, usual: JudgedOutput) -> set[st
 
 def _cause(image: InputImage, *parts: Cause) -> Cause:
     return Cause(CauseCode.DEPENDS_ON_LAYOUT, (_WHAT.get(image.case.layout, "the layout"),), parts)
-
-
-def _fits(line: tuple[int, ...], whole: tuple[int, ...]) -> bool:
-    return all(length in (1, full) for length, full in zip(line, whole, strict=True))

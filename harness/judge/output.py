@@ -34,19 +34,13 @@ def judge_output(image: InputImage, oracle: Oracle, outcome: Image | Failure) ->
         judgement = _known(image, oracle, found, actual)
     else:
         judgement = Judgement(found.verdict, found.cause, (), found.difference, found.values, found.expected)
+        may_spread = image.nonfinite_mask is not None and found.verdict is not Verdict.TIE
         if size != sizes[0]:
             judgement.verdict, judgement.cause = Verdict.TIE, SIZE_TIE
-        elif image.nonfinite_mask is not None and _spreads_without_weight(image, found, actual):
+        elif may_spread and nonfinite.spreads_without_weight(image, found.prediction, actual):
             judgement.verdict, judgement.cause = Verdict.ROUNDING, ZERO_WEIGHT
-    return JudgedOutput(
-        oracle, judgement, found.values, found, dtype, ~np.isfinite(actual) if image.case.values else None
-    )
-
-
-def _spreads_without_weight(image: InputImage, found: Match, actual: Floats) -> bool:
-    return (
-        found.verdict is not Verdict.TIE and not np.isfinite(actual[~nonfinite.weighted(image, found.prediction)]).all()
-    )
+    nonfinite_mask = ~np.isfinite(actual) if image.case.values else None
+    return JudgedOutput(oracle, judgement, found.values, found, dtype, nonfinite_mask)
 
 
 def _known(image: InputImage, oracle: Oracle, found: Match, actual: Floats) -> Judgement:
@@ -85,10 +79,9 @@ def _on_empty(image: InputImage, oracle: Oracle, output: Image) -> Judgement:
     batch = (0,) if image.case.layout == "empty_batch" else ()
     shapes = [(*batch, *size, image.channels) for size in oracle.output_sizes(image.case)]
     if not output.size:
-        is_right = output.shape in shapes
-        return (
-            Judgement(Verdict.EXACT) if is_right else Judgement(Verdict.UNSUPPORTED, Cause(CauseCode.OTHER_EMPTY_SIZE))
-        )
+        if output.shape in shapes:
+            return Judgement(Verdict.EXACT)
+        return Judgement(Verdict.UNSUPPORTED, Cause(CauseCode.OTHER_EMPTY_SIZE))
     made_up = Cause(CauseCode.VALUES_FROM_NOTHING, ("values" if output.any() else "zeros",))
     cause = made_up if output.shape in shapes else _wrong_shape(output, shapes[0])
     return _failure(image, oracle, Failure(Verdict.BUG, cause))

@@ -32,9 +32,8 @@ _BORDER_WORDS = {
 
 
 def _kernel(convention: Convention) -> str:
-    return convention.kernel_label + (
-        f" ({convention.shrink_kernel} when shrinking)" if convention.shrink_kernel else ""
-    )
+    shrinking = f" ({convention.shrink_kernel} when shrinking)" if convention.shrink_kernel else ""
+    return convention.kernel_label + shrinking
 
 
 def _border(convention: Convention) -> str:
@@ -55,9 +54,7 @@ _VALUES: dict[CauseCode, Callable[[Convention], str]] = {
     CauseCode.CLIP_BETWEEN_PASSES: lambda c: "on" if c.clip == "between_passes" else "off",
     CauseCode.ALPHA: lambda c: "premultiplied" if c.premultiplied else "a channel like any other",
     CauseCode.VALUE_RANGE: lambda c: "0 to 1" if c.unit_range else "the input's",
-    CauseCode.SIZE_RULE: lambda c: (
-        f"{c.size_rule}, at least {c.smallest_size}" if c.smallest_size else f"{c.size_rule}"
-    ),
+    CauseCode.SIZE_RULE: lambda c: f"{c.size_rule}" + (f", at least {c.smallest_size}" if c.smallest_size else ""),
 }
 
 

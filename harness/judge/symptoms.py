@@ -10,6 +10,7 @@ from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.prediction import Prediction
 
+_AXIS_NAMES = ("width", "height", "depth")
 _DIRECTIONS = (Detail.SAME_SIZE, Detail.ENLARGING, Detail.SHRINKING, Detail.MIXED)
 _ON_A_LINE = {Cause(Trait.IN_FIRST_LINE), Cause(Trait.IN_LAST_LINE)}
 _ON_THE_EDGE = {Cause(Trait.ON_EDGE)}
@@ -38,13 +39,9 @@ def case_traits(case: Case, channels: int) -> Traits:
         Cause(Trait.VALUES, (case.values,)): bool(case.values),
         Cause(Trait.RANK, (str(len(case.shape)),)): len(case.shape) != 2,
     }
-    for name, source, target in zip(
-        ("width", "height", "depth"), case.shape[::-1], case.rough_size[::-1], strict=False
-    ):
-        traits |= {
-            Cause(Trait.INPUT_LENGTH_1, (name,)): source == 1,
-            Cause(Trait.OUTPUT_LENGTH_1, (name,)): target == 1,
-        }
+    for name, source, target in zip(_AXIS_NAMES, case.shape[::-1], case.rough_size[::-1], strict=False):
+        traits[Cause(Trait.INPUT_LENGTH_1, (name,))] = source == 1
+        traits[Cause(Trait.OUTPUT_LENGTH_1, (name,))] = target == 1
     return frozenset(trait for trait, holds in traits.items() if holds)
 
 
@@ -86,8 +83,8 @@ def _plain_symptom(
     if not np.isfinite(actual).all():
         if not given_nonfinite:
             return CauseCode.STRAY_NONFINITE
-        has_reason = np.isfinite(actual[~nonfinite.weighted(image, prediction)]).all()
-        return CauseCode.NONFINITE_WRONG_KIND if has_reason else CauseCode.NONFINITE_TOO_FAR
+        too_far = nonfinite.spreads_without_weight(image, prediction, actual)
+        return CauseCode.NONFINITE_TOO_FAR if too_far else CauseCode.NONFINITE_WRONG_KIND
     if not wrong.any():
         return CauseCode.INT64_LOW_BITS if only_picks else CauseCode.LOST_PIXEL
     if given_nonfinite and not only_picks and (nonfinite.weighted(image, prediction) & (actual != expected)).any():

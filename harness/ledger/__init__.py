@@ -4,9 +4,8 @@ from resizecheck.adapters.interface import Call
 from resizecheck.ledger import casts, dali, legacy_nearest, onnxruntime, opencv, pillow, scipy, torch
 from resizecheck.ledger.entry import KnownBug
 
-LEDGER: tuple[KnownBug, ...] = tuple(
-    bug for module in (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, torch, casts) for bug in module.BUGS
-)
+_MODULES = (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, torch, casts)
+LEDGER: tuple[KnownBug, ...] = tuple(bug for module in _MODULES for bug in module.BUGS)
 
 
 def known_bugs(library: str, call: Call) -> list[KnownBug]:

@@ -7,11 +7,10 @@ import numpy as np
 
 from resizecheck.base.arrays import Image
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.ledger.scipy import ORDERS
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import Misreads, Overflows
 from resizecheck.oracles.prediction import Prediction
-
-_ORDERS = tuple(f"order{order}" for order in range(6))
 
 
 def _round_trip(float_type: str, image: Image) -> Image:
@@ -56,7 +55,7 @@ BUGS = (
         "scipy-nearest-float64",
         "order 0 sends int64 through float64",
         misbehaves=_picks_through("float64", "int64"),
-        scopes=(Scope("scipy", _ORDERS[:1], ">=1.6"), Scope("skimage", _ORDERS[:1], ">=0.19")),
+        scopes=(Scope("scipy", ORDERS[:1], ">=1.6"), Scope("skimage", ORDERS[:1], ">=0.19")),
         hits="int64 beyond 2 ** 52. It loses its low bits, and on x86 the largest value becomes the lowest.",
         example="1x3:2x1",
         other_examples=("1x3:1x1",),
@@ -66,7 +65,7 @@ BUGS = (
         "scipy-int64-overflow",
         "a result at the top of int64 overflows",
         misbehaves=overflows("int64"),
-        scopes=(Scope("scipy", _ORDERS[1:], ">=1.6"),),
+        scopes=(Scope("scipy", ORDERS[1:], ">=1.6"),),
         hits="int64 results that float64 rounds to exactly 2 ** 63, as on a pixel of the largest value. They pass "
         "the range check, and on x86 become the lowest value.",
         example="1x3:2x1",

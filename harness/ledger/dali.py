@@ -5,7 +5,7 @@ from math import exp
 
 import numpy as np
 
-from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.ledger.entry import KnownBug, Options, Scope, on_each_axis
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import MixesChannels, Tolerated
@@ -16,6 +16,7 @@ from resizecheck.reference.kernels import kernel_named
 
 _MOST_TAPS = 8192
 _INTERPOLATING = ("linear", "triangular", "cubic", "lanczos3")
+_WIDENS_ON_CPU: Options = {"antialias": (True,), "min_filter": ("none",), "device": ("cpu",)}
 
 
 def _running_sum(axis: AxisWeights) -> AxisWeights:
@@ -44,22 +45,14 @@ def _capped(axis: AxisWeights) -> AxisWeights:
     return axis_weights(axis.rule, Span.of(*axis.span[:2], widest)._replace(line=GRIDS[axis.rule.grid](axis.span)))
 
 
-def _stops_widening(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    return weights.with_axes(map(_capped, weights.axes))
-
-
-def _keeps_height(weights: ResizeWeights) -> bool:
-    return weights.axes[0].span.source == weights.axes[0].span.target
-
-
 def _width_drifts(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
     """The width is now the outer axis."""
-    acts = _keeps_height(weights) and weights.only_picks
+    acts = weights.axes[0].span.keeps_length and weights.only_picks
     return weights.with_axes([weights.axes[0], _running_sum(weights.axes[-1])]) if acts else None
 
 
 def _blurs_channels(right: Prediction, image: InputImage) -> Prediction | None:
-    if right.weights.only_picks or not _keeps_height(right.weights) or image.channels == 1:
+    if right.weights.only_picks or not right.weights.axes[0].span.keeps_length or image.channels == 1:
         return None
     # Rounding decides which of the two neighbours gets in, so the entry covers any error up to both their weights.
     is_gaussian = right.weights.convention.kernel == "narrow_gaussian"
@@ -78,15 +71,8 @@ BUGS = (
     KnownBug(
         "dali-widening-cap",
         f"antialias stops widening at {_MOST_TAPS} taps",
-        alters_weights=_stops_widening,
-        scopes=(
-            Scope(
-                "dali",
-                (*_INTERPOLATING, "gaussian"),
-                ">=1.53",
-                {"antialias": (True,), "min_filter": ("none",), "device": ("cpu",)},
-            ),
-        ),
+        alters_weights=on_each_axis(_capped),
+        scopes=(Scope("dali", (*_INTERPOLATING, "gaussian"), ">=1.53", _WIDENS_ON_CPU),),
         hits="Shrinking by a factor above 1365 (lanczos3), 2048 (cubic) or 4096 (the others). The kernel falls short.",
         example="1x16000:1x2",
     ),
@@ -96,7 +82,7 @@ BUGS = (
         alters_weights=_width_drifts,
         misbehaves=_blurs_channels,
         unsteady=lambda one, other, image: any(
-            axis.span.source == axis.span.target for axis in one.prediction.weights.axes + other.prediction.weights.axes
+            axis.span.keeps_length for axis in one.prediction.weights.axes + other.prediction.weights.axes
         ),
         scopes=(Scope("dali", ("gaussian", "nn", *_INTERPOLATING), ">=2", {"operator": ("tensor_resize",)}),),
         hits="An unchanged height. That axis is skipped, and the filter runs over the channels in its place: "

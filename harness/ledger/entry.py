@@ -1,6 +1,6 @@
 """What a ledger entry is."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from packaging.specifiers import SpecifierSet
@@ -8,7 +8,14 @@ from packaging.specifiers import SpecifierSet
 from resizecheck.adapters import registry
 from resizecheck.adapters.interface import Call, Value, spell
 from resizecheck.base.causes import Cause, CauseCode
-from resizecheck.oracles.oracle import Fault
+from resizecheck.oracles.axis_weights import AxisWeights
+from resizecheck.oracles.oracle import AltersWeights, Fault
+
+Options = Mapping[str, tuple[Value, ...]]
+
+
+def on_each_axis(alter: Callable[[AxisWeights], AxisWeights]) -> AltersWeights:
+    return lambda weights, image: weights.with_axes(map(alter, weights.axes))
 
 
 def says(cause: Cause, words: str) -> bool:
@@ -24,7 +31,7 @@ class Scope:
     modes: tuple[str, ...]
     versions: str
     """A version specifier. The upper end stays open until a release is seen to fix it."""
-    options: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
+    options: Options = field(default_factory=dict)
 
     def covers(self, library: str, call: Call) -> bool:
         return (
@@ -55,7 +62,5 @@ class KnownBug(Fault):
         """The name of one that shows it on the example."""
         scope = self.scopes[0]
         declared = registry()[scope.library].options
-        given = tuple(
-            (name, values[0]) for name, values in scope.options.items() if values[0] != declared[name].default
-        )
-        return f"{scope.library}:{scope.modes[0]}" + "".join(f",{name}={spell(value)}" for name, value in given)
+        given = {name: values[0] for name, values in scope.options.items() if values[0] != declared[name].default}
+        return f"{scope.library}:{scope.modes[0]}" + "".join(f",{name}={spell(value)}" for name, value in given.items())

@@ -1,7 +1,5 @@
 """Known bugs of ONNX Runtime."""
 
-from typing import Literal
-
 import numpy as np
 
 from resizecheck.base.arrays import Floats
@@ -13,9 +11,8 @@ from resizecheck.oracles.misbehaviours import Overflows, StoresWrongly, Tolerate
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 
-_DIVIDING = {
-    "coordinate_transformation_mode": ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric")
-}
+_DIVIDING_GRIDS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric")
+_DIVIDING = {"coordinate_transformation_mode": _DIVIDING_GRIDS}
 _PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.15", {"antialias": (False,)})
 
 
@@ -25,12 +22,8 @@ def _ties_go_either_way(weights: ResizeWeights, image: InputImage) -> ResizeWeig
 
 
 def _ignores_scale(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    unchanged: Literal["copy_axis", "copy_image"] = "copy_axis" if weights.convention.antialias else "copy_image"
-    return weights.with_convention(weights.convention._replace(unchanged=unchanged)) if weights.case.scale else None
-
-
-def _has_no_integer_cubic(image: InputImage, cause: Cause) -> bool:
-    return image.saturation is not None and says(cause, "Tensor::MutableData")
+    copying = weights.convention._replace(unchanged="copy_axis" if weights.convention.antialias else "copy_image")
+    return weights.with_convention(copying) if weights.case.scale else None
 
 
 def _as_uint8_then_int8(planes: Floats) -> Floats:
@@ -68,14 +61,7 @@ BUGS = (
         "onnxruntime-scale-ignored",
         "a scale that leaves the size unchanged is ignored",
         alters_weights=_ignores_scale,
-        scopes=(
-            Scope(
-                "onnxruntime",
-                ("nearest", "linear", "cubic"),
-                ">=1.15",
-                _DIVIDING,
-            ),
-        ),
+        scopes=(Scope("onnxruntime", ("nearest", "linear", "cubic"), ">=1.15", _DIVIDING),),
         hits="Scales that give the input's own shape, or with antialias one axis's own length. The input is copied.",
         example="4x4@1.2",
         other_examples=("9x9@1.11",),
@@ -83,7 +69,7 @@ BUGS = (
     KnownBug(
         "onnxruntime-cubic-uint8",
         "cubic loads for integers and then fails to run",
-        fails=_has_no_integer_cubic,
+        fails=lambda image, cause: image.saturation is not None and says(cause, "Tensor::MutableData"),
         scopes=(_PLAIN_CUBIC,),
         hits="Integer types without antialias, at any changed size. It raises a type mismatch from inside the kernel.",
         example="1x3:1x1",

@@ -51,9 +51,8 @@ def _stops_averaging(weights: ResizeWeights, image: InputImage) -> ResizeWeights
 
 def _slips_a_pixel(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
     # Without the fault above a shrinking axis has more than two taps, and this one does not act on it.
-    if not _grows(weights):
-        return None
-    return weights.with_axes(_float_two_taps(axis) if axis.tap_count <= 2 else axis for axis in weights.axes)
+    slipped = (_float_two_taps(axis) if axis.tap_count <= 2 else axis for axis in weights.axes)
+    return weights.with_axes(slipped) if _grows(weights) else None
 
 
 def _without_slivers(axis: AxisWeights) -> AxisWeights:

@@ -7,15 +7,14 @@ import numpy as np
 
 from resizecheck.adapters.scipy import POLES
 from resizecheck.base.arrays import Mask
-from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.ledger.entry import KnownBug, Scope, on_each_axis
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import MixesChannels, Tolerated
 from resizecheck.oracles.prediction import Prediction
-from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.sampling import TieChoice
 
-_ORDERS = tuple(f"order{order}" for order in range(6))
+ORDERS = tuple(f"order{order}" for order in range(6))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -44,10 +43,6 @@ def _cut_by_rounding(axis: AxisWeights) -> AxisWeights:
     return _Blanked.of(axis, outside) if outside.any() else axis
 
 
-def _last_sample_outside(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    return weights.with_axes(map(_cut_by_rounding, weights.axes))
-
-
 def _inexact_prefilter(right: Prediction, image: InputImage) -> Prediction:
     # The filter's start value is off by a term of pole ** (2 * n); for scikit-image channels are an axis too.
     lengths = [length for length in (*image.case.shape, image.channels) if length > 1]
@@ -63,8 +58,8 @@ BUGS = (
     KnownBug(
         "scipy-last-sample",
         "the last sample becomes 0 (cval) as rounding puts it outside",
-        alters_weights=_last_sample_outside,
-        scopes=(Scope("scipy", _ORDERS, ">=1.6", {"mode": ("constant",), "grid_mode": (False,)}),),
+        alters_weights=on_each_axis(_cut_by_rounding),
+        scopes=(Scope("scipy", ORDERS, ">=1.6", {"mode": ("constant",), "grid_mode": (False,)}),),
         hits="The default mode, where (m - 1) * ((n - 1) / (m - 1)) comes out above n - 1 in floating point. "
         "The last row or column is then cval.",
         example="1x8:1x26",
@@ -75,8 +70,8 @@ BUGS = (
         "the spline prefilter is inexact on short reflected axes",
         misbehaves=_inexact_prefilter,
         scopes=(
-            Scope("scipy", _ORDERS[2:], ">=1.6", {"mode": ("reflect", "grid-mirror")}),
-            Scope("skimage", _ORDERS[2:], ">=0.19", {"mode": ("symmetric",)}),
+            Scope("scipy", ORDERS[2:], ">=1.6", {"mode": ("reflect", "grid-mirror")}),
+            Scope("skimage", ORDERS[2:], ">=0.19", {"mode": ("symmetric",)}),
         ),
         hits="Orders 2 to 5 on axes of under about 10 pixels. The error falls with the filter's pole to the power 2n.",
         example="2x2:5x5",
@@ -85,7 +80,7 @@ BUGS = (
         "skimage-nan-channels",
         "NaN and infinity leak into the other channels",
         misbehaves=_reads_other_channels,
-        scopes=(Scope("skimage", _ORDERS[1:], ">=0.19"),),
+        scopes=(Scope("skimage", ORDERS[1:], ">=0.19"),),
         hits="Orders above 0 on several channels. The channel axis is interpolated too, and 0 times NaN is NaN.",
         example="1x4:1x9/nonfinite",
         channels=3,

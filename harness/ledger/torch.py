@@ -6,7 +6,7 @@ import numpy as np
 
 from resizecheck.adapters.interface import Value
 from resizecheck.base.causes import Cause
-from resizecheck.ledger.entry import KnownBug, Scope, says
+from resizecheck.ledger.entry import KnownBug, Scope, on_each_axis, says
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
@@ -15,19 +15,20 @@ from resizecheck.reference.grids import Span
 _FILTERS = ("bilinear", "bicubic", "lanczos")
 _SCALE_AS_GIVEN = {"recompute_scale_factor": (False,), "align_corners": (False,)}
 _ON_CPU = {"device": ("cpu",)}
-_ANTIALIAS_ON_CPU: dict[str, tuple[Value, ...]] = {"antialias": (True,), "device": ("cpu",)}
+
+
+def _on_cpu(modes: tuple[str, ...], *, torch: str, torchvision: str, **more: tuple[Value, ...]) -> tuple[Scope, ...]:
+    """These modes of both libraries, each with its versions."""
+    options = {**more, **_ON_CPU}
+    return Scope("torch", modes, torch, options), Scope("torchvision", modes, torchvision, options)
 
 
 def _corner_ratio_on_half_grid(axis: AxisWeights) -> AxisWeights:
     source, target = axis.span[:2]
+    if source == target:
+        return axis
     span = Span.of(source, target, Fraction(source - 1, target - 1) if target > 1 else Fraction(0))
     return axis_weights(axis.rule._replace(grid="half_pixel", antialias=span.shrinks), span)
-
-
-def _mixes_grids(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    return weights.with_axes(
-        axis if axis.span.source == axis.span.target else _corner_ratio_on_half_grid(axis) for axis in weights.axes
-    )
 
 
 def _without_scale(axis: AxisWeights) -> AxisWeights:
@@ -36,13 +37,9 @@ def _without_scale(axis: AxisWeights) -> AxisWeights:
     return axis_weights(axis.rule, span) if ignored and (span := Span.of(source, target)) != axis.span else axis
 
 
-def _ignores_scale(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    return weights.with_axes(map(_without_scale, weights.axes))
-
-
 def _repeats_first_row(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
     rows, columns = weights.axes
-    if columns.span.target != 1 or rows.span.source == rows.span.target:
+    if columns.span.target != 1 or rows.span.keeps_length:
         return None
     first = np.zeros(rows.span.target, np.int64)
     return weights.with_axes([rows.with_weights(rows.index[first], rows.weights[first]), columns])
@@ -71,7 +68,7 @@ BUGS = (
     KnownBug(
         "torch-antialias-corners",
         "antialias with align_corners does not align the corners",
-        alters_weights=_mixes_grids,
+        alters_weights=on_each_axis(_corner_ratio_on_half_grid),
         scopes=(Scope("torch", _FILTERS, ">=1.11", {"antialias": (True,), "align_corners": (True,)}),),
         hits="Every changed length. The corner ratio (n - 1) / (m - 1) is used on the half-pixel grid.",
         example="1x2:1x3",
@@ -80,7 +77,7 @@ BUGS = (
     KnownBug(
         "torch-scale-ignored",
         "the scale factor is ignored where the length stays or doubles",
-        alters_weights=_ignores_scale,
+        alters_weights=on_each_axis(_without_scale),
         scopes=(Scope("torch", ("nearest", *_FILTERS), ">=1.6", _SCALE_AS_GIVEN),),
         hits="A scale factor that gives the same length, or for nearest twice the length. Whether it is ignored "
         "depends on the code path, and so on the other axis.",
@@ -92,10 +89,7 @@ BUGS = (
         "torch-antialias-width-1",
         "antialias at output width 1 repeats the first row",
         alters_weights=lambda weights, image: None if image.dtype == "uint8" else _repeats_first_row(weights, image),
-        scopes=(
-            Scope("torch", _FILTERS, ">=1.11", _ANTIALIAS_ON_CPU),
-            Scope("torchvision", _FILTERS, ">=0.12", _ANTIALIAS_ON_CPU),
-        ),
+        scopes=_on_cpu(_FILTERS, torch=">=1.11", torchvision=">=0.12", antialias=(True,)),
         hits="Float input, output width 1 and a changed height. Every output row gets the first row's value.",
         example="2x1:3x1",
     ),
@@ -105,7 +99,7 @@ BUGS = (
         alters_weights=lambda weights, image: (
             _repeats_first_row(weights, image) if image.dtype == "uint8" and image.channels > 4 else None
         ),
-        scopes=(Scope("torch", _FILTERS, ">=2.1", _ON_CPU), Scope("torchvision", _FILTERS, ">=0.16", _ON_CPU)),
+        scopes=_on_cpu(_FILTERS, torch=">=2.1", torchvision=">=0.16"),
         hits="Contiguous uint8 with 5 or more channels, output width 1 and a changed height, antialias or not.",
         example="4x1:2x1",
         dtype="uint8",
@@ -115,10 +109,7 @@ BUGS = (
         "torch-float64-floor",
         "float64 positions are floored in float32",
         alters_weights=_floors_in_float32,
-        scopes=(
-            Scope("torch", _FILTERS[:2], ">=2", {"antialias": (False,), "device": ("cpu",)}),
-            Scope("torchvision", _FILTERS[:2], ">=0.15", {"antialias": (False,), "device": ("cpu",)}),
-        ),
+        scopes=_on_cpu(_FILTERS[:2], torch=">=2", torchvision=">=0.15", antialias=(False,)),
         hits="float64 on axes of thousands. A position just before a pixel centre is moved onto it, an error of 1e-4.",
         example="1x8000:1x7001",
         other_examples=("1x30011:1x29989",),
@@ -142,10 +133,7 @@ BUGS = (
         "torch-uint8-1x1",
         "uint8 with 3 channels to 1x1 fails an internal assertion",
         fails=_asserts_at_one_pixel,
-        scopes=(
-            Scope("torch", _FILTERS, ">=2.1", _ON_CPU),
-            Scope("torchvision", _FILTERS, ">=0.16", _ON_CPU),
-        ),
+        scopes=_on_cpu(_FILTERS, torch=">=2.1", torchvision=">=0.16"),
         hits="Contiguous uint8 input with 3 channels and more than one row, resized to 1x1.",
         example="2x2:1x1",
         dtype="uint8",

@@ -3,7 +3,7 @@
 Results and first passes are kept with the image, since many resizers need the same ones.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from resizecheck.cases.dtypes import ValueRange, integer_limits
 from resizecheck.oracles.axis_weights import AxisWeights, after_smoothing
 from resizecheck.oracles.input_image import LARGE, InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
-from resizecheck.reference.evaluate import evaluate
+from resizecheck.reference.weights import evaluate
 
 Axes = tuple[AxisWeights, ...]
 FirstPass = Literal["height", "width"]
@@ -91,12 +91,8 @@ def _fill(image: InputImage, weights: ResizeWeights) -> float:
 def _bands(image: InputImage, weights: ResizeWeights, across: int) -> Iterator[Floats]:
     """The input as the convention reads it. A large one comes in bands."""
     pixels, count = image.pixels, image.pixels.size // LARGE
-    bands: Iterable[Floats]
-    if count:
-        parts = np.array_split(pixels, min(count, pixels.shape[across - 1]) if pixels.ndim > 2 else 1, across - 1)
-        bands = map(image.planes_of, parts)
-    else:
-        bands = [image.values]
+    pieces = min(count, pixels.shape[across - 1]) if count and pixels.ndim > 2 else 1
+    bands = map(image.planes_of, np.array_split(pixels, pieces, across - 1)) if count else [image.values]
     for band in bands:
         if weights.convention.unit_range and image.limits[0] < 0:  # the range ends at -1
             yield np.maximum(band, -image.limits[1])

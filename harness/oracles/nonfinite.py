@@ -41,11 +41,8 @@ def excused(image: InputImage, prediction: Prediction, actual: Floats) -> Floats
 def _may_be_infinite(image: InputImage, weights: ResizeWeights, actual: Floats) -> Mask:
     """An infinity cannot come of a NaN, and has the sign of the input's times that of its weight."""
     infinite = np.isinf(actual)
-    if (
-        not infinite.any()
-        or any(axis.least_margin == 0 for axis in weights.axes)
-        or weights.convention.kernel.startswith("spline")
-    ):
+    is_spline = weights.convention.kernel.startswith("spline")
+    if not infinite.any() or any(axis.least_margin == 0 for axis in weights.axes) or is_spline:
         return infinite
     given = planar(image.pixels)
     marks = np.concatenate([np.isnan(given), np.sign(np.where(np.isinf(given), given, 0))])
@@ -59,6 +56,10 @@ def _may_be_infinite(image: InputImage, weights: ResizeWeights, actual: Floats) 
 def weighted(image: InputImage, prediction: Prediction) -> Mask:
     """The outputs in which a NaN or infinity of the input has any weight."""
     return _spread(image, prediction, _with_weight)
+
+
+def spreads_without_weight(image: InputImage, prediction: Prediction, actual: Floats) -> bool:
+    return not np.isfinite(actual[~weighted(image, prediction)]).all()
 
 
 def _spread(image: InputImage, prediction: Prediction, through: Callable[[AxisWeights, Floats, int], Floats]) -> Mask:
@@ -80,8 +81,7 @@ def _in_window(axis: AxisWeights, reached: Floats, place: int) -> Floats:
     """What code with a fixed number of taps may read, since 0 times NaN is NaN."""
     samples, span = axis.samples, axis.span
     if axis.rule.picks:
-        settled = [each for _, each in axis.tie_choices(0.0)]
-        return reduce(add, (_with_weight(each, reached, place) for each in settled))
+        return reduce(add, (_with_weight(settled, reached, place) for _, settled in axis.tie_choices(0.0)))
     at = positions(axis.rule.grid, span)
     centres, radius = at.whole + at.phase, float(span.step + 1) / 2
     if samples.distance is not None:

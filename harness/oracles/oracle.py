@@ -13,6 +13,8 @@ from resizecheck.oracles.matching import Match
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 
+AltersWeights = Callable[[ResizeWeights, InputImage], ResizeWeights | None]
+
 
 @dataclass(frozen=True, eq=False)
 class Fault:
@@ -20,7 +22,7 @@ class Fault:
 
     key: str
     title: str
-    alters_weights: Callable[[ResizeWeights, InputImage], ResizeWeights | None] = lambda weights, image: None
+    alters_weights: AltersWeights = lambda weights, image: None
     """The weights that the faulty code uses."""
     misbehaves: Callable[[Prediction, InputImage], Prediction | None] = lambda prediction, image: None
     """The prediction, wrapped in what else goes wrong."""

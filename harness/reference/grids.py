@@ -13,7 +13,6 @@ from resizecheck.convention import GridName
 
 HALF = Fraction(1, 2)
 
-
 Line = tuple[Fraction, Fraction]
 """The position of output 0, and the distance from one output to the next."""
 
@@ -44,6 +43,10 @@ class Span(NamedTuple):
         return self.numerator > self.denominator
 
     @property
+    def keeps_length(self) -> bool:
+        return self.source == self.target
+
+    @property
     def is_whole(self) -> bool:
         """The outputs cover the source exactly, as they do unless a scale factor says otherwise."""
         return self.numerator * self.target == self.denominator * self.source
@@ -53,17 +56,13 @@ def _half_pixel(span: Span) -> Line:
     return span.step / 2 - HALF, span.step
 
 
-def _half_pixel_symmetric(span: Span) -> Line:
-    return (span.source - 1 - (span.target - 1) * span.step) / 2, span.step
-
-
 def _align_corners(span: Span) -> Line:
     return Fraction(0), Fraction(span.source - 1, span.target - 1) if span.target > 1 else Fraction(0)
 
 
 GRIDS: dict[GridName, Callable[[Span], Line]] = {
     "half_pixel": _half_pixel,
-    "half_pixel_symmetric": _half_pixel_symmetric,
+    "half_pixel_symmetric": lambda span: ((span.source - 1 - (span.target - 1) * span.step) / 2, span.step),
     "pytorch_half_pixel": lambda span: _half_pixel(span) if span.target > 1 else (Fraction(0), span.step),
     "align_corners": _align_corners,
     "asymmetric": lambda span: (Fraction(0), span.step),

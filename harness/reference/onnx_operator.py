@@ -10,16 +10,17 @@ from numpy.typing import ArrayLike
 
 from resizecheck.base.arrays import Floats
 from resizecheck.base.errors import UsageError, choose
-from resizecheck.convention import NEAREST_MODES, GridName, KernelName
-from resizecheck.reference.evaluate import evaluate
+from resizecheck.convention import NEAREST_MODES, BorderName, GridName, KernelName
 from resizecheck.reference.grids import GRIDS, HALF, Line, Span, positions
 from resizecheck.reference.sampling import Rule, sample
 from resizecheck.reference.sizing import exact_factor
-from resizecheck.reference.weights import weigh
+from resizecheck.reference.weights import evaluate, weigh
 
 _CROP = "tf_crop_and_resize"
 _MODES: tuple[KernelName, ...] = ("nearest", "linear", "cubic")
 _POLICIES = {"stretch": None, "not_larger": min, "not_smaller": max}
+
+Region = tuple[Fraction, Fraction]
 
 
 def onnx_resize(
@@ -49,16 +50,14 @@ def onnx_resize(
     kernel = choose(_text(mode), _MODES, "mode")
     grid = choose(_text(coordinate_transformation_mode), (*GRIDS, _CROP), "coordinate_transformation_mode")
     pick = NEAREST_MODES[choose(_text(nearest_mode), NEAREST_MODES, "nearest_mode")]
-    rule = Rule(
-        (kernel, float(cubic_coeff_a)), "half_pixel", bool(antialias), pick, "drop" if exclude_outside else "clamp"
-    )
+    border: BorderName = "drop" if exclude_outside else "clamp"
+    rule = Rule((kernel, float(cubic_coeff_a)), "half_pixel", bool(antialias), pick, border)
     chosen = _axes(axes, values.ndim)
     lengths = [values.shape[axis] for axis in chosen]
     ends = _numbers("roi", roi, 2 * len(chosen)) if grid == _CROP else []
     regions = list(zip(ends, ends[len(chosen) :], strict=False)) or [(Fraction(0), Fraction(1))] * len(chosen)
-    targets = _targets(
-        lengths, regions, scales, sizes, choose(_text(keep_aspect_ratio_policy), _POLICIES, "keep_aspect_ratio_policy")
-    )
+    policy = choose(_text(keep_aspect_ratio_policy), _POLICIES, "keep_aspect_ratio_policy")
+    targets = _targets(lengths, regions, scales, sizes, policy)
 
     shape = list(values.shape)
     for axis, (target, _) in zip(chosen, targets, strict=True):
@@ -80,23 +79,17 @@ def _text(attribute: str | bytes) -> str:
     return attribute.decode(errors="replace") if isinstance(attribute, bytes) else str(attribute)
 
 
-def _line(grid: str, span: Span, region: tuple[Fraction, Fraction]) -> Line:
+def _line(grid: str, span: Span, region: Region) -> Line:
+    if grid != _CROP:
+        return GRIDS[cast(GridName, grid)](span)
     last, (start, end) = span.source - 1, region
-    if grid == _CROP:
-        return (
-            (start * last, (end - start) * last / (span.target - 1))
-            if span.target > 1
-            else ((start + end) * last / 2, Fraction(0))
-        )
-    return GRIDS[cast(GridName, grid)](span)
+    if span.target > 1:
+        return start * last, (end - start) * last / (span.target - 1)
+    return (start + end) * last / 2, Fraction(0)
 
 
 def _targets(
-    lengths: list[int],
-    regions: list[tuple[Fraction, Fraction]],
-    scales: ArrayLike | None,
-    sizes: ArrayLike | None,
-    policy: str,
+    lengths: list[int], regions: list[Region], scales: ArrayLike | None, sizes: ArrayLike | None, policy: str
 ) -> list[tuple[int, Fraction]]:
     """For each axis its output length and its scale."""
     factors, wanted = _numbers("scales", scales, len(lengths)), _numbers("sizes", sizes, len(lengths))
@@ -105,9 +98,8 @@ def _targets(
     if factors:
         if min(factors) <= 0:
             raise UsageError("a scale is not above 0. Give positive scales.")
-        return [
-            (floor(n * abs(end - start) * f), f) for n, (start, end), f in zip(lengths, regions, factors, strict=True)
-        ]
+        extents = [length * abs(end - start) for length, (start, end) in zip(lengths, regions, strict=True)]
+        return [(floor(extent * factor), factor) for extent, factor in zip(extents, factors, strict=True)]
     if any(size < 0 or size.denominator > 1 or (size and not n) for size, n in zip(wanted, lengths, strict=True)):
         raise UsageError("sizes have to be whole numbers from 0, and 0 for an axis that is empty.")
     ratios = [size / length if length else Fraction(1) for size, length in zip(wanted, lengths, strict=True)]

@@ -1,6 +1,5 @@
 """Which source pixels each output pixel reads, and how strongly, before any border rule."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +51,8 @@ class Samples(NamedTuple):
 
 
 def sample(rule: Rule, span: Span, at: Positions, choice: TieChoice | None = None) -> Samples:
-    return _SPECIAL.get(rule.kernel[0], _sample_kernel)(rule, span, at, choice)
+    special = {"nearest": _sample_nearest, "area": _sample_area, "cell_mean": _sample_cell_mean}
+    return special.get(rule.kernel[0], _sample_kernel)(rule, span, at, choice)
 
 
 def _sample_kernel(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
@@ -115,10 +115,3 @@ def _sample_cell_mean(rule: Rule, span: Span, at: Positions, choice: TieChoice |
     """Every source pixel that the output's cell touches counts the same."""
     area = _sample_area(rule, span, at, choice)
     return Samples(at, area.taps, (area.values > 0).astype(np.float64))
-
-
-_SPECIAL: dict[KernelName, Callable[[Rule, Span, Positions, TieChoice | None], Samples]] = {
-    "nearest": _sample_nearest,
-    "area": _sample_area,
-    "cell_mean": _sample_cell_mean,
-}

@@ -1,5 +1,6 @@
 """From samples to weights: the border rule says which pixel each tap reads, and each output's weights sum to 1."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,3 +50,14 @@ def weigh(samples: Samples, rule: Rule, length: int) -> Weights:
     if border.outside is Outside.CUT_OFF:
         weights[samples.at.beyond(length)] = 0
     return Weights(index, weights, least)
+
+
+def evaluate(planes: Floats, passes: Iterable[tuple[Weights, int]], fill: float = 0.0) -> Floats:
+    """The exact result in float64. Each pass is an axis's weights with its place, counted from the end.
+
+    A tap that reads the fill value has weight 0, so values are measured from that value.
+    """
+    planes = planes - fill if fill else planes
+    for weights, place in passes:
+        planes = weights.along(planes, place)
+    return planes + fill if fill else planes
