@@ -11,10 +11,8 @@ from resizecheck.base.errors import brief, fold
 __all__ = ["Adapter", "Call", "Code", "Option", "registry"]
 
 ENTRY_POINT_GROUP = "resizecheck.adapters"
-BUNDLED = tuple(
-    module.ADAPTER
-    for module in (pillow, opencv, torch, torchvision, tensorflow, skimage, scipy, dali, tf1, onnxruntime)
-)
+_MODULES = (pillow, opencv, torch, torchvision, tensorflow, skimage, scipy, dali, tf1, onnxruntime)
+BUNDLED = tuple(module.ADAPTER for module in _MODULES)
 
 
 def registry() -> dict[str, Adapter]:
@@ -42,10 +40,8 @@ def _loaded() -> tuple[dict[str, Adapter], dict[str, str]]:
             if fold(adapter.name) in map(fold, adapters):
                 raise ValueError(f"there is another adapter called {adapter.name}")
         except (Exception, SystemExit) as error:
-            broken[entry.name] = (
-                f"the adapter {entry.name} ({entry.value}) cannot be loaded ({brief(error)}). "
-                "Repair or uninstall the package that adds it."
-            )
+            problem = f"the adapter {entry.name} ({entry.value}) cannot be loaded ({brief(error)})."
+            broken[entry.name] = f"{problem} Repair or uninstall the package that adds it."
         else:
             adapters[adapter.name] = adapter
     return adapters, broken

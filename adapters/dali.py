@@ -1,6 +1,6 @@
 """NVIDIA DALI's `fn.resize`. A scale factor is passed as a fractional size."""
 
-from resizecheck.adapters.interface import BATCH, DEVICE, ON, THREADS, Adapter, Call, Code, Option, keywords, needs
+from resizecheck.adapters.interface import BATCH, DEVICE, ON, Adapter, Call, Code, Option, keywords, needs
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, batched
 from resizecheck.cases import Case
 from resizecheck.convention import Arithmetic, Convention, KernelName
@@ -73,7 +73,7 @@ def code(call: Call) -> Code:
         resize = f"fn.tensor_resize(images, sizes=sizes, axes={axes}, {arguments})"
     setup = _SETUP.format(
         batch=BATCH,
-        threads=THREADS if call.layout == "threads" else 1,
+        threads=call.threads,
         device_id=0 if gpu else None,
         layout=f"{spatial[:place]}C{spatial[place:]}",
         dtype=call.dtype.upper().replace("FLOAT32", "FLOAT"),

@@ -16,6 +16,7 @@ from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention, FloatType
 
 Value = bool | float | str
+OptionValues = Mapping[str, Value]
 BATCH = 64
 THREADS = 4
 """For the layout `threads`. Otherwise a library is held to one."""
@@ -43,7 +44,7 @@ class Call:
     """A resizer on one kind of input."""
 
     mode: str
-    options: Mapping[str, Value]
+    options: OptionValues
     """All of the adapter's options, defaults filled in."""
     version: Version
     dtype: str = "float32"
@@ -67,6 +68,10 @@ class Call:
     def half_type(self) -> FloatType | None:
         """The dtype, if it is a 16-bit float."""
         return cast(FloatType, self.dtype) if self.is_half else None
+
+    @property
+    def threads(self) -> int:
+        return THREADS if self.layout == "threads" else 1
 
     def before(self, version: str) -> bool:
         return self.version.release < Version(version).release
@@ -116,7 +121,7 @@ class Adapter:
     variants: tuple[str, ...] = ()
     """The settings under which `LIBRARY:all` runs each mode once more."""
     dtypes: tuple[str, ...] = ("uint8", "float32")
-    conflict: Callable[[str, Mapping[str, Value]], str | None] = lambda mode, options: None
+    conflict: Callable[[str, OptionValues], str | None] = lambda mode, options: None
     """Why the library takes this mode with these options in no version."""
     lacks: Callable[[Call], str | None] = lambda call: None
     """Why this version does not have the mode or an option."""

@@ -1,22 +1,15 @@
 """ONNX Runtime's Resize on the CPU, in a model of that one node: opset 19, and NCHW unless a layout says otherwise."""
 
-from collections.abc import Mapping
 from typing import cast
 
-from resizecheck.adapters.interface import OFF, THREADS, Adapter, Call, Code, Option, Value, needs
+from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, OptionValues, needs
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
 from resizecheck.cases import Case
 from resizecheck.convention import NEAREST_MODES, Arithmetic, Convention, GridName, KernelName
 
 _MODES: tuple[KernelName, ...] = ("nearest", "linear", "cubic")
 _GRID = "coordinate_transformation_mode"
-_GRIDS: tuple[GridName, ...] = (
-    "half_pixel",
-    "half_pixel_symmetric",
-    "pytorch_half_pixel",
-    "align_corners",
-    "asymmetric",
-)
+_GRIDS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric")
 _OPTIONS = {
     _GRID: Option("half_pixel", _GRIDS),
     "nearest_mode": Option("round_prefer_floor", tuple(NEAREST_MODES)),
@@ -77,7 +70,7 @@ def code(call: Call) -> Code:
         attributes=", ".join(f"{name}={value!r}" for name, value in attributes.items()),
         dtype={"float32": "FLOAT", "float64": "DOUBLE"}.get(call.dtype, call.dtype.upper()),
         axes=call.rank + 2,
-        threads=THREADS if call.layout == "threads" else 1,
+        threads=call.threads,
         target_type="FLOAT" if call.by_scale else "INT64",
     )
     if call.layout == "channels_last":
@@ -91,7 +84,7 @@ def code(call: Call) -> Code:
     return Code(setup, body, fragile=threaded and bool(call.options["antialias"]), apart=threaded)
 
 
-def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
+def conflict(mode: str, options: OptionValues) -> str | None:
     if options["antialias"] and mode == "nearest":
         return "ONNX Runtime takes antialias only with linear and cubic"
     if options["exclude_outside"] and mode != "cubic" and not options["antialias"]:

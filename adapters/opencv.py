@@ -1,6 +1,6 @@
 """OpenCV's `cv2.resize`, from any of its wheels."""
 
-from resizecheck.adapters.interface import ARRAY_LAYOUTS, THREADS, Adapter, Call, Code, Decoder, needs, only_dtypes
+from resizecheck.adapters.interface import ARRAY_LAYOUTS, Adapter, Call, Code, Decoder, needs, only_dtypes
 from resizecheck.cases import Case
 from resizecheck.convention import DOUBLE, Arithmetic, Convention, KernelName
 
@@ -13,6 +13,7 @@ _MODES: dict[str, tuple[str, KernelName]] = {
     "area": ("area", "area"),
     "lanczos4": ("lanczos", "lanczos4"),
 }
+_WHEELS = ("opencv-python-headless", "opencv-python", "opencv-contrib-python-headless", "opencv-contrib-python")
 _COMMON = ("uint8", "uint16", "int16", "float32", "float64")
 
 # Each of the two vertical products is cut to quarter levels, after the row sum has lost 4 of its 11 bits.
@@ -54,11 +55,9 @@ def promise(call: Call) -> Convention:
 def code(call: Call) -> Code:
     target = "None, fx=scale[1], fy=scale[0]" if call.by_scale else "size[::-1]"
     restore, threaded = "[:, :, None]" if call.channels == 1 else "", call.layout == "threads"
-    return Code(
-        f"import cv2\ncv2.setNumThreads({THREADS})" if threaded else "import cv2",
-        f"out = cv2.resize(image, {target}, interpolation=cv2.INTER_{call.mode.upper()}){restore}",
-        apart=threaded,
-    )
+    setup = f"import cv2\ncv2.setNumThreads({call.threads})" if threaded else "import cv2"
+    body = f"out = cv2.resize(image, {target}, interpolation=cv2.INTER_{call.mode.upper()}){restore}"
+    return Code(setup, body, apart=threaded)
 
 
 def refuses(call: Call) -> str | None:
@@ -92,12 +91,7 @@ ADAPTER = Adapter(
     name="opencv",
     title="OpenCV",
     module="cv2",
-    distributions=(
-        "opencv-python-headless",
-        "opencv-python",
-        "opencv-contrib-python-headless",
-        "opencv-contrib-python",
-    ),
+    distributions=_WHEELS,
     modes={mode: family for mode, (family, _) in _MODES.items()},
     usual=tuple(_MODES),
     promise=promise,

@@ -4,15 +4,9 @@ from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, ne
 from resizecheck.convention import DOUBLE, Convention, KernelName
 
 _KERNELS: dict[str, KernelName] = {
-    "nearest": "nearest",
-    "box": "box",
-    "bilinear": "linear",
-    "hamming": "hamming",
-    "bicubic": "cubic",
-    "lanczos": "lanczos3",
-    "mks2013": "mks2013",
-    "mks2021": "mks2021",
-}
+    "nearest": "nearest", "box": "box", "bilinear": "linear", "hamming": "hamming",
+    "bicubic": "cubic", "lanczos": "lanczos3", "mks2013": "mks2013", "mks2021": "mks2021",
+}  # fmt: skip
 
 
 def promise(call: Call) -> Convention:
@@ -21,29 +15,24 @@ def promise(call: Call) -> Convention:
     filtered = Convention(_KERNELS[call.mode], antialias=True, border="drop", unchanged="copy_axis", arithmetic=DOUBLE)
     if call.is_float:
         return filtered
-    return filtered._replace(
-        clip="between_passes",
-        arithmetic=DOUBLE._replace(
-            weight_bits=22 if call.dtype == "uint8" else None,
-            pass_rounding="nearest",
-            constants="float32" if call.mode == "hamming" and call.dtype != "uint8" else "float64",
-        ),
-        premultiplied=bool(call.options["alpha"]),
-    )
+    arithmetic = DOUBLE._replace(pass_rounding="nearest")
+    if call.dtype == "uint8":
+        arithmetic = arithmetic._replace(weight_bits=22)
+    elif call.mode == "hamming":
+        arithmetic = arithmetic._replace(constants="float32")
+    return filtered._replace(clip="between_passes", arithmetic=arithmetic, premultiplied=bool(call.options["alpha"]))
 
 
 def code(call: Call) -> Code:
     resize = f"resize(size[::-1], Image.{call.mode.upper()})"
     if call.dtype == "uint8" and (call.channels == 3 or (call.options["alpha"] and call.channels in (2, 4))):
-        return Code("from PIL import Image", f"out = np.asarray(Image.fromarray(image).{resize})")
-    if call.channels == 1:
-        return Code("from PIL import Image", f"out = np.asarray(Image.fromarray(image[:, :, 0]).{resize})[:, :, None]")
-    # Pillow has colour modes only for uint8, and would take a second or fourth channel for alpha.
-    return Code(
-        "from PIL import Image",
-        "planes = [Image.fromarray(plane) for plane in image.transpose(2, 0, 1)]\n"
-        f"out = np.stack([np.asarray(plane.{resize}) for plane in planes], axis=2)",
-    )
+        body = f"out = np.asarray(Image.fromarray(image).{resize})"
+    elif call.channels == 1:
+        body = f"out = np.asarray(Image.fromarray(image[:, :, 0]).{resize})[:, :, None]"
+    else:  # Pillow has colour modes only for uint8, and would take a second or fourth channel for alpha
+        body = "planes = [Image.fromarray(plane) for plane in image.transpose(2, 0, 1)]\n"
+        body += f"out = np.stack([np.asarray(plane.{resize}) for plane in planes], axis=2)"
+    return Code("from PIL import Image", body)
 
 
 def refuses(call: Call) -> str | None:

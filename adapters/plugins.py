@@ -11,11 +11,8 @@ from resizecheck.base.errors import UsageError, fold
 from resizecheck.convention import Convention
 
 _SCHEMES = ("py", "files")
-_RETURNS = {
-    "promise": Convention,
-    "code": Code,
-    **dict.fromkeys(("conflict", "lacks", "refuses", "refuses_case"), object),
-}
+_CHECKS = ("conflict", "lacks", "refuses", "refuses_case")
+_RETURNS = {"promise": Convention, "code": Code, **dict.fromkeys(_CHECKS, object)}
 
 
 class AdapterError(UsageError):
@@ -48,9 +45,8 @@ def guarded(adapter: Adapter) -> Adapter:
                     raise TypeError(f"it returns {type(answer).__name__} in place of {kind.__name__}")
             except Exception as error:
                 problem = error if isinstance(error, UsageError) else f"{type(error).__name__}: {error}."
-                raise AdapterError(
-                    f"{name}() of the adapter {adapter.name} fails: {problem} Repair it, or tell its author."
-                ) from error
+                message = f"{name}() of the adapter {adapter.name} fails: {problem} Repair it, or tell its author."
+                raise AdapterError(message) from error
             return answer
 
         return function

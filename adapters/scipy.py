@@ -1,19 +1,13 @@
 """`scipy.ndimage.zoom`, plane by plane."""
 
-from collections.abc import Mapping
-
-from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, Value, keywords, needs
+from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, OptionValues, keywords, needs
 from resizecheck.cases.dtypes import INTEGERS, integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, BorderName, Convention, KernelName
 
 KERNELS: dict[str, KernelName] = {
-    "order0": "nearest",
-    "order1": "linear",
-    "order2": "spline2",
-    "order3": "spline3",
-    "order4": "spline4",
-    "order5": "spline5",
-}
+    "order0": "nearest", "order1": "linear", "order2": "spline2",
+    "order3": "spline3", "order4": "spline4", "order5": "spline5",
+}  # fmt: skip
 FAMILIES = {**KERNELS, "order3": "cubic"}
 
 POLES = {"spline2": 0.1716, "spline3": 0.2680, "spline4": 0.3614, "spline5": 0.4306}
@@ -54,13 +48,11 @@ def promise(call: Call) -> Convention:
 def code(call: Call) -> Code:
     factors = "" if call.by_scale else "scale = [new / old for new, old in zip(size, image.shape)]\n"
     zoom = f"ndimage.zoom(plane, scale, order={call.mode[-1]}{keywords(call, _OPTIONS, *_OPTIONS)})"
-    return Code(
-        "from scipy import ndimage",
-        f"{factors}out = np.stack([{zoom} for plane in image.transpose{(call.rank, *range(call.rank))}], axis=-1)",
-    )
+    planes = f"image.transpose{(call.rank, *range(call.rank))}"
+    return Code("from scipy import ndimage", f"{factors}out = np.stack([{zoom} for plane in {planes}], axis=-1)")
 
 
-def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
+def conflict(mode: str, options: OptionValues) -> str | None:
     if options["grid_mode"] and options["mode"] == "wrap":
         return "SciPy itself warns against mode=wrap with grid_mode; use mode=grid-wrap"
     return None

@@ -1,5 +1,6 @@
 """Reads the part of a name that an adapter defines: `MODE[,option=value...]`."""
 
+from contextlib import suppress
 from math import isfinite
 
 from resizecheck.adapters.interface import Adapter, Option, Value, spell
@@ -36,9 +37,7 @@ def _parse_value(name: str, option: Option, text: str) -> Value:
         word = _TRUTH.get(fold(text), text) if "true" in spellings else text
         value = spellings[choose(word, spellings, f"value for {name}")]
         return int(value) if option.as_number and text.strip().isdigit() else value
-    try:
+    with suppress(ValueError):
         if isfinite(number := float(text)):
             return number
-    except ValueError:
-        pass
     raise UsageError(f"the option {name} takes a number, as in {name}={spell(option.default)}, not {text!r}.")

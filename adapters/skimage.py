@@ -7,12 +7,8 @@ from resizecheck.convention import Arithmetic, BorderName, Convention
 
 # scikit-image names borders as numpy.pad does.
 _BORDERS: dict[str, BorderName] = {
-    "reflect": "mirror",
-    "symmetric": "reflect",
-    "edge": "clamp",
-    "wrap": "wrap",
-    "constant": "constant",
-}
+    "reflect": "mirror", "symmetric": "reflect", "edge": "clamp", "wrap": "wrap", "constant": "constant",
+}  # fmt: skip
 _OPTIONS = {
     "anti_aliasing": Option("none", (True, False, "none")),
     "mode": Option("reflect", tuple(_BORDERS)),

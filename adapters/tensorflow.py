@@ -1,6 +1,6 @@
 """`tf.image.resize`, run eagerly."""
 
-from resizecheck.adapters.interface import DEVICE, OFF, THREADS, Adapter, Call, Code, keywords, only_dtypes
+from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, keywords, only_dtypes
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, batched
 from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Arithmetic, Convention, KernelName
@@ -46,14 +46,13 @@ def promise(call: Call) -> Convention:
     kernel, antialias = _MODES[call.mode][1], bool(call.options["antialias"])
     if kernel == "nearest":
         return Convention(kernel, arithmetic=nearest_arithmetic(call))
+    phase_steps = 1024 if kernel == "cubic" and not antialias else None
     return Convention(
         kernel,
         antialias=antialias and kernel != "area",
         border="clamp" if kernel == "linear" and not antialias else "drop",
         output="float32",
-        arithmetic=Arithmetic(
-            single_pass=kernel == "area", phase_steps=1024 if kernel == "cubic" and not antialias else None
-        ),
+        arithmetic=Arithmetic(single_pass=kernel == "area", phase_steps=phase_steps),
     )
 
 
@@ -61,13 +60,11 @@ def on_batch(call: Call, resize: str, device: str = "CPU") -> Code:
     """The code around `resize`, an expression with `{}` in place of the batch."""
     setup, (batch, pick) = "import tensorflow as tf", batched(call)
     if call.layout == "threads":
-        setup += f"\ntf.config.threading.set_intra_op_parallelism_threads({THREADS})"
+        setup += f"\ntf.config.threading.set_intra_op_parallelism_threads({call.threads})"
     if device == "GPU":
         # Without the last line, a method that has no GPU kernel would run on the CPU unnoticed.
-        setup += (
-            "\nif not tf.config.list_physical_devices('GPU'):\n    raise RuntimeError('TensorFlow finds no GPU')"
-            "\ntf.config.set_soft_device_placement(False)"
-        )
+        setup += "\nif not tf.config.list_physical_devices('GPU'):\n    raise RuntimeError('TensorFlow finds no GPU')"
+        setup += "\ntf.config.set_soft_device_placement(False)"
     body = f"out = {resize.format(batch)}.numpy(){pick}"
     if call.backward:
         body = _BACKWARD.format(batch, resize.format("tensor"), batched(call, "gradient").batch, pick)

@@ -1,10 +1,9 @@
 """The resize ops of TensorFlow 1, through `tf.compat.v1.image`."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from resizecheck.adapters import tensorflow
-from resizecheck.adapters.interface import OFF, Call, Code, Value, keywords
+from resizecheck.adapters.interface import OFF, Call, Code, OptionValues, keywords
 from resizecheck.convention import Arithmetic, Convention, GridName, KernelName, NearestMode
 
 _MODES: dict[str, tuple[KernelName, str]] = {
@@ -40,7 +39,7 @@ def code(call: Call) -> Code:
     return tensorflow.on_batch(call, f"tf.compat.v1.image.{_MODES[call.mode][1]}({{}}, size{options})")
 
 
-def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
+def conflict(mode: str, options: OptionValues) -> str | None:
     if options["half_pixel_centers"] and (options["align_corners"] or mode == "area"):
         return "TensorFlow takes half_pixel_centers neither with align_corners nor for area"
     return None

@@ -1,19 +1,6 @@
 """`torch.nn.functional.interpolate`, on a tensor that is contiguous NCHW unless a layout says otherwise."""
 
-from collections.abc import Mapping
-
-from resizecheck.adapters.interface import (
-    DEVICE,
-    OFF,
-    THREADS,
-    Adapter,
-    Call,
-    Code,
-    Value,
-    keywords,
-    needs,
-    only_dtypes,
-)
+from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, OptionValues, keywords, needs, only_dtypes
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
 from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Arithmetic, Convention, FloatType, KernelName
@@ -26,6 +13,9 @@ _MODES: dict[str, tuple[str, KernelName]] = {
     "lanczos": ("lanczos", "lanczos3"),
     "area": ("area", "cell_mean"),
 }
+_USUAL = (
+    "nearest", "nearest-exact", "bilinear", "bilinear,antialias=true", "bicubic", "bicubic,antialias=true", "area",
+)  # fmt: skip
 _FILTERS = ("bilinear", "bicubic", "lanczos")
 _LINEAR = {1: "linear", 2: "bilinear", 3: "trilinear"}
 _OPTIONS = {"antialias": OFF, "align_corners": OFF, "recompute_scale_factor": OFF, "device": DEVICE}
@@ -72,7 +62,7 @@ def on_tensor(call: Call, imports: str, resize: str) -> Code:
         setup += "\nif not torch.cuda.is_available():\n    raise RuntimeError('torch finds no CUDA GPU')"
         there, back = ".cuda()", ".cpu()"
     if call.layout == "threads":
-        setup += f"\ntorch.set_num_threads({THREADS})"
+        setup += f"\ntorch.set_num_threads({call.threads})"
     body = f"tensor = {_tensor(call, 'image')}{there}\n"
     if call.backward:
         body += f"tensor.requires_grad_()\n{resize}.backward({_tensor(call, 'gradient')}{there})\n"
@@ -97,7 +87,7 @@ def code(call: Call) -> Code:
     return on_tensor(call, "import torch\nimport torch.nn.functional as F", resize)
 
 
-def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
+def conflict(mode: str, options: OptionValues) -> str | None:
     for name in ("antialias", "align_corners"):
         if options[name] and mode not in _FILTERS:
             return f"torch takes {name} only with {', '.join(_FILTERS)}"
@@ -120,9 +110,8 @@ def refuses(call: Call) -> str | None:
     if call.rank != 2 and (antialias or call.mode in ("bicubic", "lanczos")):
         return "torch takes 1-D and 3-D input only for nearest, linear and area, without antialias"
     dtypes = ["float32", "float64"]
-    if call.mode.startswith("nearest") or (
-        call.mode in _FILTERS and call.rank == 2 and on_cpu and not call.before("2.1")
-    ):
+    filters_uint8 = call.mode in _FILTERS and call.rank == 2 and on_cpu and not call.before("2.1")
+    if call.mode.startswith("nearest") or filters_uint8:
         dtypes.append("uint8")
     if not (on_cpu and (antialias or call.before("2.3"))):
         dtypes += ["float16", "bfloat16"]
@@ -135,15 +124,7 @@ ADAPTER = Adapter(
     module="torch",
     distributions=("torch",),
     modes={mode: family for mode, (family, _) in _MODES.items()},
-    usual=(
-        "nearest",
-        "nearest-exact",
-        "bilinear",
-        "bilinear,antialias=true",
-        "bicubic",
-        "bicubic,antialias=true",
-        "area",
-    ),
+    usual=_USUAL,
     promise=promise,
     code=code,
     options=_OPTIONS,

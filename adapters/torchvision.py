@@ -1,21 +1,16 @@
 """torchvision's `resize` on tensors: transforms.v2 where there is one."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 from resizecheck.adapters import torch
-from resizecheck.adapters.interface import DEVICE, ON, Adapter, Call, Code, Decoder, Value, needs
+from resizecheck.adapters.interface import DEVICE, ON, Adapter, Call, Code, Decoder, OptionValues, needs
 from resizecheck.adapters.layouts import BATCH_LAYOUTS
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention, Rounding
 
 _MODES = {
-    "nearest": "nearest",
-    "nearest_exact": "nearest",
-    "bilinear": "linear",
-    "bicubic": "cubic",
-    "lanczos": "lanczos",
-}
+    "nearest": "nearest", "nearest_exact": "nearest", "bilinear": "linear", "bicubic": "cubic", "lanczos": "lanczos",
+}  # fmt: skip
 
 
 def _antialias(call: Call) -> bool:
@@ -34,14 +29,12 @@ def promise(call: Call) -> Convention:
 def code(call: Call) -> Code:
     module = "torchvision.transforms" if call.before("0.16") else "torchvision.transforms.v2"
     antialias = "" if call.mode.startswith("nearest") or call.before("0.10") else f", antialias={_antialias(call)}"
-    return torch.on_tensor(
-        call,
-        f"import torch\nfrom {module} import InterpolationMode\nfrom {module}.functional import resize",
-        f"resize(tensor, list(size), InterpolationMode.{call.mode.upper()}{antialias})",
-    )
+    imports = f"import torch\nfrom {module} import InterpolationMode\nfrom {module}.functional import resize"
+    resize = f"resize(tensor, list(size), InterpolationMode.{call.mode.upper()}{antialias})"
+    return torch.on_tensor(call, imports, resize)
 
 
-def conflict(mode: str, options: Mapping[str, Value]) -> str | None:
+def conflict(mode: str, options: OptionValues) -> str | None:
     if mode == "lanczos" and (not options["antialias"] or options["device"] == "gpu"):
         return "torchvision takes lanczos only with antialias=true and on the CPU"
     return None
