@@ -12,17 +12,8 @@ Size = tuple[int, ...]
 MAX_LENGTH = 100_000
 MAX_PIXELS = 50_000_000
 
-LAYOUTS = (
-    "channels_first",
-    "channels_last",
-    "channels_between",
-    "strided",
-    "batch",
-    "threads",
-    "tall",
-    "wide",
-    "empty_batch",
-)
+_MEMORY_ORDERS = ("channels_first", "channels_last", "channels_between", "strided")
+LAYOUTS = (*_MEMORY_ORDERS, "batch", "threads", "tall", "wide", "empty_batch")
 """Other ways to hand over the same image. docs/inputs.md describes each."""
 VALUES = ("extreme", "nonfinite")
 """Other content for float images."""

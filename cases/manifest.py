@@ -34,29 +34,23 @@ def read_manifest(folder: Path) -> Manifest:
     file = folder / MANIFEST
     try:
         data = json.loads(file.read_bytes())
-        if data["format"] > FORMAT:
-            raise UsageError(
-                f"{file} has format {data['format']}, which is newer than this release. Upgrade resizecheck."
-            )
-        outputs = {
-            (
-                Case((int(e["height"]), int(e["width"])), (int(e["output_height"]), int(e["output_width"]))),
-                e["dtype"],
-                e["channels"],
-            ): str(e["output"])
-            for e in data["files"]
-        }
+        if (format := data["format"]) > FORMAT:
+            raise UsageError(f"{file} has format {format}, which is newer than this release. Upgrade resizecheck.")
+        outputs = {_key_of(entry): str(entry["output"]) for entry in data["files"]}
         return Manifest(folder, select(**data["cases"]), outputs)
     except OSError as error:
-        raise UsageError(
-            f"cannot read {file}: {error.strerror}. Name a folder that resizecheck export wrote."
-        ) from error
+        advice = "Name a folder that resizecheck export wrote."
+        raise UsageError(f"cannot read {file}: {error.strerror}. {advice}") from error
     except UsageError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise UsageError(
-            f"{file} is not a manifest of resizecheck's ({brief(error)}). Export into another folder."
-        ) from error
+        advice = "Export into another folder."
+        raise UsageError(f"{file} is not a manifest of resizecheck's ({brief(error)}). {advice}") from error
+
+
+def _key_of(entry: dict[str, Any]) -> FileKey:
+    case = Case((int(entry["height"]), int(entry["width"])), (int(entry["output_height"]), int(entry["output_width"])))
+    return case, entry["dtype"], entry["channels"]
 
 
 def read_output(manifest: Manifest, key: FileKey) -> Image:
@@ -96,10 +90,10 @@ def _as_given(image: Image, channels: int, dtype: str) -> Image:
         return image
     opaque = np.iinfo(image.dtype).max
     colours, alpha = np.split(image, [3 if image.shape[2] > 2 else 1], axis=2)
-    if channels > 2 or (colours == colours[:, :, :1]).all():
-        colours = np.broadcast_to(
-            colours if channels > 2 else colours[:, :, :1], (*image.shape[:2], 3 if channels > 2 else 1)
-        )
+    if channels > 2:
+        colours = np.broadcast_to(colours, (*image.shape[:2], 3))
+    elif (colours == colours[:, :, :1]).all():
+        colours = colours[:, :, :1]
     if channels % 2 == 0 and not alpha.size:
         alpha = np.full_like(colours[:, :, :1], opaque)
     return np.concatenate([colours, alpha[:, :, :0] if channels % 2 and (alpha == opaque).all() else alpha], axis=2)

@@ -47,13 +47,10 @@ def stages_of(profile: str, dtypes: tuple[str, ...] | None, channels: tuple[int,
         if isinstance(given.get("dtypes"), tuple):
             given["dtypes"] = list(filter(is_available, given["dtypes"]))
         selection = select(**given)
-        selection = replace(
-            selection,
-            dtypes=tuple(each for each in selection.dtypes if dtypes is None or each in dtypes),
-            channels=tuple(each for each in selection.channels if channels is None or each in channels),
-        )
-        if selection.dtypes and selection.channels:
-            found.append(Stage(selection, "gradients" in options))
+        kept_dtypes = tuple(each for each in selection.dtypes if dtypes is None or each in dtypes)
+        kept_channels = tuple(each for each in selection.channels if channels is None or each in channels)
+        if kept_dtypes and kept_channels:
+            found.append(Stage(replace(selection, dtypes=kept_dtypes, channels=kept_channels), "gradients" in options))
     if not found:
         raise UsageError(f"the profile {profile} has no case with these dtypes and channels. Leave one of them out.")
     return found

@@ -23,6 +23,10 @@ TIERS = {
 }
 # Beside plain ones: factors that leave a length as it is or double it, and products just under a whole number.
 _USUAL_SCALES = "0.1234,0.3333333333333333,0.5,0.7,0.9999,1,1.05,1.8,2,2.4,1x2.4"
+_CORNERS = (
+    "1x1:1x1 1x1:2x3 2x2:1x1 3x4:1x1 1x3:1x1 1x3:2x1 1x4:1x2 1x2:1x5 4x1:2x1 2x1:5x1 "
+    "3x4:3x4 3x4:3x2 4x3:2x3 4x6:2x3 2x3:4x6 2x2:4x4 32x48:16x24 32x48:32x48"
+)
 MAX_CASES = 2_000_000
 MAX_CHANNELS = 512
 
@@ -63,7 +67,7 @@ class Selection:
             pairs = list(product(lengths, repeat=2))
             sides = (zip(*axes, strict=True) for rank in ranks for axes in self._grouped(pairs, rank))
             swept = [Case(shape, size) for shape, size in sides]
-            swept += _corners(lengths) if 2 in ranks and not self.square else []
+            swept += _corners(max(lengths, default=0)) if 2 in ranks and not self.square else []
         cases = swept + own
         if self.layouts or self.values:
             cases = [each for case in cases for form in forms if (each := _in_form(case, *form))]
@@ -196,13 +200,7 @@ def _paired(items: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
         yield shuffled[-1], shuffled[-1]
 
 
-def _corners(lengths: Sequence[int]) -> list[Case]:
+def _corners(longest: int) -> list[Case]:
     """Shapes that take special paths in libraries, and that a shuffle would rarely produce."""
-    if not lengths:
-        return []
-    corners = (
-        "1x1:1x1 1x1:2x3 2x2:1x1 3x4:1x1 1x3:1x1 1x3:2x1 1x4:1x2 1x2:1x5 4x1:2x1 2x1:5x1 "
-        "3x4:3x4 3x4:3x2 4x3:2x3 4x6:2x3 2x3:4x6 2x2:4x4 32x48:16x24 32x48:32x48"
-    )
-    cases = [Case.parse(text) for text in corners.split()]
-    return [case for case in cases if max(*case.shape, *case.rough_size) <= lengths[-1]]
+    cases = map(Case.parse, _CORNERS.split())
+    return [case for case in cases if max(*case.shape, *case.rough_size) <= longest]

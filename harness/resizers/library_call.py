@@ -50,12 +50,8 @@ class LibraryCall(Resizer):
     def in_modes(self, texts: list[str]) -> list[Resizer]:
         """The same library in each `MODE[,option=value...]` that it takes. Of two values, the later holds."""
         parsed = (parse_mode(self.adapter, text) for text in texts)
-        return _possible(
-            [
-                replace(self, mode=mode, given=tuple(dict(given).items()), requested=Requested.LIBRARY)
-                for mode, given in parsed
-            ]
-        )
+        library = replace(self, requested=Requested.LIBRARY)
+        return _possible([replace(library, mode=mode, given=tuple(dict(given).items())) for mode, given in parsed])
 
     @property
     def adapter(self) -> Adapter:

@@ -40,7 +40,8 @@ def settings(adapter: Adapter, like: Convention | None = None) -> Iterator[Resiz
 
 
 def _values(name: str, option: Option, like: Convention | None) -> list[Value]:
-    wanted = [getattr(like, field) for field in ({"cval": "fill"}.get(name, name),) if hasattr(like, field)]
+    field = "fill" if name == "cval" else name
+    wanted = [getattr(like, field)] if hasattr(like, field) else []
     return list(option.choices or dict.fromkeys([option.default, *wanted]))
 
 
@@ -79,14 +80,11 @@ class Screen:
             if candidate.lacks():
                 continue
             distance = round(self._distance(candidate), 10)
-            if not any(
-                d <= distance and other.mode == resizer.mode and set(other.given) < set(resizer.given)
-                for d, other in scored
-            ):
+            plainer = (d for d, other in scored if other.mode == resizer.mode and set(other.given) < set(resizer.given))
+            if not any(d <= distance for d in plainer):
                 scored.append((distance, resizer))
-        return sorted(
-            scored, key=lambda pair: (pair[0], Subject(pair[1], version).convention().border != self._like.border)
-        )
+        border = self._like.border
+        return sorted(scored, key=lambda pair: (pair[0], Subject(pair[1], version).convention().border != border))
 
     def _distance(self, candidate: Subject) -> float:
         total = 0.0
@@ -128,8 +126,6 @@ class Screen:
 def _responses(weights: ResizeWeights) -> Iterator[Floats]:
     for axis, smoothed in zip(weights.axes, weights.smoothed_axes, strict=True):
         margin, response = axis.samples.margin, smoothed.response
-        yield (
-            np.where(np.isin(margin, (0, np.inf)), np.nan, response)
-            if axis.rule.picks and margin is not None
-            else response
-        )
+        if axis.rule.picks and margin is not None:
+            response = np.where(np.isin(margin, (0, np.inf)), np.nan, response)
+        yield response

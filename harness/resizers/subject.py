@@ -23,12 +23,8 @@ from resizecheck.resizers.resizer import Resizer
 
 USUAL = InputFormat()
 NEWEST = Version("9999")
-_FAMILIES = {
-    **dict.fromkeys(("box", "cell_mean"), "area"),
-    **dict.fromkeys((f"lanczos{lobes}" for lobes in range(2, 6)), "lanczos"),
-    "spline3": "cubic",
-    "narrow_gaussian": "gaussian",
-}
+_FAMILIES = {"box": "area", "cell_mean": "area", "spline3": "cubic", "narrow_gaussian": "gaussian"}
+_FAMILIES |= {f"lanczos{lobes}": "lanczos" for lobes in range(2, 6)}
 
 
 class Program(NamedTuple):

@@ -15,7 +15,8 @@ from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.runner.host import Host, Reply
 
-Arguments = ParamSpec("Arguments")
+Given = ParamSpec("Given")
+HostMethod = Callable[Concatenate[Host, Given], Reply]
 Build = dict[str, Any]
 """A library's record, as under `libraries` in results."""
 
@@ -42,9 +43,7 @@ class Caller(ABC):
         self._spoiled: Counter[str] = Counter()
 
     @abstractmethod
-    def _ask(
-        self, method: Callable[Concatenate[Host, Arguments], Reply], *given: Arguments.args, **named: Arguments.kwargs
-    ) -> Reply | Failure:
+    def _ask(self, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs) -> Reply | Failure:
         """The host's reply, or the failure that ended its process."""
 
     @abstractmethod
@@ -114,15 +113,12 @@ class LocalCaller(Caller):
             return None
         return list(map(answer_of, replies))
 
-    def _ask(
-        self, method: Callable[Concatenate[Host, Arguments], Reply], *given: Arguments.args, **named: Arguments.kwargs
-    ) -> Reply:
+    def _ask(self, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs) -> Reply:
         return method(self._host, *given, **named)
 
     def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> Image | Failure:
-        outcome: Image | Failure = answer_of(
-            self._host.call(self._numbers[code], image, case.size, case.scale, gradient)
-        )
+        reply = self._host.call(self._numbers[code], image, case.size, case.scale, gradient)
+        outcome: Image | Failure = answer_of(reply)
         return outcome
 
 

@@ -19,11 +19,10 @@ _LONG = 300
 
 Outputs = list[tuple[Oracle, Image | Failure]]
 """One image's, subject by subject."""
+_Called = tuple[InputImage, Image | Failure]
 
 
 class Calls:
-    """The calls of one job."""
-
     def __init__(self, processes: Processes, job: Job) -> None:
         self._processes, self.job = processes, job
         self.names = [subject.resizer.name for subject in job.subjects]
@@ -67,9 +66,7 @@ class Calls:
         caller = self._processes.for_case(self.job.subjects[number].resizer, program.code, image.case)
         return caller.call(program.code, pixels, image.case, gradient)
 
-    def _each(
-        self, subject: Subject, program: Program, images: Sequence[InputImage]
-    ) -> Iterator[tuple[InputImage, Image | Failure]]:
+    def _each(self, subject: Subject, program: Program, images: list[InputImage]) -> Iterator[_Called]:
         taken = []
         for image in images:
             if refusal := program.refusal_of(image):

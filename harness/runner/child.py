@@ -4,7 +4,6 @@ import json
 import os
 import pickle
 import signal
-import subprocess
 import sys
 import tempfile
 import threading
@@ -12,6 +11,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE, Popen, TimeoutExpired
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import psutil
@@ -22,12 +22,11 @@ from resizecheck.runner import host
 from resizecheck.runner.limits import Limits
 
 Answer = TypeVar("Answer")
-Arguments = ParamSpec("Arguments")
+Given = ParamSpec("Given")
+Method = Callable[Concatenate[Any, Given], Answer]
 
 # Workers share the cores, so no library may start a thread pool of its own.
-_ONE_THREAD = dict.fromkeys(
-    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 # Otherwise glibc hands each freed image back to the system, and the next one pays for fresh pages.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
 # Huge pages save a worker about 3% of its time. A resizer's own process gets none, since `bench` times it there.
@@ -44,7 +43,7 @@ class ChildLostError(Exception):
 
 class Child:
     def __init__(self, program: str, python: str | None = None) -> None:
-        environment = os.environ | _ONE_THREAD | _KEEP_MEMORY | {"TF_CPP_MIN_LOG_LEVEL": "3"}
+        environment = os.environ | dict.fromkeys(_THREAD_COUNTS, "1") | _KEEP_MEMORY | {"TF_CPP_MIN_LOG_LEVEL": "3"}
         if program == _WORKER:
             environment.setdefault("GLIBC_TUNABLES", _HUGE_PAGES)
         elif environment.get("GLIBC_TUNABLES") == _HUGE_PAGES:
@@ -57,9 +56,7 @@ class Child:
             command = [python, "-c", f"import sys; sys.path[:] = filter(None, sys.path); {program}"]
             environment.pop("PYTHONHOME", None)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the child)
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log, env=environment
-        )
+        self._process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=self._log, env=environment)
         self._handle = psutil.Process(self._process.pid)
         self._request: tuple[float, Limits] | None = None
         """When the open one was made, and its limits."""
@@ -75,19 +72,13 @@ class Child:
     def host(cls, python: str | None) -> "Child":
         return cls(_HOST, python)
 
-    def ask(
-        self,
-        limits: Limits,
-        method: Callable[Concatenate[Any, Arguments], Answer],
-        *arguments: Arguments.args,
-        **keywords: Arguments.kwargs,
-    ) -> Answer:
+    def ask(self, limits: Limits, method: Method[Given, Answer], *given: Given.args, **named: Given.kwargs) -> Answer:
         """Has the child's handler run this method. Raises ChildLostError, with the child closed, if it is lost."""
         assert self._process.stdin is not None
         assert self._process.stdout is not None
         self._request = time.monotonic(), limits
         try:
-            pickle.dump((method.__name__, arguments, keywords), self._process.stdin, host.PROTOCOL)
+            pickle.dump((method.__name__, given, named), self._process.stdin, host.PROTOCOL)
             self._process.stdin.flush()
             return cast(Answer, pickle.load(self._process.stdout))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
@@ -137,7 +128,7 @@ class Child:
 
     def _lost(self) -> ChildLostError:
         last_words = ""
-        with suppress(subprocess.TimeoutExpired, ValueError):
+        with suppress(TimeoutExpired, ValueError):
             self._process.wait(2)
             self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
             last_words = self._log.read().decode(errors="replace")

@@ -14,6 +14,9 @@ CHUNK_PIXELS = 1_000_000
 _CALLS_PER_GRADIENT = 20
 _SECONDS_PER_CALL = 0.005  # many times what a library takes on a small image
 
+Chunk = Sequence[Case]
+Progress = Callable[[int], None]
+
 
 def chunks(cases: Sequence[Case]) -> list[list[Case]]:
     """The split depends on the cases alone, so that results do not depend on the number of workers."""
@@ -29,25 +32,20 @@ def chunks(cases: Sequence[Case]) -> list[list[Case]]:
 
 
 def over_chunks(
-    pool: Pool,
-    job: Job,
-    split: Sequence[Sequence[Case]],
-    advance: Callable[[int], None],
-    task_for: Callable[[Sequence[Case]], Task[Answer]],
+    pool: Pool, job: Job, split: Sequence[Chunk], advance: Progress, task_for: Callable[[Chunk], Task[Answer]]
 ) -> Iterator[Answer]:
     """The answer to each chunk's task. The work is queued at once, not when the first answer is asked for."""
-    return _counted(split, pool.map(task_for(chunk).within(limits_for(pool, job, chunk)) for chunk in split), advance)
+    answers = pool.map(task_for(chunk).within(limits_for(pool, job, chunk)) for chunk in split)
+
+    def counted() -> Iterator[Answer]:
+        for chunk, answer in zip(split, answers, strict=True):
+            yield answer
+            advance(len(chunk))
+
+    return counted()
 
 
-def _counted(
-    split: Sequence[Sequence[Case]], answers: Iterator[Answer], advance: Callable[[int], None]
-) -> Iterator[Answer]:
-    for chunk, answer in zip(split, answers, strict=True):
-        yield answer
-        advance(len(chunk))
-
-
-def limits_for(pool: Pool, job: Job, chunk: Sequence[Case]) -> Limits:
+def limits_for(pool: Pool, job: Job, chunk: Chunk) -> Limits:
     """Running out of time or memory is harmless: the chunk is run again with limits on each call."""
     if all(subject.resizer.needs_own_process for subject in job.subjects):
         return NO_LIMITS

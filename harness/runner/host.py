@@ -70,9 +70,8 @@ class Host:
                 exec(setup, namespace)
                 self._namespaces[setup] = generation, namespace
             namespace = self._namespaces[setup][1]
-            exec(
-                f"def _resize(image, size, scale, gradient=None):\n{textwrap.indent(body, ' ')}\n return out", namespace
-            )
+            source = f"def _resize(image, size, scale, gradient=None):\n{textwrap.indent(body, ' ')}\n return out"
+            exec(source, namespace)
         except BaseException as error:
             return "raised", one_line(error)
         self._functions[number] = namespace["_resize"]
@@ -166,14 +165,8 @@ def describe_interpreter() -> dict[str, str]:
 
 def _record(build: dict[str, Any]) -> dict[str, Any]:
     threads = build.pop("threads", int(os.environ.get("OMP_NUM_THREADS", "0")))
-    return {
-        "version": "",
-        "distribution": "",
-        "installer": "",
-        "build": build,
-        "threads": threads,
-        **describe_interpreter(),
-    }
+    unknown = {"version": "", "distribution": "", "installer": ""}
+    return {**unknown, "build": build, "threads": threads, **describe_interpreter()}
 
 
 def _distribution(names: Sequence[str], version: str) -> dict[str, str]:
@@ -194,9 +187,8 @@ def serve(handler: object) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     if hasattr(os, "register_at_fork"):  # a fork that kept the pipes would hide this process's end from the parent
-        os.register_at_fork(
-            after_in_child=lambda: [os.dup2(0, pipe.fileno(), inheritable=False) for pipe in (requests, replies)]
-        )
+        pipes = requests, replies
+        os.register_at_fork(after_in_child=lambda: [os.dup2(0, pipe.fileno(), inheritable=False) for pipe in pipes])
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform == "linux":  # end with the parent, even from inside a call that hangs
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)

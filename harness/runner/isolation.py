@@ -1,24 +1,31 @@
-"""Calls a resizer's code in a process of its own, where it may die or hang."""
+"""Calls a resizer's code in a process of its own, where it may die or hang, and gives it up if it keeps doing so."""
 
+from collections import Counter
 from collections.abc import Callable
-from typing import Concatenate
 
 import numpy as np
 
 from resizecheck.adapters import Adapter, Code
 from resizecheck.base.arrays import Image
+from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
-from resizecheck.cases.content import upstream_for
-from resizecheck.judge.judgement import Failure
-from resizecheck.runner.callers import Arguments, Build, Caller, Unusable, answer_of
+from resizecheck.cases.content import image_for, upstream_for
+from resizecheck.cases.dtypes import dtype_name
+from resizecheck.judge.judgement import STOPPED, Failure
+from resizecheck.runner.callers import Build, Caller, Given, HostMethod, Unusable, answer_of
 from resizecheck.runner.child import Child, ChildLostError
-from resizecheck.runner.circuit_breaker import CircuitBreaker
 from resizecheck.runner.host import Host, Reply, pack, unpack
 from resizecheck.runner.limits import FOR_IMPORTS, Limits, memory_allowed, seconds_allowed
 
 _SHORT_WAIT = 2.0
 _TIMING_SECONDS = 2.0
+_CRASHES_IN_A_ROW = 25
+_MOST_STOPS = 24
+_ORDINARY_LENGTHS = ((12, 8), (8, 12))
+
+Attempt = Callable[[Image, Case], Image | Failure]
+_Kind = tuple[Code, str, int]
 
 
 class IsolatedCaller(Caller):
@@ -42,9 +49,8 @@ class IsolatedCaller(Caller):
         if self.load(code):
             return []
         limits, number = Limits(8 * seconds_allowed(self._timeout, case.pixels)), self._numbers[code]
-        times: list[float] | Failure = answer_of(
-            self._ask_within(limits, Host.time, number, pack(image), case.size, case.scale, repeats, _TIMING_SECONDS)
-        )
+        reply = self._send(limits, Host.time, number, pack(image), case.size, case.scale, repeats, _TIMING_SECONDS)
+        times: list[float] | Failure = answer_of(reply)
         return [] if isinstance(times, Failure) else times
 
     def close(self) -> None:
@@ -73,24 +79,16 @@ class IsolatedCaller(Caller):
             timeout = max(timeout / 8, min(timeout, _SHORT_WAIT))
         limits = Limits(seconds_allowed(timeout, case.pixels), memory_allowed(case.pixels * image.shape[-1]))
         number, upstream = self._numbers[code], None if gradient is None else pack(gradient)
-        packed = answer_of(
-            self._ask_within(limits, Host.call_packed, number, pack(image), case.size, case.scale, upstream)
-        )
+        packed = answer_of(self._send(limits, Host.call_packed, number, pack(image), case.size, case.scale, upstream))
         return packed if isinstance(packed, Failure) else unpack(packed)
 
-    def _ask(
-        self, method: Callable[Concatenate[Host, Arguments], Reply], *given: Arguments.args, **named: Arguments.kwargs
-    ) -> Reply | Failure:
+    def _ask(self, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs) -> Reply | Failure:
         if self._child is None and self._adapter:  # the library has to be prepared again in a new process
             self.describe(self._adapter)
-        return self._ask_within(FOR_IMPORTS, method, *given, **named)
+        return self._send(FOR_IMPORTS, method, *given, **named)
 
-    def _ask_within(
-        self,
-        limits: Limits,
-        method: Callable[Concatenate[Host, Arguments], Reply],
-        *given: Arguments.args,
-        **named: Arguments.kwargs,
+    def _send(
+        self, limits: Limits, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs
     ) -> Reply | Failure:
         self._child = self._child or Child.host(self._python)
         try:
@@ -98,3 +96,59 @@ class IsolatedCaller(Caller):
         except ChildLostError as lost:
             self.close()
             return Failure(Verdict.ERROR, lost.cause)
+
+
+class CircuitBreaker:
+    """How calls have ended so far, for each code, dtype and channel count.
+
+    A run of crashes proves little, since neighbouring cases are alike. So a resizer is given up only when it also
+    crashes on a case that it has answered before, or for lack of one on ordinary cases.
+    """
+
+    def __init__(self) -> None:
+        self._answered: dict[_Kind, Case] = {}
+        self._in_a_row: Counter[_Kind] = Counter()
+        self._stops: Counter[str] = Counter()
+        self._given_up: dict[_Kind | str, Cause] = {}
+
+    def only_hangs(self, code: Code) -> bool:
+        """It has had to be stopped, and has not answered any call."""
+        return self._stops[code.setup] > 0 and all(each.setup != code.setup for each, *_ in self._answered)
+
+    def call(self, code: Code, image: Image, case: Case, attempt: Attempt) -> Image | Failure:
+        kind = code, dtype_name(image.dtype), image.shape[-1]
+        if cause := self._given_up.get(kind) or self._given_up.get(code.setup):
+            return Failure(Verdict.ERROR, cause)
+        outcome = attempt(image, case)
+        if not (isinstance(outcome, Failure) and outcome.crashed):
+            self._answered[kind], self._in_a_row[kind] = case, 0
+            return outcome
+        self._in_a_row[kind] += 1
+        self._stops[code.setup] += outcome.cause.code in STOPPED
+        how = outcome.cause._replace(parts=())  # without the limit, which varies
+        if self._stops[code.setup] >= _MOST_STOPS:
+            self._given_up[code.setup] = how.within(CauseCode.NOT_RUN, str(_MOST_STOPS))
+        elif self._is_in_doubt(kind, image, case) and not self._answers_another(kind, case, attempt):
+            self._given_up[kind] = how.within(CauseCode.GIVEN_UP)
+        return outcome
+
+    def _is_in_doubt(self, kind: _Kind, image: Image, case: Case) -> bool:
+        # Empty input may well crash every time, and the file that a decoder gets has no ordinary counterpart.
+        if case.is_empty or image.shape[:-1] != case.shape:
+            return False
+        return kind not in self._answered or self._in_a_row[kind] >= _CRASHES_IN_A_ROW
+
+    def _answers_another(self, kind: _Kind, like: Case, attempt: Attempt) -> bool:
+        for case in [self._answered[kind]] if kind in self._answered else _ordinary(like):
+            outcome = attempt(image_for(case, *kind[1:]), case)
+            if not (isinstance(outcome, Failure) and outcome.crashed):
+                self._answered[kind], self._in_a_row[kind] = case, 0
+                return True
+        return False
+
+
+def _ordinary(like: Case) -> list[Case]:
+    """One that shrinks and one that enlarges, both of which the same code can take."""
+    rank = len(like.shape)
+    cases = [like._replace(shape=(old,) * rank, size=(new,) * rank, scale=None) for old, new in _ORDINARY_LENGTHS]
+    return [case._replace(size=None, scale=case.factors) for case in cases] if like.scale else cases

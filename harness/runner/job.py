@@ -1,9 +1,11 @@
 """Which resizers are held to what, on which dtypes and channel counts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import comb
+from typing import NamedTuple
 
+from resizecheck.convention import KernelName
 from resizecheck.resizers.subject import Subject
 
 Comparison = tuple[int, int | None]
@@ -33,3 +35,35 @@ class Job:
         pairs = [numbers for numbers in map(subjects_of, self.comparisons) if len(numbers) == 2]
         members = sorted({number for pair in pairs for number in pair})
         return members if len(members) > 2 and len(pairs) >= comb(len(members), 2) else []
+
+
+class Family(NamedTuple):
+    """A part of a job that shares neither an output nor a reference with the other parts.
+
+    A worker takes one family at a time. Its arrays then stay in the processor's cache, and batches can be longer.
+    """
+
+    job: Job
+    """It has only the subjects that its comparisons need, numbered afresh."""
+    comparisons: tuple[Comparison, ...]
+    """The same comparisons, as the whole job numbers them."""
+
+
+def families_of(job: Job) -> list[Family]:
+    """Subjects stay together if they have one kernel, or if a comparison joins their kernels."""
+    kernels = [subject.convention().kernel for subject in job.subjects]
+    for comparison in job.comparisons:
+        joined = [kernels[number] for number in subjects_of(comparison)]
+        kernels = [joined[0] if kernel in joined else kernel for kernel in kernels]
+    groups: dict[KernelName, list[Comparison]] = {}
+    for comparison in job.comparisons:
+        groups.setdefault(kernels[comparison[0]], []).append(comparison)
+    return [_family(job, tuple(comparisons)) for comparisons in groups.values()]
+
+
+def _family(job: Job, comparisons: tuple[Comparison, ...]) -> Family:
+    members = sorted({number for comparison in comparisons for number in subjects_of(comparison)})
+    renumbered = tuple(
+        (members.index(first), members.index(second) if second in members else second) for first, second in comparisons
+    )
+    return Family(replace(job, subjects=tuple(job.subjects[n] for n in members), comparisons=renumbered), comparisons)

@@ -16,8 +16,7 @@ from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.runner.calling import Calls, Outputs, batches
-from resizecheck.runner.families import families_of
-from resizecheck.runner.job import BACKWARD, Job
+from resizecheck.runner.job import BACKWARD, Job, families_of
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tally import ChunkTally, Tally
 
@@ -58,13 +57,11 @@ def compare_all(calls: Calls, image: InputImage, outputs: Outputs) -> list[Judge
 
 def _unsteady(calls: Calls, image: InputImage, sides: list[JudgedOutput]) -> dict[int, Judgement]:
     """The subjects whose output is another one than in the usual layout."""
-    case = image.case.baseline()
-    usual, found = InputImage.generated(case, image.dtype, image.channels), {}
+    usual, found = InputImage.generated(image.case.baseline(), image.dtype, image.channels), {}
     for number, side in enumerate(sides):
         if side.match is not None:
-            as_usual = judge_output(
-                usual, calls.programs(usual.format)[number].oracle, calls.one(number, usual, usual.pixels)
-            )
+            oracle = calls.programs(usual.format)[number].oracle
+            as_usual = judge_output(usual, oracle, calls.one(number, usual, usual.pixels))
             found[number] = dependence(image, side, as_usual)
     return {number: judgement for number, judgement in found.items() if judgement}
 
@@ -79,10 +76,8 @@ def _gradient(calls: Calls, number: int, image: InputImage, side: JudgedOutput, 
     if isinstance(outcome, Failure):
         judgement = judge_output(image, side.oracle, outcome).judgement
         return replace(judgement, cause=judgement.cause.within(Detail.IN_BACKWARD_PASS))
+    if image.is_empty and outcome.any():
+        return Judgement(Verdict.BUG, Cause(CauseCode.GRADIENT_FROM_NOTHING))
     if image.is_empty:
-        return (
-            Judgement(Verdict.BUG, Cause(CauseCode.GRADIENT_FROM_NOTHING))
-            if outcome.any()
-            else Judgement(Verdict.EXACT)
-        )
+        return Judgement(Verdict.EXACT)
     return judge_adjoint(image, side, upstream, outcome, lambda probe: calls.one(number, image, probe))

@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from queue import SimpleQueue
-from types import TracebackType
 
 from resizecheck.base.errors import UsageError
 from resizecheck.runner.child import Child, ChildLostError
@@ -72,7 +71,7 @@ class Pool:
     def __enter__(self) -> "Pool":
         return self
 
-    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+    def __exit__(self, *exception: object) -> None:
         for slot in self._slots:
             slot.close()
         self._threads.shutdown(cancel_futures=True)

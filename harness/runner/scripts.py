@@ -40,8 +40,19 @@ def script_for(subjects: Sequence[Subject], dtype: str, example: Example) -> str
 
 
 def gradient_script(subject: Subject, dtype: str, example: Example) -> str:
-    format = InputFormat.of(example.case, dtype, example.channels)
-    return "\n".join(_first_lines(dtype, example) + _gradient_lines(subject, format, example)) + "\n"
+    format, lines = InputFormat.of(example.case, dtype, example.channels), _first_lines(dtype, example)
+    forward, backward = subject.code(format).body, subject.code(format.for_gradient).body
+    if prod(example.case.shape) * format.channels <= _MOST_LITERAL_VALUES:
+        lines.append(_source(make_image))
+    lines += [_source(upstream_for), *_setup_lines(subject, format)]
+    if example.place is None:
+        lines += [forward, "gradient = upstream_for(out)", backward, "print('the gradient is', out)"]
+    else:
+        lines += ["image = np.zeros_like(image)", f"{_at('image', example.place)} = 1", forward]
+        lines += ["gradient = upstream_for(out)", "transpose = (out.astype(float) * gradient.astype(float)).sum()"]
+        lines += [backward, f"print('the backward pass gives', {_at('out', example.place)})"]
+        lines += ["print('the transpose of the forward pass gives', transpose)"]
+    return "\n".join(lines) + "\n"
 
 
 def _first_lines(dtype: str, example: Example) -> list[str]:
@@ -85,29 +96,9 @@ def _call_lines(subject: Subject, dtype: str, example: Example) -> list[str]:
     if (limits := integer_limits(dtype)) and convention.unit_range and example.cause.code != CauseCode.VALUE_RANGE:
         value += f" * {limits[1]:.0f}"
     if convention.premultiplied and format.has_alpha and example.place[-1] < format.channels - 1:
-        return [
-            *lines,
-            f"print({name!r}, 'gives, times alpha,', {value} / 255 * {_at('out', (*example.place[:-1], -1))})",
-        ]
+        alpha = _at("out", (*example.place[:-1], -1))
+        return [*lines, f"print({name!r}, 'gives, times alpha,', {value} / 255 * {alpha})"]
     return [*lines, f"print({name!r}, 'gives', {value})"]
-
-
-def _gradient_lines(subject: Subject, format: InputFormat, example: Example) -> list[str]:
-    forward, backward = subject.code(format).body, subject.code(format.for_gradient).body
-    lines = [] if prod(example.case.shape) * format.channels > _MOST_LITERAL_VALUES else [_source(make_image)]
-    lines += [_source(upstream_for), *_setup_lines(subject, format)]
-    if example.place is None:
-        return [*lines, forward, "gradient = upstream_for(out)", backward, "print('the gradient is', out)"]
-    return [
-        *lines,
-        f"image = np.zeros_like(image)\n{_at('image', example.place)} = 1",
-        forward,
-        "gradient = upstream_for(out)",
-        "transpose = (out.astype(float) * gradient.astype(float)).sum()",
-        backward,
-        f"print('the backward pass gives', {_at('out', example.place)})",
-        "print('the transpose of the forward pass gives', transpose)",
-    ]
 
 
 def _at(array: str, place: Sequence[int]) -> str:

@@ -123,8 +123,6 @@ class _Open:
 
 
 class ChunkTally:
-    """Tallies one chunk, image by image."""
-
     def __init__(self, comparisons: Sequence[Comparison], map_lengths: tuple[int, ...] = ()) -> None:
         self._comparisons, self._lengths = comparisons, map_lengths
         self._marks: dict[str, list[tuple[list[int], bytes]]] = defaultdict(list)
@@ -205,6 +203,5 @@ def _example(running: _Open) -> Example:
         gap = np.where(judgement.wrong, gap, 0)
     channel, *pixel = (int(number) for number in np.unravel_index(gap.argmax(), gap.shape))
     expected, actual = (float(values[(channel, *pixel)]) for values in (judgement.expected, judgement.actual))
-    return example._replace(
-        place=(*pixel, channel), expected=expected, actual=actual, approximate=judgement.approximate
-    )
+    place = *pixel, channel
+    return example._replace(place=place, expected=expected, actual=actual, approximate=judgement.approximate)

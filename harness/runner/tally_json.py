@@ -22,7 +22,7 @@ _CODES: dict[str, AnyCode] = {code.value: code for code in (*CauseCode, *Detail,
 def tally_to_json(tally: Tally) -> dict[str, Any]:
     """Counts come in the tally's own order."""
     data = {
-        "counts": [[key, _count(count), _example(count.example)] for key, count in tally.counts.items()],
+        "counts": [_entry(key, count) for key, count in tally.counts.items()],
         "directions": sorted(tally.directions),
         "traits": None if tally.traits is None else sorted(tally.traits),
         "maps": [[*comparison, dtype, packed(cells)] for (comparison, dtype), cells in tally.maps.items()],
@@ -34,14 +34,8 @@ def tally_from_json(data: Mapping[str, Any]) -> Tally:
     counts = {}
     for ((first, second), dtype, verdict, cause, known, direction), count, example in data["counts"]:
         read_cause = partial(_read_cause, verdict, known)
-        key = Key(
-            (first, second),
-            dtype,
-            Verdict(verdict),
-            read_cause(cause),
-            tuple(known),
-            _read_direction(direction) if direction else None,
-        )
+        way = _read_direction(direction) if direction else None
+        key = Key((first, second), dtype, Verdict(verdict), read_cause(cause), tuple(known), way)
         cases, values, largest, absolute, signed, traits = count
         numbers = int(cases), int(values), float(largest), int(absolute), int(signed)
         counts[key] = Count(*numbers, _read_traits(traits), _read_example(example, read_cause))
@@ -50,29 +44,18 @@ def tally_from_json(data: Mapping[str, Any]) -> Tally:
     return Tally(counts, set(map(_read_direction, data["directions"])), traits, maps)
 
 
-def _count(count: Count) -> list[Any]:
-    return [count.cases, count.values, repr(count.largest), count.absolute, count.signed, sorted(count.traits)]
-
-
-def _example(example: Example) -> list[Any]:
+def _entry(key: Key, count: Count) -> list[Any]:
+    sums = [count.cases, count.values, repr(count.largest), count.absolute, count.signed, sorted(count.traits)]
+    example = count.example
     numbers = [None if value is None else repr(value) for value in (example.expected, example.actual)]
-    return [*example[:3], example.cause, example.place, *numbers, example.approximate]
+    return [key, sums, [*example[:3], example.cause, example.place, *numbers, example.approximate]]
 
 
 def _read_example(data: list[Any], read_cause: Callable[[Any], Cause]) -> Example:
     values, name, channels, cause, place, *numbers, approximate = data
     expected, actual = (None if text is None else float(text) for text in numbers)
-    return Example(
-        values,
-        name,
-        channels,
-        Case.parse(name),
-        read_cause(cause),
-        place and tuple(place),
-        expected,
-        actual,
-        approximate,
-    )
+    case, place = Case.parse(name), place and tuple(place)
+    return Example(values, name, channels, case, read_cause(cause), place, expected, actual, approximate)
 
 
 def _read_cause(verdict: str, known: list[str], data: Any) -> Cause:

@@ -8,7 +8,7 @@ from resizecheck.runner.limits import NO_LIMITS, Limits
 from resizecheck.runner.processes import Processes
 
 Answer = TypeVar("Answer")
-Arguments = ParamSpec("Arguments")
+Given = ParamSpec("Given")
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,7 @@ class Task(Generic[Answer]):
 
 
 def task(
-    function: Callable[Concatenate[Processes, Arguments], Answer],
-    *arguments: Arguments.args,
-    **keywords: Arguments.kwargs,
+    function: Callable[Concatenate[Processes, Given], Answer], *arguments: Given.args, **keywords: Given.kwargs
 ) -> Task[Answer]:
     """The function gets the worker's processes first, and then these arguments."""
     return Task(function, arguments, keywords)
