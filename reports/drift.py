@@ -8,6 +8,7 @@ from resizecheck.reports.text import bullets, code, counted, fenced, folded, num
 from resizecheck.results import PIN, Command, Finding, Results, Row
 
 _MOST_CAUSES = 4
+_FIXES = (CauseCode.FIXED, CauseCode.NOW_SUPPORTED)
 
 
 def headline(results: Results) -> str:
@@ -25,14 +26,13 @@ def headline(results: Results) -> str:
     failed = " Something that was asked for could not run." if results.exit_status == 2 else ""
     if not subjects:
         return "Nothing could be checked."
+    resizers = counted(len(subjects), "resizer")
     if drifted:
-        return f"Drift: {len(drifted)} of {counted(len(subjects), 'resizer')} changed {since}.{failed}"
+        return f"Drift: {len(drifted)} of {resizers} changed {since}.{failed}"
     state = "Incomplete" if failed else "No drift"
     if changed:
-        return (
-            f"{state}: {len(changed)} of {counted(len(subjects), 'resizer')} changed {since}, only as allowed.{failed}"
-        )
-    return f"{state}: {counted(len(subjects), 'resizer')} unchanged {since}.{failed}"
+        return f"{state}: {len(changed)} of {resizers} changed {since}, only as allowed.{failed}"
+    return f"{state}: {resizers} unchanged {since}.{failed}"
 
 
 def drift_message(results: Results, subject: str) -> str | None:
@@ -57,14 +57,11 @@ def markdown_blocks(results: Results) -> list[str]:
     changes = dict.fromkeys(line for lines in results.environment_changes.values() for line in lines)
     blocks = ["What differs in the environment:", bullets(map(plain, changes))] if changes else []
     found = [(row, finding) for row in results.results for finding in row.findings]
-    sections = {
-        "What changed": [pair for pair in found if not _is_fix(pair[1])],
-        "What was fixed": [pair for pair in found if _is_fix(pair[1])],
-    }
-    for title, pairs in sections.items():
+    for title, is_fix in (("What changed", False), ("What was fixed", True)):
         lines = [
             [code(row.subject), row.dtype, _count(row, each), each.verdict, plain(each.cause), plain(_example(each))]
-            for row, each in pairs
+            for row, each in found
+            if (each.cause_code in _FIXES) == is_fix
         ]
         header = ["resizer", "dtype", "cases", "verdict", "cause", "example (height x width)"]
         blocks += [f"## {title}", table(header, lines) if lines else "Nothing."]
@@ -74,12 +71,8 @@ def markdown_blocks(results: Results) -> list[str]:
         for subject in changed
         for first in [each for row, each in found if row.subject == subject and each.script][:1]
     ]
-    note = " A cause names the new side first. Counts marked ~ are estimates."
-    return [*blocks, folded("Scripts", "\n\n".join(scripts)) if scripts else "", note.strip() if changed else ""]
-
-
-def _is_fix(finding: Finding) -> bool:
-    return finding.cause_code in (CauseCode.FIXED, CauseCode.NOW_SUPPORTED)
+    note = "A cause names the new side first. Counts marked ~ are estimates."
+    return [*blocks, folded("Scripts", "\n\n".join(scripts)) if scripts else "", note if changed else ""]
 
 
 def _split(results: Results) -> tuple[list[str], list[str]]:

@@ -75,12 +75,8 @@ def match_text(results: Results, scope: str) -> str:
 
 def match_blocks(results: Results, scope: str) -> list[str]:
     blocks = [fenced(text) for best in results.matches[:1] for text in programs(best)]
-    return [
-        f"**{plain(answer(results))}**",
-        *blocks,
-        bullets(map(plain, other_lines(results))),
-        plain(f"Measured on {scope}"),
-    ]
+    others = bullets(map(plain, other_lines(results)))
+    return [f"**{plain(answer(results))}**", *blocks, others, plain(f"Measured on {scope}")]
 
 
 def identify_lines(results: Results) -> list[str]:
@@ -100,12 +96,7 @@ def identify_lines(results: Results) -> list[str]:
     lines.append(f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on.")
     if found.explained < found.checked:
         lines[-1] += " resizecheck sweep shows the others, which are errors, or bugs under this convention."
-    lines += [f"Equivalent: {each.name}: {residual(each)}." for each in results.matches if each.equivalent] or [
-        "No installed library call is equivalent."
-    ]
-    close = [each for each in results.matches if not each.equivalent]
-    return [
-        *lines,
-        *(f"Close: {each.name}: {residual(each)}; {each.causes[0]}." for each in close if each.causes),
-        *left_out,
-    ]
+    same = [f"Equivalent: {each.name}: {residual(each)}." for each in results.matches if each.equivalent]
+    lines += same or ["No installed library call is equivalent."]
+    close = [each for each in results.matches if not each.equivalent and each.causes]
+    return [*lines, *(f"Close: {each.name}: {residual(each)}; {each.causes[0]}." for each in close), *left_out]

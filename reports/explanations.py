@@ -17,19 +17,18 @@ _MEANINGS: dict[str, str] = {
 
 
 def terminal_text(results: Results) -> str:
-    parts = [
-        "\n".join(map(one_line, [f"{each.image}: {_heading(each)}", *(f"  {line}" for line in _lines(results, each))]))
-        for each in results.explanations
-    ]
+    parts = []
+    for each in results.explanations:
+        lines = [f"{each.image}: {_heading(each)}", *(f"  {line}" for line in _lines(results, each))]
+        parts.append("\n".join(map(one_line, lines)))
     return "\n\n".join(parts)
 
 
 def markdown_blocks(results: Results) -> list[str]:
-    return [
-        block
-        for each in results.explanations
-        for block in (f"## {code(each.image)}", plain(_heading(each)), bullets(map(plain, _lines(results, each))))
-    ]
+    blocks = []
+    for each in results.explanations:
+        blocks += [f"## {code(each.image)}", plain(_heading(each)), bullets(map(plain, _lines(results, each)))]
+    return blocks
 
 
 def _heading(found: Explanation) -> str:
@@ -53,11 +52,8 @@ def _lines(results: Results, found: Explanation) -> list[str]:
         )
         lines += [_share_line(found, share, differing) for share in found.shares]
         lines += [_remedy_line(found, remedy) for remedy in found.remedies] or [_without_remedy(found, first)]
-    if (
-        found.values
-        and found.verdict == Verdict.BUG
-        and not any(share.verdict == Verdict.BUG for share in found.shares)
-    ):
+    bug_is_listed = any(share.verdict == Verdict.BUG for share in found.shares)
+    if found.values and found.verdict == Verdict.BUG and not bug_is_listed:
         lines.append(f"Apart from how the two compare, there is a bug: {found.cause}.")
     return [*lines, f"Picture: {found.picture}"] if found.picture else lines
 

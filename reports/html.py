@@ -73,27 +73,17 @@ def _matrices(results: Results) -> list[Matrix]:
         names = [name for name in families if any(name in place for place in cells)]
         used = {column for _, column in cells}
         columns = [each for each in ("change", PROMISE, ADJOINT, *names) if each in used]
-        matrices.append(
-            Matrix(
-                family,
-                dtype,
-                [str(names.index(each) + 1) if each in names else each for each in columns],
-                [(name, [cells.get((name, column)) for column in columns]) for name in names],
-            )
-        )
+        titles = [str(names.index(each) + 1) if each in names else each for each in columns]
+        rows = [(name, [cells.get((name, column)) for column in columns]) for name in names]
+        matrices.append(Matrix(family, dtype, titles, rows))
     return sorted(matrices, key=lambda each: list(dict.fromkeys(["", *families.values()])).index(each.family))
 
 
 def _cell(number: int, row: Row) -> Cell:
     """Known bugs that hit few cases are counted beside the verdict of the rest."""
     verdict, known = summary.usual_verdict(row), sum(each.cases for each in row.findings if each.known)
-    note = (
-        f"{known:,} known"
-        if known and verdict not in FAILURES
-        else error(row.largest_error)
-        if row.largest_error
-        else ""
-    )
+    largest = error(row.largest_error) if row.largest_error else ""
+    note = f"{known:,} known" if known and verdict not in FAILURES else largest
     only_known = verdict in FAILURES and not any(each.is_new for each in row.findings)
     differs = bool(row.changed) or row.verdict not in (Verdict.EXACT, Verdict.ROUNDING, Verdict.UNSUPPORTED)
     return Cell(number, "known" if only_known else verdict, note, differs)

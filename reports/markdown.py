@@ -32,9 +32,10 @@ def render(results: Results) -> str:
 
 
 def _body(results: Results) -> list[str]:
-    if results.is_drift:
-        return _drift(results)
     notes = bullets(summary.caveat_lines(results, STYLE))
+    if results.is_drift:
+        scope = plain(summary.scope(results)) if results.results else ""
+        return [f"**{plain(drift.headline(results))}** {scope}", notes, *drift.markdown_blocks(results)]
     if not results.has_content:
         return [notes]
     match results.kind:
@@ -50,14 +51,6 @@ def _body(results: Results) -> list[str]:
     return _check(results) if results.results else []
 
 
-def _drift(results: Results) -> list[str]:
-    return [
-        f"**{plain(drift.headline(results))}** {plain(summary.scope(results)) if results.results else ''}",
-        bullets(summary.caveat_lines(results, STYLE)),
-        *drift.markdown_blocks(results),
-    ]
-
-
 def _check(results: Results) -> list[str]:
     lines = [
         *summary.new_lines(results, STYLE),
@@ -67,17 +60,12 @@ def _check(results: Results) -> list[str]:
         *summary.unsupported_lines(results, STYLE),
         *summary.caveat_lines(results, STYLE),
     ]
-    return [
-        f"**{summary.headline(results)}** {plain(summary.scope(results))}",
-        bullets(lines),
-        *(
-            nearest_table(results) + _families(results) + _promises(results)
-            if results.kind is Command.SWEEP
-            else _pair(results)
-        ),
-        *_gradients(results),
-        *_bugs(results),
-    ]
+    blocks = [f"**{summary.headline(results)}** {plain(summary.scope(results))}", bullets(lines)]
+    if results.kind is Command.SWEEP:
+        blocks += nearest_table(results) + _families(results) + _promises(results)
+    else:
+        blocks += _pair(results)
+    return blocks + _gradients(results) + _bugs(results)
 
 
 def _pair(results: Results) -> list[str]:
@@ -93,19 +81,11 @@ def _pair(results: Results) -> list[str]:
 
 
 def _findings_table(row: Row) -> str:
-    return table(
-        ["verdict", "cases", "cause", "largest error", "example"],
-        [
-            [
-                _label(each.verdict, [each]),
-                f"{each.cases:,}",
-                plain(each.cause),
-                error(each.largest_error),
-                plain(summary.example(row, each)),
-            ]
-            for each in row.findings
-        ],
-    )
+    lines = []
+    for each in row.findings:
+        label, example = _label(each.verdict, [each]), plain(summary.example(row, each))
+        lines.append([label, f"{each.cases:,}", plain(each.cause), error(each.largest_error), example])
+    return table(["verdict", "cases", "cause", "largest error", "example"], lines)
 
 
 def _label(verdict: str, findings: list[Finding]) -> str:
@@ -160,9 +140,8 @@ def _causes(rows: list[Row]) -> str:
         for (first, second), of_pair in findings.items()
         for finding, cases in summary.commonest((each, each.cases) for each in of_pair)[:1]
     ]
-    return (
-        table(["resizer", "against", "commonest cause", "cases, all dtypes"], lines) if lines else "Only by rounding."
-    )
+    header = ["resizer", "against", "commonest cause", "cases, all dtypes"]
+    return table(header, lines) if lines else "Only by rounding."
 
 
 def _promises(results: Results) -> list[str]:
@@ -173,15 +152,9 @@ def _promises(results: Results) -> list[str]:
     for previous, row in zip([None, *rows], rows, strict=False):
         resizer = conventions[row.subject]
         promise = ("judged as " if resizer.fitted else "") + plain(resizer.convention)
-        lines.append(
-            [
-                *(["", ""] if previous and previous.subject == row.subject else [code(row.subject), promise]),
-                row.dtype,
-                *(_count(row, verdict) for verdict in shown),
-                error(row.largest_error),
-                error(row.mean_signed_error),
-            ]
-        )
+        names = ["", ""] if previous and previous.subject == row.subject else [code(row.subject), promise]
+        counts = [_count(row, verdict) for verdict in shown]
+        lines.append([*names, row.dtype, *counts, error(row.largest_error), error(row.mean_signed_error)])
     header = ["resizer", "promise", "dtype", *shown, "largest error", "mean signed error"]
     return ["## Each resizer against its promise", table(header, lines)]
 
@@ -190,9 +163,8 @@ def _gradients(results: Results) -> list[str]:
     rows = [row for row in results.results if row.against == ADJOINT]
     shown = [verdict for verdict in VERDICTS if any(verdict in row.verdicts for row in rows)]
     lines = [[code(row.subject), row.dtype, *(_count(row, verdict) for verdict in shown)] for row in rows]
-    return (
-        ["## Each backward pass against its forward pass", table(["resizer", "dtype", *shown], lines)] if rows else []
-    )
+    header = ["resizer", "dtype", *shown]
+    return ["## Each backward pass against its forward pass", table(header, lines)] if rows else []
 
 
 def _dtype(row: Row) -> str:
@@ -222,13 +194,8 @@ def _bugs(results: Results) -> list[str]:
     for bug in results.known_bugs:
         if hits := known[bug.key]:
             row, finding = min(hits, key=lambda hit: (len(hit[1].known_bugs), len(hit[1].script)))
-            blocks += [
-                f"### {plain(bug.title)}",
-                plain(bug.hits)
-                + (f" [Public report](<{bug.link}>)." if (bug.link or "").startswith("https://") else ""),
-                _hits_table(hits),
-                fenced(finding.script),
-            ]
+            link = f" [Public report](<{bug.link}>)." if (bug.link or "").startswith("https://") else ""
+            blocks += [f"### {plain(bug.title)}", plain(bug.hits) + link, _hits_table(hits), fenced(finding.script)]
     return blocks
 
 
@@ -236,14 +203,8 @@ def _hits_table(hits: list[tuple[Row, Finding]]) -> str:
     """One line for each resizer and dtype, whichever other known bugs share the cases."""
     groups: dict[tuple[str, str, str], list[tuple[Row, Finding]]] = {}
     for row, finding in hits:
-        groups.setdefault(
-            (
-                row.subject,
-                _dtype(row),
-                "scale" if "@" in finding.case else "size",
-            ),
-            [],
-        ).append((row, finding))
+        given = "scale" if "@" in finding.case else "size"
+        groups.setdefault((row.subject, _dtype(row), given), []).append((row, finding))
     lines = []
     for (subject, dtype, given), findings in groups.items():
         purest = min(findings, key=lambda hit: len(hit[1].known_bugs))
@@ -252,23 +213,17 @@ def _hits_table(hits: list[tuple[Row, Finding]]) -> str:
     return table(["resizer", "dtype", "output by", "cases", "example"], lines)
 
 
-def _threads(library: dict[str, Any]) -> dict[str, int]:
-    return {"threads": library["threads"]} if "threads" in library else {}
+def _build_cells(name: str, library: dict[str, Any]) -> list[str]:
+    version = code(library["version"]) if library["version"] else ""
+    package = ", ".join(filter(None, (library["distribution"], library["installer"])))
+    details = library["build"] | ({"threads": library["threads"]} if "threads" in library else {})
+    build = "; ".join(f"{key}: {value}" for key, value in details.items())
+    return [code(name), version, plain(package), plain(f"{library['python']}, {library['numpy']}"), plain(build)]
 
 
 def _environment(results: Results) -> list[str]:
     machine = results.environment
-    lines = [
-        [
-            code(name),
-            code(library["version"]) if library["version"] else "",
-            plain(", ".join(filter(None, (library["distribution"], library["installer"])))),
-            plain(f"{library['python']}, {library['numpy']}"),
-            plain("; ".join(f"{key}: {value}" for key, value in {**library["build"], **_threads(library)}.items())),
-        ]
-        for name, library in machine["libraries"].items()
-        if "python" in library
-    ]
+    lines = [_build_cells(name, library) for name, library in machine["libraries"].items() if "python" in library]
     return [
         "## Environment",
         plain(f"resizecheck {machine['resizecheck']} on {machine['platform']} ({machine['cpu_features']})."),

@@ -60,9 +60,7 @@ def side_by_side(sweeps: Sequence[Results]) -> str:
         for title, other in RESCALE_ROWS.items():
             cells = [cell(_rows(results.scale_results, name, other)) for name, results in columns]
             lines.append([f"{title} {wording}", *cells])
-    lines.append(["TensorFlow", *["no such option"] * len(columns)])
-    lines.append(["**Versions**", *blank])
-    lines.append(["PyTorch", *versions])
+    lines += [["TensorFlow", *["no such option"] * len(columns)], ["**Versions**", *blank], ["PyTorch", *versions]]
     lines += [[title, *[_version(results, library) for _, results in columns]] for library, title in _VERSIONS.items()]
     note = (
         "A cell counts the cases in which the two outputs differ, of those compared. "

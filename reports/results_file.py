@@ -57,9 +57,8 @@ def load_results(path: PathName) -> Results:
             raise UsageError(f"{file} is over {_MOST_BYTES:,} bytes, so it is no results file. Check the path.")
         data = json.loads(file.read_bytes())
         if data["format"] > FORMAT:
-            raise UsageError(
-                f"{file} has format {data['format']}, which is newer than this release. Upgrade resizecheck."
-            )
+            problem = f"{file} has format {data['format']}, which is newer than this release."
+            raise UsageError(f"{problem} Upgrade resizecheck.")
         _add_codes(data)
         results = msgspec.convert(data, Results)
         if flaw := next((what for what, holds in _rules(results) if not holds), None):
@@ -69,9 +68,8 @@ def load_results(path: PathName) -> Results:
     except OSError as error:
         raise UsageError(f"cannot read {file}: {error.strerror}. Give the path of a results.json.") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.ValidationError) as error:
-        raise UsageError(
-            f"{file} is not a whole results file ({brief(error)}). Run the command again to write one."
-        ) from error
+        advice = "Run the command again to write one."
+        raise UsageError(f"{file} is not a whole results file ({brief(error)}). {advice}") from error
     return results
 
 
@@ -106,10 +104,8 @@ def _rules(results: Results) -> Iterator[tuple[str, bool]]:
     yield "support's outcomes", all(each.outcome in OUTCOMES for each in results.support)
     yield "identification's rows", kind is not Command.IDENTIFY or not results.results or bool(results.identification)
     for match in results.matches:
-        yield (
-            "matches",
-            bool(match.worst) and match.worst.keys() == match.differing.keys() == match.largest_error.keys(),
-        )
+        same_dtypes = match.worst.keys() == match.differing.keys() == match.largest_error.keys()
+        yield "matches", bool(match.worst) and same_dtypes
         yield "matches' causes", match.equivalent or bool(match.causes) or not match.verdicts
     for each in results.explanations:
         yield "explanations", len(names) == 2 and bool(re.fullmatch(r"\d+x\d+:\d+x\d+(/\w+)?", each.case))

@@ -23,11 +23,8 @@ class Style(NamedTuple):
 
 def own_findings(results: Results) -> list[tuple[Row, Finding]]:
     """Bugs and errors, each where it arises: a sweep's pairs only repeat those of their two sides."""
-    return [
-        (row, finding)
-        for row, finding in results.findings()
-        if finding.verdict in FAILURES and (not row.is_pair or results.kind is not Command.SWEEP)
-    ]
+    failures = [(row, finding) for row, finding in results.findings() if finding.verdict in FAILURES]
+    return [(row, finding) for row, finding in failures if not row.is_pair or results.kind is not Command.SWEEP]
 
 
 def headline(results: Results) -> str:
@@ -51,12 +48,10 @@ def _scope(results: Results) -> str:
     sizes = [f"sizes {settings['sizes']}{shapes}"] if settings["sizes"] else []
     sizes += [f"cases {', '.join(settings['cases'])}"] if settings["cases"] else []
     sizes += [f"scale factors {', '.join(settings['scales'])}"] if settings["scales"] else []
-    sizes += [
-        f"{key} {', '.join(map(str, settings[key]))}" for key in ("ranks", "layouts", "values") if settings.get(key)
-    ]
-    resizers = counted(
-        len({row.subject for row in results.results} if results.is_drift else results.resizers), "resizer"
-    )
+    kinds = [key for key in ("ranks", "layouts", "values") if settings.get(key)]
+    sizes += [f"{key} {', '.join(map(str, settings[key]))}" for key in kinds]
+    subjects = {row.subject for row in results.results} if results.is_drift else results.resizers
+    resizers = counted(len(subjects), "resizer")
     if profile := settings.get("profile"):
         calls = sum(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0) for row in results.results if not row.is_pair)
         return f"{resizers} on the {profile} profile: {calls:,} resizes. Sizes are height x width."
@@ -119,9 +114,8 @@ def known_lines(results: Results, style: Style) -> list[str]:
         if hit[bug.key] and results.kind is Command.SWEEP:
             lines.append(f"Known bug in {_names(list(hit[bug.key]), style)}: {style.text(bug.title)}.")
         if bug.stale_for:
-            lines.append(
-                f"Stale ledger entry {style.name(bug.key)}: it no longer shows in {_names(bug.stale_for, style)}."
-            )
+            names = _names(bug.stale_for, style)
+            lines.append(f"Stale ledger entry {style.name(bug.key)}: it no longer shows in {names}.")
     return lines
 
 
@@ -172,9 +166,8 @@ def caveat_lines(results: Results, style: Style) -> list[str]:
     by_reason: dict[str, list[str]] = defaultdict(list)
     for missing in results.unavailable:
         by_reason[missing.reason].append(missing.name)
-    return [
-        f"Not run: {', '.join(map(style.name, names))}: {style.text(reason)}" for reason, names in by_reason.items()
-    ] + [f"Warning: {style.text(warning)}" for warning in results.warnings]
+    lines = [f"Not run: {', '.join(map(style.name, names))}: {style.text(why)}" for why, names in by_reason.items()]
+    return lines + [f"Warning: {style.text(warning)}" for warning in results.warnings]
 
 
 def usual_verdict(row: Row) -> str:

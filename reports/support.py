@@ -39,11 +39,8 @@ def _cells(results: Results) -> tuple[list[str], dict[str, list[str]], list[tupl
             outcomes = [outcome for outcome in OUTCOMES if any(each.outcome == outcome for each in found)]
             rows[name].append(" / ".join("-" if each is Outcome.NO_SUCH_CALL else each for each in outcomes))
             if len(outcomes) > 1:
-                parts = [
-                    f"{outcome} for {' '.join(_mode(each) for each in found if each.outcome == outcome)}"
-                    for outcome in outcomes[1:]
-                ]
-                notes.append((library, name, "; ".join(parts)))
+                modes = {worse: [_mode(each) for each in found if each.outcome == worse] for worse in outcomes[1:]}
+                notes.append((library, name, "; ".join(f"{worse} for {' '.join(modes[worse])}" for worse in modes)))
     libraries = list(next(iter(groups.values())))
     return libraries, rows, sorted(notes, key=lambda note: libraries.index(note[0]))
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from resizecheck.base.verdicts import Verdict
 from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.text import error, one_line
-from resizecheck.results import ADJOINT, Command, Library, ResizerRecord, Results, Row
+from resizecheck.results import ADJOINT, Command, Library, ResizerRecord, Results
 
 STYLE = summary.Style(name=one_line, text=one_line)
 _LOG_EVERY = 15.0  # seconds
@@ -60,15 +60,13 @@ def render(results: Results) -> str:
         lines += [f"- {line}" for part in parts for line in part(results, STYLE)]
         lines += [f"- {one_line(each.name)} is judged as: {each.convention}." for each in _fitted(results)]
         if len(results.resizers) == 1:
-            lines += [line for row in results.results for line in row_lines(row)]
+            lines += _row_lines(results)
         else:
             lines += [f"- {line}" for line in summary.unsupported_lines(results, STYLE)]
     else:
-        lines += [
-            f"{one_line(each.name)}: {'judged as ' if each.fitted else ''}{each.convention}"
-            for each in results.resizers
-        ]
-        lines += [line for row in results.results for line in row_lines(row)]
+        for each in results.resizers:
+            lines.append(f"{one_line(each.name)}: {'judged as ' if each.fitted else ''}{each.convention}")
+        lines += _row_lines(results)
         lines += summary.known_lines(results, STYLE)
     return "\n".join([*lines, "", summary.headline(results)])
 
@@ -85,7 +83,7 @@ def mismatch_message(results: Results, allowed: Sequence[str]) -> str:
         return "\n".join(summary.caveat_lines(results, STYLE))
     first = results.results[0]
     lines = [f"{first.subject} and {first.against} differ by more than {', '.join(allowed)}. Sizes are height x width."]
-    return "\n".join(lines + [line for row in results.results for line in row_lines(row)])
+    return "\n".join(lines + _row_lines(results))
 
 
 def _pin_lines(results: Results) -> list[str]:
@@ -95,29 +93,28 @@ def _pin_lines(results: Results) -> list[str]:
     return [f"{one_line(name)}  {'; '.join(parts)}" for name, parts in counts.items()]
 
 
-def row_lines(row: Row) -> list[str]:
-    errors = (
-        f"; largest error {error(row.largest_error)}, mean {error(row.mean_error)}" if row.largest_error > 0 else ""
-    )
-    title = f"{row.dtype} gradient of {one_line(row.subject)}" if row.against == ADJOINT else row.dtype
-    lines = ["", f"{title}: {summary.verdict_counts(row)}{errors}"]
-    for finding in row.findings:
-        label = ("known " if finding.known else "NEW " if finding.is_new else "") + finding.verdict
-        lines.append(f"  {label} ({finding.cases:,}): {one_line(finding.cause)}")
-        if finding.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED):
-            lines.append(f"    {summary.example(row, finding)}")
+def _row_lines(results: Results) -> list[str]:
+    lines = []
+    for row in results.results:
+        errors = f"; largest error {error(row.largest_error)}, mean {error(row.mean_error)}"
+        title = f"{row.dtype} gradient of {one_line(row.subject)}" if row.against == ADJOINT else row.dtype
+        lines += ["", f"{title}: {summary.verdict_counts(row)}{errors if row.largest_error > 0 else ''}"]
+        for finding in row.findings:
+            label = ("known " if finding.known else "NEW " if finding.is_new else "") + finding.verdict
+            lines.append(f"  {label} ({finding.cases:,}): {one_line(finding.cause)}")
+            if finding.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED):
+                lines.append(f"    {summary.example(row, finding)}")
     return lines
 
 
 def library_lines(library: Library) -> list[str]:
-    lines = [
-        f"{library.name} {library.version}" if library.available else f"{library.name} unavailable: {library.reason}"
-    ]
+    state = library.version if library.available else f"unavailable: {library.reason}"
     details = {
         "modes": ", ".join(library.modes),
         "options": ", ".join(f"{name}={default}" for name, default in library.options.items()),
         "usual": "  ".join(name.partition(":")[2] for name in library.usual),
         "dtypes": ", ".join(library.dtypes),
     }
+    lines = [f"{library.name} {state}"]
     lines += [f"  {title + ':':9}{text}" for title, text in details.items() if text]
     return lines + [f"  unavailable: {name}: {reason}" for name, reason in library.unavailable.items()]

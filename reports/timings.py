@@ -12,10 +12,8 @@ _METHOD = "Times are medians after a warm-up, with the interquartile range, and 
 
 
 def terminal_text(results: Results) -> str:
-    parts = [
-        "\n".join([one_line(title), *aligned(lines), one_line(note)]).rstrip()
-        for title, lines, note in _tables(results)
-    ]
+    tables = ([one_line(title), *aligned(lines), one_line(note)] for title, lines, note in _tables(results))
+    parts = ["\n".join(lines).rstrip() for lines in tables]
     return "\n\n".join([*parts, "\n".join([*map(one_line, _builds(results)), _METHOD])])
 
 
@@ -36,9 +34,8 @@ def _tables(results: Results) -> Iterator[tuple[str, list[list[str]], str]]:
         for each in ranked:
             times = ["" if seconds is None else f"{1000 * seconds:.3f}" for seconds in (each.median, each.spread)]
             verdict = each.verdict if each.verdict in _MATCHING else f"{each.verdict}: {each.cause}"
-            lines.append(
-                [each.name, *times, str(each.repeats), str(each.threads), *filter(None, [each.codec]), verdict]
-            )
+            codec = [each.codec] if each.codec else []
+            lines.append([each.name, *times, str(each.repeats), str(each.threads), *codec, verdict])
         fastest = next((each for each in ranked if each.median and each.verdict in _MATCHING), None)
         note = ""
         if fastest and fastest.median and first.median:

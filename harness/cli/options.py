@@ -1,6 +1,7 @@
 """The options that commands share, declared once."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from click import option
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 PATH = click.Path(path_type=Path, readable=False)  # the command itself says what is wrong with a path
+_repeatable = partial(option, multiple=True)
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -24,15 +26,9 @@ def _together(*decorators: Decorator) -> Decorator:
 names = click.argument("names", nargs=-1, metavar="[NAME]...")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout, and nothing else there.")
 ledger = option("--ledger/--no-ledger", default=True, help="Without the ledger, known bugs count as new.")
-out = option(
-    "--out",
-    type=PATH,
-    default="resizecheck-report",
-    show_default=True,
-    metavar="DIR",
-    help="Where results.json and the reports go.",
-)
-optional_out = option("--out", type=PATH, metavar="DIR", help="Also write results.json and the reports there.")
+_out = partial(option, "--out", type=PATH, metavar="DIR")
+out = _out(default="resizecheck-report", show_default=True, help="Where results.json and the reports go.")
+optional_out = _out(help="Also write results.json and the reports there.")
 pins = option("--pins", type=PATH, help="The pins file. [default: as in pyproject.toml, or resizecheck-pins.json]")
 allow = option("--allow", metavar="VERDICT", help="The worst change that passes: rounding, tie, border or convention.")
 python = option("--python", metavar="PATH", help="Run the libraries in this interpreter or environment.")
@@ -46,15 +42,13 @@ cases_and_running = _together(
     option("--sizes", metavar="LENGTHS", help="Lengths, as in 8,16,30-40; real; empty. [default: 1-100]"),
     option("--quick", is_flag=True, help="A fixed subset of the sizes."),
     option("--square", is_flag=True, help="Only n x n to m x m."),
-    option(
-        "--case", "cases", multiple=True, metavar="HxW:HxW", help="As in 8x1:4x1; repeatable. Alone, only these run."
-    ),
-    option("--scales", multiple=True, metavar="FACTORS", help="In place of output sizes, as in 0.5,1.8; usual."),
-    option("--dtype", "dtypes", multiple=True, metavar="DTYPES", help="As in int16, or all. [default: uint8,float32]"),
-    option("--channels", multiple=True, metavar="COUNTS", help="[default: 1,3]"),
-    option("--ranks", multiple=True, metavar="COUNTS", help="Axes to resize: 1, 2 or 3. [default: 2]"),
-    option("--layouts", multiple=True, metavar="NAMES", help="As in channels_last,strided,batch,threads,tall; or all."),
-    option("--values", multiple=True, metavar="KINDS", help="For floats: extreme, or nonfinite (NaN, inf)."),
+    _repeatable("--case", "cases", metavar="HxW:HxW", help="As in 8x1:4x1; repeatable. Alone, only these run."),
+    _repeatable("--scales", metavar="FACTORS", help="In place of output sizes, as in 0.5,1.8; usual."),
+    _repeatable("--dtype", "dtypes", metavar="DTYPES", help="As in int16, or all. [default: uint8,float32]"),
+    _repeatable("--channels", metavar="COUNTS", help="[default: 1,3]"),
+    _repeatable("--ranks", metavar="COUNTS", help="Axes to resize: 1, 2 or 3. [default: 2]"),
+    _repeatable("--layouts", metavar="NAMES", help="As in channels_last,strided,batch,threads,tall; or all."),
+    _repeatable("--values", metavar="KINDS", help="For floats: extreme, or nonfinite (NaN, inf)."),
     option("--gradients", is_flag=True, help="Hold backward passes to their forward passes (sweep, compare)."),
     running,
 )

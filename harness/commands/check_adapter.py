@@ -36,10 +36,8 @@ def check_adapter(adapter: Adapter | str, **options: Unpack[Options]) -> Results
         check_declaration(adapter)
         library = LibraryCall(adapter.name, "", unregistered=pickled(adapter, getmodule(adapter.code)))
         resizers = library.in_modes(every_mode(adapter))
-        declared = Options(
-            dtypes=adapter.dtypes,
-            layouts=["usual", *(layout for layout in adapter.layouts if layout not in ("threads", "empty_batch"))],
-        )
+        layouts = [layout for layout in adapter.layouts if layout not in ("threads", "empty_batch")]
+        declared = Options(dtypes=adapter.dtypes, layouts=["usual", *layouts])
         if not any(options.get(name) for name in ("sizes", "cases", "quick")):
             declared |= Options(sizes="1-3,7", cases=_CASES, ranks=adapter.ranks)
         results = sweep(resizers, gradients=adapter.gradients, **declared | options)
@@ -47,9 +45,8 @@ def check_adapter(adapter: Adapter | str, **options: Unpack[Options]) -> Results
         raise AssertionError(f"The adapter cannot be checked: {error}") from None
     problems = [*summary.caveat_lines(results, STYLE), *summary.new_lines(results, STYLE)]
     if problems := problems if results.exit_status else [*_unchecked(results), *_too_new(resizers, results)]:
-        raise AssertionError(
-            "\n".join([f"The adapter {adapter.name} fails its check. Sizes are height x width.", *problems])
-        )
+        heading = f"The adapter {adapter.name} fails its check. Sizes are height x width."
+        raise AssertionError("\n".join([heading, *problems]))
     return results
 
 

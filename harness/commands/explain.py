@@ -79,14 +79,12 @@ def explain(
             kind = image.dtype.name, image.shape[2]
             subjects = fitted[kind] = fitted.get(kind) or _fitted(session, *kind)
             job, seconds = Job(subjects, ((0, 1),), kind[:1], kind[1:]), seconds_allowed(running.timeout, image.size)
-            explanation, tally, drawn = session.pool.run(
-                task(examine_image, job, case, image).within(Limits(10 * seconds))
-            )
+            examine = task(examine_image, job, case, image).within(Limits(10 * seconds))
+            explanation, tally, drawn = session.pool.run(examine)
             total.absorb(tally)
             picture = _saved(drawn, Path(out), file.name, taken) if drawn and out is not None else None
-            explanations.append(
-                replace(explanation, image=str(file), conversions=notes + explanation.conversions, picture=picture)
-            )
+            notes = notes + explanation.conversions
+            explanations.append(replace(explanation, image=str(file), conversions=notes, picture=picture))
             advance(1)
         return deliver(_results(session, fitted, explanations, total))
 
@@ -97,9 +95,8 @@ def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:
     if not min(height, width):
         raise UsageError(f"cannot read the size {size!r}. Write height x width, as in 224x224, or one number for both.")
     if max(height, width) > MAX_LENGTH or height * width > MAX_PIXELS:
-        raise UsageError(
-            f"the size {height}x{width} is too large. Use up to {MAX_PIXELS:,} pixels, and {MAX_LENGTH:,} a side."
-        )
+        advice = f"Use up to {MAX_PIXELS:,} pixels, and {MAX_LENGTH:,} a side."
+        raise UsageError(f"the size {height}x{width} is too large. {advice}")
     return height, width
 
 

@@ -51,27 +51,17 @@ def examine_image(processes: Processes, job: Job, case: Case, pixels: Image) -> 
     sides = [_output(processes, subject, image) for subject in job.subjects]
     pair, found = _compared(image, job.subjects, sides)
     tally.add(image, [pair])
-    code, notes = (
-        pair.cause.first_named.value if pair.cause != NO_CAUSE else "",
-        list(_notes(image, job.subjects, sides)),
-    )
+    code = pair.cause.first_named.value if pair.cause != NO_CAUSE else ""
     explanation = Explanation(str(case), image.channels, image.dtype, pair.verdict.value, sentence(pair.cause))
-    explanation = replace(explanation, cause_code=code, conversions=notes)
+    explanation = replace(explanation, cause_code=code, conversions=list(_notes(image, job.subjects, sides)))
     if found is None:
         return explanation, tally.finish(), None
     shares = sorted(_shares(found), key=lambda share: (-severity(share.verdict), -share.values))
-    explanation = replace(
-        explanation,
-        values=found.gap.size,
-        shares=shares,
-        remedies=list(_remedies(processes, job, image, sides, found)),
-    )
+    remedies = list(_remedies(processes, job, image, sides, found))
+    explanation = replace(explanation, values=found.gap.size, shares=shares, remedies=remedies)
     names = [subject.resizer.name for subject in job.subjects]
-    return (
-        explanation,
-        tally.finish(),
-        draw(image, [each.shown for each in sides if each.shown is not None], names, found),
-    )
+    shown = [each.shown for each in sides if each.shown is not None]
+    return explanation, tally.finish(), draw(image, shown, names, found)
 
 
 def _output(processes: Processes, subject: Subject, image: InputImage) -> _Output:
@@ -135,21 +125,17 @@ def _remedies(
         subject, tried = job.subjects[changed], []
         own = subject.resizer
         device = tuple(setting for setting in own.given if setting[0] == "device")
-        for resizer in Screen(job.subjects[kept], selection, [image.case]).same_or_closest(
-            own.adapter, subject.version
-        ):
+        screen = Screen(job.subjects[kept], selection, [image.case])
+        for resizer in screen.same_or_closest(own.adapter, subject.version):
             resizer = replace(resizer, given=resizer.given + device, at=own.at, python=own.python)
             candidate = replace(subject, resizer=resizer)
-            pair, found = _compared(
-                image, (job.subjects[kept], candidate), [sides[kept], _output(processes, candidate, image)]
-            )
+            outputs = [sides[kept], _output(processes, candidate, image)]
+            pair, found = _compared(image, (job.subjects[kept], candidate), outputs)
             if found is not None and _halves(found, before):
-                left = _beyond_rounding(found)
+                left, largest = _beyond_rounding(found), _largest(found, found.labels >= 0)
                 settings = [f"{k}={spell(v)}" for k, v in resizer.options.items() if v != own.options[k]]
                 change = ", ".join(settings if resizer.mode == own.mode else [f"the mode {resizer.mode}", *settings])
-                remedy = Remedy(
-                    own.name, resizer.name, change, pair.verdict.value, left, _largest(found, found.labels >= 0)
-                )
+                remedy = Remedy(own.name, resizer.name, change, pair.verdict.value, left, largest)
                 tried.append(((left, resizer.mode != own.mode, len(settings)), remedy))
         if tried:
             yield min(tried, key=lambda each: each[0])[1]

@@ -1,27 +1,37 @@
-"""`identify`."""
+"""`identify`: a resizer's convention and what it does at ties, or else why no convention can describe it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 from typing_extensions import Unpack
 
 from resizecheck.adapters import registry
 from resizecheck.adapters.plugins import AdapterError
+from resizecheck.base.arrays import Floats
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import FAILURES, Verdict
-from resizecheck.commands.identify_tasks import find_obstacle, find_tie_rule
+from resizecheck.cases import Case
+from resizecheck.cases.content import image_for
 from resizecheck.commands.match import against_each
-from resizecheck.convention import Convention
+from resizecheck.convention import Convention, TieRule
 from resizecheck.fit.probes import PROBES
 from resizecheck.fit.search import Depth
-from resizecheck.oracles.input_image import InputFormat
+from resizecheck.judge.judgement import Failure
+from resizecheck.judge.output import judge_output
+from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.oracles.matching import match
+from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.reports.folder import delivery
 from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.names import Name, parse
 from resizecheck.resizers.screening import Screen
 from resizecheck.resizers.subject import NEWEST
 from resizecheck.results import Command, Identification, Results, Row, Unavailable
+from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
 from resizecheck.runner.limits import FOR_IMPORTS
+from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import NOTABLE_BIAS
 from resizecheck.runner.tasks import task
 from resizecheck.session.options import Options, quick_by_default, split_options, with_own_cases
@@ -29,6 +39,8 @@ from resizecheck.session.session import Session, locate, start
 
 _NO_FIT = "no known grid, kernel and border rule gives its values"
 _MOST_TIE_CASES = 200
+_CASE = Case((23, 19), (14, 31))
+_TOLERANCE = 0.02  # of the value range: beyond any arithmetic
 
 
 def identify(name: Name, *, out: PathName | None = None, **options: Unpack[Options]) -> Results:
@@ -59,9 +71,8 @@ def identify(name: Name, *, out: PathName | None = None, **options: Unpack[Optio
                 shortlist += screen.same(LibraryCall(name, "").adapter, NEWEST)
             except AdapterError as error:
                 session = session.with_unavailable(Unavailable(name, str(error), asked=False))
-        return deliver(
-            replace(against_each(session, locate(shortlist, running), Command.IDENTIFY), identification=found)
-        )
+        results = against_each(session, locate(shortlist, running), Command.IDENTIFY)
+        return deliver(replace(results, identification=found))
 
 
 def _identification(session: Session, job: Job, taken: list[Row], rows: list[Row]) -> Identification:
@@ -73,28 +84,25 @@ def _identification(session: Session, job: Job, taken: list[Row], rows: list[Row
     job, subject = replace(job, dtypes=tuple(row.dtype for row in taken)), session.subjects[0]
     conventions = {row.dtype: subject.convention(InputFormat(row.dtype)) for row in taken}
     convention = conventions.get("float32", conventions[taken[-1].dtype])
-    if (
-        explained <= (checked - sum(row.verdicts.get(Verdict.ERROR, 0) for row in taken)) / 2
-    ):  # of the images that it gave
-        obstacle = session.pool.run(task(find_obstacle, job).within(FOR_IMPORTS))
+    images_given = checked - sum(row.verdicts.get(Verdict.ERROR, 0) for row in taken)
+    if explained <= images_given / 2:
+        obstacle = session.pool.run(task(_obstacle, job).within(FOR_IMPORTS))
         return Identification(False, obstacle or _NO_FIT, {}, checked, explained, left_out)
-    picks = convention.kernel in ("nearest", "box") and not convention.antialias
     widening = "the kernel widens when shrinking (antialias)" if convention.antialias else "none"
     nearest_mode = "" if convention.nearest_mode == "round" else f", taking the {convention.nearest_mode}"
     shrinking = f", {convention.shrink_kernel} when shrinking" if convention.shrink_kernel else ""
+    stays_inside = convention.kernel in ("nearest", "area", "cell_mean") and not convention.smoothing
     parts = {
         "grid": convention.grid + nearest_mode,
         "kernel": convention.kernel_label + shrinking,
         "widening": "Gaussian smoothing first" if convention.smoothing else widening,
-        "border": "never reached"
-        if convention.kernel in ("nearest", "area", "cell_mean") and not convention.smoothing
-        else convention.border,
+        "border": "never reached" if stays_inside else convention.border,
         "ties": "none, as the kernel is continuous",
         "rounding": "; ".join(f"{row.dtype}: {_rounding(conventions[row.dtype], row)}" for row in taken),
     }
-    if picks:
+    if convention.kernel in ("nearest", "box") and not convention.antialias:
         once = replace(job, dtypes=job.dtypes[-1:])
-        parts["ties"] = session.pool.run(task(find_tie_rule, once, session.cases[:_MOST_TIE_CASES]).within(FOR_IMPORTS))
+        parts["ties"] = session.pool.run(task(_tie_rule, once, session.cases[:_MOST_TIE_CASES]).within(FOR_IMPORTS))
     elif convention.kernel in ("box", "gaussian", "narrow_gaussian"):
         parts["ties"] = "a pixel exactly on the kernel's end may count or not"
     return Identification(True, convention.describe(), parts, checked, explained, left_out)
@@ -113,3 +121,48 @@ def _rounding(convention: Convention, row: Row) -> str:
         f"biased by {row.mean_signed_error:+.2f} levels": abs(row.mean_signed_error) >= NOTABLE_BIAS,
     }
     return ", ".join(text for text, holds in words.items() if holds)
+
+
+def _tie_rule(processes: Processes, job: Job, cases: Sequence[Case]) -> str:
+    """For a resizer that picks pixels."""
+    fits: dict[TieRule, bool] = {"up": True, "down": True}
+    for image, ((oracle, outcome),) in Calls(processes, job).outputs(cases):
+        side = judge_output(image, oracle, outcome)
+        if side.match and side.values is not None:
+            for rule in fits:
+                strict = ConventionOracle(oracle.convention._replace(ties=rule))
+                prediction = strict.predict(image.case, side.values.shape[1:])
+                fits[rule] = fits[rule] and match(image, prediction, side.values) is not None
+    if fits["up"] == fits["down"]:
+        return "none among the cases" if fits["up"] else "either pixel, depending on the size"
+    return "always the later pixel" if fits["up"] else "always the earlier pixel"
+
+
+def _obstacle(processes: Processes, job: Job) -> str | None:
+    """Which property of every convention it lacks. Values stay in the middle of the range, where nothing clips."""
+    dtype = "float32" if "float32" in job.dtypes else job.dtypes[0]
+    image = InputImage.generated(_CASE, dtype, job.channels[0])
+    calls, (low, high) = Calls(processes, job), image.limits
+
+    def resized(shares: Floats) -> Floats:
+        output = calls.one(0, image, (low + shares * (high - low)).astype(image.pixels.dtype))
+        if isinstance(output, Failure) or output.shape != (*_CASE.rough_size, image.channels):
+            raise ValueError
+        return output.astype(np.float64)
+
+    noise = image_for(_CASE, "float64", image.channels) - 0.5
+    one, other = 0.5 + noise / 2, 0.5 + noise[::-1, ::-1] / 2
+    try:
+        flat = resized(np.full(noise.shape, 0.5))
+        unit = float(np.abs(resized(np.full(noise.shape, 0.75)) - flat).max()) * 4 or high - low
+        if not np.array_equal(resized(one), resized(one), equal_nan=True):
+            return "it is not deterministic: the same image gave two results"
+        if not np.abs(resized((one + other) / 2) - (resized(one) + resized(other)) / 2).max() <= _TOLERANCE * unit:
+            return "it is not linear: the mean of two images does not give the mean of their results"
+        product = resized(0.5 + noise[:, :1] * noise[:1]) - flat
+    except ValueError:
+        return None
+    left, strengths, right = np.linalg.svd(product[:, :, 0])
+    if np.abs(product[:, :, 0] - strengths[0] * np.outer(left[:, 0], right[0])).max() > _TOLERANCE * unit / 2:
+        return "it is not separable: it cannot be done as one pass for each axis"
+    return None

@@ -28,14 +28,13 @@ def list_libraries(names: str | Iterable[str] = (), *, python: PathName | None =
         found = survey(pool, resizers)
     broken = {} if given else broken_plugins()
     nothing: dict[str, Any] = {"modes": [], "usual": [], "options": {}, "dtypes": [], "unavailable": {}}
-    return [
-        *(_library(name, group, found) for name, group in members.items()),
-        *(Library(name, None, available=False, reason=reason, **nothing) for name, reason in broken.items()),
-    ]
+    libraries = [_library(name, group, found) for name, group in members.items()]
+    return libraries + [Library(name, None, available=False, reason=why, **nothing) for name, why in broken.items()]
 
 
 def _library(name: str, members: list[Resizer], found: Survey) -> Library:
     adapter, reasons = members[0].adapter, {missing.name: missing.reason for missing in found.unavailable}
+    titles = {each.name: f"{adapter.name},device=gpu" if each.given else each.name for each in members}
     return Library(
         name=name,
         version=found.libraries.get(name, {}).get("version"),
@@ -45,9 +44,5 @@ def _library(name: str, members: list[Resizer], found: Survey) -> Library:
         usual=[f"{adapter.name}:{usual}" for usual in adapter.usual],
         options={option: spell(declared.default) for option, declared in adapter.options.items()},
         dtypes=list(adapter.dtypes),
-        unavailable={
-            f"{adapter.name},device=gpu" if each.given else each.name: reasons[each.name]
-            for each in members
-            if each.name in reasons
-        },
+        unavailable={title: reasons[member] for member, title in titles.items() if member in reasons},
     )

@@ -41,9 +41,8 @@ def match(name: Name, library: str, *, out: PathName | None = None, **options: U
             return replace(session.with_subjects(()).results(Command.MATCH), settings=settings)
         subject, example = session.subjects
         session = session.with_subjects([subject]).with_conventions()
-        shortlist = Screen(session.subjects[0], selection, session.cases).same_or_closest(
-            target.adapter, example.version
-        )
+        screen = Screen(session.subjects[0], selection, session.cases)
+        shortlist = screen.same_or_closest(target.adapter, example.version)
         candidates = [replace(each, at=example.resizer.at, python=example.resizer.python) for each in shortlist]
         return deliver(replace(against_each(session, candidates, Command.MATCH), settings=settings))
 
@@ -56,17 +55,15 @@ def against_each(session: Session, resizers: Sequence[Resizer], command: Command
     taken = [dtype for dtype, row in own.items() if row.gave_an_image]
     if not taken:
         reason = f"it gave no image on any of these cases ({rows[0].findings[0].cause}). Choose others."
-        return session.with_unavailable(Unavailable(session.subjects[0].resizer.name, reason, asked=True)).results(
-            command
-        )
+        missing = Unavailable(session.subjects[0].resizer.name, reason, asked=True)
+        return session.with_unavailable(missing).results(command)
     rows = [row for row in rows if row.dtype in taken]
     found = [
         _equivalent(each, [row for row in rows if row.against == each.resizer.name], own, session)
         for each in session.subjects[1:]
     ]
-    return replace(
-        session.results(command, rows), matches=[each for _, each in sorted(found, key=lambda pair: pair[0])]
-    )
+    found.sort(key=lambda pair: pair[0])
+    return replace(session.results(command, rows), matches=[each for _, each in found])
 
 
 def _equivalent(
@@ -84,6 +81,7 @@ def _equivalent(
     # A cause that parts the two conventions says more than a failure on some dtype.
     causes = commonest((each, 1 if each.verdict in NO_IMAGE else each.cases) for each in findings)
     differing = sum(count for verdict, count in verdicts.items() if verdict not in _SAME)
+    supported = [row for row in rows if row.verdict != Verdict.UNSUPPORTED]
     found = Equivalent(
         name=candidate.resizer.name,
         equivalent=bool(verdicts) and not differing,
@@ -92,12 +90,10 @@ def _equivalent(
         differing={d: sum(n for v, n in (+counts).items() if v not in _SAME) for d, counts in by_dtype.items()},
         largest_error={row.dtype: row.largest_error for row in rows},
         causes=[finding.cause for finding, _ in causes],
-        code={
-            row.dtype: _pasteable(candidate, session, row.dtype) for row in rows if row.verdict != Verdict.UNSUPPORTED
-        },
+        code={row.dtype: _pasteable(candidate, session, row.dtype) for row in supported},
     )
     # Among those that differ, the closest is the one with the least error on the finest type that it takes.
-    errors = [(row.dtype != "float32", row.mean_error) for row in rows if row.verdict != Verdict.UNSUPPORTED]
+    errors = [(row.dtype != "float32", row.mean_error) for row in supported]
     rare = differing < verdicts.total() / 10
     closeness = (0, differing) if rare else (1, min(errors, default=(True, float("inf"))))
     return (closeness, set(verdicts) != {Verdict.EXACT}, verdicts[Verdict.TIE], len(candidate.resizer.given)), found

@@ -69,13 +69,8 @@ def measured(session: Session, subjects: Sequence[Subject]) -> list[Support]:
 def _measure(processes: Processes, subject: Subject) -> list[Support]:
     # A known bug that shows on plain input says nothing about any other.
     general = {key for _, known in _attempts(processes, subject, _Input("plain"), set()) for key in known}
-    return [
-        max((found for found, _ in _attempts(processes, subject, given, general)), key=_badness) for given in _inputs()
-    ]
-
-
-def _badness(found: Support) -> int:
-    return OUTCOMES.index(Outcome(found.outcome))
+    attempts = ([found for found, _ in _attempts(processes, subject, given, general)] for given in _inputs())
+    return [max(each, key=lambda found: OUTCOMES.index(Outcome(found.outcome))) for each in attempts]
 
 
 def _attempts(

@@ -66,15 +66,14 @@ def sweep(
         paired = [subject for subject in session.subjects if subject.resizer.identity in identities]
         forward = _like_modes(session, paired)
         # A resizer without a backward pass gets a row, of `unsupported`, only if the user named it.
-        backward = session.backward_passes() if given and not stages else _existing_backward_passes(session)
+        backward = session.backward_passes()
+        if stages or not given:
+            backward = tuple(c for c in backward if not session.subjects[c[0]].no_such_call(USUAL.for_gradient))
         job = replace(session.job(forward + (backward if gradients or stages else ())), ledger=ledger)
-        passes: list[Pass] = [
-            (
-                replace(job, comparisons=backward if is_gradient else forward, dtypes=of.dtypes, channels=of.channels),
-                cases,
-            )
-            for (of, is_gradient), cases in staged
-        ] or [(job, session.cases), rescale_pass(session, job)]
+        passes: list[Pass] = [] if stages else [(job, session.cases), rescale_pass(session, job)]
+        for (of, is_gradient), cases in staged:
+            comparisons = backward if is_gradient else forward
+            passes.append((replace(job, comparisons=comparisons, dtypes=of.dtypes, channels=of.channels), cases))
         fingerprint = _fingerprint(session, passes)
         checkpoint = Checkpoint(len(passes), None if out is None else Path(out), f"{part} {fingerprint}")
         if resume:
@@ -112,11 +111,6 @@ def _stages(profile: str, selection: Selection, options: Options) -> list[Stage]
         raise UsageError(f"a profile chooses its own cases, so {other[0]} cannot be given. Leave one of them out.")
     dtypes, channels = selection.dtypes, selection.channels
     return stages_of(profile, dtypes if options.get("dtypes") else None, channels if options.get("channels") else None)
-
-
-def _existing_backward_passes(session: Session) -> tuple[Comparison, ...]:
-    passes = session.backward_passes()
-    return tuple(each for each in passes if not session.subjects[each[0]].no_such_call(USUAL.for_gradient))
 
 
 def _like_modes(session: Session, paired: list[Subject]) -> tuple[Comparison, ...]:

@@ -16,8 +16,8 @@ from resizecheck.resizers.resizer import Resizer, at_suffix, is_version
 from resizecheck.results import Bisection, Command, Results, Unavailable
 from resizecheck.session.environments import NotInstallableError, releases_between
 from resizecheck.session.options import Options, split_options
-from resizecheck.session.provenance import differences
 from resizecheck.session.session import start
+from resizecheck.session.survey import differences
 
 log = logging.getLogger("resizecheck")
 
@@ -52,15 +52,14 @@ def upgrade(
         builds = [session.libraries.get(side[0].library_name) for side in sides]
         changes = differences(resizers[0].library, builds[0], builds[1]) if builds[0] and builds[1] else []
         gone = {b.name for a, b in zip(*sides, strict=True) if a.name in numbers and b.name not in numbers}
-        return deliver(
-            replace(
-                results,
-                settings=results.settings | {"library": library, "old": ends[0], "new": ends[1], "allow": allowed},
-                results=[replace(row, changed=row.cases - row.verdicts.get(Verdict.EXACT, 0)) for row in rows],
-                unavailable=[Unavailable(m.name, m.reason, m.asked or m.name in gone) for m in results.unavailable],
-                environment_changes={row.subject: changes for row in rows},
-            )
+        results = replace(
+            results,
+            settings=results.settings | {"library": library, "old": ends[0], "new": ends[1], "allow": allowed},
+            results=[replace(row, changed=row.cases - row.verdicts.get(Verdict.EXACT, 0)) for row in rows],
+            unavailable=[Unavailable(m.name, m.reason, m.asked or m.name in gone) for m in results.unavailable],
+            environment_changes={row.subject: changes for row in rows},
         )
+        return deliver(results)
 
 
 def bisect(

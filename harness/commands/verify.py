@@ -1,28 +1,45 @@
-"""`verify`."""
+"""`verify`. Digests come first; only what they cannot clear is judged."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from typing_extensions import Unpack
 
+from resizecheck.base.arrays import Indices
+from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
-from resizecheck.base.verdicts import allowed_verdicts
+from resizecheck.base.verdicts import Verdict, allowed_verdicts, counts_in_order
+from resizecheck.base.wording import sentence
+from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
-from resizecheck.commands.verify_tasks import verify_pins
+from resizecheck.pins.digests import Changes, digest_of
+from resizecheck.pins.examining import LOW_BITS, Pinned, explain_change
 from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, predates
-from resizecheck.pins.pin import Pin
+from resizecheck.pins.packing import Unit
+from resizecheck.pins.pin import Pin, label, units_of
 from resizecheck.pins.store import existing_pins
 from resizecheck.reports.folder import delivery
 from resizecheck.resizers.names import Names, expand, listed
 from resizecheck.resizers.resizer import Requested, Resizer
-from resizecheck.results import Command, Results, Unavailable
+from resizecheck.resizers.subject import Subject
+from resizecheck.results import PIN, CausePart, Command, Finding, Results, Row, Unavailable
+from resizecheck.runner.calling import Calls
+from resizecheck.runner.job import Job
+from resizecheck.runner.processes import Processes
+from resizecheck.runner.rows import build_rows
+from resizecheck.runner.tally import ChunkTally, Tally
+from resizecheck.runner.tasks import Task, task
 from resizecheck.session.options import Options, RunOptions, RunSettings, chooses_cases, split_options
-from resizecheck.session.provenance import differences
-from resizecheck.session.session import joined_results, start
+from resizecheck.session.session import Session, joined_results, start
 from resizecheck.session.settings import DEFAULT_PINS
+from resizecheck.session.survey import differences
+
+_Suspects = dict[Case, dict[tuple[str, int], Pinned]]
+"""What the pin holds of each output that may have changed, by case, then dtype and channel count."""
 
 
 def verify(
@@ -47,27 +64,23 @@ def verify(
     for name, each in present.items() if not wanted else ():
         try:
             if each.is_object:
-                missing.append(
-                    Unavailable(name, "it pins a function object; the test that has it checks it.", asked=False)
-                )
+                reason = "it pins a function object; the test that has it checks it."
+                missing.append(Unavailable(name, reason, asked=False))
             else:
                 wanted[name] = pinned_resizer(each, path)
         except UsageError as error:
-            missing.append(
-                Unavailable(name, f"{error} If it is gone for good: resizecheck pin --remove NAME", asked=True)
-            )
+            reason = f"{error} If it is gone for good: resizecheck pin --remove NAME"
+            missing.append(Unavailable(name, reason, asked=True))
     expected = {pin_name(resizer, path, present): resizer for resizer in expand(listed(expect))}
     wanted |= {name: each for name, each in expected.items() if name not in present and not predates(each, present)}
     groups: dict[Selection, list[Resizer]] = defaultdict(list)
     for name, resizer in wanted.items():
         if name not in present:
-            missing.append(
-                Unavailable(name, f"{path.name} has no pin of it. Record one with: resizecheck pin NAME", asked=True)
-            )
+            reason = f"{path.name} has no pin of it. Record one with: resizecheck pin NAME"
+            missing.append(Unavailable(name, reason, asked=True))
         elif chooses_cases(options) and name in (expected or wanted) and not _covers(present[name].selection, options):
-            missing.append(
-                Unavailable(name, "it is pinned on other cases than those now asked for. Pin it again.", asked=True)
-            )
+            reason = "it is pinned on other cases than those now asked for. Pin it again."
+            missing.append(Unavailable(name, reason, asked=True))
         else:
             groups[present[name].selection].append(replace(resizer, requested=Requested.MODE))
     deliver = delivery(out)
@@ -92,7 +105,7 @@ def _verify_group(
 ) -> Results:
     with start(resizers, selection, running) as session:
         pins = [present[pin_name(subject.resizer, path, present)] for subject in session.subjects]
-        session, rows = verify_pins(session, pins)
+        session, rows = _verify_pins(session, pins)
         results = session.results(Command.VERIFY, rows)
     builds, resizers = results.environment["libraries"], [subject.resizer for subject in session.subjects]
     changes = {
@@ -106,3 +119,112 @@ def _verify_group(
         for key in pin.unknown_keys()
     ]
     return replace(results, environment_changes=changes, warnings=results.warnings + warnings)
+
+
+def _verify_pins(session: Session, pins: Sequence[Pin]) -> tuple[Session, list[Row]]:
+    """The rows of the session's subjects, each against the pin at its place, and the session as they were judged."""
+    units = units_of(session.selection)
+    for pin in pins:
+        if not all(pinned.digests.fits(len(units)) for pinned in pin.dtypes.values()):
+            raise UsageError(f"the pin of {pin.name} does not hold the cases that it names. Pin it again.")
+    job = session.job()
+    digests: dict[tuple[int, str], list[Indices]] = defaultdict(list)
+    for answer in session.over_cases(job, session.cases, lambda chunk: task(_digests, job, chunk)):
+        for key, values in answer.items():
+            digests[key].append(np.array(values, np.int64))
+
+    rows, subjects = [], []
+    for number, (subject, pin) in enumerate(zip(session.subjects, pins, strict=True)):
+        conventions, promises = {d: each.convention for d, each in pin.dtypes.items()}, subject.resizer.promises
+        subject = subject if promises else replace(subject, fitted=conventions)
+        changes = {d: each.digests.changes(np.concatenate(digests[number, d])) for d, each in pin.dtypes.items()}
+        explained = _explain(session, subject, pin, units, changes)
+        if _unexplained(explained):
+            # It has left the convention that it had. If it now follows another, that names the cause.
+            refitted = session.fitted(subject, conventions)
+            again = _explain(session, refitted, pin, units, changes)
+            if _unexplained(again) < (1 if promises else _unexplained(explained)):
+                explained, subject = again, refitted
+        subjects.append(subject)
+        rows += [_whole_row(subject.resizer.name, d, explained.get(d), pin, units, changes[d]) for d in pin.dtypes]
+    return session.with_subjects(subjects), rows
+
+
+def _digests(processes: Processes, job: Job, cases: Sequence[Case]) -> dict[tuple[int, str], list[int]]:
+    """By subject and dtype."""
+    digests = defaultdict(list)
+    for image, outputs in Calls(processes, job).outputs(cases):
+        for number, (_, outcome) in enumerate(outputs):
+            digests[number, image.dtype].append(digest_of(outcome))
+    return digests
+
+
+def _judge_suspects(processes: Processes, job: Job, suspects: _Suspects) -> Tally:
+    """The job's one subject against its pin."""
+    tally = ChunkTally([(0, None)])
+    for image, (output,) in Calls(processes, job).outputs(list(suspects)):
+        if pinned := suspects[image.case].get((image.dtype, image.channels)):
+            tally.add(image, [explain_change(image, *output, pinned)])
+    return tally.finish()
+
+
+def _unexplained(rows: dict[str, Row]) -> int:
+    return sum(finding.cases for row in rows.values() for finding in row.findings if finding.is_new)
+
+
+def _explain(
+    session: Session, subject: Subject, pin: Pin, units: Sequence[Unit], changes: dict[str, Changes]
+) -> dict[str, Row]:
+    """A row for each dtype that has suspect cases, over just those."""
+    suspects: _Suspects = defaultdict(dict)
+    for dtype, (suspect, certain) in changes.items():
+        pinned = pin.dtypes[dtype]
+        for number in np.flatnonzero(suspect).tolist():
+            case, channels = unit = units[number]
+            behaviour, sample = pin.behaviours[dtype][number], pinned.samples.get(label(unit))
+            held = Pinned(pinned.convention_for(case), behaviour, sample, bool(certain[number]))
+            suspects[case][dtype, channels] = held
+
+    def task_for(chunk: Sequence[Case]) -> Task[Tally]:
+        return task(_judge_suspects, job, {case: suspects[case] for case in chunk})
+
+    job = Job((subject,), ((0, None),), tuple(changes), session.selection.channels)
+    cases = [case for case in session.cases if case in suspects]
+    total = Tally.of(session.over_cases(job, cases, task_for))
+    return {row.dtype: row for row in build_rows(job, total)}
+
+
+def _whole_row(name: str, dtype: str, part: Row | None, pin: Pin, units: Sequence[Unit], changes: Changes) -> Row:
+    """The row over all cases, with the rounding changes that the digests are too short to show."""
+    if part is None:
+        return Row(name, PIN, dtype, len(units), {Verdict.EXACT.value: len(units)}, [], changed=0)
+    verdicts, findings = dict(part.verdicts), list(part.findings)
+    unseen, width = verdicts.pop(Verdict.EXACT, 0), pin.dtypes[dtype].digests.width
+    hidden = min(round(verdicts.get(Verdict.ROUNDING, 0) / (2**width - 1)), unseen) if width else 0
+    if not verdicts:
+        # Whatever goes beyond rounding shows without digests, so this is rounding unless there can be none.
+        is_rounding = width and not changes.certain.any()
+        verdict = Verdict.ROUNDING if is_rounding else Verdict.BUG
+        cause = LOW_BITS if is_rounding else Cause(CauseCode.NOT_DETERMINISTIC)
+        case, channels = units[int(changes.suspect.argmax())]
+        finding = Finding(verdict.value, sentence(cause), known=False, case=str(case), channels=channels)
+        finding = replace(finding, cause_code=cause.first_named.value, cause_parts=CausePart.all_of(cause))
+        verdicts[verdict], findings = 1, [finding]
+    elif hidden:
+        verdicts[Verdict.ROUNDING] += hidden
+        findings = [
+            replace(each, cases=each.cases + hidden) if each.verdict == Verdict.ROUNDING else each for each in findings
+        ]
+    changed = sum(verdicts.values())
+    verdicts[Verdict.EXACT] = len(units) - changed
+    return replace(
+        part,
+        against=PIN,
+        cases=len(units),
+        verdicts=counts_in_order(verdicts),
+        findings=findings,
+        mean_error=part.mean_error * part.cases / len(units),
+        mean_signed_error=part.mean_signed_error * part.cases / len(units),
+        changed=changed,
+        changed_is_estimate=bool(width and unseen and verdicts.get(Verdict.ROUNDING, 0) * 100 > 2**width),
+    )

@@ -100,9 +100,8 @@ def rebuild(image: InputImage, convention: Convention, behaviour: Behaviour) -> 
     else:
         values = reference.astype(numpy_dtype(stored_as)).astype(np.float64)
     verdict = Verdict.TIE if behaviour.row_ties or behaviour.column_ties else Verdict.ROUNDING
-    found = Match(
-        verdict, NO_CAUSE, prediction, clipping, prediction.bound(image), values, reference, Difference(np.inf)
-    )
+    bound = prediction.bound(image)
+    found = Match(verdict, NO_CAUSE, prediction, clipping, bound, values, reference, Difference(np.inf))
     judgement = known_judgement(Verdict.BUG, oracle, keys) if oracle.faults else Judgement(verdict)
     return JudgedOutput(oracle, judgement, values, found, dtype)
 

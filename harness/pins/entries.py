@@ -35,12 +35,11 @@ def entry_of(pin: Pin) -> dict[str, Any]:
             "verdicts": _pairs(pinned.verdicts),
             "convention": _convention_text(pinned.convention),
             **({"scale_convention": _convention_text(pinned.scale_convention)} if pinned.scale_convention else {}),
-            "samples": {name: " ".join(map(_number, values)) for name, values in pinned.samples.items()},
+            "samples": {name: _numbers(values) for name, values in pinned.samples.items()},
             "digest_bits": pinned.digests.width,
         }
-    cases = {
-        name: ",".join(map(str, v)) if isinstance(v, list) else v for name, v in pin.selection.to_dict().items() if v
-    }
+    given = {name: value for name, value in pin.selection.to_dict().items() if value}
+    cases = {name: ",".join(map(str, value)) if isinstance(value, list) else value for name, value in given.items()}
     entry = {"build": pin.build, "cases": cases, **({"object": True} if pin.is_object else {}), "dtypes": readable}
     return {**entry, "packed": packed, "check": _check(cases, readable, packed)}
 
@@ -78,21 +77,18 @@ def _bytes(lines: list[str]) -> bytes:
     return b64decode("".join(lines), validate=True)
 
 
-def _number(value: float) -> str:
-    return repr(value).removesuffix(".0")
+def _numbers(values: list[float]) -> str:
+    return " ".join(repr(value).removesuffix(".0") for value in values)
 
 
 def _pairs(values: Mapping[str, object]) -> str:
-    return " ".join(
-        f"{name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in values.items()
-    )
+    words = {name: value if isinstance(value, str) else json.dumps(value) for name, value in values.items()}
+    return " ".join(f"{name}={word}" for name, word in words.items())
 
 
 def _from_pairs(text: str) -> dict[str, Any]:
-    pairs = (word.split("=") for word in text.split())
-    return {
-        name: json.loads(value) if re.fullmatch(r"true|false|null|-?\d.*", value) else value for name, value in pairs
-    }
+    pairs = (pair.split("=") for pair in text.split())
+    return {name: json.loads(word) if re.fullmatch(r"true|false|null|-?\d.*", word) else word for name, word in pairs}
 
 
 def _convention_text(convention: Convention) -> str:

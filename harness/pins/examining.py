@@ -9,7 +9,6 @@ import numpy as np
 from resizecheck.base.arrays import Image, Indices, Mask
 from resizecheck.base.causes import SIZE_TIE, Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
-from resizecheck.cases import Case
 from resizecheck.cases.dtypes import numpy_dtype
 from resizecheck.convention import Convention
 from resizecheck.judge.drift import judge_drift
@@ -21,6 +20,7 @@ from resizecheck.oracles.matching import fits_with
 from resizecheck.oracles.oracle import Oracle
 from resizecheck.pins.behaviour import Behaviour, rebuild, record
 from resizecheck.pins.digests import digest_of
+from resizecheck.pins.packing import Unit
 
 _SAMPLE_VALUES = 12
 LOW_BITS = Cause(CauseCode.LOW_BITS)
@@ -47,31 +47,21 @@ class Pinned(NamedTuple):
 
 def sample_places(values: int) -> Indices:
     """All of a small output in row order, or places spread over a larger one."""
-    return (
-        np.arange(values)
-        if values <= _SAMPLE_VALUES
-        else np.arange(_SAMPLE_VALUES) * (values - 1) // (_SAMPLE_VALUES - 1)
-    )
+    if values <= _SAMPLE_VALUES:
+        return np.arange(values)
+    return np.arange(_SAMPLE_VALUES) * (values - 1) // (_SAMPLE_VALUES - 1)
 
 
-def examine(
-    image: InputImage, oracle: Oracle, outcome: Image | Failure, sampled: Container[tuple[Case, int]]
-) -> Recorded:
+def examine(image: InputImage, oracle: Oracle, outcome: Image | Failure, sampled: Container[Unit]) -> Recorded:
     """`sampled` has the cases and channel counts of which a pin keeps some values."""
     side, digest = judge_output(image, oracle, outcome), digest_of(outcome)
     behaviour, sample = record(image, side, digest), None
     as_stored = image.dtype != "int64" and not image.case.values and not image.premultiplies(oracle.convention)
-    if (
-        (image.case, image.channels) in sampled
-        and as_stored
-        and side.values is not None
-        and not isinstance(outcome, Failure)
-    ):
+    is_sampled = as_stored and (image.case, image.channels) in sampled
+    if is_sampled and side.values is not None and not isinstance(outcome, Failure):
         # Through text, for the shortest decimal that reads back as the same value of the output's dtype.
-        sample = [
-            float(str(value + 0)) if value.dtype.kind != "V" else float(value)
-            for value in outcome.ravel()[sample_places(outcome.size)]
-        ]
+        values = outcome.ravel()[sample_places(outcome.size)]
+        sample = [float(str(value + 0)) if value.dtype.kind != "V" else float(value) for value in values]
     only_picks = side.match is None or bool(behaviour.digest) or (side.match.bound.widest == 0 and as_stored)
     return Recorded(digest, behaviour, side.judgement.verdict, sample, only_picks)
 
@@ -127,14 +117,10 @@ def _still_fits(image: InputImage, now: JudgedOutput, before: JudgedOutput) -> b
 def _beyond_rounding(image: InputImage, now: JudgedOutput, before: JudgedOutput) -> Judgement:
     """Beyond the pinned output's own bound, that is. Other honest arithmetic is still `rounding`."""
     judgement = judge_drift(image, now, before)
-    if judgement.verdict == Verdict.TIE or (
-        judgement.verdict == Verdict.ROUNDING and before.match and not before.match.bound.widest
-    ):
-        return replace(
-            judgement,
-            verdict=Verdict.TIE,
-            cause=SIZE_TIE if judgement.cause == SIZE_TIE else Cause(CauseCode.MOVED_TIE),
-        )
+    only_picked = before.match and not before.match.bound.widest
+    if judgement.verdict == Verdict.TIE or (judgement.verdict == Verdict.ROUNDING and only_picked):
+        cause = SIZE_TIE if judgement.cause == SIZE_TIE else Cause(CauseCode.MOVED_TIE)
+        return replace(judgement, verdict=Verdict.TIE, cause=cause)
     if judgement.verdict in (Verdict.EXACT, Verdict.ROUNDING):
         return Judgement(Verdict.ROUNDING, LOW_BITS, actual=now.values, expected=before.values)
     return judgement

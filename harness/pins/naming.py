@@ -15,9 +15,8 @@ def pin_name(resizer: Resizer, path: Path, pins: Mapping[str, Pin]) -> str:
     """A file is named from the folder of the pins, and a call that is pinned already keeps its spelling."""
     identity, start = replace(resizer, at=None).identity, f"{resizer.library}:{resizer.mode}"
     spellings = (name for name in pins if resizer.options and name.startswith(start))
-    return next(
-        (name for name in spellings if parse(name).identity == identity), resizer.name_in(path.absolute().parent)
-    )
+    same = (name for name in spellings if parse(name).identity == identity)
+    return next(same, resizer.name_in(path.absolute().parent))
 
 
 def pinned_resizer(pin: Pin, path: Path) -> Resizer:
@@ -38,10 +37,8 @@ def by_pin_name(names: Sequence[Name], path: Path, present: Mapping[str, Pin]) -
         resizers = expand([name])
         first = resizers[0]
         if isinstance(name, str) and first.requested is not Requested.MODE and "," not in name:
-            pinned = [
-                pinned_resizer(each, path) for key, each in present.items() if key.startswith(f"{first.library}:")
-            ]
-            resizers = [replace(each, at=first.at) for each in pinned] or resizers
+            pins = [each for key, each in present.items() if key.startswith(f"{first.library}:")]
+            resizers = [replace(pinned_resizer(each, path), at=first.at) for each in pins] or resizers
         for resizer in resizers:
             if wanted.setdefault(pin_name(resizer, path, present), resizer).at != resizer.at:
                 raise UsageError(f"{resizer.name} is named in two environments. Verify them one at a time.")

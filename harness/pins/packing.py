@@ -11,11 +11,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from resizecheck.cases import Case
 from resizecheck.pins.behaviour import Behaviour
 
+Unit = tuple[Case, int]
+"""A case with its channel count."""
+
 _LETTERS = "fktsdprc"  # one for each field of Behaviour, in order
 _MOST_BYTES = 1 << 29
 
 
-def _slots(units: Sequence[tuple[Case, int]], dtypes: Sequence[str]) -> Iterator[tuple[str, int, list[object]]]:
+def _slots(units: Sequence[Unit], dtypes: Sequence[str]) -> Iterator[tuple[str, int, list[object]]]:
     """For each line: its dtype, its unit's number, and for each field the key of its prediction."""
     for number, (case, _) in enumerate(units):
         target = case.size or case.scale
@@ -27,7 +30,7 @@ def _slots(units: Sequence[tuple[Case, int]], dtypes: Sequence[str]) -> Iterator
             yield dtype, number, [*general, ("s", case), ("d", dtype), ("p", dtype), rows, columns]
 
 
-def pack_behaviours(behaviours: Mapping[str, Sequence[Behaviour]], units: Sequence[tuple[Case, int]]) -> bytes:
+def pack_behaviours(behaviours: Mapping[str, Sequence[Behaviour]], units: Sequence[Unit]) -> bytes:
     last: dict[object, str] = {}
     lines = []
     for dtype, number, keys in _slots(units, tuple(behaviours)):
@@ -40,9 +43,7 @@ def pack_behaviours(behaviours: Mapping[str, Sequence[Behaviour]], units: Sequen
     return zlib.compress("\n".join(lines).encode(), 9)
 
 
-def unpack_behaviours(
-    packed: bytes, units: Sequence[tuple[Case, int]], dtypes: Sequence[str]
-) -> dict[str, list[Behaviour]]:
+def unpack_behaviours(packed: bytes, units: Sequence[Unit], dtypes: Sequence[str]) -> dict[str, list[Behaviour]]:
     last: dict[object, str] = {}
     behaviours: dict[str, list[Behaviour]] = {dtype: [] for dtype in dtypes}
     for line, (dtype, _, keys) in zip(unpacked_lines(packed), _slots(units, dtypes), strict=True):

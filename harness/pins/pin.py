@@ -10,10 +10,7 @@ from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
 from resizecheck.pins.behaviour import Behaviour, unknown_keys
 from resizecheck.pins.digests import Digests
-from resizecheck.pins.packing import known_fields, unpack_behaviours
-
-Unit = tuple[Case, int]
-"""A case with its channel count."""
+from resizecheck.pins.packing import Unit, known_fields, unpack_behaviours
 
 
 def units_of(selection: Selection) -> list[Unit]:

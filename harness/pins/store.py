@@ -46,9 +46,8 @@ def read_pins(path: Path) -> dict[str, Pin]:
             )
         data = json.loads(text)
         if data["format"] > FORMAT:
-            raise DamagedPinsError(
-                f"{path} has format {data['format']}, and this release reads up to {FORMAT}. Upgrade resizecheck."
-            )
+            problem = f"{path} has format {data['format']}, and this release reads up to {FORMAT}."
+            raise DamagedPinsError(f"{problem} Upgrade resizecheck.")
         return {name: pin_from(name, entry) for name, entry in data["pins"].items()}
     except DamagedPinsError:
         raise
@@ -75,9 +74,8 @@ def _locked(path: Path) -> Iterator[None]:
 
 def existing_pins(path: Path) -> dict[str, Pin]:
     if not (pins := read_pins(path)):
-        raise UsageError(
-            f"there are no pins in {path}. Record some with resizecheck pin, or give --pins the right file."
-        )
+        advice = "Record some with resizecheck pin, or give --pins the right file."
+        raise UsageError(f"there are no pins in {path}. {advice}")
     return pins
 
 

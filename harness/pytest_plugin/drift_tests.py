@@ -72,11 +72,8 @@ class DriftItem(pytest.Item):
         outcomes = self.config.stash.setdefault(_OUTCOMES, {})
         if self.name not in outcomes:
             # A library's selected tests run as one, because importing it takes longer than checking it.
-            together = [
-                item.resizer
-                for item in self.session.items
-                if isinstance(item, DriftItem) and item.resizer and item.resizer.library == self.resizer.library
-            ]
+            selected = [item.resizer for item in self.session.items if isinstance(item, DriftItem)]
+            together = [each for each in selected if each and each.library == self.resizer.library]
             options = settings.case_options if settings.resizers else {}
             outcomes |= _check(together, settings, options, self.config)
         if message := outcomes[self.name]:
@@ -158,9 +155,8 @@ def _check(
             warnings.warn(f"resizecheck: {warning}", stacklevel=1)
         for name, resizer in ready.items():
             drift = drift_message(results, resizer.name)
-            outcomes[name] = _not_run(results, name, resizer) or (
-                drift and f"{drift}\n\nIf that is intended: {_UPDATE}"
-            )
+            message = drift and f"{drift}\n\nIf that is intended: {_UPDATE}"
+            outcomes[name] = _not_run(results, name, resizer) or message
     return outcomes
 
 

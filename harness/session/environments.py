@@ -25,15 +25,8 @@ from resizecheck.resizers.subject import Subject
 from resizecheck.runner.callers import Unusable
 from resizecheck.runner.isolation import IsolatedCaller
 from resizecheck.runner.limits import IMPORT_SECONDS
-from resizecheck.session.interpreters import (
-    OLDEST_MINOR,
-    by_preference,
-    cache_folder,
-    checked_python,
-    installed_pythons,
-    python_in,
-    uv,
-)
+from resizecheck.session import interpreters
+from resizecheck.session.interpreters import OLDEST_MINOR, checked_python, installed_pythons, python_in, uv
 
 log = logging.getLogger("resizecheck")
 
@@ -61,7 +54,7 @@ def with_interpreters(resizers: Iterable[Resizer], python: str | PathLike[str] |
 def side_environment(adapter: Adapter, version: str) -> str:
     """The interpreter of an environment that has this release, built now if it is not in the cache."""
     requirement = f"{adapter.distributions[0]}=={version}"
-    folder = cache_folder() / "environments" / requirement.replace("==", "-")
+    folder = interpreters.cache_folder() / "environments" / requirement.replace("==", "-")
     if not _is_ready(folder):
         installed_pythons()  # refuses a cache folder that cannot be written
         with FileLock(f"{folder}.lock"):
@@ -79,11 +72,8 @@ def releases_between(adapter: Adapter, old: Version, new: Version) -> list[Versi
 
     def for_python(minor: int) -> Iterator[Version]:
         below = new
-        while True:
-            resolved = _resolve(f"{adapter.distributions[0]}>{old},<{below}", minor)
-            if (found := re.search(r"==(\S+)", resolved[0])) is None:
-                return
-            below = Version(found[1])
+        while found := _resolve(f"{adapter.distributions[0]}>{old},<{below}", minor):
+            below = Version(found)
             yield below
 
     with ThreadPoolExecutor() as threads:
@@ -95,27 +85,25 @@ def _is_ready(folder: Path) -> bool:
     return (folder / _READY).exists() and python_in(folder).exists()
 
 
-def _resolve(requirement: str, minor: int) -> tuple[str, str]:
-    """The pinned line, or else uv's complaint."""
+def _resolve(requirement: str, minor: int) -> str | None:
+    """The newest release that meets the requirement and has a wheel for this Python."""
     options = ("--no-deps", "--no-header", "--no-annotate", "--only-binary=:all:", f"--python-version=3.{minor}")
     ran = uv("pip", "compile", "-", "--quiet", f"--python={sys.executable}", *options, stdin=requirement)
     if ran.returncode and "No solution found" not in ran.stderr:
-        raise UsageError(
-            f"cannot look up {requirement}: {_gist(ran.stderr)} Check the network and uv's index settings."
-        )
-    return ("", ran.stderr) if ran.returncode else (ran.stdout, "")
+        advice = "Check the network and uv's index settings."
+        raise UsageError(f"cannot look up {requirement}: {_gist(ran.stderr)} {advice}")
+    found = re.search(r"==(\S+)", ran.stdout)
+    return found[1] if found and not ran.returncode else None
 
 
 def _build(adapter: Adapter, requirement: str, folder: Path) -> None:
     installed = installed_pythons()
-    others = by_preference(
-        [minor for minor in range(OLDEST_MINOR, sys.version_info.minor + 4) if minor not in installed]
-    )
+    others = interpreters.by_preference(set(range(OLDEST_MINOR, sys.version_info.minor + 4)) - set(installed))
     problem = f"the package index has no wheel of it for this platform and Python 3.{OLDEST_MINOR} or later"
     fix = "Check the version number."
     tried = False
     for minor in (*installed, *others):
-        if not _resolve(requirement, minor)[0]:
+        if not _resolve(requirement, minor):
             continue
         shutil.rmtree(folder, ignore_errors=True)
         # For a version that is not installed, uv downloads one if it can.
@@ -129,17 +117,12 @@ def _build(adapter: Adapter, requirement: str, folder: Path) -> None:
                 (folder / _READY).touch()
                 return
             if not tried:
-                problem, fix = (
-                    f"on Python 3.{minor}, {failure}",
-                    "Build an environment for it and name that with @PATH.",
-                )
+                problem = f"on Python 3.{minor}, {failure}"
+                fix = "Build an environment for it and name that with @PATH."
             tried = True
-    if (
-        not tried
-        and re.search(r"==[0-9.]+$", requirement)
-        and (longer := re.search(r"==(\S+)", _resolve(f"{requirement}.*", sys.version_info.minor)[0]))
-    ):
-        fix = f"Did you mean {longer[1]}?"
+    may_be_cut_short = not tried and re.search(r"==[0-9.]+$", requirement)
+    if may_be_cut_short and (longer := _resolve(f"{requirement}.*", sys.version_info.minor)):
+        fix = f"Did you mean {longer}?"
     raise NotInstallableError(f"cannot install {requirement}: {problem.rstrip('.')}. {fix}")
 
 

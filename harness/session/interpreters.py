@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -34,9 +35,8 @@ def uv(*arguments: object, stdin: str = "") -> subprocess.CompletedProcess[str]:
         cache_folder().mkdir(parents=True, exist_ok=True)
         return subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=cache_folder(), check=False)
     except OSError as error:
-        raise UsageError(
-            f"cannot work in {cache_folder()}: {error.strerror}. Set RESIZECHECK_CACHE to a folder that can be written."
-        ) from error
+        advice = "Set RESIZECHECK_CACHE to a folder that can be written."
+        raise UsageError(f"cannot work in {cache_folder()}: {error.strerror}. {advice}") from error
 
 
 def python_in(environment: Path) -> Path:
@@ -56,9 +56,8 @@ def checked_python(given: str) -> str:
         said = subprocess.run([found, "-c", _PROBE], input=b"", capture_output=True, timeout=120, check=False).stdout
     except (OSError, subprocess.TimeoutExpired):
         said = b""
-    versions = {
-        name: (int(a), int(b)) for name, a, b in re.findall(rb"^(python|numpy) (\d+) (\d+)", said, re.MULTILINE)
-    }
+    lines = re.findall(rb"^(python|numpy) (\d+) (\d+)", said, re.MULTILINE)
+    versions = {name: (int(major), int(minor)) for name, major, minor in lines}
     if versions.get(b"python", (0, 0)) < (3, OLDEST_MINOR):
         raise UsageError(f"{given} does not run as Python 3.{OLDEST_MINOR} or later. Give an interpreter that does.")
     if versions.get(b"numpy", (0, 0)) < (1, 17):
@@ -80,11 +79,10 @@ def installed_pythons() -> dict[int, str]:
         if (name := re.fullmatch(r"3\.(\d+)\.\d+", folder.name)) and python_in(folder).exists():
             found[int(name[1])] = str(python_in(folder))
     found[sys.version_info.minor] = sys.executable
-    return {minor: found[minor] for minor in by_preference(list(found))}
+    return {minor: found[minor] for minor in by_preference(found)}
 
 
-def by_preference(minors: list[int]) -> list[int]:
+def by_preference(minors: Iterable[int]) -> list[int]:
     own = sys.version_info.minor
-    return sorted(
-        (minor for minor in minors if minor >= OLDEST_MINOR), key=lambda minor: (minor > own, abs(minor - own))
-    )
+    usable = [minor for minor in minors if minor >= OLDEST_MINOR]
+    return sorted(usable, key=lambda minor: (minor > own, abs(minor - own)))

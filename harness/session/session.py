@@ -28,7 +28,7 @@ from resizecheck.runner.processes import Isolation
 from resizecheck.runner.rows import build_rows
 from resizecheck.runner.size_map import lengths_of
 from resizecheck.runner.tally import Tally
-from resizecheck.runner.tasks import task
+from resizecheck.runner.tasks import Answer, Task, task
 from resizecheck.session.fitting import fit_convention
 from resizecheck.session.ledger_records import bug_records, find_stale
 from resizecheck.session.options import Progress, RunSettings
@@ -103,6 +103,12 @@ class Session:
         advance(0)
         return advance
 
+    def over_cases(
+        self, job: Job, cases: Sequence[Case], task_for: Callable[[Sequence[Case]], Task[Answer]]
+    ) -> Iterator[Answer]:
+        """The answer to a task for each chunk of the cases, with the progress shown."""
+        return over_chunks(self.pool, job, chunks(cases), self.counter(len(cases)), task_for)
+
     def rows(self, job: Job) -> list[Row]:
         return build_rows(job, *self.tallies([(job, self.cases)], Checkpoint(1)))
 
@@ -156,11 +162,8 @@ class Session:
         return replace(results, settings=results.settings | {"ledger": job.ledger}, known_bugs=bugs)
 
     def _record(self, subject: Subject) -> ResizerRecord:
-        resizer, oracle, family = (
-            subject.resizer,
-            subject.oracle(self.typical_format),
-            subject.family(self.typical_format),
-        )
+        resizer, format = subject.resizer, self.typical_format
+        oracle, family = subject.oracle(format), subject.family(format)
         curves = kernel_curves(oracle.convention) if self.map_lengths else {}
         return ResizerRecord(resizer.name, resizer.library, family, oracle.describe(), curves, not resizer.promises)
 

@@ -1,8 +1,8 @@
-"""Finds out, in the workers, which resizers can run and on which builds."""
+"""Finds out, in the workers, which resizers can run and on which builds; and says how two builds differ."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from resizecheck.adapters import registry
 from resizecheck.adapters.plugins import AdapterError
@@ -15,6 +15,8 @@ from resizecheck.runner.limits import FOR_IMPORTS
 from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tasks import task
+
+_TITLES = {"python": "Python", "numpy": "NumPy", "cpu_features": "CPU features", "distribution": "package"}
 
 
 class Survey(NamedTuple):
@@ -83,8 +85,22 @@ def _not_importable(resizer: Resizer, why: Unusable) -> Unavailable:
     adapter, pip = resizer.adapter, "pip" if resizer.python is None else "that interpreter's pip"
     reason = f"{adapter.title} is not installed. Install it with: {pip} install {adapter.packages}"
     if not why.is_missing:
-        reason = (
-            f"{adapter.title} fails to import ({sentence(why.cause)}). "
-            f"Repair it with: {pip} install --force-reinstall {adapter.packages}"
-        )
+        advice = f"Repair it with: {pip} install --force-reinstall {adapter.packages}"
+        reason = f"{adapter.title} fails to import ({sentence(why.cause)}). {advice}"
     return Unavailable(resizer.library_name, reason, resizer.requested is not Requested.NOTHING)
+
+
+def differences(library: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """Lines such as `pillow 12.3.0 -> 13.0.0`, from two of the records under `libraries`."""
+    before, now = _flat(library, old), _flat(library, new)
+    return [
+        f"{title} {before.get(title, 'none')} -> {now.get(title, 'none')}"
+        for title in {**before, **now}
+        if before.get(title) != now.get(title)
+    ]
+
+
+def _flat(library: str, record: Mapping[str, Any]) -> dict[str, Any]:
+    entries = {library: record.get("version"), **record.get("build", {})}
+    entries |= {_TITLES.get(key, key): value for key, value in record.items() if key not in ("version", "build")}
+    return {title: value for title, value in entries.items() if value not in (None, "")}
