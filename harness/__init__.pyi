@@ -19,8 +19,7 @@ from .commands.sweep import sweep as sweep
 from .commands.upgrade import bisect as bisect, upgrade as upgrade
 from .commands.verify import verify as verify
 from .reference.onnx_operator import onnx_resize as onnx_resize
-from .reports.folder import report as report
-from .reports.results_file import load_results as load_results
+from .reports.folder import load_results as load_results, report as report
 from .results import (
     Equivalent as Equivalent,
     Explanation as Explanation,

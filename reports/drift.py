@@ -19,9 +19,9 @@ def headline(results: Results) -> str:
             f"{found.first_different} is the first release in which {settings['library']} differs from "
             f"{settings['old']}; {found.last_same} is the last in which it does not.{doubt}"
         )
-    subjects = list(dict.fromkeys(row.subject for row in results.results))
+    subjects = {row.subject for row in results.results}
     drifted = {row.subject for row in results.results if results.drifted(row)}
-    changed = {row.subject for row in results.results if row.changed}
+    changed, _ = _split(results)
     since = "since pinning" if results.kind is Command.VERIFY else f"from {settings['old']} to {settings['new']}"
     failed = " Something that was asked for could not run." if results.exit_status == 2 else ""
     if not subjects:
@@ -96,21 +96,20 @@ def _example(finding: Finding) -> str:
 def _subject_lines(results: Results, subject: str) -> list[str]:
     changes = results.environment_changes.get(subject) or ["nothing that is recorded"]
     lines = [f"{subject} changed. What differs in the environment: {'; '.join(changes)}."]
-    for row in results.results:
-        if row.subject == subject and row.changed:
-            about = "about " if row.changed_is_estimate else ""
-            allowed = "" if results.drifted(row) else ", as allowed"
-            lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
-            for finding in row.findings[:_MOST_CAUSES]:
-                is_two_sided = any(part.code in TWO_SIDED for part in finding.cause_parts)
-                cause = f"{finding.cause} (new against old)" if is_two_sided else finding.cause
-                lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
-                # For rounding, a case whose old values the pin has comes before a smaller one.
-                title = "example" if finding.verdict == Verdict.ROUNDING and row.against == PIN else "smallest case"
-                lines.append(f"      {title} (height x width) {_example(finding)}")
-            if len(row.findings) > _MOST_CAUSES:
-                lines.append(f"    and {len(row.findings) - _MOST_CAUSES} more causes")
-    rows = [row for row in results.results if row.subject == subject and results.drifted(row)]
-    if rows and all(row.verdict == Verdict.ROUNDING for row in rows):
+    rows = [row for row in results.results if row.subject == subject]
+    for row in (row for row in rows if row.changed):
+        about = "about " if row.changed_is_estimate else ""
+        allowed = "" if results.drifted(row) else ", as allowed"
+        lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
+        for finding in row.findings[:_MOST_CAUSES]:
+            is_two_sided = any(part.code in TWO_SIDED for part in finding.cause_parts)
+            cause = f"{finding.cause} (new against old)" if is_two_sided else finding.cause
+            lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
+            # For rounding, a case whose old values the pin has comes before a smaller one.
+            title = "example" if finding.verdict == Verdict.ROUNDING and row.against == PIN else "smallest case"
+            lines.append(f"      {title} (height x width) {_example(finding)}")
+        if len(row.findings) > _MOST_CAUSES:
+            lines.append(f"    and {len(row.findings) - _MOST_CAUSES} more causes")
+    if {row.verdict for row in rows if results.drifted(row)} == {Verdict.ROUNDING.value}:
         lines.append('  This is rounding only, which --allow rounding or the setting allow = "rounding" lets pass.')
     return list(map(one_line, lines))

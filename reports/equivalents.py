@@ -41,10 +41,8 @@ def answer(results: Results) -> str:
     best = results.matches[0]
     if best.equivalent:
         return f"{best.name} reproduces {subject}: {residual(best)}."
-    return (
-        f"{subject} has no equivalent in {library}; the closest is {best.name}, which differs by {best.causes[0]}. "
-        f"Measured: {residual(best)}."
-    )
+    closest = f"the closest is {best.name}, which differs by {best.causes[0]}"
+    return f"{subject} has no equivalent in {library}; {closest}. Measured: {residual(best)}."
 
 
 def other_lines(results: Results) -> list[str]:

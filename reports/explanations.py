@@ -46,10 +46,8 @@ def _lines(results: Results, found: Explanation) -> list[str]:
         lines.append(f"{first} and {second} give the same {found.values:,} values.")
     else:
         largest = _amount(found, max(share.largest_error for share in found.shares))
-        lines.append(
-            f"{first} and {second} differ in {_percent(differing, found.values)} of the values "
-            f"({differing:,} of {found.values:,}), by at most {largest}."
-        )
+        part = f"{_percent(differing, found.values)} of the values ({differing:,} of {found.values:,})"
+        lines.append(f"{first} and {second} differ in {part}, by at most {largest}.")
         lines += [_share_line(found, share, differing) for share in found.shares]
         lines += [_remedy_line(found, remedy) for remedy in found.remedies] or [_without_remedy(found, first)]
     bug_is_listed = any(share.verdict == Verdict.BUG for share in found.shares)
@@ -61,10 +59,9 @@ def _lines(results: Results, found: Explanation) -> list[str]:
 def _share_line(found: Explanation, share: Share, differing: int) -> str:
     meaning = _MEANINGS.get(share.cause_code, "")
     cause = share.cause.removeprefix(f"{share.verdict}: ")  # the line starts with that word already
-    return (
-        f"{share.verdict}: {_percent(share.values, differing)} of those ({share.values:,}), by at most "
-        f"{_amount(found, share.largest_error)}, {_where(found, share)}: {cause}.{meaning}"
-    )
+    part = f"{_percent(share.values, differing)} of those ({share.values:,})"
+    largest = _amount(found, share.largest_error)
+    return f"{share.verdict}: {part}, by at most {largest}, {_where(found, share)}: {cause}.{meaning}"
 
 
 def _where(found: Explanation, share: Share) -> str:

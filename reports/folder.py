@@ -1,10 +1,36 @@
-"""The report folder: results.json, report.md and report.html."""
+"""The report folder: writing results.json, report.md and report.html, and reading results back."""
 
-from collections.abc import Callable
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any, TypedDict
 
+import msgspec
+
+from resizecheck.base.errors import UsageError, brief
 from resizecheck.base.files import PathName, check_writable, write_files
-from resizecheck.results import Command, Results
+from resizecheck.base.stored_sentences import stored_cause
+from resizecheck.base.verdicts import VERDICTS, Verdict
+from resizecheck.results import FORMAT, OUTCOMES, CausePart, Command, Results
+
+_MOST_BYTES = 500_000_000
+_RELEASES = dict.fromkeys(("library", "old", "new"), str) | {"allow": list[Verdict]}
+_SETTINGS: dict[str, Any] = {
+    "sizes": str | None,
+    **dict.fromkeys(("square", "ledger"), bool),
+    **dict.fromkeys(("cases", "scales", "dtypes"), list[str]),
+    "channels": list[int],
+}
+_OPTIONAL_SETTINGS: dict[str, Any] = dict.fromkeys(("ranks", "layouts", "values"), list[Any])
+_OWN_SETTINGS: dict[Command, dict[str, Any]] = {
+    Command.MATCH: {"library": str},
+    Command.PIN: {"pins": str},
+    Command.VERIFY: {"allow": list[Verdict]},
+    Command.UPGRADE: _RELEASES,
+    Command.BISECT: _RELEASES,
+}
 
 
 def report(results: Results, out: PathName) -> Path:
@@ -31,3 +57,85 @@ def delivery(out: PathName | None) -> Callable[[Results], Results]:
     if out is not None:
         check_writable(Path(out))
     return deliver
+
+
+class _Build(TypedDict):
+    version: str
+    distribution: str
+    installer: str
+    python: str
+    numpy: str
+    build: dict[str, Any]
+
+
+class _Environment(TypedDict):
+    resizecheck: str
+    platform: str
+    cpu_features: str
+    libraries: dict[str, _Build]
+
+
+def load_results(path: PathName) -> Results:
+    """Read a results.json of this or any earlier release, or the one in a report folder.
+
+    What it returns can be rendered. Keys that a later release has added are passed over.
+    """
+    file = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
+    try:
+        if file.stat().st_size > _MOST_BYTES:
+            raise UsageError(f"{file} is over {_MOST_BYTES:,} bytes, so it is no results file. Check the path.")
+        data = json.loads(file.read_bytes())
+        if data["format"] > FORMAT:
+            problem = f"{file} has format {data['format']}, which is newer than this release."
+            raise UsageError(f"{problem} Upgrade resizecheck.")
+        _add_codes(data)
+        results = msgspec.convert(data, Results)
+        if flaw := next((what for what, holds in _rules(results) if not holds), None):
+            raise ValueError(f"its {flaw} do not fit the rest")
+    except UsageError:
+        raise
+    except OSError as error:
+        raise UsageError(f"cannot read {file}: {error.strerror}. Give the path of a results.json.") from error
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.ValidationError) as error:
+        advice = "Run the command again to write one."
+        raise UsageError(f"{file} is not a whole results file ({brief(error)}). {advice}") from error
+    return results
+
+
+def _add_codes(data: dict[str, Any]) -> None:
+    """The keys that the first release did not write."""
+    findings = [each for row in (*data["results"], *data["scale_results"]) for each in row["findings"]]
+    explained = [each for one in data.get("explanations", ()) for each in (one, *one["shares"])]
+    for record in (*findings, *explained):
+        if "cause_code" not in record:
+            cause = stored_cause(record["cause"], record["verdict"], record.get("known_bugs", ()))
+            record["cause_code"] = cause.first_named.value if record["cause"] else ""
+            record["cause_parts"] = list(map(asdict, CausePart.all_of(cause)))
+    for resizer in data["resizers"]:
+        resizer.setdefault("fitted", resizer["library"] in ("py", "files"))
+
+
+def _rules(results: Results) -> Iterator[tuple[str, bool]]:
+    """What reports rely on, beyond the fields' own types."""
+    kind, names, settings = results.kind, [each.name for each in results.resizers], results.settings
+    # A function whose process ended before it could be described has an empty record.
+    described = {name: each for name, each in results.environment["libraries"].items() if each != {"build": {}}}
+    msgspec.convert(results.environment | {"libraries": described}, _Environment)
+    optional = {key: hint for key, hint in _OPTIONAL_SETTINGS.items() if key in settings}
+    for key, hint in (_SETTINGS | optional | _OWN_SETTINGS.get(kind, {})).items():
+        msgspec.convert(settings[key], hint)
+    for row in (*results.results, *results.scale_results):
+        yield "rows", kind is Command.PIN or row.subject in names
+        yield "verdicts", {*row.verdicts, *(each.verdict for each in row.findings)} <= set(VERDICTS)
+        yield "findings", kind is Command.PIN or bool(row.findings) or set(row.verdicts) <= {Verdict.EXACT}
+    yield "bisection's settings", results.bisection is None or kind is Command.BISECT
+    yield "shard's numbers", not results.shard or {"index", "count"} <= results.shard.keys()
+    yield "support's outcomes", all(each.outcome in OUTCOMES for each in results.support)
+    yield "identification's rows", kind is not Command.IDENTIFY or not results.results or bool(results.identification)
+    for match in results.matches:
+        same_dtypes = match.worst.keys() == match.differing.keys() == match.largest_error.keys()
+        yield "matches", bool(match.worst) and same_dtypes
+        yield "matches' causes", match.equivalent or bool(match.causes) or not match.verdicts
+    for each in results.explanations:
+        yield "explanations", len(names) == 2 and bool(re.fullmatch(r"\d+x\d+:\d+x\d+(/\w+)?", each.case))
+        yield "shares", all(len(share.box) == 4 and share.values > 0 for share in each.shares)

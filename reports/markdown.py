@@ -71,12 +71,10 @@ def _check(results: Results) -> list[str]:
 def _pair(results: Results) -> list[str]:
     blocks = [bullets(f"{code(each.name)}: {plain(each.convention)}" for each in results.resizers)]
     for row in filter(lambda row: row.is_pair, results.results):
-        blocks += [
-            f"## {code(row.subject)} against {code(row.against)}, {row.dtype}",
-            f"{summary.verdict_counts(row)}. Largest error {error(row.largest_error)}, mean {error(row.mean_error)}, "
-            f"mean signed {error(row.mean_signed_error)}.",
-            _findings_table(row) if row.findings else "",
-        ]
+        errors = f"Largest error {error(row.largest_error)}, mean {error(row.mean_error)}"
+        heading = f"## {code(row.subject)} against {code(row.against)}, {row.dtype}"
+        totals = f"{summary.verdict_counts(row)}. {errors}, mean signed {error(row.mean_signed_error)}."
+        blocks += [heading, totals, _findings_table(row) if row.findings else ""]
     return blocks
 
 
@@ -182,12 +180,9 @@ def _bugs(results: Results) -> list[str]:
     if new := [(row, finding) for row, finding in found if finding.is_new]:
         blocks.append("## New bugs")
     for row, finding in new:
-        blocks += [
-            f"### {code(row.subject)}, {_dtype(row)}",
-            f"{finding.verdict.capitalize()}: {plain(finding.cause)}. {counted(finding.cases, 'case')}; "
-            f"{plain(summary.example(row, finding))}.",
-            fenced(finding.script),
-        ]
+        where = f"{counted(finding.cases, 'case')}; {plain(summary.example(row, finding))}"
+        text = f"{finding.verdict.capitalize()}: {plain(finding.cause)}. {where}."
+        blocks += [f"### {code(row.subject)}, {_dtype(row)}", text, fenced(finding.script)]
     known = {bug.key: [pair for pair in found if bug.key in pair[1].known_bugs] for bug in results.known_bugs}
     if any(known.values()):
         blocks.append("## Known bugs")
@@ -224,8 +219,6 @@ def _build_cells(name: str, library: dict[str, Any]) -> list[str]:
 def _environment(results: Results) -> list[str]:
     machine = results.environment
     lines = [_build_cells(name, library) for name, library in machine["libraries"].items() if "python" in library]
-    return [
-        "## Environment",
-        plain(f"resizecheck {machine['resizecheck']} on {machine['platform']} ({machine['cpu_features']})."),
-        table(["library", "version", "package, installer", "Python, NumPy", "build"], lines) if lines else "",
-    ]
+    about = plain(f"resizecheck {machine['resizecheck']} on {machine['platform']} ({machine['cpu_features']}).")
+    header = ["library", "version", "package, installer", "Python, NumPy", "build"]
+    return ["## Environment", about, table(header, lines) if lines else ""]

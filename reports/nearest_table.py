@@ -46,10 +46,8 @@ def side_by_side(sweeps: Sequence[Results]) -> str:
     if not columns:
         return ""
     versions = [_version(results, "torch" + "".join(name.partition("@")[1:])) for name, results in columns]
-    titles = [
-        (f"{version} " if len(set(versions)) > 1 else "") + code(name.partition("@")[0].partition(":")[2])
-        for version, (name, _) in zip(versions, columns, strict=True)
-    ]
+    modes = [code(name.partition("@")[0].partition(":")[2]) for name, _ in columns]
+    titles = map(" ".join, zip(versions, modes, strict=True)) if len(set(versions)) > 1 else modes
     blank = [""] * len(columns)
     lines = [["**Resize option**", *blank]]
     for title, other in RESIZE_ROWS.items():
@@ -86,12 +84,10 @@ def _parts(name: str) -> frozenset[str]:
     return frozenset(name.split(","))
 
 
-def _size_ties(rows: list[Row]) -> int:
-    return sum(row.size_mismatches for row in rows) - _size_rules(rows)
-
-
-def _size_rules(rows: list[Row]) -> int:
-    return sum(each.cases for row in rows for each in row.findings if each.cause_code == CauseCode.SIZE_RULE)
+def _by_size(rows: list[Row]) -> Counter[str]:
+    """The verdicts of the cases in which the two sizes differ."""
+    rules = sum(each.cases for row in rows for each in row.findings if each.cause_code == CauseCode.SIZE_RULE)
+    return Counter(tie=sum(row.size_mismatches for row in rows) - rules, convention=rules)
 
 
 def _compared(rows: list[Row]) -> int:
@@ -99,14 +95,14 @@ def _compared(rows: list[Row]) -> int:
 
 
 def _size_mismatches(rows: list[Row]) -> str:
-    return _cell(Counter(tie=_size_ties(rows), convention=_size_rules(rows)), _compared(rows)) if rows else _NOT_RUN
+    return _cell(_by_size(rows), _compared(rows)) if rows else _NOT_RUN
 
 
 def _mismatches(rows: list[Row]) -> str:
     if not rows:
         return _NOT_RUN
     counts = sum((Counter(row.verdicts) for row in rows), Counter[str]())
-    counts.subtract({"tie": _size_ties(rows), "convention": _size_rules(rows)})
+    counts.subtract(_by_size(rows))
     del counts["exact"], counts["unsupported"]
     return _cell(counts, _compared(rows) - sum(row.size_mismatches for row in rows))
 

@@ -39,10 +39,7 @@ def headline(results: Results) -> str:
 
 
 def scope(results: Results) -> str:
-    return (f"Shard {results.shard['index']} of {results.shard['count']}: " if results.shard else "") + _scope(results)
-
-
-def _scope(results: Results) -> str:
+    shard = f"Shard {results.shard['index']} of {results.shard['count']}: " if results.shard else ""
     settings = results.settings
     shapes = ", square" if settings["square"] else "" if settings["scales"] else " and corner shapes"
     sizes = [f"sizes {settings['sizes']}{shapes}"] if settings["sizes"] else []
@@ -51,15 +48,15 @@ def _scope(results: Results) -> str:
     kinds = [key for key in ("ranks", "layouts", "values") if settings.get(key)]
     sizes += [f"{key} {', '.join(map(str, settings[key]))}" for key in kinds]
     subjects = {row.subject for row in results.results} if results.is_drift else results.resizers
-    resizers = counted(len(subjects), "resizer")
+    opening = shard + counted(len(subjects), "resizer")
     if profile := settings.get("profile"):
         calls = sum(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0) for row in results.results if not row.is_pair)
-        return f"{resizers} on the {profile} profile: {calls:,} resizes. Sizes are height x width."
+        return f"{opening} on the {profile} profile: {calls:,} resizes. Sizes are height x width."
     if not settings.get("same_cases", True):
-        return f"{resizers}, each on the cases of its pin. Sizes are height x width."
+        return f"{opening}, each on the cases of its pin. Sizes are height x width."
     cases = max((row.cases for row in results.results), default=0)
     return (
-        f"{resizers}, {counted(cases, 'case')} for each dtype: {'; '.join(sizes)}; "
+        f"{opening}, {counted(cases, 'case')} for each dtype: {'; '.join(sizes)}; "
         f"{' and '.join(settings['dtypes'])}; channels {' and '.join(map(str, settings['channels']))}. "
         "Sizes are height x width." + ("" if settings["ledger"] else " The ledger of known bugs is off.")
     )

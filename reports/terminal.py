@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from resizecheck.base.verdicts import Verdict
 from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
 from resizecheck.reports.text import error, one_line
-from resizecheck.results import ADJOINT, Command, Library, ResizerRecord, Results
+from resizecheck.results import ADJOINT, Command, Library, Results
 
 STYLE = summary.Style(name=one_line, text=one_line)
 _LOG_EVERY = 15.0  # seconds
@@ -58,7 +58,10 @@ def render(results: Results) -> str:
     if results.kind is Command.SWEEP:
         parts = (summary.family_lines, summary.gradient_lines, summary.known_lines, summary.new_lines)
         lines += [f"- {line}" for part in parts for line in part(results, STYLE)]
-        lines += [f"- {one_line(each.name)} is judged as: {each.convention}." for each in _fitted(results)]
+        # The convention of a function that gave no image is only a presumption.
+        answered = {row.subject for row in results.results if row.gave_an_image}
+        fitted = [each for each in results.resizers if each.fitted and each.name in answered]
+        lines += [f"- {one_line(each.name)} is judged as: {each.convention}." for each in fitted]
         if len(results.resizers) == 1:
             lines += _row_lines(results)
         else:
@@ -69,12 +72,6 @@ def render(results: Results) -> str:
         lines += _row_lines(results)
         lines += summary.known_lines(results, STYLE)
     return "\n".join([*lines, "", summary.headline(results)])
-
-
-def _fitted(results: Results) -> list[ResizerRecord]:
-    """The functions that gave an image, without which their convention is only a presumption."""
-    answered = {row.subject for row in results.results if row.gave_an_image}
-    return [each for each in results.resizers if each.fitted and each.name in answered]
 
 
 def mismatch_message(results: Results, allowed: Sequence[str]) -> str:

@@ -1,6 +1,5 @@
 """`compare`, and the same as an assertion."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 from typing_extensions import Unpack
@@ -11,7 +10,7 @@ from resizecheck.reports.folder import delivery
 from resizecheck.reports.terminal import mismatch_message
 from resizecheck.resizers.names import Name, parse
 from resizecheck.results import Command, Results
-from resizecheck.session.options import Options, quick_by_default, split_options, with_own_cases
+from resizecheck.session.options import Allowed, Options, quick_by_default, split_options, with_own_cases
 from resizecheck.session.session import start
 
 
@@ -41,7 +40,7 @@ def compare(
 
 
 def assert_same_resize(
-    first: Name, second: Name, *, allow: str | Iterable[str] = "rounding", **options: Unpack[Options]
+    first: Name, second: Name, *, allow: Allowed = "rounding", **options: Unpack[Options]
 ) -> Results:
     """Raise AssertionError unless the two differ by nothing worse than `allow`, on the quick sizes by default.
 

@@ -33,9 +33,8 @@ def export(folder: PathName, *, format: str | None = None, **options: Unpack[Opt
     if suffix == "png" and not fits_png:
         raise UsageError("PNG holds uint8 and uint16 with up to 4 channels. Use --format npy or raw for these cases.")
     if "bfloat16" in selection.dtypes or not all(case.is_ordinary and case.size for case in cases):
-        raise UsageError(
-            "only 2-D images of NumPy's own dtypes, with an output size, can be exported. Leave out the rest."
-        )
+        problem = "only 2-D images of NumPy's own dtypes, with an output size, can be exported."
+        raise UsageError(f"{problem} Leave out the rest.")
     if (count := len(cases) * len(selection.dtypes) * len(selection.channels)) > _MOST_FILES:
         raise UsageError(f"that makes {count:,} files. Choose cases that make at most {_MOST_FILES:,}.")
     if (root / MANIFEST).exists() and read_manifest(root).selection != selection:

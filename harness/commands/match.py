@@ -58,10 +58,7 @@ def against_each(session: Session, resizers: Sequence[Resizer], command: Command
         missing = Unavailable(session.subjects[0].resizer.name, reason, asked=True)
         return session.with_unavailable(missing).results(command)
     rows = [row for row in rows if row.dtype in taken]
-    found = [
-        _equivalent(each, [row for row in rows if row.against == each.resizer.name], own, session)
-        for each in session.subjects[1:]
-    ]
+    found = [_equivalent(each, rows, own, session) for each in session.subjects[1:]]
     found.sort(key=lambda pair: pair[0])
     return replace(session.results(command, rows), matches=[each for _, each in found])
 
@@ -70,6 +67,7 @@ def _equivalent(
     candidate: Subject, rows: list[Row], own: dict[str, Row], session: Session
 ) -> tuple[tuple[object, ...], Equivalent]:
     """With the key that sorts it."""
+    rows = [row for row in rows if row.against == candidate.resizer.name]
     by_dtype = {}
     for row in rows:
         counts = by_dtype[row.dtype] = Counter(row.verdicts)

@@ -15,8 +15,7 @@ from typing import Any
 from resizecheck.base.errors import UsageError, brief
 from resizecheck.base.files import PathName
 from resizecheck.ledger import LEDGER
-from resizecheck.reports.folder import delivery
-from resizecheck.reports.results_file import load_results
+from resizecheck.reports.folder import delivery, load_results
 from resizecheck.results import Results, Row
 from resizecheck.runner.job import Job
 from resizecheck.runner.rows import Labels, labels_of, rows_from, script_writer

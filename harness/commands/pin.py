@@ -23,14 +23,7 @@ from resizecheck.pins.examining import Recorded, examine
 from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer
 from resizecheck.pins.packing import Unit, pack_behaviours
 from resizecheck.pins.pin import Pin, PinnedDtype, label, units_of
-from resizecheck.pins.store import (
-    DamagedPinsError,
-    existing_pins,
-    pins_text,
-    read_pins,
-    update_or_replace_pins,
-    update_pins,
-)
+from resizecheck.pins.store import DamagedPinsError, existing_pins, pins_text, read_pins, update_pins
 from resizecheck.resizers.names import Names, given_or, listed
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.resizers.subject import Subject
@@ -87,7 +80,7 @@ def pin(
             ]
             parts.append(session.results(Command.PIN, rows))
     if recorded:
-        (update_or_replace_pins if force else update_pins)(path, recorded)
+        update_pins(path, recorded, force=force)
     return joined_results(Command.PIN, parts, selection, {"pins": path.name})
 
 

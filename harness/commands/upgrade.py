@@ -1,7 +1,6 @@
 """`upgrade` and `bisect`."""
 
 import logging
-from collections.abc import Iterable
 from dataclasses import replace
 
 from packaging.version import Version
@@ -15,7 +14,7 @@ from resizecheck.resizers.names import expand
 from resizecheck.resizers.resizer import Resizer, at_suffix, is_version
 from resizecheck.results import Bisection, Command, Results, Unavailable
 from resizecheck.session.environments import NotInstallableError, releases_between
-from resizecheck.session.options import Options, split_options
+from resizecheck.session.options import Allowed, Options, split_options
 from resizecheck.session.session import start
 from resizecheck.session.survey import differences
 
@@ -27,7 +26,7 @@ def upgrade(
     old: PathName,
     new: PathName,
     *,
-    allow: str | Iterable[str] = "exact",
+    allow: Allowed = "exact",
     out: PathName | None = None,
     **options: Unpack[Options],
 ) -> Results:
@@ -63,13 +62,7 @@ def upgrade(
 
 
 def bisect(
-    name: str,
-    old: str,
-    new: str,
-    *,
-    allow: str | Iterable[str] = "exact",
-    out: PathName | None = None,
-    **options: Unpack[Options],
+    name: str, old: str, new: str, *, allow: Allowed = "exact", out: PathName | None = None, **options: Unpack[Options]
 ) -> Results:
     """Find the first release after `old` whose results differ from its, by halving.
 

@@ -1,7 +1,7 @@
 """`verify`. Digests come first; only what they cannot clear is judged."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,8 +32,8 @@ from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import build_rows
 from resizecheck.runner.tally import ChunkTally, Tally
-from resizecheck.runner.tasks import Task, task
-from resizecheck.session.options import Options, RunOptions, RunSettings, chooses_cases, split_options
+from resizecheck.runner.tasks import task
+from resizecheck.session.options import Allowed, Options, RunOptions, RunSettings, chooses_cases, split_options
 from resizecheck.session.session import Session, joined_results, start
 from resizecheck.session.settings import DEFAULT_PINS
 from resizecheck.session.survey import differences
@@ -46,7 +46,7 @@ def verify(
     names: Names = (),
     *,
     pins: PathName = DEFAULT_PINS,
-    allow: str | Iterable[str] = "exact",
+    allow: Allowed = "exact",
     expect: Names = (),
     out: PathName | None = None,
     **options: Unpack[Options],
@@ -107,18 +107,16 @@ def _verify_group(
         pins = [present[pin_name(subject.resizer, path, present)] for subject in session.subjects]
         session, rows = _verify_pins(session, pins)
         results = session.results(Command.VERIFY, rows)
-    builds, resizers = results.environment["libraries"], [subject.resizer for subject in session.subjects]
-    changes = {
-        each.name: differences(each.library, old.build, builds[each.library_name])
-        for each, old in zip(resizers, pins, strict=True)
-    }
-    warnings = [
-        f"the pin of {pin.name} names the known bug {key}, which this release does not have, so a change in those "
-        "cases cannot be explained. Upgrade resizecheck, or pin it again."
-        for pin in pins
-        for key in pin.unknown_keys()
-    ]
-    return replace(results, environment_changes=changes, warnings=results.warnings + warnings)
+    builds, changes, warnings = results.environment["libraries"], {}, list(results.warnings)
+    for subject, pin in zip(session.subjects, pins, strict=True):
+        resizer = subject.resizer
+        changes[resizer.name] = differences(resizer.library, pin.build, builds[resizer.library_name])
+        for key in pin.unknown_keys():
+            warnings.append(
+                f"the pin of {pin.name} names the known bug {key}, which this release does not have, so a change in "
+                "those cases cannot be explained. Upgrade resizecheck, or pin it again."
+            )
+    return replace(results, environment_changes=changes, warnings=warnings)
 
 
 def _verify_pins(session: Session, pins: Sequence[Pin]) -> tuple[Session, list[Row]]:
@@ -185,13 +183,10 @@ def _explain(
             held = Pinned(pinned.convention_for(case), behaviour, sample, bool(certain[number]))
             suspects[case][dtype, channels] = held
 
-    def task_for(chunk: Sequence[Case]) -> Task[Tally]:
-        return task(_judge_suspects, job, {case: suspects[case] for case in chunk})
-
     job = Job((subject,), ((0, None),), tuple(changes), session.selection.channels)
     cases = [case for case in session.cases if case in suspects]
-    total = Tally.of(session.over_cases(job, cases, task_for))
-    return {row.dtype: row for row in build_rows(job, total)}
+    tallies = session.over_cases(job, cases, lambda chunk: task(_judge_suspects, job, {c: suspects[c] for c in chunk}))
+    return {row.dtype: row for row in build_rows(job, Tally.of(tallies))}
 
 
 def _whole_row(name: str, dtype: str, part: Row | None, pin: Pin, units: Sequence[Unit], changes: Changes) -> Row:

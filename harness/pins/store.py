@@ -4,8 +4,7 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from hashlib import sha256
 from itertools import count
@@ -13,9 +12,8 @@ from pathlib import Path
 
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import write_files
-from resizecheck.pins.entries import entry_of, pin_from
 from resizecheck.pins.packing import unpacked_lines
-from resizecheck.pins.pin import Pin
+from resizecheck.pins.pin import Pin, entry_of, pin_from
 
 FORMAT = 1
 _MOST_BYTES = 200_000_000
@@ -62,16 +60,6 @@ def pins_text(pins: Mapping[str, Pin]) -> str:
     return json.dumps({"format": FORMAT, "about": about, "pins": entries}, indent=1) + "\n"
 
 
-@contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    """One writer at a time, as under pytest-xdist. The lock file stays out of the user's project."""
-    from filelock import FileLock
-
-    name = sha256(bytes(path.resolve())).hexdigest()[:24]
-    with FileLock(Path(tempfile.gettempdir(), f"resizecheck-{name}.lock"), mode=0o666):
-        yield
-
-
 def existing_pins(path: Path) -> dict[str, Pin]:
     if not (pins := read_pins(path)):
         advice = "Record some with resizecheck pin, or give --pins the right file."
@@ -79,21 +67,21 @@ def existing_pins(path: Path) -> dict[str, Pin]:
     return pins
 
 
-def update_pins(path: Path, recorded: Mapping[str, Pin], removed: Collection[str] = ()) -> None:
-    """The file is read again under the lock, since another process may have written it meanwhile."""
-    with _locked(path):
-        _write(path, {name: each for name, each in read_pins(path).items() if name not in removed}, recorded)
+def update_pins(path: Path, recorded: Mapping[str, Pin], removed: Collection[str] = (), *, force: bool = False) -> None:
+    """With `force` a file that cannot be read is replaced, and a copy of it is kept."""
+    from filelock import FileLock
 
-
-def update_or_replace_pins(path: Path, recorded: Mapping[str, Pin]) -> None:
-    """A file that cannot be read is replaced, and a copy of it is kept."""
-    with _locked(path):
+    # One writer at a time, as under pytest-xdist. The lock file stays out of the user's project.
+    lock = Path(tempfile.gettempdir(), f"resizecheck-{sha256(bytes(path.resolve())).hexdigest()[:24]}.lock")
+    with FileLock(lock, mode=0o666):
         try:
-            before = read_pins(path)
+            before = read_pins(path)  # again, since another process may have written it meanwhile
         except DamagedPinsError:
+            if not force:
+                raise
             before, copies = {}, (path.with_name(f"{path.name}.damaged{number or ''}") for number in count())
             shutil.copyfile(path, next(copy for copy in copies if not copy.exists()))
-        _write(path, before, recorded)
+        _write(path, {name: each for name, each in before.items() if name not in removed}, recorded)
 
 
 def _write(path: Path, before: Mapping[str, Pin], recorded: Mapping[str, Pin]) -> None:

@@ -1,7 +1,7 @@
 """The plugin's tests: one for each resizer of the settings, and the fixture's."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -19,7 +19,7 @@ from resizecheck.reports.drift import drift_message
 from resizecheck.resizers.names import Name, expand, parse
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Results
-from resizecheck.session.options import CASE_OPTIONS, Options, split_options
+from resizecheck.session.options import CASE_OPTIONS, Allowed, Options, split_options
 from resizecheck.session.settings import Settings
 
 _UPDATE = f"pytest {UPDATE_FLAG}"
@@ -97,12 +97,7 @@ class FunctionPin:
         self._test, self._calls = test, 0
 
     def __call__(
-        self,
-        function: Name,
-        *,
-        name: str | None = None,
-        allow: str | Iterable[str] | None = None,
-        **options: Unpack[Options],
+        self, function: Name, *, name: str | None = None, allow: Allowed | None = None, **options: Unpack[Options]
     ) -> None:
         """The pin is named after the test, unless `name` is given. Options replace those of the settings."""
         __tracebackhide__ = True

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, fields
-from os import PathLike
-from typing import TYPE_CHECKING, Any, TypedDict, cast
+from typing import Any, TypedDict, cast
 
 from resizecheck.base.errors import UsageError, choose
+from resizecheck.base.files import PathName
 from resizecheck.cases.selection import Listed, Selection, select
+from resizecheck.resizers.resizer import Resizer
 
-if TYPE_CHECKING:
-    from resizecheck.resizers.resizer import Resizer
-
+Allowed = str | Iterable[str]
+"""The worst verdict that passes, or a list of just those that do."""
 Progress = Callable[[int, int], None]
 """Called with the cases done and the cases in all."""
 
@@ -19,7 +19,7 @@ _MOST_JOBS = 256
 
 
 class RunOptions(TypedDict, total=False):
-    python: str | PathLike[str] | None
+    python: PathName | None
     jobs: int | None
     timeout: float
     progress: Progress | None
@@ -45,7 +45,7 @@ CASE_OPTIONS = tuple(name for name in Options.__annotations__ if name not in Run
 class RunSettings:
     """`RunOptions`, checked."""
 
-    python: str | PathLike[str] | None = None
+    python: PathName | None = None
     jobs: int | None = None
     timeout: float = DEFAULT_TIMEOUT
     progress: Progress | None = None
@@ -74,7 +74,7 @@ def quick_by_default(options: Options) -> Options:
     return options if options.get("sizes") or options.get("cases") else options | {"quick": True}
 
 
-def with_own_cases(resizers: Iterable["Resizer"], options: Options) -> Options:
+def with_own_cases(resizers: Iterable[Resizer], options: Options) -> Options:
     """A resizer that is limited to some cases, as files are, brings those where the options name none."""
     selection = next(filter(None, (each.own_cases() for each in resizers)), None)
     own = {name: value for name, value in selection.to_dict().items() if value} if selection else {}

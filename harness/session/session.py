@@ -144,7 +144,7 @@ class Session:
     def results(self, command: Command, rows: Sequence[Row] = (), scale_rows: Sequence[Row] = ()) -> Results:
         return Results(
             command=command.value,
-            environment=environment(self.builds()),
+            environment=_environment(self.builds()),
             settings=self.selection.to_dict() | {"ledger": True},
             resizers=[self._record(subject) for subject in self.subjects],
             results=list(rows),
@@ -168,7 +168,7 @@ class Session:
         return ResizerRecord(resizer.name, resizer.library, family, oracle.describe(), curves, not resizer.promises)
 
 
-def environment(libraries: dict[str, Build]) -> dict[str, Any]:
+def _environment(libraries: dict[str, Build]) -> dict[str, Any]:
     return {"resizecheck": version("resizecheck"), **describe_interpreter(), "threads": 1, "libraries": libraries}
 
 
@@ -200,7 +200,7 @@ def joined_results(
     cases = parts[0].settings if parts else selection.to_dict() | {"ledger": True}
     return Results(
         command=command.value,
-        environment=environment({k: v for part in parts for k, v in part.environment["libraries"].items()}),
+        environment=_environment({k: v for part in parts for k, v in part.environment["libraries"].items()}),
         settings=cases | settings | {"same_cases": len(parts) == 1},
         resizers=[each for part in parts for each in part.resizers],
         results=[each for part in parts for each in part.results],

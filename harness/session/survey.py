@@ -93,11 +93,8 @@ def _not_importable(resizer: Resizer, why: Unusable) -> Unavailable:
 def differences(library: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     """Lines such as `pillow 12.3.0 -> 13.0.0`, from two of the records under `libraries`."""
     before, now = _flat(library, old), _flat(library, new)
-    return [
-        f"{title} {before.get(title, 'none')} -> {now.get(title, 'none')}"
-        for title in {**before, **now}
-        if before.get(title) != now.get(title)
-    ]
+    changed = [title for title in before | now if before.get(title) != now.get(title)]
+    return [f"{title} {before.get(title, 'none')} -> {now.get(title, 'none')}" for title in changed]
 
 
 def _flat(library: str, record: Mapping[str, Any]) -> dict[str, Any]:
