@@ -8,6 +8,7 @@ from resizecheck.reports.text import bullets, code, counted, fenced, folded, num
 from resizecheck.results import PIN, Command, Finding, Results, Row
 
 _MOST_CAUSES = 4
+_FIXES = (CauseCode.FIXED, CauseCode.NOW_SUPPORTED)
 
 
 def headline(results: Results) -> str:
@@ -18,21 +19,20 @@ def headline(results: Results) -> str:
             f"{found.first_different} is the first release in which {settings['library']} differs from "
             f"{settings['old']}; {found.last_same} is the last in which it does not.{doubt}"
         )
-    subjects = list(dict.fromkeys(row.subject for row in results.results))
+    subjects = {row.subject for row in results.results}
     drifted = {row.subject for row in results.results if results.drifted(row)}
-    changed = {row.subject for row in results.results if row.changed}
+    changed, _ = _split(results)
     since = "since pinning" if results.kind is Command.VERIFY else f"from {settings['old']} to {settings['new']}"
     failed = " Something that was asked for could not run." if results.exit_status == 2 else ""
     if not subjects:
         return "Nothing could be checked."
+    resizers = counted(len(subjects), "resizer")
     if drifted:
-        return f"Drift: {len(drifted)} of {counted(len(subjects), 'resizer')} changed {since}.{failed}"
+        return f"Drift: {len(drifted)} of {resizers} changed {since}.{failed}"
     state = "Incomplete" if failed else "No drift"
     if changed:
-        return (
-            f"{state}: {len(changed)} of {counted(len(subjects), 'resizer')} changed {since}, only as allowed.{failed}"
-        )
-    return f"{state}: {counted(len(subjects), 'resizer')} unchanged {since}.{failed}"
+        return f"{state}: {len(changed)} of {resizers} changed {since}, only as allowed.{failed}"
+    return f"{state}: {resizers} unchanged {since}.{failed}"
 
 
 def drift_message(results: Results, subject: str) -> str | None:
@@ -57,14 +57,11 @@ def markdown_blocks(results: Results) -> list[str]:
     changes = dict.fromkeys(line for lines in results.environment_changes.values() for line in lines)
     blocks = ["What differs in the environment:", bullets(map(plain, changes))] if changes else []
     found = [(row, finding) for row in results.results for finding in row.findings]
-    sections = {
-        "What changed": [pair for pair in found if not _is_fix(pair[1])],
-        "What was fixed": [pair for pair in found if _is_fix(pair[1])],
-    }
-    for title, pairs in sections.items():
+    for title, is_fix in (("What changed", False), ("What was fixed", True)):
         lines = [
             [code(row.subject), row.dtype, _count(row, each), each.verdict, plain(each.cause), plain(_example(each))]
-            for row, each in pairs
+            for row, each in found
+            if (each.cause_code in _FIXES) == is_fix
         ]
         header = ["resizer", "dtype", "cases", "verdict", "cause", "example (height x width)"]
         blocks += [f"## {title}", table(header, lines) if lines else "Nothing."]
@@ -74,12 +71,8 @@ def markdown_blocks(results: Results) -> list[str]:
         for subject in changed
         for first in [each for row, each in found if row.subject == subject and each.script][:1]
     ]
-    note = " A cause names the new side first. Counts marked ~ are estimates."
-    return [*blocks, folded("Scripts", "\n\n".join(scripts)) if scripts else "", note.strip() if changed else ""]
-
-
-def _is_fix(finding: Finding) -> bool:
-    return finding.cause_code in (CauseCode.FIXED, CauseCode.NOW_SUPPORTED)
+    note = "A cause names the new side first. Counts marked ~ are estimates."
+    return [*blocks, folded("Scripts", "\n\n".join(scripts)) if scripts else "", note if changed else ""]
 
 
 def _split(results: Results) -> tuple[list[str], list[str]]:
@@ -103,21 +96,20 @@ def _example(finding: Finding) -> str:
 def _subject_lines(results: Results, subject: str) -> list[str]:
     changes = results.environment_changes.get(subject) or ["nothing that is recorded"]
     lines = [f"{subject} changed. What differs in the environment: {'; '.join(changes)}."]
-    for row in results.results:
-        if row.subject == subject and row.changed:
-            about = "about " if row.changed_is_estimate else ""
-            allowed = "" if results.drifted(row) else ", as allowed"
-            lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
-            for finding in row.findings[:_MOST_CAUSES]:
-                is_two_sided = any(part.code in TWO_SIDED for part in finding.cause_parts)
-                cause = f"{finding.cause} (new against old)" if is_two_sided else finding.cause
-                lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
-                # For rounding, a case whose old values the pin has comes before a smaller one.
-                title = "example" if finding.verdict == Verdict.ROUNDING and row.against == PIN else "smallest case"
-                lines.append(f"      {title} (height x width) {_example(finding)}")
-            if len(row.findings) > _MOST_CAUSES:
-                lines.append(f"    and {len(row.findings) - _MOST_CAUSES} more causes")
-    rows = [row for row in results.results if row.subject == subject and results.drifted(row)]
-    if rows and all(row.verdict == Verdict.ROUNDING for row in rows):
+    rows = [row for row in results.results if row.subject == subject]
+    for row in (row for row in rows if row.changed):
+        about = "about " if row.changed_is_estimate else ""
+        allowed = "" if results.drifted(row) else ", as allowed"
+        lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
+        for finding in row.findings[:_MOST_CAUSES]:
+            is_two_sided = any(part.code in TWO_SIDED for part in finding.cause_parts)
+            cause = f"{finding.cause} (new against old)" if is_two_sided else finding.cause
+            lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
+            # For rounding, a case whose old values the pin has comes before a smaller one.
+            title = "example" if finding.verdict == Verdict.ROUNDING and row.against == PIN else "smallest case"
+            lines.append(f"      {title} (height x width) {_example(finding)}")
+        if len(row.findings) > _MOST_CAUSES:
+            lines.append(f"    and {len(row.findings) - _MOST_CAUSES} more causes")
+    if {row.verdict for row in rows if results.drifted(row)} == {Verdict.ROUNDING.value}:
         lines.append('  This is rounding only, which --allow rounding or the setting allow = "rounding" lets pass.')
     return list(map(one_line, lines))

@@ -17,19 +17,18 @@ _MEANINGS: dict[str, str] = {
 
 
 def terminal_text(results: Results) -> str:
-    parts = [
-        "\n".join(map(one_line, [f"{each.image}: {_heading(each)}", *(f"  {line}" for line in _lines(results, each))]))
-        for each in results.explanations
-    ]
+    parts = []
+    for each in results.explanations:
+        lines = [f"{each.image}: {_heading(each)}", *(f"  {line}" for line in _lines(results, each))]
+        parts.append("\n".join(map(one_line, lines)))
     return "\n\n".join(parts)
 
 
 def markdown_blocks(results: Results) -> list[str]:
-    return [
-        block
-        for each in results.explanations
-        for block in (f"## {code(each.image)}", plain(_heading(each)), bullets(map(plain, _lines(results, each))))
-    ]
+    blocks = []
+    for each in results.explanations:
+        blocks += [f"## {code(each.image)}", plain(_heading(each)), bullets(map(plain, _lines(results, each)))]
+    return blocks
 
 
 def _heading(found: Explanation) -> str:
@@ -47,17 +46,12 @@ def _lines(results: Results, found: Explanation) -> list[str]:
         lines.append(f"{first} and {second} give the same {found.values:,} values.")
     else:
         largest = _amount(found, max(share.largest_error for share in found.shares))
-        lines.append(
-            f"{first} and {second} differ in {_percent(differing, found.values)} of the values "
-            f"({differing:,} of {found.values:,}), by at most {largest}."
-        )
+        part = f"{_percent(differing, found.values)} of the values ({differing:,} of {found.values:,})"
+        lines.append(f"{first} and {second} differ in {part}, by at most {largest}.")
         lines += [_share_line(found, share, differing) for share in found.shares]
         lines += [_remedy_line(found, remedy) for remedy in found.remedies] or [_without_remedy(found, first)]
-    if (
-        found.values
-        and found.verdict == Verdict.BUG
-        and not any(share.verdict == Verdict.BUG for share in found.shares)
-    ):
+    bug_is_listed = any(share.verdict == Verdict.BUG for share in found.shares)
+    if found.values and found.verdict == Verdict.BUG and not bug_is_listed:
         lines.append(f"Apart from how the two compare, there is a bug: {found.cause}.")
     return [*lines, f"Picture: {found.picture}"] if found.picture else lines
 
@@ -65,10 +59,9 @@ def _lines(results: Results, found: Explanation) -> list[str]:
 def _share_line(found: Explanation, share: Share, differing: int) -> str:
     meaning = _MEANINGS.get(share.cause_code, "")
     cause = share.cause.removeprefix(f"{share.verdict}: ")  # the line starts with that word already
-    return (
-        f"{share.verdict}: {_percent(share.values, differing)} of those ({share.values:,}), by at most "
-        f"{_amount(found, share.largest_error)}, {_where(found, share)}: {cause}.{meaning}"
-    )
+    part = f"{_percent(share.values, differing)} of those ({share.values:,})"
+    largest = _amount(found, share.largest_error)
+    return f"{share.verdict}: {part}, by at most {largest}, {_where(found, share)}: {cause}.{meaning}"
 
 
 def _where(found: Explanation, share: Share) -> str:

@@ -1,7 +1,6 @@
 """`upgrade` and `bisect`."""
 
 import logging
-from collections.abc import Iterable
 from dataclasses import replace
 
 from packaging.version import Version
@@ -15,9 +14,9 @@ from resizecheck.resizers.names import expand
 from resizecheck.resizers.resizer import Resizer, at_suffix, is_version
 from resizecheck.results import Bisection, Command, Results, Unavailable
 from resizecheck.session.environments import NotInstallableError, releases_between
-from resizecheck.session.options import Options, split_options
-from resizecheck.session.provenance import differences
+from resizecheck.session.options import Allowed, Options, split_options
 from resizecheck.session.session import start
+from resizecheck.session.survey import differences
 
 log = logging.getLogger("resizecheck")
 
@@ -27,7 +26,7 @@ def upgrade(
     old: PathName,
     new: PathName,
     *,
-    allow: str | Iterable[str] = "exact",
+    allow: Allowed = "exact",
     out: PathName | None = None,
     **options: Unpack[Options],
 ) -> Results:
@@ -52,25 +51,18 @@ def upgrade(
         builds = [session.libraries.get(side[0].library_name) for side in sides]
         changes = differences(resizers[0].library, builds[0], builds[1]) if builds[0] and builds[1] else []
         gone = {b.name for a, b in zip(*sides, strict=True) if a.name in numbers and b.name not in numbers}
-        return deliver(
-            replace(
-                results,
-                settings=results.settings | {"library": library, "old": ends[0], "new": ends[1], "allow": allowed},
-                results=[replace(row, changed=row.cases - row.verdicts.get(Verdict.EXACT, 0)) for row in rows],
-                unavailable=[Unavailable(m.name, m.reason, m.asked or m.name in gone) for m in results.unavailable],
-                environment_changes={row.subject: changes for row in rows},
-            )
+        results = replace(
+            results,
+            settings=results.settings | {"library": library, "old": ends[0], "new": ends[1], "allow": allowed},
+            results=[replace(row, changed=row.cases - row.verdicts.get(Verdict.EXACT, 0)) for row in rows],
+            unavailable=[Unavailable(m.name, m.reason, m.asked or m.name in gone) for m in results.unavailable],
+            environment_changes={row.subject: changes for row in rows},
         )
+        return deliver(results)
 
 
 def bisect(
-    name: str,
-    old: str,
-    new: str,
-    *,
-    allow: str | Iterable[str] = "exact",
-    out: PathName | None = None,
-    **options: Unpack[Options],
+    name: str, old: str, new: str, *, allow: Allowed = "exact", out: PathName | None = None, **options: Unpack[Options]
 ) -> Results:
     """Find the first release after `old` whose results differ from its, by halving.
 

@@ -1,7 +1,7 @@
 """The plugin's tests: one for each resizer of the settings, and the fixture's."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
@@ -19,7 +19,7 @@ from resizecheck.reports.drift import drift_message
 from resizecheck.resizers.names import Name, expand, parse
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Results
-from resizecheck.session.options import CASE_OPTIONS, Options, split_options
+from resizecheck.session.options import CASE_OPTIONS, Allowed, Options, split_options
 from resizecheck.session.settings import Settings
 
 _UPDATE = f"pytest {UPDATE_FLAG}"
@@ -72,11 +72,8 @@ class DriftItem(pytest.Item):
         outcomes = self.config.stash.setdefault(_OUTCOMES, {})
         if self.name not in outcomes:
             # A library's selected tests run as one, because importing it takes longer than checking it.
-            together = [
-                item.resizer
-                for item in self.session.items
-                if isinstance(item, DriftItem) and item.resizer and item.resizer.library == self.resizer.library
-            ]
+            selected = [item.resizer for item in self.session.items if isinstance(item, DriftItem)]
+            together = [each for each in selected if each and each.library == self.resizer.library]
             options = settings.case_options if settings.resizers else {}
             outcomes |= _check(together, settings, options, self.config)
         if message := outcomes[self.name]:
@@ -100,12 +97,7 @@ class FunctionPin:
         self._test, self._calls = test, 0
 
     def __call__(
-        self,
-        function: Name,
-        *,
-        name: str | None = None,
-        allow: str | Iterable[str] | None = None,
-        **options: Unpack[Options],
+        self, function: Name, *, name: str | None = None, allow: Allowed | None = None, **options: Unpack[Options]
     ) -> None:
         """The pin is named after the test, unless `name` is given. Options replace those of the settings."""
         __tracebackhide__ = True
@@ -158,9 +150,8 @@ def _check(
             warnings.warn(f"resizecheck: {warning}", stacklevel=1)
         for name, resizer in ready.items():
             drift = drift_message(results, resizer.name)
-            outcomes[name] = _not_run(results, name, resizer) or (
-                drift and f"{drift}\n\nIf that is intended: {_UPDATE}"
-            )
+            message = drift and f"{drift}\n\nIf that is intended: {_UPDATE}"
+            outcomes[name] = _not_run(results, name, resizer) or message
     return outcomes
 
 
