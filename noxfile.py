@@ -66,6 +66,27 @@ def tests(session):
 
 
 @nox.session
+def installs(session):
+    """In a fresh clone: mypy and pyright resolve every import, and each kind of install runs a quick sweep."""
+    work = Path(session.create_tmp()).absolute()
+    shutil.rmtree(work)
+    session.run("git", "clone", "--quiet", ROOT, work / "clone")
+    session.run("git", "clone", "--quiet", "--config=core.symlinks=false", ROOT, work / "no-links")
+    with session.chdir(work / "clone"):
+        python(session, "mypy")
+        python(session, "pyright", "--pythonpath", sys.executable)
+    python(session, "build", "--outdir", work, work / "clone")
+    sources = [[next(work.glob("*.whl"))], [next(work.glob("*.tar.gz"))], [f"git+{(work / 'clone').as_uri()}"]]
+    sources += [["--editable", work / "clone"], [work / "no-links"], ["--editable", work / "no-links"]]
+    for number, source in enumerate(sources):
+        environment = work / f"environment-{number}"
+        python(session, "uv", "venv", "--quiet", "--no-project", f"--python={sys.executable}", environment)
+        python(session, "uv", "pip", "install", "--quiet", f"--python={environment}", *source, "pillow", "scipy")
+        with session.chdir(environment):
+            session.run(environment / "bin/resizecheck", "sweep", "--quick", silent=True)
+
+
+@nox.session
 def report(session):
     """Write docs/report.md from the default sweep."""
     python(session, "resizecheck", "sweep", "--out=resizecheck-report", *session.posargs)

@@ -134,6 +134,11 @@ class ResizerRecord:
     """That convention's weights when enlarging and when shrinking, for drawing."""
     fitted: bool = False
 
+    @property
+    def is_fitted(self) -> bool:
+        """The same, under the name that programs already use."""
+        return self.fitted
+
 
 @dataclass(frozen=True)
 class Unavailable:
