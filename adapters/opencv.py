@@ -45,7 +45,7 @@ def promise(call: Call) -> Convention:
         _MODES[call.mode][1],
         cubic_coeff_a=-0.75,
         border="drop" if call.mode == "area" else "clamp",
-        unchanged="copy_image",
+        unchanged="resample" if call.by_scale else "copy_image",  # with sizes, copying gives the same values
         size_rule="round_half_even",
         recompute_scale=call.mode == "nearest_exact",
         arithmetic=arithmetic,

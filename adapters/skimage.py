@@ -27,16 +27,16 @@ def promise(call: Call) -> Convention:
     computed = Arithmetic() if warps else arithmetic(kernel, border)
     return Convention(
         "cubic" if warps and call.mode == "order3" else kernel,
-        smoothing=not keeps_integers or call.before("0.20") if asked == "none" else bool(asked),
+        smoothing=not keeps_integers if asked == "none" else bool(asked),
         border=border,
         fill=float(call.options["cval"]),
         size_rule="round_half_even",
         smallest_size=1,
         recompute_scale=True,
-        clip=("smoothed_range" if warps else "input_range") if call.options["clip"] else "none",
+        clip="input_range" if call.options["clip"] else "none",
         unit_range=integer and not keeps_integers and not call.options["preserve_range"],
         output="float64" if integer and not keeps_integers else "float32" if call.dtype == "float16" else None,
-        arithmetic=computed._replace(smooths_integers=keeps_integers or (integer and warps)),
+        arithmetic=computed._replace(smooths_integers=keeps_integers),
     )
 
 

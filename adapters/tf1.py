@@ -21,8 +21,8 @@ def promise(call: Call) -> Convention:
     if kernel == "nearest":
         pick: NearestMode = "floor" if grid == "asymmetric" else "round"
         return Convention(kernel, grid=grid, nearest_mode=pick, arithmetic=tensorflow.nearest_arithmetic(call))
-    if kernel == "area":
-        grid = "corner_ratio" if corners else "half_pixel"
+    if kernel == "area" and not corners:
+        grid = "half_pixel"
     # For bicubic, half_pixel_centers also selects the kernel and the border of TensorFlow 2.
     return Convention(
         kernel,

@@ -114,6 +114,16 @@ class Row:
         return self.against not in (PROMISE, ADJOINT)
 
     @property
+    def tried_empty_input(self) -> bool:
+        """That counts as `unsupported` if it is refused, but the call was made and its answer checked."""
+        tried = (CauseCode.REFUSES_EMPTY, CauseCode.OTHER_EMPTY_SIZE)
+        return not self.is_pair and any(finding.cause_code in tried for finding in self.findings)
+
+    @property
+    def checked_something(self) -> bool:
+        return self.verdict != Verdict.UNSUPPORTED or self.tried_empty_input
+
+    @property
     def gave_an_image(self) -> bool:
         return any(verdict not in NO_IMAGE for verdict in self.verdicts)
 
@@ -337,6 +347,21 @@ class Results:
         return bool(self.results or self.support or self.timings or (self.shard and self.resizers))
 
     @property
+    def checked_nothing(self) -> bool:
+        """No case could be judged, or none of the gradients that were asked for. A shard may leave that to others."""
+        if self.kind is Command.BENCH:
+            return not any(each.median for each in self.timings)
+        if self.kind in (Command.SUPPORT, Command.PIN) or self.shard:
+            return not self.has_content
+        if self.kind is Command.IDENTIFY:
+            return not (self.identification and self.identification.checked)
+        rows = [row for row in self.results if row.is_pair or self.kind is Command.SWEEP]
+        gradients = [row for row in self.results if row.against == ADJOINT]
+        return not any(row.checked_something for row in rows) or (
+            bool(gradients) and not any(row.checked_something for row in gradients)
+        )
+
+    @property
     def is_drift(self) -> bool:
         """Whether the rows compare resizers with their earlier selves."""
         return self.kind in (Command.VERIFY, Command.UPGRADE, Command.BISECT)
@@ -349,8 +374,8 @@ class Results:
 
     @property
     def exit_status(self) -> int:
-        """0 for nothing new, 1 for a new bug or error or for drift, 2 if something that was asked for could not run."""
-        if not self.has_content or any(missing.asked for missing in self.unavailable):
+        """0 for nothing new, 1 for a new bug or error or for drift, 2 if what was asked for could not be checked."""
+        if self.checked_nothing or any(missing.asked for missing in self.unavailable):
             return 2
         if self.kind is Command.IDENTIFY:  # nothing was promised, so nothing is broken
             return 0

@@ -33,8 +33,10 @@ def headline(results: Results) -> str:
         return "This shard has no cases." if results.has_content else "Nothing could run."
     if new:
         return f"{counted(new, 'new finding')} that no convention and no known bug explains."
-    if all(row.verdict == Verdict.UNSUPPORTED for row in results.results):
-        return "Nothing was compared: every case is unsupported."
+    if not any(row.checked_something for row in results.results):
+        return "Nothing was compared: every case is unsupported. Choose other cases or dtypes."
+    if results.checked_nothing:
+        return "Not all was checked: the comparison, or every gradient, is unsupported on these cases."
     return "No new bugs: every difference has a cause or is a known bug."
 
 

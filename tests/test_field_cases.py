@@ -229,5 +229,5 @@ def test_a_row_that_changes_with_the_other_axis_is_a_known_bug():
         "torch:nearest", cases="1x2@1x2.4", layouts="tall", dtypes="float32", channels=1
     ).results
     (finding,) = found.findings
-    assert (finding.verdict, finding.case, finding.known) == ("bug", "1x2@200x2.4/tall", True)
+    assert (finding.verdict, finding.case, finding.known_bugs) == ("bug", "1x2@200x2.4/tall", ["torch-scale-ignored"])
     assert "depends on the other axis's length" in finding.cause

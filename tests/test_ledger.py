@@ -1,10 +1,12 @@
 import re
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from packaging.version import Version
+from releases import PROCESSES, each_bug, installed
 
 import resizecheck
 from resizecheck.base.causes import Cause, CauseCode
@@ -19,18 +21,10 @@ from resizecheck.resizers.subject import Subject
 from resizecheck.runner.callers import LocalCaller
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import judge_cases
-from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import build_rows
 
-BUGS = [pytest.param(bug, id=bug.key, marks=pytest.mark.needs(bug.scopes[0].library)) for bug in LEDGER]
 
-
-def installed(name):
-    resizer = parse(name)
-    return Subject.of(resizer, LocalCaller().describe(resizer.adapter))
-
-
-@pytest.mark.parametrize("bug", BUGS)
+@each_bug
 def test_each_entry_is_confirmed_by_its_script(bug, capsys):
     finding = finding_of(bug, bug.example)
     assert bug.key in finding.known_bugs
@@ -42,8 +36,11 @@ def test_each_entry_is_confirmed_by_its_script(bug, capsys):
         image = InputImage.generated(case, bug.dtype, bug.channels)
         assert bug.fails(image, Cause(CauseCode.RAISED, (str(raised.value),)))
         return
-    exec(finding.script, {})
-    printed = capsys.readouterr().out
+    if python := installed(bug.resizer)[0].resizer.python:
+        printed = subprocess.run([python, "-c", finding.script], capture_output=True, text=True, check=True).stdout
+    else:
+        exec(finding.script, {})
+        printed = capsys.readouterr().out
     if case.is_empty:
         assert f"gives {(*case.size, 1)}" in printed
         return
@@ -54,17 +51,18 @@ def test_each_entry_is_confirmed_by_its_script(bug, capsys):
 
 def finding_of(bug, case):
     """As a worker finds it, but in this process, which has imported the library already."""
-    job = Job((installed(bug.resizer),), ((0, None),), (bug.dtype,), (bug.channels,))
-    (row,) = build_rows(job, judge_cases(Processes(20.0), job, [Case.parse(case)]))
+    job = Job(installed(bug.resizer)[:1], ((0, None),), (bug.dtype,), (bug.channels,))
+    (row,) = build_rows(job, judge_cases(PROCESSES, job, [Case.parse(case)]))
     return row.findings[0]
 
 
-@pytest.mark.parametrize("bug", BUGS)
+@each_bug
 def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
     case = Case.parse(bug.example)
     image = InputImage.generated(case, bug.dtype, bug.channels)
-    program = installed(bug.resizer).program(image.format)
-    outcome = LocalCaller().call(program.code, image.pixels, case)
+    subject, caller = installed(bug.resizer)
+    program = subject.program(image.format)
+    outcome = caller.call(program.code, image.pixels, case)
     if isinstance(outcome, Failure):
         outcome = Failure(Verdict.ERROR, Cause(CauseCode.RAISED, ("RuntimeError: something else",)))
     else:
@@ -88,7 +86,7 @@ def test_an_entry_that_stops_firing_is_reported_as_stale(tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text("import cv2\ncv2.INTER_NEAREST = cv2.INTER_NEAREST_EXACT\n")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     results = resizecheck.sweep("opencv:nearest", sizes="1-4", out=tmp_path)
-    assert [(bug.key, bug.stale_for) for bug in results.known_bugs] == [("legacy-nearest", ["opencv:nearest"])]
+    assert {bug.key: bug.stale_for for bug in results.known_bugs}["legacy-nearest"] == ["opencv:nearest"]
     assert "Stale ledger entry `legacy-nearest`" in (tmp_path / "report.md").read_text()
 
 
@@ -118,7 +116,7 @@ def test_without_the_ledger_the_ordinary_cases_find_the_bugs():
 @pytest.mark.needs("opencv")
 def test_the_area_entry_predicts_the_reported_values():
     image = InputImage(Case((1, 3), (2, 1)), np.float32([0, 0, 90]).reshape(1, 3, 1))
-    program = installed("opencv:area").program(image.format)
+    program = installed("opencv:area")[0].program(image.format)
     side = judge_output(image, program.oracle, LocalCaller().call(program.code, image.pixels, image.case))
     assert (side.judgement.expected.ravel().tolist(), side.match.expected.ravel().tolist()) == (
         [30, 30],

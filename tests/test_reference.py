@@ -3,9 +3,10 @@
 from fractions import Fraction as F
 from math import ceil, floor
 
+import mpmath
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import given, settings, strategies as st
 
 from resizecheck.cases import Case
 from resizecheck.convention import Convention
@@ -155,3 +156,54 @@ def test_size_rules(rule, lengths):
 
 def test_a_product_that_floating_point_puts_under_a_whole_number_allows_both_sizes():
     assert output_sizes(Convention(size_rule="floor"), Case((1, 49), scale=(1.0, 2 / 49))) == [(1, 2), (1, 1)]
+
+
+def mirrored(j, n):
+    j %= 2 * n - 2
+    return min(j, 2 * n - 2 - j)
+
+
+def precise_lanczos(lobes, line, m, widen):
+    """In 50 digits, straight from the definition, with the edge pixel repeated."""
+    n, out = len(line), []
+    stretch = max(mpmath.mpf(n) / m, 1) if widen else 1
+    for i in range(m):
+        x = (i + mpmath.mpf(0.5)) * n / m - 0.5
+        taps = {j: (j - x) / stretch for j in range(floor(x - lobes * stretch), ceil(x + lobes * stretch) + 1)}
+        taps = {j: mpmath.sincpi(d) * mpmath.sincpi(d / lobes) for j, d in taps.items() if abs(d) < lobes}
+        out.append(sum(w * read(line, j, "clamp") for j, w in taps.items()) / sum(taps.values()))
+    return out
+
+
+def b_spline(order, x):
+    """By the recursion of Cox and de Boor."""
+    if order == 0:
+        return int(-0.5 <= x < 0.5)
+    reach = mpmath.mpf(order + 1) / 2
+    return ((reach + x) * b_spline(order - 1, x + 0.5) + (reach - x) * b_spline(order - 1, x - 0.5)) / order
+
+
+def precise_spline(order, line, m, widen):
+    """In 50 digits: solve for the spline that passes through the mirrored samples, and evaluate it."""
+    n = len(line)
+
+    def basis(x):
+        row = [mpmath.mpf(0)] * n
+        for j in range(floor(x) - 3, floor(x) + 5):
+            row[mirrored(j, n)] += b_spline(order, x - j)
+        return row
+
+    coefficients = mpmath.lu_solve(mpmath.matrix([basis(mpmath.mpf(j)) for j in range(n)]), line)
+    return [mpmath.fdot(basis((i + mpmath.mpf(0.5)) * n / m - 0.5), coefficients) for i in range(m)]
+
+
+@pytest.mark.parametrize("kernel", [name for name in KERNELS if name.startswith(("lanczos", "spline"))])
+@settings(max_examples=12)
+@given(st.integers(2, 14), st.integers(1, 19), st.booleans())
+def test_lanczos_and_splines_agree_with_50_digits(kernel, n, m, widen):
+    is_spline = kernel.startswith("spline")
+    convention = Convention(kernel, antialias=widen and not is_spline, border="mirror" if is_spline else "clamp")
+    plane, result = fast(convention, Case((1, n), (1, m)), (1, m))
+    with mpmath.workdps(50):
+        precise = (precise_spline if is_spline else precise_lanczos)(int(kernel[-1]), plane[0].tolist(), m, widen)
+    np.testing.assert_allclose(result[0], list(map(float, precise)), rtol=0, atol=1e-11)

@@ -77,7 +77,7 @@ def explain(
                 session = session.with_unavailable(Unavailable(str(file), str(error), asked=True))
                 continue
             kind = image.dtype.name, image.shape[2]
-            subjects = fitted[kind] = fitted.get(kind) or _fitted(session, *kind)
+            subjects = fitted[kind] = fitted.get(kind) or _fitted(session, case, *kind)
             job, seconds = Job(subjects, ((0, 1),), kind[:1], kind[1:]), seconds_allowed(running.timeout, image.size)
             examine = task(examine_image, job, case, image).within(Limits(10 * seconds))
             explanation, tally, drawn = session.pool.run(examine)
@@ -171,9 +171,9 @@ def _converted(image: Image, dtype: str | None, subjects: Sequence[Subject], not
     return converted
 
 
-def _fitted(session: Session, dtype: str, channels: int) -> tuple[Subject, ...]:
+def _fitted(session: Session, case: Case, dtype: str, channels: int) -> tuple[Subject, ...]:
     """The subjects, a function with the convention that it follows on this kind of image."""
-    apart = replace(session, selection=replace(session.selection, dtypes=(dtype,), channels=(channels,)), cases=())
+    apart = replace(session, selection=replace(session.selection, dtypes=(dtype,), channels=(channels,)), cases=[case])
     return apart.with_conventions(apart.first_with_promise()).subjects
 
 

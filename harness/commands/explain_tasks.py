@@ -10,12 +10,12 @@ import numpy as np
 from resizecheck.adapters.interface import spell
 from resizecheck.base.arrays import Floats, Image, Mask, planar
 from resizecheck.base.causes import NO_CAUSE
-from resizecheck.base.verdicts import Verdict, severity
+from resizecheck.base.verdicts import severity
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.image_files import decode
 from resizecheck.cases.selection import select
-from resizecheck.judge.attribution import Attribution, attribute
+from resizecheck.judge.attribution import Attribution, Side, attribute
 from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement
 from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
@@ -28,8 +28,6 @@ from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tally import ChunkTally, Tally
-
-_HARMLESS = (Verdict.EXACT, Verdict.ROUNDING)
 
 
 class _Output(NamedTuple):
@@ -75,19 +73,30 @@ def _output(processes: Processes, subject: Subject, image: InputImage) -> _Outpu
 
 def _notes(image: InputImage, subjects: tuple[Subject, ...], outputs: list[_Output]) -> Iterator[str]:
     for subject, (side, shown) in zip(subjects, outputs, strict=True):
-        if side.oracle.convention.unit_range:
+        name, rescaled = subject.resizer.name, side.oracle.convention.unit_range
+        if shown is None:
+            continue
+        if not (side.match or subject.follows_convention) and (finite := shown[np.isfinite(shown)]).size:
+            low, high = np.array([finite.min(), finite.max()]) / (image.limits[1] if rescaled else 1)
+            yield f"{name} follows no convention, and its values here go from {low:.3g} to {high:.3g}"
+        if rescaled:
             fix = ", which preserve_range=true stops" if "preserve_range" in subject.resizer.options else ""
-            yield f"{subject.resizer.name} returns 0 to 1{fix}, and that was scaled back for this comparison"
-        if image.nonfinite_mask is not None and shown is not None:
-            yield f"{subject.resizer.name} gives {(~np.isfinite(shown)).sum():,} NaN or infinite values"
+            lowest = -1 if image.limits[0] < 0 else 0
+            yield f"{name} returns {lowest} to 1{fix}, and that was scaled back for this comparison"
+        if image.nonfinite_mask is not None:
+            yield f"{name} gives {(~np.isfinite(shown)).sum():,} NaN or infinite values"
 
 
 def _compared(
     image: InputImage, subjects: tuple[Subject, ...], outputs: list[_Output]
 ) -> tuple[Judgement, Attribution | None]:
-    names, sides = (subjects[0].resizer.name, subjects[1].resizer.name), (outputs[0].side, outputs[1].side)
-    pair, shown = Pairs(image, sides, names).judge(0, 1), [each.shown for each in outputs if each.shown is not None]
-    return pair, attribute(image, sides, names, pair, shown) if len(shown) == 2 else None
+    pair = Pairs(image, [each.side for each in outputs], [each.resizer.name for each in subjects]).judge(0, 1)
+    sides = [
+        Side(subject.resizer.name, side, shown, subject.follows_convention)
+        for subject, (side, shown) in zip(subjects, outputs, strict=True)
+        if shown is not None
+    ]
+    return pair, attribute(image, sides[0], sides[1], pair) if len(sides) == 2 else None
 
 
 def _shares(found: Attribution) -> Iterator[Share]:
@@ -106,13 +115,9 @@ def _largest(found: Attribution, chosen: Mask) -> float:
     return float(f"{sizes[np.isfinite(sizes)].max(initial=0):.6g}")
 
 
-def _beyond_rounding(found: Attribution) -> int:
-    return int((found.labels >= len(_HARMLESS)).sum())
-
-
 def _halves(after: Attribution, before: Attribution) -> bool:
     """Rounding is left out of the sums, since no option removes it."""
-    new, old = (np.nan_to_num(np.abs(each.gap[each.labels >= len(_HARMLESS)]), posinf=0) for each in (after, before))
+    new, old = (np.nan_to_num(np.abs(each.gap[each.beyond_rounding]), posinf=0) for each in (after, before))
     return bool(new.sum() <= old.sum() / 2 and new.max(initial=0) <= old.max() and (old.any() or not new.size))
 
 
@@ -121,7 +126,7 @@ def _remedies(
 ) -> Iterator[Remedy]:
     """For each side, the call of its library that comes closest to the other, if that halves the difference."""
     selection = select(cases=str(image.case), dtypes=image.dtype, channels=image.channels)
-    for changed, kept in ((1, 0), (0, 1)) if _beyond_rounding(before) else ():
+    for changed, kept in ((1, 0), (0, 1)) if before.beyond_rounding.any() else ():
         subject, tried = job.subjects[changed], []
         own = subject.resizer
         device = tuple(setting for setting in own.given if setting[0] == "device")
@@ -132,7 +137,7 @@ def _remedies(
             outputs = [sides[kept], _output(processes, candidate, image)]
             pair, found = _compared(image, (job.subjects[kept], candidate), outputs)
             if found is not None and _halves(found, before):
-                left, largest = _beyond_rounding(found), _largest(found, found.labels >= 0)
+                left, largest = int(found.beyond_rounding.sum()), _largest(found, found.labels >= 0)
                 settings = [f"{k}={spell(v)}" for k, v in resizer.options.items() if v != own.options[k]]
                 change = ", ".join(settings if resizer.mode == own.mode else [f"the mode {resizer.mode}", *settings])
                 remedy = Remedy(own.name, resizer.name, change, pair.verdict.value, left, largest)

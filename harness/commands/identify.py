@@ -113,7 +113,8 @@ def _rounding(convention: Convention, row: Row) -> str:
     if convention.kernel == "nearest" and not convention.smoothing:
         return "values are copied"
     if arithmetic.rounding == "none":
-        return f"kept as floats{' from 0 to 1' if convention.unit_range else ''}, to {arithmetic.accumulator} precision"
+        scaled = ", divided by the dtype's maximum" if convention.unit_range else ""
+        return f"kept as floats{scaled}, to {arithmetic.accumulator} precision"
     words = {
         "rounded to nearest" if arithmetic.rounding == "nearest" else "truncated": True,
         "also between passes": arithmetic.pass_rounding != "none",

@@ -11,7 +11,7 @@ from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import Verdict, allowed_verdicts
 from resizecheck.reports.folder import delivery
 from resizecheck.resizers.names import expand
-from resizecheck.resizers.resizer import Resizer, at_suffix, is_version
+from resizecheck.resizers.resizer import Requested, Resizer, at_suffix, is_version
 from resizecheck.results import Bisection, Command, Results, Unavailable
 from resizecheck.session.environments import NotInstallableError, releases_between
 from resizecheck.session.options import Allowed, Options, split_options
@@ -19,6 +19,8 @@ from resizecheck.session.session import start
 from resizecheck.session.survey import differences
 
 log = logging.getLogger("resizecheck")
+
+_NO_IMAGE = "neither release gives an image on these cases. Choose other cases or dtypes."
 
 
 def upgrade(
@@ -46,7 +48,18 @@ def upgrade(
         both = [(b.name, a.name) for a, b in zip(*sides, strict=True) if a.name in numbers and b.name in numbers]
         comparisons = tuple((numbers[now], numbers[before]) for now, before in both)
         session = session.with_size_maps()
-        rows = session.rows(replace(session.job(comparisons), drift=True))
+        alone = [(number, None) for pair in comparisons for number in pair]
+        rows = session.rows(replace(session.job([*comparisons, *alone]), drift=True))
+        # Two releases that both give no image are equal in nothing that matters.
+        answered = {row.subject for row in rows if not row.is_pair and (row.gave_an_image or row.tried_empty_input)}
+        rows = [row for row in rows if row.is_pair and {row.subject, row.against} & answered]
+        session = session.with_unavailable(
+            *(
+                Unavailable(now, _NO_IMAGE, asked=resizers[0].requested is Requested.MODE)
+                for now, before in both
+                if not {now, before} & answered
+            )
+        )
         results = session.results(Command.UPGRADE, rows)
         builds = [session.libraries.get(side[0].library_name) for side in sides]
         changes = differences(resizers[0].library, builds[0], builds[1]) if builds[0] and builds[1] else []

@@ -13,7 +13,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import integer_limits
-from resizecheck.convention import Arithmetic, BorderName, Convention, GridName, KernelName, NearestMode
+from resizecheck.convention import DOUBLE, Arithmetic, BorderName, Convention, GridName, KernelName, NearestMode
 from resizecheck.fit import precisions
 from resizecheck.fit.probes import SCREENED
 from resizecheck.oracles.differences import measure
@@ -34,6 +34,7 @@ _LIKELY, _FINALISTS = 100, 8
 _CLOSE = 1e-5  # a mean error, as a share of the value range, that no other kernel is likely to improve on
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
+_MEAN_SHIFT = 0.1  # of the maximum: more than picking some pixels and leaving others usually moves it
 
 
 class Depth(Enum):
@@ -61,11 +62,17 @@ class _Score(NamedTuple):
     error: float
 
 
-def fit(
-    observations: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate], depth: Depth
-) -> Candidate:
-    """The presumed convention unless another one explains more; `bundled` are the libraries' promises."""
-    usable = [seen for seen in observations if seen.output.shape == (*seen.image.case.rough_size, seen.image.channels)]
+class Fit(NamedTuple):
+    conventions: Candidate
+    is_close: bool
+    """They come close on most images. Otherwise they are only what was presumed, and say nothing of the function."""
+
+
+def fit(usable: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate], depth: Depth) -> Fit:
+    """The presumed convention unless another one explains more; `bundled` are the libraries' promises.
+
+    The outputs all have the size that was asked for.
+    """
     by_dtype = {dtype: [seen for seen in usable if seen.image.dtype == dtype] for dtype in presumed}
     forms = {dtype: _Form(_is_rescaled(seen), _loose_arithmetic(dtype, seen)) for dtype, seen in by_dtype.items()}
 
@@ -82,7 +89,8 @@ def fit(
         like = [each[dtype].arithmetic for each in bundled if each[dtype].kernel == best[dtype].kernel]
         shown = fitted["float32"].arithmetic if "float32" in fitted else Arithmetic()
         fitted[dtype] = _tighten(best[dtype], dtype, by_dtype[dtype], like, shown)
-    return {dtype: fitted[dtype] for dtype in best}
+    close = sum(_middle_error(best[seen.image.dtype], seen) <= _GROSS_ERROR for seen in usable)
+    return Fit({dtype: fitted[dtype] for dtype in best}, close > len(usable) / 2)
 
 
 def _geometries() -> Iterator[Convention]:
@@ -172,8 +180,12 @@ def _score(candidate: Candidate, observations: Sequence[Observation]) -> _Score:
 
 
 def _is_rescaled(observations: Sequence[Observation]) -> bool:
+    """Whether integers come back as floats divided by their type's maximum. A resize keeps an image's mean."""
     bright = [seen for seen in observations if seen.image.saturation and seen.image.extent[1] > 100]
-    return bool(bright) and all(seen.output.dtype.kind == "f" and not (seen.output > 2).any() for seen in bright)
+    if not bright or any(seen.output.dtype.kind != "f" or (seen.output > 2).any() for seen in bright):
+        return False
+    shifts = [seen.output.mean(dtype=float) - seen.image.pixels.mean() / seen.image.limits[1] for seen in bright]
+    return bool(np.median(np.abs(shifts)) < _MEAN_SHIFT) and any(np.ptp(seen.output) for seen in bright)
 
 
 def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithmetic:
@@ -183,7 +195,7 @@ def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithm
     levels = (seen.output.astype(np.float64) * (scale or 1) for seen in observations[:8])
     whole = limits and scale < 2**16 and all(np.abs(each - np.rint(each)).max() <= 2e-7 * scale for each in levels)
     returned = {seen.output.dtype.name for seen in observations}
-    return precisions.LOOSEST_ROUNDED if whole else precisions.loosest_unrounded(dtype, returned)
+    return precisions.LOOSEST_ROUNDED if whole and observations else precisions.loosest_unrounded(dtype, returned)
 
 
 def _loosen(convention: Convention, form: _Form) -> Convention:
@@ -203,6 +215,8 @@ def _tighten(
     loose: Convention, dtype: str, observations: Sequence[Observation], bundled: list[Arithmetic], shown: Arithmetic
 ) -> Convention:
     """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
+    if not observations:  # so there is no bound but the dtype's own
+        return loose._replace(arithmetic=DOUBLE)
     ladder = [_with_tables(rung, [shown]) for rung in precisions.ladder(dtype, loose)]
     after = next(number for number, rung in enumerate(ladder) if rung.position == "float32")
     ladder.insert(after + 1, _with_tables(ladder[after], bundled))

@@ -1,7 +1,8 @@
 """A verdict and a cause for each value in which two outputs differ.
 
-The way from one output to the other is taken in steps: its own ties and faults, then one part of the convention
-at a time. The steps add up to the difference, and a value goes to the step that moves it most.
+The way from one output to the other is taken in steps: its own faults and ties, then one part of the convention at a
+time. A value belongs to the step that moves it most, if the steps predict its difference. Otherwise it would differ
+under equal conventions too, and is rounding.
 """
 
 from collections.abc import Iterator
@@ -9,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Indices
-from resizecheck.base.causes import NO_CAUSE, ROUNDING, TIE, Cause, CauseCode, Detail
+from resizecheck.base.arrays import Floats, Indices, Mask
+from resizecheck.base.causes import NO_CAUSE, ROUNDING, TIE, Cause, CauseCode, Detail, joined
 from resizecheck.base.verdicts import Verdict
+from resizecheck.cases.dtypes import integer_limits
 from resizecheck.judge.judgement import JudgedOutput, Judgement
 from resizecheck.judge.swaps import cause_between
 from resizecheck.oracles.expected_values import UNCLIPPED, Clipping
@@ -29,6 +31,18 @@ _PARTS = {
     CauseCode.KERNEL: ("kernel", "cubic_coeff_a", "shrink_kernel"),
     CauseCode.BORDER: ("border", "fill"),
 }
+_MILD = (Verdict.TIE, Verdict.BORDER)
+_NOISE = 1e-12  # of the value range: what two float64 sums of the same terms can differ by
+_HARMLESS = [(Verdict.EXACT, NO_CAUSE), (Verdict.ROUNDING, ROUNDING)]
+
+
+class Side(NamedTuple):
+    name: str
+    output: JudgedOutput
+    shown: Floats
+    """The values as they were returned, but in the input's range. No colour is weighted by alpha."""
+    follows_convention: bool
+    """On other images. If so, its convention and bound still hold for the values that are right on this one."""
 
 
 class Step(NamedTuple):
@@ -39,96 +53,147 @@ class Step(NamedTuple):
 
 class Attribution(NamedTuple):
     causes: list[tuple[Verdict, Cause]]
-    """Verdict and cause. The first is `exact`."""
+    """The first two are `exact` and `rounding`."""
     labels: Indices
     """For each value, its place in `causes`."""
     gap: Floats
 
+    @property
+    def beyond_rounding(self) -> Mask:
+        return self.labels >= len(_HARMLESS)
 
-def attribute(
-    image: InputImage,
-    sides: tuple[JudgedOutput, JudgedOutput],
-    names: tuple[str, str],
-    pair: Judgement,
-    shown: list[Floats],
-) -> Attribution:
-    """`pair` is their verdict as a whole, and `shown` their values, with no colour weighted by alpha."""
-    first, second = sides
-    gap = np.nan_to_num(shown[0] - shown[1], nan=np.inf)
-    if first.nonfinite_mask is not None and second.nonfinite_mask is not None:
-        gap[first.nonfinite_mask & second.nonfinite_mask] = 0
+
+def attribute(image: InputImage, first: Side, second: Side, pair: Judgement) -> Attribution:
+    """`pair` is their verdict as a whole."""
+    gap, masks = (
+        np.nan_to_num(first.shown - second.shown, nan=np.inf),
+        (first.output.nonfinite_mask, second.output.nonfinite_mask),
+    )
+    if masks[0] is not None and masks[1] is not None:
+        gap[masks[0] & masks[1]] = 0
+    differs = gap != 0
+    if unfitted := [side for side in (first, second) if not (side.output.match or side.follows_convention)]:
+        cause = joined(side.output.judgement.cause.within(Detail.UNEXPLAINED_IN, side.name) for side in unfitted)
+        return Attribution([*_HARMLESS, (Verdict.BUG, cause)], differs * (2 if pair.verdict is Verdict.BUG else 1), gap)
     # Faults that both sides share are part of their common convention.
-    predictions = [
-        side.oracle.predict(image.case, gap.shape[1:]) if pair.verdict is Verdict.BUG else side.prediction(image)
-        for side in sides
-    ]
-    bound = sum(each.bound(image).widest for each in predictions)
-    causes, labels = [(Verdict.EXACT, NO_CAUSE), (Verdict.ROUNDING, ROUNDING)], (gap != 0).astype(np.int64)
+    ours, theirs = (
+        each.oracle.predict(image.case, gap.shape[1:]) if pair.verdict is Verdict.BUG else each.prediction(image)
+        for each in (first.output, second.output)
+    )
+    steps = _steps(image, (first, second), (ours, theirs), pair)
+    bound = ours.bound(image).widest + theirs.bound(image).widest
+    rounds = any(integer_limits(image.stored_as(each.weights.convention)) for each in (ours, theirs))
+    # Whole numbers notice a change of half a level. Floats notice one that is the larger part of their difference.
+    noticed = np.minimum(np.abs(gap) / 2, 0.5 if rounds else np.inf)
+    predicted = sum((step.change for step in steps), np.zeros(gap.shape))
+    caused = predicted * np.sign(gap) >= noticed
+    if rounds:  # and any change that tips the exact value over to the next level
+        exact = _straight(image, ours.weights, _clipping_of(image, first, ours))
+        caused |= (np.rint(exact) - np.rint(exact - predicted)) * np.sign(gap) > 0
     beyond = np.abs(gap) > bound
-    if beyond.any():
-        largest = np.zeros(gap.shape)
-        for verdict, cause, change in _steps(image, sides, names, predictions):
-            size = np.nan_to_num(np.abs(change), nan=np.inf)
-            if verdict is Verdict.BORDER:  # only where nothing else is needed
-                size = np.where((np.abs(gap - change) <= bound) | (largest < 1e-9 * size), np.inf, 0)
-            labels[beyond & (size > largest)] = len(causes)
-            largest = np.maximum(largest, size)
-            causes.append((verdict, cause))
-        if any(image.premultiplies(each.weights.convention) for each in predictions):
-            labels[beyond & (largest <= bound)] = len(causes)
-            causes.append((Verdict.CONVENTION, Cause(CauseCode.ALPHA_LOW_BITS)))
+    if any(image.premultiplies(each.weights.convention) for each in (ours, theirs)):
+        small = np.max([np.zeros(gap.shape), *(np.abs(step.change) for step in steps)], axis=0) <= bound
+        steps.append(Step(Verdict.CONVENTION, Cause(CauseCode.ALPHA_LOW_BITS), np.where(beyond & small, gap, 0)))
+    chosen = _chosen(steps, np.minimum(noticed, bound))
+    labels = np.where(differs & (caused | beyond) & (chosen >= 0), chosen + len(_HARMLESS), differs)
+    causes = [*_HARMLESS, *((step.verdict, step.cause) for step in steps)]
+    if pair.verdict not in (Verdict.EXACT, Verdict.ROUNDING):  # what no step moves, such as a NaN on one side
+        labels[beyond & (chosen < 0)] = len(causes)
+        causes.append((pair.verdict, pair.cause))
     return Attribution(causes, labels, gap)
 
 
+def _chosen(steps: list[Step], negligible: Floats) -> Indices:
+    """For each value the step that moves it most, or -1. A tie or a border gets it only if nothing worse is needed."""
+    chosen, largest = np.full(negligible.shape, -1), np.zeros(negligible.shape)
+    for number, step in sorted(enumerate(steps), key=lambda each: each[1].verdict in _MILD):
+        size = np.nan_to_num(np.abs(step.change), nan=np.inf)
+        takes = (size > largest) & (largest <= negligible if step.verdict in _MILD else True)
+        chosen[takes], largest[takes] = number, size[takes]
+    return chosen
+
+
 def _steps(
-    image: InputImage, sides: tuple[JudgedOutput, JudgedOutput], names: tuple[str, str], predictions: list[Prediction]
+    image: InputImage, sides: tuple[Side, Side], predictions: tuple[Prediction, Prediction], pair: Judgement
+) -> list[Step]:
+    """Those that change something."""
+    (our_fault, our_ties), (their_fault, their_ties) = map(_departures, (image, image), sides, predictions)
+    clippings = list(map(_clipping_of, (image, image), sides, predictions))
+    ours, theirs = predictions[0].weights, predictions[1].weights
+    noise, ties = _NOISE * (image.limits[1] - image.limits[0]), our_ties - their_ties
+
+    def acting(*steps: Step) -> list[Step]:
+        cleaned = (step._replace(change=np.where(np.abs(step.change) > noise, step.change, 0)) for step in steps)
+        return [step for step in cleaned if step.change.any()]
+
+    faults = acting(our_fault, their_fault._replace(change=-their_fault.change))
+    parts = acting(*_convention_steps(image, ours, theirs, *clippings))
+    if ours.only_picks != theirs.only_picks and ours.convention.kernel != theirs.convention.kernel:
+        # Between picking a pixel and weighting several, no other part makes sense alone, and neither does a tie.
+        kernels = cause_between(frozenset({CauseCode.KERNEL}), ours.convention, theirs.convention)
+        cause = pair.cause if pair.verdict is Verdict.CONVENTION else kernels
+        return faults + acting(Step(Verdict.CONVENTION, cause, sum((step.change for step in parts), ties)))
+    for number, step in enumerate(parts):
+        if step.verdict is Verdict.CONVENTION:  # a tie is a free choice only between sides that otherwise agree
+            return [*faults, *parts[:number], step._replace(change=step.change + ties), *parts[number + 1 :]]
+    return faults + parts + acting(Step(Verdict.TIE, TIE, ties))
+
+
+def _clipping_of(image: InputImage, side: Side, prediction: Prediction) -> Clipping:
+    clipping = side.output.match.clipping if side.output.match else prediction.clippings(image)[0]
+    saturates = integer_limits(image.stored_as(prediction.weights.convention))
+    return Clipping(final="dtype") if saturates and clipping == UNCLIPPED else clipping
+
+
+def _departures(image: InputImage, side: Side, prediction: Prediction) -> tuple[Step, Floats]:
+    """How far its faults take it from the prediction, and how far its ties."""
+    values, found, judgement = side.output.values, side.output.match, side.output.judgement
+    assert values is not None
+    promised = prediction.values(image, found.clipping if found else prediction.clippings(image)[0])
+    settled, bound = (found.expected, found.bound) if found else (promised, prediction.bound(image))
+    further = np.where(np.abs(values - settled) <= bound.widest, 0, values - settled)
+    ties = further if found and found.is_literal else np.zeros(further.shape)
+    cause = judgement.cause.within(Detail.KNOWN_IN if judgement.known else Detail.UNEXPLAINED_IN, side.name)
+    return Step(Verdict.BUG, cause, settled - promised + further - ties), ties
+
+
+def _convention_steps(
+    image: InputImage, ours: ResizeWeights, theirs: ResizeWeights, our_clipping: Clipping, their_clipping: Clipping
 ) -> Iterator[Step]:
-    ties, clippings, clipped = [], [], []
-    for side, name, prediction, sign in zip(sides, names, predictions, (1, -1), strict=True):
-        assert side.values is not None
-        clippings.append(side.match.clipping if side.match else prediction.clippings(image)[0])
-        promised = prediction.values(image, clippings[-1])
-        clipped.append(promised - prediction.values(image, UNCLIPPED))
-        settled = side.match.expected if side.match else side.values
-        if side.match is None or side.match.prediction is not prediction:
-            fault = settled - promised
-            cause = side.judgement.cause.within(
-                Detail.KNOWN_IN if side.judgement.known else Detail.UNEXPLAINED_IN, name
-            )
-            yield Step(Verdict.BUG, cause, sign * np.where(np.abs(fault) <= prediction.bound(image).widest, 0, fault))
-        if side.match:
-            ties.append(
-                sign * np.where(np.abs(side.values - settled) > side.match.bound.widest, side.values - settled, 0)
-            )
-    if ties:
-        yield Step(Verdict.TIE, TIE, np.sum(ties, axis=0))
-    yield Step(Verdict.CONVENTION, _clipping(*clippings), clipped[0] - clipped[1])
-
-    weights = predictions[0].weights
-    ours, theirs = before, _ = weights.convention, predictions[1].weights.convention
+    # The clipping is swapped on the side that overshoots less, so that it is not blamed for a kernel's overshoot.
+    kept, milder = (our_clipping, theirs) if ours.gain > theirs.gain else (their_clipping, ours)
+    before = ours
     for part, fields in _PARTS.items():
-        if (after := before._replace(**{field: getattr(theirs, field) for field in fields})) != before:
-            change = _straight(image, weights.with_convention(before)) - _straight(
-                image, weights.with_convention(after)
+        taken_over = before.convention._replace(**{field: getattr(theirs.convention, field) for field in fields})
+        if taken_over != before.convention:
+            after = ours.with_convention(taken_over)
+            parts = (
+                {part} if taken_over.nearest_mode == before.convention.nearest_mode else {part, CauseCode.NEAREST_MODE}
             )
-            parts = {part} if after.nearest_mode == before.nearest_mode else {part, CauseCode.NEAREST_MODE}
             verdict = Verdict.BORDER if part is CauseCode.BORDER else Verdict.CONVENTION
-            yield Step(verdict, cause_between(frozenset(parts), ours, theirs), change)
+            change = _straight(image, before, kept) - _straight(image, after, kept)
+            yield Step(verdict, cause_between(frozenset(parts), ours.convention, theirs.convention), change)
             before = after
+    if our_clipping != their_clipping:
+        change = _straight(image, milder, our_clipping) - _straight(image, milder, their_clipping)
+        yield Step(Verdict.CONVENTION, _clipping(our_clipping, their_clipping), change)
 
 
-def _straight(image: InputImage, weights: ResizeWeights) -> Floats:
-    planes = Prediction(weights).values(image, UNCLIPPED)
+def _straight(image: InputImage, weights: ResizeWeights, clipping: Clipping) -> Floats:
+    """The reference, with no colour weighted by alpha."""
+    planes = Prediction(weights).values(image, clipping)
     if image.premultiplies(weights.convention):
         return np.concatenate([planes[:-1] * 255 / np.maximum(planes[-1], 0.5), planes[-1:]])
     return planes
 
 
 def _clipping(ours: Clipping, theirs: Clipping) -> Cause:
-    if ours.first_pass and theirs.first_pass and ours.first_pass != theirs.first_pass:
+    if ours.first_pass and theirs.first_pass:
         return Cause(CauseCode.FIRST_PASS, (ours.first_pass, theirs.first_pass))
-    words = [
-        "between passes" if each.first_pass else f"to the range of the {each.final}" if each.final else "none"
-        for each in (ours, theirs)
-    ]
-    return Cause(CauseCode.OVERSHOOT, tuple(words))
+    return Cause(CauseCode.OVERSHOOT, (_in_words(ours), _in_words(theirs)))
+
+
+def _in_words(clipping: Clipping) -> str:
+    if clipping.first_pass:
+        return "between passes"
+    return f"to the range of the {clipping.final}" if clipping.final else "none"

@@ -21,7 +21,7 @@ from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.bounds import bound_for
 from resizecheck.oracles.differences import Difference
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.known_bugs import faulty_predictions
+from resizecheck.oracles.known_bugs import faulty_predictions, rematched, standing_faults
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 Forward = Callable[[Image], Image | Failure]
@@ -122,7 +122,9 @@ def _known(image: InputImage, side: JudgedOutput, upstream: Image, gradient: Flo
         return None
     given, actual, right = planar(upstream), planar(gradient), side.oracle.predict(image.case, upstream.shape[:-1])
     for keys, prediction in [((), right), *faulty_predictions(image, right, side.oracle.faults)]:
-        if not (parting := set(keys) ^ set(side.judgement.known)):
+        standing = standing_faults(side.oracle, keys + side.match.known)
+        forward = rematched(image, side.oracle, side.match, standing)
+        if forward is None or not standing <= set(keys) or not (parting := set(keys) ^ set(forward.known)):
             continue
         backward = prediction.weights
         bound = _weight_error(backward) + _sum_error(image, backward, upstream, 0) * transposed(backward, given, np.abs)

@@ -10,13 +10,17 @@ from resizecheck.base.verdicts import Verdict
 from resizecheck.judge.judgement import JudgedOutput, Judgement, known_judgement
 from resizecheck.oracles.differences import measure
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.known_bugs import rematched, standing_faults
 
 _OTHER_AXIS = "the other axis's length"
 _WHAT = {"batch": "the batch size", "threads": "the thread count", "tall": _OTHER_AXIS, "wide": _OTHER_AXIS}
 
 
-def dependence(image: InputImage, side: JudgedOutput, usual: JudgedOutput) -> Judgement | None:
-    """None if the two agree up to rounding, or if a failure of `side` itself is all there is to say."""
+def dependence(image: InputImage, side: JudgedOutput, baseline: InputImage, usual: JudgedOutput) -> Judgement | None:
+    """None if the two agree up to rounding, or if a failure of `side` itself is all there is to say.
+
+    `usual` is the output for `baseline`, the same image in the usual layout.
+    """
     if side.match is None or side.values is None or usual.values is None:
         return None
     if image.case.repeated_axis is not None and side.match.prediction.weights.reads_fill:
@@ -29,22 +33,26 @@ def dependence(image: InputImage, side: JudgedOutput, usual: JudgedOutput) -> Ju
     difference = measure(side.values, expected)
     if difference.largest <= side.match.bound.widest + (usual.match or side.match).bound.widest:
         return None
-    known = known_judgement(Verdict.BUG, side.oracle, _known(image, side, usual))
+    known = known_judgement(Verdict.BUG, side.oracle, _known(image, side, baseline, usual))
     cause = _cause(image, *([known.cause] if known.known else []))
     return Judgement(Verdict.BUG, cause, known.known, difference, side.values, expected)
 
 
-def _known(image: InputImage, side: JudgedOutput, usual: JudgedOutput) -> set[str]:
+def _known(image: InputImage, side: JudgedOutput, baseline: InputImage, usual: JudgedOutput) -> set[str]:
     """The faults that act on one side only; or on both, with different predictions; or that unsettle ties."""
     if side.match is None or usual.match is None:
         return set()
-    ours, theirs = set(side.judgement.known), set(usual.judgement.known)
-    if ours != theirs:
-        return ours ^ theirs
-    apart = np.abs(side.match.expected - usual.match.expected).max() > side.match.bound.widest
-    if ours and (apart or not side.match.is_literal):
-        return ours
-    return {fault.key for fault in side.oracle.faults if fault.unsteady(side.match, usual.match, image)}
+    standing = standing_faults(side.oracle, side.match.known + usual.match.known)
+    ours = rematched(image, side.oracle, side.match, standing)
+    theirs = rematched(baseline, usual.oracle, usual.match, standing)
+    if ours is None or theirs is None:
+        return set()
+    if ours.known != theirs.known:
+        return set(ours.known) ^ set(theirs.known)
+    apart = np.abs(ours.expected - theirs.expected).max() > ours.bound.widest
+    if (shared := set(ours.known) - standing) and (apart or not ours.is_literal):
+        return shared
+    return {fault.key for fault in side.oracle.faults if fault.unsteady(ours, theirs, image)}
 
 
 def _cause(image: InputImage, *parts: Cause) -> Cause:

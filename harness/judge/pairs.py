@@ -13,6 +13,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import NEAR_TIE, NO_CAUSE, ROUNDING, SIZE_TIE, TIE, ZERO_WEIGHT, Cause, CauseCode, joined
 from resizecheck.base.verdicts import Verdict, severity
+from resizecheck.cases.dtypes import FLOATS, unit_roundoff
 from resizecheck.convention import Convention
 from resizecheck.judge.judgement import JudgedOutput, Judgement
 from resizecheck.judge.swaps import Parts, cause_between, geometry_swaps
@@ -21,12 +22,13 @@ from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.differences import Difference, measure, measure_each
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.oracles.input_image import InputFormat, InputImage
-from resizecheck.oracles.known_bugs import with_faults
+from resizecheck.oracles.known_bugs import standing_faults, with_faults
 from resizecheck.oracles.matching import Match, fits_with, match
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 _NO_CAUSES: frozenset[Cause] = frozenset()
 _BETWEEN_PASSES = Cause(CauseCode.CLIP_BETWEEN_PASSES)
+_ROUNDINGS_OF_BOTH, _LARGEST_SHARE = 8, 0.01
 _ONLY_ROUNDING = Verdict.ROUNDING, ROUNDING
 
 
@@ -74,11 +76,11 @@ class Pairs:
             if cause.code == CauseCode.VALUE_RANGE:  # in the input's units the two would look equal
                 ours, theirs = _as_returned(image, first), _as_returned(image, second)
             return Judgement(verdict, cause, (), difference, ours, theirs)
-        if first.match is second.match is None and largest <= sum(
-            side.prediction(image).bound(image).widest for side in (first, second)
-        ):
+        if first.match is second.match is None and _equal_in_their_dtype(image, first, second):
             return Judgement(Verdict.ROUNDING, ROUNDING, (), difference, ours, theirs)
         judgement = self._blame(one, other)
+        if first.match and second.match:
+            judgement = _with_conventions(image, first, second, judgement)
         judgement.actual, judgement.expected = ours, theirs
         if isfinite(largest):
             judgement.difference = difference
@@ -108,6 +110,31 @@ class Pairs:
         return Judgement(
             own.verdict, own.cause.of(self._names[at_fault]), own.known, wrong=own.wrong, traits=own.traits
         )
+
+
+def _equal_in_their_dtype(image: InputImage, first: JudgedOutput, second: JudgedOutput) -> bool:
+    """For outputs that no convention explains. Their units are unknown, so only their own float type gives a bound."""
+    if not {first.dtype, second.dtype} <= set(FLOATS) or _is_rescaled(first) != _is_rescaled(second):
+        return False
+    ours, theirs = _as_returned(image, first), _as_returned(image, second)
+    size = np.maximum(np.abs(ours), np.median(np.abs(ours)))
+    # A value near 0 can be what is left of a subtraction, as after normalising, and has the error of its larger terms.
+    bound = _ROUNDINGS_OF_BOTH * max(map(unit_roundoff, (first.dtype, second.dtype))) * np.maximum(size, 1)
+    return bool((np.abs(ours - theirs) <= np.minimum(bound, _LARGEST_SHARE * size)).all())
+
+
+def _with_conventions(image: InputImage, first: JudgedOutput, second: JudgedOutput, blame: Judgement) -> Judgement:
+    """A known bug is not the whole cause where the two would differ without it too."""
+    assert first.values is not None
+    ours, theirs = (side.oracle.predict(image.case, first.values.shape[1:]).weights for side in (first, second))
+    if (named := _by_convention(ours, theirs, _NO_CAUSES, image.format)) is None:
+        return blame
+    # Another grid than was promised is a detail beside another kernel. Wrong values stay a bug whatever else differs.
+    standing = standing_faults(first.oracle, blame.known) | standing_faults(second.oracle, blame.known)
+    if standing == set(blame.known) and ours.only_picks != theirs.only_picks:
+        return Judgement(Verdict.CONVENTION, joined([named[1], blame.cause]))
+    blame.cause = joined([blame.cause, named[1]])
+    return blame
 
 
 def _content(side: JudgedOutput) -> Floats | None:

@@ -53,7 +53,7 @@ _VALUES: dict[CauseCode, Callable[[Convention], str]] = {
     CauseCode.BORDER: _border,
     CauseCode.CLIP_BETWEEN_PASSES: lambda c: "on" if c.clip == "between_passes" else "off",
     CauseCode.ALPHA: lambda c: "premultiplied" if c.premultiplied else "a channel like any other",
-    CauseCode.VALUE_RANGE: lambda c: "0 to 1" if c.unit_range else "the input's",
+    CauseCode.VALUE_RANGE: lambda c: "divided by the dtype's maximum" if c.unit_range else "the input's",
     CauseCode.SIZE_RULE: lambda c: f"{c.size_rule}" + (f", at least {c.smallest_size}" if c.smallest_size else ""),
 }
 

@@ -1,10 +1,21 @@
 """The known bugs, one module for each library or shared design."""
 
 from resizecheck.adapters.interface import Call
-from resizecheck.ledger import casts, dali, legacy_nearest, onnxruntime, opencv, pillow, scipy, torch
+from resizecheck.ledger import (
+    casts,
+    dali,
+    legacy_nearest,
+    onnxruntime,
+    opencv,
+    pillow,
+    scipy,
+    skimage,
+    tensorflow,
+    torch,
+)
 from resizecheck.ledger.entry import KnownBug
 
-_MODULES = (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, torch, casts)
+_MODULES = (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, skimage, tensorflow, torch, casts)
 LEDGER: tuple[KnownBug, ...] = tuple(bug for module in _MODULES for bug in module.BUGS)
 
 

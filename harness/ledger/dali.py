@@ -1,20 +1,23 @@
 """Known bugs of DALI."""
 
 from fractions import Fraction
+from functools import partial
 from math import exp
 
 import numpy as np
 
+from resizecheck.base.arrays import Image
 from resizecheck.ledger.entry import KnownBug, Options, Scope, on_each_axis
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.misbehaviours import MixesChannels, Tolerated
+from resizecheck.oracles.misbehaviours import Either, Misreads, MixesChannels
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.grids import GRIDS, Span
 from resizecheck.reference.kernels import kernel_named
 
 _MOST_TAPS = 8192
+_END_WEIGHT = exp(-4) / (1 + exp(-4))  # of the Gaussian's one neighbour, on an axis that keeps its length
 _INTERPOLATING = ("linear", "triangular", "cubic", "lanczos3")
 _WIDENS_ON_CPU: Options = {"antialias": (True,), "min_filter": ("none",), "device": ("cpu",)}
 
@@ -51,12 +54,18 @@ def _width_drifts(weights: ResizeWeights, image: InputImage) -> ResizeWeights | 
     return weights.with_axes([weights.axes[0], _running_sum(weights.axes[-1])]) if acts else None
 
 
+def _with_neighbour(offset: int, pixels: Image) -> Image:
+    neighbours = pixels.take(np.arange(pixels.shape[-1]) + offset, axis=-1, mode="clip")
+    blurred: Image = pixels.astype(np.float64) * (1 - _END_WEIGHT) + neighbours.astype(np.float64) * _END_WEIGHT
+    return blurred
+
+
 def _blurs_channels(right: Prediction, image: InputImage) -> Prediction | None:
     if right.weights.only_picks or not right.weights.axes[0].span.keeps_length or image.channels == 1:
         return None
-    # Rounding decides which of the two neighbours gets in, so the entry covers any error up to both their weights.
-    is_gaussian = right.weights.convention.kernel == "narrow_gaussian"
-    return MixesChannels(Tolerated(right, 2 * exp(-4)) if is_gaussian else right)
+    if right.weights.convention.kernel != "narrow_gaussian":
+        return MixesChannels(right)
+    return MixesChannels(Either(*(Misreads(right, partial(_with_neighbour, offset)) for offset in (1, -1))))
 
 
 BUGS = (
@@ -86,7 +95,8 @@ BUGS = (
         ),
         scopes=(Scope("dali", ("gaussian", "nn", *_INTERPOLATING), ">=2", {"operator": ("tensor_resize",)}),),
         hits="An unchanged height. That axis is skipped, and the filter runs over the channels in its place: "
-        "GAUSSIAN blurs them by 2%, the other filters let NaN through, and nearest drifts along the width.",
+        "GAUSSIAN mixes 1.8% of either neighbour into each, the other filters let NaN through, and nearest drifts "
+        "along the width.",
         example="1x1:1x1",
         other_examples=("1x4:1x2/nonfinite", "1x2:200x41/tall"),
         channels=3,

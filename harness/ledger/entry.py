@@ -9,13 +9,21 @@ from resizecheck.adapters import registry
 from resizecheck.adapters.interface import Call, Value, spell
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.oracles.axis_weights import AxisWeights
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.oracle import AltersWeights, Fault
+from resizecheck.oracles.resize_weights import ResizeWeights
 
 Options = Mapping[str, tuple[Value, ...]]
 
 
 def on_each_axis(alter: Callable[[AxisWeights], AxisWeights]) -> AltersWeights:
     return lambda weights, image: weights.with_axes(map(alter, weights.axes))
+
+
+def copies_unchanged_image(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    """A scale factor is ignored where it leaves every length as it is."""
+    acts = weights.case.scale and weights.size == weights.case.shape
+    return weights.with_convention(weights.convention._replace(unchanged="copy_image")) if acts else None
 
 
 def says(cause: Cause, words: str) -> bool:
@@ -56,6 +64,8 @@ class KnownBug(Fault):
     dtype: str = "float32"
     channels: int = 1
     link: str | None = None
+    release: str | None = None
+    """One that has it, if the newest does not."""
 
     @property
     def resizer(self) -> str:
@@ -63,4 +73,5 @@ class KnownBug(Fault):
         scope = self.scopes[0]
         declared = registry()[scope.library].options
         given = {name: values[0] for name, values in scope.options.items() if values[0] != declared[name].default}
-        return f"{scope.library}:{scope.modes[0]}" + "".join(f",{name}={spell(value)}" for name, value in given.items())
+        options = "".join(f",{name}={spell(value)}" for name, value in given.items())
+        return f"{scope.library}:{scope.modes[0]}{options}" + (f"@{self.release}" if self.release else "")

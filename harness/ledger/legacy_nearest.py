@@ -14,6 +14,7 @@ BUGS = (
         "legacy-nearest",
         "legacy nearest samples from the left edge of each cell, not its centre",
         alters_weights=_from_left_edge,
+        is_a_convention=True,
         scopes=(
             Scope("opencv", ("nearest",), ">=3"),
             Scope("torch", ("nearest",), ">=1"),

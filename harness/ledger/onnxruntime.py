@@ -1,5 +1,7 @@
 """Known bugs of ONNX Runtime."""
 
+from functools import partial
+
 import numpy as np
 
 from resizecheck.base.arrays import Floats
@@ -7,7 +9,7 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.ledger.casts import overflows
 from resizecheck.ledger.entry import KnownBug, Scope, says
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.misbehaviours import Overflows, StoresWrongly, Tolerated
+from resizecheck.oracles.misbehaviours import Either, Overflows, StoresWrongly
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 
@@ -26,18 +28,15 @@ def _ignores_scale(weights: ResizeWeights, image: InputImage) -> ResizeWeights |
     return weights.with_convention(copying) if weights.case.scale else None
 
 
-def _as_uint8_then_int8(planes: Floats) -> Floats:
+def _as_uint8_then_int8(wraps_from: float, planes: Floats) -> Floats:
     clipped = planes.clip(0, 255)
-    return np.where(clipped >= 127.5, clipped - 256, clipped)
+    return np.where(clipped >= wraps_from, clipped - 256, clipped)
 
 
 def _clips_as_uint8(right: Prediction, image: InputImage) -> Prediction | None:
-    if image.dtype != "int8":
-        return None
     # A first pass that lands on the wrapping point itself can come out at either end of the range.
-    undecided = np.abs(right.weights.axes[-1].along(image.values, -1) - 127.5).min() < 2e-4
-    faulty = Overflows(StoresWrongly(right, _as_uint8_then_int8))
-    return Tolerated(faulty, 1.0) if undecided else faulty
+    either_way = (Overflows(StoresWrongly(right, partial(_as_uint8_then_int8, 127.5 + off))) for off in (-2e-4, 2e-4))
+    return Either(*either_way) if image.dtype == "int8" else None
 
 
 def _raises_on_overflow(image: InputImage, cause: Cause) -> bool:

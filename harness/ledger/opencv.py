@@ -4,11 +4,10 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
 from resizecheck.base.causes import Cause
-from resizecheck.ledger.entry import KnownBug, Scope, says
+from resizecheck.ledger.entry import KnownBug, Scope, copies_unchanged_image, says
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.matching import Match
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 _SLIVER = 1e-3
@@ -71,11 +70,6 @@ def _fails_at_half_size(image: InputImage, cause: Cause) -> bool:
     return image.dtype in ("int8", "int32") and set(image.case.factors) == {0.5} and says(cause, "func != 0")
 
 
-def _copies_only_sometimes(one: Match, other: Match, image: InputImage) -> bool:
-    ours, theirs = one.prediction.weights, other.prediction.weights
-    return image.case.scale is not None and ours.geometry.copied != theirs.geometry.copied
-
-
 BUGS = (
     KnownBug(
         "opencv-area-mixed",
@@ -115,9 +109,11 @@ BUGS = (
     KnownBug(
         "opencv-scale-ignored",
         "a scale factor is ignored if both lengths stay as they are",
-        unsteady=_copies_only_sometimes,
-        scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area"), ">=3"),),
-        hits="A factor that leaves its axis's length as it is. It moves the pixels only if the other length changes.",
-        example="1x9@2x1.05/tall",
+        alters_weights=copies_unchanged_image,
+        scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area", "nearest"), ">=3"),),
+        hits="Factors that give the input's own shape. The input is copied, though the same factor moves the pixels "
+        "as soon as the other length changes.",
+        example="4x4@1.1",
+        other_examples=("9x9@1.05",),
     ),
 )

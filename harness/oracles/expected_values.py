@@ -94,7 +94,7 @@ def _bands(image: InputImage, weights: ResizeWeights, across: int) -> Iterator[F
     pieces = min(count, pixels.shape[across - 1]) if count and pixels.ndim > 2 else 1
     bands = map(image.planes_of, np.array_split(pixels, pieces, across - 1)) if count else [image.values]
     for band in bands:
-        if weights.convention.unit_range and image.limits[0] < 0:  # the range ends at -1
+        if weights.convention.unit_range and pixels.dtype.kind == "i":  # the range ends at -1
             yield np.maximum(band, -image.limits[1])
         else:
             yield premultiply(band) if image.premultiplies(weights.convention) else band

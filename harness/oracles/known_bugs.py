@@ -1,11 +1,12 @@
 """The oracle for a resizer with known bugs. It wraps another, and also explains what their faults predict."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import combinations
 
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.matching import Match, match_output
+from resizecheck.oracles.matching import Match, match, match_output
 from resizecheck.oracles.oracle import Fault, Oracle
 from resizecheck.oracles.prediction import Prediction
 
@@ -45,3 +46,18 @@ def with_faults(image: InputImage, prediction: Prediction, faults: Iterable[Faul
             return None
         prediction = faulty
     return prediction
+
+
+def standing_faults(oracle: Oracle, shown: Collection[str]) -> set[str]:
+    """Those of these keys whose faults act on every call."""
+    return {fault.key for fault in oracle.faults if fault.is_a_convention and fault.key in shown}
+
+
+def rematched(image: InputImage, oracle: Oracle, found: Match, keys: set[str]) -> Match | None:
+    """The output explained with at least these faults. Fewer can explain it by chance, when two faults cancel."""
+    if keys <= set(found.known):
+        return found
+    for chosen, faulty in faulty_predictions(image, oracle.predict(image.case, found.values.shape[1:]), oracle.faults):
+        if keys <= set(chosen) and (again := match(image, faulty, found.values)):
+            return replace(again, known=chosen)
+    return None

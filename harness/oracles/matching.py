@@ -75,7 +75,7 @@ def _match(
 ) -> Match | None:
     weights = prediction.weights
     for clipping in clippings:
-        expected, seen = prediction.values(image, clipping), prediction.normalised(image, clipping, actual, bound)
+        expected, seen = prediction.values(image, clipping), prediction.normalised(image, clipping, actual)
         difference = measure(seen, expected)
         gap = difference.largest
         if gap <= min(bound) or (gap <= bound.widest and _within(seen, expected, bound).all()):
@@ -104,7 +104,7 @@ def _position_errors(weights: ResizeWeights) -> list[float]:
 
 def fits_with(image: InputImage, found: Match, actual: Floats, clipping: Clipping) -> bool:
     """Whether these values are inside the match's bound, under this clipping and with no tie left open."""
-    seen = found.prediction.normalised(image, clipping, actual, found.bound)
+    seen = found.prediction.normalised(image, clipping, actual)
     return bool(_within(seen, found.prediction.values(image, clipping), found.bound).all())
 
 
@@ -152,5 +152,6 @@ def _fits_of_choices(
     for settled in product(*(axis.tie_choices(slack) for axis, slack in zip(weights.axes, slacks, strict=True))):
         choices, axes = zip(*settled, strict=True)
         expected = prediction.values(image, clipping, axes)
-        fits[choices] = _within(actual if excused is None else np.where(excused, expected, actual), expected, bound)
+        seen = prediction.normalised(image, clipping, actual, axes)
+        fits[choices] = _within(seen if excused is None else np.where(excused, expected, seen), expected, bound)
     return fits

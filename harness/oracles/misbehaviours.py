@@ -40,8 +40,8 @@ class Misbehaviour(Prediction):
     def nonfinite_sources(self, mask: Mask) -> Mask:
         return self.inner.nonfinite_sources(mask)
 
-    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, bound: Bound) -> Floats:
-        return self.inner.normalised(image, clipping, actual, bound)
+    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, axes: Axes | None = None) -> Floats:
+        return self.inner.normalised(image, clipping, actual, axes)
 
     def allows(self, fits: Fits) -> bool:
         return self.inner.allows(fits)
@@ -81,8 +81,9 @@ class StoresWrongly(Misbehaviour):
 class Overflows(Misbehaviour):
     """A result beyond the integer type's range wraps, or becomes the type's lowest value."""
 
-    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, bound: Bound) -> Floats:
-        (low, high), unclipped = image.limits, self.values(image, Clipping(clipping.first_pass))
+    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, axes: Axes | None = None) -> Floats:
+        (low, high), unclipped = image.limits, self.values(image, Clipping(clipping.first_pass), axes)
+        bound = self.bound(image)
         for end, turn in ((high, high - low + 1), (low, low - high - 1)):
             wrapped = np.abs(actual + turn - unclipped) <= bound.widest
             lowest = (actual == low) & (unclipped + bound.widest >= high) & (high >= 2**31 - 1)
@@ -91,16 +92,18 @@ class Overflows(Misbehaviour):
 
 
 @dataclass(eq=False)
-class Tolerated(Misbehaviour):
-    """A further error of at most this share of the value range, before the kernel's gain."""
+class Either(Misbehaviour):
+    """Rounding decides between two predictions, so each value may be that of `other` too."""
 
-    share: float
+    other: Prediction
 
-    def bound(self, image: InputImage) -> Bound:
-        weights, bound = self.weights, self.inner.bound(image)
-        extent = max(image.limits[1], weights.fill) - min(image.limits[0], weights.fill)
-        more = 0.0 if weights.only_picks else self.share * extent * weights.gain
-        return Bound(bound.below + more, bound.above + more)
+    def with_weights(self, weights: ResizeWeights) -> Prediction:
+        return Either(self.inner.with_weights(weights), self.other.with_weights(weights))
+
+    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, axes: Axes | None = None) -> Floats:
+        ours, theirs = self.inner.values(image, clipping, axes), self.other.values(image, clipping, axes)
+        as_other = np.abs(self.other.normalised(image, clipping, actual, axes) - theirs) <= self.bound(image).widest
+        return np.where(as_other & (ours != theirs), ours, self.inner.normalised(image, clipping, actual, axes))
 
 
 class MixesChannels(Misbehaviour):

@@ -30,6 +30,8 @@ class Fault:
     """Whether this failure on this input is the fault."""
     unsteady: Callable[[Match, Match, InputImage], bool] = lambda one, other, image: False
     """Whether it is the fault that two layouts, each with a legitimate output, do not give the same one."""
+    is_a_convention: bool = False
+    """It is another convention than the promised one, and acts on every call. So it is never why two calls differ."""
 
 
 class Oracle(Protocol):

@@ -48,7 +48,7 @@ class Prediction:
         """The input values from which a NaN or infinity may spread, given those that are one."""
         return mask
 
-    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, bound: Bound) -> Floats:
+    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, axes: Axes | None = None) -> Floats:
         """The output, with each value that may come out in several forms put into the form that `values` has."""
         return actual
 

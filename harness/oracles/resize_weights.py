@@ -54,7 +54,8 @@ class ResizeWeights:
         for axis in self.axes:
             self.gain *= axis.gain
             self.only_picks = self.only_picks and axis.rule.kernel == _NEAREST
-        parts = (*self.smoothing, self.fill, convention.unit_range, convention.premultiplied)
+        clips_to_blur = convention.clip == "smoothed_range"
+        parts = (*self.smoothing, self.fill, convention.unit_range, convention.premultiplied, clips_to_blur)
         self.extras = parts if any(parts) else None
         """All but the axes that decides the values; None for the many resizes that have nothing of the kind."""
 

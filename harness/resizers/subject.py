@@ -55,6 +55,8 @@ class Subject:
     version: Version
     fitted: Mapping[str, Convention] | None = None
     """The convention that stands in for a promise, by dtype."""
+    follows_convention: bool = True
+    """False if that convention is only presumed, since none comes close to its outputs."""
 
     @classmethod
     def of(cls, resizer: Resizer, library: Mapping[str, Any] | None) -> "Subject":

@@ -62,7 +62,7 @@ def _unsteady(calls: Calls, image: InputImage, sides: list[JudgedOutput]) -> dic
         if side.match is not None:
             oracle = calls.programs(usual.format)[number].oracle
             as_usual = judge_output(usual, oracle, calls.one(number, usual, usual.pixels))
-            found[number] = dependence(image, side, as_usual)
+            found[number] = dependence(image, side, usual, as_usual)
     return {number: judgement for number, judgement in found.items() if judgement}
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from resizecheck.adapters import BUNDLED
 from resizecheck.cases import Case
 from resizecheck.fit.probes import PROBES
-from resizecheck.fit.search import Candidate, Depth, Observation, fit
+from resizecheck.fit.search import Candidate, Depth, Fit, Observation, fit
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.resizers.library_call import LibraryCall
@@ -21,30 +21,49 @@ from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tasks import task
 
-_SAMPLE = 24
+_SAMPLE, _SMALL = 24, 30_000
+_LARGE_SAMPLE = 3
 
 
 def fit_convention(
     pool: Pool, subject: Subject, presumed: Candidate, channels: Sequence[int], cases: Sequence[Case], depth: Depth
 ) -> Subject:
     """The subject with the convention that it is to be judged by: the presumed one, unless another fits better."""
-    sized = [case for case in cases if case.size and case.is_ordinary and case.pixels <= CHUNK_PIXELS]
-    sample = list(dict.fromkeys([*PROBES, *sized[:: len(sized) // _SAMPLE + 1]]))
     counts = dict.fromkeys([*channels[:2], *[count for count in channels if count in (2, 4)][-1:]])  # one with alpha
     job = Job((replace(subject, fitted=presumed),), (), tuple(presumed), tuple(counts))
+    samples = _samples([case for case in cases if case.size and case.is_ordinary])
     # If it fails on every case, all workers find that out at once, and none has to wait for it again.
-    pool.on_all(task(_call, job, sample[-1:]).within(limits_for(pool, job, sample[-1:])))
-    fitted = pool.run(task(_fit, job, sample, presumed, depth).within(limits_for(pool, job, sample)))
-    return replace(subject, fitted=fitted)
+    pool.on_all(task(_call, job, samples[0][-1:]).within(limits_for(pool, job, samples[0][-1:])))
+    limits = limits_for(pool, job, [case for sample in samples for case in sample])
+    found = pool.run(task(_fit, job, samples, presumed, depth).within(limits))
+    return replace(subject, fitted=found.conventions, follows_convention=found.is_close)
+
+
+def _samples(cases: Sequence[Case]) -> list[list[Case]]:
+    """Cases to fit on, the cheapest first. The later ones are for a function that gives only the user's own sizes."""
+    small = [case for case in cases if case.pixels <= _SMALL]
+    large = sorted(set(cases) - set(small), key=lambda case: (case.pixels, case))[:_LARGE_SAMPLE]
+    sizes = dict.fromkeys(case.rough_size for case in large)
+    to_own_sizes = [Case((height * 3 // 2 + 1, width * 2 // 3 + 1), (height, width)) for height, width in sizes]
+    usual = list(dict.fromkeys([*PROBES, *small[:: len(small) // _SAMPLE + 1]]))
+    return [usual, *([case for case in later if case.pixels <= CHUNK_PIXELS] for later in (to_own_sizes, large))]
 
 
 def _call(processes: Processes, job: Job, cases: Sequence[Case]) -> None:
-    list(Calls(processes, job).outputs(cases))
+    _observe(processes, job, cases)
 
 
-def _fit(processes: Processes, job: Job, cases: Sequence[Case], presumed: Candidate, depth: Depth) -> Candidate:
-    outputs = Calls(processes, job).outputs(cases)
-    observations = [Observation(image, out) for image, ((_, out),) in outputs if not isinstance(out, Failure)]
+def _observe(processes: Processes, job: Job, cases: Sequence[Case]) -> list[Observation]:
+    """The outputs that have the size that was asked for."""
+    return [
+        Observation(image, output)
+        for image, ((_, output),) in Calls(processes, job).outputs(cases)
+        if not isinstance(output, Failure) and output.shape == (*image.case.rough_size, image.channels)
+    ]
+
+
+def _fit(processes: Processes, job: Job, samples: list[list[Case]], presumed: Candidate, depth: Depth) -> Fit:
+    observations = next(filter(None, (_observe(processes, job, cases) for cases in samples)), list[Observation]())
     resizers: list[Resizer] = [LibraryCall(adapter.name, mode) for adapter in BUNDLED for mode in adapter.modes]
     resizers += expand(adapter.name for adapter in BUNDLED)
     if depth is Depth.IDENTIFY:
