@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from resizecheck.adapters.interface import Code
+from resizecheck.adapters.own_code import is_own, own_packages, pickled_with, places_of
 from resizecheck.base.errors import UsageError
 
 ResizeFunction = Callable[[Any, tuple[int, int]], Any]
@@ -29,6 +30,9 @@ import importlib, sys
 sys.path.insert(0, '')
 function = importlib.import_module({module!r}).{function}"""
 
+_FROM_PICKLE = "import base64, pickle\nfunction = pickle.loads(base64.b64decode({!r}))"
+_MOST_MODULE_BYTES = 4_000_000  # the lines go with every task, and into every script
+
 FROM_FILES = "from resizecheck.cases.manifest import outputs_in\n\nfunction = outputs_in({!r})"
 
 _CHECK = "\nif not callable(function):\n    raise TypeError('it is not a function')"
@@ -46,26 +50,34 @@ def named_setup(place: str, function: str) -> str:
     return _FROM_FILE.format(path=place, module=module, function=function) + _CHECK
 
 
-def pickled_setup(function: ResizeFunction) -> str:
-    """The lines that rebuild a function object, closures and lambdas included, in another process."""
-    payload = b64encode(pickled(function, getmodule(function))).decode()
-    return f"import base64, pickle\nfunction = pickle.loads(base64.b64decode({payload!r}))"
+def pickled_setups(function: ResizeFunction) -> tuple[list[str], set[str]]:
+    """Ways to rebuild a function object in another process, the most faithful first, and the modules that it reaches.
+
+    The first takes along the user's own modules as they are now. Not every module survives that.
+    """
+    module, found = getmodule(function), []
+    with suppress(Exception):
+        found.append(pickled_with(function, [*own_packages(), *_travelling(module)]))
+    try:
+        found.append(_pickled(function, module))
+    except UsageError:
+        if not found:
+            raise
+    payloads = [payload for payload, _ in found if len(payload) <= len(found[-1][0]) + _MOST_MODULE_BYTES]
+    setups = [_FROM_PICKLE.format(b64encode(payload).decode()) for payload in payloads]
+    return setups, {name for _, reached in found for name in reached}
 
 
 def pickled(thing: object, module: ModuleType | None) -> bytes:
     """`module` is the one that has its code."""
-    import cloudpickle
+    return _pickled(thing, module)[0]
 
-    # A test module or a script often cannot be imported by its name, so its code travels too if it can.
-    if module is not None and "site-packages" not in (getattr(module, "__file__", None) or "site-packages"):
-        with suppress(Exception):
-            cloudpickle.register_pickle_by_value(module)
-            try:
-                return bytes(cloudpickle.dumps(thing))
-            finally:
-                cloudpickle.unregister_pickle_by_value(module)
+
+def _pickled(thing: object, module: ModuleType | None) -> tuple[bytes, set[str]]:
+    with suppress(Exception):
+        return pickled_with(thing, _travelling(module))
     try:
-        return bytes(cloudpickle.dumps(thing))
+        return pickled_with(thing, ())
     except Exception as error:
         raise UsageError(
             f"the function cannot be sent to a worker process ({error}). "
@@ -73,8 +85,13 @@ def pickled(thing: object, module: ModuleType | None) -> bytes:
         ) from error
 
 
+def _travelling(module: ModuleType | None) -> list[ModuleType]:
+    """A test module or a script often cannot be imported by its name, so its code travels too if it can."""
+    return [module] if module and any(is_own(module.__name__, place) for place in places_of(module)) else []
+
+
 def code(setup: str, channels: int) -> Code:
-    body = "out = function(image, size)\nout = np.asarray(None if isinstance(out, tuple) else out)"
+    body = "out = function(image, size)\nout = np.asarray(None if isinstance(out, (tuple, int, float)) else out)"
     if channels == 1:
         body += "\nout = out[:, :, None] if out.ndim == 2 else out"
     return Code(setup, body)

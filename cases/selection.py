@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
 from itertools import product
 from typing import Any, TypeVar
@@ -27,6 +27,11 @@ _CORNERS = (
     "1x1:1x1 1x1:2x3 2x2:1x1 3x4:1x1 1x3:1x1 1x3:2x1 1x4:1x2 1x2:1x5 4x1:2x1 2x1:5x1 "
     "3x4:3x4 3x4:3x2 4x3:2x3 4x6:2x3 2x3:4x6 2x2:4x4 32x48:16x24 32x48:32x48"
 )
+# Two photos, a video frame and squares, which code often treats otherwise than the small lengths of a sweep.
+_EVERYDAY = (
+    "8x8:4x4 7x7:12x12 32x32:224x224 256x256:224x224 512x512:256x256 480x640:224x224 500x375:299x224 1080x1920:288x512"
+)
+_MOST_EVERYDAY_VALUES = 10_000_000
 MAX_CASES = 2_000_000
 MAX_CHANNELS = 512
 
@@ -52,6 +57,15 @@ class Selection:
 
     def to_dict(self) -> dict[str, Any]:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+
+    def with_everyday_cases(self) -> "Selection":
+        """Scale factors, ranks, layouts and values would multiply them, so with those there are none."""
+        if self.scales or self.ranks or self.layouts or self.values:
+            return self
+        cases = [Case.parse(text) for text in _EVERYDAY.split()]
+        cases = [case for case in cases if case.pixels * max(self.channels) <= _MOST_EVERYDAY_VALUES]
+        cases = [case for case in cases if not self.square or case.shape[0] == case.shape[1]]
+        return replace(self, cases=_unique([*self.cases, *map(str, cases)]))
 
     def expand(self) -> list[Case]:
         own = [Case.parse(text) for text in self.cases]

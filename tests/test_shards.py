@@ -1,12 +1,15 @@
 """A sweep in parts, an interrupted one, and one that cannot write."""
 
+import importlib
 import json
 import os
 import signal
+import sys
 import time
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import resizecheck
@@ -96,3 +99,74 @@ def test_a_full_disk_leaves_earlier_files_whole(command, place, cli, tmp_path):
     )
     assert (ran.returncode, len(ran.stderr.splitlines()), "Free some space" in ran.stderr) == (2, 1, True)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+ONE_FORMAT = {"sizes": "1-9", "dtypes": "uint8", "channels": 1, "jobs": 1}
+PROJECT = {
+    "mine.py": "import eager\ndef resize(image, size):\n"
+    "    if (image.shape[0], size[0]) == (999, 1):\n        from tools.late import EDGE\n"
+    "    __import__('by' + 'name')\n    return eager.resize(image, size)\n",
+    "eager.py": "def resize(image, size):\n    return image[[0] * size[0]][:, [0] * size[1]]\n",
+    "byname.py": "",
+    "tools/late.py": "from . import deeper\nEDGE = 1\n",
+    "tools/deeper.py": "",
+    "unused.py": "",
+}
+
+
+def shard_of(name, folder, monkeypatch, number=1, edited=None):
+    (folder / "tools").mkdir(parents=True, exist_ok=True)
+    for file, text in PROJECT.items():
+        text += "# edited\n" if file == edited else ""
+        (folder / file).write_text(text, newline="\r\n" if number == 2 else "\n")
+    with monkeypatch.context() as patch:
+        patch.chdir(folder)
+        patch.syspath_prepend(folder)
+        try:
+            resizer = importlib.import_module("mine").resize if name == "object" else name
+            return resizecheck.sweep(resizer, shard=(number, 2), **ONE_FORMAT | {"jobs": number})
+        finally:
+            for module in ("mine", "eager", "byname"):
+                sys.modules.pop(module, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "edits"),
+    [
+        ("py:mine.py:resize", ["eager.py", "byname.py", "tools/deeper.py"]),
+        ("py:mine:resize", ["mine.py"]),
+        ("object", ["eager.py", "tools/late.py"]),
+    ],
+)
+def test_shards_merge_only_if_all_the_code_that_a_function_imports_is_the_same(name, edits, tmp_path, monkeypatch):
+    second = shard_of(name, tmp_path / "elsewhere", monkeypatch, 2, "unused.py")
+    assert resizecheck.merge([shard_of(name, tmp_path / "here", monkeypatch), second]).results[0].cases > 81
+    for number, file in enumerate(edits):
+        with pytest.raises(resizecheck.UsageError, match="other code"):
+            resizecheck.merge([shard_of(name, tmp_path / str(number), monkeypatch, edited=file), second])
+
+
+def test_shards_merge_only_if_a_function_imports_the_same_releases(tmp_path, monkeypatch):
+    packages, shards = tmp_path / "site-packages", []
+    (packages / "some_name.dist-info").mkdir(parents=True)
+    (packages / "some_name.dist-info/RECORD").write_text("installed.py,,\n")
+    (packages / "installed.py").write_text(PROJECT["eager.py"])
+    monkeypatch.syspath_prepend(packages)
+    for number in (1, 2):
+        (packages / "some_name.dist-info/METADATA").write_text(f"Name: some-name\nVersion: {number}\n")
+        shards.append(resizecheck.sweep("py:installed:resize", shard=(number, 2), **ONE_FORMAT))
+    with pytest.raises(resizecheck.UsageError, match="other code"):
+        resizecheck.merge(shards)
+
+
+def test_shards_merge_only_if_the_output_files_are_the_same(tmp_path):
+    manifest = resizecheck.export(tmp_path, format="npy", cases="4x4:2x2", channels=1)
+    output = tmp_path / json.loads(manifest.read_text())["files"][0]["output"]
+    shards = []
+    for number, value in ((1, 0), (2, 0), (2, 9)):
+        output.parent.mkdir(exist_ok=True)
+        np.save(output, np.full((2, 2, 1), value, np.uint8))
+        shards.append(resizecheck.sweep(f"files:{tmp_path}", shard=(number, 2)))
+    assert resizecheck.merge(shards[:2]).results[0].cases == 1
+    with pytest.raises(resizecheck.UsageError, match="other code"):
+        resizecheck.merge(shards[::2])

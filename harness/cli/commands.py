@@ -141,7 +141,7 @@ def export(folder: Path, *, as_json: bool, **options: Any) -> None:
 @shared.optional_out
 @shared.cases_and_running
 def match(**options: Any) -> None:
-    """Find the call in a library that reproduces a resizer, by default on the quick sizes."""
+    """Find the call in a library that reproduces a resizer, by default on the quick sizes and a few real ones."""
     _run(resizecheck.match, **typed(options))
 
 
@@ -164,7 +164,7 @@ def pin(names: tuple[str, ...], pins: Path | None, *, remove: bool, **options: A
         return
     from_file = settings.case_options if settings.resizers and not given.keys() & set(CASE_OPTIONS) else {}
     arguments = settings.run_options | from_file | given
-    _run(resizecheck.pin, names=names or settings.resizers, pins=settings.pins, **arguments)
+    _run(resizecheck.pin, names=names or settings.resizers, pins=settings.pins, keep_cases=bool(from_file), **arguments)
 
 
 @app.command()

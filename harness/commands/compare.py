@@ -10,7 +10,7 @@ from resizecheck.reports.folder import delivery
 from resizecheck.reports.terminal import mismatch_message
 from resizecheck.resizers.names import Name, parse
 from resizecheck.results import Command, Results
-from resizecheck.session.options import Allowed, Options, quick_by_default, split_options, with_own_cases
+from resizecheck.session.options import Allowed, Options, quick_and_everyday, split_options, with_own_cases
 from resizecheck.session.session import start
 
 
@@ -42,15 +42,16 @@ def compare(
 def assert_same_resize(
     first: Name, second: Name, *, allow: Allowed = "rounding", **options: Unpack[Options]
 ) -> Results:
-    """Raise AssertionError unless the two differ by nothing worse than `allow`, on the quick sizes by default.
+    """Raise AssertionError unless the two differ by nothing worse than `allow`.
 
+    By default the cases are the quick sizes and a few real ones.
     `allow` is the worst verdict that passes, or a list of just those that do. A known bug fails, and so does
     input that either does not take.
     """
     __tracebackhide__ = True
     allowed = allowed_verdicts(allow)
-    resizers = parse(first), parse(second)
-    results = compare(*resizers, **quick_by_default(with_own_cases(resizers, options)))
+    resizers = parse(first).as_imported_here(), parse(second).as_imported_here()
+    results = compare(*resizers, **quick_and_everyday(resizers, options))
     if not results.results or any(verdict not in allowed for row in results.results for verdict in row.verdicts):
         raise AssertionError(mismatch_message(results, allowed))
     return results

@@ -34,7 +34,7 @@ from resizecheck.runner.limits import FOR_IMPORTS
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import NOTABLE_BIAS
 from resizecheck.runner.tasks import task
-from resizecheck.session.options import Options, quick_by_default, split_options, with_own_cases
+from resizecheck.session.options import Options, quick_and_everyday, split_options
 from resizecheck.session.session import Session, locate, start
 
 _NO_FIT = "no known grid, kernel and border rule gives its values"
@@ -46,11 +46,11 @@ _TOLERANCE = 0.02  # of the value range: beyond any arithmetic
 def identify(name: Name, *, out: PathName | None = None, **options: Unpack[Options]) -> Results:
     """Recover a resizer's convention from its outputs alone, and find the installed library calls that equal it.
 
-    The convention is fitted on fixed sizes and checked on others, by default the quick ones.
+    The convention is fitted on fixed sizes and checked on others, by default the quick ones and a few real ones.
     `Results.identification` has it, and `Results.matches` the calls.
     """
     resizer = parse(name)
-    selection, running = split_options(quick_by_default(with_own_cases([resizer], options)))
+    selection, running = split_options(quick_and_everyday([resizer], options))
     deliver = delivery(out)
     with start([resizer], selection, running) as session:
         if not session.subjects:

@@ -18,22 +18,23 @@ from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.screening import Screen
 from resizecheck.resizers.subject import Subject
 from resizecheck.results import Command, Equivalent, Results, Row, Unavailable
-from resizecheck.session.options import Options, quick_by_default, split_options, with_own_cases
+from resizecheck.session.options import Options, quick_and_everyday, split_options
 from resizecheck.session.session import Session, start
 
 _SAME = up_to(Verdict.TIE)
 
 
 def match(name: Name, library: str, *, out: PathName | None = None, **options: Unpack[Options]) -> Results:
-    """Search a library's modes and options for the call that reproduces a resizer, on the quick sizes by default.
+    """Search a library's modes and options for the call that reproduces a resizer.
 
+    By default the cases are the quick sizes and a few real ones.
     `Results.matches` has the best calls first, each with its measured verdicts and its code.
     """
     if not isinstance(library, str) or ":" in library.partition("@")[0]:
         raise UsageError(f"cannot search {library!r}. Give a library without a mode, such as opencv.")
     target = replace(expand([library])[0], requested=Requested.MODE)
     resizer = parse(name)
-    selection, running = split_options(quick_by_default(with_own_cases([resizer], options)))
+    selection, running = split_options(quick_and_everyday([resizer], options))
     deliver = delivery(out)
     with start([resizer, target], selection, running) as session:
         settings = selection.to_dict() | {"ledger": True, "library": target.library_name}

@@ -1,6 +1,6 @@
 """`pin` and `unpin`."""
 
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import replace
@@ -11,15 +11,18 @@ from typing_extensions import Unpack
 
 from resizecheck.adapters import default_libraries
 from resizecheck.base.arrays import Indices
+from resizecheck.base.causes import Cause
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName, check_writable
-from resizecheck.base.verdicts import NO_IMAGE, counts_in_order
+from resizecheck.base.verdicts import Verdict, counts_in_order
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.pins.behaviour import Behaviour
+from resizecheck.pins.coverage import covers, widened
 from resizecheck.pins.digests import WIDTHS, Digests
 from resizecheck.pins.examining import Recorded, examine
+from resizecheck.pins.gaps import gaps_of
 from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer
 from resizecheck.pins.packing import Unit, pack_behaviours
 from resizecheck.pins.pin import Pin, PinnedDtype, label, units_of
@@ -32,7 +35,7 @@ from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tasks import task
-from resizecheck.session.options import Options, chooses_cases, split_options
+from resizecheck.session.options import Options, chooses_cases, split_options, with_everyday_cases
 from resizecheck.session.session import Session, joined_results, start
 from resizecheck.session.settings import DEFAULT_PINS
 
@@ -42,13 +45,18 @@ _BYTES_PER_BIT = 1.03 / 6  # base64, and the quotes and indent of its lines
 
 
 def pin(
-    names: Names = (), *, pins: PathName = DEFAULT_PINS, force: bool = False, **options: Unpack[Options]
+    names: Names = (),
+    *,
+    pins: PathName = DEFAULT_PINS,
+    force: bool = False,
+    keep_cases: bool = False,
+    **options: Unpack[Options],
 ) -> Results:
     """Record these resizers' behaviour, and leave the file's other pins alone.
 
     Without names it records again all that the file has; with no file, the resizers of the default
-    sweep. Without options about the cases, a pin that exists keeps its cases. `force` replaces a file that
-    cannot be read, and keeps a copy of it.
+    sweep. Without options about the cases, a pin that exists keeps its cases, and with `keep_cases` such
+    options only add to them. `force` replaces a file that cannot be read, and keeps a copy of it.
     """
     path, given = Path(pins), listed(names)
     selection, running = split_options(options)
@@ -63,40 +71,53 @@ def pin(
     groups: dict[Selection, dict[str, Resizer]] = defaultdict(dict)
     for resizer in resizers:
         name = pin_name(resizer, path, earlier)
-        keeps_cases = name in earlier and not chooses_cases(options)
-        if groups[earlier[name].selection if keeps_cases else selection].setdefault(name, resizer) != resizer:
+        cases = _cases_for(resizer, earlier.get(name), options, keep_cases=keep_cases)
+        if groups[cases].setdefault(name, resizer) != resizer:
             raise UsageError(f"{name} is given twice, and a file holds one pin of it. Use a second --pins file.")
 
     parts: list[Results] = []
     recorded: dict[str, Pin] = {}
     for cases, members in groups.items():
         with start(list(members.values()), cases, running) as session:
-            session, made = _record_group(session, path, earlier)
+            session, made, warnings = _record_group(session, path, earlier)
             recorded |= {each.name: each for each in made}
             rows = [
                 Row(each.name, PROMISE, dtype, sum(pinned.verdicts.values()), pinned.verdicts, [])
                 for each in made
                 for dtype, pinned in each.dtypes.items()
             ]
-            parts.append(session.results(Command.PIN, rows))
+            results = session.results(Command.PIN, rows)
+            parts.append(replace(results, warnings=results.warnings + warnings))
     if recorded:
         update_pins(path, recorded, force=force)
     return joined_results(Command.PIN, parts, selection, {"pins": path.name})
 
 
-def _record_group(session: Session, path: Path, earlier: Mapping[str, Pin]) -> tuple[Session, list[Pin]]:
-    """A resizer that always fails is not pinned, since that would make a test that cannot fail."""
+def _cases_for(resizer: Resizer, earlier: Pin | None, options: Options, *, keep_cases: bool) -> Selection:
+    asked, new = (split_options(each)[0] for each in (options, with_everyday_cases([resizer], options)))
+    if earlier is None:
+        return new
+    if not chooses_cases(options) or earlier.selection == asked:
+        return earlier.selection
+    if not keep_cases or gaps_of(earlier).refusal:
+        return new
+    return earlier.selection if covers(earlier.selection, asked) else widened(earlier.selection, new)
+
+
+def _record_group(session: Session, path: Path, earlier: Mapping[str, Pin]) -> tuple[Session, list[Pin], list[str]]:
+    """The pins, and warnings. One that would hold too few pixels is refused, since its test could not fail."""
     subjects = [each if each.resizer.promises else session.fitted(each) for each in session.subjects]
     session = session.with_subjects(subjects)
-    made = []
+    made, warnings = [], []
     names = [pin_name(subject.resizer, path, earlier) for subject in session.subjects]
-    for each in _record_pins(session, names, earlier):
-        if any(set(pinned.verdicts) - set(NO_IMAGE) for pinned in each.dtypes.values()):
-            made.append(each)
+    for each, failures in _record_pins(session, names, earlier):
+        refusal, warning = gaps_of(each, failures)
+        if refusal:
+            session = session.with_unavailable(Unavailable(each.name, refusal, asked=True))
         else:
-            reason = "it gave no image on any case, so there is nothing to pin. Run resizecheck sweep on it to see why."
-            session = session.with_unavailable(Unavailable(each.name, reason, asked=True))
-    return session, made
+            made.append(each)
+            warnings += [warning] if warning else []
+    return session, made, warnings
 
 
 def unpin(names: str | Iterable[str], *, pins: PathName = DEFAULT_PINS) -> list[str]:
@@ -121,6 +142,7 @@ class _Column:
         self.verdicts: Counter[str] = Counter()
         self.samples: dict[int, list[float]] = {}
         self.only_picks = True
+        self.failures: dict[Verdict, Cause] = {}
         self._shared: dict[Behaviour, Behaviour] = {}
 
     def extend(self, records: Sequence[Recorded]) -> None:
@@ -128,13 +150,17 @@ class _Column:
             self.behaviours.append(self._shared.setdefault(each.behaviour, each.behaviour))
             if each.sample is not None:
                 self.samples[number] = each.sample
+            if each.failure:
+                self.failures.setdefault(*each.failure)
         self.digests.append(np.array([each.digest for each in records], np.int64))
         self.verdicts.update(each.verdict for each in records)
         self.only_picks &= all(each.only_picks for each in records)
 
 
-def _record_pins(session: Session, names: Sequence[str], earlier: Mapping[str, Pin]) -> list[Pin]:
-    """A pin for each of the run's subjects, under these names."""
+def _record_pins(
+    session: Session, names: Sequence[str], earlier: Mapping[str, Pin]
+) -> list[tuple[Pin, Mapping[Verdict, Cause]]]:
+    """A pin for each of the run's subjects, under these names, with an example of each way in which it failed."""
     selection, units = session.selection, units_of(session.selection)
     job, sampled = session.job(), _sampled(units)
     columns: dict[tuple[int, str], _Column] = defaultdict(_Column)
@@ -160,7 +186,8 @@ def _record_pins(session: Session, names: Sequence[str], earlier: Mapping[str, P
 
     room = _SIZE_LIMIT - len(pins_text(pins_with(0)))
     cost = _BYTES_PER_BIT * len(units) * sum(not column.only_picks for column in columns.values())
-    return list(pins_with(next((width for width in WIDTHS if width * cost <= room), WIDTHS[-1])).values())
+    pins = pins_with(next((width for width in WIDTHS if width * cost <= room), WIDTHS[-1])).values()
+    return [(each, ChainMap(*(columns[n, dtype].failures for dtype in each.dtypes))) for n, each in enumerate(pins)]
 
 
 def _record(

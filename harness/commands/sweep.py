@@ -27,6 +27,7 @@ from resizecheck.runner.job import Comparison, Job
 from resizecheck.runner.rows import build_rows
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tally_json import TALLY_FORMAT
+from resizecheck.session import sources
 from resizecheck.session.options import CASE_OPTIONS, Options, split_options, with_own_cases
 from resizecheck.session.session import Pass, Session, start
 
@@ -74,7 +75,7 @@ def sweep(
         for (of, is_gradient), cases in staged:
             comparisons = backward if is_gradient else forward
             passes.append((replace(job, comparisons=comparisons, dtypes=of.dtypes, channels=of.channels), cases))
-        fingerprint = _fingerprint(session, passes)
+        fingerprint = "" if out is None and shard is None else _fingerprint(session, passes)
         checkpoint = Checkpoint(len(passes), None if out is None else Path(out), f"{part} {fingerprint}")
         if resume:
             checkpoint.resume()
@@ -100,7 +101,9 @@ def _all_modes(names: Iterable[Name]) -> list[str]:
 
 def _fingerprint(session: Session, passes: Sequence[Pass]) -> str:
     """Equal for two sweeps that do the same work: the same calls and code, on the same cases and versions."""
-    subjects = [(s.resizer.name, str(s.version), s.fitted, s.resizer.fingerprint()) for s in session.subjects]
+    subjects = [
+        (s.resizer.name, str(s.version), s.fitted, sources.fingerprint(session.pool, s)) for s in session.subjects
+    ]
     work = [(job.comparisons, job.dtypes, job.channels, job.ledger, len(cases), cases[:1]) for job, cases in passes]
     whole = version("resizecheck"), TALLY_FORMAT, subjects, work, session.selection
     return sha256(repr(whole).encode()).hexdigest()[:16]

@@ -16,8 +16,10 @@ from resizecheck.base.verdicts import Verdict, allowed_verdicts, counts_in_order
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
+from resizecheck.pins.coverage import covers
 from resizecheck.pins.digests import Changes, digest_of
 from resizecheck.pins.examining import LOW_BITS, Pinned, explain_change
+from resizecheck.pins.gaps import gaps_of
 from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, predates
 from resizecheck.pins.packing import Unit
 from resizecheck.pins.pin import Pin, label, units_of
@@ -33,7 +35,15 @@ from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import build_rows
 from resizecheck.runner.tally import ChunkTally, Tally
 from resizecheck.runner.tasks import task
-from resizecheck.session.options import Allowed, Options, RunOptions, RunSettings, chooses_cases, split_options
+from resizecheck.session.options import (
+    CASE_OPTIONS,
+    Allowed,
+    Options,
+    RunOptions,
+    RunSettings,
+    chooses_cases,
+    split_options,
+)
 from resizecheck.session.session import Session, joined_results, start
 from resizecheck.session.settings import DEFAULT_PINS
 from resizecheck.session.survey import differences
@@ -55,7 +65,7 @@ def verify(
 
     Any change is drift, unless its verdict is one that `allow` names or, for one verdict, is no worse.
     `expect` names resizers that have to be among the pins. Options about the cases choose nothing here:
-    they are what those resizers, or else all, have to be pinned on.
+    they are what those resizers, or else all, have to be pinned on at least.
     """
     path, allowed = Path(pins), allowed_verdicts(allow)
     selection, running = split_options(options)
@@ -81,6 +91,9 @@ def verify(
         elif chooses_cases(options) and name in (expected or wanted) and not _covers(present[name].selection, options):
             reason = "it is pinned on other cases than those now asked for. Pin it again."
             missing.append(Unavailable(name, reason, asked=True))
+        elif refusal := gaps_of(present[name]).refusal:
+            reason = f"its pin cannot show a change. When it was recorded, {refusal} Then pin it again."
+            missing.append(Unavailable(name, reason, asked=True))
         else:
             groups[present[name].selection].append(replace(resizer, requested=Requested.MODE))
     deliver = delivery(out)
@@ -92,12 +105,12 @@ def verify(
 def _covers(pinned: Selection, options: RunOptions) -> bool:
     """Whether the pin has the cases that the options ask for. What they leave out is as pinned."""
     asked, given = split_options(options)[0], {name for name, value in options.items() if value}
-    same_sizes = replace(asked, dtypes=pinned.dtypes, channels=pinned.channels) == pinned
-    return (
-        (same_sizes or not given & {"sizes", "quick", "square", "cases", "scales", "ranks", "layouts", "values"})
-        and ("dtypes" not in given or set(asked.dtypes) <= set(pinned.dtypes))
-        and ("channels" not in given or set(asked.channels) <= set(pinned.channels))
+    sizes = asked if given & set(CASE_OPTIONS) - {"dtypes", "channels"} else pinned
+    dtypes, channels = (
+        (asked if "dtypes" in given else pinned).dtypes,
+        (asked if "channels" in given else pinned).channels,
     )
+    return covers(pinned, replace(sizes, dtypes=dtypes, channels=channels))
 
 
 def _verify_group(
@@ -111,6 +124,7 @@ def _verify_group(
     for subject, pin in zip(session.subjects, pins, strict=True):
         resizer = subject.resizer
         changes[resizer.name] = differences(resizer.library, pin.build, builds[resizer.library_name])
+        warnings += filter(None, [gaps_of(pin).warning])
         for key in pin.unknown_keys():
             warnings.append(
                 f"the pin of {pin.name} names the known bug {key}, which this release does not have, so a change in "

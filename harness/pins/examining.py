@@ -33,6 +33,7 @@ class Recorded(NamedTuple):
     sample: list[float] | None
     only_picks: bool
     """Its behaviour gives its values exactly, so that it needs no digest of its own."""
+    failure: Failure | None
 
 
 class Pinned(NamedTuple):
@@ -63,7 +64,8 @@ def examine(image: InputImage, oracle: Oracle, outcome: Image | Failure, sampled
         values = outcome.ravel()[sample_places(outcome.size)]
         sample = [float(str(value + 0)) if value.dtype.kind != "V" else float(value) for value in values]
     only_picks = side.match is None or bool(behaviour.digest) or (side.match.bound.widest == 0 and as_stored)
-    return Recorded(digest, behaviour, side.judgement.verdict, sample, only_picks)
+    failure = outcome if isinstance(outcome, Failure) else None
+    return Recorded(digest, behaviour, side.judgement.verdict, sample, only_picks, failure)
 
 
 def explain_change(image: InputImage, oracle: Oracle, outcome: Image | Failure, pinned: Pinned) -> Judgement:

@@ -1,9 +1,9 @@
 """The plugin's tests: one for each resizer of the settings, and the fixture's."""
 
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, cast
+from pathlib import Path
+from typing import Any, NamedTuple, cast
 
 import pytest
 from typing_extensions import Unpack
@@ -12,24 +12,36 @@ from resizecheck.base.errors import UsageError
 from resizecheck.base.verdicts import allowed_verdicts
 from resizecheck.commands.pin import pin, unpin
 from resizecheck.commands.verify import verify
+from resizecheck.pins.coverage import covers
 from resizecheck.pins.naming import pin_name, pinned_resizer, predates
 from resizecheck.pins.store import read_pins
-from resizecheck.pytest_plugin import SETTINGS, UPDATE_FLAG
+from resizecheck.pytest_plugin import UPDATE_FLAG
+from resizecheck.pytest_plugin.places import Places, nearest_settings, upwards
+from resizecheck.pytest_plugin.summary import note, shown
 from resizecheck.reports.drift import drift_message
 from resizecheck.resizers.names import Name, expand, parse
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Results
 from resizecheck.session.options import CASE_OPTIONS, Allowed, Options, split_options
-from resizecheck.session.settings import Settings
+from resizecheck.session.settings import DEFAULT_PINS, PYPROJECT, Settings, find_settings, settings_in
 
 _UPDATE = f"pytest {UPDATE_FLAG}"
 _SKIP = "the installed version does not have this mode"
-_OUTCOMES = pytest.StashKey[dict[str, str | None]]()
 
 
-def drift_items(parent: pytest.File) -> Iterator[pytest.Item]:
+class _Outcome(NamedTuple):
+    message: str | None
+    """Why the test fails or is skipped, if it is."""
+    ran: bool = False
+    """The pin was checked or recorded."""
+    warnings: Sequence[str] = ()
+
+
+_OUTCOMES = pytest.StashKey[dict[str, _Outcome]]()
+
+
+def drift_items(parent: pytest.File, settings: Settings) -> Iterator[pytest.Item]:
     """Without a `resizers` setting, the file's own pins are the list."""
-    settings = parent.config.stash[SETTINGS]
     allowed_verdicts(settings.allow)
     split_options(cast(Options, settings.case_options | settings.run_options))
     pins = read_pins(settings.pins)
@@ -45,41 +57,74 @@ def drift_items(parent: pytest.File) -> Iterator[pytest.Item]:
             problem = f"{name} is pinned, but is not among the resizers of [tool.resizecheck]. List it there, or"
         except UsageError as error:
             resizer, problem = None, f"{name} is pinned, but {error} If it is gone for good,"
-        yield DriftItem.from_parent(parent, name=name, resizer=resizer, problem=problem, listed=listed)
+        yield DriftItem.from_parent(
+            parent, name=name, settings=settings, resizer=resizer, problem=problem, listed=listed
+        )
+
+
+def unchecked_pins(parent: pytest.File, places: Places) -> Iterator[pytest.Item]:
+    """A failing test, if the file has pins that only settings can turn on, and none do."""
+    above = (settings_in(folder / PYPROJECT) for folder in upwards(parent.path.parent))
+    if parent.path.resolve() in places.pins_of_settings() | {each.pins.resolve() for each in above if each}:
+        return
+    if not all(each.is_object for each in read_pins(parent.path).values()):
+        yield _UncheckedPins.from_parent(parent, name="settings")
+
+
+class _UncheckedPins(pytest.Item):
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.add_marker("resizecheck")
+
+    def runtest(self) -> None:
+        file = shown(self.path, self.config.invocation_params.dir)
+        _fail(
+            f"{file} has pins that no test checks, because no settings name that file. Add the line "
+            f"[tool.resizecheck] to a pyproject.toml beside it, or leave it to resizecheck verify with: --ignore={file}"
+        )
+
+    def reportinfo(self) -> tuple[Any, int, str]:
+        return self.path, 0, "resize drift: pins without settings"
 
 
 class DriftItem(pytest.Item):
     def __init__(
-        self, *, resizer: Resizer | None, problem: str, listed: Mapping[str, Resizer], **arguments: Any
+        self,
+        *,
+        settings: Settings,
+        resizer: Resizer | None,
+        problem: str,
+        listed: Mapping[str, Resizer],
+        **arguments: Any,
     ) -> None:
         """`resizer` is None for a pin that is no longer listed or cannot be loaded, and `problem` then says so."""
         super().__init__(**arguments)
-        self.resizer, self._problem, self._listed = resizer, problem, listed
+        self._settings, self.resizer, self._problem, self._listed = settings, resizer, problem, listed
         self.add_marker("resizecheck")
 
     def runtest(self) -> None:
-        settings, update = self.config.stash[SETTINGS], self.config.getoption(UPDATE_FLAG)
+        settings, update = self._settings, self.config.getoption(UPDATE_FLAG)
         if self.resizer is None:
             if not update:
                 _fail(f"{self._problem} remove its pin with: {_UPDATE}")
             # A mistyped name must not cost the pin that it was meant to replace.
             pins = read_pins(settings.pins)
             new = [resizer for name, resizer in self._listed.items() if name not in pins]
-            if new and set(_check(new, settings, settings.case_options, self.config).values()) - {None, _SKIP}:
+            added = _check(new, settings, settings.case_options, self.config) if new else {}
+            if {each.message for each in added.values()} - {None, _SKIP}:
                 _fail(f"{self.name} is no longer listed, but its pin is kept until all that is listed can be pinned.")
             unpin(self.name, pins=settings.pins)
             return
-        outcomes = self.config.stash.setdefault(_OUTCOMES, {})
+        assert self.parent is not None
+        outcomes = self.parent.stash.setdefault(_OUTCOMES, {})
         if self.name not in outcomes:
             # A library's selected tests run as one, because importing it takes longer than checking it.
-            selected = [item.resizer for item in self.session.items if isinstance(item, DriftItem)]
+            siblings = (item for item in self.session.items if item.parent is self.parent)
+            selected = [item.resizer for item in siblings if isinstance(item, DriftItem)]
             together = [each for each in selected if each and each.library == self.resizer.library]
             options = settings.case_options if settings.resizers else {}
             outcomes |= _check(together, settings, options, self.config)
-        if message := outcomes[self.name]:
-            if message is _SKIP:
-                pytest.skip(message)
-            _fail(message)
+        _conclude(self, settings, self.name, outcomes[self.name])
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if isinstance(excinfo.value, UsageError):
@@ -101,62 +146,84 @@ class FunctionPin:
     ) -> None:
         """The pin is named after the test, unless `name` is given. Options replace those of the settings."""
         __tracebackhide__ = True
-        config = self._test.config
-        settings = config.stash[SETTINGS]
         self._calls += 1
-        name = name or self._test.nodeid + (f" ({self._calls})" if self._calls > 1 else "")
-        own_cases = options.get("sizes") or options.get("cases") or options.get("quick")
-        inherited = {k: v for k, v in settings.case_options.items() if not own_cases or k in ("dtypes", "channels")}
-        if allow is not None:
-            settings = replace(settings, allow=allow if isinstance(allow, str) else list(allow))
         try:
             if not callable(function):
                 raise UsageError(f"resize_pin takes a function, not {function!r}. List names in [tool.resizecheck].")
-            resizer = replace(parse(function), mode=name)
-            (message,) = _check([resizer], settings, inherited | dict(options), config).values()
+            settings, resizer = self._placed(parse(function), name)
+            own_cases = options.get("sizes") or options.get("cases") or options.get("quick")
+            inherited = {k: v for k, v in settings.case_options.items() if not own_cases or k in ("dtypes", "channels")}
+            if allow is not None:
+                settings = replace(settings, allow=allow if isinstance(allow, str) else list(allow))
+            ((name, outcome),) = _check([resizer], settings, inherited | dict(options), self._test.config).items()
         except UsageError as error:
             message = f"resizecheck: {error}"
-        if message:
-            _fail(message)
+        else:
+            return _conclude(self._test, settings, name, outcome)
+        return _fail(message)
+
+    def _placed(self, function: Resizer, name: str | None) -> tuple[Settings, Resizer]:
+        """A pin stays in the file that has it. A new one goes with the nearest settings, or else into the rootdir."""
+        test, count = self._test, f" ({self._calls})" if self._calls > 1 else ""
+
+        def seen_from(folder: Path) -> str:
+            return f"{shown(test.path, folder)}::{test.nodeid.partition('::')[2]}"
+
+        nearest = nearest_settings(test.path.parent)
+        homes = [(nearest, seen_from(nearest.file.parent))] if nearest and nearest.file else []
+        homes.append((find_settings(test.config.rootpath), test.nodeid))
+        for folder in upwards(test.path.parent):  # any of them may have been the rootdir of another run
+            homes.append((settings_in(folder / PYPROJECT) or Settings(folder / DEFAULT_PINS), seen_from(folder)))
+        named = [(settings, replace(function, mode=name or test_id + count)) for settings, test_id in homes]
+        return next(((where, each) for where, each in named if each.name in read_pins(where.pins)), named[0])
 
 
 def _fail(message: str) -> None:
     pytest.fail(message, pytrace=False)
 
 
-def _check(
-    resizers: Sequence[Resizer], settings: Settings, options: Any, config: pytest.Config
-) -> dict[str, str | None]:
-    """For each pin name, why its test fails, or None. With no options the pins' own cases hold."""
+def _conclude(test: pytest.Item, settings: Settings, name: str, outcome: _Outcome) -> None:
+    if outcome.ran:
+        note(test, "recorded" if test.config.getoption(UPDATE_FLAG) else "checked", settings.pins, name)
+    for warning in outcome.warnings:
+        note(test, "warning", settings.pins, warning)
+    if outcome.message is _SKIP:
+        pytest.skip(_SKIP)
+    if outcome.message:
+        _fail(outcome.message)
+
+
+def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, config: pytest.Config) -> dict[str, _Outcome]:
+    """By pin name. With no options the pins' own cases hold."""
     path, pins = settings.pins, read_pins(settings.pins)
     named = {pin_name(resizer, path, pins): resizer for resizer in resizers}
     selection, _ = split_options(settings.run_options | options)
     if config.getoption(UPDATE_FLAG):
-        results = pin(resizers, pins=path, **settings.run_options | options)
-        return {name: _not_run(results, name, resizer) for name, resizer in named.items()}
+        # The command line may have given a listed pin more cases. A test says all that there is to say of its own.
+        keep_cases = all(resizer.loads_by_name for resizer in resizers)
+        results = pin(resizers, pins=path, keep_cases=keep_cases, **settings.run_options | options)
+        return {name: _outcome(results, name, resizer) for name, resizer in named.items()}
 
-    outcomes: dict[str, str | None] = {}
+    outcomes: dict[str, _Outcome] = {}
     for name, resizer in named.items():
         if name not in pins and predates(resizer, pins):
-            outcomes[name] = _SKIP
+            outcomes[name] = _Outcome(_SKIP)
         elif name not in pins:
-            outcomes[name] = f"{name} has no pin in {path.name}. Record it with: {_UPDATE}"
-        elif options and pins[name].selection != selection:
-            outcomes[name] = f"{name} is pinned on other cases than those now set. Record it anew with: {_UPDATE}"
+            outcomes[name] = _Outcome(f"{name} has no pin in {path.name}. Record it with: {_UPDATE}")
+        elif options and not covers(pins[name].selection, selection):
+            problem = f"{name} is pinned on other cases than those now set."
+            outcomes[name] = _Outcome(f"{problem} Record it anew with: {_UPDATE}")
     if ready := {name: resizer for name, resizer in named.items() if name not in outcomes}:
         running = {key: value for key, value in (settings.run_options | options).items() if key not in CASE_OPTIONS}
         results = verify(list(ready.values()), pins=path, allow=settings.allow, **running)
-        for warning in results.warnings:
-            warnings.warn(f"resizecheck: {warning}", stacklevel=1)
         for name, resizer in ready.items():
             drift = drift_message(results, resizer.name)
-            message = drift and f"{drift}\n\nIf that is intended: {_UPDATE}"
-            outcomes[name] = _not_run(results, name, resizer) or message
+            outcomes[name] = _outcome(results, name, resizer, drift and f"{drift}\n\nIf that is intended: {_UPDATE}")
     return outcomes
 
 
-def _not_run(results: Results, name: str, resizer: Resizer) -> str | None:
+def _outcome(results: Results, name: str, resizer: Resizer, drift: str | None = None) -> _Outcome:
     for missing in results.unavailable:
         if missing.name in (name, resizer.name, resizer.library_name):
-            return f"{name} could not run: {missing.reason}" if missing.asked else _SKIP
-    return None
+            return _Outcome(f"{name} could not run: {missing.reason}" if missing.asked else _SKIP)
+    return _Outcome(drift, ran=True, warnings=results.warnings)

@@ -1,6 +1,7 @@
 """`files:FOLDER`: the outputs of a resizer outside Python, on inputs that `export` wrote."""
 
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
 
 from typing_extensions import Self
@@ -8,7 +9,7 @@ from typing_extensions import Self
 from resizecheck.adapters import Adapter, Call, function
 from resizecheck.base.files import without_home
 from resizecheck.cases import Case
-from resizecheck.cases.manifest import MANIFEST, FileKey, Manifest, problems, read_manifest
+from resizecheck.cases.manifest import MANIFEST, FileKey, Manifest, problems, read_manifest, read_output
 from resizecheck.cases.selection import Selection
 from resizecheck.resizers.functions import Function
 from resizecheck.resizers.resizer import Resizer
@@ -39,6 +40,16 @@ class ExportedFiles(Function):
 
     def by_default_in(self, python: str | None) -> Self:
         return self  # reading them needs our own code
+
+    def modules(self) -> None:
+        return None
+
+    def fingerprint(self) -> bytes:
+        manifest, digest = self._manifest(), sha256()
+        for key in (key for key in manifest.outputs if key in (self.usable or ())):
+            output = read_output(manifest, key)
+            digest.update(f"{key}{output.dtype}".encode() + output.tobytes())
+        return digest.digest()
 
     def own_cases(self) -> Selection:
         return self._manifest().selection

@@ -2,16 +2,24 @@
 
 import os
 import re
-from dataclasses import dataclass
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from pathlib import Path
+from types import ModuleType
+
+from typing_extensions import Self
 
 from resizecheck.adapters import Adapter, function
 from resizecheck.adapters.function import ResizeFunction
+from resizecheck.adapters.own_code import places_of
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import without_home
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention
-from resizecheck.resizers.resizer import Resizer, at_suffix, is_version
+from resizecheck.resizers.resizer import LocalFunction, Resizer, at_suffix, is_version
 
 WORD = "py"
 _NAME = re.compile(r"(?P<place>.+?):(?P<function>[^\W\d]\w*(?:\.[^\W\d]\w*)*)(?:@(?P<at>.*))?", re.DOTALL)
@@ -70,8 +78,16 @@ class Function(Resizer):
             place = self._file.absolute()
         return f"{WORD}:{place.as_posix()}:{self.mode.rpartition(':')[2]}"
 
-    def fingerprint(self) -> bytes:
-        return self._file.read_bytes().replace(b"\r", b"") if self._file else b""
+    def modules(self) -> Mapping[str, str] | None:
+        return {} if self._file else {self.mode.rpartition(":")[0]: ""}
+
+    def as_imported_here(self) -> Self:
+        place, _, called = self.mode.rpartition(":")
+        found = [sys.modules.get(place)] if self._file is None else _imported_from(self._file)
+        for module in filter(None, found) if self.local is None else ():
+            with suppress(AttributeError):
+                return replace(self, local=LocalFunction(attrgetter(called)(module)))
+        return self
 
     def load_advice(self, problem: str) -> str:
         called = self.mode.rpartition(":")[2]
@@ -84,9 +100,23 @@ class Function(Resizer):
 class FunctionObject(Function):
     """One that was given as an object. Its mode is only a label."""
 
+    reached: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """The file of each module whose code it reaches."""
+
     loads_by_name = False
 
     @classmethod
     def of(cls, given: ResizeFunction) -> Resizer:
         label = f"{getattr(given, '__module__', None)}:{getattr(given, '__qualname__', type(given).__name__)}"
-        return cls(WORD, label.replace(".<locals>", ""), setup=function.pickled_setup(given))
+        (setup, *others), modules = function.pickled_setups(given)
+        files = {name: place for name in modules for place in places_of(sys.modules.get(name)) if Path(place).is_file()}
+        local = LocalFunction(given, tuple(others))
+        return cls(WORD, label.replace(".<locals>", ""), setup=setup, local=local, reached=files)
+
+    def modules(self) -> Mapping[str, str]:
+        return self.reached
+
+
+def _imported_from(file: Path) -> list[ModuleType | None]:
+    named = ((each, place) for each in list(sys.modules.values()) for place in places_of(each))
+    return [each for each, place in named if place.endswith(file.name) and Path(place).resolve() == file.resolve()]

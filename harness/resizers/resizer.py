@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import ClassVar
 from typing_extensions import Self
 
 from resizecheck.adapters import Adapter
+from resizecheck.adapters.function import ResizeFunction
 from resizecheck.adapters.interface import Value, spell
 from resizecheck.adapters.settings import Given, options_of
 from resizecheck.base.errors import UsageError
@@ -28,6 +30,18 @@ class Requested(IntEnum):
 
 
 @dataclass(frozen=True)
+class LocalFunction:
+    """A function as the calling process has it."""
+
+    function: ResizeFunction
+    other_setups: tuple[str, ...] = ()
+    """To try if the resizer's own does not give this function."""
+
+    def __reduce__(self) -> tuple[type[None], tuple[()]]:
+        return type(None), ()  # workers get None in its place
+
+
+@dataclass(frozen=True)
 class Resizer(ABC):
     """Its name is `library:mode[,option=value...][@at]`."""
 
@@ -42,6 +56,8 @@ class Resizer(ABC):
     """The interpreter that runs it, if that is not our own."""
     setup: str = field(default="", repr=False)
     """For code of the user's, the lines that load it. Only resizers with the same lines share a process."""
+    local: LocalFunction | None = field(default=None, repr=False, compare=False, kw_only=True)
+    """What those lines have to give in a worker."""
 
     promises: ClassVar[bool]
     """Its adapter says which convention it follows. Otherwise one is fitted to its outputs."""
@@ -99,8 +115,16 @@ class Resizer(ABC):
         return replace(self, at=None).name
 
     def fingerprint(self) -> bytes:
-        """What decides its results, beyond its name and its library's version."""
+        """What decides its results, beyond its name, its library's version and its `modules`."""
         return b""
+
+    def modules(self) -> Mapping[str, str] | None:
+        """For code of the user's: modules that it rests on, with their files if a worker cannot know those."""
+        return None
+
+    def as_imported_here(self) -> Self:
+        """For a test, which may have patched what the name stands for."""
+        return self
 
     def own_cases(self) -> Selection | None:
         """The cases that it is limited to, if it is."""

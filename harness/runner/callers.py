@@ -36,6 +36,14 @@ class Unusable(NamedTuple):
     is_missing: bool
 
 
+class Modules(NamedTuple):
+    """What a resizer's process has imported, and where it looks."""
+
+    files: dict[str, str]
+    search_path: list[str]
+    standard_library: str
+
+
 class Caller(ABC):
     def __init__(self) -> None:
         self._numbers: dict[Code, int] = {}
@@ -60,6 +68,11 @@ class Caller(ABC):
         self.load(code)
         found: Build | Failure = answer_of(self._ask(Host.describe_imports, libraries))
         return {"build": {}} if isinstance(found, Failure) else found
+
+    def modules(self, code: Code) -> Modules | None:
+        self.load(code)
+        found = answer_of(self._ask(Host.modules))
+        return None if isinstance(found, Failure) else Modules(*found)
 
     def load(self, code: Code) -> Failure | None:
         """Why the code cannot be set up, if it cannot."""

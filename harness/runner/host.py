@@ -42,6 +42,7 @@ class Host:
     def __init__(self) -> None:
         self._namespaces: dict[str, tuple[int, dict[str, Any]]] = {}
         self._functions: dict[int, Callable[..., Any]] = {}
+        self._at_start = set(sys.modules)
 
     def describe(self, module: str, distributions: Sequence[str], prepare: str) -> Reply:
         """Import a library, and say which build it is."""
@@ -61,6 +62,14 @@ class Host:
             if version := str(getattr(sys.modules.get(module), "__version__", "")):
                 build[name] = _distribution(distributions, version).get("version", version)
         return "ok", _record(build)
+
+    def modules(self) -> Reply:
+        """The file of each module that resizers have imported, the search path, and the standard library's folder."""
+        files = {}
+        for name in set(sys.modules) - self._at_start:
+            with suppress(Exception):  # and without waking a lazy module
+                files[name] = os.fspath(object.__getattribute__(sys.modules[name], "__dict__")["__file__"])
+        return "ok", (files, [str(Path(each).absolute()) for each in sys.path], str(Path(os.__file__).parent))
 
     def load(self, number: int, setup: str, body: str, generation: int) -> Reply:
         """A setup runs once for each generation."""
@@ -83,13 +92,13 @@ class Host:
             out = self._functions[number](given, size, scale, None if gradient is None else gradient.copy())
         except BaseException as error:
             return "raised", one_line(error)
-        return _inspect(image, given, out)
+        return inspect_output(image, given, out)
 
     def call_batch(self, number: int, images: Any, sizes: Any, scales: Any) -> Reply:
         given = [image.copy() for image in images]
         try:
             outs = self._functions[number](given, sizes, scales)
-            return "ok", [_inspect(image, given[place], outs[place]) for place, image in enumerate(images)]
+            return "ok", [inspect_output(image, given[place], outs[place]) for place, image in enumerate(images)]
         except BaseException as error:
             return "raised", one_line(error)
 
@@ -117,7 +126,7 @@ class Host:
         return "ok", times
 
 
-def _inspect(image: Any, given: Any, out: Any) -> Reply:
+def inspect_output(image: Any, given: Any, out: Any) -> Reply:
     if given.shape != image.shape or not _same_bytes(given, image):
         return "changes_input", ""
     if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):

@@ -1,6 +1,6 @@
 """The keyword arguments that all commands share. docs/commands.md says what each means."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypedDict, cast
 
@@ -72,6 +72,20 @@ def chooses_cases(options: RunOptions) -> bool:
 
 def quick_by_default(options: Options) -> Options:
     return options if options.get("sizes") or options.get("cases") else options | {"quick": True}
+
+
+def with_everyday_cases(resizers: Iterable[Resizer], options: Options) -> Options:
+    """The default and the quick sizes are all small, so they get a few real ones. Sizes of the user's own do not."""
+    own_sizes = options.get("sizes") is not None or (options.get("cases") and not options.get("quick"))
+    if own_sizes or any(each.own_cases() for each in resizers):
+        return options
+    selection = split_options(options)[0].with_everyday_cases()
+    return options | {"cases": selection.cases, "sizes": selection.sizes, "quick": False}
+
+
+def quick_and_everyday(resizers: Sequence[Resizer], options: Options) -> Options:
+    """The default cases of a command that answers with yes or no."""
+    return with_everyday_cases(resizers, quick_by_default(with_own_cases(resizers, options)))
 
 
 def with_own_cases(resizers: Iterable[Resizer], options: Options) -> Options:

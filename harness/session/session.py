@@ -29,6 +29,7 @@ from resizecheck.runner.rows import build_rows
 from resizecheck.runner.size_map import lengths_of
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import Answer, Task, task
+from resizecheck.session.fidelity import as_called_here
 from resizecheck.session.fitting import fit_convention
 from resizecheck.session.ledger_records import bug_records, find_stale
 from resizecheck.session.options import Progress, RunSettings
@@ -190,6 +191,7 @@ def start(
 ) -> Iterator[Session]:
     cases, resizers = selection.expand(), locate(resizers, running)
     with Pool(min(running.jobs or default_jobs(), len(chunks(cases))), running.timeout, isolation) as pool:
+        resizers = [as_called_here(pool, each, selection, cases) for each in resizers]
         yield Session(pool, selection, cases, running.progress).with_resizers(resizers)
 
 

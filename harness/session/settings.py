@@ -1,6 +1,8 @@
 """`[tool.resizecheck]` in pyproject.toml. The pytest plugin reads it at every start, so this stays light."""
 
+import re
 import sys
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,6 +13,7 @@ import msgspec
 from resizecheck.base.errors import UsageError, choose
 
 DEFAULT_PINS = "resizecheck-pins.json"
+PYPROJECT = "pyproject.toml"
 
 _Listed = Annotated[str | int | float | list[str | int | float], "text or a list"]
 _Switch = Annotated[bool, "true or false"]
@@ -54,10 +57,14 @@ class Settings:
 
 def find_settings(folder: Path) -> Settings:
     """Those of the nearest pyproject.toml at or above the folder. Paths in it start from its own folder."""
-    file = next((each for place in (folder, *folder.parents) if (each := place / "pyproject.toml").is_file()), None)
-    table = _table(file) if file else None
-    if file is None or table is None:
-        return Settings(folder / DEFAULT_PINS)
+    file = next((each for place in (folder, *folder.parents) if (each := place / PYPROJECT).is_file()), None)
+    return (settings_in(file) if file else None) or Settings(folder / DEFAULT_PINS)
+
+
+def settings_in(file: Path) -> Settings | None:
+    """None if there is no such file, or it has no table of ours."""
+    if (table := _table(file)) is None:
+        return None
     values = {}
     for word, value in table.items():
         key = choose(word, _KEYS, f"setting in [tool.resizecheck] of {file}:")
@@ -91,17 +98,32 @@ def _table(file: Path) -> dict[str, Any] | None:
         content = file.read_bytes()
     except OSError:
         return None
-    if b"resiz" not in content:  # a project that does not use it is none of our business
+    if not re.search(rb"(?i)resiz|izecheck", content):  # a project that does not use it is none of our business
         return None
     try:
-        tools = tomllib.loads(content.decode("utf-8-sig")).get("tool", {})
-        table = tools.get("resizecheck")
+        document = tomllib.loads(content.decode("utf-8-sig"))
+        table = document.get("tool", {}).get("resizecheck")
     except (ValueError, AttributeError) as error:
-        if b"resizecheck" not in content:
+        if b"resizecheck" not in content.lower():
             return None
         raise UsageError(f"cannot read {file}: {error}. Correct it there.") from error
-    if table is None and (near := get_close_matches("resizecheck", tools, n=1, cutoff=0.88)):
-        raise UsageError(f"{file} has [tool.{near[0]}], which turns nothing on. Write [tool.resizecheck].")
+    if near := next(_misspelt(document), None):
+        raise UsageError(f"{file} has [{near}], which turns nothing on. Write [tool.resizecheck].")
     if table is not None and not isinstance(table, dict):
         raise UsageError(f"tool.resizecheck in {file} is not a table. Write it as [tool.resizecheck].")
     return table
+
+
+def _misspelt(table: dict[str, Any], above: tuple[str, ...] = ()) -> Iterator[str]:
+    """Tables that were meant to be ours. Deep in another tool's, our name may just be that of a dependency."""
+    for key, value in table.items():
+        if not isinstance(value, dict) or (*above, key) == ("tool", "resizecheck"):
+            continue
+        name = re.sub(r"^(tools?|pytest)[^a-z]|[^a-z]", "", key.lower())
+        is_placed = not above or (len(above) == 1 and above[0].lower().startswith("tool"))
+        has_our_keys = not {"resizers", "pins", "allow", "quick", "sizes", "cases"}.isdisjoint(value)
+        if get_close_matches(name, ["resizecheck"], cutoff=0.8 if has_our_keys else 0.91) and (
+            is_placed or has_our_keys
+        ):
+            yield ".".join((*above, key))
+        yield from _misspelt(value, (*above, key))
