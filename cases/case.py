@@ -1,6 +1,7 @@
 """One resize to try: an input size, with an output size or a scale factor. Sizes are height x width."""
 
 import re
+from collections.abc import Iterable
 from math import isfinite, prod
 from typing import NamedTuple
 
@@ -21,6 +22,8 @@ VALUES = ("extreme", "nonfinite")
 _BY = "[x\N{MULTIPLICATION SIGN}]"
 _SIZE = rf"[0-9]{{1,12}}(?:\s*{_BY}\s*[0-9]{{1,12}}){{0,2}}"
 _CASE = re.compile(rf"({_SIZE})\s*(?::\s*({_SIZE})\s*|@([^/]+))((?:/[^/]*){{0,2}})", re.IGNORECASE)
+_LOOSE_TO = r"(?:[:>\N{RIGHTWARDS ARROW}]|[-=]+>|to)"
+_LOOSE_SIZES = re.compile(rf"(?:[0-9]|[\s,;*()\[\]]|{_BY}|by|{_LOOSE_TO}){{1,100}}", re.IGNORECASE)
 _STRETCHED = 200  # past the sizes at which libraries switch to another code path
 
 
@@ -92,10 +95,7 @@ class Case(NamedTuple):
         """Read `8x1:4x1`, `32x32@1.8`, `1x2@1x2.4`, `8:4`, `4x8x8:2x4x4` or `8x8:4x4/strided/nonfinite`."""
         found = _CASE.fullmatch(text.strip())
         if found is None or (found[2] and len(_lengths(found[1])) != len(_lengths(found[2]))):
-            raise UsageError(
-                f"cannot read the case {text!r}. Write height x width, input then output, "
-                "as in 8x1:4x1, or give a scale factor, as in 32x32@1.8."
-            )
+            raise _unreadable(text)
         shape = _lengths(found[1])
         case = cls(shape, size=_lengths(found[2])) if found[2] else cls(shape, scale=parse_scale(found[3], len(shape)))
         for word in found[4].split("/")[1:]:
@@ -115,6 +115,38 @@ class Case(NamedTuple):
         if len(self.shape) == 1 and self.repeated_axis is not None:
             raise UsageError(f"the case {self} has no other axis to make {self.layout}. Give it height and width.")
         return self
+
+
+def parse_cases(given: object) -> list[Case]:
+    """From text with commas between the cases, or a list of such texts."""
+    cases: list[Case] = []
+    for text in map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]):
+        parts = [part.strip() for part in text.split(",")]
+        if not all(map(_CASE.fullmatch, parts)):
+            raise _unreadable(text)
+        cases += map(Case.parse, parts)
+    return cases
+
+
+def _unreadable(text: str) -> UsageError:
+    rule = "Write an x between height and width and a colon between input and output, without spaces"
+    example = (
+        f": {meant}" if (meant := _respelled(text)) else ", as in 8x1:4x1, or give a scale factor, as in 32x32@1.8"
+    )
+    comma = " A comma separates one case from the next." if "," in text else ""
+    return UsageError(f"cannot read the case {text!r}.{comma} {rule}{example}.")
+
+
+def _respelled(text: str) -> str | None:
+    """The case that `480,640:224,224` or `(480, 640) -> (224, 224)` stands for. It is only ever suggested."""
+    sizes, at, scale = text.partition("@")
+    if not _LOOSE_SIZES.fullmatch(sizes) or re.search(",0[0-9]", sizes):  # as in 1,080
+        return None
+    halves = [_lengths(half) for half in re.split(_LOOSE_TO, sizes, flags=re.IGNORECASE)]
+    if len(halves) == 1 and len(halves[0]) == 4:
+        halves = [halves[0][:2], halves[0][2:]]
+    meant = ":".join("x".join(map(str, half)) for half in halves) + at + scale.strip()
+    return meant if len(set(map(len, halves))) == 1 and _CASE.fullmatch(meant) and "," not in meant else None
 
 
 def parse_scale(text: str, rank: int | None = None) -> tuple[float, ...]:

@@ -1,9 +1,9 @@
 """The list of files that `export` writes, and the outputs that a resizer outside Python puts beside them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,12 @@ from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError, brief
 from resizecheck.cases.case import Case, Size
 from resizecheck.cases.image_files import decode
+from resizecheck.cases.image_folders import looks_like_picture
 from resizecheck.cases.selection import Selection, select
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+_RAW = (".raw", ".bin")
 
 FileKey = tuple[Case, str, int]
 """A case with its dtype and channel count."""
@@ -28,6 +30,23 @@ class Manifest:
     selection: Selection
     outputs: dict[FileKey, str]
     """Each one's file, from the folder."""
+    inputs: dict[FileKey, str]
+    replaced: frozenset[str]
+    """The inputs whose content a later export changed, so that an output from before then is of another image."""
+    _listings: dict[tuple[Path, int], dict[str, list[Path]]] = field(default_factory=dict, compare=False)
+
+    def files_of(self, key: FileKey) -> list[Path]:
+        """An output may be in another format than its input. The listed one comes first."""
+        listed = self.folder / self.outputs[key]
+        if not listed.parent.is_dir():
+            return []
+        state = listed.parent, listed.parent.stat().st_mtime_ns
+        if state not in self._listings:
+            self._listings[state] = defaultdict(list)
+            for file in sorted(listed.parent.glob("*")):
+                self._listings[state][file.stem].append(file)
+        files = filter(Path.is_file, dict.fromkeys([listed, *self._listings[state][listed.stem]]))
+        return [file for file in files if file == listed or file.suffix.lower() in _RAW or looks_like_picture(file)]
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -37,7 +56,8 @@ def read_manifest(folder: Path) -> Manifest:
         if (format := data["format"]) > FORMAT:
             raise UsageError(f"{file} has format {format}, which is newer than this release. Upgrade resizecheck.")
         outputs = {_key_of(entry): str(entry["output"]) for entry in data["files"]}
-        return Manifest(folder, select(**data["cases"]), outputs)
+        inputs = {_key_of(entry): str(entry["input"]) for entry in data["files"]}
+        return Manifest(folder, select(**data["cases"]), outputs, inputs, frozenset(data.get("replaced", ())))
     except OSError as error:
         advice = "Name a folder that resizecheck export wrote."
         raise UsageError(f"cannot read {file}: {error.strerror}. {advice}") from error
@@ -54,14 +74,30 @@ def _key_of(entry: dict[str, Any]) -> FileKey:
 
 
 def read_output(manifest: Manifest, key: FileKey) -> Image:
-    """Raises an error that names the file, unless it holds an image of the size that was asked for."""
-    (case, dtype, channels), listed = key, manifest.folder / manifest.outputs[key]
-    file = listed if listed.is_file() else _by_stem(listed.parent).get(listed.stem, listed)
-    wanted = (*case.rough_size, channels)
-    if not file.is_file():
-        raise FileNotFoundError(f"{file} is missing")
+    """Raises an error that names the files, unless they hold one image, of the size that was asked for."""
+    files, source = manifest.files_of(key), manifest.folder / manifest.inputs[key]
+    if not files:
+        raise FileNotFoundError(f"{manifest.folder / manifest.outputs[key]} is missing")
+    for file in files if manifest.inputs[key] in manifest.replaced and source.is_file() else ():
+        if file.stat().st_mtime_ns < source.stat().st_mtime_ns:
+            raise UsageError(f"{file} is older than its input, which was exported again with other content")
+    if len(files) == 1:
+        return _read(files[0], key)
+    several = f"{' and '.join(map(str, files))} are outputs of one case"
     try:
-        if file.suffix.lower() in (".raw", ".bin"):
+        first, *others = (_read(file, key) for file in files)
+    except UsageError as error:
+        raise UsageError(f"{several}, and {error}, so remove the wrong one") from error
+    if not all(np.array_equal(first, other, equal_nan=True) for other in others):
+        raise UsageError(f"{several} and differ, so remove the stale one")
+    return first
+
+
+def _read(file: Path, key: FileKey) -> Image:
+    case, dtype, channels = key
+    wanted = (*case.rough_size, channels)
+    try:
+        if file.suffix.lower() in _RAW:
             image: Image = np.fromfile(file, np.dtype(dtype).newbyteorder("<")).astype(dtype)
             image = image.reshape(wanted) if image.size == np.prod(wanted) else image
         elif file.suffix.lower() == ".npy":
@@ -69,6 +105,8 @@ def read_output(manifest: Manifest, key: FileKey) -> Image:
             image = image[:, :, None] if image.ndim == 2 else image
         else:
             image = _as_given(decode(file)[0], channels, dtype)
+    except UsageError as error:
+        raise UsageError(f"{file} cannot be used: {str(error).rstrip('.')}") from error
     except (ValueError, OSError, EOFError) as error:
         raise UsageError(f"{file} cannot be used: {str(error).partition('. ')[0]}") from error
     if image.shape != wanted:
@@ -76,16 +114,12 @@ def read_output(manifest: Manifest, key: FileKey) -> Image:
     return image
 
 
-@cache
-def _by_stem(folder: Path) -> dict[str, Path]:
-    """An output may be in another format than its input."""
-    return {file.stem: file for file in sorted(folder.glob("*.*"))}
-
-
 def _as_given(image: Image, channels: int, dtype: str) -> Image:
-    """Undoes what encoders do without loss: grey for equal colours, a palette, opaque alpha, fewer bits."""
+    """Undoes what encoders do without loss: grey for equal colours, a palette, opaque alpha, other bits."""
     if dtype == "uint16" and image.dtype == np.uint8:
         image = image.astype(np.uint16) * 257
+    elif dtype == "uint8" and image.dtype == np.uint16 and not (image % 257).any():
+        image = (image // 257).astype(np.uint8)
     if image.dtype.kind != "u" or image.shape[2] > 4:
         return image
     opaque = np.iinfo(image.dtype).max

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Any, TypeVar
 
 from resizecheck.base.errors import UsageError, choose, fold
-from resizecheck.cases.case import LAYOUTS, MAX_LENGTH, VALUES, Case, parse_scale, spell_scale
+from resizecheck.cases.case import LAYOUTS, MAX_LENGTH, VALUES, Case, parse_cases, parse_scale, spell_scale
 from resizecheck.cases.dtypes import DEFAULT_DTYPES, DTYPES, FLOATS, choose_dtype, is_available
 
 DEFAULT_SIZES = "1-100"
@@ -99,7 +99,7 @@ def select(
     values: Listed = (),
 ) -> Selection:
     """Check the options and fill in the defaults. Cases given without sizes run alone."""
-    own = [str(Case.parse(text)) for text in _split(cases)]
+    own = [str(case) for case in parse_cases(cases)]
     if sizes is not None and TIERS.keys() & map(fold, words := _split(sizes)):
         own += [case for word in words for case in TIERS.get(fold(word), "").split()]
         sizes = [word for word in words if fold(word) not in TIERS] or None

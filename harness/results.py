@@ -67,8 +67,8 @@ class Finding:
     mean_signed_error: float = 0.0
     index: list[int] | None = None
     """Row, column and channel of the value that differs most in the smallest case."""
-    expected: float | str | None = None
-    actual: float | str | None = None
+    expected: int | float | str | None = None
+    actual: int | float | str | None = None
     """NaN and infinity are text, since JSON has no such numbers."""
     approximate: bool = False
     """`expected` is a pinned value that is known only to within rounding."""

@@ -13,8 +13,13 @@ from resizecheck.base.errors import UsageError, brief
 from resizecheck.base.files import PathName, check_writable, write_files
 from resizecheck.base.stored_sentences import stored_cause
 from resizecheck.base.verdicts import VERDICTS, Verdict
+from resizecheck.reports.ownership import FAILED, Owner, check_replaceable
+from resizecheck.reports.placement import check_place, folder_for, place
+from resizecheck.reports.text import plain
 from resizecheck.results import FORMAT, OUTCOMES, CausePart, Command, Results
 
+DRIFT = (Command.VERIFY, Command.UPGRADE, Command.BISECT)
+_WITH_PAGE = (*DRIFT, Command.SWEEP, Command.COMPARE)
 _MOST_BYTES = 500_000_000
 _RELEASES = dict.fromkeys(("library", "old", "new"), str) | {"allow": list[Verdict]}
 _SETTINGS: dict[str, Any] = {
@@ -34,23 +39,61 @@ _OWN_SETTINGS: dict[Command, dict[str, Any]] = {
 
 
 def report(results: Results, out: PathName) -> Path:
-    """Write results.json, report.md and for a check report.html into a folder, and return the path of report.md."""
+    """Write results.json, report.md and for a check report.html into a folder, and return the path of report.md.
+
+    A file that resizecheck did not write is never replaced, and another command's results move into a subfolder.
+    """
     from resizecheck.reports import html, markdown
 
-    folder = Path(out)
     texts = {"results.json": results.to_json(), "report.md": markdown.render(results)}
-    if results.results and (results.is_drift or results.kind in (Command.SWEEP, Command.COMPARE)):
+    if results.results and results.kind in _WITH_PAGE:
         texts["report.html"] = html.render(results)
-    write_files({folder / name: text for name, text in texts.items()})
-    return folder / "report.md"
+    if not results.has_content:
+        body = texts["report.md"].partition("\n\n")[2]
+        texts["report.md"] = f"{_failure(results.command, 'Nothing could be run.')}\n{body}"
+    run = Owner(results.command, failed=not results.has_content, is_shard=bool(results.shard))
+    path = report_path(results, out)
+    place(path.parent, run, texts, keep=results.exit_status == 2)
+    return path
+
+
+def report_path(results: Results, out: PathName) -> Path:
+    return folder_for(results.command, Path(out)) / "report.md"
+
+
+def report_failure(command: str, out: PathName, why: str) -> None:
+    """For a run that has no results."""
+    folder = folder_for(command, Path(out))
+    check_folder(command, out)
+    check_writable(folder)
+    place(folder, Owner(command, failed=True), {"report.md": _failure(command, why)}, keep=True)
+
+
+def _failure(command: str, why: str) -> str:
+    return f"{FAILED.format(command)}**This run of {command} failed, so nothing was checked.** {plain(why)}\n"
+
+
+def write_nearest_table(text: str, out: PathName) -> Path:
+    file = Path(out) / "nearest.md"
+    check_replaceable([file])
+    write_files({file: text + "\n"})
+    return file
+
+
+def check_folder(command: str, out: PathName) -> None:
+    """Refuse a folder in which the command's files would replace someone else's. Nothing is touched."""
+    names = ["results.json", "report.md", *(["report.html"] if command in _WITH_PAGE else [])]
+    check_place(folder_for(command, Path(out)), Owner(command), names)
 
 
 def delivery(out: PathName | None) -> Callable[[Results], Results]:
-    """Checks the folder before a run, and gives the function that writes the run's results into it."""
+    """Checks that the folder can be written, and gives the function that writes the run's results into it.
+
+    The decorator `reported` deals with a run that gives none.
+    """
 
     def deliver(results: Results) -> Results:
-        # A sweep that could run nothing leaves the earlier report alone; a failed check has to say so.
-        if out is not None and (results.has_content or results.is_drift):
+        if out is not None and results.has_content:
             report(results, out)
         return results
 

@@ -101,3 +101,33 @@ def test_any_case_text_is_read_and_written_back_or_refused(text):
     except UsageError:
         return
     assert Case.parse(str(case)) == case
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "480,640:224,224",
+        "480, 640 : 224, 224",
+        "480 640:224 224",
+        "(480, 640) -> (224, 224)",
+        "[480,640]:[224,224]",
+        "480*640:224*224",
+        "480x640->224x224",
+        "480x640 to 224x224",
+        "480x640,224x224",
+        "480x640 224x224",
+        ((480, 640), (224, 224)),
+    ],
+)
+def test_a_case_in_another_spelling_is_quoted_whole_and_spelled_right(text):
+    with pytest.raises(UsageError) as refusal:
+        select(cases=[text])
+    assert (repr(str(text)) in str(refusal.value), str(refusal.value)[-17:]) == (True, " 480x640:224x224.")
+
+
+def test_commas_separate_cases_and_nothing_is_guessed(cli):
+    assert select(cases="8:4, 16:8,4x4@2").cases == ("8:4", "16:8", "4x4@2")
+    for text in ("1,000:2,000", "8x8:4x4,480,640:224,224"):
+        with pytest.raises(UsageError, match=r"A comma separates one case from the next.* as in 8x1:4x1"):
+            select(cases=text)
+    assert "without spaces" in cli("sweep", "pillow", "--case", "480", "640:224", "224").stderr

@@ -1,6 +1,7 @@
 """`identify`, `match`, and resizers outside Python."""
 
 import json
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -12,6 +13,8 @@ import pytest
 import resizecheck
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
+from resizecheck.cases.image_files import decode
+from resizecheck.cases.manifest import outputs_in
 from resizecheck.cases.png import png_bytes
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
@@ -125,3 +128,54 @@ def test_a_function_that_raises_on_one_channel_is_identified_from_the_other_imag
     assert "Equivalent: pillow:bilinear: uint8 bit-exact" in printed
     assert "It gave no image on" in printed
     assert "the channel count is 1" in printed
+
+
+def exported_with_outputs(folder):
+    """The input and the output of the one case."""
+    files = json.loads(resizecheck.export(folder, cases="6x6:2x2", channels=1).read_text())["files"]
+    for entry in files:
+        image = decode(folder / entry["input"])[0]
+        size = entry["output_height"], entry["output_width"]
+        (folder / entry["output"]).write_bytes(png_bytes(honest.nearest_down(image, size)))
+    return folder / files[0]["input"], folder / files[0]["output"]
+
+
+def complaints(folder):
+    return " ".join(each.reason for each in resizecheck.compare(f"files:{folder}", "pillow:nearest").unavailable)
+
+
+def test_two_outputs_of_one_case_are_used_only_if_they_agree(tmp_path):
+    from PIL import Image
+
+    _, output = exported_with_outputs(tmp_path)
+    pixels, other = decode(output)[0], output.with_suffix(".bmp")
+    read, image = outputs_in(str(tmp_path)), np.zeros((6, 6, 1), np.uint8)
+    assert np.array_equal(read(image, (2, 2)), pixels)
+    output.with_suffix(".log").write_text("done")
+    Image.fromarray(pixels[:, :, 0]).save(other)
+    assert complaints(tmp_path) == ""
+    Image.fromarray(~pixels[:, :, 0]).save(other)
+    assert f"{output} and {other} are outputs of one case and differ" in complaints(tmp_path)
+    output.unlink()
+    assert np.array_equal(read(image, (2, 2)), ~pixels)
+
+
+def test_an_output_is_stale_once_its_input_is_exported_with_other_content(tmp_path):
+    source, output = exported_with_outputs(tmp_path)
+    os.utime(output, (1e9, 1e9))
+    resizecheck.export(tmp_path, cases="6x6:2x2", channels=1)
+    assert complaints(tmp_path) == ""
+    source.write_bytes(png_bytes(~decode(source)[0]))
+    for _ in range(2):
+        resizecheck.export(tmp_path, cases="6x6:2x2", channels=1)
+    assert f"{output} is older than its input" in complaints(tmp_path)
+    output.touch()
+    assert complaints(tmp_path) == ""
+
+
+def test_shards_that_read_other_outputs_are_not_merged(tmp_path):
+    _, output = exported_with_outputs(tmp_path)
+    first = resizecheck.sweep(f"files:{tmp_path}", shard="1/2")
+    output.write_bytes(png_bytes(~decode(output)[0]))
+    with pytest.raises(resizecheck.UsageError, match="has other code"):
+        resizecheck.merge([first, resizecheck.sweep(f"files:{tmp_path}", shard="2/2")])

@@ -120,7 +120,8 @@ def test_the_parent_imports_no_library_under_test():
     ids=["Ctrl-C", "cancelled", "killed"],
 )
 def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, function, start_cli, tmp_path):
-    (tmp_path / "report.md").write_text("earlier")
+    earlier = resizecheck.load_results(Path(__file__).parent / "fixtures/sweep-results-format-1.json")
+    text = resizecheck.report(earlier, tmp_path).read_text()
     environment = os.environ | {"CALL_LOG": str(tmp_path / "calls")}
     parent = start_cli("sweep", f"py:{FILE}:{function}", "--jobs=1", "--out", tmp_path, env=environment)
     while not (tmp_path / "calls").exists():
@@ -131,7 +132,7 @@ def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, function,
     assert "Traceback" not in parent.communicate()[1]
     _, left = psutil.wait_procs(family, timeout=5)
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
-    assert (tmp_path / "report.md").read_text() == "earlier"
+    assert (tmp_path / "report.md").read_text() == text
 
 
 def test_a_hang_on_one_size_does_not_cost_the_other_sizes():

@@ -1,14 +1,22 @@
 """Writing that leaves the earlier file whole if anything goes wrong."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from resizecheck.base.errors import UsageError
 
 PathName = str | os.PathLike[str]
+
+
+class Move(NamedTuple):
+    file: Path
+    to: Path | None
+    """None removes the file."""
 
 
 def check_writable(folder: Path) -> None:
@@ -21,8 +29,8 @@ def check_writable(folder: Path) -> None:
         raise UsageError(message) from error
 
 
-def write_files(texts: Mapping[Path, str | bytes]) -> None:
-    """No file is replaced until all of the new ones are on the disk."""
+def write_files(texts: Mapping[Path, str | bytes], moves: Iterable[Move] = ()) -> None:
+    """No file is moved or replaced until all of the new ones are on the disk."""
     targets = {path: Path(os.path.realpath(path)) for path in texts}
     drafts = {path: target.with_name(f".{target.name}.{os.getpid()}.tmp") for path, target in targets.items()}
     try:
@@ -32,6 +40,12 @@ def write_files(texts: Mapping[Path, str | bytes]) -> None:
                 file.write(text if isinstance(text, bytes) else text.encode(errors="backslashreplace"))
                 file.flush()
                 os.fsync(file.fileno())
+        for path, to in moves:
+            if to is None:
+                path.resolve().unlink()
+            else:
+                to.parent.mkdir(exist_ok=True)
+                shutil.move(path.resolve(), to)
         for path in texts:
             drafts[path].replace(targets[path])
     except OSError as error:

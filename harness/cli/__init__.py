@@ -9,6 +9,7 @@ import click
 
 from resizecheck.base.errors import UsageError
 from resizecheck.cli.commands import app
+from resizecheck.cli.failures import replace_earlier_report
 
 
 def main() -> NoReturn:
@@ -23,14 +24,16 @@ def main() -> NoReturn:
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="resizecheck", standalone_mode=False)
     except UsageError as error:
-        _refuse(str(error))
+        _refuse(str(error), understood=True)
     except click.Abort:
+        replace_earlier_report(sys.argv[1:], "It was interrupted.", understood=True)
         status = 130
     except click.ClickException as error:
-        _refuse(f"{error.format_message()} See resizecheck --help.")
+        _refuse(f"{error.format_message()} See resizecheck --help.", understood=False)
     sys.exit(status or 0)
 
 
-def _refuse(message: str) -> NoReturn:
+def _refuse(message: str, *, understood: bool) -> NoReturn:
+    replace_earlier_report(sys.argv[1:], message, understood=understood)
     print(f"resizecheck: {' '.join(message.splitlines())}", file=sys.stderr)
     sys.exit(2)

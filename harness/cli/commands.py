@@ -213,7 +213,7 @@ def report(results: tuple[Path, ...], out: Path | None) -> None:
 
     Each of RESULTS is a results.json, or its folder.
     """
-    from resizecheck.base.files import write_files
+    from resizecheck.reports.folder import write_nearest_table
     from resizecheck.reports.markdown import render
     from resizecheck.reports.nearest_table import side_by_side
 
@@ -226,8 +226,7 @@ def report(results: tuple[Path, ...], out: Path | None) -> None:
     elif len(loaded) == 1:
         print(f"Report: {resizecheck.report(loaded[0], out)}")
     else:
-        write_files({out / "nearest.md": text + "\n"})
-        print(f"Table: {out / 'nearest.md'}")
+        print(f"Table: {write_nearest_table(text, out)}")
 
 
 def _settings(pins: Path | None) -> Settings:
@@ -242,7 +241,7 @@ def _json(**content: object) -> str:
 
 
 def _run(command: Callable[..., "resizecheck.Results"], *, as_json: bool = False, **arguments: Any) -> NoReturn:
-    from resizecheck.reports import summary, terminal
+    from resizecheck.reports import folder, summary, terminal
 
     with terminal.progress_display() as progress:
         results = command(progress=progress, **arguments)
@@ -250,7 +249,10 @@ def _run(command: Callable[..., "resizecheck.Results"], *, as_json: bool = False
         print(results.to_json(), end="")
     elif results.has_content:
         out, also = arguments.get("out"), ", and report.html beside it" if results.map_lengths else ""
-        print(terminal.render(results) + (f"\nReport: {out / 'report.md'}{also}" if out else ""), flush=True)
+        print(
+            terminal.render(results) + (f"\nReport: {folder.report_path(results, out)}{also}" if out else ""),
+            flush=True,
+        )
     for line in summary.caveat_lines(results, terminal.STYLE):
         print(line, file=sys.stderr)
     raise click.exceptions.Exit(results.exit_status)

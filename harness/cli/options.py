@@ -23,6 +23,15 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
+def _readable_cases(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
+    """First of all, since the shell turns the rest of a case with spaces into arguments that make no sense."""
+    if texts and not context.resilient_parsing:
+        from resizecheck.cases.case import parse_cases
+
+        parse_cases(texts)
+    return texts
+
+
 names = click.argument("names", nargs=-1, metavar="[NAME]...")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout, and nothing else there.")
 ledger = option("--ledger/--no-ledger", default=True, help="Without the ledger, known bugs count as new.")
@@ -42,7 +51,13 @@ cases_and_running = _together(
     option("--sizes", metavar="LENGTHS", help="Lengths, as in 8,16,30-40; real; empty. [default: 1-100]"),
     option("--quick", is_flag=True, help="A fixed subset of the sizes."),
     option("--square", is_flag=True, help="Only n x n to m x m."),
-    _repeatable("--case", "cases", metavar="HxW:HxW", help="As in 8x1:4x1; repeatable. Alone, only these run."),
+    _repeatable(
+        "--case",
+        "cases",
+        metavar="HxW:HxW",
+        callback=_readable_cases,
+        help="As in 8x1:4x1; repeatable. Alone, only these run.",
+    ),
     _repeatable("--scales", metavar="FACTORS", help="In place of output sizes, as in 0.5,1.8; usual."),
     _repeatable("--dtype", "dtypes", metavar="DTYPES", help="As in int16, or all. [default: uint8,float32]"),
     _repeatable("--channels", metavar="COUNTS", help="[default: 1,3]"),

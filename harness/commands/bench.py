@@ -20,6 +20,7 @@ from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.cases.png import png_bytes
+from resizecheck.commands.reporting import reported
 from resizecheck.convention import Convention
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.expected_values import UNCLIPPED
@@ -31,6 +32,7 @@ from resizecheck.resizers.names import Name, Names, expand, given_or, listed, pa
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Results, Timing
 from resizecheck.runner.calling import Calls
+from resizecheck.runner.integers import returned_for
 from resizecheck.runner.isolation import IsolatedCaller
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import compare_all
@@ -48,6 +50,7 @@ _SAMPLES = ("jpeg", "png")
 _ANY = Case((1, 1), (1, 1))
 
 
+@reported(Command.BENCH)
 def bench(
     names: Names = (),
     *,
@@ -121,7 +124,7 @@ def _time_resizers(processes: Processes, job: Job, case: Case, repeats: int) -> 
     calls, tally, timings = Calls(processes, job), ChunkTally(job.comparisons[1:]), []
     for image, outputs in calls.outputs([case]):
         judged = compare_all(calls, image, outputs)
-        tally.add(image, judged[1:])
+        tally.add(image, judged[1:], returned_for(job.comparisons[1:], outputs))
         threads = THREADS if case.layout == "threads" else 1
         for number, (name, judgement) in enumerate(zip(calls.names, judged, strict=True)):
             verdict, cause = judgement.verdict.value, sentence(judgement.cause)

@@ -6,6 +6,7 @@ from typing_extensions import Unpack
 
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import allowed_verdicts
+from resizecheck.commands.reporting import reported
 from resizecheck.reports.folder import delivery
 from resizecheck.reports.terminal import mismatch_message
 from resizecheck.resizers.names import Name, parse
@@ -14,6 +15,7 @@ from resizecheck.session.options import Allowed, Options, quick_by_default, spli
 from resizecheck.session.session import start
 
 
+@reported(Command.COMPARE)
 def compare(
     first: Name,
     second: Name,

@@ -1,12 +1,12 @@
 """`explain`."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from importlib.util import find_spec
 from itertools import count
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -18,9 +18,12 @@ from resizecheck.base.files import PathName, write_files
 from resizecheck.cases import Case
 from resizecheck.cases.case import MAX_LENGTH, MAX_PIXELS
 from resizecheck.cases.dtypes import choose_dtype, integer_limits, numpy_dtype
+from resizecheck.cases.image_folders import EXPLAINED, find_images
 from resizecheck.commands.explain_tasks import examine_image, read_image
+from resizecheck.commands.reporting import reported
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.reports.folder import delivery
+from resizecheck.reports.ownership import is_explained_picture, not_ours
 from resizecheck.resizers.names import Name, parse
 from resizecheck.resizers.subject import Subject
 from resizecheck.results import Command, Explanation, Results, Unavailable
@@ -35,12 +38,11 @@ from resizecheck.runner.worker import Worker
 from resizecheck.session.options import RunOptions, chooses_cases, split_options
 from resizecheck.session.session import Session, start
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".webp", ".npy", ".bmp", ".gif", ".pgm", ".ppm")
-_PICTURE = ".explained.png"
 _SIZE = re.compile(r"[(\[]?\s*([0-9]{1,9})(?:\s*[x\N{MULTIPLICATION SIGN}*, ]\s*([0-9]{1,9}))?\s*[)\]]?", re.IGNORECASE)
 _DECODE_SECONDS = 60.0
 
 
+@reported(Command.EXPLAIN)
 def explain(
     images: PathName | Iterable[PathName],
     first: Name,
@@ -59,13 +61,15 @@ def explain(
     if chooses_cases(options):
         raise UsageError("explain takes its cases from the images. Leave out the options about cases.")
     target, dtype = parse_size(size), dtype and choose_dtype(dtype)
-    resizers, files = [parse(first), parse(second)], _files(images)
+    resizers, (files, unused) = [parse(first), parse(second)], find_images(images)
     if not find_spec("PIL"):
         raise UsageError("explain reads and draws pictures with Pillow. Install it with: pip install pillow")
     selection, running = split_options({**options, "cases": "1x1:1x1"})  # type: ignore[typeddict-unknown-key]
+    pictures = {} if out is None else _picture_paths(files, Path(out))
+    _check_replaceable(pictures.values())
     deliver = delivery(out)
     with start(resizers, selection, running) as session, closing(_Reader()) as reader:
-        explanations, total, fitted, taken = [], Tally(), dict[tuple[str, int], tuple[Subject, ...]](), set[str]()
+        explanations, total, fitted = [], Tally(), dict[tuple[str, int], tuple[Subject, ...]]()
         advance = session.counter(len(files))
         for file in files if len(session.subjects) == 2 else ():
             try:
@@ -82,11 +86,15 @@ def explain(
             examine = task(examine_image, job, case, image).within(Limits(10 * seconds))
             explanation, tally, drawn = session.pool.run(examine)
             total.absorb(tally)
-            picture = _saved(drawn, Path(out), file.name, taken) if drawn and out is not None else None
+            picture = None
+            if drawn and pictures:
+                write_files({pictures[file]: drawn})
+                picture = str(pictures[file])
             notes = notes + explanation.conversions
             explanations.append(replace(explanation, image=str(file), conversions=notes, picture=picture))
             advance(1)
-        return deliver(_results(session, fitted, explanations, total))
+        results = _results(session, fitted, explanations, total)
+        return deliver(replace(results, warnings=results.warnings + unused))
 
 
 def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:
@@ -98,29 +106,6 @@ def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:
         advice = f"Use up to {MAX_PIXELS:,} pixels, and {MAX_LENGTH:,} a side."
         raise UsageError(f"the size {height}x{width} is too large. {advice}")
     return height, width
-
-
-def _files(images: PathName | Iterable[PathName]) -> list[Path]:
-    """A folder stands for its images and those of its subfolders, without hidden ones and our own pictures."""
-    files: list[Path] = []
-    for given in [images] if isinstance(images, str | PathLike) else images:
-        path = Path(given).expanduser()
-        if not path.is_dir():
-            files.append(path)
-        elif found := sorted(_images_in(path)):
-            files += found
-        else:
-            raise UsageError(f"the folder {path} has no images. Their names have to end in: {' '.join(SUFFIXES)}")
-    if not any(file.is_file() for file in files):
-        raise UsageError(f"there is no file {files[0] if files else ''}. Give the path of an image or of a folder.")
-    return list(dict.fromkeys(files))
-
-
-def _images_in(folder: Path) -> Iterator[Path]:
-    for path in folder.rglob("*"):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if path.suffix.lower() in SUFFIXES and not (hidden or path.name.endswith(_PICTURE) or path.is_dir()):
-            yield path
 
 
 class _Reader:
@@ -177,12 +162,22 @@ def _fitted(session: Session, dtype: str, channels: int) -> tuple[Subject, ...]:
     return apart.with_conventions(apart.first_with_promise()).subjects
 
 
-def _saved(picture: bytes, folder: Path, name: str, taken: set[str]) -> str:
-    names = (f"{name[-100:]}{f'.{number}' if number > 1 else ''}{_PICTURE}" for number in count(1))
-    free = next(each for each in names if each.casefold() not in taken)
-    taken.add(free.casefold())
-    write_files({folder / free: picture})
-    return str(folder / free)
+def _picture_paths(files: Iterable[Path], folder: Path) -> dict[Path, Path]:
+    paths, taken = {}, set[str]()
+    for file in files:
+        names = (f"{file.name[-100:]}{f'.{number}' if number > 1 else ''}{EXPLAINED}" for number in count(1))
+        paths[file] = folder / next(each for each in names if each.casefold() not in taken)
+        taken.add(paths[file].name.casefold())
+    return paths
+
+
+def _check_replaceable(pictures: Iterable[Path]) -> None:
+    with closing(_Reader()) as reader:
+        for picture in filter(os.path.exists, pictures):
+            with suppress(UsageError):
+                if is_explained_picture(reader.read(picture)[0]):
+                    continue
+            raise not_ours(picture)
 
 
 def _results(

@@ -36,6 +36,7 @@ class _Output(NamedTuple):
     side: JudgedOutput
     shown: Floats | None
     """The values as they were returned, but in the input's range."""
+    returned: Image | Failure
 
 
 def read_image(processes: Processes, file: Path) -> tuple[Image, list[str]]:
@@ -50,7 +51,7 @@ def examine_image(processes: Processes, job: Job, case: Case, pixels: Image) -> 
     image, tally = InputImage(case, pixels), ChunkTally([(0, 1)])
     sides = [_output(processes, subject, image) for subject in job.subjects]
     pair, found = _compared(image, job.subjects, sides)
-    tally.add(image, [pair])
+    tally.add(image, [pair], [[each.returned for each in sides]])
     code = pair.cause.first_named.value if pair.cause != NO_CAUSE else ""
     explanation = Explanation(str(case), image.channels, image.dtype, pair.verdict.value, sentence(pair.cause))
     explanation = replace(explanation, cause_code=code, conversions=list(_notes(image, job.subjects, sides)))
@@ -69,12 +70,12 @@ def _output(processes: Processes, subject: Subject, image: InputImage) -> _Outpu
     outcome, oracle = calls.one(0, image, image.pixels), calls.programs(image.format)[0].oracle
     side = judge_output(image, oracle, outcome)
     if side.values is None or isinstance(outcome, Failure):
-        return _Output(side, None)
-    return _Output(side, planar(outcome) * (image.limits[1] if oracle.convention.unit_range else 1))
+        return _Output(side, None, outcome)
+    return _Output(side, planar(outcome) * (image.limits[1] if oracle.convention.unit_range else 1), outcome)
 
 
 def _notes(image: InputImage, subjects: tuple[Subject, ...], outputs: list[_Output]) -> Iterator[str]:
-    for subject, (side, shown) in zip(subjects, outputs, strict=True):
+    for subject, (side, shown, _) in zip(subjects, outputs, strict=True):
         if side.oracle.convention.unit_range:
             fix = ", which preserve_range=true stops" if "preserve_range" in subject.resizer.options else ""
             yield f"{subject.resizer.name} returns 0 to 1{fix}, and that was scaled back for this comparison"

@@ -1,6 +1,8 @@
 """`export`: inputs as files, for a resizer outside Python. Its outputs come back as the resizer `files:FOLDER`."""
 
 import json
+import os
+from collections.abc import Container
 from io import BytesIO
 from itertools import product
 from pathlib import Path
@@ -8,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from typing_extensions import Unpack
 
-from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError, choose
 from resizecheck.base.files import PathName, check_writable, write_files
 from resizecheck.cases.content import image_for
-from resizecheck.cases.manifest import FORMAT, MANIFEST, read_manifest
+from resizecheck.cases.manifest import FORMAT, MANIFEST, FileKey, read_manifest
 from resizecheck.cases.png import png_bytes
 from resizecheck.fit.probes import PROBES
+from resizecheck.reports.ownership import check_replaceable, not_ours
 from resizecheck.session.options import Options, quick_by_default, split_options
 
 _MOST_FILES = 200_000
@@ -37,26 +39,50 @@ def export(folder: PathName, *, format: str | None = None, **options: Unpack[Opt
         raise UsageError(f"{problem} Leave out the rest.")
     if (count := len(cases) * len(selection.dtypes) * len(selection.channels)) > _MOST_FILES:
         raise UsageError(f"that makes {count:,} files. Choose cases that make at most {_MOST_FILES:,}.")
-    if (root / MANIFEST).exists() and read_manifest(root).selection != selection:
+    earlier = read_manifest(root) if os.path.lexists(root / MANIFEST) else None
+    if earlier and earlier.selection != selection:
         raise UsageError(f"{root} holds an export of other cases. Choose another folder, or remove that one.")
-    entries = []
+    check_replaceable([root / "manifest.txt"])
+    keys = product(cases, selection.dtypes, selection.channels)
+    inputs = {f"inputs/{str(key[0]).replace(':', '_to_')}_{key[1]}_{key[2]}.{suffix}": key for key in keys}
+    changed = _changed(root, inputs, suffix, set(earlier.inputs.values()) if earlier else ())
     for place in ("inputs", "outputs"):
         check_writable(root / place)
-    for case, dtype, channels in product(cases, selection.dtypes, selection.channels):
-        name = f"{str(case).replace(':', '_to_')}_{dtype}_{channels}.{suffix}"
-        values = (f"inputs/{name}", f"outputs/{name}", *case.shape, channels, dtype, *case.rough_size)
+    entries = []
+    for name, (case, dtype, channels) in inputs.items():
+        values = (name, name.replace("inputs/", "outputs/"), *case.shape, channels, dtype, *case.rough_size)
         entries.append(dict(zip(_COLUMNS, values, strict=True)))
         try:
-            (root / "inputs" / name).write_bytes(_encoded(image_for(case, dtype, channels), suffix))
+            if not (root / name).exists():
+                (root / name).write_bytes(_encoded(inputs[name], suffix))
         except OSError as error:
             raise UsageError(f"cannot write into {root}: {error.strerror}. Free some space.") from error
-    manifest = json.dumps({"format": FORMAT, "cases": selection.to_dict(), "files": entries}, indent=1)
+    replaced = sorted({*changed, *(earlier.replaced if earlier else ())})
+    manifest = {"format": FORMAT, "cases": selection.to_dict(), "files": entries, "replaced": replaced}
     table = "".join(" ".join(map(str, entry.values())) + "\n" for entry in entries)
-    write_files({root / MANIFEST: manifest + "\n", root / "manifest.txt": table})
+    lists = {root / MANIFEST: json.dumps(manifest, indent=1) + "\n", root / "manifest.txt": table}
+    write_files({**lists, **{root / name: content for name, content in changed.items()}})
     return root / MANIFEST
 
 
-def _encoded(image: Image, suffix: str) -> bytes:
+def _changed(root: Path, inputs: dict[str, FileKey], suffix: str, listed: Container[str]) -> dict[str, bytes]:
+    """The new content of the inputs that are there with another. They have to be listed, or be ours cut short."""
+    changed = {}
+    for name, key in inputs.items():
+        if os.path.lexists(root / name):
+            try:
+                old, new = (root / name).read_bytes(), _encoded(key, suffix)
+            except OSError as error:
+                raise not_ours(root / name) from error
+            if name not in listed and not new.startswith(old):
+                raise not_ours(root / name)
+            if old != new:
+                changed[name] = new
+    return changed
+
+
+def _encoded(key: FileKey, suffix: str) -> bytes:
+    image = image_for(*key)
     if suffix == "png":
         return png_bytes(image)
     little, file = image.astype(image.dtype.newbyteorder("<")), BytesIO()

@@ -14,6 +14,7 @@ from resizecheck.base.verdicts import FAILURES, Verdict
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.commands.match import against_each
+from resizecheck.commands.reporting import reported
 from resizecheck.convention import Convention, TieRule
 from resizecheck.fit.probes import PROBES
 from resizecheck.fit.search import Depth
@@ -43,6 +44,7 @@ _CASE = Case((23, 19), (14, 31))
 _TOLERANCE = 0.02  # of the value range: beyond any arithmetic
 
 
+@reported(Command.IDENTIFY)
 def identify(name: Name, *, out: PathName | None = None, **options: Unpack[Options]) -> Results:
     """Recover a resizer's convention from its outputs alone, and find the installed library calls that equal it.
 

@@ -10,6 +10,7 @@ from typing_extensions import Unpack
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import NO_IMAGE, Verdict, counts_in_order, up_to, worst
+from resizecheck.commands.reporting import reported
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.reports.folder import delivery
 from resizecheck.reports.summary import commonest
@@ -24,6 +25,7 @@ from resizecheck.session.session import Session, start
 _SAME = up_to(Verdict.TIE)
 
 
+@reported(Command.MATCH)
 def match(name: Name, library: str, *, out: PathName | None = None, **options: Unpack[Options]) -> Results:
     """Search a library's modes and options for the call that reproduces a resizer, on the quick sizes by default.
 

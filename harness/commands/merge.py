@@ -16,7 +16,8 @@ from resizecheck.base.errors import UsageError, brief
 from resizecheck.base.files import PathName
 from resizecheck.ledger import LEDGER
 from resizecheck.reports.folder import delivery, load_results
-from resizecheck.results import Results, Row
+from resizecheck.reports.ownership import holds_shard
+from resizecheck.results import Command, Results, Row
 from resizecheck.runner.job import Job
 from resizecheck.runner.rows import Labels, labels_of, rows_from, script_writer
 from resizecheck.runner.tally import Tally
@@ -63,12 +64,16 @@ def merge(shards: Source | Iterable[Source], *, out: PathName | None = None) -> 
 
 
 def _loaded(source: Source) -> list[tuple[str, Results]]:
-    """A folder without results of its own stands for the shards below it, as a CI job downloads them."""
+    """A folder without a shard of its own stands for the shards below it, as a CI job downloads them.
+
+    One that was moved into the subfolder `sweep` counts until a newer shard has taken its old place.
+    """
     if isinstance(source, Results):
         return [("one of the results", source)]
     path = Path(source)
-    below = sorted(path.rglob("results.json")) if path.is_dir() and not (path / "results.json").exists() else []
-    found = [(str(file), load_results(file)) for file in below]
+    below = sorted(path.rglob("results.json")) if path.is_dir() and not holds_shard(path) else []
+    superseded = [file for file in below if file.parent.name == Command.SWEEP and holds_shard(file.parent.parent)]
+    found = [(str(file), load_results(file)) for file in below if file not in superseded]
     return [each for each in found if each[1].shard] or [(str(path), load_results(path))]
 
 

@@ -15,6 +15,7 @@ from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.case import LAYOUTS
 from resizecheck.cases.dtypes import DTYPES, is_available
+from resizecheck.commands.reporting import reported
 from resizecheck.judge.judgement import Failure
 from resizecheck.judge.output import judge_output
 from resizecheck.oracles.input_image import InputImage
@@ -48,6 +49,7 @@ def _inputs() -> Iterator[_Input]:
     yield from (_Input(name, cases) for name, cases in _EMPTY.items())
 
 
+@reported(Command.SUPPORT)
 def support(names: Names = (), *, out: PathName | None = None, **options: Unpack[RunOptions]) -> Results:
     """Give each resizer every dtype, channel count, layout, rank and kind of empty input, and record what it does.
 

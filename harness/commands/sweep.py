@@ -16,6 +16,7 @@ from resizecheck.base.files import PathName
 from resizecheck.cases.profiles import Stage, overall, stages_of
 from resizecheck.cases.selection import Selection, as_scale_factors
 from resizecheck.commands.merge import parse_shard, part_of
+from resizecheck.commands.reporting import reported
 from resizecheck.commands.support import measured
 from resizecheck.reports.folder import delivery
 from resizecheck.reports.nearest_table import COLUMNS, RESCALE_ROWS
@@ -31,6 +32,7 @@ from resizecheck.session.options import CASE_OPTIONS, Options, split_options, wi
 from resizecheck.session.session import Pass, Session, start
 
 
+@reported(Command.SWEEP)
 def sweep(
     names: Names = (),
     *,

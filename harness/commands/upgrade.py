@@ -9,6 +9,7 @@ from typing_extensions import Unpack
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import Verdict, allowed_verdicts
+from resizecheck.commands.reporting import reported
 from resizecheck.reports.folder import delivery
 from resizecheck.resizers.names import expand
 from resizecheck.resizers.resizer import Resizer, at_suffix, is_version
@@ -21,6 +22,7 @@ from resizecheck.session.survey import differences
 log = logging.getLogger("resizecheck")
 
 
+@reported(Command.UPGRADE)
 def upgrade(
     library: str,
     old: PathName,
@@ -61,6 +63,7 @@ def upgrade(
         return deliver(results)
 
 
+@reported(Command.BISECT)
 def bisect(
     name: str, old: str, new: str, *, allow: Allowed = "exact", out: PathName | None = None, **options: Unpack[Options]
 ) -> Results:

@@ -16,6 +16,7 @@ from resizecheck.base.verdicts import Verdict, allowed_verdicts, counts_in_order
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
+from resizecheck.commands.reporting import reported
 from resizecheck.pins.digests import Changes, digest_of
 from resizecheck.pins.examining import LOW_BITS, Pinned, explain_change
 from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, predates
@@ -42,6 +43,7 @@ _Suspects = dict[Case, dict[tuple[str, int], Pinned]]
 """What the pin holds of each output that may have changed, by case, then dtype and channel count."""
 
 
+@reported(Command.VERIFY)
 def verify(
     names: Names = (),
     *,
@@ -162,7 +164,7 @@ def _judge_suspects(processes: Processes, job: Job, suspects: _Suspects) -> Tall
     tally = ChunkTally([(0, None)])
     for image, (output,) in Calls(processes, job).outputs(list(suspects)):
         if pinned := suspects[image.case].get((image.dtype, image.channels)):
-            tally.add(image, [explain_change(image, *output, pinned)])
+            tally.add(image, [explain_change(image, *output, pinned)], [[output[1]]])
     return tally.finish()
 
 

@@ -1,6 +1,8 @@
 """`files:FOLDER`: the outputs of a resizer outside Python, on inputs that `export` wrote."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from pathlib import Path
 
 from typing_extensions import Self
@@ -40,11 +42,20 @@ class ExportedFiles(Function):
     def by_default_in(self, python: str | None) -> Self:
         return self  # reading them needs our own code
 
+    def fingerprint(self) -> bytes:
+        """Shards that read other outputs are not parts of one sweep."""
+        manifest, digest = self._manifest(), sha256()
+        for key in manifest.outputs:
+            for file in manifest.files_of(key):
+                with suppress(OSError):
+                    digest.update(file.name.encode() + file.read_bytes())
+        return digest.digest()
+
     def own_cases(self) -> Selection:
         return self._manifest().selection
 
     def inspected(self) -> tuple[Self | None, str | None]:
-        """Files that are missing or misshapen are named, and the others are still used."""
+        """Files that are missing, misshapen or stale are named, and the others are still used."""
         manifest = self._manifest()
         wrong = problems(manifest)
         named = list(wrong.values())[:_MOST_FILES_NAMED]

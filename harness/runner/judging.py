@@ -16,6 +16,7 @@ from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.runner.calling import Calls, Outputs, batches
+from resizecheck.runner.integers import returned_for
 from resizecheck.runner.job import BACKWARD, Job, families_of
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tally import ChunkTally, Tally
@@ -28,7 +29,7 @@ def judge_cases(processes: Processes, job: Job, cases: Sequence[Case]) -> Tally:
     for batch in batches(job, cases, max(len(family.job.subjects) for family in families)):
         for calls, tally in parts:
             for image, outputs in calls.outputs_on(batch):
-                tally.add(image, compare_all(calls, image, outputs))
+                tally.add(image, compare_all(calls, image, outputs), returned_for(calls.job.comparisons, outputs))
     return Tally.of(tally.finish() for _, tally in parts)
 
 

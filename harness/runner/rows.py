@@ -13,7 +13,7 @@ from resizecheck.cases.dtypes import integer_limits
 from resizecheck.judge.symptoms import Traits, without_implied
 from resizecheck.results import ADJOINT, PROMISE, CausePart, Finding, Row
 from resizecheck.runner.job import BACKWARD, Comparison, Job, subjects_of
-from resizecheck.runner.scripts import digits_for, gradient_script, script_for
+from resizecheck.runner.scripts import gradient_script, script_for, shortened
 from resizecheck.runner.size_map import packed
 from resizecheck.runner.tally import SUM_UNIT, Count, Example, Key, Tally
 
@@ -141,4 +141,4 @@ def _rounded(number: float) -> float:
 def _value(number: float | None, dtype: str) -> float | str | None:
     if number is None:
         return None
-    return float(f"{number:.{digits_for(dtype)}g}") if isfinite(number) else str(number)
+    return shortened(number, dtype) if isfinite(number) else str(number)

@@ -16,9 +16,12 @@ _MOST_LITERAL_VALUES = 64
 _MOST_PICKLE_LETTERS = 20_000
 
 
-def digits_for(dtype: str) -> int:
-    """Enough to tell two values of the type apart."""
-    return 17 if dtype in ("uint32", "int32", "int64", "float64") else 9
+def shortened(number: float, dtype: str) -> float:
+    """With enough digits to tell two values of the type apart. A whole value of an integer type is an `int`."""
+    if isinstance(number, int):
+        return number
+    short = float(f"{number:.{17 if dtype in ('uint32', 'int32', 'int64', 'float64') else 9}g}")
+    return int(short) if integer_limits(dtype) and short.is_integer() and abs(short) < 2**53 else short
 
 
 def script_for(subjects: Sequence[Subject], dtype: str, example: Example) -> str:
@@ -35,7 +38,7 @@ def script_for(subjects: Sequence[Subject], dtype: str, example: Example) -> str
         for subject in subjects:
             lines += _call_lines(subject, dtype, example._replace(case=usual, place=place))
     elif len(subjects) == 1 and example.expected is not None:
-        lines.append(f"print('expected', {_literal(float(f'{example.expected:.{digits_for(dtype)}g}'))})")
+        lines.append(f"print('expected', {_literal(shortened(example.expected, dtype))})")
     return "\n".join(lines) + "\n"
 
 

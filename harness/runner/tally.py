@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
@@ -19,6 +20,7 @@ from resizecheck.judge.judgement import Judgement
 from resizecheck.judge.symptoms import Traits, case_traits, direction
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.results import MAP_VERDICTS
+from resizecheck.runner.integers import Integers, Returned, integers_of, value_at
 from resizecheck.runner.job import Comparison
 from resizecheck.runner.size_map import cells_of
 
@@ -53,6 +55,7 @@ class Example(NamedTuple):
     place: tuple[int, ...] | None = None
     expected: float | None = None
     actual: float | None = None
+    """Each of the two is an `int` if it is a true int64 value."""
     approximate: bool = False
 
 
@@ -120,6 +123,8 @@ class _Open:
     largest: float = 0.0
     absolute: float = 0.0
     signed: float = 0.0
+    int64: tuple[Image, Returned] | None = None
+    """The input and the outputs behind the judgement, if they have that dtype."""
 
 
 class ChunkTally:
@@ -130,8 +135,8 @@ class ChunkTally:
         """By dtype, then comparison by comparison."""
         self._tally = Tally()
 
-    def add(self, image: InputImage, judged: Sequence[Judgement]) -> None:
-        """`judged` has one for each comparison."""
+    def add(self, image: InputImage, judged: Sequence[Judgement], returned: Iterable[Returned] = ()) -> None:
+        """`judged` has one for each comparison, and so has `returned`."""
         case, tally = image.case, self._tally
         size, way, traits, cells = _described(case, image.channels, self._lengths)
         tally.directions.add(way)
@@ -161,6 +166,10 @@ class ChunkTally:
             running.signed += signed
             if largest > running.largest:
                 running.largest = largest
+        if image.dtype == "int64":
+            for outcomes, judgement, outputs in zip(self._running[image.dtype], judged, returned, strict=False):
+                for running in (each for each in outcomes.values() if each.judgement is judgement):
+                    running.int64 = image.pixels, outputs
 
     def finish(self) -> Tally:
         for dtype, rows in self._running.items():
@@ -199,9 +208,13 @@ def _example(running: _Open) -> Example:
         return example
     gap = np.nan_to_num(np.abs(judgement.actual - judgement.expected), nan=np.inf)
     gap[(judgement.actual == judgement.expected) | (np.isnan(judgement.actual) & np.isnan(judgement.expected))] = 0
+    integers = integers_of(judgement, *running.int64) if running.int64 else Integers()
+    if integers.actual is not None and integers.expected is not None and not gap.any():  # only low bits differ
+        gap = ((integers.actual != integers.expected) & (integers.expected == judgement.expected)).astype(np.float64)
     if judgement.wrong is not None and gap[:, judgement.wrong].any():
         gap = np.where(judgement.wrong, gap, 0)
     channel, *pixel = (int(number) for number in np.unravel_index(gap.argmax(), gap.shape))
-    expected, actual = (float(values[(channel, *pixel)]) for values in (judgement.expected, judgement.actual))
+    expected = value_at((channel, *pixel), judgement.expected, integers.expected)
+    actual = value_at((channel, *pixel), judgement.actual, integers.actual)
     place = *pixel, channel
     return example._replace(place=place, expected=expected, actual=actual, approximate=judgement.approximate)

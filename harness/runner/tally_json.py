@@ -53,9 +53,13 @@ def _entry(key: Key, count: Count) -> list[Any]:
 
 def _read_example(data: list[Any], read_cause: Callable[[Any], Cause]) -> Example:
     values, name, channels, cause, place, *numbers, approximate = data
-    expected, actual = (None if text is None else float(text) for text in numbers)
+    expected, actual = (None if text is None else _read_number(text) for text in numbers)
     case, place = Case.parse(name), place and tuple(place)
     return Example(values, name, channels, case, read_cause(cause), place, expected, actual, approximate)
+
+
+def _read_number(text: str) -> float:
+    return int(text) if text.removeprefix("-").isdigit() else float(text)
 
 
 def _read_cause(verdict: str, known: list[str], data: Any) -> Cause:

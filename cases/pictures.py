@@ -1,0 +1,110 @@
+"""Readers of every picture format but TIFF. Pillow reads what has 8 bits, and the extra `images` what has more."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from resizecheck.base.arrays import Image
+from resizecheck.base.errors import UsageError
+from resizecheck.cases.pixels import FIRST_FRAME, ORIENTATION, TURNED, at_least_8_bits, check_size, range_notes, upright
+
+HEADER_BYTES = 65536
+_KEPT = ("L", "LA", "RGB", "RGBA", "I;16", "F")
+_MODE_NAMES = {"1": "black and white", "P": "a palette", "PA": "a palette", "L": "grey", "LA": "grey with alpha"}
+_TRANSPARENT = "its transparent colours became an alpha channel"
+
+
+def header_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(HEADER_BYTES)
+
+
+def opened(path: Path, format: str, notes: list[str]) -> Any:
+    """No pixel is decoded yet. The format is always given, since some of Pillow's decoders start outside programs."""
+    import PIL.Image
+
+    PIL.Image.MAX_IMAGE_PIXELS = None  # our own limit comes next
+    picture = PIL.Image.open(path, formats=[format])
+    check_size(picture.height, picture.width, len(picture.getbands()))
+    if getattr(picture, "is_animated", False):
+        notes.append(FIRST_FRAME)
+    return picture
+
+
+def pixels_of(picture: Any, notes: list[str]) -> Image:
+    """Grey or RGB, with or without alpha."""
+    is_keyed = "transparency" in picture.info
+    if is_keyed or picture.mode not in _KEPT:
+        mode = ("L" if picture.mode in ("1", "L") else "RGB") + ("A" if is_keyed or picture.mode == "PA" else "")
+        if picture.mode not in _KEPT:
+            names = (_MODE_NAMES.get(each, each) for each in (picture.mode, mode))
+            notes.append("it was converted from {} to {}".format(*names))
+        notes += [_TRANSPARENT] if is_keyed else []
+        picture = picture.convert(mode)
+    return np.asarray(picture)
+
+
+def read_plain(format: str, path: Path, notes: list[str]) -> Image:
+    with opened(path, format, notes) as picture:
+        return upright(pixels_of(picture, notes), picture.getexif().get(ORIENTATION), notes)
+
+
+def read_png(path: Path, notes: list[str]) -> Image:
+    with opened(path, "PNG", notes) as picture:
+        bits, is_keyed = 8 if picture.mode == "P" else header_of(path)[24], "transparency" in picture.info
+        if bits == 8 or (picture.mode in ("1", "L", "I;16") and not is_keyed):
+            image = pixels_of(picture, notes)
+        else:
+            import imagecodecs
+
+            image = imagecodecs.png_decode(path.read_bytes())
+            notes += [_TRANSPARENT] if is_keyed else []
+        notes += [note for note in range_notes(2**bits - 1) if note not in notes]
+        return upright(image, picture.getexif().get(ORIENTATION), notes)
+
+
+def read_pnm(path: Path, notes: list[str]) -> Image:
+    kind, *numbers = re.sub(rb"#[^\r\n]*", b"", header_of(path)).split(maxsplit=4)
+    if kind in (b"P1", b"P4", b"Pf"):
+        return read_plain("PPM", path, notes)
+    if kind != b"P7" and int(numbers[2]) <= 255:
+        notes += range_notes(int(numbers[2]))
+        return read_plain("PPM", path, notes)
+    import netpbmfile
+
+    with netpbmfile.NetpbmFile(path) as file:
+        check_size(file.height, file.width, file.depth * file.frames)
+        if file.tupltype.startswith("CMYK"):
+            raise UsageError("it is a PAM file in CMYK, which is not read. Save it as RGB or as TIFF.")
+        notes += [FIRST_FRAME] if file.frames > 1 else []
+        return at_least_8_bits(file.asarray().reshape(-1, file.height, file.width, file.depth)[0], file.maxval, notes)
+
+
+def read_avif(path: Path, notes: list[str]) -> Image:
+    import PIL.Image
+
+    if PIL.Image.registered_extensions().get(".avif") != "AVIF":
+        raise UsageError("this Pillow reads no AVIF. Save it as PNG, or run: pip install --upgrade pillow")
+    # Pillow reduces more bits to 8 and does not say so. The codec's settings have a flag for 10, and one for 12.
+    flags = max((found[0] & 0x60 for found in re.findall(rb"(?s)av1C\x81.(.)", path.read_bytes())), default=0)
+    if not flags:
+        return read_plain("AVIF", path, notes)
+    import imagecodecs
+
+    with opened(path, "AVIF", notes) as picture:
+        image = imagecodecs.avif_decode(path.read_bytes(), index=0)
+        notes += range_notes(4095 if flags & 0x20 else 1023) if image.itemsize > 1 else []
+        return upright(image, picture.getexif().get(ORIENTATION), notes)
+
+
+def read_heic(path: Path, notes: list[str]) -> Image:
+    import pi_heif
+
+    file = pi_heif.open_heif(path, convert_hdr_to_8bit=False, hdr_to_16bit=False)
+    check_size(file.size[1], file.size[0], 4)
+    notes += ["only its main picture was taken"] if len(file) > 1 else []
+    notes += [TURNED] if re.search(rb"\0\0\0\x09(irot[\1-\3]|imir)", header_of(path)) else []  # by the decoder
+    notes += ["its colours are stored times alpha, and were kept so"] if file.premultiplied_alpha else []
+    return at_least_8_bits(np.array(file), 2 ** file.info["bit_depth"] - 1, notes)
