@@ -9,6 +9,7 @@ from typing_extensions import Unpack
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import Verdict, allowed_verdicts
+from resizecheck.commands.reporting import reported
 from resizecheck.reports.folder import delivery
 from resizecheck.resizers.names import expand
 from resizecheck.resizers.resizer import Requested, Resizer, at_suffix, is_version
@@ -23,6 +24,7 @@ log = logging.getLogger("resizecheck")
 _NO_IMAGE = "neither release gives an image on these cases. Choose other cases or dtypes."
 
 
+@reported(Command.UPGRADE)
 def upgrade(
     library: str,
     old: PathName,
@@ -74,6 +76,7 @@ def upgrade(
         return deliver(results)
 
 
+@reported(Command.BISECT)
 def bisect(
     name: str, old: str, new: str, *, allow: Allowed = "exact", out: PathName | None = None, **options: Unpack[Options]
 ) -> Results:

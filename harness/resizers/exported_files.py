@@ -1,5 +1,6 @@
 """`files:FOLDER`: the outputs of a resizer outside Python, on inputs that `export` wrote."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
@@ -45,17 +46,19 @@ class ExportedFiles(Function):
         return None
 
     def fingerprint(self) -> bytes:
+        """Shards that read other outputs are not parts of one sweep."""
         manifest, digest = self._manifest(), sha256()
-        for key in (key for key in manifest.outputs if key in (self.usable or ())):
-            output = read_output(manifest, key)
-            digest.update(f"{key}{output.dtype}".encode() + output.tobytes())
+        for key in manifest.outputs:
+            for file in manifest.files_of(key):
+                with suppress(OSError):
+                    digest.update(file.name.encode() + file.read_bytes())
         return digest.digest()
 
     def own_cases(self) -> Selection:
         return self._manifest().selection
 
     def inspected(self) -> tuple[Self | None, str | None]:
-        """Files that are missing or misshapen are named, and the others are still used."""
+        """Files that are missing, misshapen or stale are named, and the others are still used."""
         manifest = self._manifest()
         wrong = problems(manifest)
         named = list(wrong.values())[:_MOST_FILES_NAMED]
