@@ -94,7 +94,7 @@ def _compared(
     pair = Pairs(image, [each.side for each in outputs], [each.resizer.name for each in subjects]).judge(0, 1)
     sides = [
         Side(subject.resizer.name, side, shown, subject.follows_convention)
-        for subject, (side, shown) in zip(subjects, outputs, strict=True)
+        for subject, (side, shown, _) in zip(subjects, outputs, strict=True)
         if shown is not None
     ]
     return pair, attribute(image, sides[0], sides[1], pair) if len(sides) == 2 else None

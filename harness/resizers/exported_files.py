@@ -10,7 +10,7 @@ from typing_extensions import Self
 from resizecheck.adapters import Adapter, Call, function
 from resizecheck.base.files import without_home
 from resizecheck.cases import Case
-from resizecheck.cases.manifest import MANIFEST, FileKey, Manifest, problems, read_manifest, read_output
+from resizecheck.cases.manifest import MANIFEST, FileKey, Manifest, problems, read_manifest
 from resizecheck.cases.selection import Selection
 from resizecheck.resizers.functions import Function
 from resizecheck.resizers.resizer import Resizer
