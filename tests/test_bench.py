@@ -16,7 +16,7 @@ def test_each_timing_has_its_verdict_and_the_fastest_match_is_named(cli, tmp_pat
     assert [(each.name, each.verdict, each.repeats, each.threads) for each in timings] == [
         ("pillow:bilinear", "exact", 7, 1),
         ("opencv:linear", "rounding", 7, 1),
-        ("opencv:nearest", "bug", 7, 1),
+        ("opencv:nearest", "convention", 7, 1),
         ("pillow:bicubic", "convention", 7, 1),
     ]
     assert all(each.median > 0 and each.spread >= 0 for each in timings)

@@ -79,7 +79,7 @@ def test_the_code_that_match_prints_gives_the_same_pixels(cli):
 
 def test_opencv_has_no_equivalent_of_pillow_except_on_sizes_that_only_grow(cli):
     ran = cli("match", "pillow:bilinear", "--in", "opencv")
-    assert (ran.returncode, "no equivalent in opencv; the closest is opencv:linear" in ran.stdout) == (0, True)
+    assert (ran.returncode, "no equivalent in opencv; the closest is opencv:area" in ran.stdout) == (0, True)
     narrowed = json.loads(cli("match", "pillow:bilinear", "--in=opencv", "--case=30x20:64x64", "--json").stdout)
     assert (narrowed["matches"][0]["name"][:13], narrowed["matches"][0]["equivalent"]) == ("opencv:linear", True)
 

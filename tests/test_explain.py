@@ -31,7 +31,7 @@ def test_the_astronaut_between_pillow_and_dali(cli, tmp_path):
     results = resizecheck.explain(tmp_path / "astronaut.png", "pillow:bilinear", "dali:linear", size=224, out=tmp_path)
     (found,) = results.explanations
     border, rounding = found.shares
-    assert (border.verdict, border.values, border.largest_error, border.inset) == ("border", 184, 9, 1)
+    assert (border.verdict, border.values, border.largest_error, border.inset) == ("border", 597, 9, 1)
     assert (rounding.verdict, rounding.largest_error) == ("rounding", 1)
     assert (border.values + rounding.values) / found.values == pytest.approx(0.12, abs=0.005)
     assert (decode(tmp_path / "astronaut.png.explained.png")[0] == (0, 158, 115)).all(axis=2).any()

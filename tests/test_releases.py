@@ -31,7 +31,8 @@ def test_from_opencv_4_to_5_only_nearest_exact_changes(cli):
         ("opencv:nearest_exact", "float32"): "tie",
     }
     assert "opencv 4.14.0.94 -> 5.0.0.93" in data["environment_changes"]["opencv:nearest_exact@5.0.0.93"]
-    exact = resizecheck.upgrade("opencv:nearest_exact", "4.14.0.94", "5.0.0.93", quick=True).results
+    cases = {key: data["settings"][key] for key in ("sizes", "cases")}
+    exact = resizecheck.upgrade("opencv:nearest_exact", "4.14.0.94", "5.0.0.93", **cases).results
     assert [row["changed"] for row in data["results"] if row["changed"]] == [row.changed for row in exact]
 
 
