@@ -20,11 +20,13 @@ from .commands.upgrade import bisect as bisect, upgrade as upgrade
 from .commands.verify import verify as verify
 from .reference.onnx_operator import onnx_resize as onnx_resize
 from .reports.folder import load_results as load_results, report as report
+from .resizers.pipelines import pipeline as pipeline
 from .results import (
     Equivalent as Equivalent,
     Explanation as Explanation,
     Finding as Finding,
     Identification as Identification,
+    Impact as Impact,
     Library as Library,
     Results as Results,
     Row as Row,

@@ -54,6 +54,21 @@ class CausePart:
 
 
 @dataclass(frozen=True)
+class Remedy:
+    """A change to one side, and the difference that is left with it."""
+
+    replaces: str
+    name: str
+    change: str
+    verdict: str
+    values: int
+    """Those that still differ by more than rounding."""
+    largest_error: float
+    code: str = ""
+    """For a stage of a pipeline: the lines that do it as the other side does."""
+
+
+@dataclass(frozen=True)
 class Finding:
     """All cases of a row that have one verdict for one cause, with the smallest of them."""
 
@@ -76,6 +91,12 @@ class Finding:
     script: str = ""
     cause_code: str = CauseCode.UNEXPLAINED.value
     cause_parts: list[CausePart] = field(default_factory=list)
+    stage: str | None = None
+    """This and what follows are for pipelines, whose errors are those that the stage alone causes."""
+    mean_error: float | None = None
+    example: str = ""
+    """What each side does in that stage on `case`."""
+    remedy: Remedy | None = None
 
     @property
     def cause_key(self) -> tuple[object, ...]:
@@ -247,19 +268,7 @@ class Share:
     box: list[int]
     """Their first row and column, then their last."""
     cause_code: str = CauseCode.UNEXPLAINED.value
-
-
-@dataclass(frozen=True)
-class Remedy:
-    """Another call for one side, and the difference that is left with it."""
-
-    replaces: str
-    name: str
-    change: str
-    verdict: str
-    values: int
-    """Those that still differ by more than rounding."""
-    largest_error: float
+    stage: str | None = None
 
 
 @dataclass(frozen=True)
@@ -280,6 +289,47 @@ class Explanation:
     picture: str | None = None
     cause_code: str = ""
     """Empty if the two are equal."""
+    largest_error: float | None = None
+    mean_error: float | None = None
+    """For pipelines: of all stages together."""
+
+
+@dataclass(frozen=True)
+class RecipeRecord:
+    """What a pipeline was found to do."""
+
+    name: str
+    summary: str
+    stages: dict[str, str]
+    """Those that it has and that could be confirmed, in their order."""
+    unconfirmed: list[str]
+    obstacle: str
+    """Why those could not."""
+    code: str = ""
+    """Source that defines `preprocess(image)` and does the same, if a library call resizes as it does."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What one difference does to a model's outputs."""
+
+    images: int
+    top1_flips: int | None
+    """None for a model that gives embeddings."""
+    largest_change: float
+    mean_change: float
+    least_cosine: float
+    worst_images: list[str]
+
+
+@dataclass(frozen=True)
+class Impact(Effect):
+    """That of the whole difference between two pipelines, and of each stage alone."""
+
+    model: str
+    outputs: str
+    """logits or embeddings."""
+    stages: dict[str, Effect]
 
 
 @dataclass(frozen=True)
@@ -336,6 +386,9 @@ class Results:
     """For a part of a sweep: its `index`, the `count` of parts, and what `merge` needs."""
     warnings: list[str] = field(default_factory=list)
     """What the user should know, though it changes no verdict."""
+    recipes: list[RecipeRecord] = field(default_factory=list)
+    """One for each pipeline."""
+    impact: Impact | None = None
 
     @property
     def kind(self) -> Command:
@@ -367,7 +420,9 @@ class Results:
         return self.kind in (Command.VERIFY, Command.UPGRADE, Command.BISECT)
 
     def drifted(self, row: Row) -> bool:
-        return any(verdict not in self.settings["allow"] for verdict in row.verdicts)
+        """Whether it has a verdict that is not allowed. Input that two pipelines both refuse is no difference."""
+        refused = [Verdict.UNSUPPORTED] if any(each.name == row.subject for each in self.recipes) else []
+        return any(verdict not in (*self.settings["allow"], *refused) for verdict in row.verdicts)
 
     def findings(self) -> Iterator[tuple[Row, Finding]]:
         return ((row, finding) for row in (*self.results, *self.scale_results) for finding in row.findings)
@@ -377,9 +432,9 @@ class Results:
         """0 for nothing new, 1 for a new bug or error or for drift, 2 if what was asked for could not be checked."""
         if self.checked_nothing or any(missing.asked for missing in self.unavailable):
             return 2
-        if self.kind is Command.IDENTIFY:  # nothing was promised, so nothing is broken
-            return 0
-        if self.is_drift:
+        if self.kind is Command.IDENTIFY:  # a resizer promised nothing, and a pipeline is never passed unconfirmed
+            return int(bool(self.recipes) and not (self.identification and self.identification.fits))
+        if "allow" in self.settings:
             return int(any(map(self.drifted, self.results)))
         return int(any(finding.is_new for _, finding in self.findings()))
 

@@ -3,11 +3,12 @@
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import TWO_SIDED
+from resizecheck.reports.pipelines import amount
 from resizecheck.reports.summary import case_with_channels
 from resizecheck.reports.text import bullets, code, counted, fenced, folded, number, one_line, plain, table
 from resizecheck.results import PIN, Command, Finding, Results, Row
 
-_MOST_CAUSES = 4
+_MOST_CAUSES = 8
 _FIXES = (CauseCode.FIXED, CauseCode.NOW_SUPPORTED)
 
 
@@ -26,7 +27,7 @@ def headline(results: Results) -> str:
     failed = " Something that was asked for could not run." if results.exit_status == 2 else ""
     if not subjects:
         return "Nothing could be checked."
-    resizers = counted(len(subjects), "resizer")
+    resizers = counted(len(subjects), "pipeline" if subjects <= {each.name for each in results.recipes} else "resizer")
     if drifted:
         return f"Drift: {len(drifted)} of {resizers} changed {since}.{failed}"
     state = "Incomplete" if failed else "No drift"
@@ -59,7 +60,7 @@ def markdown_blocks(results: Results) -> list[str]:
     found = [(row, finding) for row in results.results for finding in row.findings]
     for title, is_fix in (("What changed", False), ("What was fixed", True)):
         lines = [
-            [code(row.subject), row.dtype, _count(row, each), each.verdict, plain(each.cause), plain(_example(each))]
+            [code(row.subject), row.dtype, _count(row, each), each.verdict, plain(_cause(each)), plain(_example(each))]
             for row, each in found
             if (each.cause_code in _FIXES) == is_fix
         ]
@@ -80,6 +81,14 @@ def _split(results: Results) -> tuple[list[str], list[str]]:
     return list(changed), list(dict.fromkeys(row.subject for row in results.results if row.subject not in changed))
 
 
+def _cause(finding: Finding) -> str:
+    """For a pipeline, with the stage and the error."""
+    if finding.mean_error is None:
+        return finding.cause
+    where = ", ".join(filter(None, [finding.stage and f"in the stage {finding.stage}", amount(finding)]))
+    return f"{where}: {finding.cause}" if where else finding.cause
+
+
 def _count(row: Row, finding: Finding) -> str:
     mark = "~" if row.changed_is_estimate and finding.verdict == Verdict.ROUNDING else ""
     return f"{mark}{finding.cases:,} of {row.cases:,}"
@@ -88,7 +97,7 @@ def _count(row: Row, finding: Finding) -> str:
 def _example(finding: Finding) -> str:
     where = case_with_channels(finding)
     if finding.index is None:
-        return where
+        return f"{where}: {finding.example}" if finding.example else where
     old = f"about {number(finding.expected, 6)}" if finding.approximate else number(finding.expected, 8)
     return f"{where}: at {tuple(finding.index)} was {old}, is {number(finding.actual, 8)}"
 
@@ -103,10 +112,13 @@ def _subject_lines(results: Results, subject: str) -> list[str]:
         lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
         for finding in row.findings[:_MOST_CAUSES]:
             is_two_sided = any(part.code in TWO_SIDED for part in finding.cause_parts)
-            cause = f"{finding.cause} (new against old)" if is_two_sided else finding.cause
+            cause = f"{_cause(finding)} (new against old)" if is_two_sided else _cause(finding)
             lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
             # For rounding, a case whose old values the pin has comes before a smaller one.
-            title = "example" if finding.verdict == Verdict.ROUNDING and row.against == PIN else "smallest case"
+            is_smallest = finding.mean_error is None and not (
+                finding.verdict == Verdict.ROUNDING and row.against == PIN
+            )
+            title = "smallest case" if is_smallest else "example"
             lines.append(f"      {title} (height x width) {_example(finding)}")
         if len(row.findings) > _MOST_CAUSES:
             lines.append(f"    and {len(row.findings) - _MOST_CAUSES} more causes")

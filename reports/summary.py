@@ -37,6 +37,8 @@ def headline(results: Results) -> str:
         return "Nothing was compared: every case is unsupported. Choose other cases or dtypes."
     if results.checked_nothing:
         return "Not all was checked: the comparison, or every gradient, is unsupported on these cases."
+    if "allow" in results.settings and any(map(results.drifted, results.results)):
+        return f"They differ by more than is allowed: {', '.join(results.settings['allow'])}."
     return "No new bugs: every difference has a cause or is a known bug."
 
 
@@ -51,6 +53,9 @@ def scope(results: Results) -> str:
     sizes += [f"{key} {', '.join(map(str, settings[key]))}" for key in kinds]
     subjects = {row.subject for row in results.results} if results.is_drift else results.resizers
     opening = shard + counted(len(subjects), "resizer")
+    if len(results.recipes) == len(results.resizers) > 0:
+        inputs = ("up to " if len(subjects) > 1 else "") + counted(max(row.cases for row in results.results), "case")
+        return f"{counted(len(subjects), 'pipeline')}, on {inputs}. Sizes are height x width."
     if profile := settings.get("profile"):
         calls = sum(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0) for row in results.results if not row.is_pair)
         return f"{opening} on the {profile} profile: {calls:,} resizes. Sizes are height x width."
@@ -65,7 +70,11 @@ def scope(results: Results) -> str:
 
 
 def case_with_channels(finding: Finding) -> str:
-    return f"{finding.case} with {finding.channels} channels" if finding.channels > 1 else finding.case
+    return (
+        f"{finding.case} with {finding.channels} channels"
+        if finding.channels > 1 and finding.mean_error is None
+        else finding.case
+    )
 
 
 def commonest(weighted: Iterable[tuple[Finding, int]]) -> list[tuple[Finding, int]]:

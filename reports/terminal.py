@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from resizecheck.base.verdicts import Verdict
-from resizecheck.reports import drift, equivalents, explanations, summary, support, timings
+from resizecheck.reports import drift, equivalents, explanations, pipelines, summary, support, timings
 from resizecheck.reports.text import error, one_line
 from resizecheck.results import ADJOINT, Command, Library, Results
 
@@ -41,6 +41,8 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
 def render(results: Results) -> str:
     if results.is_drift:
         return drift.terminal_text(results)
+    if results.recipes and results.kind is not Command.PIN:
+        return pipelines.terminal_text(results)
     match results.kind:
         case Command.BENCH:
             return timings.terminal_text(results)
@@ -78,6 +80,8 @@ def mismatch_message(results: Results, allowed: Sequence[str]) -> str:
     """Why `assert_same_resize` fails."""
     if not results.results:
         return "\n".join(summary.caveat_lines(results, STYLE))
+    if results.recipes:
+        return "\n".join([pipelines.terminal_text(results), *summary.caveat_lines(results, STYLE)])
     first = results.results[0]
     lines = [f"{first.subject} and {first.against} differ by more than {', '.join(allowed)}. Sizes are height x width."]
     return "\n".join(lines + _row_lines(results))
@@ -87,7 +91,11 @@ def _pin_lines(results: Results) -> list[str]:
     counts: dict[str, list[str]] = {}
     for row in results.results:
         counts.setdefault(row.subject, []).append(f"{row.dtype}: {summary.verdict_counts(row)}")
-    return [f"{one_line(name)}  {'; '.join(parts)}" for name, parts in counts.items()]
+    lines = [f"{one_line(name)}  {'; '.join(parts)}" for name, parts in counts.items()]
+    doubts = (each for each in results.recipes if each.unconfirmed)
+    return lines + [
+        one_line(f"{each.name}: {pipelines.unconfirmed_line(each)} Any change will fail as bug.") for each in doubts
+    ]
 
 
 def _row_lines(results: Results) -> list[str]:

@@ -22,7 +22,11 @@ class CauseCode(Word):
     ANTIALIAS, SMOOTHING, BORDER, SIZE_RULE, OUTPUT_DTYPE = auto(), auto(), auto(), auto(), auto()
     CLIP_BETWEEN_PASSES, CLIP_TO_RANGE, OVERSHOOT, PASS_ORDER, FIRST_PASS = auto(), auto(), auto(), auto(), auto()
     ALPHA, ALPHA_LOW_BITS, VALUE_RANGE = auto(), auto(), auto()
+    # The stages in which two pipelines differ, beside the size rule and the resize
+    DECODER, DECODER_CHANGED, EXIF_ROTATION, CHANNEL_ORDER, RESIZE_DTYPE = auto(), auto(), auto(), auto(), auto()
+    CROP_WINDOW, PAD_WINDOW, PAD_FILL, NORMALIZING, OUTPUT_LAYOUT = auto(), auto(), auto(), auto(), auto()
     # Bugs
+    RANDOM = auto()
     KNOWN_BUG, WRONG_SHAPE, WRONG_DTYPE, NOT_AN_ARRAY, CHANGES_INPUT = auto(), auto(), auto(), auto(), auto()
     LOST_PIXEL, INT64_LOW_BITS, VALUES_FROM_NOTHING, NOT_DETERMINISTIC = auto(), auto(), auto(), auto()
     STRAY_NONFINITE, NONFINITE_TOO_FAR, NONFINITE_WRONG_KIND, NONFINITE_LOST = auto(), auto(), auto(), auto()
@@ -45,6 +49,7 @@ class Detail(Word):
     BROKEN, CHANGED, BEFORE, STILL_UNFITTED, CHANGED_UNFITTED = auto(), auto(), auto(), auto(), auto()
     PINNED_ERROR, PINNED_UNSUPPORTED, PINNED_MISSHAPEN, PINNED_UNFITTED = auto(), auto(), auto(), auto()
     UNKNOWN_LEDGER_KEY = auto()
+    NOT_CONFIRMED, OTHER_LAYOUT, ONE_SHORT, CHANGED_UNCONFIRMED = auto(), auto(), auto(), auto()
     ENLARGING, SHRINKING, MIXED, SAME_SIZE = auto(), auto(), auto(), auto()
 
 

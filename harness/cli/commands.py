@@ -23,7 +23,8 @@ from resizecheck.session.settings import Settings, find_settings
 def app() -> None:
     """Hold image resize libraries to an exact reference, and name the cause of every mismatch.
 
-    Resizers are named LIBRARY:MODE[,option=value...][@VERSION] or py:FILE:FUNCTION. Sizes are height x width.
+    Resizers are named LIBRARY:MODE[,option=value...][@VERSION] or py:FILE:FUNCTION. Whole pipelines are named
+    pipeline:FILE:FUNCTION[,input=array|bgr|pil|tensor|path], hf:REPO or timm:MODEL. Sizes are height x width.
     Exit status: 0 nothing new; 1 a new bug or error, or drift; 2 wrong usage or a missing library.
     """
 
@@ -57,11 +58,13 @@ def sweep(out: Path, **options: Any) -> None:
 @app.command()
 @argument("first", metavar="A")
 @argument("second", metavar="B")
+@option("--allow", metavar="VERDICT", help="Exit with 1 on anything worse: exact, rounding, tie, border or convention.")
+@shared.images
 @shared.optional_out
 @shared.ledger
 @shared.cases_and_running
 def compare(**options: Any) -> None:
-    """Check two resizers against each other."""
+    """Check two resizers against each other, or say in which stages two pipelines differ."""
     _run(resizecheck.compare, **typed(options))
 
 
@@ -100,14 +103,15 @@ def support(**options: Any) -> None:
 
 @app.command()
 @argument("arguments", nargs=-1, required=True, metavar="IMAGE... A B")
-@option("--size", required=True, metavar="HxW", help="The output size, as in 224x224 or 224.")
+@option("--size", metavar="HxW", help="For resizers: the output size, as in 224x224 or 224.")
+@option("--model", metavar="MODEL", help="For pipelines: run hf:REPO, timm:MODEL or an .onnx file on both outputs.")
 @option("--dtype", metavar="DTYPE", help="Convert the pixels to this first.")
 @shared.out
 @shared.running
 def explain(arguments: tuple[str, ...], out: Path, **options: Any) -> None:
-    """Say how much two resizers differ on your own images, where and why, and what removes it.
+    """Say how much two resizers or pipelines differ on your own images, where and why, and what removes it.
 
-    Give files or folders, then two resizers.
+    Give files or folders, then the two names.
     """
     if len(arguments) < 3:
         raise UsageError("explain takes an image and two resizers, as in: explain a.png pillow:bilinear dali:linear")
@@ -117,10 +121,11 @@ def explain(arguments: tuple[str, ...], out: Path, **options: Any) -> None:
 
 @app.command()
 @argument("name")
+@shared.images
 @shared.optional_out
 @shared.cases_and_running
 def identify(**options: Any) -> None:
-    """Recover a resizer's convention from outside, and list the library calls that equal it."""
+    """Recover a resizer's convention from outside, and list the library calls that equal it; or a pipeline's stages."""
     _run(resizecheck.identify, **typed(options))
 
 
@@ -149,6 +154,7 @@ def match(**options: Any) -> None:
 @shared.names
 @shared.pins
 @option("--remove", is_flag=True, help="Remove the named pins.")
+@shared.images
 @option("--force", is_flag=True, help="Replace a file that cannot be read; a copy is kept.")
 @shared.cases_and_running
 def pin(names: tuple[str, ...], pins: Path | None, *, remove: bool, **options: Any) -> None:
@@ -185,6 +191,7 @@ def verify(pins: Path | None, allow: str | None, **options: Any) -> None:
 @argument("library")
 @argument("old")
 @argument("new")
+@shared.images
 @shared.allow
 @shared.out
 @shared.cases_and_running

@@ -27,8 +27,10 @@ def _readable_cases(context: click.Context, parameter: click.Parameter, texts: t
     """First of all, since the shell turns the rest of a case with spaces into arguments that make no sense."""
     if texts and not context.resilient_parsing:
         from resizecheck.cases.case import parse_cases
+        from resizecheck.cases.photos import is_shape
 
-        parse_cases(texts)
+        if not any(is_shape(part) for text in texts for part in text.split(",")):  # which a pipeline takes
+            parse_cases(texts)
     return texts
 
 
@@ -40,6 +42,7 @@ out = _out(default="resizecheck-report", show_default=True, help="Where results.
 optional_out = _out(help="Also write results.json and the reports there.")
 pins = option("--pins", type=PATH, help="The pins file. [default: as in pyproject.toml, or resizecheck-pins.json]")
 allow = option("--allow", metavar="VERDICT", help="The worst change that passes: rounding, tie, border or convention.")
+images = _repeatable("--images", type=PATH, help="For pipelines: also run on these files or folders.")
 python = option("--python", metavar="PATH", help="Run the libraries in this interpreter or environment.")
 running = _together(
     python,
@@ -56,7 +59,7 @@ cases_and_running = _together(
         "cases",
         metavar="HxW:HxW",
         callback=_readable_cases,
-        help="As in 8x1:4x1; repeatable. Alone, only these run.",
+        help="As in 8x1:4x1, or 480x640 for a pipeline; repeatable. Alone, only these run.",
     ),
     _repeatable("--scales", metavar="FACTORS", help="In place of output sizes, as in 0.5,1.8; usual."),
     _repeatable("--dtype", "dtypes", metavar="DTYPES", help="As in int16, or all. [default: uint8,float32]"),

@@ -1,17 +1,23 @@
 """`compare`, and the same as an assertion."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from typing_extensions import Unpack
 
+from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import allowed_verdicts
+from resizecheck.cases.selection import Selection
+from resizecheck.commands.pipelines.compare import compare_pipelines
 from resizecheck.commands.reporting import reported
 from resizecheck.reports.folder import delivery
 from resizecheck.reports.terminal import mismatch_message
-from resizecheck.resizers.names import Name, parse
+from resizecheck.resizers.names import Name, parse_pair
+from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Results
-from resizecheck.session.options import Allowed, Options, quick_and_everyday, split_options, with_own_cases
+from resizecheck.session.options import Allowed, Options, RunSettings, quick_and_everyday, split_options, with_own_cases
+from resizecheck.session.pipeline_options import split_pipeline_options
 from resizecheck.session.session import start
 
 
@@ -20,25 +26,40 @@ def compare(
     first: Name,
     second: Name,
     *,
+    allow: Allowed | None = None,
     ledger: bool = True,
     gradients: bool = False,
     out: PathName | None = None,
     **options: Unpack[Options],
 ) -> Results:
-    """Hold two resizers to each other, with one row for each dtype.
+    """Hold two resizers to each other, with one row for each dtype; or two pipelines, stage by stage.
 
     A function is presumed to mean what the other resizer means. If it does not fit that, it is judged
-    by the one convention that fits it best over the whole run.
+    by the one convention that fits it best over the whole run. With `allow`, any worse verdict fails the run.
     """
-    resizers = [parse(first), parse(second)]
-    selection, running = split_options(with_own_cases(resizers, options))
-    deliver = delivery(out)
+    resizers, allowed = parse_pair(first, second), {} if allow is None else {"allow": allowed_verdicts(allow)}
+    if resizers[0].takes_size:
+        selection, running = split_options(with_own_cases(resizers, options))
+        deliver = delivery(out)
+        results = _compare_resizers(resizers, selection, running, ledger=ledger, gradients=gradients)
+    else:
+        if gradients or not ledger:
+            raise UsageError("--gradients and --no-ledger are for resizers. Leave them out.")
+        inputs, running = split_pipeline_options(options)
+        deliver = delivery(out)
+        results = compare_pipelines(resizers, inputs, running)
+    return deliver(replace(results, settings=results.settings | allowed))
+
+
+def _compare_resizers(
+    resizers: Sequence[Resizer], selection: Selection, running: RunSettings, *, ledger: bool, gradients: bool
+) -> Results:
     with start(resizers, selection, running) as session:
         if len(session.subjects) < 2:
             return session.with_subjects(()).results(Command.COMPARE)
         session = session.with_conventions(session.first_with_promise()).with_size_maps()
         job = replace(session.job([(0, 1), *(session.backward_passes() if gradients else ())]), ledger=ledger)
-        return deliver(session.with_ledger_checked(session.results(Command.COMPARE, session.rows(job)), job))
+        return session.with_ledger_checked(session.results(Command.COMPARE, session.rows(job)), job)
 
 
 def assert_same_resize(
@@ -46,14 +67,15 @@ def assert_same_resize(
 ) -> Results:
     """Raise AssertionError unless the two differ by nothing worse than `allow`.
 
-    By default the cases are the quick sizes and a few real ones.
+    They are two resizers, by default on the quick sizes and a few real ones, or two pipelines.
     `allow` is the worst verdict that passes, or a list of just those that do. A known bug fails, and so does
-    input that either does not take.
+    input that either resizer does not take.
     """
     __tracebackhide__ = True
     allowed = allowed_verdicts(allow)
-    resizers = parse(first).as_imported_here(), parse(second).as_imported_here()
-    results = compare(*resizers, **quick_and_everyday(resizers, options))
-    if not results.results or any(verdict not in allowed for row in results.results for verdict in row.verdicts):
+    one, other = (each.as_imported_here() for each in parse_pair(first, second))
+    cases = quick_and_everyday([one, other], options) if one.takes_size else options
+    results = compare(one, other, allow=allowed, **cases)
+    if results.exit_status:
         raise AssertionError(mismatch_message(results, allowed))
     return results

@@ -1,13 +1,9 @@
 """`explain`."""
 
-import os
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
-from importlib.util import find_spec
-from itertools import count
-from pathlib import Path
 
 import numpy as np
 from typing_extensions import Unpack
@@ -18,28 +14,27 @@ from resizecheck.base.files import PathName, write_files
 from resizecheck.cases import Case
 from resizecheck.cases.case import MAX_LENGTH, MAX_PIXELS
 from resizecheck.cases.dtypes import choose_dtype, integer_limits, numpy_dtype
-from resizecheck.cases.image_folders import EXPLAINED, find_images
-from resizecheck.commands.explain_tasks import examine_image, read_image
+from resizecheck.cases.image_folders import find_images
+from resizecheck.commands.explain_tasks import examine_image
+from resizecheck.commands.explained_pictures import picture_paths
+from resizecheck.commands.pipelines.explain import explain_pipelines
 from resizecheck.commands.reporting import reported
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.reports.folder import delivery
-from resizecheck.reports.ownership import is_explained_picture, not_ours
-from resizecheck.resizers.names import Name, parse
+from resizecheck.resizers.names import Name, as_pipeline, parse_pair
 from resizecheck.resizers.subject import Subject
 from resizecheck.results import Command, Explanation, Results, Unavailable
-from resizecheck.runner.child import Child, ChildLostError
 from resizecheck.runner.job import Job
 from resizecheck.runner.limits import Limits, seconds_allowed
-from resizecheck.runner.processes import Isolation
 from resizecheck.runner.rows import labels_of, rows_from
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import task
-from resizecheck.runner.worker import Worker
 from resizecheck.session.options import RunOptions, chooses_cases, split_options
+from resizecheck.session.pictures import Reader
+from resizecheck.session.pipeline_options import Inputs
 from resizecheck.session.session import Session, start
 
 _SIZE = re.compile(r"[(\[]?\s*([0-9]{1,9})(?:\s*[x\N{MULTIPLICATION SIGN}*, ]\s*([0-9]{1,9}))?\s*[)\]]?", re.IGNORECASE)
-_DECODE_SECONDS = 60.0
 
 
 @reported(Command.EXPLAIN)
@@ -48,27 +43,41 @@ def explain(
     first: Name,
     second: Name,
     *,
-    size: str | int | tuple[int, int],
+    size: str | int | tuple[int, int] | None = None,
     dtype: str | None = None,
+    model: str | None = None,
     out: PathName | None = None,
     **options: Unpack[RunOptions],
 ) -> Results:
-    """Say how much two resizers differ on your own images, where and why, and what removes it.
+    """Say how much two resizers, or two pipelines, differ on your own images, where and why, and what removes it.
 
     `images` are files or folders, and `size` is the output's (height, width). Each image is decoded once, and
     both resizers get the same pixels. With `out`, a picture of each comparison goes into that folder.
+    Pipelines take no `size`. For them `model`, which is `hf:REPO`, `timm:MODEL` or an .onnx file, is run on both
+    outputs, and `Results.impact` says what the difference does to it.
     """
     if chooses_cases(options):
         raise UsageError("explain takes its cases from the images. Leave out the options about cases.")
+    resizers, (files, unused) = parse_pair(first, second), find_images(images)
+    if size is None and all(map(callable, (first, second))):
+        resizers = as_pipeline(first), as_pipeline(second)
+    if not resizers[0].takes_size:
+        if size is not None or dtype:
+            raise UsageError("a pipeline chooses its own size, and is given uint8. Leave out --size and --dtype.")
+        inputs, running = (
+            Inputs(has_defaults=False, files=tuple(files), unused=tuple(unused)),
+            split_options(options)[1],
+        )
+        return explain_pipelines(resizers, inputs, running, model, out)
+    if size is None:
+        raise UsageError("resizers need the output size. Give --size, as in 224x224.")
+    if model is not None:
+        raise UsageError("a model needs its whole preprocessing. Name two pipelines, as in pipeline:FILE:FUNCTION.")
     target, dtype = parse_size(size), dtype and choose_dtype(dtype)
-    resizers, (files, unused) = [parse(first), parse(second)], find_images(images)
-    if not find_spec("PIL"):
-        raise UsageError("explain reads and draws pictures with Pillow. Install it with: pip install pillow")
     selection, running = split_options({**options, "cases": "1x1:1x1"})  # type: ignore[typeddict-unknown-key]
-    pictures = {} if out is None else _picture_paths(files, Path(out))
-    _check_replaceable(pictures.values())
+    pictures = picture_paths(files, out)
     deliver = delivery(out)
-    with start(resizers, selection, running) as session, closing(_Reader()) as reader:
+    with start(resizers, selection, running) as session, closing(Reader()) as reader:
         explanations, total, fitted = [], Tally(), dict[tuple[str, int], tuple[Subject, ...]]()
         advance = session.counter(len(files))
         for file in files if len(session.subjects) == 2 else ():
@@ -108,32 +117,6 @@ def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:
     return height, width
 
 
-class _Reader:
-    """Decodes in a process of its own, so that a file which crashes the decoder costs only itself."""
-
-    def __init__(self) -> None:
-        self._child: Child | None = None
-
-    def read(self, file: Path) -> tuple[Image, list[str]]:
-        if not file.is_file():
-            raise UsageError("there is no such file. Check the path.")
-        self._child = self._child or Child.worker()
-        try:
-            answer: tuple[Image, list[str]] | UsageError = self._child.ask(
-                Limits(_DECODE_SECONDS), Worker.run, task(read_image, file), _DECODE_SECONDS, Isolation.WHERE_NEEDED
-            )
-        except ChildLostError as lost:
-            self._child = None
-            raise UsageError(f"the decoder failed on it ({lost}). Save it again from its source.") from None
-        if isinstance(answer, UsageError):
-            raise answer
-        return answer
-
-    def close(self) -> None:
-        if self._child:
-            self._child.close()
-
-
 def _converted(image: Image, dtype: str | None, subjects: Sequence[Subject], notes: list[str]) -> Image:
     """As it is, unless a dtype is asked for or one side does not take its own. Values are kept, never rescaled."""
     own, channels, why = image.dtype.name, image.shape[2], "as asked"
@@ -160,24 +143,6 @@ def _fitted(session: Session, case: Case, dtype: str, channels: int) -> tuple[Su
     """The subjects, a function with the convention that it follows on this kind of image."""
     apart = replace(session, selection=replace(session.selection, dtypes=(dtype,), channels=(channels,)), cases=[case])
     return apart.with_conventions(apart.first_with_promise()).subjects
-
-
-def _picture_paths(files: Iterable[Path], folder: Path) -> dict[Path, Path]:
-    paths, taken = {}, set[str]()
-    for file in files:
-        names = (f"{file.name[-100:]}{f'.{number}' if number > 1 else ''}{EXPLAINED}" for number in count(1))
-        paths[file] = folder / next(each for each in names if each.casefold() not in taken)
-        taken.add(paths[file].name.casefold())
-    return paths
-
-
-def _check_replaceable(pictures: Iterable[Path]) -> None:
-    with closing(_Reader()) as reader:
-        for picture in filter(os.path.exists, pictures):
-            with suppress(UsageError):
-                if is_explained_picture(reader.read(picture)[0]):
-                    continue
-            raise not_ours(picture)
 
 
 def _results(

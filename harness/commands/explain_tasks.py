@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from resizecheck.base.causes import NO_CAUSE
 from resizecheck.base.verdicts import severity
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
-from resizecheck.cases.image_files import decode
 from resizecheck.cases.selection import select
 from resizecheck.judge.attribution import Attribution, Side, attribute
 from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement
@@ -35,10 +33,6 @@ class _Output(NamedTuple):
     shown: Floats | None
     """The values as they were returned, but in the input's range."""
     returned: Image | Failure
-
-
-def read_image(processes: Processes, file: Path) -> tuple[Image, list[str]]:
-    return decode(file)
 
 
 def examine_image(processes: Processes, job: Job, case: Case, pixels: Image) -> tuple[Explanation, Tally, bytes | None]:

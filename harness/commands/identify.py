@@ -14,6 +14,7 @@ from resizecheck.base.verdicts import FAILURES, Verdict
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.commands.match import against_each
+from resizecheck.commands.pipelines.identify import identify_pipeline
 from resizecheck.commands.reporting import reported
 from resizecheck.convention import Convention, TieRule
 from resizecheck.fit.probes import PROBES
@@ -36,6 +37,7 @@ from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import NOTABLE_BIAS
 from resizecheck.runner.tasks import task
 from resizecheck.session.options import Options, quick_and_everyday, split_options
+from resizecheck.session.pipeline_options import split_pipeline_options
 from resizecheck.session.session import Session, locate, start
 
 _NO_FIT = "no known grid, kernel and border rule gives its values"
@@ -49,9 +51,12 @@ def identify(name: Name, *, out: PathName | None = None, **options: Unpack[Optio
     """Recover a resizer's convention from its outputs alone, and find the installed library calls that equal it.
 
     The convention is fitted on fixed sizes and checked on others, by default the quick ones and a few real ones.
-    `Results.identification` has it, and `Results.matches` the calls.
+    `Results.identification` has it, and `Results.matches` the calls. For a pipeline it recovers the stages.
     """
     resizer = parse(name)
+    if not resizer.takes_size:
+        inputs, running = split_pipeline_options(options)
+        return delivery(out)(identify_pipeline(resizer, inputs, running))
     selection, running = split_options(quick_and_everyday([resizer], options))
     deliver = delivery(out)
     with start([resizer], selection, running) as session:

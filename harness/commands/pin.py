@@ -17,6 +17,7 @@ from resizecheck.base.files import PathName, check_writable
 from resizecheck.base.verdicts import Verdict, counts_in_order
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
+from resizecheck.commands.pipelines.pin import inputs_of, pin_pipeline, together
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.pins.behaviour import Behaviour
 from resizecheck.pins.coverage import covers, widened
@@ -26,7 +27,8 @@ from resizecheck.pins.gaps import gaps_of
 from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer
 from resizecheck.pins.packing import Unit, pack_behaviours
 from resizecheck.pins.pin import Pin, PinnedDtype, label, units_of
-from resizecheck.pins.store import DamagedPinsError, existing_pins, pins_text, read_pins, update_pins
+from resizecheck.pins.pipeline_pin import PipelinePin
+from resizecheck.pins.store import AnyPin, DamagedPinsError, existing_pins, pins_text, read_pins, update_pins
 from resizecheck.resizers.names import Names, given_or, listed
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.resizers.subject import Subject
@@ -36,6 +38,7 @@ from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tasks import task
 from resizecheck.session.options import Options, chooses_cases, split_options, with_everyday_cases
+from resizecheck.session.pipeline_options import Inputs, for_pipelines, for_resizers, split_pipeline_options
 from resizecheck.session.session import Session, joined_results, start
 from resizecheck.session.settings import DEFAULT_PINS
 
@@ -52,22 +55,48 @@ def pin(
     keep_cases: bool = False,
     **options: Unpack[Options],
 ) -> Results:
-    """Record these resizers' behaviour, and leave the file's other pins alone.
+    """Record the behaviour of these resizers or pipelines, and leave the file's other pins alone.
 
     Without names it records again all that the file has; with no file, the resizers of the default
     sweep. Without options about the cases, a pin that exists keeps its cases, and with `keep_cases` such
     options only add to them. `force` replaces a file that cannot be read, and keeps a copy of it.
     """
     path, given = Path(pins), listed(names)
-    selection, running = split_options(options)
-    resizers, earlier = given_or(given, default_libraries()), {}
+    resizers, earlier = given_or(given, default_libraries()), dict[str, AnyPin]()
     with suppress(DamagedPinsError) if force else nullcontext():
         earlier = read_pins(path)
     if force and not given and not earlier and path.exists():
         raise UsageError(f"{path} no longer says what was pinned. Name the resizers after --force.")
     if earlier and not given:
         resizers = [pinned_resizer(each, path) for each in earlier.values() if not each.is_object]
+    pipelines, resizers = (
+        [each for each in resizers if not each.takes_size],
+        [each for each in resizers if each.takes_size],
+    )
+    is_shared = keep_cases or bool(pipelines and resizers)
+    own_options = for_resizers(options) if is_shared or pipelines else options
+    selection, running = split_options(own_options)
+    inputs = split_pipeline_options(for_pipelines(options) if is_shared else options)[0] if pipelines else Inputs()
     check_writable(path.parent)
+
+    of_resizers = {name: each for name, each in earlier.items() if isinstance(each, Pin)}
+    parts, recorded = _pin_resizers(resizers, path, of_resizers, own_options, keep_cases=keep_cases)
+    for pipeline in pipelines:
+        name, own = pin_name(pipeline, path, earlier), inputs
+        if isinstance(old := earlier.get(name), PipelinePin) and (keep_cases or not inputs.own_shapes):
+            kept = inputs_of(old, path.parent)
+            own = together(inputs, kept if keep_cases or not inputs.files else replace(kept, files=()))
+        results, made = pin_pipeline(pipeline, name, own, running, path.parent)
+        parts.append(results)
+        recorded |= {name: made} if made else {}
+    if recorded:
+        update_pins(path, recorded, force=force)
+    return joined_results(Command.PIN, parts, selection, {"pins": path.name})
+
+
+def _pin_resizers(
+    resizers: Sequence[Resizer], path: Path, earlier: Mapping[str, Pin], options: Options, *, keep_cases: bool
+) -> tuple[list[Results], dict[str, AnyPin]]:
     groups: dict[Selection, dict[str, Resizer]] = defaultdict(dict)
     for resizer in resizers:
         name = pin_name(resizer, path, earlier)
@@ -76,9 +105,9 @@ def pin(
             raise UsageError(f"{name} is given twice, and a file holds one pin of it. Use a second --pins file.")
 
     parts: list[Results] = []
-    recorded: dict[str, Pin] = {}
+    recorded: dict[str, AnyPin] = {}
     for cases, members in groups.items():
-        with start(list(members.values()), cases, running) as session:
+        with start(list(members.values()), cases, split_options(options)[1]) as session:
             session, made, warnings = _record_group(session, path, earlier)
             recorded |= {each.name: each for each in made}
             rows = [
@@ -88,9 +117,7 @@ def pin(
             ]
             results = session.results(Command.PIN, rows)
             parts.append(replace(results, warnings=results.warnings + warnings))
-    if recorded:
-        update_pins(path, recorded, force=force)
-    return joined_results(Command.PIN, parts, selection, {"pins": path.name})
+    return parts, recorded
 
 
 def _cases_for(resizer: Resizer, earlier: Pin | None, options: Options, *, keep_cases: bool) -> Selection:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from typing import Any
 
 from packaging.version import Version
 from typing_extensions import Unpack
@@ -9,13 +10,15 @@ from typing_extensions import Unpack
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import Verdict, allowed_verdicts
+from resizecheck.commands.pipelines.compare import compare_pipelines
 from resizecheck.commands.reporting import reported
 from resizecheck.reports.folder import delivery
-from resizecheck.resizers.names import expand
+from resizecheck.resizers.names import Name, expand
 from resizecheck.resizers.resizer import Requested, Resizer, at_suffix, is_version
 from resizecheck.results import Bisection, Command, Results, Unavailable
 from resizecheck.session.environments import NotInstallableError, releases_between
 from resizecheck.session.options import Allowed, Options, split_options
+from resizecheck.session.pipeline_options import split_pipeline_options
 from resizecheck.session.session import start
 from resizecheck.session.survey import differences
 
@@ -26,7 +29,7 @@ _NO_IMAGE = "neither release gives an image on these cases. Choose other cases o
 
 @reported(Command.UPGRADE)
 def upgrade(
-    library: str,
+    library: Name,
     old: PathName,
     new: PathName,
     *,
@@ -36,14 +39,23 @@ def upgrade(
 ) -> Results:
     """What changes from one release to another. Each is a version, or the path of an interpreter.
 
-    `library` may also be `LIBRARY:all` or one resizer's name.
+    `library` may also be `LIBRARY:all`, one resizer's name, or a pipeline. For a pipeline a release may also be
+    one package, as in `pillow==12.3.0`, beside all else that is installed here.
     """
     resizers, allowed = _of_one_library(library), allowed_verdicts(allow)
-    selection, running = split_options(options)
     ends = [at_suffix(str(end)) for end in (old, new)]
     if ends[0] == ends[1]:
         raise UsageError(f"the old and the new release are both {ends[0]}. Give two different ones.")
     sides = [[replace(resizer, at=end) for resizer in resizers] for end in ends]
+    settings = {
+        "library": resizers[0].name if callable(library) else library,
+        "old": ends[0],
+        "new": ends[1],
+        "allow": allowed,
+    }
+    if not resizers[0].takes_size:
+        return delivery(out)(_upgrade_pipeline(sides[0][0], sides[1][0], settings, options))
+    selection, running = split_options(options)
     deliver = delivery(out)
     with start([*sides[0], *sides[1]], selection, running) as session:
         numbers = {subject.resizer.name: number for number, subject in enumerate(session.subjects)}
@@ -68,12 +80,25 @@ def upgrade(
         gone = {b.name for a, b in zip(*sides, strict=True) if a.name in numbers and b.name not in numbers}
         results = replace(
             results,
-            settings=results.settings | {"library": library, "old": ends[0], "new": ends[1], "allow": allowed},
+            settings=results.settings | settings,
             results=[replace(row, changed=row.cases - row.verdicts.get(Verdict.EXACT, 0)) for row in rows],
             unavailable=[Unavailable(m.name, m.reason, m.asked or m.name in gone) for m in results.unavailable],
             environment_changes={row.subject: changes for row in rows},
         )
         return deliver(results)
+
+
+def _upgrade_pipeline(old: Resizer, new: Resizer, settings: dict[str, Any], options: Options) -> Results:
+    if not old.adapter.distributions and any(is_version(str(each.at)) for each in (old, new)):
+        raise UsageError("a pipeline of your own has no versions. Name the package, as in pillow==12.3.0, or a Python.")
+    results = compare_pipelines([new, old], *split_pipeline_options(options), Command.UPGRADE)
+    builds = results.environment["libraries"]
+    return replace(
+        results,
+        settings=results.settings | settings,
+        results=[replace(row, changed=row.cases - row.verdicts.get(Verdict.EXACT, 0)) for row in results.results],
+        environment_changes={new.name: differences(new.library, builds[old.name], builds[new.name])} if builds else {},
+    )
 
 
 @reported(Command.BISECT)
@@ -112,8 +137,8 @@ def bisect(
     return deliver(replace(latest, command=Command.BISECT.value, bisection=Bisection(first, same, doubtful)))
 
 
-def _of_one_library(name: str) -> list[Resizer]:
+def _of_one_library(name: Name) -> list[Resizer]:
     resizers = expand([name])
-    if not resizers[0].adapter.distributions or resizers[0].at:
+    if (resizers[0].takes_size and not resizers[0].adapter.distributions) or resizers[0].at:
         raise UsageError(f"{name!r} has no releases to compare. Give a library or one of its modes, without @.")
     return resizers

@@ -16,6 +16,8 @@ from resizecheck.base.verdicts import Verdict, allowed_verdicts, counts_in_order
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
+from resizecheck.commands.pipelines.pin import lacks_inputs
+from resizecheck.commands.pipelines.verify import verify_pipeline
 from resizecheck.commands.reporting import reported
 from resizecheck.pins.coverage import covers
 from resizecheck.pins.digests import Changes, digest_of
@@ -45,6 +47,7 @@ from resizecheck.session.options import (
     chooses_cases,
     split_options,
 )
+from resizecheck.session.pipeline_options import for_pipelines, for_resizers, split_pipeline_options
 from resizecheck.session.session import Session, joined_results, start
 from resizecheck.session.settings import DEFAULT_PINS
 from resizecheck.session.survey import differences
@@ -70,8 +73,11 @@ def verify(
     they are what those resizers, or else all, have to be pinned on at least.
     """
     path, allowed = Path(pins), allowed_verdicts(allow)
-    selection, running = split_options(options)
     present, missing = existing_pins(path), []
+    of_resizers = {name: each for name, each in present.items() if isinstance(each, Pin)}
+    inputs = split_pipeline_options(for_pipelines(options))[0]
+    options = for_resizers(options) if expect or len(of_resizers) < len(present) else options
+    selection, running = split_options(options)
     wanted = by_pin_name(listed(names), path, present)
     for name, each in present.items() if not wanted else ():
         try:
@@ -86,20 +92,29 @@ def verify(
     expected = {pin_name(resizer, path, present): resizer for resizer in expand(listed(expect))}
     wanted |= {name: each for name, each in expected.items() if name not in present and not predates(each, present)}
     groups: dict[Selection, list[Resizer]] = defaultdict(list)
+    pipelines = []
     for name, resizer in wanted.items():
-        if name not in present:
+        if (pin := present.get(name)) is None:
             reason = f"{path.name} has no pin of it. Record one with: resizecheck pin NAME"
             missing.append(Unavailable(name, reason, asked=True))
-        elif chooses_cases(options) and name in (expected or wanted) and not _covers(present[name].selection, options):
+        elif name in (expected or wanted) and (
+            chooses_cases(options) and not _covers(pin.selection, options)
+            if isinstance(pin, Pin)
+            else lacks_inputs(pin, inputs, path.parent)
+        ):
             reason = "it is pinned on other cases than those now asked for. Pin it again."
             missing.append(Unavailable(name, reason, asked=True))
-        elif refusal := gaps_of(present[name]).refusal:
+        elif not isinstance(pin, Pin):
+            pipelines.append((resizer, pin))
+        elif refusal := gaps_of(pin).refusal:
             reason = f"its pin cannot show a change. When it was recorded, {refusal} Then pin it again."
             missing.append(Unavailable(name, reason, asked=True))
         else:
-            groups[present[name].selection].append(replace(resizer, requested=Requested.MODE))
+            groups[pin.selection].append(replace(resizer, requested=Requested.MODE))
+
     deliver = delivery(out)
-    parts = [_verify_group(resizers, cases, running, path, present) for cases, resizers in groups.items()]
+    parts = [_verify_group(resizers, cases, running, path, of_resizers) for cases, resizers in groups.items()]
+    parts += [verify_pipeline(*each, running, path.parent) for each in pipelines]
     results = joined_results(Command.VERIFY, parts, selection, {"pins": path.name, "allow": allowed})
     return deliver(replace(results, unavailable=missing + results.unavailable))
 

@@ -107,9 +107,13 @@ def weights_for(convention: Convention, case: Case, size: Size) -> ResizeWeights
 def _axis_for(
     convention: Convention, source: int, target: int, factor: float | None
 ) -> tuple[AxisWeights, Smoothing | None]:
-    span = _span(source, target, None if convention.recompute_scale else factor)
+    return axis_in(convention, _span(source, target, None if convention.recompute_scale else factor))
+
+
+def axis_in(convention: Convention, span: Span) -> tuple[AxisWeights, Smoothing | None]:
     rule = _rule(convention, shrinks=span.shrinks, whole=span.is_whole)
     if convention.grid == "corner_ratio":
+        source, target = span.source, span.target
         step = Fraction(source - 1, target - 1) if min(source, target) > 1 else None
         rule, span = rule._replace(grid="half_pixel"), Span.of(source, target, step)
     smooths = convention.smoothing and span.shrinks

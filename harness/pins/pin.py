@@ -81,26 +81,26 @@ def entry_of(pin: Pin) -> dict[str, Any]:
         packed |= {f"{dtype} sums": _lines(pinned.digests.sums), f"{dtype} digests": _lines(pinned.digests.low_bits)}
         readable[dtype] = {
             "verdicts": _pairs(pinned.verdicts),
-            "convention": _convention_text(pinned.convention),
-            **({"scale_convention": _convention_text(pinned.scale_convention)} if pinned.scale_convention else {}),
+            "convention": convention_text(pinned.convention),
+            **({"scale_convention": convention_text(pinned.scale_convention)} if pinned.scale_convention else {}),
             "samples": {name: _numbers(values) for name, values in pinned.samples.items()},
             "digest_bits": pinned.digests.width,
         }
     given = {name: value for name, value in pin.selection.to_dict().items() if value}
     cases = {name: ",".join(map(str, value)) if isinstance(value, list) else value for name, value in given.items()}
     entry = {"build": pin.build, "cases": cases, **({"object": True} if pin.is_object else {}), "dtypes": readable}
-    return {**entry, "packed": packed, "check": _check(cases, readable, packed)}
+    return {**entry, "packed": packed, "check": checksum(cases, readable, packed)}
 
 
 def pin_from(name: str, entry: Mapping[str, Any]) -> Pin:
     packed = entry["packed"]
-    if entry["check"] != _check(entry["cases"], entry["dtypes"], packed):
+    if entry["check"] != checksum(entry["cases"], entry["dtypes"], packed):
         raise ValueError(f"the pin of {name} does not match its checksum")
     dtypes = {
         dtype: PinnedDtype(
             verdicts=_from_pairs(each["verdicts"]),
-            convention=_convention(each["convention"]),
-            scale_convention=_convention(each["scale_convention"]) if "scale_convention" in each else None,
+            convention=convention_from(each["convention"]),
+            scale_convention=convention_from(each["scale_convention"]) if "scale_convention" in each else None,
             samples={name: [float(word) for word in text.split()] for name, text in each["samples"].items()},
             digests=Digests(each["digest_bits"], _bytes(packed[f"{dtype} digests"]), _bytes(packed[f"{dtype} sums"])),
         )
@@ -111,7 +111,7 @@ def pin_from(name: str, entry: Mapping[str, Any]) -> Pin:
     return Pin(name, select(**entry["cases"]), build, dtypes, _bytes(packed["behaviours"]), "object" in entry)
 
 
-def _check(*parts: object) -> str:
+def checksum(*parts: object) -> str:
     """Notices a hand edit, or a merge that mixed two recordings of one pin."""
     return f"{zlib.crc32(json.dumps(parts, sort_keys=True).encode()):08x}"
 
@@ -139,13 +139,13 @@ def _from_pairs(text: str) -> dict[str, Any]:
     return {name: json.loads(word) if re.fullmatch(r"true|false|null|-?\d.*", word) else word for name, word in pairs}
 
 
-def _convention_text(convention: Convention) -> str:
+def convention_text(convention: Convention) -> str:
     fields, left_out = {**convention._asdict(), **convention.arithmetic._asdict()}, _from_pairs(_LEFT_OUT)
     del fields["arithmetic"]
     return _pairs({name: value for name, value in fields.items() if name == "kernel" or value != left_out[name]})
 
 
-def _convention(text: str) -> Convention:
+def convention_from(text: str) -> Convention:
     fields = _from_pairs(f"{_LEFT_OUT} {text}")
     arithmetic = Arithmetic(**{name: fields.pop(name) for name in Arithmetic._fields})
     return Convention(**fields, arithmetic=arithmetic)

@@ -10,12 +10,18 @@ from hashlib import sha256
 from itertools import count
 from pathlib import Path
 
+import msgspec
+
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import write_files
 from resizecheck.pins.packing import unpacked_lines
 from resizecheck.pins.pin import Pin, entry_of, pin_from
+from resizecheck.pins.pipeline_pin import PipelinePin, pipeline_entry, pipeline_pin_from
 
-FORMAT = 1
+FORMAT = 2
+"""It adds pins of pipelines. A file without any is still written as format 1, which earlier releases read."""
+
+AnyPin = Pin | PipelinePin
 _MOST_BYTES = 200_000_000
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _START_AGAIN = "Restore it from version control, or start again with: resizecheck pin --force NAME... --quick"
@@ -25,7 +31,7 @@ class DamagedPinsError(UsageError):
     """The file is there, and this release cannot use it."""
 
 
-def read_pins(path: Path) -> dict[str, Pin]:
+def read_pins(path: Path) -> dict[str, AnyPin]:
     """No pins if there is no file."""
     try:
         if path.stat().st_size > _MOST_BYTES:
@@ -46,28 +52,34 @@ def read_pins(path: Path) -> dict[str, Pin]:
         if data["format"] > FORMAT:
             problem = f"{path} has format {data['format']}, and this release reads up to {FORMAT}."
             raise DamagedPinsError(f"{problem} Upgrade resizecheck.")
-        return {name: pin_from(name, entry) for name, entry in data["pins"].items()}
+        entries = data["pins"].items()
+        return {name: (pipeline_pin_from if "recipe" in entry else pin_from)(name, entry) for name, entry in entries}
     except DamagedPinsError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.ValidationError) as error:
         detail = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise DamagedPinsError(f"{path} is damaged, or is no pins file ({detail}). {_START_AGAIN}") from error
 
 
-def pins_text(pins: Mapping[str, Pin]) -> str:
-    entries = {name: entry_of(pins[name]) for name in sorted(pins)}
+def pins_text(pins: Mapping[str, AnyPin]) -> str:
+    entries = {
+        name: entry_of(pin) if isinstance(pin, Pin) else pipeline_entry(pin) for name, pin in sorted(pins.items())
+    }
+    format = 1 if all(isinstance(pin, Pin) for pin in pins.values()) else FORMAT
     about = "Written by resizecheck pin, checked by resizecheck verify. Sizes are height x width. Do not edit."
-    return json.dumps({"format": FORMAT, "about": about, "pins": entries}, indent=1) + "\n"
+    return json.dumps({"format": format, "about": about, "pins": entries}, indent=1) + "\n"
 
 
-def existing_pins(path: Path) -> dict[str, Pin]:
+def existing_pins(path: Path) -> dict[str, AnyPin]:
     if not (pins := read_pins(path)):
         advice = "Record some with resizecheck pin, or give --pins the right file."
         raise UsageError(f"there are no pins in {path}. {advice}")
     return pins
 
 
-def update_pins(path: Path, recorded: Mapping[str, Pin], removed: Collection[str] = (), *, force: bool = False) -> None:
+def update_pins(
+    path: Path, recorded: Mapping[str, AnyPin], removed: Collection[str] = (), *, force: bool = False
+) -> None:
     """With `force` a file that cannot be read is replaced, and a copy of it is kept."""
     from filelock import FileLock
 
@@ -84,11 +96,16 @@ def update_pins(path: Path, recorded: Mapping[str, Pin], removed: Collection[str
         _write(path, {name: each for name, each in before.items() if name not in removed}, recorded)
 
 
-def _write(path: Path, before: Mapping[str, Pin], recorded: Mapping[str, Pin]) -> None:
+def _write(path: Path, before: Mapping[str, AnyPin], recorded: Mapping[str, AnyPin]) -> None:
     pins = dict(before)
     for name, new in recorded.items():
         # Another build of zlib packs the same lines into other bytes, and that is no change.
-        if name in pins and unpacked_lines(pins[name].packed_behaviours) == unpacked_lines(new.packed_behaviours):
-            new = replace(new, packed_behaviours=pins[name].packed_behaviours)
+        old = pins.get(name)
+        if (
+            isinstance(old, Pin)
+            and isinstance(new, Pin)
+            and unpacked_lines(old.packed_behaviours) == unpacked_lines(new.packed_behaviours)
+        ):
+            new = replace(new, packed_behaviours=old.packed_behaviours)
         pins[name] = new
     write_files({path: pins_text(pins)})

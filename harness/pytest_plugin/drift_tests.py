@@ -11,10 +11,12 @@ from typing_extensions import Unpack
 from resizecheck.base.errors import UsageError
 from resizecheck.base.verdicts import allowed_verdicts
 from resizecheck.commands.pin import pin, unpin
+from resizecheck.commands.pipelines.pin import lacks_inputs
 from resizecheck.commands.verify import verify
 from resizecheck.pins.coverage import covers
 from resizecheck.pins.naming import pin_name, pinned_resizer, predates
-from resizecheck.pins.store import read_pins
+from resizecheck.pins.pin import Pin
+from resizecheck.pins.store import AnyPin, read_pins
 from resizecheck.pytest_plugin import UPDATE_FLAG
 from resizecheck.pytest_plugin.places import Places, nearest_settings, upwards
 from resizecheck.pytest_plugin.summary import note, shown
@@ -23,6 +25,7 @@ from resizecheck.resizers.names import Name, expand, parse
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Results
 from resizecheck.session.options import CASE_OPTIONS, Allowed, Options, split_options
+from resizecheck.session.pipeline_options import for_pipelines, for_resizers, split_pipeline_options
 from resizecheck.session.settings import DEFAULT_PINS, PYPROJECT, Settings, find_settings, settings_in
 
 _UPDATE = f"pytest {UPDATE_FLAG}"
@@ -43,7 +46,7 @@ _OUTCOMES = pytest.StashKey[dict[str, _Outcome]]()
 def drift_items(parent: pytest.File, settings: Settings) -> Iterator[pytest.Item]:
     """Without a `resizers` setting, the file's own pins are the list."""
     allowed_verdicts(settings.allow)
-    split_options(cast(Options, settings.case_options | settings.run_options))
+    split_options(for_resizers(cast(Options, settings.case_options | settings.run_options)))
     pins = read_pins(settings.pins)
     if not settings.resizers and not pins and not parent.config.getoption(UPDATE_FLAG):
         raise UsageError(
@@ -122,6 +125,7 @@ class DriftItem(pytest.Item):
             siblings = (item for item in self.session.items if item.parent is self.parent)
             selected = [item.resizer for item in siblings if isinstance(item, DriftItem)]
             together = [each for each in selected if each and each.library == self.resizer.library]
+            together = together if self.resizer.takes_size else [self.resizer]
             options = settings.case_options if settings.resizers else {}
             outcomes |= _check(together, settings, options, self.config)
         _conclude(self, settings, self.name, outcomes[self.name])
@@ -151,11 +155,13 @@ class FunctionPin:
             if not callable(function):
                 raise UsageError(f"resize_pin takes a function, not {function!r}. List names in [tool.resizecheck].")
             settings, resizer = self._placed(parse(function), name)
+            inherited = cast(Options, settings.case_options)
+            inherited = for_resizers(inherited) if resizer.takes_size else for_pipelines(inherited)
             own_cases = options.get("sizes") or options.get("cases") or options.get("quick")
-            inherited = {k: v for k, v in settings.case_options.items() if not own_cases or k in ("dtypes", "channels")}
+            kept = {k: v for k, v in inherited.items() if not own_cases or k in ("dtypes", "channels", "images")}
             if allow is not None:
                 settings = replace(settings, allow=allow if isinstance(allow, str) else list(allow))
-            ((name, outcome),) = _check([resizer], settings, inherited | dict(options), self._test.config).items()
+            ((name, outcome),) = _check([resizer], settings, kept | dict(options), self._test.config).items()
         except UsageError as error:
             message = f"resizecheck: {error}"
         else:
@@ -197,7 +203,6 @@ def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, config
     """By pin name. With no options the pins' own cases hold."""
     path, pins = settings.pins, read_pins(settings.pins)
     named = {pin_name(resizer, path, pins): resizer for resizer in resizers}
-    selection, _ = split_options(settings.run_options | options)
     if config.getoption(UPDATE_FLAG):
         # The command line may have given a listed pin more cases. A test says all that there is to say of its own.
         keep_cases = all(resizer.loads_by_name for resizer in resizers)
@@ -210,7 +215,7 @@ def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, config
             outcomes[name] = _Outcome(_SKIP)
         elif name not in pins:
             outcomes[name] = _Outcome(f"{name} has no pin in {path.name}. Record it with: {_UPDATE}")
-        elif options and not covers(pins[name].selection, selection):
+        elif options and not _has_cases(pins[name], options, path):
             problem = f"{name} is pinned on other cases than those now set."
             outcomes[name] = _Outcome(f"{problem} Record it anew with: {_UPDATE}")
     if ready := {name: resizer for name, resizer in named.items() if name not in outcomes}:
@@ -222,8 +227,16 @@ def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, config
     return outcomes
 
 
+def _has_cases(pin: AnyPin, options: Options, path: Path) -> bool:
+    if isinstance(pin, Pin):
+        return covers(pin.selection, split_options(for_resizers(options))[0])
+    return not lacks_inputs(pin, split_pipeline_options(for_pipelines(options))[0], path.parent)
+
+
 def _outcome(results: Results, name: str, resizer: Resizer, drift: str | None = None) -> _Outcome:
     for missing in results.unavailable:
         if missing.name in (name, resizer.name, resizer.library_name):
             return _Outcome(f"{name} could not run: {missing.reason}" if missing.asked else _SKIP)
+        if not resizer.takes_size:  # it ran alone, so this is one of its pictures
+            return _Outcome(f"{name} could not run on {missing.name}: {missing.reason}")
     return _Outcome(drift, ran=True, warnings=results.warnings)

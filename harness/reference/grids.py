@@ -26,6 +26,8 @@ class Span(NamedTuple):
     denominator: int
     line: Line | None = None
     """Given positions, in place of a grid's."""
+    window: tuple[Fraction | int, int] | None = None
+    """For a cropped result: where its `target` outputs start in the uncropped one, and that one's length."""
 
     @classmethod
     def of(cls, source: int, target: int, step: Fraction | None = None) -> "Span":
@@ -85,10 +87,12 @@ class Positions(NamedTuple):
 
 
 def positions(grid: GridName, span: Span) -> Positions:
-    if grid == "half_pixel" and span.line is None:  # the usual grid, without the cost of fractions
+    if grid == "half_pixel" and not (span.line or span.window):  # the usual grid, without the cost of fractions
         unit, first, stride = 2 * span.denominator, span.numerator - span.denominator, 2 * span.numerator
     else:
-        start, step = span.line or GRIDS[grid](span)
+        skipped, uncropped = span.window or (0, span.target)
+        start, step = span.line or GRIDS[grid](span._replace(target=uncropped))
+        start += skipped * step
         unit = lcm(start.denominator, step.denominator, span.denominator)
         first, stride = int(start * unit), int(step * unit)
     # An awkward scale factor has a huge denominator; Python's own integers then take over.

@@ -1,22 +1,25 @@
 """From what the user gives to resizers. The word before the first colon chooses the scheme."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from resizecheck.adapters.function import ResizeFunction
 from resizecheck.base.errors import UsageError, fold
-from resizecheck.resizers import exported_files, functions
+from resizecheck.resizers import exported_files, functions, pipelines
 from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.resizer import Requested, Resizer
 
 SCHEMES: dict[str, type[Resizer]] = {
     functions.WORD: functions.Function,
     exported_files.WORD: exported_files.ExportedFiles,
+    pipelines.WORD: pipelines.Pipeline,
+    pipelines.HuggingFace.word: pipelines.HuggingFace,
+    pipelines.Timm.word: pipelines.Timm,
 }
 """Any other word is the name of a library."""
 
-Name = str | ResizeFunction | Resizer
+Name = str | Callable[..., Any] | Resizer
 Names = Name | Iterable[Name]
 
 
@@ -29,10 +32,29 @@ def parse(name: Name) -> Resizer:
     if isinstance(name, Resizer):
         return name
     if callable(name):
-        return functions.FunctionObject.of(name)
+        return pipelines.pipeline(name) if pipelines.takes_no_size(name) else functions.FunctionObject.of(name)
     if not isinstance(name, str):
         raise UsageError(f"{name!r} is not a resizer. Give a name such as 'pillow:bilinear', or a function.")
     return _scheme(name).parse(name)
+
+
+def parse_pair(first: Name, second: Name) -> tuple[Resizer, Resizer]:
+    """Two resizers, or two pipelines. Beside a pipeline, a callable that could be either is one too."""
+    one, other = parse(first), parse(second)
+    if one.takes_size != other.takes_size:
+        one, other = as_pipeline(first), as_pipeline(second)
+    return one, other
+
+
+def as_pipeline(name: Name) -> Resizer:
+    if not (found := parse(name)).takes_size:
+        return found
+    if callable(name) and pipelines.can_take_only_an_image(name):
+        return pipelines.pipeline(name)
+    raise UsageError(
+        f"{found.name} is a resizer, which needs a size, and a pipeline takes none. Put the resize into a function "
+        "that takes just the image, and name that as pipeline:FILE:FUNCTION."
+    )
 
 
 def expand(names: Iterable[Name]) -> list[Resizer]:

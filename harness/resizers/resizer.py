@@ -62,6 +62,8 @@ class Resizer(ABC):
     promises: ClassVar[bool]
     """Its adapter says which convention it follows. Otherwise one is fitted to its outputs."""
     loads_by_name: ClassVar[bool] = True
+    takes_size: ClassVar[bool] = True
+    """False for a whole pipeline, which chooses its own."""
 
     @classmethod
     @abstractmethod

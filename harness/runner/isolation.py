@@ -33,7 +33,7 @@ class IsolatedCaller(Caller):
 
     def __init__(self, timeout: float, python: str | None = None) -> None:
         super().__init__()
-        self._timeout, self._python = timeout, python
+        self.timeout, self._python = timeout, python
         self._child: Child | None = None
         self._adapter: Adapter | None = None
         self._breaker = CircuitBreaker()
@@ -48,7 +48,7 @@ class IsolatedCaller(Caller):
         """Seconds for each call, measured in the child; none if a call fails."""
         if self.load(code):
             return []
-        limits, number = Limits(8 * seconds_allowed(self._timeout, case.pixels)), self._numbers[code]
+        limits, number = Limits(8 * seconds_allowed(self.timeout, case.pixels)), self._numbers[code]
         reply = self._send(limits, Host.time, number, pack(image), case.size, case.scale, repeats, _TIMING_SECONDS)
         times: list[float] | Failure = answer_of(reply)
         return [] if isinstance(times, Failure) else times
@@ -74,7 +74,7 @@ class IsolatedCaller(Caller):
         return self._breaker.call(code, image, case, attempt)
 
     def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> Image | Failure:
-        timeout = self._timeout
+        timeout = self.timeout
         if self._breaker.only_hangs(code):  # then it is not waited for at length on each kind of image
             timeout = max(timeout / 8, min(timeout, _SHORT_WAIT))
         limits = Limits(seconds_allowed(timeout, case.pixels), memory_allowed(case.pixels * image.shape[-1]))

@@ -46,8 +46,8 @@ def gradient_script(subject: Subject, dtype: str, example: Example) -> str:
     format, lines = InputFormat.of(example.case, dtype, example.channels), _first_lines(dtype, example)
     forward, backward = subject.code(format).body, subject.code(format.for_gradient).body
     if prod(example.case.shape) * format.channels <= _MOST_LITERAL_VALUES:
-        lines.append(_source(make_image))
-    lines += [_source(upstream_for), *_setup_lines(subject, format)]
+        lines.append(standalone(make_image))
+    lines += [standalone(upstream_for), *_setup_lines(subject, format)]
     if example.place is None:
         lines += [forward, "gradient = upstream_for(out)", backward, "print('the gradient is', out)"]
     else:
@@ -79,8 +79,8 @@ def _image_lines(case: Case, dtype: str, channels: int) -> list[str]:
     made = f"make_image({prod(shape[:-2])}, {shape[-2]}, {channels}, {dtype!r}, {seed_for(case)})"
     made += "" if len(shape) == 3 else f".reshape{shape}"
     if case.values and dtype in FLOATS:
-        return [_source(make_image), _source(SPECIAL_VALUES[case.values]), f"image = {case.values}({made})"]
-    return [_source(make_image), f"image = {made}"]
+        return [standalone(make_image), standalone(SPECIAL_VALUES[case.values]), f"image = {case.values}({made})"]
+    return [standalone(make_image), f"image = {made}"]
 
 
 def _setup_lines(subject: Subject, format: InputFormat) -> list[str]:
@@ -112,6 +112,6 @@ def _literal(value: object) -> str:
     return str(value).replace("nan", "np.nan").replace("inf", "np.inf")
 
 
-def _source(function: Callable[..., object]) -> str:
+def standalone(function: Callable[..., object]) -> str:
     text = inspect.getsource(function)
     return text.replace(' -> "NDArray[Any]"', "").replace(': "NDArray[Any]"', "").replace(": NDArray[Any]", "")

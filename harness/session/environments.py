@@ -3,10 +3,13 @@
 import logging
 import re
 import shutil
+import site
 import sys
+import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 
@@ -33,6 +36,8 @@ log = logging.getLogger("resizecheck")
 # Old wheels state no upper limits, and then fail to import beside these packages' later releases.
 _ERAS = ((), ("numpy<2",), ("numpy<1.24", "protobuf<3.21"))
 _READY = "resizecheck-ready"
+# Under an overlay these stay as they are, whatever its release asks for, so that it is the only thing that changes.
+_KEPT = ("numpy", "pillow", "scipy", "torch", "torchvision")
 
 
 class NotInstallableError(UsageError):
@@ -46,6 +51,8 @@ def with_interpreters(resizers: Iterable[Resizer], python: str | PathLike[str] |
     def located(resizer: Resizer) -> Resizer:
         if (at := resizer.at) is None:
             return resizer.by_default_in(default)
+        if not resizer.takes_size and (is_version(at) or "==" in at):
+            return replace(resizer, python=overlay(at if "==" in at else f"{resizer.adapter.distributions[0]}=={at}"))
         return replace(resizer, python=side_environment(resizer.adapter, at) if is_version(at) else checked_python(at))
 
     return list(map(located, resizers))
@@ -64,6 +71,31 @@ def side_environment(adapter: Adapter, version: str) -> str:
                 except BaseException:
                     shutil.rmtree(folder, ignore_errors=True)
                     raise
+    return str(python_in(folder))
+
+
+def overlay(requirement: str) -> str:
+    """The interpreter of an environment like this one, but for one release. A pipeline needs all its other packages."""
+    if not (found := re.fullmatch(r"([A-Za-z0-9][\w.-]*)==(.*)", requirement)) or not is_version(found[2]):
+        raise UsageError(f"cannot read the release {requirement!r}. Write one package, as in pillow==12.3.0.")
+    base = sha256(sys.prefix.encode()).hexdigest()[:12]
+    folder = interpreters.cache_folder() / "environments" / f"{found[1]}-{found[2]}-over-{base}"
+    installed_pythons()  # refuses a cache folder that cannot be written
+    with FileLock(f"{folder}.lock"):
+        if not _is_ready(folder):
+            log.info("Building an environment with %s", requirement)
+            shutil.rmtree(folder, ignore_errors=True)
+            ran = uv("venv", "--no-project", f"--python={sys.executable}", folder)
+            options = (f"--python={python_in(folder)}", "--only-binary=:all:", "--overrides=-")
+            kept = "\n".join(f"{name}; python_version < '0'" for name in _KEPT if name != found[1].lower())
+            if ran.returncode or (ran := uv("pip", "install", *options, requirement, stdin=kept)).returncode:
+                raise NotInstallableError(
+                    f"cannot install {requirement}: {_gist(ran.stderr)} Check the version number."
+                )
+            packages = Path(sysconfig.get_path("purelib", vars={"base": str(folder)}))
+            lines = (f"import site; site.addsitedir({each!r})\n" for each in site.getsitepackages())
+            (packages / "resizecheck-base.pth").write_text("".join(lines))
+            (folder / _READY).touch()
     return str(python_in(folder))
 
 

@@ -43,7 +43,7 @@ _Input = tuple[Case, str, int]
 _Outcome = Image | Failure
 
 
-class _Gap(NamedTuple):
+class Gap(NamedTuple):
     values: int
     """Those that differ by more than floating point explains."""
     is_large: bool
@@ -89,7 +89,7 @@ class _BothWays:
         values, flipped, doubts = Counter[str](), Counter[_Input](), 0
         for given, theirs in self._in_workers(cases):
             ours = self._here(given)
-            gap = _gap(given[0], ours, theirs)
+            gap = gap_between(given[0], ours, theirs)
             if gap.is_large:
                 if self._is_steady(given, ours, theirs):
                     return _example(given, ours, theirs)
@@ -103,7 +103,7 @@ class _BothWays:
             if of_dtype.total() > _FLIPPED_SHARE * count:
                 ((given, _),) = of_dtype.most_common(1)
                 ours, theirs = self._here(given), self._in_worker(given)
-                if _gap(given[0], ours, theirs).values and self._is_steady(given, ours, theirs):
+                if gap_between(given[0], ours, theirs).values and self._is_steady(given, ours, theirs):
                     return _example(given, ours, theirs)
         return None
 
@@ -137,7 +137,8 @@ class _BothWays:
 
     def _is_steady(self, given: _Input, ours: _Outcome, theirs: _Outcome) -> bool:
         return not any(
-            _gap(given[0], theirs, self._in_worker(given)).values or _gap(given[0], ours, self._here(given)).values
+            gap_between(given[0], theirs, self._in_worker(given)).values
+            or gap_between(given[0], ours, self._here(given)).values
             for _ in range(_REPEATS)
         )
 
@@ -157,14 +158,14 @@ def _call(processes: Processes, job: Job, inputs: Sequence[_Input]) -> list[_Out
     return outcomes
 
 
-def _gap(case: Case, one: _Outcome, other: _Outcome) -> _Gap:
+def gap_between(case: Case, one: _Outcome, other: _Outcome) -> Gap:
     if isinstance(one, Failure) or isinstance(other, Failure):
         same = isinstance(one, Failure) and isinstance(other, Failure) and one.cause.code is other.cause.code
-        return _Gap(int(not same), not same)
+        return Gap(int(not same), not same)
     if (one.shape, one.dtype) != (other.shape, other.dtype):
-        return _Gap(1, is_large=True)
+        return Gap(1, is_large=True)
     if one.tobytes() == other.tobytes():
-        return _Gap(0, is_large=False)
+        return Gap(0, is_large=False)
     first, second = one.astype(np.float64), other.astype(np.float64)
     with np.errstate(all="ignore"):
         distance = np.where((first == second) | (np.isnan(first) & np.isnan(second)), 0, np.abs(first - second))
@@ -174,7 +175,7 @@ def _gap(case: Case, one: _Outcome, other: _Outcome) -> _Gap:
         top = float(np.abs(first[np.isfinite(first)]).max(initial=0))
         noise = top * (4 * unit_roundoff(one.dtype.name) + (16 + 4 * max(case.shape)) * unit_roundoff("float32"))
         level = noise + max(top, 2.5) / 100
-    return _Gap(int(np.count_nonzero(~(distance <= noise))), not (distance <= level).all())
+    return Gap(int(np.count_nonzero(~(distance <= noise))), not (distance <= level).all())
 
 
 def _example(given: _Input, ours: _Outcome, theirs: _Outcome) -> str:

@@ -36,6 +36,8 @@ class Options(RunOptions, total=False):
     ranks: Listed
     layouts: Listed
     values: Listed
+    images: PathName | Iterable[PathName]
+    """Files or folders, for pipelines."""
 
 
 CASE_OPTIONS = tuple(name for name in Options.__annotations__ if name not in RunOptions.__annotations__)
@@ -60,9 +62,11 @@ class RunSettings:
 def split_options(options: RunOptions) -> tuple[Selection, RunSettings]:
     if options.get("gradients"):
         raise UsageError("gradients are checked only by sweep and compare. Leave the option out here.")
+    if options.get("images"):
+        raise UsageError("--images is for pipelines. To see two resizers on your own pictures, use explain.")
     given: dict[str, Any] = {choose(name, Options.__annotations__, "option"): value for name, value in options.items()}
     running = RunSettings(**{field.name: given[field.name] for field in fields(RunSettings) if field.name in given})
-    return select(**{name: given[name] for name in CASE_OPTIONS if name in given}), running
+    return select(**{name: given[name] for name in CASE_OPTIONS if name in given and name != "images"}), running
 
 
 def chooses_cases(options: RunOptions) -> bool:

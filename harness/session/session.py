@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from resizecheck.adapters import broken_plugins
+from resizecheck.base.errors import UsageError
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
@@ -145,7 +146,7 @@ class Session:
     def results(self, command: Command, rows: Sequence[Row] = (), scale_rows: Sequence[Row] = ()) -> Results:
         return Results(
             command=command.value,
-            environment=_environment(self.builds()),
+            environment=environment_with(self.builds()),
             settings=self.selection.to_dict() | {"ledger": True},
             resizers=[self._record(subject) for subject in self.subjects],
             results=list(rows),
@@ -169,7 +170,7 @@ class Session:
         return ResizerRecord(resizer.name, resizer.library, family, oracle.describe(), curves, not resizer.promises)
 
 
-def _environment(libraries: dict[str, Build]) -> dict[str, Any]:
+def environment_with(libraries: dict[str, Build]) -> dict[str, Any]:
     return {"resizecheck": version("resizecheck"), **describe_interpreter(), "threads": 1, "libraries": libraries}
 
 
@@ -189,6 +190,11 @@ def start(
     running: RunSettings,
     isolation: Isolation = Isolation.WHERE_NEEDED,
 ) -> Iterator[Session]:
+    if pipeline := next((each for each in resizers if not each.takes_size), None):
+        commands = "compare, explain, identify, pin, verify and upgrade"
+        raise UsageError(
+            f"{pipeline.name} is a whole pipeline, and this command takes resizers. Use one of: {commands}."
+        )
     cases, resizers = selection.expand(), locate(resizers, running)
     with Pool(min(running.jobs or default_jobs(), len(chunks(cases))), running.timeout, isolation) as pool:
         resizers = [as_called_here(pool, each, selection, cases) for each in resizers]
@@ -202,12 +208,13 @@ def joined_results(
     cases = parts[0].settings if parts else selection.to_dict() | {"ledger": True}
     return Results(
         command=command.value,
-        environment=_environment({k: v for part in parts for k, v in part.environment["libraries"].items()}),
+        environment=environment_with({k: v for part in parts for k, v in part.environment["libraries"].items()}),
         settings=cases | settings | {"same_cases": len(parts) == 1},
         resizers=[each for part in parts for each in part.resizers],
         results=[each for part in parts for each in part.results],
         unavailable=list(dict.fromkeys(each for part in parts for each in part.unavailable)),
         known_bugs=list({each.key: each for part in parts for each in part.known_bugs}.values()),
         warnings=list(dict.fromkeys(each for part in parts for each in part.warnings)),
+        recipes=[each for part in parts for each in part.recipes],
         environment_changes={k: v for part in parts for k, v in part.environment_changes.items()},
     )

@@ -20,6 +20,7 @@ _Switch = Annotated[bool, "true or false"]
 _CASE_KEYS: dict[str, Any] = {
     **dict.fromkeys(("sizes", "cases", "scales", "dtypes", "channels", "ranks", "layouts", "values"), _Listed),
     **dict.fromkeys(("quick", "square"), _Switch),
+    "images": Annotated[str | list[str], "a path or a list of paths"],
 }
 _RUN_KEYS: dict[str, Any] = {
     "python": Annotated[str, "text"],
@@ -76,6 +77,8 @@ def settings_in(file: Path) -> Settings | None:
     case_options = {key: values[key] for key in _CASE_KEYS if key in values}
     if "sizes" not in values and "cases" not in values:
         case_options.setdefault("quick", True)
+    if images := values.get("images"):
+        case_options["images"] = [file.parent / each for each in ([images] if isinstance(images, str) else images)]
     if "python" in values and (file.parent / values["python"]).exists():
         values["python"] = str(file.parent / values["python"])
     names = values.get("resizers", [])

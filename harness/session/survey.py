@@ -76,9 +76,13 @@ def _inspect(processes: Processes, resizer: Resizer) -> tuple[Resizer | None, st
 
 
 def _describe_imports(processes: Processes, subjects: Sequence[Subject]) -> list[Build]:
+    return [processes.usual(each.resizer).describe_imports(each.code(), watched_libraries()) for each in subjects]
+
+
+def watched_libraries() -> dict[str, tuple[str, Sequence[str]]]:
+    """Each with its module and its packages."""
     by_module = {adapter.module: adapter for adapter in reversed(registry().values())}
-    libraries = {each.name: (module, each.distributions) for module, each in sorted(by_module.items())}
-    return [processes.usual(each.resizer).describe_imports(each.code(), libraries) for each in subjects]
+    return {each.name: (module, each.distributions) for module, each in sorted(by_module.items())}
 
 
 def _not_importable(resizer: Resizer, why: Unusable) -> Unavailable:

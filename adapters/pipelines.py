@@ -1,0 +1,96 @@
+"""The lines that call a pipeline, and those that load one from transformers or timm. Python 3.8 runs them."""
+
+from enum import auto
+
+from resizecheck.adapters.interface import Code
+from resizecheck.base.words import Word
+
+
+class Input(Word):
+    """What a pipeline is handed."""
+
+    ARRAY, BGR, PIL, TENSOR, PATH = auto(), auto(), auto(), auto(), auto()
+
+
+_GIVEN = {
+    Input.ARRAY: "out = as_array(call(image.copy()))",
+    Input.BGR: "out = as_array(call(image[:, :, ::-1].copy()))",
+    Input.PIL: "import PIL.Image\nout = as_array(call(PIL.Image.fromarray(image)))",
+    Input.TENSOR: "import torch\nout = as_array(call(torch.from_numpy(image.transpose(2, 0, 1).copy())))",
+    Input.PATH: """\
+import struct, tempfile, zlib
+header = b'IHDR' + struct.pack('>IIBBBBB', image.shape[1], image.shape[0], 8, 2, 0, 0, 0)
+rows = zlib.compress(np.pad(image.reshape(len(image), -1), ((0, 0), (1, 0))).tobytes(), 0)
+with tempfile.TemporaryDirectory() as folder:
+    with open(folder + '/image.png', 'wb') as file:
+        file.write(b'\\x89PNG\\r\\n\\x1a\\n')
+        for chunk in (header, b'IDAT' + rows, b'IEND'):
+            file.write(struct.pack('>I', len(chunk) - 4) + chunk + struct.pack('>I', zlib.crc32(chunk)))
+    out = as_array(call(file.name))""",
+}
+_ON_FILE = "import os\nout = as_array(call(os.fsdecode(image.tobytes())))"
+
+HELPERS = """
+def call(given):
+    if any(kind.__module__.startswith('albumentations') for kind in type(function).__mro__):
+        return function(image=given)
+    return function(given)
+
+def as_array(result):
+    if hasattr(result, 'keys'):
+        result = result['pixel_values' if 'pixel_values' in result else 'image']
+    if isinstance(result, list) and len(result) == 1:
+        return as_array(result[0])[None]
+    if result is None or isinstance(result, (tuple, int, float, str)):
+        raise TypeError('it returns a %s, and has to return just the image' % type(result).__name__)
+    if hasattr(result, 'detach'):
+        result = result.detach().cpu()
+        if str(result.dtype) == 'torch.bfloat16':
+            import ml_dtypes
+            return result.float().numpy().astype(ml_dtypes.bfloat16)
+    return np.array(result)"""
+
+# transformers 5 chooses by `backend`, and earlier releases by `use_fast`. Either falls back in silence.
+_HUGGING_FACE = """\
+import os, transformers
+backend, chosen = {backend!r}, {{}}
+if backend and hasattr(transformers, 'PilBackend'):
+    chosen = {{'backend': backend}}
+elif backend:
+    chosen = {{'use_fast': backend == 'torchvision'}}
+processor = transformers.AutoImageProcessor.from_pretrained(os.path.expanduser({place!r}), **chosen)
+kinds = ' '.join(kind.__name__ for kind in type(processor).__mro__)
+is_fast = 'TorchvisionBackend' in kinds or 'BaseImageProcessorFast' in kinds
+if backend and is_fast != (backend == 'torchvision'):
+    raise LookupError('this processor has no %s back end here' % backend)
+function = lambda image: processor(images=image, return_tensors='pt' if is_fast else 'np')"""
+
+TIMM_NAME = """\
+import os, timm
+name = {place!r}
+if os.path.isdir(os.path.expanduser(name)):
+    name = 'local-dir:' + os.path.expanduser(name)
+elif '/' in name and ':' not in name:
+    name = 'hf-hub:' + name"""
+_TIMM = """
+model = timm.create_model(name, pretrained=False)
+function = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+del model"""
+
+
+def code(setup: str, given: Input) -> Code:
+    """`setup` defines `function`."""
+    return Code(setup + HELPERS, _GIVEN[given])
+
+
+def on_file(setup: str) -> Code:
+    """`image` holds the bytes of the file's path."""
+    return Code(setup + HELPERS, _ON_FILE)
+
+
+def hugging_face_setup(place: str, backend: str | None) -> str:
+    return _HUGGING_FACE.format(place=place, backend=backend)
+
+
+def timm_setup(place: str) -> str:
+    return TIMM_NAME.format(place=place) + _TIMM

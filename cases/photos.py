@@ -1,0 +1,63 @@
+"""The inputs of pipelines: sizes that photos have, and content that has detail at every scale, as photos do."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resizecheck.base.errors import UsageError
+from resizecheck.cases.case import MAX_LENGTH, MAX_PIXELS
+from resizecheck.cases.content import make_image
+
+_SHAPE = re.compile(r"\s*([0-9]{1,12})\s*[x\N{MULTIPLICATION SIGN}]\s*([0-9]{1,12})\s*", re.IGNORECASE)
+# Photos and video frames, odd margins, images smaller than a usual target, and strips. Each also runs sideways.
+_SHAPES = (
+    "480x640 375x500 333x500 427x640 720x1280 1080x1920 512x512 224x224 224x227 256x261 "
+    "150x200 100x300 300x1200 49x49 32x32"
+)
+_LARGE = (2160, 3840)
+_MOST_CASES = 10_000
+
+
+def is_shape(text: object) -> bool:
+    return _SHAPE.fullmatch(str(text)) is not None
+
+
+def parse_shapes(texts: Iterable[str]) -> list[tuple[int, int]]:
+    shapes = []
+    for text in texts:
+        if (found := _SHAPE.fullmatch(text)) is None:
+            advice = "A pipeline chooses its own output size, so give just the input's height x width, as in 480x640."
+            raise UsageError(f"cannot read the case {text!r}. {advice}")
+        height, width = int(found[1]), int(found[2])
+        if not (min(height, width) > 0 and max(height, width) <= MAX_LENGTH and height * width <= MAX_PIXELS):
+            advice = f"Use lengths from 1 to {MAX_LENGTH:,}, and up to {MAX_PIXELS:,} pixels."
+            raise UsageError(f"the case {text.strip()} is empty or too large. {advice}")
+        shapes.append((height, width))
+    if len(shapes) > _MOST_CASES:
+        raise UsageError(f"that makes {len(shapes):,} cases. Give a pipeline at most {_MOST_CASES:,}.")
+    return list(dict.fromkeys(shapes))
+
+
+def default_shapes() -> list[tuple[int, int]]:
+    shapes = parse_shapes(_SHAPES.split())
+    return list(dict.fromkeys([*(each for shape in shapes for each in (shape, shape[::-1])), _LARGE]))
+
+
+def spell_shape(shape: tuple[float, ...]) -> str:
+    return "x".join(f"{length:g}" for length in shape)
+
+
+def make_photo(height: int, width: int, seed: int = 0) -> "NDArray[Any]":
+    """uint8 RGB: coloured blocks of three sizes under fine noise, with some of it at 0 and at 255."""
+    rows, columns = np.arange(height), np.arange(width)
+    blocks = np.zeros((157, 157, 3), np.int16)
+    for count, weight in ((7, 3), (37, 2), (157, 2)):
+        cells = np.arange(157) * count // 157
+        blocks += weight * make_image(count, count, 3, "uint8", seed + height + count)[cells][:, cells].astype(np.int16)
+    noise = make_image(min(height, 251), min(width, 241), 3, "uint8", seed + width).astype(np.int16)
+    total = (blocks - 380)[:, columns * 157 // width][rows * 157 // height] + noise[:, columns % 241][rows % 251]
+    photo: NDArray[Any] = (total // 5).clip(0, 255).astype(np.uint8)
+    return photo

@@ -1,0 +1,1 @@
+"""What the commands do when they are given whole pipelines."""

@@ -1,0 +1,140 @@
+"""`explain` for two pipelines. Images stream through, and only their figures are kept."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from resizecheck.base.causes import NO_CAUSE, joined
+from resizecheck.base.files import PathName, write_files
+from resizecheck.base.verdicts import Verdict, severity, worst
+from resizecheck.base.wording import sentence
+from resizecheck.cases import Case
+from resizecheck.cases.photos import spell_shape
+from resizecheck.commands.explained_pictures import picture_paths
+from resizecheck.commands.pipelines.impact import Model
+from resizecheck.commands.pipelines.inputs import Given, photos, shapes_of
+from resizecheck.commands.pipelines.pairs import Compared, compared
+from resizecheck.commands.pipelines.remedies import with_remedies
+from resizecheck.judge.attribution import Attribution
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.pipelines.differences import Difference
+from resizecheck.pipelines.tally import PipelineTally, Size
+from resizecheck.reports.folder import delivery
+from resizecheck.reports.pipelines import worst_images
+from resizecheck.resizers.resizer import Resizer
+from resizecheck.results import Command, Explanation, Results, Share, Unavailable
+from resizecheck.runner.pipeline_process import PipelineProcess
+from resizecheck.session.options import RunSettings
+from resizecheck.session.pipeline_options import Inputs
+from resizecheck.session.pipelines import PipelineSession, start_pipelines
+from resizecheck.session.session import locate
+
+_MODEL_PATIENCE = 6  # times the timeout of a pipeline
+
+
+def explain_pipelines(
+    pipelines: Sequence[Resizer], inputs: Inputs, running: RunSettings, model_name: str | None, out: PathName | None
+) -> Results:
+    pictures, deliver = picture_paths(inputs.files, out), delivery(out)
+    with ExitStack() as stack:
+        model, python = None, locate([replace(pipelines[0], at=None)], running)[0].python
+        if model_name is not None:
+            process = stack.enter_context(closing(PipelineProcess(_MODEL_PATIENCE * running.timeout, python)))
+            model = Model(str(model_name), process)
+        session = stack.enter_context(start_pipelines(pipelines, shapes_of(inputs.files), running))
+        session.warnings += inputs.unused
+        if model and (problem := model.load()):
+            session.unavailable.append(Unavailable(model.name, problem, asked=True))
+        if session.unavailable:
+            return session.results(Command.EXPLAIN, [], [])
+        session.on_each(lambda side: side.fitted)
+        tally, explanations = PipelineTally(), []
+        for given in photos(session, inputs.files):
+            found = compared(session, given)
+            explanations.append(_explanation(given, found, tally.add(given.label, *found)))
+            if model:
+                model.add(given.label, found)
+            session.advance(len(inputs.files))
+        row = tally.row(*(side.name for side in session.sides))
+        row = with_remedies(session, row, tally.swaps(), {str(file): file for file in inputs.files})
+        drawn = _draw(session, [Path(each.image) for each in worst_images(explanations)], pictures) if pictures else {}
+        _note_problems(session, model)
+        results = session.results(Command.EXPLAIN, [row] if explanations else [], [])
+    explanations = [replace(each, picture=drawn.get(each.image)) for each in explanations]
+    return deliver(replace(results, explanations=explanations, impact=model.impact() if model else None))
+
+
+def _note_problems(session: PipelineSession, model: Model | None) -> None:
+    for stage, problem in model.problems.items() if model else ():
+        assert model is not None
+        if stage is None:
+            reason = f"it does not take what the pipelines give for some images ({problem}). Check that it is theirs."
+            session.unavailable.append(Unavailable(model.name, reason, asked=True))
+        elif None not in model.problems:
+            session.warnings.append(f"the model was not run on some images with only {stage} changed ({problem}).")
+
+
+def _explanation(given: Given, found: Compared, sizes: list[Size]) -> Explanation:
+    planes = np.zeros((0, 0, 0)) if found.whole is None else found.whole.before
+    cause = joined(each.cause for each in sorted(found.found, key=lambda each: -severity(each.verdict)))
+    shares = [_share(each, size, planes.shape) for each, size in zip(found.found, sizes, strict=False) if planes.size]
+    return Explanation(
+        case=f"{spell_shape(given.photo.shape)}:{spell_shape(planes.shape[1:])}",
+        channels=3,
+        dtype="uint8",
+        verdict=worst(each.verdict for each in found.found).value,
+        cause=sentence(cause),
+        values=planes.size,
+        shares=sorted(shares, key=lambda share: (-severity(share.verdict), -share.largest_error)),
+        image=given.label,
+        conversions=list(given.notes),
+        cause_code=cause.first_named.value if found.found else "",
+        largest_error=sizes[-1].largest,
+        mean_error=sizes[-1].mean,
+    )
+
+
+def _share(found: Difference, size: Size, shape: tuple[int, ...]) -> Share:
+    """The values that its stage alone moves noticeably. Without a figure for each value, all."""
+    moved = np.abs(found.change.gap()) >= min(0.5, size.largest) if found.change else np.ones(shape, bool)
+    rows, columns = np.nonzero(moved.any(axis=0))
+    inset = np.minimum.reduce([rows, columns, moved.shape[1] - 1 - rows, moved.shape[2] - 1 - columns])
+    box = [int(each(lines)) for each in (np.min, np.max) for lines in (rows, columns)] if rows.size else [0] * 4
+    figures = max(int(moved.sum()), 1), size.largest, int(inset.max(initial=0)) + 1, box
+    return Share(
+        found.verdict.value,
+        sentence(found.cause),
+        *figures,
+        found.cause.first_named.value,
+        found.stage and found.stage.value,
+    )
+
+
+def _draw(session: PipelineSession, files: list[Path], pictures: dict[Path, Path]) -> dict[str, str]:
+    """Both outputs as the model would take them if it had been trained with the first."""
+    from resizecheck.reports.picture import draw
+
+    drawn, normalizing = {}, session.sides[0].recipe.normalizing
+    for given in photos(session, files):
+        found, whole = compared(session, given)
+        if whole is None or min(whole.before.shape[1:]) == 1:
+            continue
+        gap = whole.gap()
+        causes, labels, largest = [(Verdict.EXACT, NO_CAUSE)], np.zeros(gap.shape, np.int64), np.zeros(gap.shape)
+        for each in found:
+            own = np.abs(each.change.gap()) if each.change else gap[:0]
+            own = own if own.shape == gap.shape else np.abs(gap) * bool(each.change)
+            labels[(own > largest) & (gap != 0)], largest = len(causes), np.maximum(own, largest)
+            causes.append((each.verdict, each.cause))
+        shown = [normalizing.undone(planes)[:, : gap.shape[1], : gap.shape[2]] for planes in whole[:2]]
+        image, names = (
+            InputImage(Case(given.photo.shape, gap.shape[1:]), given.photo.pixels),
+            [side.name for side in session.sides],
+        )
+        file = pictures[Path(given.label)]
+        write_files({file: draw(image, shown, names, Attribution(causes, labels, gap))})
+        drawn[given.label] = str(file)
+    return drawn

@@ -1,0 +1,77 @@
+"""The photos of a run, one at a time, and what a pipeline makes of a picture's own file."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.adapters.pipelines import Input, on_file
+from resizecheck.base.arrays import Image
+from resizecheck.base.errors import UsageError
+from resizecheck.cases.photos import make_photo, spell_shape
+from resizecheck.judge.judgement import Failure
+from resizecheck.oracles.caches import forget_all
+from resizecheck.pipelines.predicting import Photo
+from resizecheck.pipelines.sizing import Shape
+from resizecheck.results import Unavailable
+from resizecheck.session.pictures import Reader
+from resizecheck.session.pipelines import PipelineSession, Side
+
+Source = Shape | Path
+"""The size of a generated photo, or a picture of the user's."""
+
+
+class Given(NamedTuple):
+    source: Source
+    photo: Photo
+    notes: Sequence[str] = ()
+
+    @property
+    def label(self) -> str:
+        return str(self.source) if isinstance(self.source, Path) else spell_shape(self.source)
+
+
+def photos(session: PipelineSession, sources: Sequence[Source]) -> Iterator[Given]:
+    """A file that cannot be read joins the session's `unavailable`."""
+    with closing(Reader()) as reader:
+        for source in sources:
+            forget_all()
+            try:
+                pixels, notes = reader.read_rgb(source) if isinstance(source, Path) else (make_photo(*source), [])
+            except UsageError as error:
+                session.unavailable.append(Unavailable(str(source), str(error), asked=True))
+            else:
+                yield Given(source, Photo(pixels), notes)
+
+
+def shapes_of(files: Sequence[Path]) -> list[Shape]:
+    """That of the first that can be read, for a pipeline that takes only its own camera's."""
+    with closing(Reader()) as reader:
+        for file in files[:3]:
+            try:
+                height, width = reader.read_rgb(file)[0].shape[:2]
+            except UsageError:
+                continue
+            return [(height, width)]
+    return []
+
+
+class Outputs(NamedTuple):
+    on_pixels: Image | Failure
+    real: Image | Failure
+    """On the picture's own file, for a pipeline that takes a path. Otherwise the same."""
+
+
+def outputs_of(side: Side, given: Given) -> Outputs:
+    on_pixels = side.run(given.photo.pixels)
+    if side.pipeline.input is not Input.PATH or not isinstance(given.source, Path):
+        return Outputs(on_pixels, on_pixels)
+    return Outputs(on_pixels, side.process.call_on_file(on_file(side.pipeline.setup), given.source, given.photo.shape))
+
+
+def are_same(one: Image | Failure, other: Image | Failure) -> bool:
+    if isinstance(one, Failure) or isinstance(other, Failure):
+        return False
+    return one is other or (one.dtype == other.dtype and np.array_equal(one, other))

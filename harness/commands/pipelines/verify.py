@@ -1,0 +1,117 @@
+"""`verify` for pipelines. Digests come first, and a recipe is fitted only if an output has changed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from resizecheck.base.arrays import Image
+from resizecheck.base.causes import Cause, CauseCode, Detail
+from resizecheck.base.verdicts import Verdict, severity
+from resizecheck.commands.pipelines.inputs import Given, Outputs, outputs_of, photos
+from resizecheck.commands.pipelines.pin import inputs_of, name_from, pinned_output
+from resizecheck.judge.judgement import Failure, Judgement
+from resizecheck.pins.pipeline_pin import PinnedOutput, PipelinePin, digest_of, sample_of
+from resizecheck.pipelines.checking import Checked, as_predicted, slack_of
+from resizecheck.pipelines.differences import Change, Difference, differences
+from resizecheck.pipelines.predicting import View
+from resizecheck.pipelines.recipe import Stage
+from resizecheck.pipelines.tally import PipelineTally
+from resizecheck.resizers.resizer import Resizer
+from resizecheck.results import PIN, Command, Results, Unavailable
+from resizecheck.session import survey
+from resizecheck.session.options import RunSettings
+from resizecheck.session.pipelines import Side, record_of, start_pipelines
+
+_LOW_BITS = Cause(CauseCode.LOW_BITS)
+
+
+def verify_pipeline(pipeline: Resizer, pin: PipelinePin, running: RunSettings, folder: Path) -> Results:
+    inputs = inputs_of(pin, folder)
+    taken = [shape for shape, each in zip(inputs.shapes, pin.cases.values(), strict=True) if each.digest]
+    with start_pipelines([pipeline], taken, running) as session:
+        if not session.sides:
+            return session.results(Command.VERIFY, [], inputs.shapes)
+        (side,), tally = session.sides, PipelineTally()
+        for given in photos(session, [*inputs.shapes, *inputs.files]):
+            is_file = isinstance(given.source, Path)
+            pinned = pin.images[name_from(folder, Path(given.label))] if is_file else pin.cases[given.label]
+            if is_file and digest_of(Path(given.label).read_bytes()) != pinned.file:
+                reason = f"this picture has changed since {pin.name} was pinned on it. Restore it, or pin again."
+                session.unavailable.append(Unavailable(given.label, reason, asked=True))
+                continue
+            found = _changes(side, pin, pinned, given, outputs_of(side, given))
+            tally.add(given.label, found, max((each.change for each in found), key=_largest, default=None))
+            session.advance(len(pin.cases) + len(pin.images))
+        row = tally.row(side.name, PIN)
+        row = replace(row, changed=row.cases - row.verdicts.get(Verdict.EXACT, 0))
+        record = side.record() if row.changed else record_of(side.name, pin.recipe)
+        results = session.results(Command.VERIFY, [row], inputs.shapes, [record])
+    changes = survey.differences(pipeline.library, pin.build, results.environment["libraries"][side.name])
+    return replace(results, environment_changes={side.name: changes})
+
+
+def _largest(change: Change | None) -> float:
+    return float(np.abs(change.gap()).max()) if change else 0.0
+
+
+def _changes(side: Side, pin: PipelinePin, pinned: PinnedOutput, given: Given, outputs: Outputs) -> list[Difference]:
+    on_pixels, real = outputs
+    if isinstance(real, Failure):
+        return [Difference(None, real.verdict, real.cause.within(Detail.BROKEN))] if pinned.digest else []
+    if digest_of(real) == pinned.digest:
+        return []
+    if not pinned.digest:
+        return [Difference(None, Verdict.CONVENTION, Cause(CauseCode.NOW_SUPPORTED))]
+    sampled = _sampled(pin, pinned, real)
+    unplaced = Difference(None, Verdict.BUG, Cause(Detail.CHANGED_UNCONFIRMED), sampled)
+    if isinstance(on_pixels, Failure):
+        return [unplaced]
+    checked = side.checked(given.photo, on_pixels)
+    now, decoding = (
+        pinned_output(given, outputs, checked),
+        Difference(Stage.DECODE, Verdict.CONVENTION, Cause(CauseCode.DECODER_CHANGED), sampled),
+    )
+    if now.pixels != pinned.pixels or (now.file and now.on_pixels == pinned.on_pixels):
+        return [decoding]
+    found = list(_stages(side, pin, pinned, now, checked, sampled))
+    if (now.on_pixels == now.digest) != (pinned.on_pixels == pinned.digest):
+        found.append(decoding)
+    if not pinned.levels or checked.fault:  # no recipe speaks for one of the two outputs
+        return found if checked.fault and not checked.fault.known and pinned.levels else [*found, unplaced]
+    # The samples are the pinned output itself, so they have the last word on what is rounding.
+    views = checked.view, View.of(pin.recipe, given.photo)
+    bound = sum(view.prediction.bound(view.source).widest + 2 * slack_of(view.recipe) for view in views)
+    if all(severity(each.verdict) <= severity(Verdict.ROUNDING) for each in found) and sampled.shows(bound):
+        return [decoding if now.file else unplaced]
+    return found or [Difference(Stage.NORMALIZE, Verdict.ROUNDING, _LOW_BITS, sampled)]
+
+
+def _sampled(pin: PipelinePin, pinned: PinnedOutput, output: Image) -> Change:
+    before = np.array(pinned.samples.split(","), np.float64)
+    gain = float(np.abs(pin.recipe.normalizing.gain).mean())
+    return Change(sample_of(output)[None, None], before[None, None], (gain,))
+
+
+def _stages(
+    side: Side, pin: PipelinePin, pinned: PinnedOutput, now: PinnedOutput, checked: Checked, sampled: Change
+) -> Iterator[Difference]:
+    """The pinned recipe stands in for the old output, to within rounding and ties. The digests tell of those."""
+    view = replace(View.of(pin.recipe, checked.view.photo), clipping=pinned.clipping)
+    before = as_predicted(view) if pinned.levels else Checked(view, None, fault=Judgement(Verdict.BUG))
+    found = differences(checked, before, (side.name, PIN))
+    is_resize_named = False
+    for each in found:
+        is_mild = severity(each.verdict) <= severity(Verdict.TIE)
+        if each.verdict is Verdict.BUG and not (pinned.levels and checked.fault):
+            continue
+        if not is_mild and not (each.stage is Stage.RESIZE and now.levels and now.levels == pinned.levels):
+            is_resize_named |= each.stage not in (Stage.NORMALIZE, Stage.LAYOUT)
+            yield each
+    if now.levels and pinned.levels not in ("", now.levels) and not is_resize_named:
+        if now.is_tied or pinned.is_tied:
+            yield Difference(Stage.RESIZE, Verdict.TIE, Cause(CauseCode.MOVED_TIE), sampled)
+        else:
+            rounding = next((each.change for each in found if each.stage is Stage.RESIZE), sampled)
+            yield Difference(Stage.RESIZE, Verdict.ROUNDING, _LOW_BITS, max(rounding, sampled, key=_largest))

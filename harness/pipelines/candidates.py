@@ -1,0 +1,118 @@
+"""The size rules and windows that are worth holding against a pipeline's measurements, the plainest first."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import product
+from math import gcd
+from statistics import median
+from typing import TypeVar
+
+from resizecheck.pipelines.framing import Action, Extent, Split, Window
+from resizecheck.pipelines.sizing import Cap, Fit, Formula, Only, Shape, SizeRule, Whole
+
+Seen = Sequence[tuple[tuple[float, ...], tuple[float, ...]]]
+"""Shapes, each with roughly what became of it."""
+
+Item = TypeVar("Item")
+_WHOLES = (Whole.FLOOR, Whole.HALF_EVEN, Whole.HALF_UP, Whole.CEIL)
+_MULTIPLES = (128, 64, 32, 28, 16, 14, 8, 4, 2)
+_CENTRED = (Split.FLOOR, Split.HALF_EVEN, Split.CEIL, Split.HALVES)
+
+
+def rough_size_rules(seen: Seen) -> Iterator[SizeRule]:
+    """Without the details that move a length by a pixel."""
+    yield SizeRule()
+    sizes = [(round(new[0]), round(new[1])) for _, new in seen]
+    if not sizes:
+        return
+    lengths = [length for size in sizes for length in size]
+    multiples = [1, *[k for k in _MULTIPLES if sum(n % k == 0 for n in lengths) > 0.85 * len(lengths)][:1]]
+    yield from (SizeRule(Fit.FIXED, size) for size in _commonest(sizes, 2))
+    yield from (SizeRule(multiple=k, whole=Whole.NONE, to_multiple=each) for k in multiples[1:] for each in _WHOLES)
+    ratios = [new[axis] / old[axis] for old, new in seen for axis in (0, 1)]
+    yield from (SizeRule(Fit.FACTOR, factor=each, whole=Whole.HALF_UP) for each in _round_numbers(median(ratios)))
+    (tall,), (wide,) = (_commonest(each, 1) for each in zip(*sizes, strict=True))
+    squares = [(length, length) for length in dict.fromkeys([*_commonest(lengths, 3), max(lengths)])]
+    fits = [*product((Fit.COVER, Fit.INSIDE), dict.fromkeys([*squares, (tall, wide)]))]
+    fits += [(Fit.HEIGHT, (tall, tall)), (Fit.WIDTH, (wide, wide))]
+    caps = dict.fromkeys([0, *(length for length in _commonest(lengths, 3) if length > 0.98 * max(lengths))])
+    for swapped, multiple, only, cap, (fit, target) in product((False, True), multiples, Only, caps, fits):
+        if min(target) > 0 and (not cap or (fit is Fit.COVER and cap > max(target))):
+            rule = SizeRule(fit, target, whole=Whole.HALF_UP, cap=cap, only=only, swapped=swapped)
+            yield rule._replace(multiple=multiple, to_multiple=Whole.HALF_UP) if multiple > 1 else rule
+
+
+def fine_size_rules(rough: SizeRule) -> Iterator[SizeRule]:
+    if rough.fit is Fit.FIXED or rough == SizeRule():
+        yield rough
+        return
+    roundings = [(whole, Whole.FLOOR) for whole in _WHOLES]
+    if rough.multiple > 1:
+        roundings = list(product((Whole.NONE, *_WHOLES[:3]), _WHOLES))
+    formulas = [(Formula.PRODUCT_FIRST, False)]
+    if rough.keeps_aspect:
+        formulas += [(each, sets_edge) for sets_edge in (False, True) for each in list(Formula)[1:]]
+    caps = list(Cap) if rough.cap and rough.multiple == 1 else [Cap.ONE_SCALE]
+    for (formula, sets_edge), cap_rule, (whole, to_multiple) in product(formulas, caps, roundings):
+        yield rough._replace(
+            formula=formula, sets_edge=sets_edge, cap_rule=cap_rule, whole=whole, to_multiple=to_multiple
+        )
+
+
+def windows(action: Action, seen: Seen) -> list[Window]:
+    """Each with the plainest split."""
+    if not seen:
+        return []
+    sizes = [(round(new[0]), round(new[1])) for _, new in seen]
+    heights, widths = zip(*sizes, strict=True)
+    limit, sign = (max, 1) if action is Action.CROP else (min, -1)
+    (usual,), (margins,) = _commonest(sizes, 1), _commonest([_margins(*each, sign) for each in seen], 1)
+    found = [Window(action, Extent.FIXED, each) for each in (usual, (limit(heights), limit(widths)))]
+    found.append(Window(action, Extent.SQUARE))
+    if (multiple := gcd(*heights, *widths)) > 1:
+        found.append(Window(action, Extent.MULTIPLE, (multiple, multiple)))
+    if min(margins) >= 0 and any(margins):
+        found.append(Window(action, Extent.MARGIN, margins))
+    if action is Action.CROP:
+        of_shorter = _round_numbers(median((min(new) + 0.25) / min(old) for old, new in seen))
+        of_each = _round_numbers(median((new[axis] + 0.25) / old[axis] for old, new in seen for axis in (0, 1)))
+        shares = [*product([Extent.SQUARE], of_shorter), *product([Extent.SHARE], of_each)]
+        found += [Window(action, extent, share=share, whole=whole) for extent, share in shares for whole in _WHOLES[:2]]
+        found += [Window(action, Extent.TRIMMED, share=share) for share in of_each]
+    return [
+        each
+        for each in dict.fromkeys(found)
+        if 0 < each.share <= 1 and (each.extent is not Extent.FIXED or min(each.lengths) > 0)
+    ]
+
+
+def aspect_windows(action: Action, output: Shape) -> list[Window]:
+    """Those that give an image the output's aspect ratio."""
+    common = gcd(*output)
+    window = Window(action, Extent.ASPECT, (output[0] // common, output[1] // common))
+    found = [window._replace(whole=whole) for whole in _WHOLES[:2] if output[0] != output[1]]
+    return [*found, window._replace(whole=Whole.NONE, split=Split.EXACT)] if action is Action.CROP else found
+
+
+def with_splits(window: Window | None, at: Shape | None = None) -> list[Window | None]:
+    """`at` is where it was seen to start."""
+    if window is None or window.split is Split.EXACT:
+        return [window]
+    splits = [*_CENTRED, Split.START, Split.END, *([Split.UNROUNDED] if window.action is Action.PAD else [])]
+    found: list[Window | None] = [window._replace(split=split) for split in splits]
+    return [*found, window._replace(split=Split.AT, at=at)] if at and min(at) >= 0 else found
+
+
+def _margins(old: tuple[float, ...], new: tuple[float, ...], sign: int) -> Shape:
+    return round(sign * (old[0] - new[0])), round(sign * (old[1] - new[1]))
+
+
+def _commonest(items: Sequence[Item], count: int) -> list[Item]:
+    return [item for item, _ in Counter(items).most_common(count)]
+
+
+def _round_numbers(number: float) -> list[float]:
+    """What someone may have written, for a number that was measured."""
+    near = [round(number, 2), round(number, 3), *(float(Fraction(number).limit_denominator(n)) for n in (16, 100))]
+    return [each for each in dict.fromkeys(near) if each > 0 and abs(each - number) < 0.004]

@@ -1,0 +1,116 @@
+"""A pipeline's layout, channels and normalising, from images of one colour. No resize or crop changes those."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Image
+from resizecheck.cases.dtypes import dtype_name
+from resizecheck.pipelines.checking import slack_of
+from resizecheck.pipelines.recipe import GEOMETRY, Axes, Channels, Layout, Normalizing, Recipe, Stage
+from resizecheck.pipelines.sizing import Shape
+
+Run = Callable[[Image], Image | None]
+"""The pipeline on an RGB image. None if it gave no array."""
+
+_GREYS = (0, 16, 64, 128, 192, 240, 255)
+_COLOURS = ((255, 0, 0), (0, 255, 0), (0, 0, 255), (200, 90, 30), (60, 140, 220))
+_GREY_WEIGHTS = ((0.299, 0.587, 0.114), (0.2126, 0.7152, 0.0722), (1 / 3, 1 / 3, 1 / 3))
+_OFF_BY_ONE = 1.6  # levels: a resize or a conversion to grey may truncate
+_NOT_AN_IMAGE = "its output, of shape {}, is not one image, as after tiling into patches"
+_NO_RESPONSE = "its output does not follow the brightness of its input, as when each image is standardised on its own"
+_CURVED = "its values are not a scale and an offset of the input's, as after a gamma or a contrast that clips"
+_MIXED = "it converts the colours to another space than RGB, BGR or grey"
+
+
+class Tone(NamedTuple):
+    """How to read the level of a grey input from an output."""
+
+    layout: Layout
+    channel: int
+    outputs: Floats
+    levels: Floats
+
+    def read(self, output: Image | None) -> Floats | None:
+        planes = None if output is None else self.layout.planes(output)
+        return None if planes is None else np.interp(planes[self.channel], self.outputs, self.levels)
+
+
+def flat(shape: Shape, colour: int | tuple[int, ...]) -> Image:
+    return np.full((*shape, 3), colour, np.uint8)
+
+
+def fit_colours(run: Run, shape: Shape) -> tuple[Recipe, Tone | None]:
+    """Without a tone, nothing more can be found out."""
+    outputs = [run(flat(shape, colour)) for colour in (*_GREYS, *_COLOURS)]
+    given = [each for each in outputs if each is not None]
+    nothing = (Stage.CHANNELS, *GEOMETRY, Stage.RESIZE, Stage.NORMALIZE)
+    if len(given) < len(outputs) or len({each.shape for each in given}) > 1:
+        return Recipe().doubting("it fails on images of one colour, or crops by content", *nothing, Stage.LAYOUT), None
+    not_an_image = Recipe().doubting(_NOT_AN_IMAGE.format(given[0].shape), *nothing, Stage.LAYOUT)
+    if (layout := layout_of(given[-1])) is None:
+        return not_an_image, None
+    planes, recipe = np.array([layout.planes(each) for each in given]), Recipe(layout)
+    response = np.abs(planes[len(_GREYS) - 1] - planes[0]).max(axis=0)
+    if not (np.isfinite(planes).all() and response.any()):
+        return recipe.doubting(_NO_RESPONSE, *nothing), None
+    picture = planes[:, :, response > response.max() / 2]
+    values = np.median(picture, axis=2)
+    if np.mean(np.abs(picture - values[:, :, None]).max(axis=(0, 1)) > response.max() / 50) > 0.5:
+        return not_an_image, None
+    greys, colours = values[: len(_GREYS)], values[len(_GREYS) :]
+    recipe = replace(recipe, normalizing=_normalizing(greys, layout))
+    if (tone := _tone(layout, greys)) is None:
+        return recipe.doubting(_NO_RESPONSE, *nothing), None
+    if min(map(abs, recipe.normalizing.gain)) < response.max() / 255 / 20:
+        return replace(recipe, normalizing=Normalizing()).doubting(_MIXED, Stage.CHANNELS, Stage.NORMALIZE), tone
+    tolerance = _OFF_BY_ONE + slack_of(recipe)
+    if np.abs(recipe.normalizing.undone(greys.T[:, None]) - _GREYS).max() > tolerance:
+        return recipe.doubting(_CURVED, Stage.CHANNELS, Stage.NORMALIZE), tone
+    if (channels := _channels(recipe.normalizing.undone(colours.T[:, None])[:, 0], tolerance)) is None:
+        return recipe.doubting(_MIXED, Stage.CHANNELS, Stage.NORMALIZE), tone
+    return replace(recipe, channels=channels), tone
+
+
+def layout_of(output: Image) -> Layout | None:
+    """Where the shape leaves it open, the output has to be that of one colour, which varies only by channel."""
+    batch = output.ndim == 4 and len(output) == 1
+    image, dtype = output[0] if batch else output, dtype_name(output.dtype)
+    if not output.size or image.ndim not in (2, 3):
+        return None
+    if image.ndim == 2:
+        return Layout(Axes.HW, batch, dtype, 1)
+    first, last = len(image) in (1, 3, 4), image.shape[2] in (1, 3, 4)
+    if first and not (last and (image[0] == image[-1]).all() and (len(image) > 1 or image.shape[2] == 3)):
+        return Layout(Axes.CHW, batch, dtype, len(image))
+    return Layout(Axes.HWC, batch, dtype, image.shape[2]) if last else None
+
+
+def _normalizing(greys: Floats, layout: Layout) -> Normalizing:
+    """Black is exact. White may come out a level low where values are truncated, and a difference does not."""
+    black, white = greys[0], greys[-1]
+    between = (greys[_GREYS.index(128)] - greys[_GREYS.index(16)]) / 112
+    is_low = (np.abs((white - black) - 254 * between) < np.abs(between) / 10) & ("16" not in layout.dtype)
+    gain = np.where(is_low, between, (white - black) / 255)
+    return Normalizing(tuple(gain.tolist()), tuple(black.tolist()))
+
+
+def _tone(layout: Layout, greys: Floats) -> Tone | None:
+    channel = int(np.abs(greys[-1] - greys[0]).argmax())
+    order = slice(None, None, 1 if greys[-1, channel] > greys[0, channel] else -1)
+    outputs, levels = greys[order, channel], np.array(_GREYS, np.float64)[order]
+    steps = np.diff(outputs)
+    return Tone(layout, channel, outputs, levels) if steps.min() >= 0 and np.count_nonzero(steps) >= 4 else None
+
+
+def _channels(levels: Floats, tolerance: float) -> Channels | None:
+    """`levels` has a row for each output channel, and a column for each of `_COLOURS`."""
+    colours, order = np.array(_COLOURS, np.float64).T, tuple(levels[:, :3].argmax(axis=1).tolist())
+    if sorted(order) == [0, 1, 2] and np.abs(levels - colours[list(order)]).max() <= tolerance:
+        return Channels(order)
+    for weights in (each[::way] for each in _GREY_WEIGHTS for way in (1, -1)):
+        if np.abs(levels - np.array(weights) @ colours).max() <= tolerance:
+            return Channels((0,) * len(levels), weights)
+    return None

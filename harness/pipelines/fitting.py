@@ -1,0 +1,174 @@
+"""Finds a pipeline's recipe from outside. One recipe has to serve all sizes, or something would explain anything."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Image
+from resizecheck.base.causes import CauseCode
+from resizecheck.base.wording import SENTENCES
+from resizecheck.cases.photos import make_photo
+from resizecheck.pipelines.checking import slack_of
+from resizecheck.pipelines.colours import Run, Tone, fit_colours, flat
+from resizecheck.pipelines.fit_framing import CLOSE, LIKELY, SURE, Placed, errors, placements, size_errors
+from resizecheck.pipelines.fit_resizing import Sample, fit_resizing, is_confirmed, noise, sample_of
+from resizecheck.pipelines.framing import Framing, PadMode
+from resizecheck.pipelines.landmarks import Measured, measure
+from resizecheck.pipelines.predicting import View, colours_of
+from resizecheck.pipelines.recipe import GEOMETRY, Recipe, Resizing, Stage
+from resizecheck.pipelines.sizing import Shape
+from resizecheck.pipelines.telling_sizes import first_apart
+
+# Lengths without common factors, so that no position is a tie: photos, strips that reach a cap, and small images.
+PROBES = [(389, 521), (523, 397), (431, 449), (461, 419), (307, 479), (613, 401), (353, 563), (593, 373)]
+PROBES += [(199, 787), (823, 211), (239, 911), (1009, 251), (101, 139), (157, 109), (907, 1201), (1511, 1103)]
+# To fit the resize on, by how much they are to be shrunk or enlarged.
+_SAMPLES = [(11, 13), (29, 23), (67, 83), (131, 107), (251, 307), (457, 379), (617, 761), (1087, 877)]
+_SAMPLES += [(1409, 1723), (2311, 2003)]
+_STEPS = (2.7, 1.6, 0.6, 0.05)
+_REPEATS = 40
+_MOST_TELLING, _MOST_TRIED = 12, 6
+_FEWEST_MEASURED = 4
+
+RANDOM = Recipe(unconfirmed=tuple(Stage)[1:], obstacle=SENTENCES[CauseCode.RANDOM], is_random=True)
+_MIRRORED = "it mirrors or turns the image"
+_NO_SIZE_RULE = "no known rule gives the size to which it resizes"
+_NO_WINDOW = "no known crop or pad puts the picture where it is"
+_NO_KERNEL = "no known kernel gives its values, as with sharpening, a blur, a second resize or a fault"
+
+
+class Fitted(NamedTuple):
+    recipe: Recipe
+    shapes: list[Shape]
+    """Those that it was fitted on."""
+
+
+def fit_recipe(run: Run, shape: Shape, spare: Sequence[Shape], also: Sequence[Shape] = ()) -> Fitted:
+    """The pipeline is known to take `shape`. The `spare` sizes are used only if it takes few of the probes."""
+    if is_random(run, make_photo(*shape), _REPEATS):
+        return Fitted(RANDOM, [shape])
+    recipe, tone = fit_colours(run, shape)
+    if tone is None:
+        return Fitted(recipe, [shape])
+    measured = _measured(run, tone, dict.fromkeys([*PROBES, *also]))
+    if len(measured) < _FEWEST_MEASURED:
+        measured |= _measured(run, tone, spare[: len(PROBES)])
+    steps = [axis.step for seen in measured.values() for axis in seen]
+    if not steps or sum(step < 0 for step in steps) > len(steps) / 4 or _is_turned(measured):
+        return Fitted(recipe.doubting(_MIRRORED if steps else _NO_SIZE_RULE, *GEOMETRY, Stage.RESIZE), [shape])
+    for enough in (LIKELY, SURE):
+        ranked = _told_apart(run, tone, measured, enough)
+        found = _with_resize(run, recipe, ranked, measured)
+        if not found.unconfirmed or ranked[0].error < SURE:
+            break
+    return Fitted(found, list(measured))
+
+
+def _told_apart(run: Run, tone: Tone, measured: Measured, enough: float) -> list[Placed]:
+    """While other rules fit as well as the best, a size on which they part is added to the measurements."""
+    ranked, tried = placements(measured, enough), list(measured)
+    for _ in range(_MOST_TELLING):
+        if ranked[0].error > 2 * CLOSE or (telling := first_apart(ranked[0].framing, ranked[0].rivals, tried)) is None:
+            break
+        tried.append(telling)
+        measured |= _measured(run, tone, [telling])
+        ranked = placements(measured, enough, ranked[0])
+    return ranked
+
+
+def is_random(run: Run, image: Image, repeats: int, first: Image | None = None) -> bool:
+    first = run(image) if first is None else first
+    outputs = (run(image) for _ in range(repeats))
+    return first is not None and any(each is None or each.tobytes() != first.tobytes() for each in outputs)
+
+
+def _measured(run: Run, tone: Tone, shapes: Iterable[Shape]) -> Measured:
+    return {shape: seen for shape in shapes if (seen := measure(run, tone, shape))}
+
+
+def _is_turned(measured: Measured) -> bool:
+    """Then a ramp along one axis shows along the other."""
+    return all(axis.step <= 0 and axis.output > 2 for seen in measured.values() for axis in seen)
+
+
+def _with_resize(run: Run, recipe: Recipe, ranked: list[Placed], measured: Measured) -> Recipe:
+    """The first placement under which some convention gives the pipeline's values."""
+    outputs: dict[tuple[Shape, bool], Image | None] = {}
+    near = [each for each in ranked if each.error < 2 * ranked[0].error + CLOSE / 3][:_MOST_TRIED]
+    attempts = []
+    for placed in near if not recipe.unconfirmed else ():
+        framed = _with_fill(run, replace(recipe, framing=placed.framing), measured)
+        if samples := _samples(run, framed, measured, outputs):
+            attempts.append(fit_resizing(framed, placed.grid, samples))
+            if attempts[-1][1] == 1:
+                break
+    if attempts and is_confirmed((best := max(attempts, key=lambda attempt: round(attempt[1], 2)))[1]):
+        return best[0]
+    # The values are not explained, so the geometry has only the measurements to go by.
+    framing, grid = ranked[0][:2]
+    recipe = replace(recipe, framing=framing, resizing=Resizing(grid, grid))
+    recipe = recipe if recipe.unconfirmed else _with_fill(run, recipe, measured)
+    if max(size_errors(framing, grid, measured), default=CLOSE) >= CLOSE:
+        return recipe.doubting(_NO_SIZE_RULE, *GEOMETRY, Stage.RESIZE)
+    if max(errors(framing, grid, measured)) >= CLOSE:
+        return recipe.doubting(_NO_WINDOW, Stage.CROP, Stage.PAD, Stage.RESIZE)
+    has_pad = framing.pad or framing.pad_before
+    return recipe.doubting(_NO_KERNEL, Stage.RESIZE, *([Stage.PAD] if has_pad and recipe.unconfirmed else []))
+
+
+def _samples(
+    run: Run, recipe: Recipe, measured: Measured, outputs: dict[tuple[Shape, bool], Image | None]
+) -> list[Sample]:
+    def nearest(step: float) -> Shape:
+        return min(_SAMPLES, key=lambda shape: round(abs(log(_least_step(recipe.framing, shape) / step)), 3))
+
+    wanted = [(nearest(step), True) for step in _STEPS] + [(nearest(step), False) for step in _STEPS[1:3]]
+    for shapes in (wanted, [(next(iter(measured)), mild) for mild in (True, False)]):
+        found = []
+        for shape, mild in dict.fromkeys(shapes):
+            photo = noise(shape, mild=mild)
+            if (shape, mild) not in outputs:
+                outputs[shape, mild] = run(photo.pixels)
+            found.append(sample_of(recipe, photo, outputs[shape, mild], mild=mild))
+        if any(found):
+            return list(filter(None, found))
+    return []
+
+
+def _least_step(framing: Framing, shape: Shape) -> float:
+    return min(axis.padded / axis.size for axis in framing(shape))
+
+
+def _with_fill(run: Run, recipe: Recipe, measured: Measured) -> Recipe:
+    """It is read on the size that has the most pad."""
+    framing = recipe.framing
+    if not (framing.pad or framing.pad_before):
+        return recipe
+    shape = min(measured, key=lambda each: min(a.shown / a.output * a.length / a.padded for a in framing(each)))
+    photo = noise(shape, mild=True)
+    outputs = [run(each) for each in (flat(shape, 0), flat(shape, 255), photo.pixels)]
+    black, white, noisy = (None if each is None else recipe.layout.planes(each) for each in outputs)
+    if black is None or white is None or noisy is None or noisy.shape[1:] != View.of(recipe, photo).output_shape:
+        return recipe
+
+    def padding(**fields: object) -> Recipe:
+        pads = {name: pad._replace(**fields) for name in ("pad", "pad_before") if (pad := getattr(framing, name))}
+        return replace(recipe, framing=framing._replace(**pads))
+
+    if (is_constant := (black == white).all(axis=0)).any():
+        fill = np.median(black[:, is_constant], axis=1)[:, None, None]
+        levels = colours_of(recipe, fill).ravel()
+        if not fill.any() and levels.any():
+            return padding(fill=None)
+        levels = np.where(np.abs(levels - np.rint(levels)) <= slack_of(recipe), np.rint(levels), levels)
+        return padding(fill=tuple((levels + 0.0).tolist()))
+
+    def error(each: Recipe) -> float:
+        view = View.of(each, photo)
+        picture = colours_of(each, noisy)[view.picture] if framing.pad else None
+        return float(np.abs(view.output(picture) - noisy).mean())
+
+    return min((padding(mode=mode) for mode in list(PadMode)[1:]), key=error)

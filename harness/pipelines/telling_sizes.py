@@ -1,0 +1,37 @@
+"""Input sizes on which two framings part. Many differences show only on a few: an odd margin, or an exact tie."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from resizecheck.pipelines.framing import Framing
+from resizecheck.pipelines.sizing import Shape
+
+_ASPECTS = ((1, 1), (3, 4), (2, 3), (9, 16), (1, 2), (2, 5))
+_LONGEST = 2600
+
+
+def first_apart(framing: Framing, others: Iterable[Framing], tried: Iterable[Shape] = ()) -> Shape | None:
+    """One on which any of the others does something else."""
+    skipped = set(tried)
+    left = [shape for shape in _shapes(framing.size.target) if shape not in skipped]
+    for other in others:
+        # The size rule alone is much quicker to ask, and is all that matters where nothing comes before it.
+        only_size = other._replace(size=framing.size) == framing and not any(framing[:2])
+        for shape in left:
+            if only_size and framing.size(shape) == other.size(shape):
+                continue
+            if any(ours.effect != theirs.effect for ours, theirs in zip(framing(shape), other(shape), strict=True)):
+                return shape
+    return None
+
+
+@lru_cache(8)
+def _shapes(target: Shape) -> list[Shape]:
+    """Those that are easy to measure come first."""
+    # At twice the target, an odd length scales to exactly half a pixel.
+    halves = [(2 * edge, 2 * edge + more) for edge in set(target) for more in (1, 3, 101, 103, -1, -3, -101, -103)]
+    edges = [*range(300, 640), *range(48, 300, 3), 49, 720, 768, 1080]
+    usual = [(edge, edge * long // short) for edge in edges for short, long in _ASPECTS if edge % short == 0]
+    odd = [(edge, edge + edge * edge % 397) for edge in edges[::3]]
+    shapes = [shape for shape in (*halves, *odd, *usual) if min(shape) >= 32 and max(shape) <= _LONGEST]
+    return list(dict.fromkeys(shape[:: 1 if number % 2 else -1] for number, shape in enumerate(shapes)))  # type: ignore[misc]

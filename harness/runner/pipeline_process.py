@@ -1,0 +1,61 @@
+"""The process of one pipeline. It runs nowhere else, so its libraries are imported once."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from resizecheck.adapters import Code
+from resizecheck.base.arrays import Image
+from resizecheck.cases import Case
+from resizecheck.judge.judgement import Failure
+from resizecheck.runner.callers import Build
+from resizecheck.runner.isolation import IsolatedCaller
+
+Answer = TypeVar("Answer")
+
+_FIRST_CALL = 4  # times the timeout, since a function may import its libraries when it is first called
+
+
+class PipelineProcess:
+    """Any thread may use it. One of its own talks to the child, which Linux ends with the thread that started it."""
+
+    def __init__(self, timeout: float, python: str | None) -> None:
+        self._timeout, self._caller = timeout, IsolatedCaller(timeout, python)
+        self._thread, self._called, self._closed = ThreadPoolExecutor(1), set[Code](), False
+
+    def load(self, code: Code) -> Failure | None:
+        return self._submit(lambda: self._caller.load(code)).result()
+
+    def start_call(self, code: Code, image: Image, shape: tuple[int, ...] | None = None) -> "Future[Image | Failure]":
+        """`shape` is that of the picture, if `image` is something else. The limits grow with it."""
+
+        def call() -> Image | Failure:
+            self._caller.timeout = self._timeout * (1 if code in self._called else _FIRST_CALL)
+            self._called.add(code)
+            return self._caller.call(code, image, Case(shape or image.shape[:2], (1, 1)))
+
+        return self._submit(call)
+
+    def call(self, code: Code, image: Image, shape: tuple[int, ...] | None = None) -> Image | Failure:
+        return self.start_call(code, image, shape).result()
+
+    def call_on_file(self, code: Code, file: Path, shape: tuple[int, ...]) -> Image | Failure:
+        return self.call(code, np.frombuffer(os.fsencode(file.absolute()), np.uint8), shape)
+
+    def build(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str]]]) -> Build:
+        return self._submit(lambda: self._caller.describe_imports(code, libraries)).result()
+
+    def close(self) -> None:
+        self._closed = True
+        self._caller.close()
+        self._thread.shutdown(cancel_futures=True)
+        self._caller.close()  # the call that was cut short may have started another
+
+    def _submit(self, work: Callable[[], Answer]) -> "Future[Answer]":
+        if self._closed:
+            raise CancelledError
+        return self._thread.submit(work)

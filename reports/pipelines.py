@@ -1,0 +1,196 @@
+"""What was found out about whole pipelines, as text and as markdown."""
+
+from collections.abc import Iterable, Iterator
+from textwrap import indent
+
+from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, severity
+from resizecheck.reports.text import aligned, bullets, code, counted, error, fenced, folded, one_line, plain, table
+from resizecheck.results import Command, Effect, Explanation, Finding, Impact, RecipeRecord, Remedy, Results, Row
+
+_MOST_IMAGES = 5
+_ALONE = "Errors are in input levels (0 to 255), and are those that each stage causes alone."
+
+
+def terminal_text(results: Results) -> str:
+    if results.kind is Command.IDENTIFY:
+        first, *rest = map(one_line, _identify_lines(results))
+        return "\n".join([first, *(f"  {line}" for line in rest)])
+    (row,) = results.results
+    blocks = [[headline(results)], [line for each in results.recipes for line in _recipe_lines(each)]]
+    for finding in _shown(row):
+        first, *rest = _finding_lines(results, row, finding)
+        lines = indent(finding.remedy.code, "    ").splitlines() if finding.remedy else []
+        blocks.append([first, *(f"  {line}" for line in rest), *lines])
+    blocks += [_closing_lines(row), _image_lines(results)]
+    if impact := results.impact:
+        blocks.append(
+            [_impact_line(impact), *(f"  {line}" for line in aligned(_impact_table(impact))), *_worst_for(impact)]
+        )
+    return "\n\n".join("\n".join(map(one_line, block)) for block in blocks if block)
+
+
+def markdown_blocks(results: Results) -> list[str]:
+    rebuilt = [
+        folded("The same as code", f"{code(each.name)}\n\n{fenced(each.code)}") for each in results.recipes if each.code
+    ]
+    if results.kind is Command.IDENTIFY:
+        first, *rest = map(plain, _identify_lines(results))
+        return [f"**{first}**", bullets(rest), *rebuilt]
+    (row,) = results.results
+    stages = dict.fromkeys(stage for each in results.recipes for stage in (*each.stages, *each.unconfirmed))
+    cells = [[stage, *(plain(_stage_of(each, stage)) for each in results.recipes)] for stage in stages]
+    blocks = [
+        f"**{plain(headline(results))}**",
+        table(["stage", *(code(each.name) for each in results.recipes)], cells),
+    ]
+    blocks.append(bullets(f"{code(each.name)}: {plain(each.obstacle)}." for each in results.recipes if each.obstacle))
+    for finding in _shown(row):
+        first, *rest = _finding_lines(results, row, finding)
+        blocks += [f"## {finding.stage or finding.verdict}", bullets(map(plain, [first, *rest]))]
+        blocks += [fenced(finding.remedy.code)] if finding.remedy and finding.remedy.code else []
+    blocks += map(plain, _closing_lines(row))
+    if lines := _image_lines(results):
+        blocks += ["## Images", plain(lines[0]), bullets(plain(line.strip()) for line in lines[1:])]
+    if impact := results.impact:
+        header, *figures = _impact_table(impact)
+        blocks += ["## Does the model care?", plain(_impact_line(impact)), table(header, figures)]
+        blocks += map(plain, _worst_for(impact))
+    script = next((each.script for each in row.findings if each.script), "")
+    return [*blocks, *rebuilt, folded("A script that runs both", fenced(script)) if script else ""]
+
+
+def headline(results: Results) -> str:
+    (row,) = results.results
+    beyond = [each for each in row.findings if each.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED)]
+    stages = list(dict.fromkeys(each.stage for each in beyond if each.stage and not each.is_new))
+    inputs = counted(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0), _noun(results))
+    if results.checked_nothing:
+        return "Nothing was compared: both pipelines raise on every input."
+    parts = [f"in {counted(len(stages), 'stage')}: {', '.join(stages)}"] if stages else []
+    parts += ["in a way that no stage explains"] if any(each.is_new for each in beyond) else []
+    text = f"The pipelines differ {'; and '.join(parts)}."
+    if not parts:
+        result = "differ only by rounding" if Verdict.ROUNDING in row.verdicts else "give the same"
+        text = f"The pipelines {result} on {inputs}."
+    if "allow" in results.settings:
+        text += f" That is {'more than is' if results.drifted(row) else 'within what is'} allowed."
+    return text
+
+
+def amount(found: Finding | Explanation) -> str:
+    """As in `by up to 12 levels, 0.8 on average`."""
+    if not found.largest_error:
+        return ""
+    return f"by up to {_levels(found.largest_error)}, {error(found.mean_error or 0)} on average"
+
+
+def worst_images(explanations: Iterable[Explanation]) -> list[Explanation]:
+    differing = (each for each in explanations if each.verdict not in (Verdict.EXACT, Verdict.UNSUPPORTED))
+    return sorted(differing, key=lambda each: (-severity(each.verdict), -(each.mean_error or 0)))[:_MOST_IMAGES]
+
+
+def unconfirmed_line(recipe: RecipeRecord) -> str:
+    return f"Not confirmed: {', '.join(recipe.unconfirmed)}, since {recipe.obstacle}."
+
+
+def _noun(results: Results) -> str:
+    return "image" if results.kind is Command.EXPLAIN else "case"
+
+
+def _levels(size: float) -> str:
+    return f"{error(size)} level{'' if error(size) == '1' else 's'}"
+
+
+def _stage_of(recipe: RecipeRecord, stage: str) -> str:
+    return "not confirmed" if stage in recipe.unconfirmed else recipe.stages.get(stage, "none")
+
+
+def _recipe_lines(recipe: RecipeRecord) -> Iterator[str]:
+    yield recipe.name
+    if recipe.summary:
+        yield f"  {recipe.summary}"
+    if recipe.unconfirmed:
+        yield f"  {unconfirmed_line(recipe)}"
+
+
+def _shown(row: Row) -> list[Finding]:
+    """Rounding is left out of a stage that has worse."""
+    worse = {each.stage for each in row.findings if each.verdict != Verdict.ROUNDING}
+    return [each for each in row.findings if each.verdict != Verdict.ROUNDING or each.stage not in worse]
+
+
+def _finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
+    verdict = f"known {finding.verdict}" if finding.known else finding.verdict
+    scope = ", ".join(filter(None, [f"{finding.cases:,} of {counted(row.cases, _noun(results))}", amount(finding)]))
+    lines = [f"{finding.stage} ({verdict}): {scope}" if finding.stage else f"{verdict}: {scope}", finding.cause]
+    if finding.example or finding.verdict in (*FAILURES, *NO_IMAGE):
+        lines.append(f"On {finding.case}: {finding.example}" if finding.example else f"First on {finding.case}")
+    if remedy := finding.remedy:
+        lines.append(f"Change the second to: {remedy.change}")
+    return lines
+
+
+def _closing_lines(row: Row) -> list[str]:
+    if not row.largest_error and not row.size_mismatches:
+        return []
+    sizes = f" The outputs have other sizes on {counted(row.size_mismatches, 'input')}." if row.size_mismatches else ""
+    lines = [f"{_ALONE} Together: up to {error(row.largest_error)}, {error(row.mean_error)} on average.{sizes}"]
+    remedies: list[Remedy] = [each.remedy for each in row.findings if each.remedy]
+    if remedies:
+        left = max(remedies, key=lambda each: (severity(each.verdict), each.largest_error))
+        words: dict[str, str] = {Verdict.EXACT: "no difference", Verdict.ROUNDING: "only rounding"}
+        what = words.get(left.verdict, f"a difference in {counted(left.values, 'value')}")
+        size = f" (up to {_levels(left.largest_error)})" if left.largest_error else ""
+        lines.append(f"A rebuild of the second with these changes was run against the first: {what} is left{size}.")
+    return lines
+
+
+def _image_lines(results: Results) -> list[str]:
+    notes: dict[str, list[str]] = {}
+    for each in results.explanations:
+        for note in each.conversions:
+            notes.setdefault(note, []).append(each.image)
+    lines = [
+        f"  {each.image}: {each.verdict} {amount(each)}".rstrip()
+        + (f". Picture: {each.picture}" if each.picture else "")
+        for each in worst_images(results.explanations)
+    ]
+    title = "The worst images:" if lines else "Images:"
+    lines += [
+        f"  Note on {names[0]}{f' and {len(names) - 1:,} more' if names[1:] else ''}: {note}."
+        for note, names in notes.items()
+    ]
+    return [title, *lines] if lines else []
+
+
+def _impact_line(impact: Impact) -> str:
+    images = counted(impact.images, "image")
+    if impact.top1_flips is None:
+        return f"{impact.model} gives embeddings with a cosine of at least {impact.least_cosine:.5f} on {images}."
+    return f"{impact.model} changes its top-1 class on {impact.top1_flips:,} of {images}."
+
+
+def _impact_table(impact: Impact) -> list[list[str]]:
+    def line(title: str, effect: Effect) -> list[str]:
+        first = f"{effect.least_cosine:.5f}" if effect.top1_flips is None else f"{effect.top1_flips:,}"
+        return [title, f"{effect.images:,}", first, error(effect.largest_change), error(effect.mean_change)]
+
+    measure = "least cosine" if impact.top1_flips is None else "top-1 flips"
+    header = ["difference", "images", measure, f"largest change in {impact.outputs}", "mean change"]
+    return [header, line("all", impact), *(line(f"{stage} alone", each) for stage, each in impact.stages.items())]
+
+
+def _worst_for(impact: Impact) -> list[str]:
+    return [f"It is worst on: {', '.join(impact.worst_images)}"] if impact.worst_images else []
+
+
+def _identify_lines(results: Results) -> list[str]:
+    (recipe,), (row,), found = results.recipes, results.results, results.identification
+    assert found is not None
+    if recipe.unconfirmed:
+        stages = [f"{stage}: {words}" for stage, words in recipe.stages.items()]
+        return [f"{recipe.name} could not be identified in full.", *stages, unconfirmed_line(recipe)]
+    lines = [f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on."]
+    faults = (each for each in row.findings if each.verdict in FAILURES)
+    lines += [". ".join(_finding_lines(results, row, each)) + "." for each in faults]
+    return [f"{recipe.name} is{'' if found.fits else ', but for the faults below'}: {recipe.summary}.", *lines]
