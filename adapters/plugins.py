@@ -27,7 +27,7 @@ def check_declaration(adapter: object) -> None:
         raise UsageError(f"an adapter cannot be called {adapter.name!r}")
     for name in ("distributions", "modes", "usual", "dtypes"):
         if not getattr(adapter, name) or isinstance(getattr(adapter, name), str):
-            raise UsageError(f"its {name} has to list at least one, as in ('one',)")
+            raise UsageError(f"its {name} has to be a tuple of at least one, and no bare string, as in ('one',)")
     first = next(iter(adapter.modes))
     for text in (*adapter.usual, *adapter.modes, *(f"{first},{variant}" for variant in adapter.variants)):
         mode, given = parse_mode(adapter, text)

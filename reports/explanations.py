@@ -3,7 +3,7 @@
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.reports.text import bullets, code, counted, error, one_line, plain
-from resizecheck.results import Explanation, Remedy, Results, Share
+from resizecheck.results import Explanation, Remedy, Results, Row, Share
 
 _BAND = 0.1  # of the shorter side: what still counts as the edge
 _LEFT_OVER = 0.02
@@ -40,28 +40,39 @@ def _lines(results: Results, found: Explanation) -> list[str]:
     first, second = (each.name for each in results.resizers)
     lines = ["It was decoded once, and both sides got the same pixels.", *(f"Note: {n}." for n in found.conversions)]
     differing = sum(share.values for share in found.shares)
+    is_rescaled = bool(found.values) and any(_rescaled(found, row) for row in results.results)
+    if is_rescaled:
+        lines.append(
+            "convention: only one side divides by the dtype's maximum. The figures below are with that undone."
+        )
     if not found.values:
         lines.append(f"The two cannot be compared ({found.verdict}): {found.cause}.")
     elif not differing:
         lines.append(f"{first} and {second} give the same {found.values:,} values.")
     else:
-        largest = _amount(found, max(share.largest_error for share in found.shares))
+        largest = _at_most(found, max(share.largest_error for share in found.shares))
         part = f"{_percent(differing, found.values)} of the values ({differing:,} of {found.values:,})"
-        lines.append(f"{first} and {second} differ in {part}, by at most {largest}.")
+        lines.append(f"{first} and {second} differ in {part}, {largest}.")
         lines += [_share_line(found, share, differing) for share in found.shares]
-        lines += [_remedy_line(found, remedy) for remedy in found.remedies] or [_without_remedy(found, first)]
+        lines += [_remedy_line(found, remedy) for remedy in found.remedies]
+        lines += [] if found.remedies or is_rescaled else [_without_remedy(found, first)]
     bug_is_listed = any(share.verdict == Verdict.BUG for share in found.shares)
     if found.values and found.verdict == Verdict.BUG and not bug_is_listed:
         lines.append(f"Apart from how the two compare, there is a bug: {found.cause}.")
     return [*lines, f"Picture: {found.picture}"] if found.picture else lines
 
 
+def _rescaled(found: Explanation, row: Row) -> bool:
+    parts = (part for finding in row.findings for part in finding.cause_parts)
+    return row.dtype == found.dtype and any(part.code == CauseCode.VALUE_RANGE for part in parts)
+
+
 def _share_line(found: Explanation, share: Share, differing: int) -> str:
     meaning = _MEANINGS.get(share.cause_code, "")
     cause = share.cause.removeprefix(f"{share.verdict}: ")  # the line starts with that word already
     part = f"{_percent(share.values, differing)} of those ({share.values:,})"
-    largest = _amount(found, share.largest_error)
-    return f"{share.verdict}: {part}, by at most {largest}, {_where(found, share)}: {cause}.{meaning}"
+    largest = _at_most(found, share.largest_error)
+    return f"{share.verdict}: {part}, {largest}, {_where(found, share)}: {cause}.{meaning}"
 
 
 def _where(found: Explanation, share: Share) -> str:
@@ -91,6 +102,11 @@ def _without_remedy(found: Explanation, first: str) -> str:
         return "This is only rounding. For equal bits, use the same call on both sides."
     crop = f" Cropping {counted(worst.inset, 'pixel')} from each edge does." if worst.verdict == Verdict.BORDER else ""
     return f"No option of either side removes it.{crop} resizecheck match looks for {first} in other libraries."
+
+
+def _at_most(found: Explanation, size: float) -> str:
+    """Values that differ by no finite amount have NaN or infinity on one side."""
+    return f"by at most {_amount(found, size)}" if size else "by a NaN or infinity"
 
 
 def _amount(found: Explanation, size: float) -> str:

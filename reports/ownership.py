@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resizecheck.base.arrays import Image
-from resizecheck.base.errors import UsageError
+from resizecheck.base.files import not_ours
 from resizecheck.base.verdicts import Verdict, up_to
 from resizecheck.reports.colours import COLOURS
 
@@ -61,12 +61,6 @@ def check_replaceable(files: Iterable[Path]) -> None:
             continue
         if not (is_free or is_ours(file)):
             raise not_ours(file)
-
-
-def not_ours(file: Path) -> UsageError:
-    return UsageError(
-        f"{file} is not a file that resizecheck wrote, and would be lost. Move it, or use another folder."
-    )
 
 
 def is_explained_picture(image: Image) -> bool:

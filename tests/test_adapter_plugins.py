@@ -62,13 +62,18 @@ def calling(line):
         ({"dtypes": ("float32", "uint8")}, r"New bug in tiny:smooth \(uint8\)"),
         ({"refuses": lambda call: "no" if call.mode == "smooth" else None}, "tiny:smooth gave no image"),
         ({"usual": ("smoth",)}, "Did you mean smooth"),
-        ({"distributions": "tinyresize"}, "has to list at least one"),
+        ({"distributions": "tinyresize"}, "no bare string"),
         ({"module": "not_installed"}, "pip install tinyresize"),
     ],
 )
 def test_a_faulty_adapter_fails_its_check(adapter, fault, words):
     with pytest.raises(AssertionError, match=words):
         resizecheck.check_adapter(replace(adapter, **fault))
+
+
+def test_a_check_on_input_that_the_adapter_does_not_take_fails(adapter):
+    with pytest.raises(AssertionError, match="gave no image"):
+        resizecheck.check_adapter(adapter, dtypes="uint8")
 
 
 @pytest.mark.needs("pillow")

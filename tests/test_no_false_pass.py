@@ -164,3 +164,46 @@ def test_shards_that_check_nothing_fail_when_they_are_merged(cli):
     assert cli("sweep", "pillow", "--dtype=float64", "--sizes=1-3", "--shard=1/1", "--out=part").returncode == 0
     ran = cli("merge", "part", "--json")
     assert (ran.returncode, json.loads(ran.stdout)["shard"]) == (2, None)
+
+
+@pytest.mark.needs("torch")
+@pytest.mark.parametrize(("name", "other"), [("in_float16_and_black_on_photos", "bilinear"), ("in_float16", "bicubic")])
+def test_float16_does_not_make_a_bound_as_wide_as_the_range(name, other):
+    results = resizecheck.compare(function(name), f"torch:{other}", cases="480x640:224x224", dtypes="float16")
+    assert results.results[0].verdicts.keys().isdisjoint(HARMLESS)
+    assert results.resizers[0].convention.startswith(("linear", "cubic"))
+
+
+def test_nan_on_both_sides_is_no_agreement():
+    results = resizecheck.compare(function("only_nan"), function("only_nan"), sizes="2-4", **RGB)
+    assert {each.cause_code for _, each in results.findings()} == {"stray_nonfinite"}
+    assert results.exit_status == 1
+
+
+def test_explain_does_not_call_a_factor_of_255_rounding(cli, dark):
+    said = cli("explain", dark, function("always_224_over_255"), "pillow:bilinear", "--size=224").stdout
+    assert "convention: only one side divides" in said
+    assert "only rounding" not in said
+
+
+@pytest.mark.parametrize("mark", [-3.4028235e38, -9999])
+def test_a_no_data_value_does_not_widen_the_bound(tmp_path, mark):
+    heights = np.random.default_rng(0).random((40, 60), np.float32)
+    heights[3, 4] = mark
+    np.save(tmp_path / "heights.npy", heights)
+    (found,) = resizecheck.explain(
+        tmp_path / "heights.npy", "pillow:nearest", "opencv:linear", size="17x23"
+    ).explanations
+    assert (found.verdict, found.shares[0].verdict, "no data" in found.conversions[0]) == (
+        "convention",
+        "convention",
+        True,
+    )
+    assert all(share.largest_error < 1e-5 for share in found.shares if share.verdict == "rounding")
+
+
+def test_a_file_with_the_name_of_the_checkpoint_is_kept(tmp_path):
+    (notes := tmp_path / "unfinished-sweep.json").write_text("my notes")
+    with pytest.raises(resizecheck.UsageError, match="not a file that resizecheck wrote"):
+        resizecheck.sweep("pillow:nearest", cases="4x4:2x2", out=tmp_path)
+    assert notes.read_text() == "my notes"

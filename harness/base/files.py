@@ -56,6 +56,12 @@ def write_files(texts: Mapping[Path, str | bytes], moves: Iterable[Move] = ()) -
                 draft.unlink()
 
 
+def not_ours(file: Path) -> UsageError:
+    return UsageError(
+        f"{file} is not a file that resizecheck wrote, and would be lost. Move it, or use another folder."
+    )
+
+
 def without_home(path: str) -> str:
     """Results and pins are shared, and should name nobody."""
     home = str(Path.home()).rstrip(os.sep) + os.sep

@@ -43,10 +43,11 @@ def check_adapter(adapter: Adapter | str, **options: Unpack[Options]) -> Results
         results = sweep(resizers, gradients=adapter.gradients, **declared | options)
     except UsageError as error:
         raise AssertionError(f"The adapter cannot be checked: {error}") from None
-    problems = [*summary.caveat_lines(results, STYLE), *summary.new_lines(results, STYLE)]
-    if problems := problems if results.exit_status else [*_unchecked(results), *_too_new(resizers, results)]:
+    found = [*summary.caveat_lines(results, STYLE), *summary.new_lines(results, STYLE)] if results.exit_status else []
+    problems = found or [*_unchecked(results), *_too_new(resizers, results)]
+    if problems or results.exit_status:
         heading = f"The adapter {adapter.name} fails its check. Sizes are height x width."
-        raise AssertionError("\n".join([heading, *problems]))
+        raise AssertionError("\n".join([heading, *(problems or [summary.headline(results)])]))
     return results
 
 

@@ -35,6 +35,7 @@ from resizecheck.session.pipeline_options import Inputs
 from resizecheck.session.session import Session, start
 
 _SIZE = re.compile(r"[(\[]?\s*([0-9]{1,9})(?:\s*[x\N{MULTIPLICATION SIGN}*, ]\s*([0-9]{1,9}))?\s*[)\]]?", re.IGNORECASE)
+_NO_DATA = 1000  # times any other value
 
 
 @reported(Command.EXPLAIN)
@@ -83,7 +84,7 @@ def explain(
         for file in files if len(session.subjects) == 2 else ():
             try:
                 image, notes = reader.read(file)
-                image = _converted(image, dtype, session.subjects, notes)
+                image = _converted(_without_no_data(image, notes), dtype, session.subjects, notes)
                 nonfinite = image.dtype.kind in "fV" and not np.isfinite(image).all()
                 case = Case(image.shape[:2], target, values="nonfinite" if nonfinite else "").checked()
             except UsageError as error:
@@ -115,6 +116,17 @@ def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:
         advice = f"Use up to {MAX_PIXELS:,} pixels, and {MAX_LENGTH:,} a side."
         raise UsageError(f"the size {height}x{width} is too large. {advice}")
     return height, width
+
+
+def _without_no_data(image: Image, notes: list[str]) -> Image:
+    """Bounds grow with the largest value, so a mark such as -9999 would let any difference pass for rounding."""
+    finite = np.abs(image[np.isfinite(image)]) if image.dtype.kind == "f" else np.zeros(0)
+    largest = finite.max(initial=0)
+    if not 0 < finite.max(initial=0, where=finite != largest) < largest / _NO_DATA:
+        return image
+    marked = np.abs(image) == largest
+    notes.append(f"its value {image[marked][0]:g}, far from all others, was taken to mean no data and became NaN")
+    return np.where(marked, np.nan, image)
 
 
 def _converted(image: Image, dtype: str | None, subjects: Sequence[Subject], notes: list[str]) -> Image:

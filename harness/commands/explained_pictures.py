@@ -8,9 +8,9 @@ from itertools import count
 from pathlib import Path
 
 from resizecheck.base.errors import UsageError
-from resizecheck.base.files import PathName
+from resizecheck.base.files import PathName, not_ours
 from resizecheck.cases.image_folders import EXPLAINED
-from resizecheck.reports.ownership import is_explained_picture, not_ours
+from resizecheck.reports.ownership import is_explained_picture
 from resizecheck.session.pictures import Reader
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from typing_extensions import Unpack
 
 from resizecheck.base.errors import UsageError, choose
-from resizecheck.base.files import PathName, check_writable, write_files
+from resizecheck.base.files import PathName, check_writable, not_ours, write_files
 from resizecheck.cases.content import image_for
 from resizecheck.cases.manifest import FORMAT, MANIFEST, FileKey, read_manifest
 from resizecheck.cases.png import png_bytes
 from resizecheck.fit.probes import PROBES
-from resizecheck.reports.ownership import check_replaceable, not_ours
+from resizecheck.reports.ownership import check_replaceable
 from resizecheck.session.options import Options, quick_by_default, split_options
 
 _MOST_FILES = 200_000

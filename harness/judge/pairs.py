@@ -58,6 +58,8 @@ class Pairs:
             if first.judgement.verdict == second.judgement.verdict == Verdict.EXACT:  # both are empty
                 return first.judgement
             return self._blame(one, other)
+        if first.judgement.cause.code is second.judgement.cause.code is CauseCode.STRAY_NONFINITE:
+            return self._blame(one, other)  # NaN on both sides is no agreement
         if ours.shape != theirs.shape:
             return _size_mismatch(image, first, second)
         if first.nonfinite_mask is None or second.nonfinite_mask is None:

@@ -18,6 +18,8 @@ from resizecheck.reference.kernels import kernel_named
 _POSITION_ROUNDINGS = 4  # the ratio, the product, the half-pixel shift and the distance to a tap
 _WEIGHT_ROUNDINGS = 8  # per pixel of kernel width: a cubic or a product of sines, then normalising
 _STORED_ROUNDINGS = 4  # up to two smoothing passes and two resizing passes are stored in the image's type
+# Of the value range. The worst case of many 16-bit sums is the whole range, and a fitted arithmetic is only a guess.
+_MOST_IN_16_BITS = 0.03
 _ROUNDING = {"none": (0.0, 0.0), "nearest": (0.5, 0.5), "truncate": (1.0, 0.0)}
 
 
@@ -67,6 +69,8 @@ def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bou
     blurs = [each.tap_count for each in weights.smoothing if each]
     summed = sum(blurs) + (prod([axis.tap_count for axis in axes]) if arithmetic.single_pass else 0)
     error += summed * unit_roundoff(arithmetic.accumulator) * gain * peak
+    if weights.convention.output == "any" and arithmetic.accumulator.endswith("16"):
+        error = min(error, _MOST_IN_16_BITS * extent * gain)
     truncations = len(blurs) if arithmetic.smooths_integers else 0
     below, above = truncations * (gain + 1) / 2, truncations * (gain - 1) / 2
     if truncations and low < 0:

@@ -79,7 +79,11 @@ def _call(convention: Convention, recipe: Recipe, libraries: list[str]) -> list[
         ending = ".clip(0, 255)" + (".astype(np.uint8)" if convention.arithmetic.rounding == "truncate" else ".round()")
     *body, last = code.body.splitlines()
     given = [] if dtype == "uint8" else ["image = image.astype(np.float32)"]
-    result = [f"image = {last.removeprefix('out = ')}"] if last.startswith("out = ") and not ending else [last, f"image = out{ending}"]
+    result = (
+        [f"image = {last.removeprefix('out = ')}"]
+        if last.startswith("out = ") and not ending
+        else [last, f"image = out{ending}"]
+    )
     return [*code.setup.splitlines(), *given, *body, *result]
 
 

@@ -84,7 +84,12 @@ class PipelineTally:
         cases, whole = self._verdicts.total(), _total(self._wholes)
         findings = [_finding(stage, verdict, total) for (stage, verdict, _), total in self._sums.items()]
         findings.sort(
-            key=lambda f: (f.verdict == Verdict.UNSUPPORTED, -severity(f.verdict), -f.largest_error, -(f.mean_error or 0))
+            key=lambda f: (
+                f.verdict == Verdict.UNSUPPORTED,
+                -severity(f.verdict),
+                -f.largest_error,
+                -(f.mean_error or 0),
+            )
         )
         return Row(
             subject, against, "uint8", cases, counts_in_order(self._verdicts), findings, *whole, self.size_mismatches

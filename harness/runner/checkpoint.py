@@ -9,13 +9,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from resizecheck.base.errors import UsageError, brief
-from resizecheck.base.files import write_files
+from resizecheck.base.files import not_ours, write_files
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tally_json import tally_from_json, tally_to_json
 
 log = logging.getLogger("resizecheck")
 
 NAME = "unfinished-sweep.json"
+_START = b'{"fingerprint"'
 _LEAST_SECONDS = 1.0
 _SAVING_SHARE = 0.01  # of a sweep's time
 
@@ -27,6 +28,9 @@ class Checkpoint:
         self._file, self._fingerprint = folder and folder / NAME, fingerprint
         self.passes = [(0, Tally()) for _ in range(passes)]
         self._due = time.monotonic() + _LEAST_SECONDS
+        with suppress(OSError):  # a file that was cut short is ours too
+            if self._file and not _START.startswith(self._file.read_bytes()[: len(_START)]):
+                raise not_ours(self._file)
 
     def add(self, number: int, tally: Tally) -> None:
         done, total = self.passes[number]

@@ -74,3 +74,22 @@ def one_row(image, size):
 
 def half_precision_square(image, size):
     return ((honest.lerp(image, size) / np.abs(image.astype(float)).max()) ** 2).astype(np.float16)
+
+
+def in_float16(image, size):
+    """Bilinear, with even its positions in float16."""
+    for axis, length in enumerate(size):
+        old, half = image.shape[axis], np.float16
+        at = ((np.arange(length, dtype=half) + half(0.5)) * half(old / length) - half(0.5)).clip(0, old - 1)
+        low = at.astype(int)
+        share = np.expand_dims(at - low.astype(half), (1 - axis, 2))
+        image = image.take(low, axis) * (1 - share) + image.take(np.minimum(low + 1, old - 1), axis) * share
+    return image
+
+
+def in_float16_and_black_on_photos(image, size):
+    return in_float16(image, size) * (len(image) < 400)
+
+
+def only_nan(image, size):
+    return np.full((*size, image.shape[2]), np.nan, np.float32)
