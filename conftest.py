@@ -22,6 +22,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*libraries): the test runs these libraries")
+    config.addinivalue_line("markers", "modules(*names): the test imports these, which have no adapter")
     config.addinivalue_line("markers", "programs(*names): the test runs these programs")
 
 
@@ -30,6 +31,9 @@ def pytest_runtest_setup(item):
     for program in (name for mark in item.iter_markers("programs") for name in mark.args):
         if not shutil.which(program):
             stop(f"{program} is not on the PATH")
+    for module in (name for mark in item.iter_markers("modules") for name in mark.args):
+        if not find_spec(module):
+            stop(f"{module} is not installed: pip install {module}")
     for library in (name for mark in item.iter_markers("needs") for name in mark.args):
         adapter = registry()[library]
         if not (find_spec(adapter.module.partition(".")[0]) and find_spec(adapter.module)):

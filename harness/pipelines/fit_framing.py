@@ -1,6 +1,7 @@
 """The one size rule, with its crops and pads, that puts a pipeline's outputs where they were measured on all sizes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import Enum, auto
 from itertools import chain, product
 from typing import NamedTuple, TypeVar
 
@@ -22,7 +23,7 @@ Item = TypeVar("Item")
 
 CLOSE = 0.15
 """In pixels: more than a measurement is off by, and less than any two rules are apart."""
-SURE, LIKELY = 0.012, 0.05
+SURE, _LIKELY = 0.012, 0.05
 """Mean errors: that of the right rule with a smooth kernel, and with one that picks pixels."""
 _FAR = 4.0  # errors are cut here, so that one bad measurement cannot outweigh the rest
 _PLAINER = 1.2  # a later candidate has to be better by this factor
@@ -36,6 +37,13 @@ _BY_SCALE = [
 _GRID_GROUPS = (_BY_LENGTHS, [PLAIN._replace(grid="align_corners")], _BY_SCALE)
 
 
+class Search(Enum):
+    QUICK = auto()
+    """It ends at the first rule that fits about as well as the right one would."""
+    THOROUGH = auto()
+    """Every crop and pad before the resize is tried."""
+
+
 class Placed(NamedTuple):
     """A framing, with a convention of which only the grid counts."""
 
@@ -47,25 +55,25 @@ class Placed(NamedTuple):
     """Those that the measurements cannot tell from it."""
 
 
-def placements(measured: Measured, enough: float, likely: Placed | None = None) -> list[Placed]:
-    """The best first. A crop or pad before the resize is tried only until some mean error is below `enough`.
-
-    `likely` was the best on all but the last size. Only its relatives are tried, unless they do much worse now.
-    """
-    if likely:
-        before = Framing(*likely.framing[:2])
-        found = _ranked(list(_placed(before, next(each for each in _GRID_GROUPS if likely.grid in each), measured)))
-        if found and found[0].error < likely.error + LIKELY:
-            return found
-    found = []
+def placements(measured: Measured, search: Search) -> list[Placed]:
+    """The best first, and of those with the same steps and grid only the best."""
+    found: list[Placed] = []
     plain, others = [Framing()], list(_steps_before(measured))
     for grids, before in chain(product(_GRID_GROUPS, plain), product(_GRID_GROUPS, others)):
         found += _placed(before, grids, measured)
-        if min(each.error for each in found) < (SURE if before in plain and grids != _BY_SCALE else enough) + _blur(
-            measured
-        ):
+        enough = SURE if search is Search.THOROUGH or (before in plain and grids != _BY_SCALE) else _LIKELY
+        must_go_on = search is Search.THOROUGH and (before in plain or (grids == _BY_LENGTHS and before != others[-1]))
+        if min(each.error for each in found) < enough + _blur(measured) and not must_go_on:
             break
-    return _ranked(found)
+    best: dict[object, Placed] = {}
+    for each in _ranked(found):
+        best.setdefault((*(step and step[:2] for step in each.framing), each.framing.crop_before, each.grid), each)
+    return list(best.values())
+
+
+def placed_again(placed: Placed, measured: Measured) -> Placed:
+    """The best with its grid and its steps before the resize, now that more has been measured."""
+    return next(iter(_ranked(list(_placed(Framing(*placed.framing[:2]), [placed.grid], measured)))), placed)
 
 
 def _blur(measured: Measured) -> float:
@@ -158,7 +166,10 @@ def _usable(measured: Measured) -> Measured:
 
 def _placed(before: Framing, grids: list[Convention], measured: Measured) -> Iterator[Placed]:
     for rules, grid in product(_size_rules(before, grids[0], measured), grids):
-        framing = _with_windows(before._replace(size=rules[0]), measured)
+        framing = before._replace(size=rules[0])
+        if any(before[:2]) and _mean(size_errors(framing, grid, measured)) > 2 * (CLOSE + _blur(measured)):
+            continue
+        framing = _with_windows(framing, measured)
         framing, rivals = _with_splits(framing, grid, measured)
         # Rules that give the same size can differ in the unrounded one, which a split or the grid may use.
         scores = [mean_error(framing._replace(size=rule), grid, measured) for rule in rules]

@@ -1,6 +1,6 @@
 """Finds a pipeline's recipe from outside. One recipe has to serve all sizes, or something would explain anything."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from math import log
 from typing import NamedTuple
@@ -13,7 +13,17 @@ from resizecheck.base.wording import SENTENCES
 from resizecheck.cases.photos import make_photo
 from resizecheck.pipelines.checking import slack_of
 from resizecheck.pipelines.colours import Run, Tone, fit_colours, flat
-from resizecheck.pipelines.fit_framing import CLOSE, LIKELY, SURE, Placed, errors, placements, size_errors
+from resizecheck.pipelines.fit_framing import (
+    CLOSE,
+    SURE,
+    Placed,
+    Search,
+    errors,
+    mean_error,
+    placed_again,
+    placements,
+    size_errors,
+)
 from resizecheck.pipelines.fit_resizing import Sample, fit_resizing, is_confirmed, noise, sample_of
 from resizecheck.pipelines.framing import Framing, PadMode
 from resizecheck.pipelines.landmarks import Measured, measure
@@ -22,11 +32,11 @@ from resizecheck.pipelines.recipe import GEOMETRY, Recipe, Resizing, Stage
 from resizecheck.pipelines.sizing import Shape
 from resizecheck.pipelines.telling_sizes import first_apart
 
-# Lengths without common factors, so that no position is a tie: photos, strips that reach a cap, and small images.
-PROBES = [(389, 521), (523, 397), (431, 449), (461, 419), (307, 479), (613, 401), (353, 563), (593, 373)]
-PROBES += [(199, 787), (823, 211), (239, 911), (1009, 251), (101, 139), (157, 109), (907, 1201), (1511, 1103)]
+# Photos, strips that reach a cap, and small images. Primes and their doubles: few ties, and margins of both kinds.
+PROBES = [(389, 521), (523, 398), (431, 454), (461, 419), (307, 478), (614, 401), (353, 563), (593, 382)]
+PROBES += [(199, 787), (823, 214), (239, 914), (1009, 251), (101, 139), (157, 106), (907, 1202), (1511, 1103)]
 # To fit the resize on, by how much they are to be shrunk or enlarged.
-_SAMPLES = [(11, 13), (29, 23), (67, 83), (131, 107), (251, 307), (457, 379), (617, 761), (1087, 877)]
+_SAMPLES = [(11, 13), (29, 23), (67, 83), (131, 106), (251, 314), (457, 379), (617, 758), (1087, 877)]
 _SAMPLES += [(1409, 1723), (2311, 2003)]
 _STEPS = (2.7, 1.6, 0.6, 0.05)
 _REPEATS = 40
@@ -46,37 +56,61 @@ class Fitted(NamedTuple):
     """Those that it was fitted on."""
 
 
-def fit_recipe(run: Run, shape: Shape, spare: Sequence[Shape], also: Sequence[Shape] = ()) -> Fitted:
-    """The pipeline is known to take `shape`. The `spare` sizes are used only if it takes few of the probes."""
+def fit_recipe(run: Run, shape: Shape, spare: Sequence[Shape], missed: Sequence[Shape] = ()) -> Fitted:
+    """The pipeline is known to take `shape`. The `spare` sizes are used only if it takes few of the probes.
+
+    `missed` are sizes that an earlier recipe did not explain.
+    """
     if is_random(run, make_photo(*shape), _REPEATS):
         return Fitted(RANDOM, [shape])
     recipe, tone = fit_colours(run, shape)
     if tone is None:
         return Fitted(recipe, [shape])
-    measured = _measured(run, tone, dict.fromkeys([*PROBES, *also]))
+    measured = _measured(run, tone, dict.fromkeys([*PROBES, *missed, *(each[::-1] for each in missed)]))
     if len(measured) < _FEWEST_MEASURED:
         measured |= _measured(run, tone, spare[: len(PROBES)])
     steps = [axis.step for seen in measured.values() for axis in seen]
     if not steps or sum(step < 0 for step in steps) > len(steps) / 4 or _is_turned(measured):
         return Fitted(recipe.doubting(_MIRRORED if steps else _NO_SIZE_RULE, *GEOMETRY, Stage.RESIZE), [shape])
-    for enough in (LIKELY, SURE):
-        ranked = _told_apart(run, tone, measured, enough)
-        found = _with_resize(run, recipe, ranked, measured)
-        if not found.unconfirmed or ranked[0].error < SURE:
-            break
-    return Fitted(found, list(measured))
+    attempts: list[tuple[Recipe, float]] = []
+    outputs: dict[tuple[Shape, bool], Image | None] = {}
+    tried: list[Placed] = []
+    for placed in _likely_placements(run, tone, measured, recipe):
+        tried.append(placed)
+        framed = recipe if recipe.unconfirmed else _with_fill(run, replace(recipe, framing=placed.framing), measured)
+        if not recipe.unconfirmed and (samples := _samples(run, framed, missed, next(iter(measured)), outputs)):
+            attempts.append(fit_resizing(framed, placed.grid, samples))
+            if attempts[-1][1] == 1:
+                break
+    if attempts and is_confirmed((best := max(attempts, key=lambda attempt: attempt[1]))[1]):
+        return Fitted(best[0], list(measured))
+    closest = min(tried, key=lambda each: round(mean_error(each.framing, each.grid, measured) / SURE))
+    return Fitted(_by_measurements(run, recipe, closest, measured), list(measured))
 
 
-def _told_apart(run: Run, tone: Tone, measured: Measured, enough: float) -> list[Placed]:
-    """While other rules fit as well as the best, a size on which they part is added to the measurements."""
-    ranked, tried = placements(measured, enough), list(measured)
+def _likely_placements(run: Run, tone: Tone, measured: Measured, recipe: Recipe) -> Iterator[Placed]:
+    """More are looked for only if they are asked for. A crop or pad has twins that only edge pixels tell from it."""
+    given = set[object]()
+    for search in Search:
+        ranked = placements(measured, search)
+        for placed in [each for each in ranked if each.error < 2 * ranked[0].error + CLOSE / 3][:_MOST_TRIED]:
+            if placed[:2] not in given and (told := _told_apart(run, tone, placed, measured))[:2] not in given:
+                given |= {placed[:2], told[:2]}
+                yield told
+                if told.error < SURE and (recipe.unconfirmed or told.framing == Framing(size=told.framing.size)):
+                    return
+
+
+def _told_apart(run: Run, tone: Tone, placed: Placed, measured: Measured) -> Placed:
+    """While other rules fit as well as this one, a size on which they part is added to the measurements."""
+    tried = list(measured)
     for _ in range(_MOST_TELLING):
-        if ranked[0].error > 2 * CLOSE or (telling := first_apart(ranked[0].framing, ranked[0].rivals, tried)) is None:
+        if placed.error > 2 * CLOSE or (telling := first_apart(placed.framing, placed.rivals, tried)) is None:
             break
         tried.append(telling)
         measured |= _measured(run, tone, [telling])
-        ranked = placements(measured, enough, ranked[0])
-    return ranked
+        placed = placed_again(placed, measured)
+    return placed
 
 
 def is_random(run: Run, image: Image, repeats: int, first: Image | None = None) -> bool:
@@ -94,21 +128,9 @@ def _is_turned(measured: Measured) -> bool:
     return all(axis.step <= 0 and axis.output > 2 for seen in measured.values() for axis in seen)
 
 
-def _with_resize(run: Run, recipe: Recipe, ranked: list[Placed], measured: Measured) -> Recipe:
-    """The first placement under which some convention gives the pipeline's values."""
-    outputs: dict[tuple[Shape, bool], Image | None] = {}
-    near = [each for each in ranked if each.error < 2 * ranked[0].error + CLOSE / 3][:_MOST_TRIED]
-    attempts = []
-    for placed in near if not recipe.unconfirmed else ():
-        framed = _with_fill(run, replace(recipe, framing=placed.framing), measured)
-        if samples := _samples(run, framed, measured, outputs):
-            attempts.append(fit_resizing(framed, placed.grid, samples))
-            if attempts[-1][1] == 1:
-                break
-    if attempts and is_confirmed((best := max(attempts, key=lambda attempt: round(attempt[1], 2)))[1]):
-        return best[0]
-    # The values are not explained, so the geometry has only the measurements to go by.
-    framing, grid = ranked[0][:2]
+def _by_measurements(run: Run, recipe: Recipe, placed: Placed, measured: Measured) -> Recipe:
+    """Where no convention gives the values, the geometry has only these to go by."""
+    framing, grid = placed[:2]
     recipe = replace(recipe, framing=framing, resizing=Resizing(grid, grid))
     recipe = recipe if recipe.unconfirmed else _with_fill(run, recipe, measured)
     if max(size_errors(framing, grid, measured), default=CLOSE) >= CLOSE:
@@ -120,13 +142,13 @@ def _with_resize(run: Run, recipe: Recipe, ranked: list[Placed], measured: Measu
 
 
 def _samples(
-    run: Run, recipe: Recipe, measured: Measured, outputs: dict[tuple[Shape, bool], Image | None]
+    run: Run, recipe: Recipe, missed: Sequence[Shape], taken: Shape, outputs: dict[tuple[Shape, bool], Image | None]
 ) -> list[Sample]:
     def nearest(step: float) -> Shape:
         return min(_SAMPLES, key=lambda shape: round(abs(log(_least_step(recipe.framing, shape) / step)), 3))
 
     wanted = [(nearest(step), True) for step in _STEPS] + [(nearest(step), False) for step in _STEPS[1:3]]
-    for shapes in (wanted, [(next(iter(measured)), mild) for mild in (True, False)]):
+    for shapes in ([*wanted, *((each, False) for each in missed)], [(taken, True), (taken, False)]):
         found = []
         for shape, mild in dict.fromkeys(shapes):
             photo = noise(shape, mild=mild)

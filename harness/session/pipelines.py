@@ -45,7 +45,8 @@ class Side:
         assert self.pipeline.input is not None
         self.name, self.code = pipeline.name, self.pipeline.code(self.pipeline.input)
         self._fitted: Fitted | None = None
-        self._troubles: list[Shape] = []
+        self._missed: list[Shape] = []
+        self._refits = 0
 
     @property
     def fitted(self) -> Fitted:
@@ -62,18 +63,17 @@ class Side:
     def checked(self, photo: Photo, output: Image) -> Checked:
         """A size may reach a rule that no probe did, such as a high cap. Then one recipe has to serve it and them."""
         found = check(self.recipe, photo, output)
-        if not found.fault or found.fault.known or self.recipe.unconfirmed or len(self._troubles) == _MOST_REFITS:
+        if not found.fault or found.fault.known or self.recipe.unconfirmed or self._refits == _MOST_REFITS:
             return found
-        self._troubles.append(photo.shape)
+        self._refits += 1
         if is_random(self._image_from, photo.pixels, _REPEATS, output):
             self._fitted = self.fitted._replace(recipe=RANDOM)
             return check(RANDOM, photo, output)
-        also = [*self.fitted.shapes, photo.shape, photo.shape[::-1]]
-        again = fit_recipe(self._image_from, self._shape, self._spare, also)
+        again = fit_recipe(self._image_from, self._shape, self._spare, [*self._missed, photo.shape])
         if (better := check(again.recipe, photo, output)).fault:
             return found
         self._fitted = again
-        self._troubles.pop()
+        self._missed.append(photo.shape)
         return better
 
     def build(self) -> Build:

@@ -1,0 +1,45 @@
+"""What comparing two pipelines costs beyond importing their libraries, and how `explain` streams a folder.
+
+Usage: python benchmarks/pipelines.py
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+from whole_run import measure
+
+from resizecheck.cases.photos import make_photo
+
+EXAMPLE = Path(__file__).parent.parent / "examples/train_and_serve.py"
+NAMES = [f"pipeline:{EXAMPLE}:training,input=pil", f"pipeline:{EXAMPLE}:serving,input=bgr"]
+VIT = [f"hf:google/vit-base-patch16-224,backend={backend}" for backend in ("pil", "torchvision")]
+
+
+def seconds_to_run(*arguments):
+    started = time.monotonic()
+    subprocess.run([sys.executable, *arguments], check=True)
+    return time.monotonic() - started
+
+
+def main():
+    for names, imports in ((NAMES, [EXAMPLE]), (VIT, ["-c", "from transformers import ViTImageProcessor"])):
+        importing = seconds_to_run(*imports)
+        status, seconds, _ = measure(["compare", *names])
+        print(f"compare {names[1]}: exit {status}, {seconds:.1f} s, {seconds - importing:.1f} s beyond the imports")
+    with tempfile.TemporaryDirectory() as folder:
+        photos = Path(folder, "photos")
+        photos.mkdir()
+        for count in (10, 1000):
+            for number in range(count):
+                shape = (375 + number % 131, 500 + number % 141)[:: 1 if number % 3 else -1]
+                Image.fromarray(make_photo(*shape, number)).save(photos / f"{number}.jpg")
+            status, seconds, peak = measure(["explain", str(photos), *NAMES, f"--out={folder}/{count}"])
+            print(f"explain on {count:,} photos: exit {status}, {seconds:.0f} s, {peak / 1e9:.2f} GB")
+
+
+if __name__ == "__main__":
+    main()
