@@ -22,6 +22,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*libraries): the test runs these libraries")
+    config.addinivalue_line("markers", "slow: left out of the session tests, and run by the session slow")
     config.addinivalue_line("markers", "modules(*names): the test imports these, which have no adapter")
     config.addinivalue_line("markers", "programs(*names): the test runs these programs")
 

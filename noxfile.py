@@ -10,6 +10,7 @@ nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "layers", "types", "tests"]
 
 ROOT = Path(__file__).parent
+PYTEST = ("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup")
 RELEASES_OF_2021 = (
     "torch==1.9.0 torchvision==0.10.0 scikit-image==0.19.0 opencv-python-headless==4.5.4.60 scipy==1.7.2 "
     "Pillow==8.4.0 tensorflow-cpu==2.7.0 numpy==1.21.4 protobuf==3.19.6"
@@ -62,7 +63,13 @@ def types(session):
 @nox.session
 def tests(session):
     """The unit tests and the conformance sweep. Arguments after -- go to pytest."""
-    python(session, "pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup", *session.posargs)
+    python(session, *PYTEST, "-m", "not slow", *session.posargs)
+
+
+@nox.session
+def slow(session):
+    """More published pipelines, and more seeds of the random ones."""
+    python(session, *PYTEST, "-m", "slow", *session.posargs)
 
 
 @nox.session

@@ -16,6 +16,7 @@ pytestmark = [
 ]
 
 VIT, RESNET = "google/vit-base-patch16-224", "timm/resnet18.a1_in1k"
+OTHERS = "microsoft/resnet-50", "facebook/dinov2-small", "facebook/detr-resnet-50"
 KERNELS = {2: "bilinear, antialiased", 3: "bicubic (a=-0.5), antialiased"}
 
 
@@ -48,7 +49,7 @@ def geometry_in(settings):
 
 
 @pytest.mark.parametrize("backend", ["pil", "torchvision"])
-@pytest.mark.parametrize("repository", [VIT, "microsoft/resnet-50", "facebook/dinov2-small", "facebook/detr-resnet-50"])
+@pytest.mark.parametrize("repository", [VIT, *(pytest.param(each, marks=pytest.mark.slow) for each in OTHERS)])
 def test_a_processor_does_what_its_configuration_says(repository, backend):
     settings = configuration(repository, "preprocessor_config.json")
     results = resizecheck.identify(f"hf:{repository},backend={backend}", cases="480x640,500x333,100x300,224x227")
@@ -111,6 +112,7 @@ def test_the_impact_on_a_classifier_is_that_of_running_it(pictures):
     assert json.loads(results.to_json())["impact"]["top1_flips"] == impact.top1_flips
 
 
+@pytest.mark.slow
 def test_a_model_without_classes_is_judged_by_its_embeddings(pictures):
     names = named("plain"), named("serving_bgr", "bgr")
     impact = resizecheck.explain(pictures / "chelsea.png", *names, model="hf:facebook/dinov2-small").impact

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 from preprocessing import opencv, pillow
+from threadpoolctl import threadpool_limits
 
 from resizecheck.cases.photos import make_photo
 from resizecheck.pipelines.checking import check
@@ -87,13 +88,18 @@ def built(chance, spoil=lambda image: image, resizes=RESIZES):
     return Built(run, weighting, order, mean, deviation, axes)
 
 
+def seeds(quick, in_all):
+    return [pytest.param(seed, marks=pytest.mark.slow if seed >= quick else ()) for seed in range(in_all)]
+
+
 def faults_of(run):
-    recipe, shapes = fit_recipe(run, (389, 521), [])
-    photos = [Photo(make_photo(*shape)) for shape in UNSEEN if shape not in shapes]
-    return recipe, [photo.shape for photo in photos if check(recipe, photo, run(photo.pixels)).fault]
+    with threadpool_limits(1):
+        recipe, shapes = fit_recipe(run, (389, 521), [])
+        photos = [Photo(make_photo(*shape)) for shape in UNSEEN if shape not in shapes]
+        return recipe, [photo.shape for photo in photos if check(recipe, photo, run(photo.pixels)).fault]
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", seeds(6, 40))
 def test_a_pipeline_of_random_stages_is_recovered(seed):
     pipeline = built(random.Random(seed))
     recipe, faults = faults_of(pipeline.run)
@@ -112,7 +118,7 @@ def swaps_two_rows(image):
     return image[[{30: 31, 31: 30}.get(each, each) for each in range(len(image))]]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(1, 4))
 @pytest.mark.parametrize("spoil", [repeats_a_column, swaps_two_rows])
 def test_a_fault_in_a_few_lines_stays_a_bug_and_leaves_the_recipe_standing(spoil, seed):
     recipe, faults = faults_of(built(random.Random(seed), spoil).run)
@@ -128,7 +134,7 @@ def shifted_by_half_a_pixel(image, size):
     return image
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", seeds(1, 3))
 def test_a_shift_of_half_a_pixel_is_taken_for_no_crop(seed):
     _, faults = faults_of(built(random.Random(seed), resizes=[(shifted_by_half_a_pixel, None)]).run)
     assert len(faults) >= len(UNSEEN) - 1

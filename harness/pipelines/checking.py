@@ -72,6 +72,8 @@ def check(recipe: Recipe, photo: Photo, output: Image) -> Checked:
         traits = joined([side.judgement.cause, *sorted(side.judgement.traits)])
         return Checked(view, planes, side, _known_bug(view, picture) or replace(side.judgement, cause=traits))
     view = replace(view, clipping=side.match.clipping)
+    if not (recipe.framing.pad or recipe.channels.grey):
+        return Checked(view, planes, side)
     # The picture is right, so what is left lies in the pad, or in channels that should repeat each other.
     apart = np.abs(planes - view.output(picture)) / np.abs(np.array(recipe.normalizing.gain))[:, None, None]
     if not apart.max() <= 2 * slack:

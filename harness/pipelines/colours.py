@@ -18,6 +18,7 @@ Run = Callable[[Image], Image | None]
 _GREYS = (0, 16, 64, 128, 192, 240, 255)
 _COLOURS = ((255, 0, 0), (0, 255, 0), (0, 0, 255), (200, 90, 30), (60, 140, 220))
 _GREY_WEIGHTS = ((0.299, 0.587, 0.114), (0.2126, 0.7152, 0.0722), (1 / 3, 1 / 3, 1 / 3))
+_ENOUGH = 60  # pixels a side
 _OFF_BY_ONE = 1.6  # levels: a resize or a conversion to grey may truncate
 _NOT_AN_IMAGE = "its output, of shape {}, is not one image, as after tiling into patches"
 _NO_RESPONSE = "its output does not follow the brightness of its input, as when each image is standardised on its own"
@@ -34,8 +35,8 @@ class Tone(NamedTuple):
     levels: Floats
 
     def read(self, output: Image | None) -> Floats | None:
-        planes = None if output is None else self.layout.planes(output)
-        return None if planes is None else np.interp(planes[self.channel], self.outputs, self.levels)
+        planes = None if output is None else self.layout.channels_first(output)
+        return None if planes is None else np.interp(planes[self.channel].astype(np.float64), self.outputs, self.levels)
 
 
 def flat(shape: Shape, colour: int | tuple[int, ...]) -> Image:
@@ -52,7 +53,9 @@ def fit_colours(run: Run, shape: Shape) -> tuple[Recipe, Tone | None]:
     not_an_image = Recipe().doubting(_NOT_AN_IMAGE.format(given[0].shape), *nothing, Stage.LAYOUT)
     if (layout := layout_of(given[-1])) is None:
         return not_an_image, None
-    planes, recipe = np.array([layout.planes(each) for each in given]), Recipe(layout)
+    whole, recipe = [each for each in map(layout.channels_first, given) if each is not None], Recipe(layout)
+    step = max(min(whole[0].shape[1:]) // _ENOUGH, 1)
+    planes = np.array([each[:, ::step, ::step] for each in whole], np.float64)
     response = np.abs(planes[len(_GREYS) - 1] - planes[0]).max(axis=0)
     if not (np.isfinite(planes).all() and response.any()):
         return recipe.doubting(_NO_RESPONSE, *nothing), None

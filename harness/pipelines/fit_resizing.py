@@ -100,7 +100,7 @@ def _geometry(recipe: Recipe, grid: Convention, samples: Sequence[Sample]) -> Co
         """A bias, as from truncating, says nothing of the kernel."""
         total = 1e-7
         for sample in mild:
-            predicted = _view(recipe, sample, convention).cut_to(_CORNER).resized()
+            predicted = _view(recipe, sample, convention).corner(_CORNER)
             gap = predicted - sample.picture[:, :_CORNER, :_CORNER]
             gap = gap[:, inset:, inset:] if min(gap.shape[1:]) > 2 * inset else gap
             total += float(np.minimum(np.abs(gap - np.median(gap)), 8).mean())

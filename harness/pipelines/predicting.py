@@ -1,11 +1,11 @@
 """What a recipe gives for one photo."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.arrays import Floats, Image, planar
 from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
 from resizecheck.oracles.bounds import Bound
@@ -101,10 +101,14 @@ class View:
         frame = recipe.framing(photo.shape)
         return cls(recipe, photo, recipe.resizing.conventions_for(frame)[0], frame)
 
-    def cut_to(self, most: int) -> "View":
-        """Just the first rows and columns of its picture."""
+    def corner(self, most: int) -> Floats:
+        """The first rows and columns of its picture, unclipped. Only the pixels behind them are read."""
         rows, columns = (axis._replace(shown=min(axis.shown, most)) for axis in self.frame)
-        return replace(self, frame=(rows, columns))
+        axes = _weights(self.convention, self.source.case, (rows, columns)).smoothed_axes
+        used = [np.unique(axis.index) for axis in axes]
+        down, across = (axis.matrix[:, lines] for axis, lines in zip(axes, used, strict=True))
+        corner: Floats = down @ planar(self.source.pixels[np.ix_(*used)]) @ across.T
+        return corner
 
     @property
     def output_shape(self) -> Shape:

@@ -33,11 +33,16 @@ class Layout(NamedTuple):
 
     def planes(self, output: Image) -> Floats | None:
         """Channels x height x width, or None if the output is not laid out so."""
+        planes = self.channels_first(output)
+        return None if planes is None else planes.astype(np.float64, order="C")
+
+    def channels_first(self, output: Image) -> Image | None:
+        """The same without a copy."""
         if output.ndim != len(self.axes) + self.batch or (self.batch and len(output) != 1) or not output.size:
             return None
         image = output[0] if self.batch else output
         planes = image[None] if self.axes is Axes.HW else image.transpose(2, 0, 1) if self.axes is Axes.HWC else image
-        return planes.astype(np.float64, order="C") if len(planes) == self.channels else None
+        return planes if len(planes) == self.channels else None
 
 
 class Channels(NamedTuple):

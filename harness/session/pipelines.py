@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from resizecheck.base.arrays import Image
 from resizecheck.cases.photos import spell_shape
@@ -159,6 +160,7 @@ def start_pipelines(
 
     located = locate(pipelines, running)
     with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1, "blas"))  # the pipelines' processes need the other cores
         stack.enter_context(np.errstate(all="ignore"))  # NaN in an output is a finding, not a warning
         threads = stack.enter_context(
             ThreadPoolExecutor(running.jobs or 2, initializer=lambda: np.seterr(all="ignore"))
