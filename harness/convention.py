@@ -12,7 +12,7 @@ from resizecheck.base.errors import unknown
 KernelName = Literal[
     "nearest", "area", "cell_mean", "box", "linear", "hamming", "cubic", "mitchell", "bspline",
     "lanczos2", "lanczos3", "lanczos4", "lanczos5", "spline2", "spline3", "spline4", "spline5",
-    "mks2013", "mks2021", "gaussian", "narrow_gaussian",
+    "mks2013", "mks2021", "gaussian", "narrow_gaussian", "measured",
 ]  # fmt: skip
 GridName = Literal[
     "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "tf_half_pixel_for_nn",
@@ -99,6 +99,17 @@ NEAREST_MODES: dict[str, tuple[NearestMode, TieRule]] = {
 """ONNX's nearest modes, each as a convention's `nearest_mode` and `ties`."""
 
 
+class MeasuredKernel(NamedTuple):
+    """A symmetric kernel that has no name, as it was read from a resizer's outputs."""
+
+    pieces: tuple[tuple[float, ...], ...]
+    """For each half pixel of distance from the centre, the coefficients of a Chebyshev series."""
+    relative: str
+    """The named kernel that is nearest to it."""
+    error: float
+    """The share of the value range by which the measuring can put a result off."""
+
+
 @_with_checked_words
 class Convention(NamedTuple):
     """Everything that decides the result of a resize."""
@@ -140,9 +151,13 @@ class Convention(NamedTuple):
     arithmetic: Arithmetic = Arithmetic()
     premultiplied: bool = False
     """In a uint8 image of 2 or 4 channels the last is alpha, and colours are weighted by it."""
+    measured: MeasuredKernel | None = None
+    """The kernel, if its name is `measured`."""
 
     @property
     def kernel_label(self) -> str:
+        if self.measured and self.kernel == "measured":
+            return f"measured (radius {len(self.measured.pieces) / 2:g}, nearest to {self.measured.relative})"
         return f"cubic (a={self.cubic_coeff_a:g})" if self.kernel == "cubic" else self.kernel
 
     def describe(self) -> str:

@@ -62,8 +62,13 @@ def programs(found: Equivalent) -> list[str]:
     return [text.replace(f", {dtypes[0]}. ", f", {' or '.join(dtypes)}. ") for text in list(found.code.values())[:1]]
 
 
+def _answering_programs(results: Results) -> list[str]:
+    """None for a call that is merely the closest, which would be taken for the answer."""
+    return [text for best in results.matches[:1] if best.equivalent or differs_rarely(best) for text in programs(best)]
+
+
 def match_text(results: Results, scope: str) -> str:
-    blocks = [text.rstrip() for best in results.matches[:1] for text in programs(best)]
+    blocks = [text.rstrip() for text in _answering_programs(results)]
     if len(blocks) > 1:
         blocks = [f"# For {dtype}:\n{text}" for dtype, text in zip(results.matches[0].code, blocks, strict=True)]
         blocks.insert(0, "The code depends on the dtype, so take one of these:")
@@ -72,7 +77,7 @@ def match_text(results: Results, scope: str) -> str:
 
 
 def match_blocks(results: Results, scope: str) -> list[str]:
-    blocks = [fenced(text) for best in results.matches[:1] for text in programs(best)]
+    blocks = list(map(fenced, _answering_programs(results)))
     others = bullets(map(plain, other_lines(results)))
     return [f"**{plain(answer(results))}**", *blocks, others, plain(f"Measured on {scope}")]
 

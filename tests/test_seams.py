@@ -21,7 +21,7 @@ from resizecheck.reference.sizing import SIZE_RULES
 class Negative:
     """An oracle that is no convention: nearest, and then 1 - x."""
 
-    faults = ()
+    faults, near_miss = (), None
 
     def __init__(self):
         inner = ConventionOracle(Convention("nearest"))
@@ -55,7 +55,7 @@ def test_a_word_outside_its_set_is_refused(make, words):
 
 
 def test_every_word_has_its_row_in_the_reference():
-    assert set(get_args(convention.KernelName)) == {*KERNELS, "cubic", "nearest", "area", "cell_mean"}
+    assert set(get_args(convention.KernelName)) == {*KERNELS, "cubic", "nearest", "area", "cell_mean", "measured"}
     assert set(get_args(convention.GridName)) == {*GRIDS, "corner_ratio"}
     assert set(get_args(convention.BorderName)) == set(BORDERS)
     assert set(get_args(convention.SizeRule)) == set(SIZE_RULES)

@@ -26,7 +26,8 @@ class CauseCode(Word):
     DECODER, DECODER_CHANGED, EXIF_ROTATION, CHANNEL_ORDER, RESIZE_DTYPE = auto(), auto(), auto(), auto(), auto()
     CROP_WINDOW, PAD_WINDOW, PAD_FILL, NORMALIZING, OUTPUT_LAYOUT = auto(), auto(), auto(), auto(), auto()
     # Bugs
-    RANDOM = auto()
+    WRONG_GRID, GAIN, SWAPPED_CHANNELS, TRANSPOSED = auto(), auto(), auto(), auto()
+    OVERSHOOT_WRAPS, LAST_LINE_REPEATED, LAST_LINE_MISSING, RANDOM = auto(), auto(), auto(), auto()
     KNOWN_BUG, WRONG_SHAPE, WRONG_DTYPE, NOT_AN_ARRAY, CHANGES_INPUT = auto(), auto(), auto(), auto(), auto()
     LOST_PIXEL, INT64_LOW_BITS, VALUES_FROM_NOTHING, NOT_DETERMINISTIC = auto(), auto(), auto(), auto()
     STRAY_NONFINITE, NONFINITE_TOO_FAR, NONFINITE_WRONG_KIND, NONFINITE_LOST = auto(), auto(), auto(), auto()
@@ -48,7 +49,7 @@ class Detail(Word):
     IN_BACKWARD_PASS, KNOWN_IN, UNEXPLAINED_IN = auto(), auto(), auto()
     BROKEN, CHANGED, BEFORE, STILL_UNFITTED, CHANGED_UNFITTED = auto(), auto(), auto(), auto(), auto()
     PINNED_ERROR, PINNED_UNSUPPORTED, PINNED_MISSHAPEN, PINNED_UNFITTED = auto(), auto(), auto(), auto()
-    UNKNOWN_LEDGER_KEY = auto()
+    UNKNOWN_LEDGER_KEY, TRUNCATES = auto(), auto()
     NOT_CONFIRMED, OTHER_LAYOUT, ONE_SHORT, CHANGED_UNCONFIRMED = auto(), auto(), auto(), auto()
     ENLARGING, SHRINKING, MIXED, SAME_SIZE = auto(), auto(), auto(), auto()
 

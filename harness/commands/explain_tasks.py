@@ -19,8 +19,9 @@ from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.caches import forget_all
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.screening import Screen
-from resizecheck.resizers.subject import Subject
+from resizecheck.resizers.subject import NEWEST, Subject
 from resizecheck.results import Explanation, Remedy, Share
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
@@ -119,23 +120,49 @@ def _halves(after: Attribution, before: Attribution) -> bool:
 def _remedies(
     processes: Processes, job: Job, image: InputImage, sides: list[_Output], before: Attribution
 ) -> Iterator[Remedy]:
-    """For each side, the call of its library that comes closest to the other, if that halves the difference."""
+    """For each side, the call of its library that comes closest to the other, if that halves the difference.
+
+    The second side comes first, unless the first has a legacy nearest mode.
+    """
     selection = select(cases=str(image.case), dtypes=image.dtype, channels=image.channels)
-    for changed, kept in ((1, 0), (0, 1)) if before.beyond_rounding.any() else ():
+    order = sorted(((1, 0), (0, 1)), key=lambda pair: _centred_nearest(job.subjects[pair[0]]) is None)
+    for changed, kept in order if before.beyond_rounding.any() else ():
         subject, tried = job.subjects[changed], []
-        own = subject.resizer
+        as_call = next(iter(subject.behaves_as), subject)
+        own, centred = as_call.resizer, _centred_nearest(subject)
         device = tuple(setting for setting in own.given if setting[0] == "device")
-        screen = Screen(job.subjects[kept], selection, [image.case])
-        for resizer in screen.same_or_closest(own.adapter, subject.version):
-            resizer = replace(resizer, given=resizer.given + device, at=own.at, python=own.python)
-            candidate = replace(subject, resizer=resizer)
+        # A mask must not be interpolated, so beside a filter all that it can do is to pick the nearest pixel.
+        is_mask = centred is not None and job.subjects[kept].convention().kernel != "nearest"
+        screen = Screen(centred if centred and is_mask else job.subjects[kept], selection, [image.case])
+        for resizer in screen.same_or_closest(own.adapter, as_call.version):
+            resizer = replace(
+                resizer, given=resizer.given + device, at=subject.resizer.at, python=subject.resizer.python
+            )
+            candidate = Subject(resizer, as_call.version)
             outputs = [sides[kept], _output(processes, candidate, image)]
             pair, found = _compared(image, (job.subjects[kept], candidate), outputs)
-            if found is not None and _halves(found, before):
+            if found is not None and (_is_closer(found, before) if is_mask else _halves(found, before)):
                 left, largest = int(found.beyond_rounding.sum()), _largest(found, found.labels >= 0)
                 settings = [f"{k}={spell(v)}" for k, v in resizer.options.items() if v != own.options[k]]
                 change = ", ".join(settings if resizer.mode == own.mode else [f"the mode {resizer.mode}", *settings])
-                remedy = Remedy(own.name, resizer.name, change, pair.verdict.value, left, largest)
+                change = change if as_call is subject else f"it behaves as {own.name}; use {change}"
+                remedy = Remedy(subject.resizer.name, resizer.name, change, pair.verdict.value, left, largest)
                 tried.append(((left, resizer.mode != own.mode, len(settings)), remedy))
         if tried:
             yield min(tried, key=lambda each: each[0])[1]
+            if is_mask:
+                return
+
+
+def _centred_nearest(subject: Subject) -> Subject | None:
+    """For a resizer that picks the pixel at each output's left edge: one that picks the pixel at its centre."""
+    convention = subject.convention()
+    is_legacy = any(fault.is_a_convention for fault in subject.oracle().faults) or convention.nearest_mode == "floor"
+    if convention.kernel != "nearest" or not is_legacy:
+        return None
+    return Subject(LibraryCall("pillow", "nearest"), NEWEST)
+
+
+def _is_closer(after: Attribution, before: Attribution) -> bool:
+    new, old = (np.nan_to_num(np.abs(each.gap), posinf=0).sum() for each in (after, before))
+    return bool(new < old)

@@ -11,6 +11,7 @@ from resizecheck.adapters.plugins import AdapterError
 from resizecheck.base.arrays import Floats
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import FAILURES, Verdict
+from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.commands.match import against_each
@@ -21,6 +22,7 @@ from resizecheck.fit.probes import PROBES
 from resizecheck.fit.search import Depth
 from resizecheck.judge.judgement import Failure
 from resizecheck.judge.output import judge_output
+from resizecheck.oracles.curves import drawn_in_text
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.matching import match
 from resizecheck.oracles.named_convention import ConventionOracle
@@ -93,8 +95,7 @@ def _identification(session: Session, job: Job, taken: list[Row], rows: list[Row
     convention = conventions.get("float32", conventions[taken[-1].dtype])
     images_given = checked - sum(row.verdicts.get(Verdict.ERROR, 0) for row in taken)
     if explained <= images_given / 2:
-        obstacle = session.pool.run(task(_obstacle, job).within(FOR_IMPORTS))
-        return Identification(False, obstacle or _NO_FIT, {}, checked, explained, left_out)
+        return Identification(False, _why_not(session, job), {}, checked, explained, left_out)
     widening = "the kernel widens when shrinking (antialias)" if convention.antialias else "none"
     nearest_mode = "" if convention.nearest_mode == "round" else f", taking the {convention.nearest_mode}"
     shrinking = f", {convention.shrink_kernel} when shrinking" if convention.shrink_kernel else ""
@@ -107,12 +108,22 @@ def _identification(session: Session, job: Job, taken: list[Row], rows: list[Row
         "ties": "none, as the kernel is continuous",
         "rounding": "; ".join(f"{row.dtype}: {_rounding(conventions[row.dtype], row)}" for row in taken),
     }
+    if convention.measured:
+        parts["shape"] = drawn_in_text(convention)
     if convention.kernel in ("nearest", "box") and not convention.antialias:
         once = replace(job, dtypes=job.dtypes[-1:])
         parts["ties"] = session.pool.run(task(_tie_rule, once, session.cases[:_MOST_TIE_CASES]).within(FOR_IMPORTS))
     elif convention.kernel in ("box", "gaussian", "narrow_gaussian"):
         parts["ties"] = "a pixel exactly on the kernel's end may count or not"
     return Identification(True, convention.describe(), parts, checked, explained, left_out)
+
+
+def _why_not(session: Session, job: Job) -> str:
+    subject = session.subjects[0]
+    if subject.near_miss:
+        return f"it is nearly {subject.convention().describe()}, but for a bug: {sentence(subject.near_miss.cause)}"
+    obstacle = session.pool.run(task(_obstacle, job).within(FOR_IMPORTS)) or _NO_FIT
+    return f"{obstacle}. The closest is {subject.closest.describe()}" if subject.closest else obstacle
 
 
 def _rounding(convention: Convention, row: Row) -> str:

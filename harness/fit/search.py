@@ -3,7 +3,7 @@
 One geometry has to serve all sizes and dtypes: fitted case by case, something would explain any tiny image.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from itertools import product
 from typing import Any, NamedTuple, get_args
@@ -12,26 +12,33 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.verdicts import Verdict
+from resizecheck.cases import Case
 from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, BorderName, Convention, GridName, KernelName, NearestMode
 from resizecheck.fit import precisions
+from resizecheck.fit.measuring import measure_kernel
+from resizecheck.fit.near_misses import Missed, find_near_miss
 from resizecheck.fit.probes import SCREENED
 from resizecheck.oracles.differences import measure
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import match, unexplained
 from resizecheck.oracles.misbehaviours import Misreads
 from resizecheck.oracles.named_convention import ConventionOracle
+from resizecheck.oracles.near_misses import NearMiss
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.reference.borders import BORDERS
 from resizecheck.reference.kernels import KERNELS
 
 Candidate = Mapping[str, Convention]
 """A convention for each dtype."""
+Call = Callable[[InputImage], Image | None]
+"""The function's output, if it gives one of the right shape."""
 
 _SMOOTHED_KERNELS: tuple[KernelName, ...] = ("nearest", "linear", "spline3")
 _SMOOTHED_BORDERS: tuple[BorderName, ...] = ("mirror", "reflect", "clamp")
 _LIKELY, _FINALISTS = 100, 8
 _CLOSE = 1e-5  # a mean error, as a share of the value range, that no other kernel is likely to improve on
+_FEW_MISSES = 0.1  # of the images: as many as a fault on some sizes spoils
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
 _MEAN_SHIFT = 0.1  # of the maximum: more than picking some pixels and leaving others usually moves it
@@ -66,12 +73,17 @@ class Fit(NamedTuple):
     conventions: Candidate
     is_close: bool
     """They come close on most images. Otherwise they are only what was presumed, and say nothing of the function."""
+    near_miss: NearMiss | None = None
+    closest: Convention | None = None
+    """For a function that nothing explains."""
 
 
-def fit(usable: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate], depth: Depth) -> Fit:
+def fit(
+    usable: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate], depth: Depth, call: Call
+) -> Fit:
     """The presumed convention unless another one explains more; `bundled` are the libraries' promises.
 
-    The outputs all have the size that was asked for.
+    The outputs all have the size that was asked for. If no named kernel explains them, `call` is used to measure one.
     """
     by_dtype = {dtype: [seen for seen in usable if seen.image.dtype == dtype] for dtype in presumed}
     forms = {dtype: _Form(_is_rescaled(seen), _loose_arithmetic(dtype, seen)) for dtype, seen in by_dtype.items()}
@@ -79,11 +91,61 @@ def fit(usable: Sequence[Observation], presumed: Candidate, bundled: Sequence[Ca
     def loosened(candidate: Candidate) -> Candidate:
         return {dtype: _loosen(candidate[dtype], forms[dtype]) for dtype in presumed}
 
-    best = loosened(presumed)
-    if _score(best, usable).misses:
+    best = closest = loosened(presumed)
+    if misses := _score(best, usable).misses:
         candidates = [*(dict.fromkeys(presumed, geometry) for geometry in _geometries()), *bundled]
-        best = _search(best, [loosened(candidate) for candidate in candidates], usable, depth)
+        candidates += [each for each in _with_each_border(presumed) if any(c.measured for c in each.values())]
+        closest, score = _search(best, [loosened(candidate) for candidate in candidates], usable, depth)
+        # A convention that leaves most of the run unexplained is no better a guess than the presumed one.
+        best = closest if score.misses < min(misses, len(usable) / 2) else best
+    named = _tightened(best, by_dtype, bundled)
+    missed = _missed(named.conventions, usable)
+    if len(missed) <= _FEW_MISSES * len(usable):
+        return named
+    likely = [_for_diagnosis(each) for each in (closest, best)]
+    if near := find_near_miss(missed, likely):
+        return _tightened(loosened(near[0]), by_dtype, bundled)._replace(near_miss=near[1])
+    dtype = min((each for each in by_dtype if by_dtype[each]), key=_coarseness)
+    for geometry in _measured(call, by_dtype[dtype], best[dtype]):
+        options = [loosened(each) for each in _with_each_border(dict.fromkeys(presumed, geometry))]
+        measured = _tightened(_search(options[0], options, usable, Depth.CHECK)[0], by_dtype, [])
+        if measured.is_close and _score(measured.conventions, usable) < _score(named.conventions, usable):
+            return measured
+    return named._replace(closest=closest[dtype])
+
+
+def _coarseness(dtype: str) -> tuple[bool, ...]:
+    return dtype not in ("float32", "float64"), dtype != "uint16", dtype != "uint8"
+
+
+def _missed(candidate: Candidate, observations: Sequence[Observation]) -> Missed:
+    seen = ((image, *_predicted(candidate[image.dtype], image, output)) for image, output in observations)
+    return [(image, actual) for image, prediction, actual in seen if match(image, prediction, actual) is None]
+
+
+def _for_diagnosis(loose: Candidate) -> Candidate:
+    """Floats lose their weight table, whose bound would hide a small mistake."""
+    return {dtype: each._replace(arithmetic=_with_tables(each.arithmetic, ())) for dtype, each in loose.items()}
+
+
+def _with_each_border(candidate: Candidate) -> list[Candidate]:
+    return [_with(candidate, border=border) for border in BORDERS if border != "cutoff"]
+
+
+def _measured(call: Call, observations: Sequence[Observation], loose: Convention) -> Iterator[Convention]:
+    """On images of the kind that it is known to take."""
+    like, oracle = observations[-1].image, ConventionOracle(loose._replace(premultiplied=False))
+
+    def resize(case: Case, pixels: Image) -> Floats | None:
+        output = call(image := InputImage(case, pixels))
+        return None if output is None else oracle.read(image, output)
+
+    return measure_kernel(resize, like.dtype, like.channels, like.limits[1])
+
+
+def _tightened(best: Candidate, by_dtype: Mapping[str, Sequence[Observation]], bundled: Sequence[Candidate]) -> Fit:
     fitted: dict[str, Convention] = {}
+    usable = [seen for each in by_dtype.values() for seen in each]
     # Floats first: a weight table shows plainly there, and is then the integers' too.
     for dtype in sorted(best, key=lambda dtype: dtype != "float32"):
         like = [each[dtype].arithmetic for each in bundled if each[dtype].kernel == best[dtype].kernel]
@@ -110,7 +172,7 @@ def _geometries() -> Iterator[Convention]:
 
 def _search(
     presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation], depth: Depth
-) -> Candidate:
+) -> tuple[Candidate, _Score]:
     # One observation per case is enough to screen; the last has the finest dtype.
     ordered = sorted(observations, key=lambda seen: (seen.image.saturation is None, seen.image.channels))
     screening = list({seen.image.case: seen for seen in ordered if seen.image.case in SCREENED}.values())
@@ -134,9 +196,7 @@ def _search(
             best, score = refined, refined_score
     # Where the images cannot tell two border rules apart, the presumed one stands.
     kept = {dtype: convention._replace(border=presumed[dtype].border) for dtype, convention in best.items()}
-    best = kept if _score(kept, observations) <= score else best
-    # A convention that leaves most of the run unexplained is no better a guess than the presumed one.
-    return best if score.misses < min(_score(presumed, observations).misses, len(observations) / 2) else presumed
+    return kept if _score(kept, observations) <= score else best, score
 
 
 def _with(candidate: Candidate, **fields: Any) -> Candidate:

@@ -28,7 +28,7 @@ _PARTS = {
     CauseCode.GRID: ("grid", "nearest_mode"),
     CauseCode.SMOOTHING: ("smoothing",),
     CauseCode.ANTIALIAS: ("antialias",),
-    CauseCode.KERNEL: ("kernel", "cubic_coeff_a", "shrink_kernel"),
+    CauseCode.KERNEL: ("kernel", "cubic_coeff_a", "shrink_kernel", "measured"),
     CauseCode.BORDER: ("border", "fill"),
 }
 _MILD = (Verdict.TIE, Verdict.BORDER)

@@ -8,12 +8,12 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, largest, row_sums
 from resizecheck.cases.dtypes import ValueRange, integer_limits, unit_roundoff
-from resizecheck.convention import Arithmetic, KernelName, Rounding
+from resizecheck.convention import Arithmetic, Rounding
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
-from resizecheck.reference.kernels import kernel_named
+from resizecheck.reference.kernels import KernelChoice, kernel_named
 
 _POSITION_ROUNDINGS = 4  # the ratio, the product, the half-pixel shift and the distance to a tap
 _WEIGHT_ROUNDINGS = 8  # per pixel of kernel width: a cubic or a product of sines, then normalising
@@ -62,7 +62,8 @@ def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bou
 
     low, high = min(limits[0], weights.fill), max(limits[1], weights.fill)
     peak, extent = max(-low, high), high - low
-    error = arithmetic.cut_tail * extent * gain
+    measured = weights.convention.measured if weights.convention.kernel == "measured" else None
+    error = (arithmetic.cut_tail + (measured.error if measured else 0)) * extent * gain
     for axis in axes:
         of_peak, of_extent = _axis_error(axis, arithmetic)
         error += (of_peak * peak + of_extent * extent) * gain / axis.gain
@@ -112,7 +113,7 @@ def _axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[float, float
         kernel = kernel_named(*axis.rule.kernel)
         width = 2 * min(kernel.radius, 5)  # beyond that a spline's weights are too small to count
         # Widening by s puts up to ceil(s) taps where there was one, each with 1 / s of the slope.
-        slope = _steepness(*axis.rule.kernel) * ceil(axis.samples.stretch) / axis.samples.stretch / axis.least_total
+        slope = _steepness(axis.rule.kernel) * ceil(axis.samples.stretch) / axis.samples.stretch / axis.least_total
         table = _table_error(axis, arithmetic.table_steps) if arithmetic.table_steps else 0.0
     shift = position_error(axis, arithmetic)
     if arithmetic.phase_steps and arithmetic.phase_truncated:
@@ -128,9 +129,9 @@ def _axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[float, float
 
 
 @cache
-def _steepness(name: KernelName, cubic_coeff_a: float) -> float:
+def _steepness(choice: KernelChoice) -> float:
     """The kernel's largest sum of absolute slopes over one-pixel-apart taps, steps aside."""
-    kernel = kernel_named(name, cubic_coeff_a)
+    kernel = kernel_named(*choice)
     pixels, per_pixel = int(kernel.radius) + 1, 256
     points = np.arange(-pixels * per_pixel, pixels * per_pixel + 1) / per_pixel
     values = kernel.shape(np.minimum(np.abs(points), kernel.radius))
@@ -160,7 +161,7 @@ def _table_error(axis: AxisWeights, steps: int) -> float:
 
 
 @cache
-def _table(kernel: tuple[KernelName, float], steps: int) -> tuple[Floats, Floats]:
+def _table(kernel: KernelChoice, steps: int) -> tuple[Floats, Floats]:
     shape = kernel_named(*kernel)
     knots = np.arange(int(shape.radius * steps) + 2) / steps
     return knots, shape(knots)

@@ -1,6 +1,6 @@
 """The oracle for a resizer that follows a named convention."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from resizecheck.base.arrays import Floats, Image, planar
 from resizecheck.cases import Case, Size
@@ -8,6 +8,7 @@ from resizecheck.convention import Convention
 from resizecheck.oracles.expected_values import premultiply
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match, match_output
+from resizecheck.oracles.near_misses import NearMiss
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import output_sizes, weights_for
 
@@ -15,6 +16,7 @@ from resizecheck.oracles.resize_weights import output_sizes, weights_for
 @dataclass(frozen=True)
 class ConventionOracle:
     convention: Convention
+    near_miss: NearMiss | None = field(default=None, kw_only=True)
     faults = ()
 
     def output_sizes(self, case: Case) -> list[Size]:

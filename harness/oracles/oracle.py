@@ -10,6 +10,7 @@ from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match
+from resizecheck.oracles.near_misses import NearMiss
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 
@@ -42,6 +43,10 @@ class Oracle(Protocol):
     @property
     def faults(self) -> tuple[Fault, ...]:
         """Those that it can name in a match."""
+
+    @property
+    def near_miss(self) -> NearMiss | None:
+        """A mistake that its resizer was seen to make."""
 
     def output_sizes(self, case: Case) -> list[Size]:
         """The sizes that may come out, the exact one first."""

@@ -9,16 +9,17 @@ from typing import NamedTuple
 
 from resizecheck.base.arrays import largest, row_sums
 from resizecheck.cases import Case, Size
-from resizecheck.convention import Convention, KernelName
+from resizecheck.convention import Convention, MeasuredKernel
 from resizecheck.oracles.axis_weights import AxisWeights, after_smoothing, axis_weights
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.reference.borders import BORDERS, Outside
 from resizecheck.reference.grids import Span
+from resizecheck.reference.kernels import KernelChoice
 from resizecheck.reference.sampling import Rule
 from resizecheck.reference.sizing import exact_factor, output_lengths
 from resizecheck.reference.smoothing import Smoothing
 
-_NEAREST: tuple[KernelName, float] = ("nearest", 0.0)
+_NEAREST: KernelChoice = ("nearest", 0.0)
 _COPYING = Convention("nearest", recompute_scale=True)
 """On an axis of unchanged length."""
 _FILLING = {name for name, border in BORDERS.items() if border.reads_fill}
@@ -140,5 +141,9 @@ def _rule(convention: Convention, *, shrinks: bool, whole: bool) -> Rule:
         inside = whole and convention.grid == "half_pixel" and convention.nearest_mode == "round"
         border = "clamp" if inside and convention.border != "cutoff" else convention.border
         return Rule(_NEAREST, convention.grid, border=border, pick=(convention.nearest_mode, convention.ties))
-    kernel: tuple[KernelName, float] = (name, convention.cubic_coeff_a if name == "cubic" else 0.0)
+    details: dict[str, float | MeasuredKernel | None] = {
+        "cubic": convention.cubic_coeff_a,
+        "measured": convention.measured,
+    }
+    kernel: KernelChoice = (name, details.get(name) or 0.0)
     return Rule(kernel, convention.grid, widens, border=convention.border)

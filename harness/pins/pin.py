@@ -10,9 +10,11 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
+import msgspec
+
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection, select
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.convention import Arithmetic, Convention, MeasuredKernel
 from resizecheck.pins.behaviour import Behaviour, unknown_keys
 from resizecheck.pins.digests import Digests
 from resizecheck.pins.packing import Unit, known_fields, unpack_behaviours
@@ -27,7 +29,7 @@ _LEFT_OUT = (
     "recompute_scale=false clip=none unit_range=false output=null premultiplied=false position=float32 "
     "accumulator=float32 single_pass=false weight_bits=null weight_word=null phase_steps=null table_steps=null "
     "cut_tail=0.0 pass_rounding=none rounding=nearest lost_levels=0.0 stored_as=null smooths_integers=false "
-    "phase_truncated=false constants=float64 gradient_sum=null"
+    "phase_truncated=false constants=float64 gradient_sum=null measured=null"
 )
 
 
@@ -68,6 +70,10 @@ class Pin:
     @cached_property
     def behaviours(self) -> dict[str, list[Behaviour]]:
         return unpack_behaviours(self.packed_behaviours, units_of(self.selection), tuple(self.dtypes))
+
+    @property
+    def has_measured_kernel(self) -> bool:
+        return any(each.convention.measured for each in self.dtypes.values())
 
     def unknown_keys(self) -> list[str]:
         """The known bugs that it names and the ledger does not have."""
@@ -130,13 +136,18 @@ def _numbers(values: list[float]) -> str:
 
 
 def _pairs(values: Mapping[str, object]) -> str:
-    words = {name: value if isinstance(value, str) else json.dumps(value) for name, value in values.items()}
+    words = {
+        name: value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
+        for name, value in values.items()
+    }
     return " ".join(f"{name}={word}" for name, word in words.items())
 
 
 def _from_pairs(text: str) -> dict[str, Any]:
     pairs = (pair.split("=") for pair in text.split())
-    return {name: json.loads(word) if re.fullmatch(r"true|false|null|-?\d.*", word) else word for name, word in pairs}
+    return {
+        name: json.loads(word) if re.fullmatch(r"true|false|null|-?\d.*|\[.*", word) else word for name, word in pairs
+    }
 
 
 def convention_text(convention: Convention) -> str:
@@ -148,4 +159,5 @@ def convention_text(convention: Convention) -> str:
 def convention_from(text: str) -> Convention:
     fields = _from_pairs(f"{_LEFT_OUT} {text}")
     arithmetic = Arithmetic(**{name: fields.pop(name) for name in Arithmetic._fields})
+    fields["measured"] = msgspec.convert(fields["measured"], MeasuredKernel | None)
     return Convention(**fields, arithmetic=arithmetic)

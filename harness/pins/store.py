@@ -19,7 +19,7 @@ from resizecheck.pins.pin import Pin, entry_of, pin_from
 from resizecheck.pins.pipeline_pin import PipelinePin, pipeline_entry, pipeline_pin_from
 
 FORMAT = 2
-"""It adds pins of pipelines. A file without any is still written as format 1, which earlier releases read."""
+"""It adds pipelines and measured kernels. A file with neither is written as format 1, for earlier releases."""
 
 AnyPin = Pin | PipelinePin
 _MOST_BYTES = 200_000_000
@@ -65,7 +65,7 @@ def pins_text(pins: Mapping[str, AnyPin]) -> str:
     entries = {
         name: entry_of(pin) if isinstance(pin, Pin) else pipeline_entry(pin) for name, pin in sorted(pins.items())
     }
-    format = 1 if all(isinstance(pin, Pin) for pin in pins.values()) else FORMAT
+    format = 1 if all(isinstance(pin, Pin) and not pin.has_measured_kernel for pin in pins.values()) else FORMAT
     about = "Written by resizecheck pin, checked by resizecheck verify. Sizes are height x width. Do not edit."
     return json.dumps({"format": format, "about": about, "pins": entries}, indent=1) + "\n"
 

@@ -14,9 +14,9 @@ from resizecheck.judge.judgement import JudgedOutput, Judgement, known_judgement
 from resizecheck.judge.output import judge_output
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.known_bugs import faulty_predictions
-from resizecheck.pipelines.library_calls import calls_like
 from resizecheck.pipelines.predicting import Photo, View, colours_of
 from resizecheck.pipelines.recipe import Recipe, Stage
+from resizecheck.resizers.alike import calls_like
 
 _LEAST_SLACK = 2e-3  # levels: flat images, from which the normalising is measured, go through a float32 resize
 _ROUNDINGS = 4  # scaling, subtracting and dividing, and the same error in what was measured

@@ -15,6 +15,7 @@ from resizecheck.pipelines.checking import in_levels, slack_of
 from resizecheck.pipelines.predicting import Photo, View, colours_of
 from resizecheck.pipelines.recipe import Recipe, Resizing
 from resizecheck.pipelines.sizing import Shape
+from resizecheck.reference.kernels import KERNELS
 
 _CORNER = 40  # outputs a side, which is enough to rank kernels and border rules
 _CLEARLY = 0.98  # the factor by which a later candidate has to lower the error
@@ -82,7 +83,7 @@ def _kernels(grid: Convention) -> Iterator[Convention]:
     yield grid._replace(kernel="nearest")
     if grid.nearest_mode != "round":
         return
-    names: list[KernelName] = list(dict.fromkeys(["linear", "area", *get_args(KernelName)[1:]]))
+    names: list[KernelName] = list(dict.fromkeys(["linear", "area", "cubic", "cell_mean", *KERNELS]))
     shapes = [(name, a) for name in names for a in ((-0.5, -0.75, -0.6, -1.0) if name == "cubic" else (-0.5,))]
     for name, a in shapes:
         kernel = grid._replace(kernel=name, cubic_coeff_a=a, unchanged="copy_axis" if "mks" in name else "resample")

@@ -6,9 +6,9 @@ from resizecheck.convention import Convention
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.pipelines.describing import mean_and_deviation, numbers, stages_in_words, windows_of
 from resizecheck.pipelines.framing import Action, PadMode, Split, Window
-from resizecheck.pipelines.library_calls import calls_like
 from resizecheck.pipelines.recipe import RGB, Axes, Recipe, Stage
 from resizecheck.pipelines.sizing import Fit, SizeRule
+from resizecheck.resizers.alike import calls_like
 from resizecheck.resizers.subject import Subject
 
 _SHAPE = "height, width = image.shape[:2]"

@@ -6,9 +6,10 @@ from math import comb, factorial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebval
 
 from resizecheck.base.arrays import Floats
-from resizecheck.convention import KernelName
+from resizecheck.convention import KernelName, MeasuredKernel
 
 
 class Kernel(NamedTuple):
@@ -91,5 +92,23 @@ KERNELS: dict[KernelName, Kernel] = {
 }
 
 
-def kernel_named(name: KernelName, cubic_coeff_a: float) -> Kernel:
-    return Kernel(partial(_cubic, b=0, c=-cubic_coeff_a), 2) if name == "cubic" else KERNELS[name]
+KernelChoice = tuple[KernelName, float | MeasuredKernel]
+"""A kernel's name, with the parameter of `cubic` or the pieces of `measured`."""
+
+
+def _measured(kernel: MeasuredKernel) -> Kernel:
+    table = np.array(kernel.pieces)
+
+    def shape(distance: Floats) -> Floats:
+        piece = np.minimum(2 * distance, len(table) - 1).astype(np.int64)
+        value: Floats = chebval(4 * distance - 2 * piece - 1, np.moveaxis(table[piece], -1, 0), tensor=False)
+        return value
+
+    ends_in_a_step = abs(table[-1].sum()) > kernel.error
+    return Kernel(shape, len(table) / 2, keeps=(False, False) if ends_in_a_step else None)
+
+
+def kernel_named(name: KernelName, detail: float | MeasuredKernel) -> Kernel:
+    if isinstance(detail, MeasuredKernel):
+        return _measured(detail)
+    return Kernel(partial(_cubic, b=0, c=-detail), 2) if name == "cubic" else KERNELS[name]

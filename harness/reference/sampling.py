@@ -5,16 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
-from resizecheck.convention import BorderName, GridName, KernelName, NearestMode, TieRule
+from resizecheck.convention import BorderName, GridName, NearestMode, TieRule
 from resizecheck.reference.grids import Positions, Span
-from resizecheck.reference.kernels import kernel_named
+from resizecheck.reference.kernels import KernelChoice, kernel_named
 
 
 class Rule(NamedTuple):
     """The part of a convention that acts on one axis."""
 
-    kernel: tuple[KernelName, float]
-    """Its name, and for cubic its parameter."""
+    kernel: KernelChoice
     grid: GridName = "half_pixel"
     antialias: bool = False
     pick: tuple[NearestMode, TieRule] = ("round", "either")

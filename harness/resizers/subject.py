@@ -18,7 +18,8 @@ from resizecheck.ledger import known_bugs
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.known_bugs import KnownBugOracle
 from resizecheck.oracles.named_convention import ConventionOracle
-from resizecheck.oracles.oracle import Oracle
+from resizecheck.oracles.near_misses import NearMiss
+from resizecheck.oracles.oracle import Fault, Oracle
 from resizecheck.resizers.resizer import Resizer
 
 USUAL = InputFormat()
@@ -57,6 +58,11 @@ class Subject:
     """The convention that stands in for a promise, by dtype."""
     follows_convention: bool = True
     """False if that convention is only presumed, since none comes close to its outputs."""
+    near_miss: NearMiss | None = None
+    closest: Convention | None = None
+    """If nothing explains its outputs."""
+    behaves_as: tuple["Subject", ...] = ()
+    """The calls that promise its convention, in the libraries that it has imported. It may have their known bugs."""
 
     @classmethod
     def of(cls, resizer: Resizer, library: Mapping[str, Any] | None) -> "Subject":
@@ -84,8 +90,11 @@ class Subject:
         return self.resizer.adapter.promise(self.call(format._replace(backward=False)))
 
     def oracle(self, format: InputFormat = USUAL) -> Oracle:
-        oracle = ConventionOracle(self.convention(format))
-        faults = tuple(known_bugs(self.resizer.library, self.call(format)))
+        oracle = ConventionOracle(self.convention(format), near_miss=self.near_miss)
+        faults: tuple[Fault, ...] = tuple(known_bugs(self.resizer.library, self.call(format)))
+        # A function is judged by the convention that it follows, so a library's promise of another is nothing to it.
+        borrowed = (bug for each in self.behaves_as for bug in each.oracle(format).faults if not bug.is_a_convention)
+        faults += tuple(dict.fromkeys(borrowed))
         return KnownBugOracle(oracle, faults) if faults else oracle
 
     def family(self, format: InputFormat) -> str:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from resizecheck.adapters import BUNDLED
+from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.fit.probes import PROBES
 from resizecheck.fit.search import Candidate, Depth, Fit, Observation, fit
 from resizecheck.judge.judgement import Failure
-from resizecheck.oracles.input_image import InputFormat
+from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.resizers.alike import imported_calls_like
 from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.names import expand
 from resizecheck.resizers.resizer import Resizer
@@ -20,6 +22,7 @@ from resizecheck.runner.job import Job
 from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tasks import task
+from resizecheck.session.survey import watched_libraries
 
 _SAMPLE, _SMALL = 24, 30_000
 _LARGE_SAMPLE = 3
@@ -35,8 +38,16 @@ def fit_convention(
     # If it fails on every case, all workers find that out at once, and none has to wait for it again.
     pool.on_all(task(_call, job, samples[0][-1:]).within(limits_for(pool, job, samples[0][-1:])))
     limits = limits_for(pool, job, [case for sample in samples for case in sample])
-    found = pool.run(task(_fit, job, samples, presumed, depth).within(limits))
-    return replace(subject, fitted=found.conventions, follows_convention=found.is_close)
+    found, versions = pool.run(task(_fit_in_its_process, job, samples, presumed, depth).within(limits))
+    convention = found.conventions.get("float32") or next(iter(found.conventions.values()))
+    return replace(
+        subject,
+        fitted=found.conventions,
+        follows_convention=found.is_close,
+        near_miss=found.near_miss,
+        closest=found.closest,
+        behaves_as=imported_calls_like(convention, versions) if versions and found.is_close else (),
+    )
 
 
 def _samples(cases: Sequence[Case]) -> list[list[Case]]:
@@ -62,6 +73,16 @@ def _observe(processes: Processes, job: Job, cases: Sequence[Case]) -> list[Obse
     ]
 
 
+def _fit_in_its_process(
+    processes: Processes, job: Job, samples: list[list[Case]], presumed: Candidate, depth: Depth
+) -> tuple[Fit, dict[str, str]]:
+    """With the versions of the libraries that a function has imported by then."""
+    found, (subject,) = _fit(processes, job, samples, presumed, depth), job.subjects
+    if subject.resizer.promises:
+        return found, {}
+    return found, processes.usual(subject.resizer).describe_imports(subject.code(), watched_libraries())["build"]
+
+
 def _fit(processes: Processes, job: Job, samples: list[list[Case]], presumed: Candidate, depth: Depth) -> Fit:
     observations = next(filter(None, (_observe(processes, job, cases) for cases in samples)), list[Observation]())
     resizers: list[Resizer] = [LibraryCall(adapter.name, mode) for adapter in BUNDLED for mode in adapter.modes]
@@ -69,4 +90,12 @@ def _fit(processes: Processes, job: Job, samples: list[list[Case]], presumed: Ca
     if depth is Depth.IDENTIFY:
         resizers += [each for adapter in BUNDLED for each in settings(adapter) if len(each.given) <= 2]
     bundled = [{dtype: Subject(each, NEWEST).convention(InputFormat(dtype)) for dtype in presumed} for each in resizers]
-    return fit(observations, presumed, bundled, depth)
+    calls = Calls(processes, job)
+
+    def call(image: InputImage) -> Image | None:
+        output = calls.one(0, image, image.pixels)
+        return (
+            None if isinstance(output, Failure) or output.shape != (*image.case.rough_size, image.channels) else output
+        )
+
+    return fit(observations, presumed, bundled, depth, call)

@@ -258,3 +258,14 @@ def changes_its_input(image, size):
 def repeats_the_first_row_at_width_1(image, size):
     out = honest.antialiased(image, size)
     return out[[0] * size[0]] if size[1] == 1 else out
+
+
+# Near misses from public reports. They imitate no one call, so they are not among the faults above.
+
+
+def shrunk_grid(image, size):
+    return lerp(image, size, lambda n, m: np.arange(m) * (n - 1) / m).astype(image.dtype)
+
+
+def transposes(image, size):
+    return bilinear(image, size[::-1]).swapaxes(0, 1)

@@ -1,14 +1,18 @@
 """The library calls that promise a convention."""
 
+from collections.abc import Mapping
 from functools import cache
 
 from resizecheck.adapters import BUNDLED
+from resizecheck.cases import Case
 from resizecheck.convention import Convention
-from resizecheck.oracles.input_image import InputFormat
+from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.oracles.resize_weights import weights_for
 from resizecheck.resizers.screening import settings
 from resizecheck.resizers.subject import NEWEST, Subject
 
 _MOST_OPTIONS = 2
+_IMAGE = InputImage.generated(Case((7, 5), (3, 11)), "float32", 1)
 
 
 def calls_like(convention: Convention) -> list[tuple[Subject, str]]:
@@ -19,6 +23,18 @@ def calls_like(convention: Convention) -> list[tuple[Subject, str]]:
     return [(subject, dtype) for subject, _ in found]
 
 
+def imported_calls_like(convention: Convention, versions: Mapping[str, str]) -> tuple[Subject, ...]:
+    """Those of these libraries, by name, that also have its border rule wherever that can act."""
+    alike = [
+        Subject.of(subject.resizer, {"version": versions[subject.resizer.library]})
+        for subject, promise in [*promises("float32"), *promises("uint8")]
+        if subject.resizer.library in versions
+        and _weighting(_as_it_acts(subject, promise)) == _weighting(convention)
+        and (promise.border == convention.border or convention.kernel in ("nearest", "area", "cell_mean", "box"))
+    ]
+    return tuple({each.resizer.name: each for each in alike if not each.lacks()}.values())
+
+
 @cache
 def promises(dtype: str) -> list[tuple[Subject, Convention]]:
     """Library by library, the plainest call first."""
@@ -26,6 +42,14 @@ def promises(dtype: str) -> list[tuple[Subject, Convention]]:
     subjects, format = [Subject(each, NEWEST) for each in calls], InputFormat(dtype, 3)
     found = [(each, each.convention(format)) for each in subjects if not each.program(format).refusal]
     return [(subject, convention) for subject, convention in found if not convention.unit_range]
+
+
+def _as_it_acts(subject: Subject, promise: Convention) -> Convention:
+    """A known bug that acts on every call is the convention that a function which wraps the call shows."""
+    weights = weights_for(promise, _IMAGE.case, _IMAGE.case.rough_size)
+    for fault in subject.oracle().faults:
+        weights = (fault.is_a_convention and fault.alters_weights(weights, _IMAGE)) or weights
+    return weights.convention
 
 
 def _weighting(convention: Convention) -> tuple[object, ...]:

@@ -1,0 +1,50 @@
+"""Sound resizers whose kernels no library has, written from their formulas."""
+
+from functools import partial
+
+import numpy as np
+from honest import finish
+
+
+def resize(image, size, kernel, radius, *, widen=True, repeat_edge=False, shift=0.0):
+    values = image.astype(np.float64)
+    for length in size:
+        old = len(values)
+        spread = max(old / length, 1) if widen else 1
+        at = (np.arange(length)[:, None] + 0.5) * old / length - 0.5 + shift
+        taps = np.floor(at).astype(int) + np.arange(-int(radius * spread) - 1, int(radius * spread) + 2)
+        distance = np.abs(taps - at) / spread
+        weights = np.where(distance < radius, kernel(np.minimum(distance, radius)), 0)
+        weights *= repeat_edge or (taps >= 0) & (taps < old)
+        weights /= weights.sum(axis=1, keepdims=True)
+        values = np.einsum("ot,otwc->woc", weights, values[taps.clip(0, old - 1)])
+    return finish(values, image)
+
+
+def _blackman(x):
+    return np.sinc(x) * (0.42 + 0.5 * np.cos(np.pi * x / 3) + 0.08 * np.cos(2 * np.pi * x / 3))
+
+
+hann = partial(resize, kernel=lambda x: np.sinc(x) * (1 + np.cos(np.pi * x / 3)) / 2, radius=3)
+blackman = partial(resize, kernel=_blackman, radius=3, widen=False, repeat_edge=True)
+kaiser = partial(resize, kernel=lambda x: np.sinc(x) * np.i0(5 * np.sqrt(1 - (x / 4) ** 2)), radius=4)
+gaussian = partial(resize, kernel=lambda x: np.exp(-(x**2) / (2 * 0.7**2)), radius=2, repeat_edge=True)
+quadratic_spline = partial(resize, kernel=lambda x: np.where(x < 0.5, 0.75 - x**2, (x - 1.5) ** 2 / 2), radius=1.5)
+
+shifted = partial(hann, shift=1 / 128)
+
+
+def with_gain(image, size):
+    return hann(image, size) * np.float32(1.001)
+
+
+def one_pixel_at_one_width(image, size):
+    out = hann(image, size)
+    out[0, size[1] // 2] += 0.01 * (size[1] == 9)
+    return out
+
+
+def last_column_repeats(image, size):
+    out = hann(image, size)
+    out[:, -1] = out[:, max(size[1] - 2, 0)]
+    return out

@@ -1,0 +1,83 @@
+"""A sound resizer is a convention whatever its kernel, and a fault in one is still a bug."""
+
+import json
+import random
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+import unnamed
+
+import resizecheck
+
+pytestmark = pytest.mark.needs("pillow")
+
+SIZES = {"sizes": "1-5,9,16,33", "channels": 3, "jobs": 1}
+
+
+def named(function):
+    return f"py:{Path(unnamed.__file__)}:{function}"
+
+
+@pytest.mark.parametrize(
+    ("function", "words"),
+    [
+        ("hann", "radius 3, nearest to "),
+        ("blackman", "radius 3, nearest to "),
+        ("kaiser", "radius 4, nearest to lanczos"),
+        ("gaussian", "radius 2, nearest to "),
+        ("quadratic_spline", "radius 1.5, nearest to gaussian"),
+    ],
+)
+def test_a_kernel_from_its_formula_is_a_convention(function, words):
+    results = resizecheck.compare(named(function), "pillow:lanczos", **SIZES)
+    assert (results.exit_status, {row.verdict for row in results.results}) == (0, {"convention"})
+    assert results.resizers[0].convention.startswith(f"measured ({words}")
+
+
+def test_whole_levels_are_enough_to_measure_on():
+    results = resizecheck.identify(named("hann"), dtypes="uint8", **SIZES)
+    found = results.identification
+    assert (found.fits, found.explained) == (True, found.checked)
+    values = np.array(found.parts["shape"].rpartition(": ")[2].rstrip(")").split(), float)
+    np.testing.assert_allclose(values[:4], unnamed.hann.keywords["kernel"](np.arange(4) / 2), atol=0.004)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_random_smooth_kernel_is_a_convention(seed):
+    chance = random.Random(seed)
+    radius, lobes, widen = chance.choice([1.5, 2, 3]), chance.uniform(0.6, 1), chance.random() < 0.5
+    power = chance.uniform(2, 4)
+
+    def kernel(x):
+        return np.sinc(x * lobes) * (1 - (x / radius) ** 2) ** round(power)
+
+    function = partial(unnamed.resize, kernel=kernel, radius=radius, widen=widen, repeat_edge=chance.random() < 0.5)
+    results = resizecheck.sweep(function, **SIZES)
+    assert (results.exit_status, results.resizers[0].convention[:8]) == (0, "measured")
+
+
+@pytest.mark.parametrize("fault", ["shifted", "with_gain", "one_pixel_at_one_width", "last_column_repeats"])
+def test_a_fault_beside_a_measured_kernel_is_a_bug(fault):
+    results = resizecheck.compare(named(fault), named("hann"), dtypes="float32", **SIZES)
+    (finding, *_) = results.results[0].findings
+    assert (finding.verdict, {part.side for part in finding.cause_parts} - {""}) == ("bug", {named(fault)})
+
+
+def test_two_resizers_with_one_measured_kernel_differ_only_in_their_border():
+    results = resizecheck.compare(unnamed.hann, partial(unnamed.hann, repeat_edge=True), dtypes="float32", **SIZES)
+    assert results.results[0].verdict == "border"
+
+
+def test_a_measured_kernel_is_pinned_and_its_drift_is_named(tmp_path):
+    source, pins = tmp_path / "mine.py", tmp_path / "pins.json"
+    head = f"import sys\nsys.path.insert(0, {str(Path(unnamed.__file__).parent)!r})\nfrom unnamed import *\n"
+    source.write_text(f"{head}run = hann")
+    resizecheck.pin(f"py:{source}:run", pins=pins, dtypes="float32", **SIZES)
+    assert (json.loads(pins.read_text())["format"], resizecheck.verify(pins=pins).exit_status) == (2, 0)
+    source.write_text(f"{head}run = lambda image, size: hann(image, size) * np.float32(1 + 2e-7)")
+    assert resizecheck.verify(pins=pins, allow="rounding").exit_status == 0
+    source.write_text(f"{head}run = kaiser")
+    (finding, *_) = resizecheck.verify(pins=pins, allow="rounding").results[0].findings
+    assert (finding.verdict, finding.cause_code) == ("convention", "kernel")
