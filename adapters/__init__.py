@@ -3,15 +3,33 @@
 from functools import cache
 from importlib.metadata import entry_points
 
-from resizecheck.adapters import dali, onnxruntime, opencv, pillow, scipy, skimage, tensorflow, tf1, torch, torchvision
-from resizecheck.adapters.interface import Adapter, Call, Code, Option
+from resizecheck.adapters import (
+    dali,
+    ffmpeg,
+    jax,
+    kornia,
+    litert,
+    onnxruntime,
+    opencv,
+    openvino,
+    pillow,
+    scipy,
+    skimage,
+    tensorflow,
+    tf1,
+    torch,
+    torchvision,
+    vips,
+)
+from resizecheck.adapters.interface import Adapter, Call, Code, Known, Option
 from resizecheck.adapters.plugins import check_declaration
 from resizecheck.base.errors import brief, fold
 
-__all__ = ["Adapter", "Call", "Code", "Option", "registry"]
+__all__ = ["Adapter", "Call", "Code", "Known", "Option", "registry"]
 
 ENTRY_POINT_GROUP = "resizecheck.adapters"
-_MODULES = (pillow, opencv, torch, torchvision, tensorflow, skimage, scipy, dali, tf1, onnxruntime)
+_IN_DEFAULT_SWEEP = (pillow, opencv, torch, torchvision, tensorflow, skimage, scipy, dali)
+_MODULES = (*_IN_DEFAULT_SWEEP, tf1, onnxruntime, jax, kornia, vips, ffmpeg, openvino, litert)
 BUNDLED = tuple(module.ADAPTER for module in _MODULES)
 
 

@@ -105,6 +105,20 @@ class Decoder(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Known:
+    """A fault that is put up with: on these cases, the resizer's values may be off by this much."""
+
+    resizer: str
+    cases: tuple[str, ...]
+    """As `--case` takes them. A `*` stands for any length."""
+    largest_error: float
+    """In the units of the input, as reports give it."""
+    reason: str
+    dtypes: tuple[str, ...] = ()
+    """All, if none is given."""
+
+
+@dataclass(frozen=True)
 class Adapter:
     name: str
     title: str
@@ -145,6 +159,12 @@ class Adapter:
     decoder: Decoder | None = None
     mode_aliases: Mapping[str, str] = field(default_factory=dict)
     """The library's names for a mode on other ranks."""
+    before_import: str = ""
+    """Runs once before the import, in every process that uses the library."""
+    seconds_per_call: float = 0.005
+    """Many times what a call on a small image of a new size takes."""
+    known: tuple[Known, ...] = ()
+    """The library's own known faults, for an adapter from another package."""
 
     @property
     def packages(self) -> str:

@@ -1,18 +1,26 @@
 """Pillow's `Image.resize`."""
 
-from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, needs
-from resizecheck.convention import DOUBLE, Convention, KernelName
+from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, Option, OptionValues, keywords, needs
+from resizecheck.convention import DOUBLE, Convention, KernelName, Reduction
 
 _KERNELS: dict[str, KernelName] = {
     "nearest": "nearest", "box": "box", "bilinear": "linear", "hamming": "hamming",
     "bicubic": "cubic", "lanczos": "lanczos3", "mks2013": "mks2013", "mks2021": "mks2021",
 }  # fmt: skip
+_OPTIONS = {"alpha": OFF, "reducing_gap": Option(0.0)}
+
+
+def _has_alpha(call: Call) -> bool:
+    return bool(call.options["alpha"]) and call.dtype == "uint8" and call.channels in (2, 4)
 
 
 def promise(call: Call) -> Convention:
     if call.mode == "nearest":
         return Convention("nearest", arithmetic=DOUBLE)
     filtered = Convention(_KERNELS[call.mode], antialias=True, border="drop", unchanged="copy_axis", arithmetic=DOUBLE)
+    # With alpha, Pillow resizes a premultiplied copy, and does not pass the gap on.
+    if (gap := float(call.options["reducing_gap"])) and not _has_alpha(call):
+        filtered = filtered._replace(reduction=Reduction(gap))
     if call.is_float:
         return filtered
     arithmetic = DOUBLE._replace(pass_rounding="nearest")
@@ -24,8 +32,8 @@ def promise(call: Call) -> Convention:
 
 
 def code(call: Call) -> Code:
-    resize = f"resize(size[::-1], Image.{call.mode.upper()})"
-    if call.dtype == "uint8" and (call.channels == 3 or (call.options["alpha"] and call.channels in (2, 4))):
+    resize = f"resize(size[::-1], Image.{call.mode.upper()}{keywords(call, _OPTIONS, 'reducing_gap')})"
+    if (call.dtype == "uint8" and call.channels == 3) or _has_alpha(call):
         body = f"out = np.asarray(Image.fromarray(image).{resize})"
     elif call.channels == 1:
         body = f"out = np.asarray(Image.fromarray(image[:, :, 0]).{resize})[:, :, None]"
@@ -35,7 +43,16 @@ def code(call: Call) -> Code:
     return Code("from PIL import Image", body)
 
 
+def conflict(mode: str, options: OptionValues) -> str | None:
+    gap = float(options["reducing_gap"])
+    if gap and mode == "nearest":
+        return "reducing_gap has no effect with nearest"
+    return "Pillow takes a reducing_gap from 1; 0 stands for None" if gap and gap < 1 else None
+
+
 def refuses(call: Call) -> str | None:
+    if call.options["reducing_gap"] and call.dtype in ("uint16", "int32"):
+        return "with reducing_gap Pillow refuses uint16, and its sums of int32 overflow"
     if call.mode != "nearest" and call.dtype == "bool":
         return "Pillow takes bool only for nearest, and uses that in place of any other filter"
     return needs(call, "Pillow", {"a filter on uint16": (call.mode != "nearest" and call.dtype == "uint16", "11.0")})
@@ -60,8 +77,9 @@ ADAPTER = Adapter(
     usual=("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"),
     promise=promise,
     code=code,
-    options={"alpha": OFF},
-    variants=("alpha=true",),
+    options=_OPTIONS,
+    variants=("alpha=true", "reducing_gap=2"),
+    conflict=conflict,
     dtypes=("uint8", "uint16", "int32", "bool", "float32"),
     refuses=refuses,
     decoder=_DECODER,

@@ -10,7 +10,7 @@ from resizecheck.adapters.settings import options_of, parse_mode
 from resizecheck.base.errors import UsageError, fold
 from resizecheck.convention import Convention
 
-_SCHEMES = ("py", "files")
+_SCHEMES = ("py", "files", "pipeline", "hf", "timm", "onnx")
 _CHECKS = ("conflict", "lacks", "refuses", "refuses_case")
 _RETURNS = {"promise": Convention, "code": Code, **dict.fromkeys(_CHECKS, object)}
 

@@ -85,6 +85,12 @@ class Arithmetic(NamedTuple):
     """The type of the kernel's own constants, where that is coarser than the accumulator."""
     gradient_sum: FloatType | None = None
     """The type in which the backward pass sums, where that is not the accumulator."""
+    weights_inexact: bool = False
+    """A fixed-point weight may be rounded down or up, and not only to the nearest."""
+    least_weight: float = 0.0
+    """Taps at either end of the kernel are left out while their values sum to less than this."""
+    levels_per_row: float = 0.0
+    """What each row that the vertical pass reads can add to an integer result, or take off."""
 
 
 DOUBLE = Arithmetic(position="float64", accumulator="float64")
@@ -108,6 +114,33 @@ class MeasuredKernel(NamedTuple):
     """The named kernel that is nearest to it."""
     error: float
     """The share of the value range by which the measuring can put a result off."""
+
+
+class Reduction(NamedTuple):
+    """Before the kernel, each block of floor(shrink factor / gap) pixels is replaced by its mean."""
+
+    gap: float
+    axis_by_axis: bool = False
+    """An axis is reduced just before its own pass. Otherwise the whole image is reduced first."""
+
+    def __str__(self) -> str:
+        return f"gap {self.gap:g}"
+
+
+class Placing(NamedTuple):
+    """Fixed point in the positions of outputs. Unlike rounding errors, it is predicted exactly."""
+
+    phases: int | None = None
+    """A position is moved to one of this many places in each pixel, as for a table of weights."""
+    step_bits: int | None = None
+    """The distance from one output to the next has this many fractional bits."""
+    truncated: bool = False
+    """Both are cut down, not rounded to the nearest."""
+
+    def __str__(self) -> str:
+        parts = {f"to 1/{self.phases} pixel": self.phases, f"to a step of {self.step_bits} bits": self.step_bits}
+        coarse = " and ".join(text for text, holds in parts.items() if holds)
+        return f"{'cut' if self.truncated else 'rounded'} {coarse}" if coarse else "exact"
 
 
 @_with_checked_words
@@ -141,9 +174,10 @@ class Convention(NamedTuple):
     """The type in which length and scale factor are multiplied."""
     recompute_scale: bool = False
     """Positions come from the two lengths even when a scale factor is given."""
-    clip: Literal["none", "between_passes", "input_range", "smoothed_range"] = "none"
-    """With between_passes the first pass may be clipped, whichever axis goes first. The last two clip the result to
-    the range of the input, before or after smoothing."""
+    clip: Literal["none", "between_passes", "white_between_passes", "input_range", "smoothed_range"] = "none"
+    """With between_passes the first pass may be clipped, whichever axis goes first. With white_between_passes the
+    width goes first and is clipped only at the top, and floats are clipped to 0 to 1 like integers. The last two clip
+    the result to the range of the input, before or after smoothing."""
     unit_range: bool = False
     """Integer input comes back as floats divided by the type's maximum."""
     output: str | None = None
@@ -153,6 +187,25 @@ class Convention(NamedTuple):
     """In a uint8 image of 2 or 4 channels the last is alpha, and colours are weighted by it."""
     measured: MeasuredKernel | None = None
     """The kernel, if its name is `measured`."""
+    smoothing_cut: Literal["four_sigma", "two_sigma"] = "four_sigma"
+    """Where the blur ends. With two_sigma it has at least 3 taps, and mirrors the border."""
+    reduction: Reduction | None = None
+    """Blocks of pixels are averaged first."""
+    growing_positions: Placing = Placing()
+    shrinking_positions: Placing = Placing()
+    """How coarsely positions are held, on an axis that grows and on one that shrinks."""
+    light: Literal["encoded", "srgb", "gamma_2.2"] = "encoded"
+    """Other than with encoded, values are turned into linear light by this curve, resized, and turned back."""
+
+    @property
+    def positions_label(self) -> str:
+        growing, shrinking = self.growing_positions, self.shrinking_positions
+        return str(growing) if growing == shrinking else f"{growing} when enlarging, {shrinking} when shrinking"
+
+    @property
+    def smoothing_label(self) -> str:
+        cut = "on, cut at two sigma and to at least 3 taps" if self.smoothing_cut == "two_sigma" else "on"
+        return cut if self.smoothing else "off"
 
     @property
     def kernel_label(self) -> str:
@@ -169,7 +222,10 @@ class Convention(NamedTuple):
         optional = {
             f"{self.shrink_kernel} when shrinking": self.shrink_kernel is not None,
             "antialias": self.antialias,
-            "Gaussian smoothing first": self.smoothing,
+            "Gaussian smoothing first" + self.smoothing_label[2:]: self.smoothing,
+            f"integer reduction first ({self.reduction})": self.reduction is not None,
+            f"positions {self.positions_label}": self.positions_label != str(Placing()),
+            f"in linear light ({self.light})": self.light != "encoded",
             f"{self.border} border": self.kernel not in ("nearest", "area", "cell_mean") or self.smoothing,
             "clipped to the input's range": self.clip.endswith("_range"),
             "premultiplied alpha": self.premultiplied,

@@ -22,6 +22,7 @@ class CauseCode(Word):
     ANTIALIAS, SMOOTHING, BORDER, SIZE_RULE, OUTPUT_DTYPE = auto(), auto(), auto(), auto(), auto()
     CLIP_BETWEEN_PASSES, CLIP_TO_RANGE, OVERSHOOT, PASS_ORDER, FIRST_PASS = auto(), auto(), auto(), auto(), auto()
     ALPHA, ALPHA_LOW_BITS, VALUE_RANGE = auto(), auto(), auto()
+    REDUCTION, COARSE_POSITIONS, LINEAR_LIGHT = auto(), auto(), auto()
     # The stages in which two pipelines differ, beside the size rule and the resize
     DECODER, DECODER_CHANGED, EXIF_ROTATION, CHANNEL_ORDER, RESIZE_DTYPE = auto(), auto(), auto(), auto(), auto()
     CROP_WINDOW, PAD_WINDOW, PAD_FILL, NORMALIZING, OUTPUT_LAYOUT = auto(), auto(), auto(), auto(), auto()

@@ -223,6 +223,8 @@ def _explain(
     clipping = _NO_CAUSES
     if ours.clipping != theirs.clipping:
         clipping = _clipping(image, ours, second, theirs) | _clipping(image, theirs, first, ours)
+    elif ours.clipping.first_pass and weights[0].convention.clip != weights[1].convention.clip:
+        clipping = frozenset({_BETWEEN_PASSES})
     if named := _by_convention(*weights, clipping, image.format):
         return named
     near = NEAR_TIE in (ours.cause, theirs.cause) and Verdict.TIE not in (ours.verdict, theirs.verdict)

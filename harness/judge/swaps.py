@@ -18,6 +18,8 @@ _AXIS_FIELDS = {
     CauseCode.GRID: "grid",
     CauseCode.ANTIALIAS: "antialias",
     CauseCode.NEAREST_MODE: "pick",
+    CauseCode.REDUCTION: "reducing_gap",
+    CauseCode.COARSE_POSITIONS: "placing",
     CauseCode.BORDER: "border",
 }
 _PLACING = {CauseCode.GRID, CauseCode.NEAREST_MODE}
@@ -49,9 +51,14 @@ _VALUES: dict[CauseCode, Callable[[Convention], str]] = {
     CauseCode.KERNEL: _kernel,
     CauseCode.UNCHANGED_LENGTH: lambda c: "resampled" if c.unchanged == "resample" else "copied",
     CauseCode.ANTIALIAS: lambda c: "antialias on" if c.antialias else "antialias off",
-    CauseCode.SMOOTHING: lambda c: "on" if c.smoothing else "off",
+    CauseCode.SMOOTHING: lambda c: c.smoothing_label,
+    CauseCode.REDUCTION: lambda c: str(c.reduction or "off"),
+    CauseCode.COARSE_POSITIONS: lambda c: c.positions_label,
+    CauseCode.LINEAR_LIGHT: lambda c: "off" if c.light == "encoded" else c.light,
     CauseCode.BORDER: _border,
-    CauseCode.CLIP_BETWEEN_PASSES: lambda c: "on" if c.clip == "between_passes" else "off",
+    CauseCode.CLIP_BETWEEN_PASSES: lambda c: {"between_passes": "on", "white_between_passes": "of white only"}.get(
+        c.clip, "off"
+    ),
     CauseCode.ALPHA: lambda c: "premultiplied" if c.premultiplied else "a channel like any other",
     CauseCode.VALUE_RANGE: lambda c: "divided by the dtype's maximum" if c.unit_range else "the input's",
     CauseCode.SIZE_RULE: lambda c: f"{c.size_rule}" + (f", at least {c.smallest_size}" if c.smallest_size else ""),
@@ -68,7 +75,10 @@ def geometry_swaps(first: Geometry, second: Geometry) -> Parts:
             of_axis = frozenset({CauseCode.UNCHANGED_LENGTH})
         parts |= of_axis
     if first.smoothing != second.smoothing:
-        parts |= {CauseCode.BORDER if any(first.smoothing) and any(second.smoothing) else CauseCode.SMOOTHING}
+        reaches = [[each and each.reach for each in side.smoothing] for side in (first, second)]
+        parts |= {CauseCode.BORDER if reaches[0] == reaches[1] else CauseCode.SMOOTHING}
+    if first.light != second.light:
+        parts |= {CauseCode.LINEAR_LIGHT}
     return parts | {CauseCode.BORDER} if first.fill != second.fill else parts
 
 

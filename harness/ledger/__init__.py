@@ -4,6 +4,7 @@ from resizecheck.adapters.interface import Call
 from resizecheck.ledger import (
     casts,
     dali,
+    ffmpeg,
     legacy_nearest,
     onnxruntime,
     opencv,
@@ -12,10 +13,11 @@ from resizecheck.ledger import (
     skimage,
     tensorflow,
     torch,
+    vips,
 )
 from resizecheck.ledger.entry import KnownBug
 
-_MODULES = (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, skimage, tensorflow, torch, casts)
+_MODULES = (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, skimage, tensorflow, torch, casts, vips, ffmpeg)
 LEDGER: tuple[KnownBug, ...] = tuple(bug for module in _MODULES for bug in module.BUGS)
 
 

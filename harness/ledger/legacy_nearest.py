@@ -19,6 +19,7 @@ BUGS = (
             Scope("opencv", ("nearest",), ">=3"),
             Scope("torch", ("nearest",), ">=1"),
             Scope("torchvision", ("nearest",), ">=0.8"),
+            Scope("kornia", ("nearest",), ">=0.5"),
         ),
         hits="Almost every size. Output i reads pixel floor(i * n / m), up to half an output pixel too early.",
         example="1x3:1x1",

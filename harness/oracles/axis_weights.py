@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices, largest, row_sums, smallest
+from resizecheck.convention import Placing
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.reference.grids import Span, positions
 from resizecheck.reference.kernels import KERNELS
+from resizecheck.reference.placing import placed
+from resizecheck.reference.reduction import block_length, block_means, reduced_span
 from resizecheck.reference.sampling import Rule, Samples, TieChoice, sample
 from resizecheck.reference.smoothing import Smoothing
 from resizecheck.reference.weights import Weights, weigh
@@ -27,11 +30,15 @@ class AxisWeights(Weights):
     span: Span
     samples: Samples
     follows_rule: bool = True
+    phase_margin: float = np.inf
+    """How near a position comes to getting another entry of its phase table."""
+    stages: "tuple[Weights, AxisWeights] | None" = None
+    """After an integer reduction: the block means, and the weights that are given to those."""
 
     def with_weights(self, index: Indices, weights: Floats) -> "AxisWeights":
         """This axis with other weights and no open ties."""
         samples = self.samples._replace(margin=None)
-        return replace(self, samples=samples, index=index, weights=weights, follows_rule=False)
+        return replace(self, samples=samples, index=index, weights=weights, follows_rule=False, stages=None)
 
     @lazy
     def matrix(self) -> Floats:
@@ -100,7 +107,8 @@ class AxisWeights(Weights):
     @property
     def is_smooth(self) -> bool:
         """Its weights are those of a kernel that has no step."""
-        return self.samples.distance is not None and self.samples.margin is None and self.follows_rule
+        is_plain = self.follows_rule and not (self.stages or any(self.rule.placing))
+        return self.samples.distance is not None and self.samples.margin is None and is_plain
 
     @lazy
     def tiles(self) -> bool:
@@ -134,16 +142,38 @@ class AxisWeights(Weights):
 
 @remembered(512)
 def axis_weights(rule: Rule, span: Span, choice: TieChoice | None = None) -> AxisWeights:
-    samples = _samples(rule[:-1], span, choice)
+    if rule.reducing_gap and (block := block_length(span, rule.reducing_gap)) > 1:
+        return _after_reduction(rule, span, choice, block)
+    samples, phase_margin = _samples(rule[:4], rule.placing, span, choice)
     found = weigh(samples, rule, span.source)
-    return AxisWeights(found.index, found.weights, found.least_total, rule=rule, span=span, samples=samples)
+    return AxisWeights(
+        found.index, found.weights, found.least_total, rule=rule, span=span, samples=samples, phase_margin=phase_margin
+    )
 
 
 @remembered(256)
-def _samples(without_border: tuple[Any, ...], span: Span, choice: TieChoice | None) -> Samples:
-    """Rules that differ only in their border share their samples."""
+def _samples(
+    without_border: tuple[Any, ...], placing: Placing, span: Span, choice: TieChoice | None
+) -> tuple[Samples, float]:
+    """Rules that differ only in their border share their samples. The second value is the `phase_margin`."""
     rule = Rule(*without_border)
-    return sample(rule, span, _positions(rule.grid, span), choice)
+    # To a resizer that picks pixels a coarse step is what rounding is: it decides ties, and positions near them.
+    is_coarse = placing.phases or (placing.step_bits and not rule.picks)
+    at, margin = placed(rule.grid, span, placing) if is_coarse else (_positions(rule.grid, span), np.inf)
+    return sample(rule, span, at, choice), margin
+
+
+def _after_reduction(rule: Rule, span: Span, choice: TieChoice | None, block: int) -> AxisWeights:
+    means = block_means(span.source, block, rule.border)
+    inner = axis_weights(rule._replace(reducing_gap=None), reduced_span(span, block), choice)
+    index, weights = means.index[inner.index], means.weights[inner.index] * inner.weights[..., None]
+    taps, shape = inner.samples.taps[..., None] * block + np.arange(block), (span.target, -1)
+    samples = inner.samples._replace(
+        taps=taps.reshape(shape), values=inner.samples.values.repeat(block, axis=1), distance=None
+    )
+    return AxisWeights(
+        index.reshape(shape), weights.reshape(shape), rule=rule, span=span, samples=samples, stages=(means, inner)
+    )
 
 
 @remembered(128)

@@ -14,6 +14,7 @@ from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.kernels import KernelChoice, kernel_named
+from resizecheck.reference.placing import coarse_step
 
 _POSITION_ROUNDINGS = 4  # the ratio, the product, the half-pixel shift and the distance to a tap
 _WEIGHT_ROUNDINGS = 8  # per pixel of kernel width: a cubic or a product of sines, then normalising
@@ -37,7 +38,10 @@ _NONE = Bound(0.0, 0.0)
 
 def position_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
     """The most, in source pixels, by which a computed position can be off."""
-    return _POSITION_ROUNDINGS * unit_roundoff(arithmetic.position) * axis.span.source
+    error = _POSITION_ROUNDINGS * unit_roundoff(arithmetic.position) * axis.span.source
+    if axis.rule.placing.step_bits and axis.rule.picks:
+        error += float(abs(coarse_step(axis.span.step, axis.rule.placing) - axis.span.step)) * axis.span.target
+    return error
 
 
 def bound_on(image: InputImage, weights: ResizeWeights) -> Bound:
@@ -94,6 +98,13 @@ def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bou
         above += (computing - 1) * (gained * (1 + negative) + lost * negative)
     if computing:
         below += arithmetic.lost_levels
+    if arithmetic.levels_per_row and not axes[0].rule.picks:
+        error += arithmetic.levels_per_row * min(axes[0].samples.taps.shape[1], axes[0].span.source)
+    # A block's mean is rounded, after a division by way of a 24-bit reciprocal.
+    blocks = [axis.stages[0].index.shape[1] for axis in axes if axis.stages]
+    if blocks and weights.convention.reduction:
+        error += gain * (0.5 * (len(blocks) if weights.convention.reduction.axis_by_axis else 1))
+        error += gain * peak * prod(blocks) / 2**24
     return Bound(below + error, above + error)
 
 
@@ -105,6 +116,9 @@ def _rounding(how: Rounding, lowest: float) -> tuple[float, float]:
 @remembered(512)
 def _axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[float, float]:
     """One pass's error, as a share of the largest value and as a share of the value range."""
+    if axis.stages:
+        of_peak, of_extent = _axis_error(axis.stages[1], arithmetic)
+        return of_peak + axis.stages[0].index.shape[1] * unit_roundoff(arithmetic.accumulator) * axis.gain, of_extent
     name = axis.rule.kernel[0]
     if name == "nearest":
         return 0.0, 0.0
@@ -116,6 +130,12 @@ def _axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[float, float
         slope = _steepness(axis.rule.kernel) * ceil(axis.samples.stretch) / axis.samples.stretch / axis.least_total
         table = _table_error(axis, arithmetic.table_steps) if arithmetic.table_steps else 0.0
     shift = position_error(axis, arithmetic)
+    if axis.phase_margin <= shift:  # rounding then decides between two entries of the table
+        shift += 1 / (axis.rule.placing.phases or 1)
+    if arithmetic.least_weight:
+        values = np.abs(axis.samples.values)
+        faint = largest(row_sums(values * (values <= arithmetic.least_weight)))
+        table += min(faint, 2 * arithmetic.least_weight) / axis.least_total
     if arithmetic.phase_steps and arithmetic.phase_truncated:
         shift += 1 / arithmetic.phase_steps
     elif arithmetic.phase_steps:
@@ -146,6 +166,8 @@ def _fixed_point_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
         room = 2 ** (arithmetic.weight_word - 1) - 1
         scaled = int(log2(room / max(largest(np.abs(axis.weights)), 1e-9)))
         bits = min(scaled, bits or scaled)
+    if bits and arithmetic.weights_inexact:
+        return axis.tap_count / 2.0**bits
     return largest(row_sums(_off_grid(axis.weights, 2**bits))) if bits else 0.0
 
 

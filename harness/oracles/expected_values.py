@@ -13,6 +13,7 @@ from resizecheck.cases.dtypes import ValueRange, integer_limits
 from resizecheck.oracles.axis_weights import AxisWeights, after_smoothing
 from resizecheck.oracles.input_image import LARGE, InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
+from resizecheck.reference.light import from_linear, to_linear
 from resizecheck.reference.weights import evaluate
 
 Axes = tuple[AxisWeights, ...]
@@ -44,6 +45,8 @@ def allowed_clippings(image: InputImage, weights: ResizeWeights) -> list[Clippin
     convention = weights.convention
     if convention.clip in RANGE_CLIPS and (not weights.only_picks or weights.extras or weights.reads_fill):
         return TO_INPUT_RANGE
+    if convention.clip == "white_between_passes" and weights.gain > 1 + 1e-9:
+        return _IN_ANY_ORDER[1:2]
     if (weights.gain < 1 + 1e-9 and not weights.fill) or integer_limits(image.stored_as(convention)) is None:
         return _NEVER
     return _IN_ANY_ORDER if convention.clip == "between_passes" and len(weights.axes) == 2 else _AT_THE_END
@@ -80,7 +83,19 @@ def _passes(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes:
         across = -1 if clipping.first_pass == "height" else -len(axes)
         bands = [evaluate(band, [first], fill) for band in _bands(image, weights, across)]
         planes = known[key] = bands[0] if len(bands) == 1 else np.concatenate(bands, across)
-    return evaluate(planes.clip(*image.limits) if clipping.first_pass else planes, later, fill)
+    if clipping.first_pass:
+        reduction, (axis, place) = weights.convention.reduction, later[0]
+        if axis.stages and reduction and not reduction.axis_by_axis:  # both axes are reduced before anything is clipped
+            planes, later = axis.stages[0].along(planes, place), [(axis.stages[1], place)]
+        planes = planes.clip(*first_pass_limits(image, weights))
+    planes, white = evaluate(planes, later, fill), image.limits[1]
+    return from_linear(planes / white, weights.light) * white if weights.light else planes
+
+
+def first_pass_limits(image: InputImage, weights: ResizeWeights) -> ValueRange:
+    if weights.convention.clip != "white_between_passes":
+        return image.limits
+    return -np.inf, image.limits[1] + (image.saturation is not None)  # it has fractional bits, which are all set
 
 
 def _fill(image: InputImage, weights: ResizeWeights) -> float:
@@ -94,7 +109,9 @@ def _bands(image: InputImage, weights: ResizeWeights, across: int) -> Iterator[F
     pieces = min(count, pixels.shape[across - 1]) if count and pixels.ndim > 2 else 1
     bands = map(image.planes_of, np.array_split(pixels, pieces, across - 1)) if count else [image.values]
     for band in bands:
-        if weights.convention.unit_range and pixels.dtype.kind == "i":  # the range ends at -1
+        if weights.light:
+            yield to_linear(band / image.limits[1], weights.light) * image.limits[1]
+        elif weights.convention.unit_range and pixels.dtype.kind == "i":  # the range ends at -1
             yield np.maximum(band, -image.limits[1])
         else:
             yield premultiply(band) if image.premultiplies(weights.convention) else band

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, Mask
-from resizecheck.oracles.bounds import Bound
-from resizecheck.oracles.expected_values import RANGE_CLIPS, TO_INPUT_RANGE, Axes, Clipping
+from resizecheck.oracles.bounds import Bound, bound_on
+from resizecheck.oracles.expected_values import RANGE_CLIPS, TO_INPUT_RANGE, Axes, Clipping, first_pass_limits
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.prediction import Fits, Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
@@ -118,3 +118,41 @@ class LosesTiedPixels(Misbehaviour):
 
     def allows(self, fits: Fits) -> bool:
         return True
+
+
+@dataclass(eq=False)
+class ResizesAgain(Misbehaviour):
+    """What `first` gives is stored, and goes through the passes of `again`, the width first."""
+
+    first: Prediction
+    again: ResizeWeights
+    stored_error: float = 0.0
+    """What storing it costs beyond the bound of `first`, as a share of the value range."""
+    is_clipped: bool = True
+
+    def clippings(self, image: InputImage) -> list[Clipping]:
+        saturates = image.saturation or self.weights.convention.clip == "white_between_passes"
+        return [each._replace(final="dtype" if saturates else None) for each in self.first.clippings(image)]
+
+    def values(self, image: InputImage, clipping: Clipping, axes: Axes | None = None) -> Floats:
+        planes = self.first.values(image, clipping if self.is_clipped else Clipping(clipping.first_pass))
+        planes = self.again.axes[1].along(planes, -1)
+        if self.is_clipped and clipping.final:
+            planes = planes.clip(*first_pass_limits(image, self.again))
+        planes = self.again.axes[0].along(planes, -2)
+        return planes.clip(*image.limits) if clipping.final else planes
+
+    def bound(self, image: InputImage) -> Bound:
+        stored = self.first.bound(image).widest + self.stored_error * (image.limits[1] - image.limits[0])
+        widest = stored * self.again.gain + bound_on(image, self.again).widest
+        return Bound(widest, widest)
+
+
+@dataclass(eq=False)
+class Tolerated(Misbehaviour):
+    """Any value may be off by up to a limit."""
+
+    limit: float
+
+    def bound(self, image: InputImage) -> Bound:
+        return Bound(*(max(each, self.limit) for each in self.inner.bound(image)))

@@ -6,10 +6,11 @@ from operator import or_
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Mask
-from resizecheck.oracles.bounds import Bound, bound_on
+from resizecheck.oracles.bounds import Bound, bound_for, bound_on
 from resizecheck.oracles.expected_values import Axes, Clipping, allowed_clippings, expected_values
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
+from resizecheck.reference.light import from_linear, to_linear
 from resizecheck.reference.sampling import TieChoice
 
 Fits = dict[tuple[TieChoice | None, ...], Mask]
@@ -50,7 +51,14 @@ class Prediction:
 
     def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, axes: Axes | None = None) -> Floats:
         """The output, with each value that may come out in several forms put into the form that `values` has."""
-        return actual
+        return self._without_error_near_black(image, clipping, actual) if self.weights.light else actual
+
+    def _without_error_near_black(self, image: InputImage, clipping: Clipping, actual: Floats) -> Floats:
+        """The curve back from linear light is steep there, and magnifies the rounding of floats."""
+        expected, white, curve = self.values(image, clipping), image.limits[1], self.weights.light
+        light, slack = to_linear(expected / white, curve), bound_for(self.weights, (0.0, 1.0), "float32").widest
+        nearest = actual.clip(*(from_linear(light + each, curve) * white for each in (-slack, slack)))
+        return np.where(np.abs(actual - expected) > self.bound(image).widest, actual - nearest + expected, actual)
 
     def allows(self, fits: Fits) -> bool:
         """Whether ties may be settled so. Two neighbouring outputs must not both leave out the pixel between them."""

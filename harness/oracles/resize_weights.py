@@ -34,6 +34,7 @@ class Geometry(NamedTuple):
     copied: tuple[bool, ...]
     smoothing: tuple[Smoothing | None, ...]
     fill: float
+    light: str
 
 
 @dataclass(eq=False)
@@ -55,8 +56,11 @@ class ResizeWeights:
         for axis in self.axes:
             self.gain *= axis.gain
             self.only_picks = self.only_picks and axis.rule.kernel == _NEAREST
-        clips_to_blur = convention.clip == "smoothed_range"
-        parts = (*self.smoothing, self.fill, convention.unit_range, convention.premultiplied, clips_to_blur)
+        self.light = "" if convention.light == "encoded" or self.only_picks else convention.light
+        """The curve, if values are resized in linear light."""
+        own_clip = convention.clip in ("smoothed_range", "white_between_passes") and convention.clip
+        parts = (*self.smoothing, self.fill, convention.unit_range, convention.premultiplied, own_clip, self.light)
+        parts += (convention.reduction,)
         self.extras = parts if any(parts) else None
         """All but the axes that decides the values; None for the many resizes that have nothing of the kind."""
 
@@ -78,7 +82,8 @@ class ResizeWeights:
 
     @lazy
     def geometry(self) -> Geometry:
-        return Geometry(self.axes, _copied(self.convention, self.case.shape, self.size), self.smoothing, self.fill)
+        copied = _copied(self.convention, self.case.shape, self.size)
+        return Geometry(self.axes, copied, self.smoothing, self.fill, self.light)
 
     @lazy
     def reads_fill(self) -> bool:
@@ -117,8 +122,10 @@ def axis_in(convention: Convention, span: Span) -> tuple[AxisWeights, Smoothing 
         source, target = span.source, span.target
         step = Fraction(source - 1, target - 1) if min(source, target) > 1 else None
         rule, span = rule._replace(grid="half_pixel"), Span.of(source, target, step)
-    smooths = convention.smoothing and span.shrinks
-    return axis_weights(rule, span), Smoothing(span, convention.border) if smooths else None
+    if not (convention.smoothing and span.shrinks):
+        return axis_weights(rule, span), None
+    is_short = convention.smoothing_cut == "two_sigma"
+    return axis_weights(rule, span), Smoothing(span, "mirror" if is_short else convention.border, is_short)
 
 
 def _copied(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]:
@@ -137,13 +144,16 @@ def _rule(convention: Convention, *, shrinks: bool, whole: bool) -> Rule:
     """Fields that cannot act on this axis are left at their defaults, so that equal axes are shared."""
     name = convention.shrink_kernel if shrinks and convention.shrink_kernel else convention.kernel
     widens = convention.antialias and shrinks and name not in ("nearest", "area", "cell_mean")
+    placing = convention.shrinking_positions if shrinks else convention.growing_positions
     if name == "nearest" or (name == "box" and not widens):
         inside = whole and convention.grid == "half_pixel" and convention.nearest_mode == "round"
         border = "clamp" if inside and convention.border != "cutoff" else convention.border
-        return Rule(_NEAREST, convention.grid, border=border, pick=(convention.nearest_mode, convention.ties))
+        pick = convention.nearest_mode, convention.ties
+        return Rule(_NEAREST, convention.grid, border=border, pick=pick, placing=placing)
     details: dict[str, float | MeasuredKernel | None] = {
         "cubic": convention.cubic_coeff_a,
         "measured": convention.measured,
     }
     kernel: KernelChoice = (name, details.get(name) or 0.0)
-    return Rule(kernel, convention.grid, widens, border=convention.border)
+    gap = convention.reduction.gap if convention.reduction and shrinks else None
+    return Rule(kernel, convention.grid, widens, border=convention.border, placing=placing, reducing_gap=gap)

@@ -14,12 +14,14 @@ import msgspec
 
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection, select
-from resizecheck.convention import Arithmetic, Convention, MeasuredKernel
+from resizecheck.convention import Arithmetic, Convention
 from resizecheck.pins.behaviour import Behaviour, unknown_keys
 from resizecheck.pins.digests import Digests
 from resizecheck.pins.packing import Unit, known_fields, unpack_behaviours
 
 _LINE = 400
+_RECORDS = ("measured", "reduction", "growing_positions", "shrinking_positions")
+_SINCE_FORMAT_2 = {*_RECORDS, "smoothing_cut", "light", "weights_inexact", "least_weight", "levels_per_row"}
 
 # What a field means when a pin leaves it out. This is part of the format, and does not follow `Convention`'s defaults.
 # A field that is added to `Convention` gets the value here that describes the resizers from before it.
@@ -29,7 +31,9 @@ _LEFT_OUT = (
     "recompute_scale=false clip=none unit_range=false output=null premultiplied=false position=float32 "
     "accumulator=float32 single_pass=false weight_bits=null weight_word=null phase_steps=null table_steps=null "
     "cut_tail=0.0 pass_rounding=none rounding=nearest lost_levels=0.0 stored_as=null smooths_integers=false "
-    "phase_truncated=false constants=float64 gradient_sum=null measured=null"
+    "phase_truncated=false constants=float64 gradient_sum=null measured=null weights_inexact=false least_weight=0.0 "
+    "levels_per_row=0.0 smoothing_cut=four_sigma reduction=null growing_positions=[null,null,false] "
+    "shrinking_positions=[null,null,false] light=encoded"
 )
 
 
@@ -72,8 +76,9 @@ class Pin:
         return unpack_behaviours(self.packed_behaviours, units_of(self.selection), tuple(self.dtypes))
 
     @property
-    def has_measured_kernel(self) -> bool:
-        return any(each.convention.measured for each in self.dtypes.values())
+    def needs_format_2(self) -> bool:
+        texts = (convention_text(each.convention) for each in self.dtypes.values())
+        return any(_SINCE_FORMAT_2.intersection(_from_pairs(text)) for text in texts)
 
     def unknown_keys(self) -> list[str]:
         """The known bugs that it names and the ledger does not have."""
@@ -151,13 +156,17 @@ def _from_pairs(text: str) -> dict[str, Any]:
 
 
 def convention_text(convention: Convention) -> str:
-    fields, left_out = {**convention._asdict(), **convention.arithmetic._asdict()}, _from_pairs(_LEFT_OUT)
+    fields, left_out = {**convention._asdict(), **convention.arithmetic._asdict()}, _fields_from("")
     del fields["arithmetic"]
     return _pairs({name: value for name, value in fields.items() if name == "kernel" or value != left_out[name]})
 
 
 def convention_from(text: str) -> Convention:
-    fields = _from_pairs(f"{_LEFT_OUT} {text}")
+    fields = _fields_from(text)
     arithmetic = Arithmetic(**{name: fields.pop(name) for name in Arithmetic._fields})
-    fields["measured"] = msgspec.convert(fields["measured"], MeasuredKernel | None)
     return Convention(**fields, arithmetic=arithmetic)
+
+
+def _fields_from(text: str) -> dict[str, Any]:
+    fields = _from_pairs(f"{_LEFT_OUT} {text}")
+    return fields | {name: msgspec.convert(fields[name], Convention.__annotations__[name]) for name in _RECORDS}

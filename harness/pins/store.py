@@ -65,7 +65,7 @@ def pins_text(pins: Mapping[str, AnyPin]) -> str:
     entries = {
         name: entry_of(pin) if isinstance(pin, Pin) else pipeline_entry(pin) for name, pin in sorted(pins.items())
     }
-    format = 1 if all(isinstance(pin, Pin) and not pin.has_measured_kernel for pin in pins.values()) else FORMAT
+    format = 1 if all(isinstance(pin, Pin) and not pin.needs_format_2 for pin in pins.values()) else FORMAT
     about = "Written by resizecheck pin, checked by resizecheck verify. Sizes are height x width. Do not edit."
     return json.dumps({"format": format, "about": about, "pins": entries}, indent=1) + "\n"
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
-from resizecheck.convention import BorderName, GridName, NearestMode, TieRule
+from resizecheck.convention import BorderName, GridName, NearestMode, Placing, TieRule
 from resizecheck.reference.grids import Positions, Span
 from resizecheck.reference.kernels import KernelChoice, kernel_named
 
@@ -18,6 +18,8 @@ class Rule(NamedTuple):
     antialias: bool = False
     pick: tuple[NearestMode, TieRule] = ("round", "either")
     border: BorderName = "clamp"
+    placing: Placing = Placing()
+    reducing_gap: float | None = None
 
     @property
     def picks(self) -> bool:

@@ -11,14 +11,17 @@ from resizecheck.reference.grids import Span
 
 
 class Smoothing(NamedTuple):
-    """It keeps the length. Its sigma is (step - 1) / 2, and it is cut at four sigma."""
+    """It keeps the length. Its sigma is (step - 1) / 2, and it is cut at four sigma, or at two."""
 
     span: Span
     border: BorderName
+    is_short: bool = False
 
     @property
     def reach(self) -> int:
         span = self.span
+        if self.is_short:
+            return max(span.numerator // span.denominator - 1, 1)
         return (4 * span.numerator - 3 * span.denominator) // (2 * span.denominator)
 
     @property

@@ -59,7 +59,7 @@ class Caller(ABC):
 
     def describe(self, adapter: Adapter) -> Build | Unusable:
         """Import and prepare a library."""
-        reply = self._ask(Host.describe, adapter.module, adapter.distributions, adapter.prepare)
+        reply = self._ask(Host.describe, adapter.module, adapter.distributions, adapter.before_import, adapter.prepare)
         found: Build | Failure = answer_of(reply)
         return Unusable(found.cause, is_missing=reply[0] == "missing") if isinstance(found, Failure) else found
 

@@ -12,7 +12,6 @@ _CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones 
 _CHUNKS = 50
 CHUNK_PIXELS = 1_000_000
 _CALLS_PER_GRADIENT = 20
-_SECONDS_PER_CALL = 0.005  # many times what a library takes on a small image
 
 Chunk = Sequence[Case]
 Progress = Callable[[int], None]
@@ -49,9 +48,10 @@ def limits_for(pool: Pool, job: Job, chunk: Chunk) -> Limits:
     """Running out of time or memory is harmless: the chunk is run again with limits on each call."""
     if all(subject.resizer.needs_own_process for subject in job.subjects):
         return NO_LIMITS
-    calls = len(chunk) * len(job.subjects) * len(job.dtypes) * len(job.channels)
+    calls = len(chunk) * len(job.dtypes) * len(job.channels)
     values = sum(case.pixels for case in chunk) * len(job.dtypes) * sum(job.channels)
     calls *= _CALLS_PER_GRADIENT if any(second == BACKWARD for _, second in job.comparisons) else 1
     imports = IMPORT_SECONDS if any(case.is_empty or case.layout == "threads" for case in chunk) else 0
-    seconds = imports + seconds_allowed(pool.timeout, values // 8) + calls * _SECONDS_PER_CALL
+    for_each = sum(subject.resizer.adapter.seconds_per_call for subject in job.subjects)
+    seconds = imports + seconds_allowed(pool.timeout, values // 8) + calls * for_each
     return Limits(seconds, memory_allowed(values))

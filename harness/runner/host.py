@@ -44,11 +44,11 @@ class Host:
         self._functions: dict[int, Callable[..., Any]] = {}
         self._at_start = set(sys.modules)
 
-    def describe(self, module: str, distributions: Sequence[str], prepare: str) -> Reply:
+    def describe(self, module: str, distributions: Sequence[str], before: str, prepare: str) -> Reply:
         """Import a library, and say which build it is."""
         namespace: dict[str, Any] = {"build": {}}
         try:
-            exec(f"import {module}\n{prepare}", namespace)
+            exec(f"{before}\nimport {module}\n{prepare}", namespace)
             version = str(import_module(module).__version__)
         except BaseException as error:
             absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")

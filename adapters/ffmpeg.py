@@ -1,0 +1,66 @@
+"""FFmpeg's swscale, through PyAV. Each channel goes as a grey frame, since colour would go by way of YUV."""
+
+from resizecheck.adapters.interface import Adapter, Call, Code
+from resizecheck.cases import Case
+from resizecheck.convention import DOUBLE, Convention, KernelName, Placing
+
+_MODES: dict[str, tuple[str, KernelName]] = {
+    "point": ("nearest", "nearest"),
+    "bilinear": ("linear", "linear"),
+    "bicubic": ("cubic", "cubic"),
+    "area": ("area", "area"),
+    "lanczos": ("lanczos", "lanczos3"),
+}
+_FORMATS = {"uint8": "gray", "uint16": "gray16le", "float32": "grayf32le"}
+STEP = Placing(step_bits=16)
+
+_BODY = """\
+frames = [av.VideoFrame.from_ndarray(plane.copy(), {!r}) for plane in image.transpose(2, 0, 1)]
+out = np.stack([frame.reformat(size[1], size[0], interpolation={!r}).to_ndarray() for frame in frames], axis=2)"""
+
+
+def promise(call: Call) -> Convention:
+    kernel = _MODES[call.mode][1]
+    # Floats go through 16-bit integers. In uint8, x86 cuts each vertical product to an eighth of a level.
+    arithmetic = DOUBLE._replace(weight_bits=12, weights_inexact=True, least_weight=0.002, cut_tail=2.0**-15)
+    arithmetic = arithmetic._replace(levels_per_row=1 / 16 if call.dtype == "uint8" else 0.0)
+    return Convention(
+        "linear" if kernel == "area" else kernel,
+        cubic_coeff_a=-0.6,
+        shrink_kernel="area" if kernel == "area" else None,
+        antialias=kernel not in ("nearest", "area"),
+        unchanged="copy_axis",
+        clip="white_between_passes",
+        arithmetic=DOUBLE if kernel == "nearest" else arithmetic,
+        growing_positions=STEP,
+        shrinking_positions=STEP,
+    )
+
+
+def code(call: Call) -> Code:
+    return Code("import av", _BODY.format(_FORMATS.get(call.dtype), call.mode.upper()))
+
+
+def refuses_case(call: Call, case: Case) -> str | None:
+    if case.values and call.is_float:
+        return "swscale takes only floats from 0 to 1"
+    return "PyAV reads a size of 0 as one that is not given" if 0 in (case.size or ()) else None
+
+
+ADAPTER = Adapter(
+    name="ffmpeg",
+    title="FFmpeg",
+    module="av",
+    distributions=("av",),
+    modes={mode: family for mode, (family, _) in _MODES.items()},
+    usual=tuple(_MODES),
+    promise=promise,
+    code=code,
+    dtypes=tuple(_FORMATS),
+    refuses_case=refuses_case,
+    mode_prefix="sws_",
+    mode_aliases={"neighbor": "point", "nearest": "point"},
+    prepare="build = {'swscale': '.'.join(map(str, av.library_versions['libswscale']))}",
+    seconds_per_call=0.05,
+    in_default_sweep=False,
+)

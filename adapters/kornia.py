@@ -1,0 +1,50 @@
+"""Kornia's `resize`: torch's `interpolate`, with a short Gaussian blur first for antialiasing."""
+
+from dataclasses import replace
+
+from resizecheck.adapters import torch
+from resizecheck.adapters.interface import OFF, Adapter, Call, Code, OptionValues, keywords
+from resizecheck.convention import Convention
+
+_MODES = {"nearest": "nearest", "nearest-exact": "nearest", "bilinear": "linear", "bicubic": "cubic", "area": "area"}
+_OPTIONS = {"antialias": OFF, "align_corners": OFF}
+
+
+def _as_torch(call: Call) -> Call:
+    options = {name: option.default for name, option in torch.ADAPTER.options.items()}
+    return replace(call, options=options | {"align_corners": call.options["align_corners"]})
+
+
+def promise(call: Call) -> Convention:
+    convention = torch.promise(_as_torch(call))._replace(size_rule=None)
+    return convention._replace(smoothing=True, smoothing_cut="two_sigma") if call.options["antialias"] else convention
+
+
+def code(call: Call) -> Code:
+    resize = f"resize(tensor, size, {call.mode!r}{keywords(call, _OPTIONS, *_OPTIONS)})"
+    return torch.on_tensor(_as_torch(call), "import torch\nfrom kornia.geometry.transform import resize", resize)
+
+
+def conflict(mode: str, options: OptionValues) -> str | None:
+    if options["align_corners"] and mode not in ("bilinear", "bicubic"):
+        return "Kornia takes align_corners only with bilinear and bicubic"
+    return None
+
+
+ADAPTER = Adapter(
+    name="kornia",
+    title="Kornia",
+    module="kornia",
+    distributions=("kornia",),
+    modes=_MODES,
+    usual=("nearest", "bilinear", "bilinear,antialias=true", "bicubic", "area"),
+    promise=promise,
+    code=code,
+    options=_OPTIONS,
+    variants=("antialias=true", "align_corners=true"),
+    conflict=conflict,
+    dtypes=("float32", "float64"),
+    prepare=torch.PREPARE,
+    seconds_per_call=0.02,
+    in_default_sweep=False,
+)

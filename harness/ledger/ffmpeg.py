@@ -1,0 +1,116 @@
+"""Known bugs of FFmpeg's swscale."""
+
+from math import isqrt
+
+import numpy as np
+
+from resizecheck.adapters.ffmpeg import STEP
+from resizecheck.base.arrays import Image
+from resizecheck.cases import Case
+from resizecheck.ledger.entry import KnownBug, Scope, on_each_axis
+from resizecheck.oracles.axis_weights import AxisWeights
+from resizecheck.oracles.caches import remembered
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.misbehaviours import Misreads, ResizesAgain
+from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.resize_weights import ResizeWeights, weights_for
+from resizecheck.reference.placing import coarse_step
+from resizecheck.reference.weights import weigh
+
+_FILTERS = ("bilinear", "bicubic", "area", "lanczos")
+_SINCE = ">=12"  # of PyAV
+_ONE = 1 << 16
+_WIDTHS = {"area": 1, "linear": 2, "cubic": 4, "lanczos3": 6}
+_MOST_TAPS = 256
+
+
+def _step(axis: AxisWeights) -> int:
+    return int(coarse_step(axis.span.step, STEP) * _ONE)
+
+
+def _window(axis: AxisWeights) -> int:
+    source, target, width = *axis.span[:2], _WIDTHS[axis.rule.kernel[0]]
+    return max(min(1 + max(-(-width * source // target), width), source - 2), 1)
+
+
+@remembered(64)
+def _inside_window(axis: AxisWeights) -> AxisWeights:
+    """Its first tap comes of a division that rounds toward 0, and so upward at the start of a line."""
+    size, doubled = _window(axis), (2 * np.arange(axis.span.target) + 1) * _step(axis) - _ONE
+    first, taps = np.trunc((doubled - (size - 2) * _ONE) / (2 * _ONE))[:, None], axis.samples.taps
+    values = axis.samples.values * ((first <= taps) & (taps < first + size))
+    if np.array_equal(values, axis.samples.values):
+        return axis
+    found = weigh(axis.samples._replace(values=values), axis.rule, axis.span.source)
+    return axis.with_weights(found.index, found.weights)
+
+
+def _cut_short(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    is_area = weights.convention.shrink_kernel == "area"  # which enlarges by code of its own
+    whole = (axis.rule.picks or (is_area and not axis.span.shrinks) for axis in weights.axes)
+    return weights.with_axes(
+        axis if fine else _inside_window(axis) for axis, fine in zip(weights.axes, whole, strict=True)
+    )
+
+
+def _copied(axis: AxisWeights) -> AxisWeights:
+    if axis.span.keeps_length or abs(_step(axis) - _ONE) >= 10:
+        return axis
+    index = np.minimum(np.arange(axis.span.target), axis.span.source - 1)[:, None].repeat(axis.index.shape[1], 1)
+    return axis.with_weights(index, np.ones(index.shape) / index.shape[1])
+
+
+def _in_two_steps(right: Prediction, image: InputImage) -> Prediction | None:
+    weights, (shape, size) = right.weights, (image.case.shape, right.weights.size)
+    if all(axis.rule.picks or _window(axis) < _MOST_TAPS - 8 for axis in weights.axes):
+        return None
+    between = tuple(isqrt(old * new) for old, new in zip(shape, size, strict=True))
+    steps = [weights_for(weights.convention, Case(old, new), new) for old, new in ((shape, between), (between, size))]
+    first, second = (_cut_short(each, image) or each for each in steps)
+    # Between the two the image is held in 8 bits of video range, which has 219 levels.
+    return ResizesAgain(right, Prediction(first), second, stored_error=1.5 / 219)
+
+
+def _through_16_bits(pixels: Image) -> Image:
+    return np.rint(pixels * np.float32(65535)) * np.float32(1 / 65535)
+
+
+BUGS = (
+    KnownBug(
+        "ffmpeg-short-window",
+        "taps are left out on small images, and at the start of a line",
+        alters_weights=_cut_short,
+        scopes=(Scope("ffmpeg", _FILTERS, _SINCE),),
+        hits="An output reads at most n - 2 pixels, so up to a length of 3 every filter is nearest, and a strong "
+        "shrink misses the edges. At the start of a line the window also begins one pixel late.",
+        example="1x3:1x1",
+        dtype="uint8",
+    ),
+    KnownBug(
+        "ffmpeg-nearly-unchanged",
+        "a length that changes by less than 1 in 7,000 is copied",
+        alters_weights=on_each_axis(_copied),
+        scopes=(Scope("ffmpeg", (*_FILTERS, "point"), _SINCE),),
+        hits="Axes of over 6,500 pixels that grow or shrink by a pixel. The image is cropped or padded, not resized.",
+        example="4x8000:4x7999",
+        dtype="uint8",
+    ),
+    KnownBug(
+        "ffmpeg-two-steps",
+        "a very strong shrink is done in two steps, through 8 bits",
+        misbehaves=_in_two_steps,
+        scopes=(Scope("ffmpeg", _FILTERS, _SINCE),),
+        hits=f"A kernel of {_MOST_TAPS} taps or more. Both axes are first resized to the geometric mean of their two "
+        "lengths, which blurs twice, and 16-bit and float images lose all but 8 bits.",
+        example="4x2000:4x4",
+        dtype="uint8",
+    ),
+    KnownBug(
+        "ffmpeg-point-floats",
+        "point rounds floats to 16 bits",
+        misbehaves=lambda right, image: Misreads(right, _through_16_bits) if image.dtype == "float32" else None,
+        scopes=(Scope("ffmpeg", ("point",), _SINCE),),
+        hits="float32 at any changed size. Values change by up to 8e-06, though none is interpolated.",
+        example="1x2:1x3",
+    ),
+)
