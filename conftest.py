@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     group = parser.getgroup("conformance sweep")
-    group.addoption("--sizes", default="1-14,26,32,34,47,98", help="lengths to sweep, as in 1-100")
+    group.addoption("--sizes", help="lengths to sweep, as in 1-100")
     group.addoption("--libraries", default=",".join(registry()), help="libraries to sweep, as in pillow,opencv")
     group.addoption("--report", metavar="DIR", help="write the sweep's results.json and report.md there")
 

@@ -63,4 +63,5 @@ ADAPTER = Adapter(
     prepare="build = {'swscale': '.'.join(map(str, av.library_versions['libswscale']))}",
     seconds_per_call=0.05,
     in_default_sweep=False,
+    in_searches=False,
 )

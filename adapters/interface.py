@@ -159,6 +159,8 @@ class Adapter:
     decoder: Decoder | None = None
     mode_aliases: Mapping[str, str] = field(default_factory=dict)
     """The library's names for a mode on other ranks."""
+    in_searches: bool = True
+    """`identify` tries its calls, and the wide profile has it, without its being named."""
     before_import: str = ""
     """Runs once before the import, in every process that uses the library."""
     seconds_per_call: float = 0.005

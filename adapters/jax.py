@@ -56,4 +56,5 @@ ADAPTER = Adapter(
     prepare="jax.config.update('jax_platforms', 'cpu')",
     seconds_per_call=2.0,
     in_default_sweep=False,
+    in_searches=False,
 )

@@ -47,4 +47,5 @@ ADAPTER = Adapter(
     prepare=torch.PREPARE,
     seconds_per_call=0.02,
     in_default_sweep=False,
+    in_searches=False,
 )

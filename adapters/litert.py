@@ -25,7 +25,8 @@ tensors = [x, made('Tensor', shape=[2], type=schema.TensorType.INT32, buffer=1),
 graph = made('SubGraph', tensors=tensors, inputs=[0], outputs=[2], operators=[node])
 operator = made('OperatorCode', deprecatedBuiltinCode=schema.BuiltinOperator.{operator}, version=3)
 buffers, builder = [made('Buffer'), made('Buffer', data=list(SIZE))], flatbuffers.Builder()
-builder.Finish(made('Model', version=3, operatorCodes=[operator], subgraphs=[graph], buffers=buffers).Pack(builder), b'TFL3')
+whole = made('Model', version=3, operatorCodes=[operator], subgraphs=[graph], buffers=buffers)
+builder.Finish(whole.Pack(builder), b'TFL3')
 model = bytes(builder.Output())"""
 
 _BODY = """\
@@ -80,4 +81,5 @@ ADAPTER = Adapter(
     dtypes=("uint8", "int8", "float32"),
     seconds_per_call=0.02,
     in_default_sweep=False,
+    in_searches=False,
 )

@@ -9,7 +9,14 @@ from resizecheck.convention import NEAREST_MODES, Arithmetic, Convention, GridNa
 
 _MODES: tuple[KernelName, ...] = ("nearest", "linear", "cubic")
 _GRID = "coordinate_transformation_mode"
-_GRIDS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric")
+_GRIDS = (
+    "half_pixel",
+    "half_pixel_symmetric",
+    "pytorch_half_pixel",
+    "align_corners",
+    "asymmetric",
+    "tf_half_pixel_for_nn",
+)
 _OPTIONS = {
     _GRID: Option("half_pixel", _GRIDS),
     "nearest_mode": Option("round_prefer_floor", tuple(NEAREST_MODES)),
@@ -121,7 +128,7 @@ ADAPTER = Adapter(
     code=code,
     options=_OPTIONS,
     variants=(
-        *(f"{_GRID}={grid}" for grid in _GRIDS[2:]),
+        *(f"{_GRID}={grid}" for grid in _GRIDS[2:5]),
         "nearest_mode=round_prefer_ceil",
         f"{_GRID}=asymmetric,nearest_mode=floor",
         "antialias=true",

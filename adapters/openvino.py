@@ -83,4 +83,5 @@ ADAPTER = Adapter(
     before_import=_NO_TELEMETRY,
     seconds_per_call=0.03,
     in_default_sweep=False,
+    in_searches=False,
 )

@@ -31,16 +31,20 @@ def promise(call: Call) -> Convention:
     return filtered._replace(clip="between_passes", arithmetic=arithmetic, premultiplied=bool(call.options["alpha"]))
 
 
-def code(call: Call) -> Code:
-    resize = f"resize(size[::-1], Image.{call.mode.upper()}{keywords(call, _OPTIONS, 'reducing_gap')})"
+def on_picture(call: Call, resize: str) -> str:
+    """The lines around `resize`, an expression with `{}` in place of the PIL image."""
     if (call.dtype == "uint8" and call.channels == 3) or _has_alpha(call):
-        body = f"out = np.asarray(Image.fromarray(image).{resize})"
-    elif call.channels == 1:
-        body = f"out = np.asarray(Image.fromarray(image[:, :, 0]).{resize})[:, :, None]"
-    else:  # Pillow has colour modes only for uint8, and would take a second or fourth channel for alpha
-        body = "planes = [Image.fromarray(plane) for plane in image.transpose(2, 0, 1)]\n"
-        body += f"out = np.stack([np.asarray(plane.{resize}) for plane in planes], axis=2)"
-    return Code("from PIL import Image", body)
+        return f"out = np.asarray({resize.format('Image.fromarray(image)')})"
+    if call.channels == 1:
+        return f"out = np.asarray({resize.format('Image.fromarray(image[:, :, 0])')})[:, :, None]"
+    # Pillow has colour modes only for uint8, and would take a second or fourth channel for alpha.
+    planes = "planes = [Image.fromarray(plane) for plane in image.transpose(2, 0, 1)]"
+    return f"{planes}\nout = np.stack([np.asarray({resize.format('plane')}) for plane in planes], axis=2)"
+
+
+def code(call: Call) -> Code:
+    arguments = f"size[::-1], Image.{call.mode.upper()}{keywords(call, _OPTIONS, 'reducing_gap')}"
+    return Code("from PIL import Image", on_picture(call, f"{{}}.resize({arguments})"))
 
 
 def conflict(mode: str, options: OptionValues) -> str | None:

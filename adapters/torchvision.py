@@ -1,9 +1,21 @@
-"""torchvision's `resize` on tensors: transforms.v2 where there is one."""
+"""torchvision's `resize`, on tensors, PIL images or masks: by default transforms.v2, where there is one."""
 
 from dataclasses import replace
 
-from resizecheck.adapters import torch
-from resizecheck.adapters.interface import DEVICE, ON, Adapter, Call, Code, Decoder, OptionValues, needs
+from resizecheck.adapters import pillow, torch
+from resizecheck.adapters.interface import (
+    ARRAY_LAYOUTS,
+    DEVICE,
+    ON,
+    Adapter,
+    Call,
+    Code,
+    Decoder,
+    Option,
+    OptionValues,
+    needs,
+    only_dtypes,
+)
 from resizecheck.adapters.layouts import BATCH_LAYOUTS
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention, Rounding
@@ -13,44 +25,87 @@ _MODES = {
 }  # fmt: skip
 
 
+_OPTIONS = {
+    "antialias": ON,
+    "input": Option("tensor", ("tensor", "pil", "mask")),
+    "api": Option("v2", ("v2", "v1")),
+    "device": DEVICE,
+}
+
+
+def _picks(call: Call) -> bool:
+    """A mask is never interpolated, whatever mode is asked for."""
+    return call.mode.startswith("nearest") or call.options["input"] == "mask"
+
+
 def _antialias(call: Call) -> bool:
-    return bool(call.options["antialias"]) and not call.mode.startswith("nearest")
+    return bool(call.options["antialias"]) and not _picks(call)
+
+
+def _as_pillow(call: Call) -> Call:
+    options = {name: option.default for name, option in pillow.ADAPTER.options.items()}
+    return replace(call, mode=call.mode.removesuffix("_exact"), options=options)
 
 
 def promise(call: Call) -> Convention:
-    """That of the `interpolate` call that it makes. The bound also covers other types going through float32."""
+    """That of the call that it makes. The bound also covers other types going through float32."""
+    if call.options["input"] == "pil":
+        return pillow.promise(_as_pillow(call))
     options = {name: option.default for name, option in torch.ADAPTER.options.items()}
     options |= {"antialias": _antialias(call), "device": call.options["device"]}
-    convention = torch.promise(replace(call, mode=call.mode.replace("_", "-"), options=options))
+    dtype = "float32" if call.options["api"] == "v1" and not call.is_float else call.dtype
+    convention = torch.promise(
+        replace(call, mode="nearest" if _picks(call) else call.mode, options=options, dtype=dtype)
+    )
     rounding: Rounding = "truncate" if call.dtype in ("uint16", "uint32") else "nearest"
     return convention._replace(size_rule=None, arithmetic=convention.arithmetic._replace(rounding=rounding))
 
 
 def code(call: Call) -> Code:
-    module = "torchvision.transforms" if call.before("0.16") else "torchvision.transforms.v2"
-    antialias = "" if call.mode.startswith("nearest") or call.before("0.10") else f", antialias={_antialias(call)}"
+    is_v1, given = call.before("0.16") or call.options["api"] == "v1", call.options["input"]
+    module = "torchvision.transforms" if is_v1 else "torchvision.transforms.v2"
     imports = f"import torch\nfrom {module} import InterpolationMode\nfrom {module}.functional import resize"
-    resize = f"resize(tensor, list(size), InterpolationMode.{call.mode.upper()}{antialias})"
-    return torch.on_tensor(call, imports, resize)
+    arguments = f"list(size), InterpolationMode.{call.mode.upper()}"
+    if given == "pil":
+        body = pillow.on_picture(_as_pillow(call), f"resize({{}}, {arguments})")
+        return Code(f"from PIL import Image\n{imports}", body)
+    if given == "mask":
+        return torch.on_tensor(
+            call, f"{imports}\nfrom torchvision.tv_tensors import Mask", f"resize(Mask(tensor), {arguments})"
+        )
+    antialias = "" if _picks(call) or call.before("0.10") else f", antialias={_antialias(call)}"
+    return torch.on_tensor(call, imports, f"resize(tensor, {arguments}{antialias})")
 
 
 def conflict(mode: str, options: OptionValues) -> str | None:
-    if mode == "lanczos" and (not options["antialias"] or options["device"] == "gpu"):
-        return "torchvision takes lanczos only with antialias=true and on the CPU"
+    if options["input"] != "tensor" and not options["antialias"]:
+        return "antialias has an effect only on tensors"
+    if options["input"] == "pil":
+        return "a PIL image is resized on the CPU" if options["device"] == "gpu" else None
+    if options["input"] == "mask":
+        return "only v2 knows masks" if options["api"] == "v1" else None
+    if mode == "lanczos" and (not options["antialias"] or options["device"] == "gpu" or options["api"] == "v1"):
+        return "on tensors torchvision takes lanczos only in v2, with antialias=true, and on the CPU"
     return None
 
 
 def lacks(call: Call) -> str | None:
     firsts = {
         "nearest_exact": (call.mode == "nearest_exact", "0.15"),
-        "lanczos": (call.mode == "lanczos", "0.29"),
-        "antialias": (_antialias(call), "0.12"),
+        "lanczos": (call.mode == "lanczos" and call.options["input"] != "pil", "0.29"),
+        "antialias": (_antialias(call) and call.options["input"] != "pil", "0.12"),
+        "input=mask": (call.options["input"] == "mask", "0.16"),
+        "nearest_exact on a mask": (call.options["input"] == "mask" and call.mode == "nearest_exact", "0.29"),
     }
     return needs(call, "torchvision", firsts)
 
 
 def refuses(call: Call) -> str | None:
-    if call.dtype == "bool" and not call.mode.startswith("nearest"):
+    if call.options["input"] == "pil":
+        if call.backward or call.layout not in ("", *ARRAY_LAYOUTS):
+            return "a PIL image has no batch, threads or gradient"
+        return only_dtypes(call, "Pillow", pillow.ADAPTER.dtypes) or pillow.refuses(_as_pillow(call))
+    if call.dtype == "bool" and not _picks(call):
         return "torchvision takes bool only for the nearest modes: a filter makes True of every value but 0"
     return None
 
@@ -79,8 +134,8 @@ ADAPTER = Adapter(
     usual=("nearest", "bilinear", "bicubic"),
     promise=promise,
     code=code,
-    options={"antialias": ON, "device": DEVICE},
-    variants=("antialias=false",),
+    options=_OPTIONS,
+    variants=("antialias=false", "input=pil", "input=mask", "api=v1"),
     conflict=conflict,
     lacks=lacks,
     dtypes=DTYPES,

@@ -71,4 +71,5 @@ ADAPTER = Adapter(
     prepare=_PREPARE,
     seconds_per_call=0.03,
     in_default_sweep=False,
+    in_searches=False,
 )

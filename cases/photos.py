@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,38 @@ _SHAPES = (
     "480x640 375x500 333x500 427x640 720x1280 1080x1920 512x512 224x224 224x227 256x261 "
     "150x200 100x300 300x1200 49x49 32x32"
 )
-_LARGE = (2160, 3840)
+_LARGE = (3024, 4032)
 _MOST_CASES = 10_000
+
+
+class Scene(NamedTuple):
+    """A photo with other content than the usual, for steps that look at the content."""
+
+    shape: tuple[int, int]
+    look: str
+
+    def __str__(self) -> str:
+        return f"{spell_shape(self.shape)}/{self.look}"
+
+    @property
+    def change(self) -> str:
+        """The line that makes it of `image`, the usual photo."""
+        return _LOOKS[self.look]
+
+    def pixels(self) -> "NDArray[Any]":
+        names = {"image": make_photo(*self.shape), "np": np}
+        exec(self.change, names)
+        return np.asarray(names["image"])
+
+
+_LOOKS = {
+    "dim": "image = image // 4 + 20",
+    "bright": "image = image // 4 + 180",
+    "nearly_black": "image = image // 128",
+    "grey": "image = image[:, :, [1, 1, 1]].copy()",
+    "black_bars": "image = np.pad(image[40:-40, 30:-30], [(40, 40), (30, 30), (0, 0)])",
+}
+SCENES = tuple(Scene((375, 500), look) for look in _LOOKS)
 
 
 def is_shape(text: object) -> bool:

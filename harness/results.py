@@ -69,6 +69,17 @@ class Remedy:
 
 
 @dataclass(frozen=True)
+class Residual:
+    """A small picture of where an unexplained output departs from its reference."""
+
+    case: str
+    largest: float
+    rows: list[str]
+    """A sign for each pixel, or block of pixels: `.` is right, `+` too high and `-` too low.
+    `#` and `=` are the same by over half of `largest`."""
+
+
+@dataclass(frozen=True)
 class Finding:
     """All cases of a row that have one verdict for one cause, with the smallest of them."""
 
@@ -97,6 +108,7 @@ class Finding:
     example: str = ""
     """What each side does in that stage on `case`."""
     remedy: Remedy | None = None
+    residual: Residual | None = None
 
     @property
     def cause_key(self) -> tuple[object, ...]:
@@ -164,6 +176,8 @@ class ResizerRecord:
     kernel: dict[str, str] = field(default_factory=dict)
     """That convention's weights when enlarging and when shrinking, for drawing."""
     fitted: bool = False
+    closest: str | None = None
+    """For a function that no convention explains, the one that comes closest."""
 
     @property
     def is_fitted(self) -> bool:
@@ -253,6 +267,22 @@ class Identification:
     explained: int
     left_out: dict[str, str]
     """The dtypes on which the resizer gave no image, with the reason."""
+
+
+@dataclass(frozen=True)
+class NodeRecord:
+    """A Resize or Upsample node of a model file."""
+
+    name: str
+    operator: str
+    inside: str
+    """The subgraph that holds it, if one does."""
+    sizes: str
+    convention: str
+    resizer: str
+    """The name under which commands take it. It and `convention` are empty if there is an obstacle."""
+    obstacle: str
+    matches: list[Equivalent]
 
 
 @dataclass(frozen=True)
@@ -389,6 +419,8 @@ class Results:
     recipes: list[RecipeRecord] = field(default_factory=list)
     """One for each pipeline."""
     impact: Impact | None = None
+    nodes: list[NodeRecord] = field(default_factory=list)
+    """For `identify` of a model file."""
 
     @property
     def kind(self) -> Command:
@@ -397,7 +429,7 @@ class Results:
     @property
     def has_content(self) -> bool:
         """Something ran. With many shards, one can rightly be left without cases."""
-        return bool(self.results or self.support or self.timings or (self.shard and self.resizers))
+        return bool(self.results or self.nodes or self.support or self.timings or (self.shard and self.resizers))
 
     @property
     def checked_nothing(self) -> bool:

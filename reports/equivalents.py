@@ -1,8 +1,10 @@
 """What `match` and `identify` found, as text and as markdown."""
 
+from itertools import chain
+
 from resizecheck.base.verdicts import Verdict
 from resizecheck.reports.text import bullets, counted, error, fenced, one_line, plain
-from resizecheck.results import Equivalent, Results
+from resizecheck.results import Equivalent, NodeRecord, Results
 
 _RESIDUALS: dict[str, str] = {
     Verdict.EXACT: "bit-exact",
@@ -83,8 +85,13 @@ def match_blocks(results: Results, scope: str) -> list[str]:
 
 
 def identify_lines(results: Results) -> list[str]:
-    found, name = results.identification, results.resizers[0].name
+    found = results.identification
     assert found is not None
+    if results.nodes:
+        return [
+            f"{found.summary} resizes in {counted(len(results.nodes), 'node')}.",
+            *chain(*map(_node_lines, results.nodes)),
+        ]
     left_out = [f"Left out: {dtype}, on which it gave no image ({why})." for dtype, why in found.left_out.items()]
     left_out += [
         f"It gave no image on {counted(finding.cases, f'{row.dtype} case')} ({finding.cause})."
@@ -93,6 +100,7 @@ def identify_lines(results: Results) -> list[str]:
         for finding in row.findings
         if finding.verdict == Verdict.ERROR
     ]
+    name = results.resizers[0].name
     if not found.fits:
         return [f"{name} follows no convention: {found.summary}. No library call is claimed to match.", *left_out]
     lines = [f"{name} is: {found.summary}.", *(f"{part}: {text}" for part, text in found.parts.items())]
@@ -103,3 +111,13 @@ def identify_lines(results: Results) -> list[str]:
     lines += same or ["No installed library call is equivalent."]
     close = [each for each in results.matches if not each.equivalent and each.causes]
     return [*lines, *(f"Close: {each.name}: {residual(each)}; {each.causes[0]}." for each in close), *left_out]
+
+
+def _node_lines(node: NodeRecord) -> list[str]:
+    title = (
+        f"{node.name} ({', '.join(filter(None, [node.operator, node.sizes, node.inside and f'inside {node.inside}']))})"
+    )
+    if not node.resizer:
+        return [f"{title}: not checked, since {node.obstacle or 'ONNX Runtime could not run'}."]
+    same = ", ".join(each.name for each in node.matches if each.equivalent)
+    return [f"{title}: {node.convention}.", f"  Equivalent on its sizes: {same or 'no installed library call'}."]

@@ -184,7 +184,9 @@ def _bugs(results: Results) -> list[str]:
     for row, finding in new:
         where = f"{counted(finding.cases, 'case')}; {plain(summary.example(row, finding))}"
         text = f"{finding.verdict.capitalize()}: {plain(finding.cause)}. {where}."
-        blocks += [f"### {code(row.subject)}, {_dtype(row)}", text, fenced(finding.script)]
+        picture = "\n".join(summary.residual_lines(results, row, finding))
+        blocks += [f"### {code(row.subject)}, {_dtype(row)}", text, picture and fenced(picture, "text")]
+        blocks.append(fenced(finding.script))
     known = {bug.key: [pair for pair in found if bug.key in pair[1].known_bugs] for bug in results.known_bugs}
     if any(known.values()):
         blocks.append("## Known bugs")

@@ -126,7 +126,7 @@ def _finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     if finding.example or finding.verdict in (*FAILURES, *NO_IMAGE):
         lines.append(f"On {finding.case}: {finding.example}" if finding.example else f"First on {finding.case}")
     if remedy := finding.remedy:
-        lines.append(f"Change the second to: {remedy.change}")
+        lines.append(f"{'To remove it' if finding.stage == 'decode' else 'Change the second to'}: {remedy.change}")
     return lines
 
 

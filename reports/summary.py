@@ -99,6 +99,17 @@ def example(row: Row, finding: Finding) -> str:
     return f"{where}: at {tuple(finding.index)} {values}"
 
 
+def residual_lines(results: Results, row: Row, finding: Finding) -> list[str]:
+    """For a finding that nothing explains: the closest convention, and a picture of what it leaves."""
+    if (found := finding.residual) is None:
+        return []
+    sides = [part.side for part in finding.cause_parts if part.side][:1] or [row.subject]
+    closest = next((each.closest for each in results.resizers if each.name in sides), None)
+    lines = [f"No convention explains it. The closest is: {closest}."] if closest else []
+    key = f"+ too high, - too low; # and = by over half of {number(found.largest, 2)}"
+    return [*lines, f"Where it is off on {found.case} ({key}):", *(f"  {line}" for line in found.rows)]
+
+
 def new_lines(results: Results, style: Style) -> list[str]:
     new = [(row, finding) for row, finding in own_findings(results) if finding.is_new]
     lines = [

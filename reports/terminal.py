@@ -109,6 +109,8 @@ def _row_lines(results: Results) -> list[str]:
             lines.append(f"  {label} ({finding.cases:,}): {one_line(finding.cause)}")
             if finding.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED):
                 lines.append(f"    {summary.example(row, finding)}")
+            if finding is row.findings[0]:
+                lines += [f"    {line}" for line in summary.residual_lines(results, row, finding)]
     return lines
 
 

@@ -54,7 +54,7 @@ def number(value: float | str | None, digits: int = 7) -> str:
 
 
 def error(value: float) -> str:
-    return f"{value:.0f}" if 100 <= abs(value) < 1e15 else f"{value:.2g}"
+    return f"{value:.0f}" if 99.5 <= abs(value) < 1e15 else f"{value:.2g}"
 
 
 def counted(count: int, noun: str) -> str:

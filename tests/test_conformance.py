@@ -50,10 +50,17 @@ def checked_sweep(names, **options):
         pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
 
 
+def usual_sizes(library):
+    return "1-14,26,32,34,47,98" if registry()[library].in_searches else "1-4,7,13,34,98"
+
+
 @cache
 def swept(library, config):
     jobs = 1 if hasattr(config, "workerinput") else None
-    return checked_sweep(names_of(library), sizes=config.getoption("--sizes"), jobs=jobs)
+    sizes = config.getoption("--sizes")
+    if sizes is None and library == "jax":
+        return checked_sweep(names_of(library), cases="13x9:5x22", channels=3, jobs=jobs)
+    return checked_sweep(names_of(library), sizes=sizes or usual_sizes(library), jobs=jobs)
 
 
 def test_keeps_its_promise(name, dtype, pytestconfig):
@@ -81,9 +88,11 @@ def test_every_difference_between_like_modes_has_a_cause(pytestconfig):
     libraries, folder = libraries_of(pytestconfig), pytestconfig.getoption("--report")
     if folder:
         names = [name for library in libraries for name in names_of(library)]
-        results = checked_sweep(names, sizes=pytestconfig.getoption("--sizes"), out=folder)
+        results = checked_sweep(names, sizes=pytestconfig.getoption("--sizes") or usual_sizes("pillow"), out=folder)
     else:
-        results = checked_sweep(libraries, quick=True, jobs=1)
+        results = checked_sweep(
+            [each for each in libraries if registry()[each].in_searches] or libraries, quick=True, jobs=1
+        )
     if not results.results:
         pytest.skip("none of the libraries is installed")
     unexplained = [(row.subject, row.against, f.cause) for row, f in results.findings() if f.is_new or not f.cause]

@@ -81,3 +81,18 @@ def test_a_measured_kernel_is_pinned_and_its_drift_is_named(tmp_path):
     source.write_text(f"{head}run = kaiser")
     (finding, *_) = resizecheck.verify(pins=pins, allow="rounding").results[0].findings
     assert (finding.verdict, finding.cause_code) == ("convention", "kernel")
+
+
+@pytest.mark.parametrize(
+    ("function", "code", "words"),
+    [
+        ("in_linear_light", "linear_light", "linear light: srgb against off"),
+        ("with_gamma", "linear_light", "linear light: gamma_2.2 against off"),
+        ("fixed_point_step", "coarse_positions", "positions: cut to a step of 16 bits against exact"),
+    ],
+)
+@pytest.mark.needs("opencv")
+def test_a_part_of_real_resizers_is_named(function, code, words):
+    results = resizecheck.compare(named(function), "opencv:linear", cases="4x900:3x701", **SIZES)
+    assert results.exit_status == 0
+    assert (code, words) in [(each.cause_code, each.cause) for _, each in results.findings()]

@@ -86,3 +86,14 @@ def test_a_mask_beside_its_image_is_told_to_use_nearest_exact(photo, step):
 def test_match_prints_no_code_for_a_call_that_is_only_the_closest(cli):
     printed = cli("match", "pillow:lanczos", "--in=opencv", "--case=40x40:9x9").stdout
     assert ("no equivalent" in printed, "def resize" in printed) == (True, False)
+
+
+def test_what_nothing_explains_has_a_picture_and_blames_one_side(cli, tmp_path):
+    ran = cli("compare", "opencv:linear", named("channels_leak"), "--sizes=5,11,24", "--channels=3", "--out=out")
+    (finding, *_) = resizecheck.load_results(tmp_path / "out").results[0].findings
+    assert (finding.cause_code, {part.side for part in finding.cause_parts}) == (
+        "unexplained",
+        {named("channels_leak")},
+    )
+    assert "The closest is: linear, half_pixel grid" in ran.stdout
+    assert (finding.residual.case.endswith(":11x24"), finding.residual.rows[0] in ran.stdout) == (True, True)

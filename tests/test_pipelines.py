@@ -239,3 +239,29 @@ def test_the_readme_shows_the_real_output(cli, tmp_path):
     printed = cli(*command.split()[2:]).stdout.splitlines()
     assert len(shown) > 5
     assert [line for line in shown if line not in (*printed, "...")] == []
+
+
+@pytest.mark.parametrize(
+    ("step", "look"),
+    [("out / max(out.max(), 1)", "dim"), ("out / 255 if out.max() > 1 else out", "nearly_black")],
+)
+@pytest.mark.needs("opencv")
+def test_a_step_that_looks_at_the_content_is_found_and_drifts(step, look, tmp_path):
+    source = "import cv2\ndef run(image):\n    out = cv2.resize(image, (64, 64)).astype('f4')\n    return {}\n"
+    names = [f"pipeline:{tmp_path}/{name}.py:run" for name in "ab"]
+    for name in "ab":
+        (tmp_path / f"{name}.py").write_text(source.format("out / 255"))
+    resizecheck.pin(names[1], pins=tmp_path / "pins.json")
+    (tmp_path / "b.py").write_text(source.format(step))
+    for results in (resizecheck.compare(*names), resizecheck.verify(pins=tmp_path / "pins.json", allow="rounding")):
+        assert (results.exit_status, results.results[0].findings[0].case) == (1, f"375x500/{look}")
+
+
+@pytest.mark.needs("pillow")
+def test_the_integer_reduction_of_a_thumbnail_is_part_of_its_recipe():
+    def thumbnail(picture):
+        picture.thumbnail((128, 128))
+        return picture
+
+    found = resizecheck.identify(resizecheck.pipeline(thumbnail, input="pil")).identification
+    assert (found.fits, "never enlarged" in found.summary, "reduction with gap 2" in found.summary) == (True,) * 3

@@ -6,15 +6,14 @@ from dataclasses import replace
 import numpy as np
 from typing_extensions import Unpack
 
-from resizecheck.adapters import registry
-from resizecheck.adapters.plugins import AdapterError
 from resizecheck.base.arrays import Floats
 from resizecheck.base.files import PathName
-from resizecheck.base.verdicts import FAILURES, Verdict
+from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.commands.match import against_each
+from resizecheck.commands.identify_model import identify_model
+from resizecheck.commands.match import equal_calls
 from resizecheck.commands.pipelines.identify import identify_pipeline
 from resizecheck.commands.reporting import reported
 from resizecheck.convention import Convention, TieRule
@@ -27,11 +26,9 @@ from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.matching import match
 from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.reports.folder import delivery
-from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.names import Name, parse
-from resizecheck.resizers.screening import Screen
-from resizecheck.resizers.subject import NEWEST
-from resizecheck.results import Command, Identification, Results, Row, Unavailable
+from resizecheck.resizers.onnx_nodes import whole_model
+from resizecheck.results import Command, Identification, Results, Row
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
 from resizecheck.runner.limits import FOR_IMPORTS
@@ -40,7 +37,7 @@ from resizecheck.runner.rows import NOTABLE_BIAS
 from resizecheck.runner.tasks import task
 from resizecheck.session.options import Options, quick_and_everyday, split_options
 from resizecheck.session.pipeline_options import split_pipeline_options
-from resizecheck.session.session import Session, locate, start
+from resizecheck.session.session import Session, start
 
 _NO_FIT = "no known grid, kernel and border rule gives its values"
 _MOST_TIE_CASES = 200
@@ -53,8 +50,11 @@ def identify(name: Name, *, out: PathName | None = None, **options: Unpack[Optio
     """Recover a resizer's convention from its outputs alone, and find the installed library calls that equal it.
 
     The convention is fitted on fixed sizes and checked on others, by default the quick ones and a few real ones.
-    `Results.identification` has it, and `Results.matches` the calls. For a pipeline it recovers the stages.
+    `Results.identification` has it, and `Results.matches` the calls. For a pipeline it recovers the stages,
+    and for a model file `Results.nodes` has each of its resizes.
     """
+    if model := whole_model(name):
+        return delivery(out)(identify_model(*model, options))
     resizer = parse(name)
     if not resizer.takes_size:
         inputs, running = split_pipeline_options(options)
@@ -64,29 +64,25 @@ def identify(name: Name, *, out: PathName | None = None, **options: Unpack[Optio
     with start([resizer], selection, running) as session:
         if not session.subjects:
             return session.results(Command.IDENTIFY)
-        subject = replace(session, cases=()).fitted(session.subjects[0], depth=Depth.IDENTIFY)
+        subject = session.subjects[0]
+        if not (resizer.promises and resizer.own_cases()):  # a model's node says what it does
+            subject = replace(session, cases=()).fitted(subject, depth=Depth.IDENTIFY)
         unseen = [case for case in session.cases if case not in PROBES] or session.cases
         session = replace(session, subjects=(subject,), cases=unseen)
-        job = replace(session.job([(0, None)]), ledger=False)
+        job = replace(session.job([(0, None)]), ledger=bool(subject.behaves_as))
         rows = session.rows(job)
         taken = [row for row in rows if row.gave_an_image]
         found = _identification(session, job, taken, rows)
         if not found.fits:
             return deliver(replace(session.results(Command.IDENTIFY, rows), identification=found))
         session = replace(session, selection=replace(selection, dtypes=tuple(row.dtype for row in taken)))
-        screen, shortlist = Screen(subject, session.selection, session.cases), []
-        for name in registry():
-            try:
-                shortlist += screen.same(LibraryCall(name, "").adapter, NEWEST)
-            except AdapterError as error:
-                session = session.with_unavailable(Unavailable(name, str(error), asked=False))
-        results = against_each(session, locate(shortlist, running), Command.IDENTIFY)
-        return deliver(replace(results, identification=found))
+        return deliver(replace(equal_calls(session, running), identification=found))
 
 
 def _identification(session: Session, job: Job, taken: list[Row], rows: list[Row]) -> Identification:
     checked = sum(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0) for row in taken)
-    explained = checked - sum(row.verdicts.get(verdict, 0) for row in taken for verdict in FAILURES)
+    failed = (each for row in taken for each in row.findings if each.is_new or each.verdict == Verdict.ERROR)
+    explained = checked - sum(each.cases for each in failed)
     left_out = {row.dtype: row.findings[0].cause for row in rows if row not in taken}
     if not taken:
         return Identification(False, "it gave no image on any case", {}, 0, 0, left_out)
@@ -103,11 +99,22 @@ def _identification(session: Session, job: Job, taken: list[Row], rows: list[Row
     parts = {
         "grid": convention.grid + nearest_mode,
         "kernel": convention.kernel_label + shrinking,
-        "widening": "Gaussian smoothing first" if convention.smoothing else widening,
+        "widening": f"Gaussian smoothing first{convention.smoothing_label[2:]}" if convention.smoothing else widening,
         "border": "never reached" if stays_inside else convention.border,
         "ties": "none, as the kernel is continuous",
         "rounding": "; ".join(f"{row.dtype}: {_rounding(conventions[row.dtype], row)}" for row in taken),
     }
+    known = dict.fromkeys(
+        part.facts[0] for row in taken for each in row.findings if each.known for part in each.cause_parts
+    )
+    optional = {
+        "reduction": convention.reduction and f"blocks are averaged first, with the {convention.reduction}",
+        "positions": any((*convention.growing_positions, *convention.shrinking_positions))
+        and convention.positions_label,
+        "light": convention.light != "encoded" and f"linear, by the curve {convention.light}",
+        "known bugs": "; ".join(known),
+    }
+    parts |= {name: text for name, text in optional.items() if text}
     if convention.measured:
         parts["shape"] = drawn_in_text(convention)
     if convention.kernel in ("nearest", "box") and not convention.antialias:

@@ -7,6 +7,8 @@ from dataclasses import replace
 
 from typing_extensions import Unpack
 
+from resizecheck.adapters import registry
+from resizecheck.adapters.plugins import AdapterError
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import NO_IMAGE, Verdict, counts_in_order, up_to, worst
@@ -14,13 +16,14 @@ from resizecheck.commands.reporting import reported
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.reports.folder import delivery
 from resizecheck.reports.summary import commonest
+from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.names import Name, expand, parse
 from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.screening import Screen
-from resizecheck.resizers.subject import Subject
+from resizecheck.resizers.subject import NEWEST, Subject
 from resizecheck.results import Command, Equivalent, Results, Row, Unavailable
-from resizecheck.session.options import Options, quick_and_everyday, split_options
-from resizecheck.session.session import Session, start
+from resizecheck.session.options import Options, RunSettings, quick_and_everyday, split_options
+from resizecheck.session.session import Session, locate, start
 
 _SAME = up_to(Verdict.TIE)
 
@@ -48,6 +51,22 @@ def match(name: Name, library: str, *, out: PathName | None = None, **options: U
         shortlist = screen.same_or_closest(target.adapter, example.version)
         candidates = [replace(each, at=example.resizer.at, python=example.resizer.python) for each in shortlist]
         return deliver(replace(against_each(session, candidates, Command.MATCH), settings=settings))
+
+
+def equal_calls(session: Session, running: RunSettings) -> Results:
+    """The session's one subject against the calls of every library that promise the same."""
+    (subject,) = session.subjects
+    screen, shortlist = Screen(subject, session.selection, session.cases), list[Resizer]()
+    for name in registry():
+        try:
+            adapter = LibraryCall(name, "").adapter
+            is_wanted = adapter.in_searches or any(
+                each.resizer.library == name for each in (subject, *subject.behaves_as)
+            )
+            shortlist += screen.same(adapter, NEWEST) if is_wanted else []
+        except AdapterError as error:
+            session = session.with_unavailable(Unavailable(name, str(error), asked=False))
+    return against_each(session, locate(shortlist, running), Command.IDENTIFY)
 
 
 def against_each(session: Session, resizers: Sequence[Resizer], command: Command) -> Results:

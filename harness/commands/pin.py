@@ -37,7 +37,7 @@ from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tasks import task
-from resizecheck.session.options import Options, chooses_cases, split_options, with_everyday_cases
+from resizecheck.session.options import Options, chooses_cases, split_options, with_everyday_cases, with_own_cases
 from resizecheck.session.pipeline_options import Inputs, for_pipelines, for_resizers, split_pipeline_options
 from resizecheck.session.session import Session, joined_results, start
 from resizecheck.session.settings import DEFAULT_PINS
@@ -121,7 +121,8 @@ def _pin_resizers(
 
 
 def _cases_for(resizer: Resizer, earlier: Pin | None, options: Options, *, keep_cases: bool) -> Selection:
-    asked, new = (split_options(each)[0] for each in (options, with_everyday_cases([resizer], options)))
+    first_time = with_everyday_cases([resizer], with_own_cases([resizer], options))
+    asked, new = (split_options(each)[0] for each in (options, first_time))
     if earlier is None:
         return new
     if not chooses_cases(options) or earlier.selection == asked:

@@ -52,7 +52,9 @@ def sweep(
     `shard`, as in "2/4", runs one part for `merge`. `resume` goes on where a sweep into `out` was interrupted.
     """
     given, part = listed(names), (1, 1) if shard is None else parse_shard(shard)
-    libraries = default_libraries() if profile is None else list(registry())
+    libraries = (
+        default_libraries() if profile is None else [name for name, each in registry().items() if each.in_searches]
+    )
     usual = resizers = given_or(given, libraries)
     selection, running = split_options(with_own_cases(resizers, options))
     if resume and out is None:
@@ -64,7 +66,11 @@ def sweep(
     deliver = delivery(out)
     with start(resizers, selection, running) as session:
         staged = [(stage, stage.selection.expand()) for stage in stages]
-        session = session.with_conventions().with_size_maps([case for _, cases in staged for case in cases])
+        session = (
+            session.with_conventions()
+            .with_own_entries()
+            .with_size_maps([case for _, cases in staged for case in cases])
+        )
         identities = {each.identity for each in usual}
         paired = [subject for subject in session.subjects if subject.resizer.identity in identities]
         forward = _like_modes(session, paired)
@@ -104,7 +110,8 @@ def _all_modes(names: Iterable[Name]) -> list[str]:
 def _fingerprint(session: Session, passes: Sequence[Pass]) -> str:
     """Equal for two sweeps that do the same work: the same calls and code, on the same cases and versions."""
     subjects = [
-        (s.resizer.name, str(s.version), s.fitted, sources.fingerprint(session.pool, s)) for s in session.subjects
+        (s.resizer.name, str(s.version), s.fitted, *s.own_entries, sources.fingerprint(session.pool, s))
+        for s in session.subjects
     ]
     work = [(job.comparisons, job.dtypes, job.channels, job.ledger, len(cases), cases[:1]) for job, cases in passes]
     whole = version("resizecheck"), TALLY_FORMAT, subjects, work, session.selection

@@ -7,7 +7,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import Cause, CauseCode, Detail, joined
-from resizecheck.convention import Convention
+from resizecheck.convention import Convention, KernelName
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.near_misses import Grid, NearMiss
 
@@ -16,11 +16,7 @@ Missed = Sequence[tuple[InputImage, Floats]]
 Conventions = Mapping[str, Convention]
 
 _GRIDS = [Grid(*each) for each in product((0, -1, 1), (0, -1, 1), (0.0, 0.5, 1.0), (0.0, -0.5, 0.5, -1.0))]
-_KERNELS = (
-    {"kernel": "linear"},
-    {"kernel": "nearest"},
-    *({"kernel": "cubic", "cubic_coeff_a": a} for a in (-0.5, -0.75)),
-)
+_KERNELS: list[tuple[KernelName, float]] = [("linear", -0.5), ("nearest", -0.5), ("cubic", -0.5), ("cubic", -0.75)]
 _LINES = {"row": (-2,), "column": (-1,), "row and column": (-2, -1)}
 _MOSTLY = 0.75
 _SMALL = 1000  # pixels of the images on which grids are ranked
@@ -81,16 +77,15 @@ def _misplaced(missed: Missed, likely: Conventions) -> Iterator[tuple[Convention
         return sum(float(np.nan_to_num(gap).var()) for gap in gaps)
 
     centred = {dtype: each._replace(grid="half_pixel", nearest_mode="round") for dtype, each in likely.items()}
-    kernels = [
-        {d: each._replace(antialias=False, border="clamp", **k) for d, each in centred.items()} for k in _KERNELS
-    ]  # type: ignore[arg-type]
+    plain = {dtype: each._replace(antialias=False, border="clamp") for dtype, each in centred.items()}
+    kernels = [{d: each._replace(kernel=name, cubic_coeff_a=a) for d, each in plain.items()} for name, a in _KERNELS]
     ranked = sorted(product([centred, *kernels], _GRIDS), key=lambda pair: error(*pair, few[:1]))[:8]
     conventions, grid = min(ranked, key=lambda pair: error(*pair))
     yield conventions, NearMiss(Cause(CauseCode.WRONG_GRID), grid)
     for conventions in (centred, *kernels) if few else ():
         shift = -0.5
         for step in (0.2, 0.04, 0.008, 0.0016, 0.0003, 0.00006, 0.00001):
-            shift = min((shift + step * away for away in range(-3, 4)), key=lambda s: error(conventions, Grid(shift=s)))  # noqa: B023
+            shift = min((shift + step * away for away in range(-3, 4)), key=lambda s: error(conventions, Grid(shift=s)))
         yield conventions, NearMiss(Cause(CauseCode.WRONG_GRID), Grid(shift=round(shift, 5)))
 
 

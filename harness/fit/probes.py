@@ -1,6 +1,10 @@
 """The cases on which a convention is fitted."""
 
+from typing import NamedTuple
+
+from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
+from resizecheck.oracles.input_image import InputImage
 
 # Every candidate is tried on these small ones, which tell kernels, grids and borders apart.
 _SCREENING = "7x5:3x11 5x9:12x4 6x4:9x13 11x13:4x5"
@@ -10,3 +14,10 @@ _ONE_AXIS = "40x23:40x37 23x40:37x40 40x47:40x29 47x40:29x40 36x11:36x45 70x36:1
 _TWO_AXES = "29x31:41x37 53x47:31x29 19x61:43x23 59x17:22x39 13x12:50x47 90x85:17x19 32x2:10x7 5x4:1x1 1x1:3x2"
 PROBES = [Case.parse(text) for text in f"{_SCREENING} {_EXACT_WEIGHTS} {_ONE_AXIS} {_TWO_AXES}".split()]
 SCREENED = set(PROBES[: len(_SCREENING.split())])
+# In 16 fractional bits its step is off by 0.6 of the last, or by 0.4 if it is rounded.
+LONG_PROBE = Case((3, 1902), (3, 1409))
+
+
+class Observation(NamedTuple):
+    image: InputImage
+    output: Image

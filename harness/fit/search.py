@@ -3,10 +3,9 @@
 One geometry has to serve all sizes and dtypes: fitted case by case, something would explain any tiny image.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from itertools import product
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +13,13 @@ from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import integer_limits
-from resizecheck.convention import DOUBLE, Arithmetic, BorderName, Convention, GridName, KernelName, NearestMode
+from resizecheck.convention import DOUBLE, Arithmetic, Convention
 from resizecheck.fit import precisions
+from resizecheck.fit.geometries import COARSE_STEPS, PHASE_TABLES, REDUCTIONS, in_linear_light, named_geometries
 from resizecheck.fit.measuring import measure_kernel
 from resizecheck.fit.near_misses import Missed, find_near_miss
-from resizecheck.fit.probes import SCREENED
+from resizecheck.fit.probes import LONG_PROBE, SCREENED, Observation
+from resizecheck.fit.wrappers import OracleFor, wrapped_call
 from resizecheck.oracles.differences import measure
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import match, unexplained
@@ -27,17 +28,15 @@ from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.oracles.near_misses import NearMiss
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.reference.borders import BORDERS
-from resizecheck.reference.kernels import KERNELS
 
 Candidate = Mapping[str, Convention]
 """A convention for each dtype."""
 Call = Callable[[InputImage], Image | None]
 """The function's output, if it gives one of the right shape."""
 
-_SMOOTHED_KERNELS: tuple[KernelName, ...] = ("nearest", "linear", "spline3")
-_SMOOTHED_BORDERS: tuple[BorderName, ...] = ("mirror", "reflect", "clamp")
 _LIKELY, _FINALISTS = 100, 8
 _CLOSE = 1e-5  # a mean error, as a share of the value range, that no other kernel is likely to improve on
+_CLEARLY = 0.8  # the factor by which one more part has to lower the error
 _FEW_MISSES = 0.1  # of the images: as many as a fault on some sizes spoils
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
@@ -57,11 +56,6 @@ class _Form(NamedTuple):
     arithmetic: Arithmetic
 
 
-class Observation(NamedTuple):
-    image: InputImage
-    output: Image
-
-
 class _Score(NamedTuple):
     """Smaller is better."""
 
@@ -76,14 +70,22 @@ class Fit(NamedTuple):
     near_miss: NearMiss | None = None
     closest: Convention | None = None
     """For a function that nothing explains."""
+    wraps: int | None = None
+    """The number of the library call whose oracle explains it best, if one does."""
 
 
 def fit(
-    usable: Sequence[Observation], presumed: Candidate, bundled: Sequence[Candidate], depth: Depth, call: Call
+    usable: Sequence[Observation],
+    presumed: Candidate,
+    bundled: Sequence[Candidate],
+    depth: Depth,
+    call: Call,
+    imported: Sequence[OracleFor] = (),
 ) -> Fit:
     """The presumed convention unless another one explains more; `bundled` are the libraries' promises.
 
     The outputs all have the size that was asked for. If no named kernel explains them, `call` is used to measure one.
+    `imported` are the calls that the function may be a wrapper of.
     """
     by_dtype = {dtype: [seen for seen in usable if seen.image.dtype == dtype] for dtype in presumed}
     forms = {dtype: _Form(_is_rescaled(seen), _loose_arithmetic(dtype, seen)) for dtype, seen in by_dtype.items()}
@@ -91,27 +93,83 @@ def fit(
     def loosened(candidate: Candidate) -> Candidate:
         return {dtype: _loosen(candidate[dtype], forms[dtype]) for dtype in presumed}
 
+    def searched(geometries: Iterable[Convention], *more: Candidate) -> tuple[Candidate, _Score]:
+        candidates = [*(dict.fromkeys(presumed, geometry) for geometry in geometries), *more]
+        return _search(loosened(presumed), list(map(loosened, candidates)), usable, depth)
+
+    def few_are_missed(found: Fit) -> bool:
+        return found.is_close and _score(found.conventions, usable).misses <= _FEW_MISSES * len(usable)
+
     best = closest = loosened(presumed)
-    if misses := _score(best, usable).misses:
-        candidates = [*(dict.fromkeys(presumed, geometry) for geometry in _geometries()), *bundled]
-        candidates += [each for each in _with_each_border(presumed) if any(c.measured for c in each.values())]
-        closest, score = _search(best, [loosened(candidate) for candidate in candidates], usable, depth)
-        # A convention that leaves most of the run unexplained is no better a guess than the presumed one.
-        best = closest if score.misses < min(misses, len(usable) / 2) else best
+    if (before := _score(best, usable)).misses:
+        measured_before = [each for each in _with_each_border(presumed) if any(c.measured for c in each.values())]
+        closest, score = searched(named_geometries(), *bundled, *measured_before)
+        # One that leaves most of the run unexplained is no better a guess than the presumed one, unless far nearer.
+        best = closest if score.misses < min(before.misses, len(usable) / 2) or score.error < before.error / 2 else best
     named = _tightened(best, by_dtype, bundled)
     missed = _missed(named.conventions, usable)
+    if missed and (wrapped := wrapped_call(usable, imported, len(missed))):
+        return Fit({**named.conventions, **wrapped[1]}, is_close=True, wraps=wrapped[0])
+    if missed:
+        refined = min(
+            (_tightened(each, by_dtype, []) for each in _with_parts(closest, usable)),
+            key=lambda each: _score(each.conventions, usable),
+            default=named,
+        )
+        if few_are_missed(refined) and _score(refined.conventions, usable).misses < len(missed) / 4:
+            return refined
     if len(missed) <= _FEW_MISSES * len(usable):
-        return named
-    likely = [_for_diagnosis(each) for each in (closest, best)]
-    if near := find_near_miss(missed, likely):
+        return _with_coarse_step(named, usable, call)
+    if near := find_near_miss(missed, [_for_diagnosis(each) for each in (closest, best)]):
         return _tightened(loosened(near[0]), by_dtype, bundled)._replace(near_miss=near[1])
+    if few_are_missed(in_light := _tightened(searched(in_linear_light())[0], by_dtype, [])):
+        return in_light
     dtype = min((each for each in by_dtype if by_dtype[each]), key=_coarseness)
     for geometry in _measured(call, by_dtype[dtype], best[dtype]):
         options = [loosened(each) for each in _with_each_border(dict.fromkeys(presumed, geometry))]
-        measured = _tightened(_search(options[0], options, usable, Depth.CHECK)[0], by_dtype, [])
+        geometric = _search(options[0], options, usable, Depth.CHECK)[0]
+        measured = _tightened(geometric, by_dtype, [])
         if measured.is_close and _score(measured.conventions, usable) < _score(named.conventions, usable):
-            return measured
+            missed = _missed(measured.conventions, usable)
+            near = find_near_miss(missed, [_for_diagnosis(geometric)]) if not few_are_missed(measured) else None
+            return measured._replace(near_miss=near[1] if near and not near[1].grid else None)
     return named._replace(closest=closest[dtype])
+
+
+def _with_parts(closest: Candidate, observations: Sequence[Observation]) -> list[Candidate]:
+    """With the integer reduction, or the table of phases, that brings it clearly closer."""
+    found = []
+    for options in (REDUCTIONS, PHASE_TABLES):
+        finest = _one_for_each_case(observations)
+        candidates = [closest, *(_with(closest, **fields) for fields in options)]
+        errors = [_score(each, finest).error for each in candidates]
+        if min(errors) < _CLEARLY * errors[0]:
+            found.append(closest := candidates[errors.index(min(errors))])
+    return found[-1:]
+
+
+def _with_coarse_step(found: Fit, observations: Sequence[Observation], call: Call) -> Fit:
+    """A step in fixed point shows only on a long axis."""
+    if not observations or not found.is_close:
+        return found
+    like = _one_for_each_case(observations)[-1].image
+    image = InputImage.generated(LONG_PROBE, like.dtype, like.channels)
+    if (output := call(image)) is None:
+        return found
+    candidates = [found.conventions, *(_with(found.conventions, **fields) for fields in COARSE_STEPS)]
+    explaining = (each for each in candidates if not _score(each, [Observation(image, output)]).misses)
+    chosen = next(explaining, found.conventions)
+    is_no_worse = (
+        chosen is found.conventions
+        or _score(chosen, observations).misses <= _score(found.conventions, observations).misses
+    )
+    return found._replace(conventions=chosen) if is_no_worse else found
+
+
+def _one_for_each_case(observations: Sequence[Observation]) -> list[Observation]:
+    """That with the finest dtype."""
+    ordered = sorted(observations, key=lambda seen: (seen.image.saturation is None, seen.image.channels))
+    return list({seen.image.case: seen for seen in ordered}.values())
 
 
 def _coarseness(dtype: str) -> tuple[bool, ...]:
@@ -155,27 +213,11 @@ def _tightened(best: Candidate, by_dtype: Mapping[str, Sequence[Observation]], b
     return Fit({dtype: fitted[dtype] for dtype in best}, close > len(usable) / 2)
 
 
-def _geometries() -> Iterator[Convention]:
-    grids: tuple[GridName, ...] = ("half_pixel", "align_corners", "asymmetric")
-    for mode, grid in product(get_args(NearestMode), grids):
-        yield Convention("nearest", grid=grid, nearest_mode=mode)
-    yield Convention("area", border="drop")
-    yield Convention("cell_mean", border="drop")
-    kernels = [Convention(name) for name in KERNELS] + [Convention("cubic", a) for a in (-0.5, -0.75, -0.6, -1.0)]
-    for grid, kernel, antialias, border in product(grids, kernels, (False, True), BORDERS):
-        # Beyond the outer centres the cutoff border gives 0, which is what a fault looks like.
-        if border != "cutoff" and not (antialias and kernel.kernel.startswith("spline")):
-            yield kernel._replace(grid=grid, antialias=antialias, border=border)
-    for name, border in product(_SMOOTHED_KERNELS, _SMOOTHED_BORDERS):
-        yield Convention(name, smoothing=True, border=border)
-
-
 def _search(
     presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation], depth: Depth
 ) -> tuple[Candidate, _Score]:
-    # One observation per case is enough to screen; the last has the finest dtype.
-    ordered = sorted(observations, key=lambda seen: (seen.image.saturation is None, seen.image.channels))
-    screening = list({seen.image.case: seen for seen in ordered if seen.image.case in SCREENED}.values())
+    ordered = _one_for_each_case(observations)
+    screening = [seen for seen in ordered if seen.image.case in SCREENED]
     screening = screening or sorted(ordered, key=lambda seen: seen.image.case.pixels)[-4:]
     if screening and all(seen.image.format.has_alpha for seen in screening):
         candidates = candidates + [_with(candidate, premultiplied=True) for candidate in candidates]
@@ -261,7 +303,7 @@ def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithm
 def _loosen(convention: Convention, form: _Form) -> Convention:
     """The geometry alone, with every choice left open."""
     may_clip = form.arithmetic.rounding != "none" and convention.clip != "input_range"
-    clip = "between_passes" if may_clip else convention.clip
+    clip = "between_passes" if may_clip else convention.clip.replace("white_between_passes", "none")
     return convention._replace(ties="either", size_rule=None, clip=clip, output="any", **form._asdict())
 
 

@@ -8,6 +8,7 @@ from resizecheck.ledger import (
     legacy_nearest,
     onnxruntime,
     opencv,
+    openvino,
     pillow,
     scipy,
     skimage,
@@ -17,7 +18,21 @@ from resizecheck.ledger import (
 )
 from resizecheck.ledger.entry import KnownBug
 
-_MODULES = (legacy_nearest, dali, onnxruntime, opencv, pillow, scipy, skimage, tensorflow, torch, casts, vips, ffmpeg)
+_MODULES = (
+    legacy_nearest,
+    dali,
+    onnxruntime,
+    opencv,
+    pillow,
+    scipy,
+    skimage,
+    tensorflow,
+    torch,
+    casts,
+    vips,
+    ffmpeg,
+    openvino,
+)
 LEDGER: tuple[KnownBug, ...] = tuple(bug for module in _MODULES for bug in module.BUGS)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from resizecheck.base.arrays import Image
 from resizecheck.ledger.entry import KnownBug, Scope
 from resizecheck.ledger.scipy import ORDERS
+from resizecheck.ledger.torch import ON_TENSORS, picking_in_torchvision
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import Misreads, Overflows
 from resizecheck.oracles.prediction import Prediction
@@ -35,7 +36,7 @@ BUGS = (
         "torchvision-nearest-float32",
         "nearest sends wide integers through float32",
         misbehaves=_picks_through("float32", "uint32", "int32", "int64"),
-        scopes=(Scope("torchvision", ("nearest_exact", "nearest"), ">=0.8"),),
+        scopes=picking_in_torchvision(("nearest_exact", "nearest"), ">=0.8"),
         hits="uint32, int32 and int64 beyond 2 ** 24, as in label or ID masks. They lose their low bits, "
         "and on x86 the largest value becomes the lowest.",
         example="1x2:1x3",
@@ -45,7 +46,7 @@ BUGS = (
         "torchvision-integer-overflow",
         "a result beyond the integer range is not clamped",
         misbehaves=overflows("int8", "uint16", "int16", "uint32", "int32", "int64"),
-        scopes=(Scope("torchvision", ("bicubic", "bilinear", "lanczos"), ">=0.8"),),
+        scopes=(Scope("torchvision", ("bicubic", "bilinear", "lanczos"), ">=0.8", ON_TENSORS),),
         hits="Integer types other than uint8. Overshoot wraps around, so white turns black. With 32 and 64 bits "
         "bilinear does it too, because float32 rounds the largest value up.",
         example="1x2:2x4",

@@ -1,5 +1,6 @@
 """Known bugs of FFmpeg's swscale."""
 
+from dataclasses import replace
 from math import isqrt
 
 import numpy as np
@@ -67,8 +68,13 @@ def _in_two_steps(right: Prediction, image: InputImage) -> Prediction | None:
     between = tuple(isqrt(old * new) for old, new in zip(shape, size, strict=True))
     steps = [weights_for(weights.convention, Case(old, new), new) for old, new in ((shape, between), (between, size))]
     first, second = (_cut_short(each, image) or each for each in steps)
-    # Between the two the image is held in 8 bits of video range, which has 219 levels.
-    return ResizesAgain(right, Prediction(first), second, stored_error=1.5 / 219)
+    # Between the two the image is held in 8 bits, dithered, after a vertical pass like that for uint8.
+    rows = min(first.axes[0].samples.taps.shape[1], shape[0]) * (image.dtype != "uint8")
+    return ResizesAgain(right, Prediction(first), second, stored_error=(2 + rows / 16) / 255)
+
+
+def _stretched(two_steps: Prediction, image: InputImage) -> Prediction | None:
+    return replace(two_steps, stretch=(16 / 255, 235 / 255)) if isinstance(two_steps, ResizesAgain) else None
 
 
 def _through_16_bits(pixels: Image) -> Image:
@@ -102,6 +108,16 @@ BUGS = (
         scopes=(Scope("ffmpeg", _FILTERS, _SINCE),),
         hits=f"A kernel of {_MOST_TAPS} taps or more. Both axes are first resized to the geometric mean of their two "
         "lengths, which blurs twice, and 16-bit and float images lose all but 8 bits.",
+        example="4x2000:4x4",
+        dtype="uint8",
+    ),
+    KnownBug(
+        "ffmpeg-two-steps-range",
+        "a very strong shrink of a grey image stretches its contrast",
+        misbehaves=_stretched,
+        scopes=(Scope("ffmpeg", _FILTERS, _SINCE),),
+        hits="Where it resizes in two steps. The second reads the image as video range, so 16 becomes 0 and 235 "
+        "becomes 255.",
         example="4x2000:4x4",
         dtype="uint8",
     ),

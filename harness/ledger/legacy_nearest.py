@@ -1,6 +1,7 @@
 """The `nearest` that torch and torchvision took over from OpenCV."""
 
 from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.ledger.torch import picking_in_torchvision
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
 
@@ -18,7 +19,7 @@ BUGS = (
         scopes=(
             Scope("opencv", ("nearest",), ">=3"),
             Scope("torch", ("nearest",), ">=1"),
-            Scope("torchvision", ("nearest",), ">=0.8"),
+            *picking_in_torchvision(("nearest",), ">=0.8"),
             Scope("kornia", ("nearest",), ">=0.5"),
         ),
         hits="Almost every size. Output i reads pixel floor(i * n / m), up to half an output pixel too early.",

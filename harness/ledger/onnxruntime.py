@@ -13,12 +13,12 @@ from resizecheck.oracles.misbehaviours import Either, Overflows, StoresWrongly
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 
-_DIVIDING_GRIDS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric")
+_DIVIDING_GRIDS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric", "tf_half_pixel_for_nn")
 _DIVIDING = {"coordinate_transformation_mode": _DIVIDING_GRIDS}
 _PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.15", {"antialias": (False,)})
 
 
-def _ties_go_either_way(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
+def ties_go_either_way(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
     # Releases differ in the tolerance that they allow around a tie, so the entry covers every exact tie.
     return weights.with_convention(weights.convention._replace(ties="either"))
 
@@ -48,7 +48,7 @@ BUGS = (
     KnownBug(
         "onnxruntime-tie-rule",
         "nearest breaks the tie rule that was asked for",
-        alters_weights=_ties_go_either_way,
+        alters_weights=ties_go_either_way,
         scopes=(Scope("onnxruntime", ("nearest",), ">=1.15", _DIVIDING),),
         hits="A position exactly on the line between two pixels, which dividing by a float32 scale moves off it. "
         "The other of the two pixels is taken.",

@@ -26,6 +26,7 @@ def _overflows(right: Prediction, image: InputImage) -> Prediction | None:
 
 
 _FILTERS = ("bicubic", "lanczos", "mks2013", "mks2021")
+_ON_PIL = {"input": ("pil",)}
 
 BUGS = (
     KnownBug(
@@ -42,7 +43,7 @@ BUGS = (
         "pillow-int32-overflow",
         "overshoot overflows in mode I",
         misbehaves=_overflows,
-        scopes=(Scope("pillow", _FILTERS, ">=7"),),
+        scopes=(Scope("pillow", _FILTERS, ">=7"), Scope("torchvision", _FILTERS[:2], ">=0.8", _ON_PIL)),
         hits="int32 near the top of its range, with a kernel that overshoots. Either pass stores the lowest value.",
         example="1x2:1x4",
         dtype="int32",
@@ -51,7 +52,10 @@ BUGS = (
         "pillow-empty-input",
         "an empty image is resized to a black one",
         fails=lambda image, cause: cause == Cause(CauseCode.VALUES_FROM_NOTHING, ("zeros",)),
-        scopes=(Scope("pillow", ("nearest", "box", "bilinear", "hamming", *_FILTERS), ">=7"),),
+        scopes=(
+            Scope("pillow", ("nearest", "box", "bilinear", "hamming", *_FILTERS), ">=7"),
+            Scope("torchvision", ("nearest", "nearest_exact", "bilinear", *_FILTERS[:2]), ">=0.8", _ON_PIL),
+        ),
         hits="Input of height or width 0, such as a crop that missed. There is no error, and the result is all 0.",
         example="0x4:3x3",
     ),

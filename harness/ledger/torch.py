@@ -14,13 +14,25 @@ from resizecheck.reference.grids import Span
 
 _FILTERS = ("bilinear", "bicubic", "lanczos")
 _SCALE_AS_GIVEN = {"recompute_scale_factor": (False,), "align_corners": (False,)}
-_ON_CPU = {"device": ("cpu",)}
+_ON_CPU: dict[str, tuple[Value, ...]] = {"device": ("cpu",)}
+ON_TENSORS: dict[str, tuple[Value, ...]] = {"input": ("tensor",)}
+# v1 sends uint8 through float32, so it has the bugs of floats there, and not those of uint8.
+_UINT8_FILTERS = (
+    Scope("torch", _FILTERS, ">=2.1", _ON_CPU),
+    Scope("torchvision", _FILTERS, ">=0.16", _ON_CPU | ON_TENSORS | {"api": ("v2",)}),
+)
+
+
+def picking_in_torchvision(modes: tuple[str, ...], versions: str, **more: tuple[Value, ...]) -> tuple[Scope, ...]:
+    """These nearest modes on tensors and masks. On a mask every filter stands for nearest."""
+    on_masks = Scope("torchvision", (*modes, *_FILTERS), versions, {**more, "input": ("mask",)})
+    return Scope("torchvision", modes, versions, more | ON_TENSORS), on_masks
 
 
 def _on_cpu(modes: tuple[str, ...], *, torch: str, torchvision: str, **more: tuple[Value, ...]) -> tuple[Scope, ...]:
     """These modes of both libraries, each with its versions."""
     options = {**more, **_ON_CPU}
-    return Scope("torch", modes, torch, options), Scope("torchvision", modes, torchvision, options)
+    return Scope("torch", modes, torch, options), Scope("torchvision", modes, torchvision, options | ON_TENSORS)
 
 
 def _corner_ratio_on_half_grid(axis: AxisWeights) -> AxisWeights:
@@ -94,12 +106,25 @@ BUGS = (
         example="2x1:3x1",
     ),
     KnownBug(
+        "torchvision-v1-width-1",
+        "v1's antialias at output width 1 repeats the first row of uint8 too",
+        alters_weights=lambda weights, image: _repeats_first_row(weights, image) if image.dtype == "uint8" else None,
+        scopes=(
+            Scope(
+                "torchvision", _FILTERS[:2], ">=0.12", {"api": ("v1",), "antialias": (True,), **_ON_CPU, **ON_TENSORS}
+            ),
+        ),
+        hits="uint8, which v1 resizes as float32, with output width 1 and a changed height.",
+        example="2x1:3x1",
+        dtype="uint8",
+    ),
+    KnownBug(
         "torch-uint8-width-1",
         "uint8 with over 4 channels at output width 1 repeats the first row",
         alters_weights=lambda weights, image: (
             _repeats_first_row(weights, image) if image.dtype == "uint8" and image.channels > 4 else None
         ),
-        scopes=_on_cpu(_FILTERS, torch=">=2.1", torchvision=">=0.16"),
+        scopes=_UINT8_FILTERS,
         hits="Contiguous uint8 with 5 or more channels, output width 1 and a changed height, antialias or not.",
         example="4x1:2x1",
         dtype="uint8",
@@ -109,7 +134,10 @@ BUGS = (
         "torch-float64-floor",
         "float64 positions are floored in float32",
         alters_weights=_floors_in_float32,
-        scopes=_on_cpu(_FILTERS[:2], torch=">=2", torchvision=">=0.15", antialias=(False,)),
+        scopes=(
+            *_on_cpu(_FILTERS[:2], torch=">=2", torchvision=">=0.15", antialias=(False,)),
+            Scope("kornia", _FILTERS[:2], ">=0.7"),
+        ),
         hits="float64 on axes of thousands. A position just before a pixel centre is moved onto it, an error of 1e-4.",
         example="1x8000:1x7001",
         other_examples=("1x30011:1x29989",),
@@ -121,7 +149,8 @@ BUGS = (
         unsteady=lambda one, other, image: True,
         scopes=(
             Scope("torch", ("nearest-exact", "nearest"), ">=1.11", _ON_CPU),
-            Scope("torchvision", ("nearest_exact", "nearest"), ">=0.12", _ON_CPU),
+            *picking_in_torchvision(("nearest_exact", "nearest"), ">=0.12", **_ON_CPU),
+            Scope("kornia", ("nearest-exact", "nearest"), ">=0.7"),
         ),
         hits="A position on the line between two pixels. Which one is taken depends on whether output height and "
         "width add up to over 128, on the layout, and on the dtype.",
@@ -133,7 +162,7 @@ BUGS = (
         "torch-uint8-1x1",
         "uint8 with 3 channels to 1x1 fails an internal assertion",
         fails=_asserts_at_one_pixel,
-        scopes=_on_cpu(_FILTERS, torch=">=2.1", torchvision=">=0.16"),
+        scopes=_UINT8_FILTERS,
         hits="Contiguous uint8 input with 3 channels and more than one row, resized to 1x1.",
         example="2x2:1x1",
         dtype="uint8",

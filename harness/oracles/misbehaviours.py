@@ -129,6 +129,8 @@ class ResizesAgain(Misbehaviour):
     stored_error: float = 0.0
     """What storing it costs beyond the bound of `first`, as a share of the value range."""
     is_clipped: bool = True
+    stretch: tuple[float, float] = (0.0, 1.0)
+    """The shares of the value range that are read as black and white the second time."""
 
     def clippings(self, image: InputImage) -> list[Clipping]:
         saturates = image.saturation or self.weights.convention.clip == "white_between_passes"
@@ -136,7 +138,8 @@ class ResizesAgain(Misbehaviour):
 
     def values(self, image: InputImage, clipping: Clipping, axes: Axes | None = None) -> Floats:
         planes = self.first.values(image, clipping if self.is_clipped else Clipping(clipping.first_pass))
-        planes = self.again.axes[1].along(planes, -1)
+        black, white = self.stretch
+        planes = self.again.axes[1].along((planes - black * image.limits[1]) / (white - black), -1)
         if self.is_clipped and clipping.final:
             planes = planes.clip(*first_pass_limits(image, self.again))
         planes = self.again.axes[0].along(planes, -2)
@@ -144,7 +147,7 @@ class ResizesAgain(Misbehaviour):
 
     def bound(self, image: InputImage) -> Bound:
         stored = self.first.bound(image).widest + self.stored_error * (image.limits[1] - image.limits[0])
-        widest = stored * self.again.gain + bound_on(image, self.again).widest
+        widest = stored * self.again.gain / (self.stretch[1] - self.stretch[0]) + bound_on(image, self.again).widest
         return Bound(widest, widest)
 
 

@@ -173,6 +173,7 @@ def _convention(convention: Convention, resizing: Resizing) -> str:
     parts = {
         kernel: True,
         "after a Gaussian blur" if convention.smoothing else widening: not averages,
+        f"after an integer reduction with {convention.reduction}": convention.reduction is not None,
         f"{convention.grid} grid": convention.grid != "half_pixel",
         f"taking the {convention.nearest_mode}": convention.nearest_mode != "round",
         "stepping by the unrounded scale": not convention.recompute_scale,

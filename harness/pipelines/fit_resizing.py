@@ -8,7 +8,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, Mask
 from resizecheck.cases.content import make_image
-from resizecheck.convention import Arithmetic, BorderName, Convention, KernelName
+from resizecheck.convention import Arithmetic, BorderName, Convention, KernelName, Reduction
 from resizecheck.fit import precisions
 from resizecheck.oracles.matching import unexplained
 from resizecheck.pipelines.checking import in_levels, slack_of
@@ -55,12 +55,20 @@ def fit_resizing(recipe: Recipe, grid: Convention, samples: Sequence[Sample]) ->
     for groups in options:
         conventions = [_geometry(recipe, grid, group) for group in groups[: 1 if groups[0] is groups[1] else 2]]
         resizing = Resizing(conventions[0], conventions[-1])
-        variants = [_with_arithmetic(each, samples) for each in _variants(replace(recipe, resizing=resizing), samples)]
-        found.append(max(((each, _explained(each, samples)) for each in variants), key=lambda pair: pair[1]))
+        found.append(_best_variant(replace(recipe, resizing=resizing), samples))
         if found[-1][1] == 1:
             break
     best, share = found[0] if found[0][1] > found[-1][1] - 0.01 else found[-1]
     return replace(best, resizing=best.resizing._replace(shows_border=_shows_border(best, samples))), share
+
+
+def _best_variant(recipe: Recipe, samples: Sequence[Sample]) -> tuple[Recipe, float]:
+    tried = []
+    for variant in (_with_arithmetic(each, samples) for each in _variants(recipe, samples)):
+        tried.append((variant, _explained(variant, samples)))
+        if tried[-1][1] == 1:
+            break
+    return max(tried, key=lambda pair: pair[1])
 
 
 def is_confirmed(share: float) -> bool:
@@ -117,8 +125,15 @@ def _geometry(recipe: Recipe, grid: Convention, samples: Sequence[Sample]) -> Co
 
 
 def _variants(recipe: Recipe, samples: Sequence[Sample]) -> Iterator[Recipe]:
-    """The ways to deal with overshoot."""
+    """The plainest first. The others reduce first, make grey last, or clip overshoot."""
     yield recipe
+    steps = (axis.padded / axis.size for each in samples for axis in recipe.framing(each.photo.shape))
+    if (shrinking := recipe.resizing.shrinking).antialias and max(steps) >= 2:
+        for gap in (2.0, 3.0, 1.0):  # Pillow's thumbnail has the first
+            reducing = [
+                each._replace(reduction=Reduction(gap)) if each == shrinking else each for each in recipe.resizing[:2]
+            ]
+            yield replace(recipe, resizing=Resizing(reducing[0], reducing[1]))
     if recipe.channels.grey:
         yield replace(recipe, channels=recipe.channels._replace(grey_first=False))
     if any(each.slack for each in samples) and any(

@@ -45,6 +45,7 @@ _FEWEST_MEASURED = 4
 
 RANDOM = Recipe(unconfirmed=tuple(Stage)[1:], obstacle=SENTENCES[CauseCode.RANDOM], is_random=True)
 _MIRRORED = "it mirrors or turns the image"
+_NO_LANDMARKS = "its output does not show where in the input each pixel lies, as when a step depends on the content"
 _NO_SIZE_RULE = "no known rule gives the size to which it resizes"
 _NO_WINDOW = "no known crop or pad puts the picture where it is"
 _NO_KERNEL = "no known kernel gives its values, as with sharpening, a blur, a second resize or a fault"
@@ -71,7 +72,7 @@ def fit_recipe(run: Run, shape: Shape, spare: Sequence[Shape], missed: Sequence[
         measured |= _measured(run, tone, spare[: len(PROBES)])
     steps = [axis.step for seen in measured.values() for axis in seen]
     if not steps or sum(step < 0 for step in steps) > len(steps) / 4 or _is_turned(measured):
-        return Fitted(recipe.doubting(_MIRRORED if steps else _NO_SIZE_RULE, *GEOMETRY, Stage.RESIZE), [shape])
+        return Fitted(recipe.doubting(_MIRRORED if steps else _NO_LANDMARKS, *GEOMETRY, Stage.RESIZE), [shape])
     attempts: list[tuple[Recipe, float]] = []
     outputs: dict[tuple[Shape, bool], Image | None] = {}
     tried: list[Placed] = []

@@ -8,6 +8,7 @@ from resizecheck.cases import Case
 from resizecheck.convention import Convention
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.resize_weights import weights_for
+from resizecheck.resizers.names import expand
 from resizecheck.resizers.screening import settings
 from resizecheck.resizers.subject import NEWEST, Subject
 
@@ -39,9 +40,17 @@ def imported_calls_like(convention: Convention, versions: Mapping[str, str]) -> 
 def promises(dtype: str) -> list[tuple[Subject, Convention]]:
     """Library by library, the plainest call first."""
     calls = [each for adapter in BUNDLED for each in settings(adapter) if len(each.given) <= _MOST_OPTIONS]
+    calls += [each for each in expand(f"{adapter.name}:all" for adapter in BUNDLED) if each not in calls]
     subjects, format = [Subject(each, NEWEST) for each in calls], InputFormat(dtype, 3)
     found = [(each, each.convention(format)) for each in subjects if not each.program(format).refusal]
     return [(subject, convention) for subject, convention in found if not convention.unit_range]
+
+
+def imported_calls(versions: Mapping[str, str]) -> list[Subject]:
+    """Each mode of these libraries, by name, with and without its main switches."""
+    calls = expand(f"{adapter.name}:all" for adapter in BUNDLED if adapter.name in versions)
+    subjects = (Subject.of(each, {"version": versions[each.library]}) for each in calls)
+    return [each for each in subjects if not each.lacks()]
 
 
 def _as_it_acts(subject: Subject, promise: Convention) -> Convention:
@@ -61,4 +70,8 @@ def _weighting(convention: Convention) -> tuple[object, ...]:
         widens,
         convention.smoothing,
         convention.nearest_mode,
+        convention.smoothing_cut,
+        convention.reduction,
+        convention.positions_label,
+        convention.light,
     )

@@ -1,6 +1,5 @@
 """The user's own functions: `py:FILE:FUNCTION`, `py:MODULE:FUNCTION`, or the function itself."""
 
-import os
 import re
 import sys
 from collections.abc import Mapping
@@ -19,7 +18,7 @@ from resizecheck.base.errors import UsageError
 from resizecheck.base.files import without_home
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention
-from resizecheck.resizers.resizer import LocalFunction, Resizer, at_suffix, is_version
+from resizecheck.resizers.resizer import LocalFunction, Resizer, at_suffix, file_from, file_read_in, is_version
 
 WORD = "py"
 _NAME = re.compile(r"(?P<place>.+?):(?P<function>[^\W\d]\w*(?:\.[^\W\d]\w*)*)(?:@(?P<at>.*))?", re.DOTALL)
@@ -44,10 +43,8 @@ class Function(Resizer):
     @classmethod
     def read_in(cls, name: str, folder: Path, shown_from: Path | None) -> str:
         place, _, called = name.partition(":")[2].rpartition(":")
-        if not (file := Path(os.path.normpath(folder / place))).is_file():
-            return name
-        shown = file.relative_to(shown_from) if shown_from and file.is_relative_to(shown_from) else file
-        return f"{WORD}:{shown}:{called}"
+        file = file_read_in(place, folder, shown_from)
+        return f"{WORD}:{file}:{called}" if file else name
 
     @property
     def adapter(self) -> Adapter:
@@ -72,11 +69,7 @@ class Function(Resizer):
     def name_in(self, folder: Path) -> str:
         if self._file is None:
             return super().name_in(folder)
-        try:
-            place = Path(os.path.relpath(self._file, folder))
-        except ValueError:  # another drive
-            place = self._file.absolute()
-        return f"{WORD}:{place.as_posix()}:{self.mode.rpartition(':')[2]}"
+        return f"{WORD}:{file_from(folder, self._file)}:{self.mode.rpartition(':')[2]}"
 
     def modules(self) -> Mapping[str, str] | None:
         return {} if self._file else {self.mode.rpartition(":")[0]: ""}

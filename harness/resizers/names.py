@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from resizecheck.base.errors import UsageError, fold
-from resizecheck.resizers import exported_files, functions, pipelines
+from resizecheck.resizers import exported_files, functions, onnx_nodes, pipelines
 from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.resizer import Requested, Resizer
 
 SCHEMES: dict[str, type[Resizer]] = {
     functions.WORD: functions.Function,
     exported_files.WORD: exported_files.ExportedFiles,
+    onnx_nodes.WORD: onnx_nodes.OnnxNode,
     pipelines.WORD: pipelines.Pipeline,
     pipelines.HuggingFace.word: pipelines.HuggingFace,
     pipelines.Timm.word: pipelines.Timm,

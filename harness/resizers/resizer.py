@@ -1,5 +1,6 @@
 """What every naming scheme answers, so that nothing else has to ask which one it has."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -151,3 +152,17 @@ def at_suffix(text: str) -> str:
     if not text:
         raise UsageError("nothing follows the @. Give a version, as in @4.14.0.94, or the path of a Python.")
     return text.removeprefix("v") if is_version(text.removeprefix("v")) else without_home(text)
+
+
+def file_read_in(place: str, folder: Path, shown_from: Path | None) -> Path | None:
+    """A file that is named from this folder: absolute, or relative to `shown_from` if inside it."""
+    if not (file := Path(os.path.normpath(folder / place))).is_file():
+        return None
+    return file.relative_to(shown_from) if shown_from and file.is_relative_to(shown_from) else file
+
+
+def file_from(folder: Path, file: Path) -> str:
+    try:
+        return Path(os.path.relpath(file, folder)).as_posix()
+    except ValueError:  # another drive
+        return file.absolute().as_posix()

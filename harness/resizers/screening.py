@@ -3,7 +3,7 @@
 A library has up to hundreds of settings. Their promises are compared first, which needs no call.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
 import numpy as np
@@ -26,6 +26,12 @@ _SAME = 1e-9
 _OTHER_FORM = 1e-6  # another clipping or value range: no longer the same, but closer than any other weights
 _UNABLE = 10.0
 _MOST_SAME, _MOST_CLOSE = 4, 3
+# What libraries call the numbers of a convention.
+_NUMBERS: dict[str, Callable[[Convention], float]] = {
+    **dict.fromkeys(("cval", "fill"), lambda like: like.fill),
+    **dict.fromkeys(("cubic_coeff_a", "cube_coeff"), lambda like: like.cubic_coeff_a),
+    **dict.fromkeys(("reducing_gap", "gap"), lambda like: like.reduction.gap if like.reduction else 0.0),
+}
 
 
 def settings(adapter: Adapter, like: Convention | None = None) -> Iterator[Resizer]:
@@ -40,8 +46,7 @@ def settings(adapter: Adapter, like: Convention | None = None) -> Iterator[Resiz
 
 
 def _values(name: str, option: Option, like: Convention | None) -> list[Value]:
-    field = "fill" if name == "cval" else name
-    wanted = [getattr(like, field)] if hasattr(like, field) else []
+    wanted = [_NUMBERS[name](like)] if like and name in _NUMBERS else []
     return list(option.choices or dict.fromkeys([option.default, *wanted]))
 
 
@@ -92,6 +97,7 @@ class Screen:
             ours, theirs = (each.convention(InputFormat(dtype, self._channels)) for each in (self._subject, candidate))
             differing = [self._overshoots and ours.clip != theirs.clip, ours.unit_range != theirs.unit_range]
             differing += [ours.premultiplied != theirs.premultiplied, (ours.ties == "down") != (theirs.ties == "down")]
+            total += _UNABLE * (ours.light != theirs.light)
             refused = candidate.program(InputFormat(dtype, self._channels)).refusal is not None
             total += _OTHER_FORM * (sum(differing) + refused)
         programs: dict[InputFormat, list[Program]] = {}

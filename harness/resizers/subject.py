@@ -4,17 +4,18 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from packaging.version import InvalidVersion, Version
 
-from resizecheck.adapters import Call, Code
+from resizecheck.adapters import Call, Code, Known
 from resizecheck.adapters.interface import only_dtypes
 from resizecheck.adapters.layouts import arrangement
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS
-from resizecheck.convention import Convention
+from resizecheck.convention import Convention, FloatType
 from resizecheck.ledger import known_bugs
+from resizecheck.ledger.own_entries import fault_of
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.known_bugs import KnownBugOracle
 from resizecheck.oracles.named_convention import ConventionOracle
@@ -63,6 +64,8 @@ class Subject:
     """If nothing explains its outputs."""
     behaves_as: tuple["Subject", ...] = ()
     """The calls that promise its convention, in the libraries that it has imported. It may have their known bugs."""
+    own_entries: tuple[Known, ...] = ()
+    """The faults that the user, or its adapter, puts up with."""
 
     @classmethod
     def of(cls, resizer: Resizer, library: Mapping[str, Any] | None) -> "Subject":
@@ -94,8 +97,18 @@ class Subject:
         faults: tuple[Fault, ...] = tuple(known_bugs(self.resizer.library, self.call(format)))
         # A function is judged by the convention that it follows, so a library's promise of another is nothing to it.
         borrowed = (bug for each in self.behaves_as for bug in each.oracle(format).faults if not bug.is_a_convention)
-        faults += tuple(dict.fromkeys(borrowed))
+        faults += (*dict.fromkeys(borrowed), *map(fault_of, self.own_entries))
         return KnownBugOracle(oracle, faults) if faults else oracle
+
+    def as_wrapped(self, format: InputFormat) -> Oracle:
+        """Its oracle for a function that calls it, which may return any dtype and takes no scale factor."""
+        convention = self.convention(format)
+        stored_as = cast(FloatType, convention.output) if convention.output in FLOATS else None
+        rounding = "none" if stored_as else convention.arithmetic.rounding
+        arithmetic = convention.arithmetic._replace(stored_as=stored_as, rounding=rounding)
+        convention = convention._replace(output="any", size_rule=None, arithmetic=arithmetic)
+        faults = tuple(fault for fault in self.oracle(format).faults if not fault.is_a_convention)
+        return KnownBugOracle(ConventionOracle(convention), faults)
 
     def family(self, format: InputFormat) -> str:
         """Resizers of one family are compared with each other."""

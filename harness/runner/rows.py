@@ -127,6 +127,7 @@ def _finding(scripts: Scripts, key: Key, count: Count, tally: Tally) -> Finding:
         approximate=example.approximate,
         known_bugs=list(key.known),
         script=scripts(key, example),
+        residual=count.residual,
     )
 
 

@@ -13,15 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resizecheck.base.arrays import Image
-from resizecheck.base.causes import Cause, Detail
+from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Judgement
 from resizecheck.judge.symptoms import Traits, case_traits, direction
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.results import MAP_VERDICTS
+from resizecheck.results import MAP_VERDICTS, Residual
 from resizecheck.runner.integers import Integers, Returned, integers_of, value_at
 from resizecheck.runner.job import Comparison
+from resizecheck.runner.residuals import residual_of, telling_rank
 from resizecheck.runner.size_map import cells_of
 
 SUM_UNIT = 2**60
@@ -68,6 +69,7 @@ class Count:
     signed: int
     traits: Traits
     example: Example
+    residual: Residual | None = None
 
     def __add__(self, other: "Count") -> "Count":
         return Count(
@@ -78,7 +80,12 @@ class Count:
             self.signed + other.signed,
             self.traits & other.traits,
             min(self.example, other.example, key=lambda example: example[:3]),
+            min(filter(None, (self.residual, other.residual)), key=_telling, default=None),
         )
+
+
+def _telling(residual: Residual) -> tuple[object, ...]:
+    return telling_rank(Case.parse(residual.case)), residual.rows, residual.largest
 
 
 @dataclass
@@ -125,6 +132,7 @@ class _Open:
     signed: float = 0.0
     int64: tuple[Image, Returned] | None = None
     """The input and the outputs behind the judgement, if they have that dtype."""
+    pictured: tuple[Case, Judgement] | None = None
 
 
 class ChunkTally:
@@ -159,6 +167,9 @@ class ChunkTally:
                 running.rank, running.judgement, running.case = rank, judgement, case
             if new_bug or is_error:
                 running.traits &= traits | judgement.traits
+                if cause.first_named is CauseCode.UNEXPLAINED and judgement.wrong is not None:
+                    both = filter(None, (running.pictured, (case, judgement)))
+                    running.pictured = min(both, key=lambda each: telling_rank(each[0]))
             largest, absolute, signed, values = judgement.difference
             running.cases += 1
             running.values += values
@@ -194,7 +205,8 @@ def _described(case: Case, channels: int, lengths: tuple[int, ...]) -> tuple[_Ra
 
 def _count(running: _Open) -> Count:
     sums = _whole(running.absolute), _whole(running.signed)
-    return Count(running.cases, running.values, running.largest, *sums, running.traits, _example(running))
+    residual = residual_of(*running.pictured) if running.pictured else None
+    return Count(running.cases, running.values, running.largest, *sums, running.traits, _example(running), residual)
 
 
 def _whole(total: float) -> int:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from resizecheck.base.stored_sentences import DIRECTIONS, stored_cause, stored_t
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.symptoms import Traits
+from resizecheck.results import Residual
 from resizecheck.runner.size_map import packed, unpacked
 from resizecheck.runner.tally import Count, Example, Key, Tally
 
@@ -36,9 +38,11 @@ def tally_from_json(data: Mapping[str, Any]) -> Tally:
         read_cause = partial(_read_cause, verdict, known)
         way = _read_direction(direction) if direction else None
         key = Key((first, second), dtype, Verdict(verdict), read_cause(cause), tuple(known), way)
-        cases, values, largest, absolute, signed, traits = count
+        cases, values, largest, absolute, signed, traits, *residual = count
         numbers = int(cases), int(values), float(largest), int(absolute), int(signed)
-        counts[key] = Count(*numbers, _read_traits(traits), _read_example(example, read_cause))
+        counts[key] = Count(
+            *numbers, _read_traits(traits), _read_example(example, read_cause), *(Residual(**each) for each in residual)
+        )
     maps = {((first, second), dtype): unpacked(text) for first, second, dtype, text in data["maps"]}
     traits = None if data["traits"] is None else _read_traits(data["traits"])
     return Tally(counts, set(map(_read_direction, data["directions"])), traits, maps)
@@ -46,6 +50,7 @@ def tally_from_json(data: Mapping[str, Any]) -> Tally:
 
 def _entry(key: Key, count: Count) -> list[Any]:
     sums = [count.cases, count.values, repr(count.largest), count.absolute, count.signed, sorted(count.traits)]
+    sums += [asdict(count.residual)] if count.residual else []
     example = count.example
     numbers = [None if value is None else repr(value) for value in (example.expected, example.actual)]
     return [key, sums, [*example[:3], example.cause, example.place, *numbers, example.approximate]]

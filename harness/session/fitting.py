@@ -6,11 +6,11 @@ from dataclasses import replace
 from resizecheck.adapters import BUNDLED
 from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
-from resizecheck.fit.probes import PROBES
-from resizecheck.fit.search import Candidate, Depth, Fit, Observation, fit
+from resizecheck.fit.probes import PROBES, Observation
+from resizecheck.fit.search import Candidate, Depth, Fit, fit
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputFormat, InputImage
-from resizecheck.resizers.alike import imported_calls_like
+from resizecheck.resizers.alike import imported_calls, imported_calls_like
 from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.names import expand
 from resizecheck.resizers.resizer import Resizer
@@ -38,15 +38,14 @@ def fit_convention(
     # If it fails on every case, all workers find that out at once, and none has to wait for it again.
     pool.on_all(task(_call, job, samples[0][-1:]).within(limits_for(pool, job, samples[0][-1:])))
     limits = limits_for(pool, job, [case for sample in samples for case in sample])
-    found, versions = pool.run(task(_fit_in_its_process, job, samples, presumed, depth).within(limits))
-    convention = found.conventions.get("float32") or next(iter(found.conventions.values()))
+    found, alike = pool.run(task(_fit, job, samples, presumed, depth).within(limits))
     return replace(
         subject,
         fitted=found.conventions,
         follows_convention=found.is_close,
         near_miss=found.near_miss,
         closest=found.closest,
-        behaves_as=imported_calls_like(convention, versions) if versions and found.is_close else (),
+        behaves_as=alike,
     )
 
 
@@ -73,17 +72,10 @@ def _observe(processes: Processes, job: Job, cases: Sequence[Case]) -> list[Obse
     ]
 
 
-def _fit_in_its_process(
+def _fit(
     processes: Processes, job: Job, samples: list[list[Case]], presumed: Candidate, depth: Depth
-) -> tuple[Fit, dict[str, str]]:
-    """With the versions of the libraries that a function has imported by then."""
-    found, (subject,) = _fit(processes, job, samples, presumed, depth), job.subjects
-    if subject.resizer.promises:
-        return found, {}
-    return found, processes.usual(subject.resizer).describe_imports(subject.code(), watched_libraries())["build"]
-
-
-def _fit(processes: Processes, job: Job, samples: list[list[Case]], presumed: Candidate, depth: Depth) -> Fit:
+) -> tuple[Fit, tuple[Subject, ...]]:
+    """With the calls that it behaves as, in the libraries that it has imported."""
     observations = next(filter(None, (_observe(processes, job, cases) for cases in samples)), list[Observation]())
     resizers: list[Resizer] = [LibraryCall(adapter.name, mode) for adapter in BUNDLED for mode in adapter.modes]
     resizers += expand(adapter.name for adapter in BUNDLED)
@@ -98,4 +90,12 @@ def _fit(processes: Processes, job: Job, samples: list[list[Case]], presumed: Ca
             None if isinstance(output, Failure) or output.shape != (*image.case.rough_size, image.channels) else output
         )
 
-    return fit(observations, presumed, bundled, depth, call)
+    (subject,), versions = job.subjects, dict[str, str]()
+    if not subject.resizer.promises:
+        versions = processes.usual(subject.resizer).describe_imports(subject.code(), watched_libraries())["build"]
+    imported = imported_calls(versions)
+    found = fit(observations, presumed, bundled, depth, call, [each.as_wrapped for each in imported])
+    if found.wraps is not None:
+        return found, (imported[found.wraps],)
+    convention = found.conventions.get("float32") or next(iter(found.conventions.values()))
+    return found, imported_calls_like(convention, versions) if versions and found.is_close else ()

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from resizecheck.base.verdicts import Verdict
+from resizecheck.base.verdicts import FAILURES, Verdict
 from resizecheck.cases import Case
 from resizecheck.ledger import LEDGER, known_bugs
+from resizecheck.ledger.own_entries import covers, hits_of, key_of
 from resizecheck.resizers.subject import Subject
 from resizecheck.results import KnownBugRecord, Row
 from resizecheck.runner.job import Job
@@ -15,13 +16,31 @@ Stale = Sequence[tuple[str, str]]
 """Each an entry's key, with the name of a resizer on which its examples come out right."""
 
 
-def bug_records(rows: Iterable[Row], stale: Stale) -> list[KnownBugRecord]:
+def bug_records(rows: Iterable[Row], stale: Stale, subjects: Iterable[Subject] = ()) -> list[KnownBugRecord]:
     fired = {key for row in rows for finding in row.findings for key in finding.known_bugs}
-    records = (
-        KnownBugRecord(bug.key, bug.title, bug.hits, bug.link, [n for key, n in stale if key == bug.key])
-        for bug in LEDGER
-    )
+    entries = {bug.key: (bug.title, bug.hits, bug.link) for bug in LEDGER}
+    entries |= {key_of(each): (each.reason, hits_of(each), None) for one in subjects for each in one.own_entries}
+    records = (KnownBugRecord(key, *about, [n for k, n in stale if k == key]) for key, about in entries.items())
     return [record for record in records if record.key in fired or record.stale_for]
+
+
+def find_stale_own(processes: Processes, job: Job, cases: Sequence[Case]) -> Stale:
+    """An entry is tried on the cases that it spells out, and on those of the run that its stars stand for."""
+    found = []
+    for subject in job.subjects:
+        for entry in subject.own_entries:
+            dtypes = [dtype for dtype in job.dtypes if dtype in (entry.dtypes or job.dtypes)]
+            own = [Case.parse(text) for text in entry.cases if "*" not in text]
+            own += [case for case in cases if dtypes and covers(entry, case, dtypes[0])]
+            alone = Job((subject,), ((0, None),), tuple(dtypes), job.channels)
+            keys = (key for case in own if dtypes for key in judge_cases(processes, alone, [case]).counts)
+            if (
+                own
+                and dtypes
+                and not any(key.verdict in FAILURES and key_of(entry) in (key.known or [key_of(entry)]) for key in keys)
+            ):
+                found.append((key_of(entry), subject.resizer.name))
+    return found
 
 
 def find_stale(processes: Processes, subjects: Sequence[Subject]) -> Stale:

@@ -1,7 +1,7 @@
 """The keyword arguments that all commands share. docs/commands.md says what each means."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, TypedDict, cast
 
 from resizecheck.base.errors import UsageError, choose
@@ -94,7 +94,9 @@ def quick_and_everyday(resizers: Sequence[Resizer], options: Options) -> Options
 
 def with_own_cases(resizers: Iterable[Resizer], options: Options) -> Options:
     """A resizer that is limited to some cases, as files are, brings those where the options name none."""
-    selection = next(filter(None, (each.own_cases() for each in resizers)), None)
+    selections = list(filter(None, (each.own_cases() for each in resizers)))
+    cases = tuple(dict.fromkeys(case for each in selections for case in each.cases))
+    selection = replace(selections[0], cases=cases) if selections else None
     own = {name: value for name, value in selection.to_dict().items() if value} if selection else {}
     if own and (options.get("sizes") or options.get("cases") or options.get("quick")):
         own = {name: own[name] for name in ("dtypes", "channels")}

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from resizecheck.base.errors import UsageError
 from resizecheck.cases.image_folders import find_images
-from resizecheck.cases.photos import default_shapes, is_shape, parse_shapes
+from resizecheck.cases.photos import SCENES, Scene, default_shapes, is_shape, parse_shapes
 from resizecheck.pipelines.sizing import Shape
 from resizecheck.session.options import CASE_OPTIONS, Options, RunOptions, RunSettings, split_options
 
@@ -21,6 +21,11 @@ class Inputs:
     files: tuple[Path, ...] = ()
     unused: tuple[str, ...] = ()
     """A sentence for each kind of picture in the given folders that is not among the files."""
+    pinned_scenes: tuple[Scene, ...] = ()
+
+    @property
+    def scenes(self) -> tuple[Scene, ...]:
+        return SCENES if self.has_defaults else self.pinned_scenes
 
     @property
     def shapes(self) -> list[Shape]:

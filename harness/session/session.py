@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from resizecheck.adapters import broken_plugins
@@ -32,8 +33,9 @@ from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import Answer, Task, task
 from resizecheck.session.fidelity import as_called_here
 from resizecheck.session.fitting import fit_convention
-from resizecheck.session.ledger_records import bug_records, find_stale
+from resizecheck.session.ledger_records import bug_records, find_stale, find_stale_own
 from resizecheck.session.options import Progress, RunSettings
+from resizecheck.session.own_entries import warnings_about, with_own_entries
 from resizecheck.session.survey import builds_from_imports, survey
 
 Pass = tuple[Job, Sequence[Case]]
@@ -77,6 +79,9 @@ class Session:
                 partner = partner or subject
             subjects.append(subject)
         return self.with_subjects(subjects)
+
+    def with_own_entries(self) -> "Session":
+        return self.with_subjects(with_own_entries(self.subjects, Path.cwd()))
 
     def first_with_promise(self) -> Subject | None:
         return next((each for each in self.subjects if each.resizer.promises), None)
@@ -153,21 +158,26 @@ class Session:
             scale_results=list(scale_rows),
             unavailable=list(self.unavailable),
             map_lengths=list(self.map_lengths),
-            known_bugs=bug_records([*rows, *scale_rows], ()),
-            warnings=list(broken_plugins().values()),
+            known_bugs=bug_records([*rows, *scale_rows], (), self.subjects),
+            warnings=[*broken_plugins().values(), *warnings_about(self.subjects, self.selection.dtypes)],
         )
 
     def with_ledger_checked(self, results: Results, job: Job) -> Results:
         """Says whether the job used the ledger. If it did, each entry's examples are tried on the subjects."""
         stale = self.pool.run(task(find_stale, self.subjects).within(FOR_IMPORTS)) if job.ledger else []
-        bugs = bug_records(results.results + results.scale_results, stale)
+        if job.ledger and any(subject.own_entries for subject in self.subjects):
+            stale = [*stale, *self.pool.run(task(find_stale_own, job, self.cases).within(FOR_IMPORTS))]
+        bugs = bug_records(results.results + results.scale_results, stale, self.subjects)
         return replace(results, settings=results.settings | {"ledger": job.ledger}, known_bugs=bugs)
 
     def _record(self, subject: Subject) -> ResizerRecord:
         resizer, format = subject.resizer, self.typical_format
         oracle, family = subject.oracle(format), subject.family(format)
         curves = kernel_curves(oracle.convention) if self.map_lengths else {}
-        return ResizerRecord(resizer.name, resizer.library, family, oracle.describe(), curves, not resizer.promises)
+        closest = subject.closest.describe() if subject.closest else None
+        return ResizerRecord(
+            resizer.name, resizer.library, family, oracle.describe(), curves, not resizer.promises, closest
+        )
 
 
 def environment_with(libraries: dict[str, Build]) -> dict[str, Any]:

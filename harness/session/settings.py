@@ -31,6 +31,7 @@ _KEYS: dict[str, Any] = {
     "resizers": Annotated[str | list[str], "a list of names"],
     "pins": Annotated[str, "text"],
     "allow": Annotated[str | list[str], "a verdict"],
+    "known": Annotated[list[dict[str, Any]], "tables that are headed [[tool.resizecheck.known]]"],
     **_CASE_KEYS,
     **_RUN_KEYS,
 }
@@ -58,22 +59,18 @@ class Settings:
 
 def find_settings(folder: Path) -> Settings:
     """Those of the nearest pyproject.toml at or above the folder. Paths in it start from its own folder."""
-    file = next((each for place in (folder, *folder.parents) if (each := place / PYPROJECT).is_file()), None)
+    file = nearest_file(folder)
     return (settings_in(file) if file else None) or Settings(folder / DEFAULT_PINS)
 
 
+def nearest_file(folder: Path) -> Path | None:
+    return next((each for place in (folder, *folder.parents) if (each := place / PYPROJECT).is_file()), None)
+
+
 def settings_in(file: Path) -> Settings | None:
-    """None if there is no such file, or it has no table of ours."""
-    if (table := _table(file)) is None:
+    """None if there is no such file, or it has no table of ours, or just known bugs."""
+    if (values := values_in(file)) is None or values.keys() == {"known"}:
         return None
-    values = {}
-    for word, value in table.items():
-        key = choose(word, _KEYS, f"setting in [tool.resizecheck] of {file}:")
-        try:
-            values[key] = msgspec.convert(value, _KEYS[key])
-        except msgspec.ValidationError:
-            wanted = get_args(_KEYS[key])[-1]
-            raise UsageError(f"{key} in [tool.resizecheck] of {file} is {value!r}. Make it {wanted}.") from None
     case_options = {key: values[key] for key in _CASE_KEYS if key in values}
     if "sizes" not in values and "cases" not in values:
         case_options.setdefault("quick", True)
@@ -90,6 +87,23 @@ def settings_in(file: Path) -> Settings | None:
         run_options={key: values[key] for key in _RUN_KEYS if key in values},
         file=file,
     )
+
+
+def values_in(file: Path) -> dict[str, Any] | None:
+    table = _table(file)
+    return None if table is None else checked(table, _KEYS, f"[tool.resizecheck] of {file}")
+
+
+def checked(table: dict[str, Any], kinds: dict[str, Any], where: str) -> dict[str, Any]:
+    """Each kind is a type, annotated with its name in words."""
+    values = {}
+    for word, value in table.items():
+        key = choose(word, kinds, f"setting in {where}:")
+        try:
+            values[key] = msgspec.convert(value, kinds[key])
+        except msgspec.ValidationError:
+            raise UsageError(f"{key} in {where} is {value!r}. Make it {get_args(kinds[key])[-1]}.") from None
+    return values
 
 
 def _table(file: Path) -> dict[str, Any] | None:

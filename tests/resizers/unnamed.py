@@ -48,3 +48,27 @@ def last_column_repeats(image, size):
     out = hann(image, size)
     out[:, -1] = out[:, max(size[1] - 2, 0)]
     return out
+
+
+_tent = partial(resize, kernel=lambda x: 1 - x, radius=1, widen=False, repeat_edge=True)
+
+
+def in_linear_light(image, size, curve="srgb"):
+    white = 255 if image.dtype == np.uint8 else 1
+    values = image / white
+    if curve == "srgb":
+        light = _tent(np.where(values <= 0.04045, values / 12.92, ((values + 0.055) / 1.055) ** 2.4), size)
+        return finish(np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055) * white, image)
+    return finish(_tent(values**2.2, size) ** (1 / 2.2) * white, image)
+
+
+with_gamma = partial(in_linear_light, curve="gamma")
+
+
+def fixed_point_step(image, size):
+    values = image.astype(np.float64)
+    for length in size:
+        at = ((np.arange(length) + 0.5) * ((len(values) << 16) // length) / 65536 - 0.5).clip(0, len(values) - 1)
+        first, share = at.astype(int), (at % 1)[:, None, None]
+        values = (values[first] * (1 - share) + values[np.minimum(first + 1, len(values) - 1)] * share).swapaxes(0, 1)
+    return finish(values, image)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from resizecheck.cases.content import make_image
-from resizecheck.cases.photos import make_photo
-from resizecheck.commands.pipelines.inputs import Source, photos, shapes_of
+from resizecheck.cases.photos import Scene, make_photo
+from resizecheck.commands.pipelines.inputs import Source, input_warnings, photos, shapes_of
 from resizecheck.commands.pipelines.pairs import compared
 from resizecheck.commands.pipelines.remedies import with_remedies
 from resizecheck.pipelines.recipe import GEOMETRY, Stage
@@ -25,16 +25,16 @@ def compare_pipelines(
     pipelines: Sequence[Resizer], inputs: Inputs, running: RunSettings, command: Command = Command.COMPARE
 ) -> Results:
     with start_pipelines(pipelines, [*inputs.shapes, *shapes_of(inputs.files)], running) as session:
-        session.warnings += inputs.unused
+        session.warnings += input_warnings(session.sides, inputs)
         if len(session.sides) < 2:
             return session.results(command, [], inputs.shapes)
         session.on_each(lambda side: side.fitted)
         shapes = list(dict.fromkeys([*inputs.shapes, *(_telling(session.sides) if inputs.has_defaults else ())]))
         tally, sources = PipelineTally(), dict[str, Source]()
-        for given in photos(session, [*shapes, *inputs.files]):
+        for given in photos(session, [*shapes, *inputs.scenes, *inputs.files]):
             tally.add(given.label, *compared(session, given))
             sources[given.label] = given.source
-            session.advance(len(shapes) + len(inputs.files))
+            session.advance(len(shapes) + len(inputs.scenes) + len(inputs.files))
         row = tally.row(*(side.name for side in session.sides))
         row = with_remedies(session, row, tally.swaps(), sources) if command is Command.COMPARE else row
         return session.results(command, [with_scripts(session, row, sources)] if row.cases else [], shapes)
@@ -60,7 +60,9 @@ def with_scripts(session: PipelineSession, row: Row, sources: dict[str, Source])
             "",
             standalone(make_image),
             standalone(make_photo),
-            f"image = make_photo{source}",
+            f"image = make_photo{source.shape}\n{source.change}"
+            if isinstance(source, Scene)
+            else f"image = make_photo{source}",
         ]
         for side in session.sides:
             lines += ["", side.code.setup, "", side.code.body]

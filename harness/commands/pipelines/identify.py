@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from resizecheck.base.verdicts import Verdict
 from resizecheck.commands.pipelines.compare import with_scripts
-from resizecheck.commands.pipelines.inputs import Given, Source, photos, shapes_of
+from resizecheck.commands.pipelines.inputs import Given, Source, input_warnings, photos, shapes_of
 from resizecheck.judge.judgement import Failure
 from resizecheck.pipelines.differences import Change, Difference, fault_of
 from resizecheck.pipelines.recipe import Stage
@@ -18,12 +18,12 @@ from resizecheck.session.pipelines import Side, start_pipelines
 
 def identify_pipeline(pipeline: Resizer, inputs: Inputs, running: RunSettings) -> Results:
     with start_pipelines([pipeline], [*inputs.shapes, *shapes_of(inputs.files)], running) as session:
-        session.warnings += inputs.unused
+        session.warnings += input_warnings(session.sides, inputs)
         if not session.sides:
             return session.results(Command.IDENTIFY, [], inputs.shapes)
         (side,), tally, sources = session.sides, PipelineTally(), dict[str, Source]()
         shapes = [shape for shape in inputs.shapes if shape in inputs.own_shapes or shape not in side.fitted.shapes]
-        todo: list[Source] = [*shapes, *inputs.files]
+        todo: list[Source] = [*shapes, *inputs.scenes, *inputs.files]
         for given in photos(session, todo):
             found = against_recipe(side, given)
             tally.add(given.label, found, found[0].change if found else None)

@@ -10,16 +10,17 @@ import numpy as np
 from resizecheck.adapters.pipelines import Input, on_file
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError
-from resizecheck.cases.photos import make_photo, spell_shape
+from resizecheck.cases.photos import Scene, make_photo, spell_shape
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.caches import forget_all
 from resizecheck.pipelines.predicting import Photo
 from resizecheck.pipelines.sizing import Shape
 from resizecheck.results import Unavailable
 from resizecheck.session.pictures import Reader
+from resizecheck.session.pipeline_options import Inputs
 from resizecheck.session.pipelines import PipelineSession, Side
 
-Source = Shape | Path
+Source = Shape | Scene | Path
 """The size of a generated photo, or a picture of the user's."""
 
 
@@ -30,7 +31,7 @@ class Given(NamedTuple):
 
     @property
     def label(self) -> str:
-        return str(self.source) if isinstance(self.source, Path) else spell_shape(self.source)
+        return str(self.source) if isinstance(self.source, Path | Scene) else spell_shape(self.source)
 
 
 def photos(session: PipelineSession, sources: Sequence[Source]) -> Iterator[Given]:
@@ -39,11 +40,21 @@ def photos(session: PipelineSession, sources: Sequence[Source]) -> Iterator[Give
         for source in sources:
             forget_all()
             try:
-                pixels, notes = reader.read_rgb(source) if isinstance(source, Path) else (make_photo(*source), [])
+                pixels, notes = reader.read_rgb(source) if isinstance(source, Path) else (_generated(source), [])
             except UsageError as error:
                 session.unavailable.append(Unavailable(str(source), str(error), asked=True))
             else:
                 yield Given(source, Photo(pixels), notes)
+
+
+def _generated(source: Shape | Scene) -> Image:
+    return source.pixels() if isinstance(source, Scene) else make_photo(*source)
+
+
+def input_warnings(sides: Sequence[Side], inputs: Inputs) -> list[str]:
+    takes_path = not inputs.files and any(side.pipeline.input is Input.PATH for side in sides)
+    decoding = "decoding was not checked, since the test images are plain PNG files. Add your own with --images."
+    return [*inputs.unused, *([decoding] if takes_path else [])]
 
 
 def shapes_of(files: Sequence[Path]) -> list[Shape]:

@@ -9,8 +9,8 @@ from resizecheck.base.arrays import Floats
 from resizecheck.base.errors import UsageError
 from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import sentence
-from resizecheck.cases.photos import parse_shapes, spell_shape
-from resizecheck.commands.pipelines.inputs import Given, Outputs, Source, outputs_of, photos, shapes_of
+from resizecheck.cases.photos import SCENES, is_shape, parse_shapes, spell_shape
+from resizecheck.commands.pipelines.inputs import Given, Outputs, Source, input_warnings, outputs_of, photos, shapes_of
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.pins.pipeline_pin import PinnedOutput, PipelinePin, digest_of, sample_of
@@ -29,7 +29,8 @@ _MOST_IMAGES = 1000
 
 def inputs_of(pin: PipelinePin, folder: Path) -> Inputs:
     files = (Path(os.path.relpath(folder / name)) for name in pin.images)
-    return Inputs(tuple(parse_shapes(pin.cases)), has_defaults=False, files=tuple(files))
+    shapes, scenes = parse_shapes(filter(is_shape, pin.cases)), (each for each in SCENES if str(each) in pin.cases)
+    return Inputs(tuple(shapes), has_defaults=False, files=tuple(files), pinned_scenes=tuple(scenes))
 
 
 def lacks_inputs(pin: PipelinePin, asked: Inputs, folder: Path) -> bool:
@@ -48,7 +49,13 @@ def together(asked: Inputs, earlier: Inputs) -> Inputs:
     """A picture that is gone is let go."""
     files = {file.resolve(): file for file in (*filter(Path.is_file, earlier.files), *asked.files)}
     shapes = dict.fromkeys(earlier.own_shapes + asked.own_shapes)
-    return replace(asked, own_shapes=tuple(shapes), has_defaults=False, files=tuple(files.values()))
+    return replace(
+        asked,
+        own_shapes=tuple(shapes),
+        has_defaults=False,
+        files=tuple(files.values()),
+        pinned_scenes=earlier.pinned_scenes,
+    )
 
 
 def pin_pipeline(
@@ -57,14 +64,14 @@ def pin_pipeline(
     if len(inputs.files) > _MOST_IMAGES:
         raise UsageError(f"that is {len(inputs.files):,} pictures. Pin a choice of at most {_MOST_IMAGES:,}.")
     with start_pipelines([pipeline], [*inputs.shapes, *shapes_of(inputs.files)], running) as session:
-        session.warnings += inputs.unused
+        session.warnings += input_warnings(session.sides, inputs)
         if not session.sides:
             return session.results(Command.PIN, [], []), None
         (side,), tally, failures = session.sides, PipelineTally(), list[Failure]()
         # The sizes that told its rules from their neighbours are where a slight change of a rule shows.
         telling = [shape for shape in side.fitted.shapes if inputs.has_defaults and shape not in PROBES]
         shapes = list(dict.fromkeys([*inputs.shapes, *telling]))
-        todo: Sequence[Source] = [] if side.recipe.is_random else [*shapes, *inputs.files]
+        todo: Sequence[Source] = [] if side.recipe.is_random else [*shapes, *inputs.scenes, *inputs.files]
         cases, images = {}, {}
         for given in photos(session, todo):
             outputs = outputs_of(side, given)

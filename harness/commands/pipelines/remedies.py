@@ -52,7 +52,7 @@ def with_remedies(session: PipelineSession, row: Row, stages: list[Stage], sourc
 
 def _decode_advice(finding: Finding) -> str:
     if finding.cause_code == CauseCode.EXIF_ROTATION:
-        return "turn the picture upright on both sides, as PIL.ImageOps.exif_transpose and cv2.imread do"
+        return "turn the picture upright on the side that ignores EXIF, as PIL.ImageOps.exif_transpose does"
     return "decode the file in one way on both sides, to 8-bit RGB"
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict, severity
+from resizecheck.cases.photos import spell_shape
 from resizecheck.commands.pipelines.inputs import Given, Outputs, outputs_of, photos
 from resizecheck.commands.pipelines.pin import inputs_of, name_from, pinned_output
 from resizecheck.judge.judgement import Failure, Judgement
@@ -29,12 +30,12 @@ _LOW_BITS = Cause(CauseCode.LOW_BITS)
 
 def verify_pipeline(pipeline: Resizer, pin: PipelinePin, running: RunSettings, folder: Path) -> Results:
     inputs = inputs_of(pin, folder)
-    taken = [shape for shape, each in zip(inputs.shapes, pin.cases.values(), strict=True) if each.digest]
+    taken = [shape for shape in inputs.shapes if pin.cases[spell_shape(shape)].digest]
     with start_pipelines([pipeline], taken, running) as session:
         if not session.sides:
             return session.results(Command.VERIFY, [], inputs.shapes)
         (side,), tally = session.sides, PipelineTally()
-        for given in photos(session, [*inputs.shapes, *inputs.files]):
+        for given in photos(session, [*inputs.shapes, *inputs.scenes, *inputs.files]):
             is_file = isinstance(given.source, Path)
             pinned = pin.images[name_from(folder, Path(given.label))] if is_file else pin.cases[given.label]
             if is_file and digest_of(Path(given.label).read_bytes()) != pinned.file:

@@ -1,0 +1,44 @@
+"""`identify` for a model file: each of its resize nodes, with the library calls that equal it."""
+
+from dataclasses import replace
+
+from resizecheck.commands.match import equal_calls
+from resizecheck.resizers.onnx_models import Lengths, Node
+from resizecheck.resizers.onnx_nodes import OnnxNode
+from resizecheck.results import Command, Identification, NodeRecord, Results
+from resizecheck.session.options import Options, split_options, with_own_cases
+from resizecheck.session.session import joined_results, start
+
+
+def identify_model(file: str, nodes: list[Node], options: Options) -> Results:
+    resizers = {node: OnnxNode.of(file, node) for node in nodes if not node.obstacle}
+    selection, running = split_options(options)
+    parts: dict[object, Results] = {}
+    records = []
+    with start(list(resizers.values()), selection, replace(running, jobs=running.jobs or 1)) as session:
+        subjects = {each.resizer.name: each for each in session.subjects}
+        for node in nodes:
+            record = NodeRecord(node.name, node.operator, node.inside, _sizes(node), "", "", node.obstacle, [])
+            if node in resizers and (subject := subjects.get(resizers[node].name)):
+                own = split_options(with_own_cases([subject.resizer], Options(channels=3) | options))[0]
+                if (alike := (node.mode, node.given, own)) not in parts:
+                    alone = replace(session, subjects=(subject,), selection=own, cases=own.expand())
+                    parts[alike] = equal_calls(alone, running)
+                about = subject.convention().describe()
+                record = replace(record, convention=about, resizer=subject.resizer.name, matches=parts[alike].matches)
+            records.append(record)
+        results = joined_results(Command.IDENTIFY, [session.results(Command.IDENTIFY), *parts.values()], selection, {})
+    checked = sum(row.cases for row in results.results if not row.is_pair)
+    wrong = sum(each.cases for row, each in results.findings() if not row.is_pair and each.is_new)
+    found = Identification(not wrong and checked > 0, file, {}, checked, checked - wrong, {})
+    return replace(
+        results, nodes=records, identification=found, resizers=list({r.name: r for r in results.resizers}.values())
+    )
+
+
+def _sizes(node: Node) -> str:
+    def spelled(lengths: Lengths) -> str:
+        return "x".join(str(each or "?") for each in lengths)
+
+    by = f", by {' x '.join(f'{each:g}' for each in node.scale)}" if node.scale else ""
+    return f"{spelled(node.shape)} to {spelled(node.size)}{by}"

@@ -1,0 +1,37 @@
+"""Whether a function is a wrapper of a library call. It then has that call's convention, arithmetic and known bugs."""
+
+from collections.abc import Callable, Sequence
+
+from resizecheck.convention import Convention
+from resizecheck.fit.probes import Observation
+from resizecheck.oracles.input_image import InputFormat
+from resizecheck.oracles.oracle import Oracle
+
+OracleFor = Callable[[InputFormat], Oracle]
+"""That of a library call."""
+
+_LEAST_EXPLAINED = 0.75  # of the images. The rest may have a fault of the function's own.
+
+
+def wrapped_call(
+    observations: Sequence[Observation], calls: Sequence[OracleFor], misses: int
+) -> tuple[int, dict[str, Convention]] | None:
+    """The number of the call that leaves the fewest outputs unexplained, if that is fewer than `misses`."""
+    most, best = min(misses - 1, int(len(observations) * (1 - _LEAST_EXPLAINED))), None
+    formats = {seen.image.format for seen in observations}
+    for number, oracle_for in enumerate(calls):
+        oracles = {format: oracle_for(format) for format in formats}
+        if most >= 0 and (own := _misses(observations, oracles, most)) <= most:
+            most, best = own - 1, (number, {format.dtype: each.convention for format, each in oracles.items()})
+    return best
+
+
+def _misses(observations: Sequence[Observation], oracles: dict[InputFormat, Oracle], most: int) -> int:
+    """It stops counting beyond `most`."""
+    misses = 0
+    for image, output in observations:
+        oracle = oracles[image.format]
+        misses += oracle.explain(image, output, oracle.read(image, output)) is None
+        if misses > most:
+            break
+    return misses

@@ -1,0 +1,43 @@
+"""The deployment runtimes, called as a user would write it."""
+
+import numpy as np
+
+
+def vips(image, size, kernel="lanczos3"):
+    import pyvips
+
+    picture = pyvips.Image.new_from_array(image)
+    picture = picture.resize(size[1] / image.shape[1], vscale=size[0] / image.shape[0], kernel=kernel)
+    return picture.numpy().reshape(*size, -1)
+
+
+def ffmpeg(image, size, interpolation="BICUBIC"):
+    import av
+
+    form = "gray" if image.dtype == np.uint8 else "grayf32le"
+    frames = [av.VideoFrame.from_ndarray(image[:, :, at].copy(), format=form) for at in range(image.shape[2])]
+    return np.dstack([each.reformat(*size[::-1], interpolation=interpolation).to_ndarray() for each in frames])
+
+
+def kornia(image, size):
+    import kornia
+    import torch
+
+    tensor = torch.from_numpy(image).float().permute(2, 0, 1)
+    return kornia.geometry.resize(tensor, size, antialias=True).permute(1, 2, 0).numpy()
+
+
+def reducing(image, size):
+    from PIL import Image
+
+    planes = [Image.fromarray(image[:, :, at]) for at in range(image.shape[2])]
+    return np.dstack([each.resize(size[::-1], Image.BICUBIC, reducing_gap=3) for each in planes])
+
+
+def remap(image, size):
+    """With fixed-point maps, positions are rounded to 1/32 pixel."""
+    import cv2
+
+    rows, columns = ((np.arange(new) + 0.5) * old / new - 0.5 for old, new in zip(image.shape, size, strict=False))
+    maps = cv2.convertMaps(*np.meshgrid(columns.astype("f4"), rows.astype("f4")), cv2.CV_16SC2)
+    return cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
