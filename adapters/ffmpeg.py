@@ -21,9 +21,10 @@ out = np.stack([frame.reformat(size[1], size[0], interpolation={!r}).to_ndarray(
 
 def promise(call: Call) -> Convention:
     kernel = _MODES[call.mode][1]
-    # Floats go through 16-bit integers. In uint8, x86 cuts each vertical product to an eighth of a level.
-    arithmetic = DOUBLE._replace(weight_bits=12, weights_inexact=True, least_weight=0.002, cut_tail=2.0**-15)
-    arithmetic = arithmetic._replace(levels_per_row=1 / 16 if call.dtype == "uint8" else 0.0)
+    # Each weight's rounding error is carried over to the next. Floats go through 16-bit integers.
+    arithmetic = DOUBLE._replace(weight_bits=12, width_weight_bits=14, weight_error=0.5, cut_tail=2.0**-15)
+    # In uint8, x86 cuts each vertical product to an eighth of a level, and adds half of that back.
+    arithmetic = arithmetic._replace(least_weight=0.002, levels_per_row=1 / 16 if call.dtype == "uint8" else 0.0)
     return Convention(
         "linear" if kernel == "area" else kernel,
         cubic_coeff_a=-0.6,

@@ -28,7 +28,7 @@ def promise(call: Call) -> Convention:
     growing: KernelName = "linear" if shrinking == "linear" else "cubic"
     gap, arithmetic = float(call.options["gap"]), DOUBLE._replace(accumulator="float32")
     if not call.is_float:
-        arithmetic = arithmetic._replace(weight_bits=12, weights_inexact=True, pass_rounding="nearest")
+        arithmetic = arithmetic._replace(weight_bits=12, weight_error=1.0, pass_rounding="nearest")
     return Convention(
         growing,
         shrink_kernel=None if shrinking == growing else shrinking,

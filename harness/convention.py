@@ -85,8 +85,10 @@ class Arithmetic(NamedTuple):
     """The type of the kernel's own constants, where that is coarser than the accumulator."""
     gradient_sum: FloatType | None = None
     """The type in which the backward pass sums, where that is not the accumulator."""
-    weights_inexact: bool = False
-    """A fixed-point weight may be rounded down or up, and not only to the nearest."""
+    weight_error: float = 0.0
+    """What each fixed-point weight can cost, in units of its last bit, where it is not just rounded to the nearest."""
+    width_weight_bits: int | None = None
+    """`weight_bits` for the horizontal pass, where that is another number."""
     least_weight: float = 0.0
     """Taps at either end of the kernel are left out while their values sum to less than this."""
     levels_per_row: float = 0.0

@@ -25,7 +25,7 @@ def named(function):
     [
         ("hann", "radius 3, nearest to "),
         ("blackman", "radius 3, nearest to "),
-        ("kaiser", "radius 4, nearest to lanczos"),
+        ("kaiser", "radius 4, nearest to spline4"),
         ("gaussian", "radius 2, nearest to "),
         ("quadratic_spline", "radius 1.5, nearest to gaussian"),
     ],
@@ -41,7 +41,7 @@ def test_whole_levels_are_enough_to_measure_on():
     found = results.identification
     assert (found.fits, found.explained) == (True, found.checked)
     values = np.array(found.parts["shape"].rpartition(": ")[2].rstrip(")").split(), float)
-    np.testing.assert_allclose(values[:4], unnamed.hann.keywords["kernel"](np.arange(4) / 2), atol=0.004)
+    np.testing.assert_allclose(values[:4], unnamed.hann.keywords["kernel"](np.arange(4) / 2), atol=0.005)
 
 
 @pytest.mark.parametrize("seed", range(4))

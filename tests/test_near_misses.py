@@ -96,4 +96,4 @@ def test_what_nothing_explains_has_a_picture_and_blames_one_side(cli, tmp_path):
         {named("channels_leak")},
     )
     assert "The closest is: linear, half_pixel grid" in ran.stdout
-    assert (finding.residual.case.endswith(":11x24"), finding.residual.rows[0] in ran.stdout) == (True, True)
+    assert all(row in ran.stdout and set(row) - {"."} for row in finding.residual.rows)

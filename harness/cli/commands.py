@@ -23,8 +23,9 @@ from resizecheck.session.settings import Settings, find_settings
 def app() -> None:
     """Hold image resize libraries to an exact reference, and name the cause of every mismatch.
 
-    Resizers are named LIBRARY:MODE[,option=value...][@VERSION], py:FILE:FUNCTION or onnx:MODEL[,node=NAME]. Whole pipelines are named
-    pipeline:FILE:FUNCTION[,input=array|bgr|pil|tensor|path], hf:REPO or timm:MODEL. Sizes are height x width.
+    Resizers are named LIBRARY:MODE[,option=value...][@VERSION], py:FILE:FUNCTION or onnx:MODEL[,node=NAME].
+    Whole pipelines are named pipeline:FILE:FUNCTION[,input=array|bgr|pil|tensor|path], hf:REPO or timm:MODEL.
+    Sizes are height x width.
     Exit status: 0 nothing new; 1 a new bug or error, or drift; 2 wrong usage or a missing library.
     """
 

@@ -134,4 +134,5 @@ def _nearest_named(kernel: Kernel, *, antialias: bool) -> tuple[str, float]:
         return normalised
 
     gaps = {name: float(np.abs(weights(each) - weights(kernel)).max()) for name, each in named.items()}
-    return min(gaps.items(), key=lambda pair: pair[1])
+    nearest = min(gaps, key=gaps.__getitem__)
+    return nearest.split()[0], gaps[nearest]

@@ -26,7 +26,8 @@ def find_near_miss(missed: Missed, likely: Sequence[Conventions]) -> tuple[Conve
     """With the conventions that the function would follow without it."""
     telling = [each for each in missed if min(*each[0].case.shape, *each[1].shape[1:]) > 3]
     for conventions, miss in _candidates(telling, likely) if len(telling) > 2 else ():
-        explained = (miss.explains(image, conventions[image.dtype], values) for image, values in telling[::3])
+        miss = miss._replace(conventions=tuple(conventions.items()))
+        explained = (miss.explains(image, values) for image, values in telling[::3])
         if sum(explained) > _MOSTLY * len(telling[::3]):
             return conventions, miss._replace(cause=_grid_cause(miss.grid, conventions, telling)) if miss.grid else miss
     return None
@@ -68,7 +69,7 @@ def _gain(missed: Missed, conventions: Conventions) -> float:
 
 
 def _misplaced(missed: Missed, likely: Conventions) -> Iterator[tuple[Conventions, NearMiss]]:
-    """The kernel that was closest, moved by any amount; then the usual kernels on grids that people write by mistake."""
+    """The kernel that was closest, moved by any amount; and the usual kernels on grids written by mistake."""
     by_case = {image.case: (image, values) for image, values in _finest(missed) if image.case.pixels < _SMALL}
     few = [each for each in by_case.values() if each[0].case.shape != each[1].shape[1:]][:3]
 

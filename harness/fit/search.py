@@ -106,6 +106,7 @@ def fit(
         closest, score = searched(named_geometries(), *bundled, *measured_before)
         # One that leaves most of the run unexplained is no better a guess than the presumed one, unless far nearer.
         best = closest if score.misses < min(before.misses, len(usable) / 2) or score.error < before.error / 2 else best
+    best = _with_coarse_step(best, usable, call)
     named = _tightened(best, by_dtype, bundled)
     missed = _missed(named.conventions, usable)
     if missed and (wrapped := wrapped_call(usable, imported, len(missed))):
@@ -119,7 +120,7 @@ def fit(
         if few_are_missed(refined) and _score(refined.conventions, usable).misses < len(missed) / 4:
             return refined
     if len(missed) <= _FEW_MISSES * len(usable):
-        return _with_coarse_step(named, usable, call)
+        return named
     if near := find_near_miss(missed, [_for_diagnosis(each) for each in (closest, best)]):
         return _tightened(loosened(near[0]), by_dtype, bundled)._replace(near_miss=near[1])
     if few_are_missed(in_light := _tightened(searched(in_linear_light())[0], by_dtype, [])):
@@ -148,22 +149,15 @@ def _with_parts(closest: Candidate, observations: Sequence[Observation]) -> list
     return found[-1:]
 
 
-def _with_coarse_step(found: Fit, observations: Sequence[Observation], call: Call) -> Fit:
-    """A step in fixed point shows only on a long axis."""
-    if not observations or not found.is_close:
-        return found
-    like = _one_for_each_case(observations)[-1].image
-    image = InputImage.generated(LONG_PROBE, like.dtype, like.channels)
-    if (output := call(image)) is None:
-        return found
-    candidates = [found.conventions, *(_with(found.conventions, **fields) for fields in COARSE_STEPS)]
-    explaining = (each for each in candidates if not _score(each, [Observation(image, output)]).misses)
-    chosen = next(explaining, found.conventions)
-    is_no_worse = (
-        chosen is found.conventions
-        or _score(chosen, observations).misses <= _score(found.conventions, observations).misses
-    )
-    return found._replace(conventions=chosen) if is_no_worse else found
+def _with_coarse_step(loose: Candidate, observations: Sequence[Observation], call: Call) -> Candidate:
+    """A step in fixed point shows plainly only on a long axis."""
+    like = [seen.image for seen in _one_for_each_case(observations)[-1:]]
+    images = [InputImage.generated(LONG_PROBE, each.dtype, each.channels) for each in like]
+    long = [Observation(image, output) for image in images if (output := call(image)) is not None]
+    plain, *others = (_score(each, long) for each in (loose, *(_with(loose, **fields) for fields in COARSE_STEPS)))
+    best = min(others)
+    is_better = not best.misses and (plain.misses or best.error < _CLEARLY * plain.error)
+    return _with(loose, **COARSE_STEPS[others.index(best)]) if is_better else loose
 
 
 def _one_for_each_case(observations: Sequence[Observation]) -> list[Observation]:

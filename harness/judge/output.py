@@ -57,8 +57,8 @@ def _unexplained(image: InputImage, oracle: Oracle, actual: Floats, dtype: str) 
     seen = nonfinite.excused(image, right, actual) if image.case.values else actual
     wrong, expected = unexplained(image, right, seen)
     symptom, traits = diagnose(image, right, seen, expected, wrong)
-    if oracle.near_miss and oracle.near_miss.explains(image, oracle.convention, actual):
-        symptom = oracle.near_miss.cause
+    if oracle.near_miss and oracle.near_miss.explains(image, actual):
+        symptom, traits = oracle.near_miss.cause, frozenset() if oracle.near_miss.grid else traits
     difference = measure(seen, expected) if np.isfinite(seen).all() else NO_DIFFERENCE
     judgement = Judgement(Verdict.BUG, symptom, (), difference, seen, expected, wrong, traits)
     if image.nonfinite_mask is not None and right.weights.only_picks:  # shown as they are, not as their stand-ins

@@ -108,7 +108,8 @@ BUGS = (
         scopes=(Scope("ffmpeg", _FILTERS, _SINCE),),
         hits=f"A kernel of {_MOST_TAPS} taps or more. Both axes are first resized to the geometric mean of their two "
         "lengths, which blurs twice, and 16-bit and float images lose all but 8 bits.",
-        example="4x2000:4x4",
+        example="4x600:4x4",
+        other_examples=("4x1200:4x4", "1x1200:1x3", "2x2000:2x5"),
         dtype="uint8",
     ),
     KnownBug(
@@ -118,7 +119,8 @@ BUGS = (
         scopes=(Scope("ffmpeg", _FILTERS, _SINCE),),
         hits="Where it resizes in two steps. The second reads the image as video range, so 16 becomes 0 and 235 "
         "becomes 255.",
-        example="4x2000:4x4",
+        example="4x600:4x4",
+        other_examples=("4x1200:4x4", "1x1200:1x3", "2x2000:2x5"),
         dtype="uint8",
     ),
     KnownBug(

@@ -35,7 +35,10 @@ def pattern_of(text: str) -> re.Pattern[str]:
 
 
 def covers(entry: Known, case: Case, dtype: str) -> bool:
-    return dtype in (entry.dtypes or [dtype]) and any(pattern_of(each).fullmatch(str(case)) for each in entry.cases)
+    """An entry that names no layout holds for all."""
+    names = str(case), str(case).partition("/")[0]
+    is_named = any(pattern_of(each).fullmatch(name) for each in entry.cases for name in names)
+    return is_named and dtype in (entry.dtypes or [dtype])
 
 
 @cache

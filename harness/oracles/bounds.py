@@ -68,8 +68,11 @@ def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bou
     peak, extent = max(-low, high), high - low
     measured = weights.convention.measured if weights.convention.kernel == "measured" else None
     error = (arithmetic.cut_tail + (measured.error if measured else 0)) * extent * gain
-    for axis in axes:
-        of_peak, of_extent = _axis_error(axis, arithmetic)
+    across = (
+        arithmetic._replace(weight_bits=arithmetic.width_weight_bits) if arithmetic.width_weight_bits else arithmetic
+    )
+    for place, axis in enumerate(axes, 1 - len(axes)):
+        of_peak, of_extent = _axis_error(axis, arithmetic if place else across)
         error += (of_peak * peak + of_extent * extent) * gain / axis.gain
     blurs = [each.tap_count for each in weights.smoothing if each]
     summed = sum(blurs) + (prod([axis.tap_count for axis in axes]) if arithmetic.single_pass else 0)
@@ -166,8 +169,8 @@ def _fixed_point_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
         room = 2 ** (arithmetic.weight_word - 1) - 1
         scaled = int(log2(room / max(largest(np.abs(axis.weights)), 1e-9)))
         bits = min(scaled, bits or scaled)
-    if bits and arithmetic.weights_inexact:
-        return axis.tap_count / 2.0**bits
+    if bits and arithmetic.weight_error:
+        return axis.tap_count * arithmetic.weight_error / 2.0**bits
     return largest(row_sums(_off_grid(axis.weights, 2**bits))) if bits else 0.0
 
 

@@ -49,13 +49,17 @@ class NearMiss(NamedTuple):
     """Of the channels."""
     lines: tuple[int, ...] = ()
     """The axes whose last line is wrong, counted from the end."""
+    conventions: tuple[tuple[str, Convention], ...] = ()
+    """For each dtype, what the resizer would follow without the mistake, with the loosest arithmetic."""
 
     def expected(self, image: InputImage, convention: Convention, size: tuple[int, ...]) -> Prediction:
         """The values before anything is done to them that `undone` can take back."""
         weights = weights_for(convention, image.case, size)
         return Prediction(weights.with_axes(map(self._placed, weights.axes)) or weights if self.grid else weights)
 
-    def explains(self, image: InputImage, convention: Convention, actual: Floats) -> bool:
+    def explains(self, image: InputImage, actual: Floats) -> bool:
+        if (convention := dict(self.conventions).get(image.dtype)) is None:
+            return False
         if actual.ndim != 3 or image.nonfinite_mask is not None or (self.order and len(self.order) != len(actual)):
             return False
         if self.cause.code is CauseCode.TRANSPOSED:

@@ -21,7 +21,7 @@ from resizecheck.pins.packing import Unit, known_fields, unpack_behaviours
 
 _LINE = 400
 _RECORDS = ("measured", "reduction", "growing_positions", "shrinking_positions")
-_SINCE_FORMAT_2 = {*_RECORDS, "smoothing_cut", "light", "weights_inexact", "least_weight", "levels_per_row"}
+_SINCE_FORMAT_2 = {*_RECORDS, "smoothing_cut", "light", "weight_error", "least_weight", "levels_per_row"}
 
 # What a field means when a pin leaves it out. This is part of the format, and does not follow `Convention`'s defaults.
 # A field that is added to `Convention` gets the value here that describes the resizers from before it.
@@ -31,9 +31,9 @@ _LEFT_OUT = (
     "recompute_scale=false clip=none unit_range=false output=null premultiplied=false position=float32 "
     "accumulator=float32 single_pass=false weight_bits=null weight_word=null phase_steps=null table_steps=null "
     "cut_tail=0.0 pass_rounding=none rounding=nearest lost_levels=0.0 stored_as=null smooths_integers=false "
-    "phase_truncated=false constants=float64 gradient_sum=null measured=null weights_inexact=false least_weight=0.0 "
-    "levels_per_row=0.0 smoothing_cut=four_sigma reduction=null growing_positions=[null,null,false] "
-    "shrinking_positions=[null,null,false] light=encoded"
+    "phase_truncated=false constants=float64 gradient_sum=null measured=null weight_error=0.0 least_weight=0.0 "
+    "width_weight_bits=null levels_per_row=0.0 smoothing_cut=four_sigma reduction=null light=encoded "
+    "growing_positions=[null,null,false] shrinking_positions=[null,null,false]"
 )
 
 

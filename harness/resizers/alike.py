@@ -31,7 +31,7 @@ def imported_calls_like(convention: Convention, versions: Mapping[str, str]) -> 
         for subject, promise in [*promises("float32"), *promises("uint8")]
         if subject.resizer.library in versions
         and _weighting(_as_it_acts(subject, promise)) == _weighting(convention)
-        and (promise.border == convention.border or convention.kernel in ("nearest", "area", "cell_mean", "box"))
+        and _border_of(promise) == _border_of(convention)
     ]
     return tuple({each.resizer.name: each for each in alike if not each.lacks()}.values())
 
@@ -51,6 +51,14 @@ def imported_calls(versions: Mapping[str, str]) -> list[Subject]:
     calls = expand(f"{adapter.name}:all" for adapter in BUNDLED if adapter.name in versions)
     subjects = (Subject.of(each, {"version": versions[each.library]}) for each in calls)
     return [each for each in subjects if not each.lacks()]
+
+
+def _border_of(convention: Convention) -> str:
+    """With one word for the rules that cannot be told apart."""
+    if convention.kernel in ("nearest", "area", "cell_mean", "box"):
+        return ""
+    reads_one_outside = convention.kernel == "linear" and not (convention.antialias or convention.smoothing)
+    return "clamp" if reads_one_outside and convention.border in ("drop", "reflect") else convention.border
 
 
 def _as_it_acts(subject: Subject, promise: Convention) -> Convention:

@@ -82,7 +82,7 @@ def whole_model(name: object) -> tuple[str, list[Node]] | None:
 
 
 def cases_of(node: Node) -> list[Case]:
-    """None if the model says nothing of its sizes. A scale factor that gives a whole length is the same as that size."""
+    """None if the model says nothing of its sizes. A factor that gives a whole length is the same as that size."""
     if not (node.scale or all(node.size)):
         return []
     cases = []
