@@ -126,7 +126,7 @@ def _nearest_named(kernel: Kernel, *, antialias: bool) -> tuple[str, float]:
     """With the largest difference between the two kernels' weights."""
     named = {str(name): each for name, each in KERNELS.items()}
     named |= {f"cubic (a={a:g})": kernel_named("cubic", a) for a in (-0.5, -0.6, -0.75, -1.0)}
-    distances = np.arange(-8, 9) - (np.arange(16)[:, None] + 0.5) / 16
+    distances = np.arange(-8.0, 9) - (np.arange(16)[:, None] + 0.5) / 16
 
     def weights(each: Kernel) -> Floats:
         values = each(distances)

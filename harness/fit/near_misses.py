@@ -1,6 +1,7 @@
 """The one mistake, if there is one, that explains what a function's convention does not."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import permutations, product
 
 import numpy as np
@@ -86,7 +87,8 @@ def _misplaced(missed: Missed, likely: Conventions) -> Iterator[tuple[Convention
     for conventions in (centred, *kernels) if few else ():
         shift = -0.5
         for step in (0.2, 0.04, 0.008, 0.0016, 0.0003, 0.00006, 0.00001):
-            shift = min((shift + step * away for away in range(-3, 4)), key=lambda s: error(conventions, Grid(shift=s)))
+            near = [Grid(shift=shift + step * away) for away in range(-3, 4)]
+            shift = min(near, key=partial(error, conventions)).shift
         yield conventions, NearMiss(Cause(CauseCode.WRONG_GRID), Grid(shift=round(shift, 5)))
 
 

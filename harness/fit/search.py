@@ -297,7 +297,7 @@ def _loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithm
 def _loosen(convention: Convention, form: _Form) -> Convention:
     """The geometry alone, with every choice left open."""
     may_clip = form.arithmetic.rounding != "none" and convention.clip != "input_range"
-    clip = "between_passes" if may_clip else convention.clip.replace("white_between_passes", "none")
+    clip = "between_passes" if may_clip else "none" if convention.clip == "white_between_passes" else convention.clip
     return convention._replace(ties="either", size_rule=None, clip=clip, output="any", **form._asdict())
 
 

@@ -60,8 +60,7 @@ class ResizeWeights:
         """The curve, if values are resized in linear light."""
         own_clip = convention.clip in ("smoothed_range", "white_between_passes") and convention.clip
         parts = (*self.smoothing, self.fill, convention.unit_range, convention.premultiplied, own_clip, self.light)
-        parts += (convention.reduction,)
-        self.extras = parts if any(parts) else None
+        self.extras = (*parts, convention.reduction) if any(parts) or convention.reduction else None
         """All but the axes that decides the values; None for the many resizes that have nothing of the kind."""
 
     @property

@@ -106,7 +106,7 @@ def _described(
         name: each.decode(errors="replace") if isinstance(each, bytes) else each for name, each in attributes.items()
     }
     scales_input = "".join(node.input[1:2] if opset < _ORDINARY_OPSET else node.input[2:3])
-    scales = list(words.get("scales") or _numbers(constants.get(scales_input)))
+    scales = _numbers(attributes.get("scales") or constants.get(scales_input))
     shape, size = shapes.get(node.input[0], ()), shapes.get(node.output[0], ())
     rank = len(shape) or len(size) or (len(scales) if "axes" not in words else 0) or 4
     shape, size = shape or (None,) * rank, size or (None,) * rank

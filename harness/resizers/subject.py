@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
@@ -13,7 +13,7 @@ from resizecheck.adapters.interface import only_dtypes
 from resizecheck.adapters.layouts import arrangement
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS
-from resizecheck.convention import Convention, FloatType
+from resizecheck.convention import Convention
 from resizecheck.ledger import known_bugs
 from resizecheck.ledger.own_entries import fault_of
 from resizecheck.oracles.input_image import InputFormat, InputImage
@@ -103,7 +103,7 @@ class Subject:
     def as_wrapped(self, format: InputFormat) -> Oracle:
         """Its oracle for a function that calls it, which may return any dtype and takes no scale factor."""
         convention = self.convention(format)
-        stored_as = cast(FloatType, convention.output) if convention.output in FLOATS else None
+        stored_as = convention.output if convention.output in FLOATS else None
         rounding = "none" if stored_as else convention.arithmetic.rounding
         arithmetic = convention.arithmetic._replace(stored_as=stored_as, rounding=rounding)
         convention = convention._replace(output="any", size_rule=None, arithmetic=arithmetic)
