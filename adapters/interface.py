@@ -14,6 +14,7 @@ from packaging.version import Version
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention, FloatType
+from resizecheck.reference.integer_model import IntegerModel
 
 Value = bool | float | str
 OptionValues = Mapping[str, Value]
@@ -55,6 +56,8 @@ class Call:
     """The number of axes that are resized."""
     backward: bool = False
     """The code is to give the gradient of the input, from `gradient`, that of the output."""
+    build: Mapping[str, str] = field(default_factory=dict)
+    """What `Adapter.prepare` says of the library's build, and `machine`, as in x86_64 or aarch64."""
 
     @property
     def is_float(self) -> bool:
@@ -72,6 +75,10 @@ class Call:
     @property
     def threads(self) -> int:
         return THREADS if self.layout == "threads" else 1
+
+    @property
+    def on_arm(self) -> bool:
+        return self.build.get("machine", "").lower() in ("aarch64", "arm64")
 
     def before(self, version: str) -> bool:
         return self.version.release < Version(version).release
@@ -159,6 +166,8 @@ class Adapter:
     decoder: Decoder | None = None
     mode_aliases: Mapping[str, str] = field(default_factory=dict)
     """The library's names for a mode on other ranks."""
+    integer_model: Callable[[Call], IntegerModel | None] = lambda call: None
+    """Its arithmetic on 2-D uint8 images with an output size, where that is known to the last bit."""
     in_searches: bool = True
     """`identify` tries its calls, and the wide profile has it, without its being named."""
     before_import: str = ""

@@ -1,8 +1,9 @@
 """OpenCV's `cv2.resize`, from any of its wheels."""
 
-from resizecheck.adapters.interface import ARRAY_LAYOUTS, Adapter, Call, Code, Decoder, needs, only_dtypes
+from resizecheck.adapters.interface import ARRAY_LAYOUTS, ON, Adapter, Call, Code, Decoder, needs, only_dtypes
 from resizecheck.cases import Case
 from resizecheck.convention import DOUBLE, Arithmetic, Convention, KernelName
+from resizecheck.reference.integer_model import Blocks, IntegerModel, Pick, Summing, Taps
 
 _MODES: dict[str, tuple[str, KernelName]] = {
     "nearest": ("nearest", "nearest"),
@@ -25,6 +26,25 @@ _UINT8 = {
     "lanczos4": Arithmetic(weight_bits=11),
     "area": _TWO_TAP_UINT8._replace(single_pass=True),
 }
+
+_LINEAR = IntegerModel("linear", Taps.FIXED_32, Summing.QUARTER_LEVELS, 11, blocks=Blocks.HALVES)
+_MODELS = {
+    "linear": _LINEAR,
+    "linear_exact": IntegerModel("linear", Taps.FIXED_INVERSE, Summing.ONCE, 8),
+    "cubic": IntegerModel("cubic", Taps.FIXED_32, Summing.ONCE_IN_VECTORS, 11, cubic_coeff_a=-0.75),
+    "lanczos4": IntegerModel("lanczos4", Taps.FIXED_32, Summing.ONCE, 11),
+    "area": IntegerModel(
+        "area", Taps.OVERLAP, Summing.FLOAT32, blocks=Blocks.WHOLE, growing=_LINEAR._replace(taps=Taps.CELL_EDGE)
+    ),
+}
+
+_WITHOUT_IPP = """\
+had_ipp = cv2.ipp.useIPP()
+cv2.ipp.setUseIPP(False)
+try:
+    {}
+finally:
+    cv2.ipp.setUseIPP(had_ipp)"""
 
 _PREPARE = """\
 cv2.setNumThreads(1)
@@ -52,11 +72,25 @@ def promise(call: Call) -> Convention:
     )
 
 
+def integer_model(call: Call) -> IntegerModel | None:
+    """That of its open code. IPP takes over cubic, and on ARM other back ends take over the filters."""
+    if call.mode == "nearest":
+        return IntegerModel(picks=(Pick.LEFT_64,))
+    if call.mode == "nearest_exact":
+        return IntegerModel(picks=(Pick.CENTRE_16_BITS if call.before("5") else Pick.RUNNING_SUM,))
+    uses_ipp = call.options["ipp"] and call.build.get("ipp") != "off" and call.channels in (1, 3, 4)
+    if (call.mode == "cubic" and uses_ipp) or (call.on_arm and call.mode not in ("linear_exact", "lanczos4")):
+        return None
+    return _MODELS[call.mode]
+
+
 def code(call: Call) -> Code:
     target = "None, fx=scale[1], fy=scale[0]" if call.by_scale else "size[::-1]"
     restore, threaded = "[:, :, None]" if call.channels == 1 else "", call.layout == "threads"
     setup = f"import cv2\ncv2.setNumThreads({call.threads})" if threaded else "import cv2"
     body = f"out = cv2.resize(image, {target}, interpolation=cv2.INTER_{call.mode.upper()}){restore}"
+    if not call.options["ipp"]:  # the switch holds for the thread, so it is put back for the other calls
+        body = _WITHOUT_IPP.format(body)
     return Code(setup, body, apart=threaded)
 
 
@@ -96,6 +130,8 @@ ADAPTER = Adapter(
     usual=tuple(_MODES),
     promise=promise,
     code=code,
+    integer_model=integer_model,
+    options={"ipp": ON},
     lacks=lambda call: needs(call, "OpenCV", {"nearest_exact": (call.mode == "nearest_exact", "4.5")}),
     dtypes=(*_COMMON, "int8", "uint32", "int32", "int64", "bool", "float16"),
     refuses=refuses,

@@ -2,6 +2,7 @@
 
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, Option, OptionValues, keywords, needs
 from resizecheck.convention import DOUBLE, Convention, KernelName, Reduction
+from resizecheck.reference.integer_model import IntegerModel, Order, Pick
 
 _KERNELS: dict[str, KernelName] = {
     "nearest": "nearest", "box": "box", "bilinear": "linear", "hamming": "hamming",
@@ -20,15 +21,26 @@ def promise(call: Call) -> Convention:
     filtered = Convention(_KERNELS[call.mode], antialias=True, border="drop", unchanged="copy_axis", arithmetic=DOUBLE)
     # With alpha, Pillow resizes a premultiplied copy, and does not pass the gap on.
     if (gap := float(call.options["reducing_gap"])) and not _has_alpha(call):
-        filtered = filtered._replace(reduction=Reduction(gap))
+        # The reduced image's fractional length is held in float32.
+        filtered = filtered._replace(reduction=Reduction(gap), arithmetic=DOUBLE._replace(position="float32"))
     if call.is_float:
         return filtered
-    arithmetic = DOUBLE._replace(pass_rounding="nearest")
+    arithmetic = filtered.arithmetic._replace(pass_rounding="nearest")
     if call.dtype == "uint8":
         arithmetic = arithmetic._replace(weight_bits=22)
     elif call.mode == "hamming":
         arithmetic = arithmetic._replace(constants="float32")
     return filtered._replace(clip="between_passes", arithmetic=arithmetic, premultiplied=bool(call.options["alpha"]))
+
+
+def integer_model(call: Call) -> IntegerModel:
+    if call.mode == "nearest":
+        return IntegerModel(picks=(Pick.RUNNING_SUM,))
+    order = Order.NEVER if call.before("12.2") else Order.IF_VERY_TALL if call.before("13") else Order.IF_IT_SAVES_MORE
+    gap = 0.0 if _has_alpha(call) else float(call.options["reducing_gap"])
+    return IntegerModel(
+        _KERNELS[call.mode], weight_bits=22, order=order, premultiplied=_has_alpha(call), reducing_gap=gap
+    )
 
 
 def on_picture(call: Call, resize: str) -> str:
@@ -81,6 +93,7 @@ ADAPTER = Adapter(
     usual=("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"),
     promise=promise,
     code=code,
+    integer_model=integer_model,
     options=_OPTIONS,
     variants=("alpha=true", "reducing_gap=2"),
     conflict=conflict,

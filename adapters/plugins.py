@@ -11,7 +11,7 @@ from resizecheck.base.errors import UsageError, fold
 from resizecheck.convention import Convention
 
 _SCHEMES = ("py", "files", "pipeline", "hf", "timm", "onnx")
-_CHECKS = ("conflict", "lacks", "refuses", "refuses_case")
+_CHECKS = ("conflict", "lacks", "refuses", "refuses_case", "integer_model")
 _RETURNS = {"promise": Convention, "code": Code, **dict.fromkeys(_CHECKS, object)}
 
 

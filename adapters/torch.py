@@ -4,6 +4,7 @@ from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, Opt
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
 from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Arithmetic, Convention, FloatType, KernelName
+from resizecheck.reference.integer_model import IntegerModel, Pick, Taps
 
 _MODES: dict[str, tuple[str, KernelName]] = {
     "nearest": ("nearest", "nearest"),
@@ -53,6 +54,24 @@ def promise(call: Call) -> Convention:
         return convention
     fixed_point = convention.arithmetic._replace(weight_bits=22, weight_word=16, pass_rounding="nearest")
     return convention._replace(clip="between_passes", arithmetic=fixed_point)
+
+
+def integer_model(call: Call) -> IntegerModel | None:
+    if call.options["device"] != "cpu" or call.mode == "area":
+        return None
+    if call.mode.startswith("nearest"):
+        return IntegerModel(
+            picks=(Pick.LEFT_32,) if call.mode == "nearest" else (Pick.CENTRE_32, Pick.CENTRE_32_SHIFTED)
+        )
+    antialias = bool(call.options["antialias"])
+    return IntegerModel(
+        _MODES[call.mode][1],
+        Taps.WINDOW if antialias else Taps.FIXED,
+        weight_bits=22,
+        fits_16_bits=True,
+        cubic_coeff_a=-0.75 if call.mode == "bicubic" and not antialias else -0.5,
+        corners=bool(call.options["align_corners"]),
+    )
 
 
 def on_tensor(call: Call, imports: str, resize: str) -> Code:
@@ -127,6 +146,7 @@ ADAPTER = Adapter(
     usual=_USUAL,
     promise=promise,
     code=code,
+    integer_model=integer_model,
     options=_OPTIONS,
     variants=("antialias=true", "align_corners=true", "antialias=true,align_corners=true"),
     conflict=conflict,

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from packaging.version import Version
+
 from resizecheck.adapters import pillow, torch
 from resizecheck.adapters.interface import (
     ARRAY_LAYOUTS,
@@ -19,6 +21,7 @@ from resizecheck.adapters.interface import (
 from resizecheck.adapters.layouts import BATCH_LAYOUTS
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention, Rounding
+from resizecheck.reference.integer_model import IntegerModel
 
 _MODES = {
     "nearest": "nearest", "nearest_exact": "nearest", "bilinear": "linear", "bicubic": "cubic", "lanczos": "lanczos",
@@ -47,16 +50,31 @@ def _as_pillow(call: Call) -> Call:
     return replace(call, mode=call.mode.removesuffix("_exact"), options=options)
 
 
+def _as_torch(call: Call) -> Call:
+    options = {name: option.default for name, option in torch.ADAPTER.options.items()}
+    options |= {"antialias": _antialias(call), "device": call.options["device"]}
+    mode = "nearest-exact" if call.mode == "nearest_exact" else "nearest" if _picks(call) else call.mode
+    return replace(call, mode=mode, options=options)
+
+
+def _filters_in_floats(call: Call) -> bool:
+    """v1 always does so with uint8, and v2 where torch's own code for it is slow or missing."""
+    is_slow = call.mode == "bilinear" and call.build.get("simd") == "DEFAULT" and not call.on_arm
+    return not _picks(call) and (call.options["api"] == "v1" or call.before("0.16") or is_slow)
+
+
+def integer_model(call: Call) -> IntegerModel | None:
+    if call.options["input"] == "pil":  # its Pillow is another package, with a version of its own
+        return pillow.integer_model(replace(_as_pillow(call), version=Version(call.build.get("pillow", "9999"))))
+    return None if _filters_in_floats(call) else torch.integer_model(_as_torch(call))
+
+
 def promise(call: Call) -> Convention:
     """That of the call that it makes. The bound also covers other types going through float32."""
     if call.options["input"] == "pil":
         return pillow.promise(_as_pillow(call))
-    options = {name: option.default for name, option in torch.ADAPTER.options.items()}
-    options |= {"antialias": _antialias(call), "device": call.options["device"]}
     dtype = "float32" if call.options["api"] == "v1" and not call.is_float else call.dtype
-    convention = torch.promise(
-        replace(call, mode="nearest" if _picks(call) else call.mode, options=options, dtype=dtype)
-    )
+    convention = torch.promise(replace(_as_torch(call), dtype=dtype))
     rounding: Rounding = "truncate" if call.dtype in ("uint16", "uint32") else "nearest"
     return convention._replace(size_rule=None, arithmetic=convention.arithmetic._replace(rounding=rounding))
 
@@ -134,6 +152,7 @@ ADAPTER = Adapter(
     usual=("nearest", "bilinear", "bicubic"),
     promise=promise,
     code=code,
+    integer_model=integer_model,
     options=_OPTIONS,
     variants=("antialias=false", "input=pil", "input=mask", "api=v1"),
     conflict=conflict,
@@ -143,5 +162,5 @@ ADAPTER = Adapter(
     decoder=_DECODER,
     layouts=BATCH_LAYOUTS,
     gradients=True,
-    prepare=torch.PREPARE,
+    prepare=f"{torch.PREPARE}\nimport PIL\nbuild['pillow'] = PIL.__version__",
 )

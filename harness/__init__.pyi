@@ -14,6 +14,7 @@ from .commands.list_libraries import list_libraries as list_libraries
 from .commands.match import match as match
 from .commands.merge import merge as merge
 from .commands.pin import pin as pin, unpin as unpin
+from .commands.port import port as port
 from .commands.support import support as support
 from .commands.sweep import sweep as sweep
 from .commands.upgrade import bisect as bisect, upgrade as upgrade
@@ -28,6 +29,7 @@ from .results import (
     Identification as Identification,
     Impact as Impact,
     Library as Library,
+    Port as Port,
     Results as Results,
     Row as Row,
     Support as Support,

@@ -35,7 +35,7 @@ class Command(Word):
     """The tag of `Results`. It says which of the optional fields and settings are filled."""
 
     SWEEP, COMPARE, SUPPORT, BENCH = auto(), auto(), auto(), auto()
-    EXPLAIN, IDENTIFY, MATCH = auto(), auto(), auto()
+    EXPLAIN, IDENTIFY, MATCH, PORT = auto(), auto(), auto(), auto()
     PIN, VERIFY, UPGRADE, BISECT = auto(), auto(), auto(), auto()
 
 
@@ -140,6 +140,10 @@ class Row:
     changed_is_estimate: bool = False
     size_map: str = ""
     """A byte for each pair of `Results.map_lengths`, input first, compressed with zlib and in base64."""
+    bit_exact: int | None = None
+    """Against a promise: the cases in which the library's integer model gives every value. None without a model."""
+    left_out: int = 0
+    """The cases on which that model was not tried, or which a known bug takes out of its reach."""
 
     @property
     def is_pair(self) -> bool:
@@ -322,6 +326,8 @@ class Explanation:
     largest_error: float | None = None
     mean_error: float | None = None
     """For pipelines: of all stages together."""
+    rounding_steps: dict[str, list[str]] = field(default_factory=dict)
+    """The steps of the two sides' integer arithmetic that differ, with what each does."""
 
 
 @dataclass(frozen=True)
@@ -384,6 +390,30 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class Port:
+    """Code that was written, and how it compares with the original."""
+
+    name: str
+    language: str
+    release: str
+    recipe: str
+    inputs: str
+    """Those that it was checked on, in words."""
+    within_rounding: bool = False
+    """Its output is floats, so that equal means to within their rounding."""
+    files: list[str] = field(default_factory=list)
+    cases: int = 0
+    equal: int = 0
+    largest_error: float = 0.0
+    worst_case: str = ""
+    left_out: list[str] = field(default_factory=list)
+    """The cases on which the original gives no image."""
+    not_checked: str = ""
+    """Why it was not, if it was not."""
+    how_to_test: str = ""
+
+
+@dataclass(frozen=True)
 class Bisection:
     first_different: str | None
     last_same: str
@@ -421,6 +451,7 @@ class Results:
     impact: Impact | None = None
     nodes: list[NodeRecord] = field(default_factory=list)
     """For `identify` of a model file."""
+    port: Port | None = None
 
     @property
     def kind(self) -> Command:
@@ -429,11 +460,15 @@ class Results:
     @property
     def has_content(self) -> bool:
         """Something ran. With many shards, one can rightly be left without cases."""
-        return bool(self.results or self.nodes or self.support or self.timings or (self.shard and self.resizers))
+        return bool(
+            self.results or self.nodes or self.port or self.support or self.timings or (self.shard and self.resizers)
+        )
 
     @property
     def checked_nothing(self) -> bool:
         """No case could be judged, or none of the gradients that were asked for. A shard may leave that to others."""
+        if self.kind is Command.PORT:
+            return not (self.port and self.port.cases)
         if self.kind is Command.BENCH:
             return not any(each.median for each in self.timings)
         if self.kind in (Command.SUPPORT, Command.PIN) or self.shard:
@@ -466,6 +501,8 @@ class Results:
             return 2
         if self.kind is Command.IDENTIFY:  # a resizer promised nothing, and a pipeline is never passed unconfirmed
             return int(bool(self.recipes) and not (self.identification and self.identification.fits))
+        if self.port:
+            return int(self.port.equal < self.port.cases)
         if "allow" in self.settings:
             return int(any(map(self.drifted, self.results)))
         return int(any(finding.is_new for _, finding in self.findings()))

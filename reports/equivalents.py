@@ -1,6 +1,7 @@
 """What `match` and `identify` found, as text and as markdown."""
 
 from itertools import chain
+from shlex import quote
 
 from resizecheck.base.verdicts import Verdict
 from resizecheck.reports.text import bullets, counted, error, fenced, one_line, plain
@@ -44,7 +45,8 @@ def answer(results: Results) -> str:
     if best.equivalent:
         return f"{best.name} reproduces {subject}: {residual(best)}."
     closest = f"the closest is {best.name}, which differs by {best.causes[0]}"
-    return f"{subject} has no equivalent in {library}; {closest}. Measured: {residual(best)}."
+    instead = f"For code that gives its very pixels: resizecheck port {quote(subject)} --to numpy --out port"
+    return f"{subject} has no equivalent in {library}; {closest}. Measured: {residual(best)}. {instead}"
 
 
 def other_lines(results: Results) -> list[str]:

@@ -54,6 +54,8 @@ def _lines(results: Results, found: Explanation) -> list[str]:
         part = f"{_percent(differing, found.values)} of the values ({differing:,} of {found.values:,})"
         lines.append(f"{first} and {second} differ in {part}, {largest}.")
         lines += [_share_line(found, share, differing) for share in found.shares]
+        steps = found.rounding_steps.items()
+        lines += [f"Their arithmetic differs in {step}: {ours}, against {theirs}." for step, (ours, theirs) in steps]
         lines += [_remedy_line(found, remedy) for remedy in found.remedies]
         lines += [] if found.remedies or is_rescaled else [_without_remedy(found, first)]
     bug_is_listed = any(share.verdict == Verdict.BUG for share in found.shares)

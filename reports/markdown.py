@@ -3,7 +3,7 @@
 from typing import Any
 
 from resizecheck.base.verdicts import FAILURES, VERDICTS, Verdict
-from resizecheck.reports import drift, equivalents, explanations, pipelines, summary, support, timings
+from resizecheck.reports import drift, equivalents, explanations, pipelines, ports, summary, support, timings
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import bullets, code, counted, error, fenced, folded, plain, table
 from resizecheck.results import ADJOINT, PROMISE, Command, Finding, Results, Row
@@ -38,6 +38,8 @@ def _body(results: Results) -> list[str]:
         return [f"**{plain(drift.headline(results))}** {scope}", notes, *drift.markdown_blocks(results)]
     if not results.has_content:
         return [notes]
+    if results.port:
+        return list(map(plain, ports.port_lines(results.port)))
     if results.recipes and results.kind is not Command.PIN:
         return [*pipelines.markdown_blocks(results), notes]
     match results.kind:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from resizecheck.base.verdicts import Verdict
-from resizecheck.reports import drift, equivalents, explanations, pipelines, summary, support, timings
+from resizecheck.reports import drift, equivalents, explanations, pipelines, ports, summary, support, timings
 from resizecheck.reports.text import error, one_line
 from resizecheck.results import ADJOINT, Command, Library, Results
 
@@ -41,6 +41,8 @@ def progress_display() -> Iterator[Callable[[int, int], None]]:
 def render(results: Results) -> str:
     if results.is_drift:
         return drift.terminal_text(results)
+    if results.port:
+        return "\n".join(ports.port_lines(results.port))
     if results.recipes and results.kind is not Command.PIN:
         return pipelines.terminal_text(results)
     match results.kind:

@@ -215,7 +215,7 @@ DAMAGE = {
         lambda text: text.replace('\n "pins"', '\n<<<<<<< HEAD\n=======\n>>>>>>> main\n "pins"'),
         "merge conflict",
     ),
-    "newer": (lambda text: text.replace('"format": 1', '"format": 2'), "Upgrade resizecheck"),
+    "newer": (lambda text: text.replace('"format": 1', '"format": 99'), "Upgrade resizecheck"),
 }
 
 

@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -133,11 +134,14 @@ def identify(**options: Any) -> None:
 @app.command()
 @argument("folder", type=PATH, metavar="DIR")
 @option("--format", metavar="FORMAT", help="png, npy or raw.")
+@option("--expected", metavar="NAME", help="Also write this resizer's outputs, and a script that holds yours to them.")
 @shared.cases_and_running
 def export(folder: Path, *, as_json: bool, **options: Any) -> None:
     """Write inputs for a resizer outside Python, by default uint8 on the quick sizes. files:DIR reads its outputs."""
     manifest, name = resizecheck.export(folder, **typed(options)), shlex.quote(f"files:{folder}")
     advice = f"Resize each input as {manifest} lists it, then run: resizecheck identify {name}"
+    if options["expected"]:
+        advice = f"Resize each input as {manifest} lists it, then run: python {shlex.quote(str(folder / 'check_outputs.py'))}"
     print(_json(manifest=str(manifest)) if as_json else advice)
 
 
@@ -149,6 +153,17 @@ def export(folder: Path, *, as_json: bool, **options: Any) -> None:
 def match(**options: Any) -> None:
     """Find the call in a library that reproduces a resizer, by default on the quick sizes and a few real ones."""
     _run(resizecheck.match, **typed(options))
+
+
+@app.command()
+@argument("name")
+@option("--to", required=True, metavar="LANGUAGE", help="numpy, c, javascript or onnx.")
+@option("--out", required=True, type=PATH, metavar="DIR", help="Where the code, its test vectors and their runner go.")
+@shared.images
+@shared.cases_and_running
+def port(out: Path, **options: Any) -> None:
+    """Write a resizer or a pipeline as code that gives the same pixels without its library, and check that code."""
+    _run(partial(resizecheck.port, out=out), **typed(options))
 
 
 @app.command()

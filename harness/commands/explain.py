@@ -29,6 +29,7 @@ from resizecheck.runner.limits import Limits, seconds_allowed
 from resizecheck.runner.rows import labels_of, rows_from
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import task
+from resizecheck.session.fitting import with_fitted_model
 from resizecheck.session.options import RunOptions, chooses_cases, split_options
 from resizecheck.session.pictures import Reader
 from resizecheck.session.pipeline_options import Inputs
@@ -154,7 +155,12 @@ def _converted(image: Image, dtype: str | None, subjects: Sequence[Subject], not
 def _fitted(session: Session, case: Case, dtype: str, channels: int) -> tuple[Subject, ...]:
     """The subjects, a function with the convention that it follows on this kind of image."""
     apart = replace(session, selection=replace(session.selection, dtypes=(dtype,), channels=(channels,)), cases=[case])
-    return apart.with_conventions(apart.first_with_promise()).subjects
+    subjects = apart.with_conventions(apart.first_with_promise()).subjects
+    if dtype != "uint8":
+        return subjects
+    return tuple(
+        each if each.resizer.promises else with_fitted_model(session.pool, each, channels) for each in subjects
+    )
 
 
 def _results(

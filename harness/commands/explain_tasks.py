@@ -8,8 +8,8 @@ import numpy as np
 
 from resizecheck.adapters.interface import spell
 from resizecheck.base.arrays import Floats, Image, Mask, planar
-from resizecheck.base.causes import NO_CAUSE
-from resizecheck.base.verdicts import severity
+from resizecheck.base.causes import NO_CAUSE, CauseCode
+from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.selection import select
@@ -19,6 +19,7 @@ from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.caches import forget_all
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.integer_engine import steps_on
 from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.screening import Screen
 from resizecheck.resizers.subject import NEWEST, Subject
@@ -27,6 +28,8 @@ from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tally import ChunkTally, Tally
+
+_OF_ARITHMETIC = (CauseCode.TIE, CauseCode.FIRST_PASS, CauseCode.OVERSHOOT, CauseCode.BORDER)
 
 
 class _Output(NamedTuple):
@@ -53,9 +56,22 @@ def examine_image(processes: Processes, job: Job, case: Case, pixels: Image) -> 
     shares = sorted(_shares(found), key=lambda share: (-severity(share.verdict), -share.values))
     remedies = list(_remedies(processes, job, image, sides, found))
     explanation = replace(explanation, values=found.gap.size, shares=shares, remedies=remedies)
+    if all(share.verdict == Verdict.ROUNDING or share.cause_code in _OF_ARITHMETIC for share in shares) and shares:
+        explanation = replace(explanation, rounding_steps=_differing_steps(image, job.subjects))
     names = [subject.resizer.name for subject in job.subjects]
     shown = [each.shown for each in sides if each.shown is not None]
     return explanation, tally.finish(), draw(image, shown, names, found)
+
+
+def _differing_steps(image: InputImage, subjects: tuple[Subject, ...]) -> dict[str, list[str]]:
+    """With what each side does on this image. Empty unless both have an integer model."""
+    fitted = (each.fitted_model and each.fitted_model.model for each in subjects)
+    models = [each.integer_model(image.format) or own for each, own in zip(subjects, fitted, strict=True)]
+    if not (models[0] and models[1]):
+        return {}
+    ours, theirs = (steps_on(each, image.case.shape, image.case.rough_size) for each in filter(None, models))
+    both = {name: [each.get(name, "none") for each in (ours, theirs)] for name in ours | theirs}
+    return {name: pair for name, pair in both.items() if pair[0] != pair[1]}
 
 
 def _output(processes: Processes, subject: Subject, image: InputImage) -> _Output:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from io import BytesIO
 from itertools import product
 from pathlib import Path
@@ -10,25 +10,41 @@ from pathlib import Path
 import numpy as np
 from typing_extensions import Unpack
 
+from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError, choose
 from resizecheck.base.files import PathName, check_writable, not_ours, write_files
+from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.cases.manifest import FORMAT, MANIFEST, FileKey, read_manifest
 from resizecheck.cases.png import png_bytes
+from resizecheck.cases.selection import Selection
 from resizecheck.fit.probes import PROBES
+from resizecheck.judge.judgement import Failure
+from resizecheck.ports.folder import write_port
+from resizecheck.ports.writing import Files, template
 from resizecheck.reports.ownership import check_replaceable
-from resizecheck.session.options import Options, quick_by_default, split_options
+from resizecheck.resizers.names import Name, parse
+from resizecheck.resizers.resizer import Resizer
+from resizecheck.runner.calling import Calls
+from resizecheck.runner.job import Job
+from resizecheck.runner.processes import Processes
+from resizecheck.runner.tasks import task
+from resizecheck.session.options import Options, RunSettings, quick_by_default, split_options
+from resizecheck.session.session import start
 
 _MOST_FILES = 200_000
 _COLUMNS = ("input", "output", "height", "width", "channels", "dtype", "output_height", "output_width")
 
 
-def export(folder: PathName, *, format: str | None = None, **options: Unpack[Options]) -> Path:
+def export(
+    folder: PathName, *, format: str | None = None, expected: Name | None = None, **options: Unpack[Options]
+) -> Path:
     """Write the inputs of the cases, by default uint8 on the quick sizes, and return the path of their manifest.
 
-    `format` is png, npy or raw. The sizes that a convention is fitted on are always among the cases.
+    `format` is png, npy or raw. The sizes that a convention is fitted on are always among the cases. With
+    `expected`, that resizer's outputs are written too, and a script that holds the files in outputs/ to them.
     """
-    selection, _ = split_options(Options(dtypes="uint8") | quick_by_default(options))
+    selection, running = split_options(Options(dtypes="uint8") | quick_by_default(options))
     root, cases = Path(folder), list(dict.fromkeys([*selection.expand(), *PROBES]))
     fits_png = set(selection.dtypes) <= {"uint8", "uint16"} and max(selection.channels) <= 4
     suffix = choose(format or ("png" if fits_png else "npy"), ("png", "npy", "raw"), "format")
@@ -46,6 +62,9 @@ def export(folder: PathName, *, format: str | None = None, **options: Unpack[Opt
     keys = product(cases, selection.dtypes, selection.channels)
     inputs = {f"inputs/{str(key[0]).replace(':', '_to_')}_{key[1]}_{key[2]}.{suffix}": key for key in keys}
     changed = _changed(root, inputs, suffix, set(earlier.inputs.values()) if earlier else ())
+    outputs = {} if expected is None else _expected(parse(expected), selection, running, inputs, suffix)
+    if outputs:
+        write_port(root, outputs | {"check_outputs.py": template("check_outputs.py.txt")})
     for place in ("inputs", "outputs"):
         check_writable(root / place)
     entries = []
@@ -54,7 +73,7 @@ def export(folder: PathName, *, format: str | None = None, **options: Unpack[Opt
         entries.append(dict(zip(_COLUMNS, values, strict=True)))
         try:
             if not (root / name).exists():
-                (root / name).write_bytes(_encoded(inputs[name], suffix))
+                (root / name).write_bytes(_encoded(image_for(*inputs[name]), suffix))
         except OSError as error:
             raise UsageError(f"cannot write into {root}: {error.strerror}. Free some space.") from error
     replaced = sorted({*changed, *(earlier.replaced if earlier else ())})
@@ -71,7 +90,7 @@ def _changed(root: Path, inputs: dict[str, FileKey], suffix: str, listed: Contai
     for name, key in inputs.items():
         if os.path.lexists(root / name):
             try:
-                old, new = (root / name).read_bytes(), _encoded(key, suffix)
+                old, new = (root / name).read_bytes(), _encoded(image_for(*key), suffix)
             except OSError as error:
                 raise not_ours(root / name) from error
             if name not in listed and not new.startswith(old):
@@ -81,8 +100,31 @@ def _changed(root: Path, inputs: dict[str, FileKey], suffix: str, listed: Contai
     return changed
 
 
-def _encoded(key: FileKey, suffix: str) -> bytes:
-    image = image_for(*key)
+def _expected(
+    resizer: Resizer, selection: Selection, running: RunSettings, inputs: dict[str, FileKey], suffix: str
+) -> Files:
+    """Cases on which it gives no image have no file."""
+    names, files = {key: name.replace("inputs/", "expected/") for name, key in inputs.items()}, Files()
+    with start([resizer], selection, running) as session:
+        if not session.subjects:
+            raise UsageError(f"{session.unavailable[0].name}: {session.unavailable[0].reason}")
+        job, cases = session.job(), list(dict.fromkeys(case for case, *_ in names))
+        for outputs in session.over_cases(job, cases, lambda chunk: task(_outputs, job, chunk)):
+            for key, output in outputs.items():
+                if output.dtype != key[1] and suffix != "npy":
+                    raise UsageError(f"{resizer.name} returns {output.dtype} for {key[1]}. Use --format npy.")
+                files[names[key]] = _encoded(output, suffix)
+    if not files:
+        raise UsageError(f"{resizer.name} gives no image on any of these cases. Choose other cases or dtypes.")
+    return files
+
+
+def _outputs(processes: Processes, job: Job, cases: Sequence[Case]) -> dict[FileKey, Image]:
+    outputs = Calls(processes, job).outputs(cases)
+    return {(i.case, i.dtype, i.channels): out for i, ((_, out),) in outputs if not isinstance(out, Failure)}
+
+
+def _encoded(image: Image, suffix: str) -> bytes:
     if suffix == "png":
         return png_bytes(image)
     little, file = image.astype(image.dtype.newbyteorder("<")), BytesIO()

@@ -35,6 +35,7 @@ from resizecheck.runner.limits import FOR_IMPORTS
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import NOTABLE_BIAS
 from resizecheck.runner.tasks import task
+from resizecheck.session.fitting import with_fitted_model
 from resizecheck.session.options import Options, quick_and_everyday, split_options
 from resizecheck.session.pipeline_options import split_pipeline_options
 from resizecheck.session.session import Session, start
@@ -107,11 +108,13 @@ def _identification(session: Session, job: Job, taken: list[Row], rows: list[Row
     known = dict.fromkeys(
         part.facts[0] for row in taken for each in row.findings if each.known for part in each.cause_parts
     )
+    model = with_fitted_model(session.pool, subject, job.channels[-1]).fitted_model if "uint8" in job.dtypes else None
     optional = {
         "reduction": convention.reduction and f"blocks are averaged first, with the {convention.reduction}",
         "positions": any((*convention.growing_positions, *convention.shrinking_positions))
         and convention.positions_label,
         "light": convention.light != "encoded" and f"linear, by the curve {convention.light}",
+        "uint8 arithmetic": model and f"bit for bit that of {model.name}. {model.model.describe().capitalize()}",
         "known bugs": "; ".join(known),
     }
     parts |= {name: text for name, text in optional.items() if text}

@@ -21,3 +21,7 @@ LONG_PROBE = Case((3, 1902), (3, 1409))
 class Observation(NamedTuple):
     image: InputImage
     output: Image
+
+
+# On these the arithmetics of libraries part: ties of nearest on both its paths, and every rule for the pass order.
+ARITHMETIC_PROBES = [Case.parse(text) for text in ("2x2:41x47", "2x6:141x34", "26x32:22x10", "310x3:29x7", "6x6:3x3")]

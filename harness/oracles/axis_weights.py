@@ -1,4 +1,4 @@
-"""The reference's weights for one axis, made once, with the fast ways to apply them and what bounds need to know."""
+"""The reference's weights for one axis, made once, with what bounds need to know of them."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Indices, largest, row_sums, smallest
 from resizecheck.convention import Placing
 from resizecheck.oracles.caches import lazy, remembered
+from resizecheck.oracles.fast_weights import FastWeights
 from resizecheck.reference.grids import Span, positions
 from resizecheck.reference.kernels import KERNELS
 from resizecheck.reference.placing import placed
@@ -16,14 +17,11 @@ from resizecheck.reference.sampling import Rule, Samples, TieChoice, sample
 from resizecheck.reference.smoothing import Smoothing
 from resizecheck.reference.weights import Weights, weigh
 
-_DENSE_LIMIT = 1 << 16
-_BLOCK = 32
-
 _positions = remembered(256)(positions)
 
 
 @dataclass(eq=False, kw_only=True)  # not frozen, which would make each of a sweep's many slower to build
-class AxisWeights(Weights):
+class AxisWeights(FastWeights):
     """It is shared, so nothing may change it."""
 
     rule: Rule
@@ -39,51 +37,6 @@ class AxisWeights(Weights):
         """This axis with other weights and no open ties."""
         samples = self.samples._replace(margin=None)
         return replace(self, samples=samples, index=index, weights=weights, follows_rule=False, stages=None)
-
-    @lazy
-    def matrix(self) -> Floats:
-        """Outputs x source pixels."""
-        return _spread(self.index, self.weights, self.span.source)
-
-    @lazy
-    def _blocks(self) -> list[tuple[Indices | slice, Floats]]:
-        """Runs of outputs, each with just the source pixels it reads, so that cost follows the taps."""
-        blocks: list[tuple[Indices | slice, Floats]] = []
-        for start in range(0, len(self.index), _BLOCK):
-            index = self.index[start : start + _BLOCK]
-            used, local = np.unique(index, return_inverse=True)
-            weights = self.weights[start : start + _BLOCK]
-            unbroken = used[-1] - used[0] + 1 == len(used)  # a slice is read in place, without a copy
-            where = slice(used[0], used[-1] + 1) if unbroken else used
-            blocks.append((where, _spread(local.reshape(index.shape), weights, len(used))))
-        return blocks
-
-    @lazy
-    def _picked(self) -> Indices | None:
-        return self.index[:, 0] if self.index.shape[1] == 1 and np.count_nonzero(self.weights != 1) == 0 else None
-
-    @lazy
-    def _dense(self) -> Floats | None:
-        """The matrix, where one product with it is the fastest way."""
-        return self.matrix if self._picked is None and self.span.source * len(self.index) <= _DENSE_LIMIT else None
-
-    def along(self, planes: Floats, place: int) -> Floats:
-        """The same sums as the reference's, for finite values, as products of matrices."""
-        if (dense := self._dense) is not None and place == -2:
-            return dense @ planes
-        if self._picked is not None:
-            return planes.take(self._picked, place)
-        if place == -1:
-            lines = planes.reshape(-1, self.span.source)
-            if dense is not None:
-                resized: Floats = lines.dot(dense.T)
-            else:
-                resized = np.concatenate([lines[:, used] @ matrix.T for used, matrix in self._blocks], axis=1)
-            return resized.reshape((*planes.shape[:-1], -1))
-        if place < -2:
-            merged = self.along(planes.reshape(*planes.shape[: place + 1], -1), -2)
-            return merged.reshape(*merged.shape[:-1], *planes.shape[place + 1 :])
-        return np.concatenate([matrix @ planes[..., used, :] for used, matrix in self._blocks], axis=-2)
 
     @lazy
     def gain(self) -> float:
@@ -147,7 +100,14 @@ def axis_weights(rule: Rule, span: Span, choice: TieChoice | None = None) -> Axi
     samples, phase_margin = _samples(rule[:4], rule.placing, span, choice)
     found = weigh(samples, rule, span.source)
     return AxisWeights(
-        found.index, found.weights, found.least_total, rule=rule, span=span, samples=samples, phase_margin=phase_margin
+        found.index,
+        found.weights,
+        found.least_total,
+        source=span.source,
+        rule=rule,
+        span=span,
+        samples=samples,
+        phase_margin=phase_margin,
     )
 
 
@@ -172,7 +132,13 @@ def _after_reduction(rule: Rule, span: Span, choice: TieChoice | None, block: in
         taps=taps.reshape(shape), values=inner.samples.values.repeat(block, axis=1), distance=None
     )
     return AxisWeights(
-        index.reshape(shape), weights.reshape(shape), rule=rule, span=span, samples=samples, stages=(means, inner)
+        index.reshape(shape),
+        weights.reshape(shape),
+        source=span.source,
+        rule=rule,
+        span=span,
+        samples=samples,
+        stages=(means, inner),
     )
 
 
@@ -184,12 +150,6 @@ def after_smoothing(axis: AxisWeights, smoothing: Smoothing | None) -> AxisWeigh
     index, weights = smoothing.at(axis.index)
     outputs = len(index)
     return axis.with_weights(index.reshape(outputs, -1), (weights * axis.weights[..., None]).reshape(outputs, -1))
-
-
-def _spread(index: Indices, weights: Floats, length: int) -> Floats:
-    rows = len(index)
-    flat = (index + np.arange(0, rows * length, length)[:, None]).ravel()
-    return np.bincount(flat, weights.ravel(), rows * length).astype(np.float64, copy=False).reshape(rows, length)
 
 
 @remembered(256)

@@ -103,10 +103,10 @@ def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bou
         below += arithmetic.lost_levels
     if arithmetic.levels_per_row and not axes[0].rule.picks:
         error += arithmetic.levels_per_row * min(axes[0].samples.taps.shape[1], axes[0].span.source)
-    # A block's mean is rounded, after a division by way of a 24-bit reciprocal.
+    # A block's mean is rounded by way of a 24-bit reciprocal, so that of three pixels can be 2/3 of a level low.
     blocks = [axis.stages[0].index.shape[1] for axis in axes if axis.stages]
     if blocks and weights.convention.reduction:
-        error += gain * (0.5 * (len(blocks) if weights.convention.reduction.axis_by_axis else 1))
+        error += gain * 2 / 3 * (len(blocks) if weights.convention.reduction.axis_by_axis else 1)
         error += gain * peak * prod(blocks) / 2**24
     return Bound(below + error, above + error)
 

@@ -66,12 +66,13 @@ class Window(NamedTuple):
         answer: tuple[list[float], list[float]] = _compiled(self)(*shape, scaled)
         return answer
 
-    def lines(self) -> list[str]:
-        """They set `window` and `start` from `height` and `width`."""
+    @property
+    def wanted(self) -> str:
+        """The expression for its length on an axis, from `length`, `given`, `height` and `width`."""
         crops = self.action is Action.CROP
         pick, sign, whole = "min" if crops else "max", "-" if crops else "+", WHOLES[self.whole].format
         edge, (tall, wide) = f"{pick}(height, width)", self.lengths
-        wanted = {
+        return {
             Extent.FIXED: f"{pick}(length, given)",
             Extent.SQUARE: edge if self.share == 1 else whole(f"{edge} * {self.share!r}"),
             Extent.ASPECT: whole(f"{pick}(height * given / {tall}, width * given / {wide})"),
@@ -80,12 +81,22 @@ class Window(NamedTuple):
             Extent.SHARE: whole(f"length * {self.share!r}"),
             Extent.TRIMMED: f"length - 2 * int((length - length * {self.share!r}) / 2)",
         }[self.extent]
+
+    @property
+    def first(self) -> str:
+        """The expression for the margin before it, from `length`, its own length `span`, and `at`."""
+        if self.split is Split.AT:
+            return "min(at, abs(length - span))"
+        outer, inner = ("length", "span") if self.action is Action.CROP else ("span", "length")
+        return _SPLITS[self.split].format(outer=outer, inner=inner)
+
+    def lines(self) -> list[str]:
+        """They set `window` and `start` from `height` and `width`."""
+        wanted, first = self.wanted, self.first
         each = f"length, given in zip((height, width), {self.lengths})" if any(self.lengths) else ""
         lines = [f"window = [{wanted} for {each or 'length in (height, width)'}]"]
         if self.split is Split.AT:
-            first = "min(at, abs(length - span))"
             return [*lines, f"start = [{first} for length, span, at in zip((height, width), window, {self.at})]"]
-        first = _SPLITS[self.split].format(outer="length" if crops else "span", inner="span" if crops else "length")
         lengths = "scaled" if self.split is Split.UNROUNDED else "(height, width)"
         return [*lines, f"start = [{first} for length, span in zip({lengths}, window)]"]
 

@@ -3,16 +3,21 @@
 from collections.abc import Mapping
 from functools import cache
 
-from resizecheck.adapters import BUNDLED
+from packaging.version import Version
+
+from resizecheck.adapters import BUNDLED, registry
 from resizecheck.cases import Case
 from resizecheck.convention import Convention
+from resizecheck.fit.arithmetic import NamedModel
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.resize_weights import weights_for
+from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.resizers.names import expand
 from resizecheck.resizers.screening import settings
 from resizecheck.resizers.subject import NEWEST, Subject
 
 _MOST_OPTIONS = 2
+_OLDER = (("pillow", "12.3.0"), ("pillow", "12.1.0"), ("opencv", "4.14.0.94"))
 _IMAGE = InputImage.generated(Case((7, 5), (3, 11)), "float32", 1)
 
 
@@ -44,6 +49,21 @@ def promises(dtype: str) -> list[tuple[Subject, Convention]]:
     subjects, format = [Subject(each, NEWEST) for each in calls], InputFormat(dtype, 3)
     found = [(each, each.convention(format)) for each in subjects if not each.program(format).refusal]
     return [(subject, convention) for subject, convention in found if not convention.unit_range]
+
+
+@cache
+def integer_models(channels: int) -> list[NamedModel]:
+    """Each once, under the plainest call that follows it. Those of older releases come last."""
+    found: dict[IntegerModel, str] = {}
+    for adapter, release in [*((each, None) for each in BUNDLED), *((registry()[n], r) for n, r in _OLDER)]:
+        for resizer in [
+            *expand([f"{adapter.name}:all"]),
+            *(each for each in settings(adapter) if len(each.given) == 1),
+        ]:
+            subject = Subject(resizer, Version(release) if release else NEWEST)
+            if not subject.lacks() and (model := subject.integer_model(InputFormat("uint8", channels))):
+                found.setdefault(model, resizer.name + (f"@{release}" if release else ""))
+    return [NamedModel(*each) for each in found.items()]
 
 
 def imported_calls(versions: Mapping[str, str]) -> list[Subject]:

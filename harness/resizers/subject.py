@@ -14,6 +14,7 @@ from resizecheck.adapters.layouts import arrangement
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Convention
+from resizecheck.fit.arithmetic import NamedModel
 from resizecheck.ledger import known_bugs
 from resizecheck.ledger.own_entries import fault_of
 from resizecheck.oracles.input_image import InputFormat, InputImage
@@ -21,6 +22,7 @@ from resizecheck.oracles.known_bugs import KnownBugOracle
 from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.oracles.near_misses import NearMiss
 from resizecheck.oracles.oracle import Fault, Oracle
+from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.resizers.resizer import Resizer
 
 USUAL = InputFormat()
@@ -36,6 +38,7 @@ class Program(NamedTuple):
     oracle: Oracle
     refusal: str | None
     refuses_case: Callable[[Case], str | None] = lambda case: None
+    model: IntegerModel | None = None
 
     def without_known_bugs(self) -> "Program":
         return self._replace(oracle=ConventionOracle(self.oracle.convention))
@@ -66,18 +69,29 @@ class Subject:
     """The calls that promise its convention, in the libraries that it has imported. It may have their known bugs."""
     own_entries: tuple[Known, ...] = ()
     """The faults that the user, or its adapter, puts up with."""
+    build: tuple[tuple[str, str], ...] = ()
+    """As `Call.build` has it."""
+    fitted_model: NamedModel | None = None
+    """The integer model that gave every uint8 output on which a convention was fitted."""
 
     @classmethod
     def of(cls, resizer: Resizer, library: Mapping[str, Any] | None) -> "Subject":
         """`library` is the record of its build, if it has a library."""
-        text = library["version"] if library else "0"
+        text, build = library["version"] if library else "0", dict(library.get("build", {}) if library else {})
+        build |= {"machine": library["platform"].split()[-1]} if library and "platform" in library else {}
+        facts = tuple((name, str(value)) for name, value in build.items())
         try:
-            return cls(resizer, Version(text))
+            return cls(resizer, Version(text), build=facts)
         except InvalidVersion:  # such as 4.8.0-openvino
-            return cls(resizer, Version(".".join(re.findall("[0-9]+", text)[:3]) or "0"))
+            return cls(resizer, Version(".".join(re.findall("[0-9]+", text)[:3]) or "0"), build=facts)
 
     def call(self, format: InputFormat = USUAL) -> Call:
-        return Call(self.resizer.mode, self.resizer.options, self.version, *format)
+        return Call(self.resizer.mode, self.resizer.options, self.version, *format, dict(self.build))
+
+    def integer_model(self, format: InputFormat) -> IntegerModel | None:
+        """The one that its library is known to follow on such input."""
+        is_plain = format == InputFormat("uint8", format.channels)
+        return self.resizer.adapter.integer_model(self.call(format)) if is_plain else None
 
     def lacks(self) -> str | None:
         """Why this version does not have it."""
@@ -120,7 +134,8 @@ class Subject:
             return Program(Code("", ""), self.oracle(format), missing)
         adapter, call = self.resizer.adapter, self.call(format)
         refusal = only_dtypes(call, adapter.title, adapter.dtypes) or adapter.refuses(call)
-        return Program(self.code(format), self.oracle(format), refusal, partial(adapter.refuses_case, call))
+        model = None if refusal else self.integer_model(format)
+        return Program(self.code(format), self.oracle(format), refusal, partial(adapter.refuses_case, call), model)
 
     def no_such_call(self, format: InputFormat) -> str | None:
         """Why this input cannot even be offered to it."""

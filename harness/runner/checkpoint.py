@@ -35,8 +35,7 @@ class Checkpoint:
     def add(self, number: int, tally: Tally) -> None:
         done, total = self.passes[number]
         # Into a copy, and then one assignment, so that Ctrl-C finds the two in step.
-        total = Tally(dict(total.counts), set(total.directions), total.traits, dict(total.maps))
-        total.absorb(tally)
+        total = Tally.of([total, tally])
         self.passes[number] = done + 1, total
         if time.monotonic() >= self._due:
             self.save()

@@ -1,9 +1,9 @@
 """All the comparisons of a job on one image, and on a chunk of cases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from resizecheck.base.arrays import Image
+from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
@@ -15,6 +15,8 @@ from resizecheck.judge.layouts import dependence
 from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.integer_engine import predict_levels
+from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.runner.calling import Calls, Outputs, batches
 from resizecheck.runner.integers import returned_for
 from resizecheck.runner.job import BACKWARD, Job, families_of
@@ -29,7 +31,10 @@ def judge_cases(processes: Processes, job: Job, cases: Sequence[Case]) -> Tally:
     for batch in batches(job, cases, max(len(family.job.subjects) for family in families)):
         for calls, tally in parts:
             for image, outputs in calls.outputs_on(batch):
-                tally.add(image, compare_all(calls, image, outputs), returned_for(calls.job.comparisons, outputs))
+                judged = compare_all(calls, image, outputs)
+                tally.add(image, judged, returned_for(calls.job.comparisons, outputs))
+                if image.dtype == "uint8":
+                    tally.add_predictions(_against_models(calls, image, outputs, judged))
     return Tally.of(tally.finish() for _, tally in parts)
 
 
@@ -54,6 +59,25 @@ def compare_all(calls: Calls, image: InputImage, outputs: Outputs) -> list[Judge
                     judgement = replace(unsteady[number], cause=unsteady[number].cause.of(names[number]), actual=None)
         judged.append(judgement)
     return judged
+
+
+def _against_models(
+    calls: Calls, image: InputImage, outputs: Outputs, judged: Sequence[Judgement]
+) -> Iterator[tuple[int, bool]]:
+    """For each comparison with a promise that an integer model speaks for: its number, and whether the model is right.
+
+    A miss changes no verdict, since it is the model's.
+    """
+    programs, predicted = calls.programs(image.format), dict[IntegerModel, Floats]()
+    for number, (first, second) in enumerate(calls.job.comparisons):
+        model, output = programs[first].model, outputs[first][1]
+        if second is None and model and not (isinstance(output, Failure) or image.is_empty):
+            if model not in predicted:
+                predicted[model] = predict_levels(model, image.values, image.case.rough_size)
+            values = image.shared.planes_of(output)
+            is_right = values.shape == predicted[model].shape and not (values != predicted[model]).any()
+            if is_right or not judged[number].known:
+                yield number, is_right
 
 
 def _unsteady(calls: Calls, image: InputImage, sides: list[JudgedOutput]) -> dict[int, Judgement]:

@@ -24,7 +24,7 @@ class PipelineProcess:
     """Any thread may use it. One of its own talks to the child, which Linux ends with the thread that started it."""
 
     def __init__(self, timeout: float, python: str | None) -> None:
-        self._timeout, self._caller = timeout, IsolatedCaller(timeout, python)
+        self.timeout, self._caller = timeout, IsolatedCaller(timeout, python)
         self._thread, self._called, self._closed = ThreadPoolExecutor(1), set[Code](), False
 
     def load(self, code: Code) -> Failure | None:
@@ -34,7 +34,7 @@ class PipelineProcess:
         """`shape` is that of the picture, if `image` is something else. The limits grow with it."""
 
         def call() -> Image | Failure:
-            self._caller.timeout = self._timeout * (1 if code in self._called else _FIRST_CALL)
+            self._caller.timeout = self.timeout * (1 if code in self._called else _FIRST_CALL)
             self._called.add(code)
             return self._caller.call(code, image, Case(shape or image.shape[:2], (1, 1)))
 

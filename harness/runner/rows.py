@@ -67,6 +67,8 @@ def _row(names: tuple[str, str], dtype: str, counts: dict[Key, Count], tally: Ta
         verdicts[key.verdict] += count.cases
     merged = sorted(_merged(counts, tally.directions).items(), key=_order)
     findings = [_finding(scripts, key, count, tally) for key, count in merged if key.verdict is not Verdict.EXACT]
+    comparison = next(iter(counts)).comparison
+    right, wrong = (tally.predictions[comparison, each] * (dtype == "uint8") for each in (True, False))
     return Row(
         subject=names[0],
         against=names[1],
@@ -77,7 +79,9 @@ def _row(names: tuple[str, str], dtype: str, counts: dict[Key, Count], tally: Ta
         largest_error=_rounded(total.largest),
         mean_error=_mean(total.absolute, total),
         mean_signed_error=_mean(total.signed, total),
-        size_map=packed(tally.maps[row]) if (row := (next(iter(counts)).comparison, dtype)) in tally.maps else "",
+        size_map=packed(tally.maps[comparison, dtype]) if (comparison, dtype) in tally.maps else "",
+        bit_exact=right if right or wrong else None,
+        left_out=total.cases - right - wrong if right or wrong else 0,
         size_mismatches=sum(count.cases for key, count in counts.items() if key.cause.first_named in _OTHER_SIZE),
     )
 

@@ -1,7 +1,7 @@
 """Counts of verdicts. Tallies of the same chunks add up to the same total in any order."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -96,6 +96,8 @@ class Tally:
     """The traits that all cases of the run have, and that therefore say nothing about a finding."""
     maps: dict[tuple[Comparison, str], NDArray[np.uint8]] = field(default_factory=dict)
     """The size map of each comparison and dtype."""
+    predictions: Counter[tuple[Comparison, bool]] = field(default_factory=Counter)
+    """How often each comparison's integer model was right, and how often wrong."""
 
     @classmethod
     def of(cls, parts: Iterable["Tally"]) -> "Tally":
@@ -109,6 +111,7 @@ class Tally:
             self.counts[key] = self.counts[key] + count if key in self.counts else count
         for row, cells in other.maps.items():
             self.maps[row] = np.maximum(self.maps[row], cells) if row in self.maps else cells
+        self.predictions.update(other.predictions)
         self.directions |= other.directions
         if other.traits is not None:
             self.traits = other.traits if self.traits is None else self.traits & other.traits
@@ -181,6 +184,10 @@ class ChunkTally:
             for outcomes, judgement, outputs in zip(self._running[image.dtype], judged, returned, strict=False):
                 for running in (each for each in outcomes.values() if each.judgement is judgement):
                     running.int64 = image.pixels, outputs
+
+    def add_predictions(self, outcomes: Iterable[tuple[int, bool]]) -> None:
+        for number, is_right in outcomes:
+            self._tally.predictions[self._comparisons[number], is_right] += 1
 
     def finish(self) -> Tally:
         for dtype, rows in self._running.items():

@@ -1,6 +1,7 @@
 """A tally as JSON, without loss, so that shards and an interrupted sweep add up to what one run gives."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
@@ -28,6 +29,7 @@ def tally_to_json(tally: Tally) -> dict[str, Any]:
         "directions": sorted(tally.directions),
         "traits": None if tally.traits is None else sorted(tally.traits),
         "maps": [[*comparison, dtype, packed(cells)] for (comparison, dtype), cells in tally.maps.items()],
+        "predictions": sorted([first, is_right, count] for ((first, _), is_right), count in tally.predictions.items()),
     }
     return dict(json.loads(json.dumps(data)))  # as it reads back: lists and plain strings
 
@@ -45,7 +47,8 @@ def tally_from_json(data: Mapping[str, Any]) -> Tally:
         )
     maps = {((first, second), dtype): unpacked(text) for first, second, dtype, text in data["maps"]}
     traits = None if data["traits"] is None else _read_traits(data["traits"])
-    return Tally(counts, set(map(_read_direction, data["directions"])), traits, maps)
+    predictions = Counter({((first, None), is_right): count for first, is_right, count in data.get("predictions", ())})
+    return Tally(counts, set(map(_read_direction, data["directions"])), traits, maps, predictions)
 
 
 def _entry(key: Key, count: Count) -> list[Any]:

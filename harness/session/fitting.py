@@ -6,11 +6,12 @@ from dataclasses import replace
 from resizecheck.adapters import BUNDLED
 from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
-from resizecheck.fit.probes import PROBES, Observation
+from resizecheck.fit.arithmetic import NamedModel, exact_model
+from resizecheck.fit.probes import ARITHMETIC_PROBES, PROBES, Observation
 from resizecheck.fit.search import Candidate, Depth, Fit, fit
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputFormat, InputImage
-from resizecheck.resizers.alike import imported_calls, imported_calls_like
+from resizecheck.resizers.alike import imported_calls, imported_calls_like, integer_models
 from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.names import expand
 from resizecheck.resizers.resizer import Resizer
@@ -19,6 +20,7 @@ from resizecheck.resizers.subject import NEWEST, Subject
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.chunks import CHUNK_PIXELS, limits_for
 from resizecheck.runner.job import Job
+from resizecheck.runner.limits import FOR_IMPORTS
 from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tasks import task
@@ -47,6 +49,19 @@ def fit_convention(
         closest=found.closest,
         behaves_as=alike,
     )
+
+
+def with_fitted_model(pool: Pool, subject: Subject, channels: int) -> Subject:
+    job = Job((subject,), (), ("uint8",), (channels,))
+    return replace(subject, fitted_model=pool.run(task(_exact_model, job).within(FOR_IMPORTS)))
+
+
+def _exact_model(processes: Processes, job: Job) -> NamedModel | None:
+    return exact_model(on_arithmetic_probes(processes, job), integer_models(job.channels[0]))
+
+
+def on_arithmetic_probes(processes: Processes, job: Job) -> list[Observation]:
+    return _observe(processes, job, [*PROBES, *ARITHMETIC_PROBES])
 
 
 def _samples(cases: Sequence[Case]) -> list[list[Case]]:

@@ -1,0 +1,156 @@
+"""Runs an integer model. Whole numbers are held in float64, where every sum that it needs is exact."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Image
+from resizecheck.cases import Size
+from resizecheck.oracles.integer_taps import Table, picked, single, table_for
+from resizecheck.reference.integer_model import SMALL_OUTPUT, Blocks, IntegerModel, Summing
+
+_LANES = 8  # values of a row that one vector instruction rounds
+
+
+def predict_levels(model: IntegerModel, planes: Floats, size: Size) -> Floats:
+    """Channels x height x width, from 0 to 255. Callers must not write to it."""
+    shape = planes.shape[1:]
+    if shape == size:
+        return planes
+    if model.picks:
+        pick = model.picks[-1 if sum(size) > SMALL_OUTPUT else 0]
+        return planes.take(picked(pick, shape[0], size[0]), 1).take(picked(pick, shape[1], size[1]), 2)
+    if model.premultiplied:
+        return _with_alpha(model._replace(premultiplied=False), planes, size)
+    if block := block_of(model, shape, size):
+        return _block_means(planes, block)
+    model = model.for_sizes(shape, size)
+    if model.summing is Summing.EACH_PASS:
+        return _in_two_passes(model, planes, size)
+    rows, columns = tables_for(model, shape, size)
+    return _SUMMINGS[model.summing](planes, rows, columns).clip(0, 255)
+
+
+def steps_on(model: IntegerModel, shape: Size, size: Size) -> dict[str, str]:
+    """What its steps come to on one case, in words."""
+    if model.picks:
+        return model.steps()
+    if block := block_of(model, shape, size):
+        return {"rounding": "the mean of each block of {}x{} pixels".format(*block)}
+    model = model.for_sizes(shape, size)._replace(growing=None, blocks=Blocks.NONE)
+    steps, changed = model.steps(), [axis for axis in (0, 1) if shape[axis] != size[axis]]
+    if model.weight_bits:
+        bits = dict.fromkeys(str(tables_for(model, shape, size)[axis].bits) for axis in changed)
+        steps["weights"] = f"{' and '.join(bits)} fractional bits"
+    first = "height" if model.is_height_first(shape, size) else "width"
+    return steps | {"pass order": f"the {first} first" if len(changed) > 1 else "one pass"}
+
+
+def tables_for(model: IntegerModel, shape: Size, size: Size) -> tuple[Table, Table]:
+    return table_for(model, shape[0], size[0], is_width=False), table_for(model, shape[1], size[1], is_width=True)
+
+
+def block_of(model: IntegerModel, shape: Size, size: Size) -> Size | None:
+    """The block whose plain mean each output is, if the model says so."""
+    if model.blocks is Blocks.NONE:
+        return None
+    steps = [1 / (new / old) for old, new in zip(shape, size, strict=True)]
+    block = tuple(map(round, steps))
+    is_whole = all(abs(step - length) < 2.0**-52 for step, length in zip(steps, block, strict=True))
+    return block if is_whole and (model.blocks is Blocks.WHOLE or block == (2, 2)) else None
+
+
+def _block_means(planes: Floats, block: Size) -> Floats:
+    channels, height, width = planes.shape
+    sums = planes.reshape(channels, height // block[0], block[0], width // block[1], block[1]).sum(axis=(2, 4))
+    if block == (2, 2) and channels in (1, 3, 4):
+        return _shifted(sums, 2)
+    return np.asarray(np.rint(sums.astype(single) * (single(1) / single(block[0] * block[1]))), np.float64)
+
+
+def _shifted(sums: Floats, bits: int) -> Floats:
+    """Rounded half up."""
+    scaled = sums * 2.0**-bits
+    scaled += 0.5
+    return np.floor(scaled, scaled)
+
+
+def _in_two_passes(model: IntegerModel, planes: Floats, size: Size) -> Floats:
+    shape = planes.shape[1:]
+    extents: tuple[float, ...] = shape
+    if model.reducing_gap:
+        block = [max(int(old / new / model.reducing_gap), 1) for old, new in zip(shape, size, strict=True)]
+        planes, extents = (
+            _reduced(planes, block),
+            tuple(float(single(n / k)) for n, k in zip(shape, block, strict=True)),
+        )
+        shape = planes.shape[1:]
+    for place in (-2, -1) if model.is_height_first(shape, size) else (-1, -2):
+        if not shape[place] == extents[place] == size[place]:
+            table = table_for(model, shape[place], size[place], is_width=False, extent=extents[place])
+            planes = _shifted(table.along(planes, place), table.bits)
+            if model.kernel != "linear":
+                np.minimum(np.maximum(planes, 0, out=planes), 255, out=planes)
+            elif table.bits < 22:  # rounded weights may sum to more than 1
+                np.minimum(planes, 255, out=planes)
+    return planes
+
+
+def _reduced(planes: Floats, block: list[int]) -> Floats:
+    """A last block that is not full has the mean of what it holds."""
+    counts = np.ones((1, *planes.shape[1:]))
+    for axis, length in enumerate(block, 1):
+        starts = np.arange(0, planes.shape[axis], length)
+        planes, counts = np.add.reduceat(planes, starts, axis), np.add.reduceat(counts, starts, axis)
+    reciprocal = np.floor(single(2**24) / counts.astype(single))
+    return np.asarray((planes + counts // 2) * reciprocal // 2**24)
+
+
+def _with_alpha(model: IntegerModel, planes: Floats, size: Size) -> Floats:
+    weighted = np.concatenate([np.floor(planes[:-1] * planes[-1] / 255 + 0.5), planes[-1:]])
+    *colours, alpha = predict_levels(model, weighted, size)
+    straight = (np.where(alpha, np.minimum(255 * each // np.maximum(alpha, 1), 255), each) for each in colours)
+    return np.stack([*straight, alpha])
+
+
+def _once(planes: Floats, rows: Table, columns: Table) -> Floats:
+    return _shifted(rows.along(columns.along(planes, -1), -2), rows.bits + columns.bits)
+
+
+def _quarter_levels(planes: Floats, rows: Table, columns: Table) -> Floats:
+    sums = np.floor(columns.along(planes, -1) * 2.0**-4)
+    products = sums.take(rows.index.T, 1) * (rows.weights.T[:, :, None] * 2.0**-16)
+    np.floor(products, products)
+    return _shifted(products[:, 0] + products[:, 1], 2)
+
+
+def _once_in_vectors(planes: Floats, rows: Table, columns: Table) -> Floats:
+    sums = columns.along(planes, -1)
+    scaled = (rows.weights * 2.0 ** -(rows.bits + columns.bits))[:, ::-1]
+    in_floats = np.rint(_one_by_one(sums.astype(single), rows.index[:, ::-1], scaled, 1))
+    channels, _, width = sums.shape
+    in_vector = np.arange(width) * channels + np.arange(channels)[:, None, None] < width * channels // _LANES * _LANES
+    return np.where(in_vector, in_floats, _shifted(rows.along(sums, -2), rows.bits + columns.bits))
+
+
+def _in_singles(planes: Floats, rows: Table, columns: Table) -> Floats:
+    sums = _one_by_one(planes.astype(single), columns.index, columns.weights, 2)
+    return np.asarray(np.rint(_one_by_one(sums, rows.index, rows.weights, 1)), np.float64)
+
+
+def _one_by_one(planes: Image, index: Image, weights: Floats, axis: int) -> Image:
+    """Summed in float32 in the order of the taps, since that decides the last bit."""
+    products = np.moveaxis(planes, axis, 0)[index.T] * weights.T.astype(single)[:, :, None, None]
+    total = products[0]
+    for each in products[1:]:
+        total += each
+    return np.moveaxis(total, 0, axis)
+
+
+_SUMMINGS: dict[Summing, Callable[[Floats, Table, Table], Floats]] = {
+    Summing.ONCE: _once,
+    Summing.FLOAT64: _once,
+    Summing.QUARTER_LEVELS: _quarter_levels,
+    Summing.ONCE_IN_VECTORS: _once_in_vectors,
+    Summing.FLOAT32: _in_singles,
+}

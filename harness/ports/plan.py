@@ -1,0 +1,64 @@
+"""What a port is to do, whatever its language."""
+
+from dataclasses import dataclass
+from enum import auto
+
+from resizecheck.base.words import Word
+from resizecheck.convention import Convention, KernelName
+from resizecheck.pipelines.framing import Action, Window
+from resizecheck.pipelines.recipe import Recipe
+from resizecheck.reference.integer_model import IntegerModel, Summing, Taps
+
+MOST_LENGTH = 65_535
+MOST_VALUES = 1 << 28
+"""In the input, in the output, and between the passes."""
+
+_WINDOWS: tuple[KernelName, ...] = (
+    "box", "linear", "hamming", "cubic", "mitchell", "lanczos2", "lanczos3", "lanczos4", "lanczos5", "mks2013", "mks2021",
+)  # fmt: skip
+# Red, green and blue in fixed point, with the fractional bits: Pillow's, then OpenCV's.
+GREYS = ((19595, 38470, 7471, 16), (9798, 19235, 3735, 15))
+
+
+class Language(Word):
+    NUMPY, C, JAVASCRIPT, ONNX = auto(), auto(), auto(), auto()
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: IntegerModel
+    recipe: Recipe | None = None
+    """For a pipeline. The fields below are for one too."""
+    takes_bgr: bool = False
+    keeps_fractions: bool = False
+    """Its resize is not rounded to whole levels."""
+    grey: tuple[int, ...] = ()
+
+    @property
+    def stem(self) -> str:
+        return "preprocess" if self.recipe else "resize"
+
+    def windows(self, *, before: bool) -> dict[str, Window]:
+        """The crop and the pad on one side of the resize, by the names of their functions."""
+        names = [f"{action}_before" if before else str(action) for action in Action]
+        return {name: window for name in names if self.recipe and (window := getattr(self.recipe.framing, name))}
+
+
+def portable(model: IntegerModel) -> IntegerModel:
+    """Without the parts that no port has."""
+    summing = Summing.ONCE if model.summing is Summing.ONCE_IN_VECTORS else model.summing
+    return model._replace(premultiplied=False, reducing_gap=0.0, summing=summing)
+
+
+def in_floats(convention: Convention) -> list[IntegerModel]:
+    """Models without fixed point that follow the convention, as far as a port can."""
+    kernel, found = convention.shrink_kernel or convention.kernel, []
+    plain = IntegerModel(kernel, summing=Summing.FLOAT64, cubic_coeff_a=convention.cubic_coeff_a)
+    if kernel in _WINDOWS:
+        found.append(plain)
+    if kernel in _WINDOWS and kernel not in ("box", "mks2013", "mks2021"):
+        found.append(plain._replace(taps=Taps.FIXED, corners=convention.grid == "align_corners"))
+    if kernel == "area":
+        growing = plain._replace(kernel="linear", taps=Taps.CELL_EDGE)
+        found.append(plain._replace(taps=Taps.OVERLAP, growing=growing))
+    return found

@@ -1,0 +1,83 @@
+"""A plan as files."""
+
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from textwrap import wrap
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from resizecheck.cases import Case
+from resizecheck.ports.colours import Colours
+from resizecheck.ports.framing_source import framing_source
+from resizecheck.ports.plan import MOST_LENGTH, MOST_VALUES, Language, Plan
+from resizecheck.ports.translating import helpers_for, to_c, to_javascript
+from resizecheck.ports.weights_source import weights_source
+from resizecheck.reference.integer_model import SMALL_OUTPUT
+
+Files = dict[str, str | bytes]
+
+SUFFIXES = {Language.NUMPY: "py", Language.C: "c", Language.JAVASCRIPT: "mjs", Language.ONNX: "onnx"}
+_ARRANGEMENTS = {"HWC": "", "CHW": ".transpose(2, 0, 1)", "HW": "[:, :, 0]"}
+
+
+def port_files(plan: Plan, language: Language, sentences: Sequence[str], case: Case, channels: int | None) -> Files:
+    """The code, with these sentences at its head. `case` and `channels` are for ONNX, where they are fixed."""
+    suffix = SUFFIXES[language]
+    if language is Language.ONNX:
+        from resizecheck.ports.onnx_graph import graph_of
+
+        return {f"{plan.stem}.onnx": graph_of(plan, case, channels, " ".join(sentences))}
+    scalars = "\n\n\n".join([weights_source(plan.model), *([framing_source(plan)] if plan.recipe else [])])
+    translate = {Language.C: to_c, Language.JAVASCRIPT: to_javascript}.get(language, str)
+    header = [line for each in sentences for line in wrap(_inert(each), 115)]
+    code = _rendered(f"port.{suffix}", plan, scalars=translate(scalars), header=header)
+    head, _, rest = code.rpartition("@HELPERS@\n")
+    code = head + (helpers_for(rest, is_c=language is Language.C) + "\n" if head else "") + rest
+    if language is Language.JAVASCRIPT:
+        start = len(head)
+        code = code[:start] + re.sub(r"(?<=[a-z])_([a-z])", lambda found: found[1].upper(), code[start:])
+    more: Files = {f"{plan.stem}.h": _rendered("port.h", plan, header=header)} if language is Language.C else {}
+    return {f"{plan.stem}.{suffix}": code, **more}
+
+
+def runner_file(plan: Plan, language: Language) -> Files:
+    """The small program that holds the port to vectors.txt."""
+    suffix, is_onnx = SUFFIXES[language], language is Language.ONNX
+    own = "py" if is_onnx else suffix
+    return {f"test_{plan.stem}.{own}": _rendered(f"test.{own}", plan, file=f"{plan.stem}.{suffix}", is_onnx=is_onnx)}
+
+
+def template(name: str) -> str:
+    return files("resizecheck.ports").joinpath(f"templates/{name}").read_text("utf-8")
+
+
+def _inert(text: str) -> str:
+    """A name of the user's must not end its comment, continue it on the next line, or declare an encoding."""
+    text = (
+        "".join(letter if letter.isprintable() else " " for letter in text).encode("ascii", "backslashreplace").decode()
+    )
+    return re.sub(r"\*(?=/)|/(?=\*)|\?(?=\?)|coding(?=[:=])", lambda found: f"{found[0]} ", text).replace("\\", "/")
+
+
+def _rendered(name: str, plan: Plan, **values: Any) -> str:
+    page = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    values |= {
+        "most_length": MOST_LENGTH,
+        "most_values": MOST_VALUES,
+        "small_output": SMALL_OUTPUT,
+        "c_output": "uint8_t",
+    }
+    if recipe := plan.recipe:
+        colours, layout = Colours.of(plan), recipe.layout
+        values |= colours._asdict() | {
+            "before": list(plan.windows(before=True)),
+            "after": list(plan.windows(before=False)),
+        }
+        values |= {
+            "arrange": _ARRANGEMENTS[layout.axes] + ("[None]" if layout.batch else ""),
+            "place": "c * pixels + k" if layout.axes == "CHW" else f"k * {len(colours.order)} + c",
+            "c_output": "uint8_t" if layout.dtype == "uint8" else "float",
+        }
+    return page.from_string(template(f"{name}.jinja")).render(plan=plan, model=plan.model, recipe=recipe, **values)

@@ -1,0 +1,30 @@
+"""What `port` wrote, and how its check went."""
+
+from resizecheck.reports.text import counted, error, one_line
+from resizecheck.results import Port
+
+_MOST_NAMED = 3
+
+
+def verdict_sentence(port: Port) -> str:
+    """It also heads the code."""
+    original = f"{port.name} ({port.release})" if port.release else port.name
+    if port.not_checked:
+        return f"This port of {original} was not checked, since {port.not_checked}."
+    counts = f"{port.equal:,} of {counted(port.cases, 'case')} ({port.inputs})"
+    if port.equal < port.cases:
+        residual = f"It differs by up to {error(port.largest_error)}, as on {port.worst_case}"
+        return f"This port is not exact: it equals {original} on {counts}. {residual}."
+    how = (
+        f"to the rounding of floats (at most {error(port.largest_error)})" if port.within_rounding else "byte for byte"
+    )
+    return f"This port equals {original} {how}, on {counts}."
+
+
+def port_lines(port: Port) -> list[str]:
+    lines = [verdict_sentence(port)]
+    if port.left_out:
+        named = ", ".join(port.left_out[:_MOST_NAMED]) + (" ..." if port.left_out[_MOST_NAMED:] else "")
+        lines.append(f"Left out: {counted(len(port.left_out), 'case')} on which the original gives no image ({named}).")
+    check = "To check it, run there" if port.not_checked else "For your own CI, run there"
+    return [one_line(each) for each in (*lines, f"Written: {', '.join(port.files)}", f"{check}: {port.how_to_test}")]
