@@ -116,6 +116,12 @@ class MeasuredKernel(NamedTuple):
     """The named kernel that is nearest to it."""
     error: float
     """The share of the value range by which the measuring can put a result off."""
+    cut: float | None = None
+    """The distance at which it drops to 0, if that is inside its last half pixel."""
+
+    @property
+    def radius(self) -> float:
+        return self.cut or len(self.pieces) / 2
 
 
 class Reduction(NamedTuple):
@@ -212,7 +218,7 @@ class Convention(NamedTuple):
     @property
     def kernel_label(self) -> str:
         if self.measured and self.kernel == "measured":
-            return f"measured (radius {len(self.measured.pieces) / 2:g}, nearest to {self.measured.relative})"
+            return f"measured (radius {self.measured.radius:g}, nearest to {self.measured.relative})"
         return f"cubic (a={self.cubic_coeff_a:g})" if self.kernel == "cubic" else self.kernel
 
     def describe(self) -> str:

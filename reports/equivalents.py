@@ -121,5 +121,12 @@ def _node_lines(node: NodeRecord) -> list[str]:
     )
     if not node.resizer:
         return [f"{title}: not checked, since {node.obstacle or 'ONNX Runtime could not run'}."]
-    same = ", ".join(each.name for each in node.matches if each.equivalent)
-    return [f"{title}: {node.convention}.", f"  Equivalent on its sizes: {same or 'no installed library call'}."]
+    equivalent = [each for each in node.matches if each.equivalent]
+    same, tied = (
+        ", ".join(e.name for e in equivalent if (Verdict.TIE in e.verdicts) is ties) for ties in (False, True)
+    )
+    lines = [
+        f"{title}: {node.convention}.",
+        f"  Equal on its sizes, to rounding: {same or 'no installed library call'}.",
+    ]
+    return [*lines, f"  Takes the other pixel at ties: {tied}."] if tied else lines

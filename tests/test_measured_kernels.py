@@ -27,6 +27,7 @@ def named(function):
         ("blackman", "radius 3, nearest to "),
         ("kaiser", "radius 4, nearest to spline4"),
         ("gaussian", "radius 2, nearest to "),
+        ("cut_gaussian", "radius 1.8, nearest to "),
         ("quadratic_spline", "radius 1.5, nearest to gaussian"),
     ],
 )
@@ -96,3 +97,11 @@ def test_a_part_of_real_resizers_is_named(function, code, words):
     results = resizecheck.compare(named(function), "opencv:linear", cases="4x900:3x701", **SIZES)
     assert results.exit_status == 0
     assert (code, words) in [(each.cause_code, each.cause) for _, each in results.findings()]
+
+
+@pytest.mark.parametrize(
+    ("function", "status"),
+    [("barely_shifted", 1), ("blue_is_a_level_high", 1), ("hann_in_linear_light", 0), ("cut_gaussian", 0)],
+)
+def test_coarse_arithmetic_does_not_stand_in_for_a_fault_in_uint8(function, status):
+    assert resizecheck.sweep(named(function), dtypes="uint8", **SIZES).exit_status == status

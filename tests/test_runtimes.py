@@ -25,6 +25,7 @@ def on(library, function, *rest, slow=False):
         on("ffmpeg", partial(runtimes.ffmpeg, interpolation="AREA"), "area when shrinking", set(), slow=True),
         on("kornia", runtimes.kornia, "smoothing first, cut at two sigma", set()),
         on("pillow", runtimes.reducing, "integer reduction first (gap 3)", set()),
+        on("pillow", partial(runtimes.reducing, gap=1.5), "(gap 1.5)", set(), slow=True),
         on("opencv", runtimes.remap, "positions rounded to 1/32 pixel", set()),
     ],
 )

@@ -141,7 +141,8 @@ def export(folder: Path, *, as_json: bool, **options: Any) -> None:
     manifest, name = resizecheck.export(folder, **typed(options)), shlex.quote(f"files:{folder}")
     advice = f"Resize each input as {manifest} lists it, then run: resizecheck identify {name}"
     if options["expected"]:
-        advice = f"Resize each input as {manifest} lists it, then run: python {shlex.quote(str(folder / 'check_outputs.py'))}"
+        script = shlex.quote(str(folder / "check_outputs.py"))
+        advice = f"Resize each input as {manifest} lists it, then run: python {script}"
     print(_json(manifest=str(manifest)) if as_json else advice)
 
 

@@ -7,7 +7,8 @@ shifted grid nor a gain can hide in it.
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
+from math import ceil
+from typing import NamedTuple, get_args
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
@@ -18,6 +19,7 @@ from resizecheck.cases.content import make_image
 from resizecheck.convention import Convention, GridName, MeasuredKernel
 from resizecheck.reference.grids import GRIDS, Span
 from resizecheck.reference.kernels import KERNELS, Kernel, kernel_named
+from resizecheck.reference.light import to_linear
 
 Resize = Callable[[Case, Image], Floats | None]
 """The output in the units of the input, or None if there is none of the right shape."""
@@ -26,6 +28,8 @@ _WIDTHS = ((58, 127), (82, 113), (122, 53), (158, 109), (214, 67))
 _HEIGHT = 33  # all rows are alike, and no border rule reaches the middle one
 _GRIDS: tuple[GridName, ...] = ("half_pixel", "align_corners", "asymmetric")
 _MOST_PIECES = 16  # a radius of 8
+_HOPELESS = 0.01  # noise that no step at the kernel's end accounts for
+_STEEPEST = 1.5  # what decoding to linear light does to the rounding of the outputs
 _NEAR_MISS = 3e-3  # a kernel that is nearer than this to a named one is that one with a mistake in it
 
 
@@ -34,12 +38,18 @@ class _Precision(NamedTuple):
 
     lines: int
     terms: int
+    least_noise: float
     most_noise: float
     error: float
 
 
-_IN_FLOATS = _Precision(lines=9, terms=8, most_noise=4e-6, error=2e-5)
-_IN_LEVELS = _Precision(lines=240, terms=4, most_noise=0.45 / 255, error=0.4 / 255)
+_IN_FLOATS = _Precision(lines=9, terms=8, least_noise=2e-6, most_noise=4e-6, error=2e-5)
+_IN_LEVELS = _Precision(lines=240, terms=4, least_noise=0.295 / 255, most_noise=0.45 / 255, error=0.4 / 255)
+
+
+class _Solution(NamedTuple):
+    kernel: MeasuredKernel
+    noise: float
 
 
 class _Lines(NamedTuple):
@@ -50,18 +60,22 @@ class _Lines(NamedTuple):
 
 
 def measure_kernel(resize: Resize, dtype: str, channels: int, top: float) -> Iterator[Convention]:
-    """For each grid and widening under which one kernel gives the outputs. `top` is the dtype's white."""
+    """For each kind of light in which one kernel gives the outputs. `top` is the dtype's white."""
     precision = _IN_LEVELS if dtype in ("uint8", "int8") else _IN_FLOATS
     if (observed := _observe(resize, dtype, channels, top, precision.lines)) is None:
         return
-    for grid, antialias in product(_GRIDS, (False, True)):
-        if pieces := _pieces(observed, Convention(grid=grid, antialias=antialias), precision):
-            kernel = MeasuredKernel(pieces, "", precision.error)
-            relative, distance = _nearest_named(kernel_named("measured", kernel), antialias=antialias)
+    for light in get_args(Convention.__annotations__["light"]):
+        lines = observed if light == "encoded" else [_Lines(*(to_linear(x, light) for x in each)) for each in observed]
+        most_noise = precision.most_noise * (1 if light == "encoded" else _STEEPEST)
+        geometries = [
+            Convention("measured", grid=grid, antialias=on, light=light) for grid, on in product(_GRIDS, (False, True))
+        ]
+        fits = [(_shortest(lines, each, precision), each) for each in geometries]
+        found, geometry = min(fits, key=lambda each: round(each[0].noise / most_noise, 1))
+        if found.noise < _HOPELESS and (found := _with_cut(found, lines, geometry, precision)).noise <= most_noise:
+            relative, distance = _nearest_named(kernel_named("measured", found.kernel), antialias=geometry.antialias)
             if distance > _NEAR_MISS:
-                yield Convention(
-                    "measured", grid=grid, antialias=antialias, measured=kernel._replace(relative=relative)
-                )
+                yield geometry._replace(measured=found.kernel._replace(relative=relative))
 
 
 def _observe(resize: Resize, dtype: str, channels: int, top: float, count: int) -> list[_Lines] | None:
@@ -80,31 +94,57 @@ def _observe(resize: Resize, dtype: str, channels: int, top: float, count: int) 
     return found
 
 
-def _pieces(observed: Sequence[_Lines], geometry: Convention, precision: _Precision) -> tuple[tuple[float, ...], ...]:
-    """Those of the shortest kernel that fits about as well as the longest. Empty if that does not fit."""
-    equations, totals = (
-        np.concatenate(each) for each in zip(*(_equations(o, geometry, precision) for o in observed), strict=True)
-    )
+def _shortest(observed: Sequence[_Lines], geometry: Convention, precision: _Precision) -> _Solution:
+    """The shortest kernel that fits about as well as the longest."""
+    solved = _solver(observed, geometry, precision, _MOST_PIECES / 2)
+    least = solved(_MOST_PIECES)
+    fits = (solved(count) for count in range(1, _MOST_PIECES + 1)) if least.noise < _HOPELESS else ()
+    return next((each for each in fits if each.noise <= 1.02 * least.noise + precision.error / 100), least)
+
+
+def _with_cut(whole: _Solution, observed: Sequence[_Lines], geometry: Convention, precision: _Precision) -> _Solution:
+    """A kernel may end in a step at any distance, as a Gaussian does at three sigma."""
+    if whole.noise < precision.least_noise:
+        return whole
+
+    def cut_at(radius: float) -> _Solution:
+        found = _solver(observed, geometry, precision, radius)(ceil(2 * radius))
+        return found._replace(kernel=found.kernel._replace(cut=radius))
+
+    # The smooth fit falls to nothing about there.
+    distances = np.arange(0, whole.kernel.radius, 0.05)
+    sizes = np.abs(kernel_named("measured", whole.kernel)(distances))
+    radius = float(distances[sizes > min(30 * whole.noise, sizes.max() / 20)].max(initial=0.5))
+    best = whole
+    for step, count in ((0.1, 4), (0.05, 1), (0.01, 3)):
+        near = [round(round(radius / step + away) * step, 2) for away in range(-count, count + 1)]
+        best = min((cut_at(each) for each in near if 0.5 <= each <= _MOST_PIECES / 2), key=lambda each: each.noise)
+        radius = best.kernel.radius
+    return best if best.noise < 0.98 * whole.noise else whole
+
+
+def _solver(
+    observed: Sequence[_Lines], geometry: Convention, precision: _Precision, radius: float
+) -> Callable[[int], _Solution]:
+    """It gives the best kernel of so many half pixels that is 0 from this radius on."""
+    parts = zip(*(_equations(lines, geometry, precision, radius) for lines in observed), strict=True)
+    equations, totals = map(np.concatenate, parts)
     # Only a kernel that widens shows its own shape. Otherwise it is taken as its weights are, with every sum at 1.
     sums = totals.mean(axis=0, keepdims=True) if geometry.antialias else totals
     products = equations.T @ equations / len(equations) + sums.T @ sums / len(sums)
 
-    def solved(count: int) -> tuple[Floats, float]:
+    def solved(count: int) -> _Solution:
         used = count * precision.terms
         solution = np.linalg.lstsq(products[:used, :used], sums.mean(axis=0)[:used], rcond=None)[0]
-        residual = equations[:, :used] @ solution
-        return solution / (totals[:, :used] @ solution).mean(), float(
-            residual.std() / (totals[:, :used] @ solution).mean()
-        )
+        solution /= (totals[:, :used] @ solution).mean()
+        pieces = tuple(map(tuple, solution.reshape(-1, precision.terms).round(9).tolist()))
+        noise = np.nan_to_num((equations[:, :used] @ solution).std(), nan=1)
+        return _Solution(MeasuredKernel(pieces, "", precision.error), float(noise))
 
-    if not (least := solved(_MOST_PIECES)[1]) <= precision.most_noise:
-        return ()
-    fits = (solved(count) for count in range(1, _MOST_PIECES + 1))
-    solution = next(solution for solution, noise in fits if noise <= 1.02 * least + precision.error / 100)
-    return tuple(tuple(round(value, 9) for value in piece) for piece in solution.reshape(-1, precision.terms).tolist())
+    return solved
 
 
-def _equations(lines: _Lines, geometry: Convention, precision: _Precision) -> tuple[Floats, Floats]:
+def _equations(lines: _Lines, geometry: Convention, precision: _Precision, radius: float) -> tuple[Floats, Floats]:
     """With a column for each coefficient: a row for each output value, and for each output the sum of its weights."""
     old, new = lines.source.shape[1], lines.output.shape[1]
     start, step = map(float, GRIDS[geometry.grid](Span.of(old, new)))
@@ -115,8 +155,8 @@ def _equations(lines: _Lines, geometry: Convention, precision: _Precision) -> tu
     kept = inside & ((np.abs(halves - np.rint(halves)) > 1e-3) | (halves > _MOST_PIECES + 1)).all(axis=1)
     piece = halves[kept].astype(np.int64)
     series = chebvander(2 * (halves[kept] - piece) - 1, precision.terms - 1) / stretch
-    terms = (piece[:, :, None] == np.arange(_MOST_PIECES))[..., None] * series[:, :, None]
-    terms = terms.reshape(*piece.shape, _MOST_PIECES * precision.terms)
+    used = (piece[:, :, None] == np.arange(ceil(2 * radius))) & (halves[kept] < 2 * radius)[..., None]
+    terms = (used[..., None] * series[:, :, None]).reshape(*piece.shape, ceil(2 * radius) * precision.terms)
     totals = terms.sum(axis=1)
     equations = np.tensordot(lines.source, terms, (1, 1)) - lines.output[:, kept, None] * totals
     return equations.reshape(-1, totals.shape[1]), totals

@@ -1,6 +1,7 @@
 """Whether a function is a wrapper of a library call. It then has that call's convention, arithmetic and known bugs."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from resizecheck.convention import Convention
 from resizecheck.fit.probes import Observation
@@ -13,16 +14,23 @@ OracleFor = Callable[[InputFormat], Oracle]
 _LEAST_EXPLAINED = 0.75  # of the images. The rest may have a fault of the function's own.
 
 
-def wrapped_call(
-    observations: Sequence[Observation], calls: Sequence[OracleFor], misses: int
-) -> tuple[int, dict[str, Convention]] | None:
-    """The number of the call that leaves the fewest outputs unexplained, if that is fewer than `misses`."""
+class Wrapped(NamedTuple):
+    number: int
+    conventions: dict[str, Convention]
+    misses: int
+
+
+def wrapped_call(observations: Sequence[Observation], calls: Sequence[OracleFor], misses: int) -> Wrapped | None:
+    """The call that leaves the fewest outputs unexplained, if that is fewer than `misses`."""
     most, best = min(misses - 1, int(len(observations) * (1 - _LEAST_EXPLAINED))), None
     formats = {seen.image.format for seen in observations}
     for number, oracle_for in enumerate(calls):
         oracles = {format: oracle_for(format) for format in formats}
         if most >= 0 and (own := _misses(observations, oracles, most)) <= most:
-            most, best = own - 1, (number, {format.dtype: each.convention for format, each in oracles.items()})
+            most, best = (
+                own - 1,
+                Wrapped(number, {format.dtype: each.convention for format, each in oracles.items()}, own),
+            )
     return best
 
 

@@ -78,7 +78,7 @@ class NearMiss(NamedTuple):
         if code is CauseCode.OVERSHOOT_WRAPS and image.saturation:
             (low, high), unclipped = image.saturation, prediction.values(image, UNCLIPPED)
             turns = np.rint((unclipped - actual) / (high - low + 1))
-            return np.asarray((actual + turns * (high - low + 1)).clip(low, high))
+            return np.asarray((actual + turns * (high - low + 1)).clip(low, high)) if turns.any() else None
         if code in (CauseCode.LAST_LINE_REPEATED, CauseCode.LAST_LINE_MISSING):
             mended = actual.copy()
             for axis in self.lines:

@@ -12,8 +12,7 @@ from resizecheck.ports.plan import Language, Plan
 
 _NUMPY = """\
 import runpy
-ported = runpy.run_path({file!r})[{stem!r}]
-function = lambda image, *size: ported(image, *size)"""
+function = runpy.run_path({file!r})[{stem!r}]"""
 
 _ONNX = """\
 import onnxruntime
@@ -45,7 +44,9 @@ import { readSync, writeSync } from "node:fs";
 const port = await import(process.argv[1]);
 function read(count) {
   const bytes = new Uint8Array(count);
-  for (let done = 0, more; done < count; done += more) if (!(more = readSync(0, bytes, done, count - done))) process.exit();
+  for (let done = 0, more; done < count; done += more) {
+    if (!(more = readSync(0, bytes, done, count - done))) process.exit();
+  }
   return bytes;
 }
 function write(array) {

@@ -14,7 +14,8 @@ MOST_VALUES = 1 << 28
 """In the input, in the output, and between the passes."""
 
 _WINDOWS: tuple[KernelName, ...] = (
-    "box", "linear", "hamming", "cubic", "mitchell", "lanczos2", "lanczos3", "lanczos4", "lanczos5", "mks2013", "mks2021",
+    "box", "linear", "hamming", "cubic", "mitchell",
+    "lanczos2", "lanczos3", "lanczos4", "lanczos5", "mks2013", "mks2021",
 )  # fmt: skip
 # Red, green and blue in fixed point, with the fractional bits: Pillow's, then OpenCV's.
 GREYS = ((19595, 38470, 7471, 16), (9798, 19235, 3735, 15))

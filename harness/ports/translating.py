@@ -105,7 +105,8 @@ class _Translator:
                 yield from (*self._block(body, kinds), "}")
             case ast.For(ast.Name(name), ast.Call(ast.Name("range"), limits), body):
                 *start, stop = (self._value(each, kinds).under(5) for each in limits)
-                yield f"for ({'int' if self._is_c else 'let'} {name} = {''.join(start) or 0}; {name} < {stop}; {name}++) {{"
+                declared = "int" if self._is_c else "let"
+                yield f"for ({declared} {name} = {''.join(start) or 0}; {name} < {stop}; {name}++) {{"
                 yield from (*self._block(body, kinds | {name: "int"}), "}")
             case _:
                 raise NotImplementedError(ast.unparse(node))

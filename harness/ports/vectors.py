@@ -1,4 +1,4 @@
-"""Test vectors: a line for each case, with some of the values that the original gave on a noise that is easy to make."""
+"""Test vectors: a line for each case, with some values that the original gave on a noise that is easy to make."""
 
 from collections.abc import Iterable
 from functools import cache

@@ -17,7 +17,7 @@ class Kernel(NamedTuple):
 
     shape: Callable[[Floats], Floats]
     radius: float
-    """A multiple of one half."""
+    """A multiple of one hundredth."""
     keeps: tuple[bool, bool] | None = None
     """For a kernel that ends in a step: whether a tap exactly on its (left, right) end counts."""
     tiles: bool = False
@@ -104,8 +104,8 @@ def _measured(kernel: MeasuredKernel) -> Kernel:
         value: Floats = chebval(4 * distance - 2 * piece - 1, np.moveaxis(table[piece], -1, 0), tensor=False)
         return value
 
-    ends_in_a_step = abs(table[-1].sum()) > kernel.error
-    return Kernel(shape, len(table) / 2, keeps=(False, False) if ends_in_a_step else None)
+    ends_in_a_step = abs(shape(np.array(kernel.radius))) > kernel.error
+    return Kernel(shape, kernel.radius, keeps=(False, False) if ends_in_a_step else None)
 
 
 def kernel_named(name: KernelName, detail: float | MeasuredKernel) -> Kernel:

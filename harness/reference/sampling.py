@@ -59,7 +59,9 @@ def sample(rule: Rule, span: Span, at: Positions, choice: TieChoice | None = Non
 def _sample_kernel(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
     kernel = kernel_named(*rule.kernel)
     above, below = (span.numerator, span.denominator) if rule.antialias and span.shrinks else (1, 1)
-    reach = int(2 * kernel.radius) * above // (2 * below) + 1
+    parts = 2 if kernel.radius % 0.5 == 0 else 100
+    radius = round(parts * kernel.radius)
+    reach = radius * above // (parts * below) + 1
     offsets = np.arange(-reach, reach + 2)
     taps = at.whole[:, None] + offsets
     distance = (offsets - at.phase[:, None]) * (below / above)
@@ -68,8 +70,8 @@ def _sample_kernel(rule: Rule, span: Span, at: Positions, choice: TieChoice | No
 
     # The kernel ends in a step, so which taps are inside is decided in integers.
     scaled = offsets.astype(at.part.dtype) * at.unit - at.part[:, None]
-    beyond = 2 * abs(scaled) - int(2 * kernel.radius) * above * (at.unit // below)
-    gap = np.abs((beyond / (2 * at.unit)).astype(np.float64))
+    beyond = parts * abs(scaled) - radius * above * (at.unit // below)
+    gap = np.abs((beyond / (parts * at.unit)).astype(np.float64))
     left, right, slack = choice or TieChoice(*kernel.keeps)
     inside = np.where(gap <= slack, np.where(distance < 0, left, right), beyond < 0).astype(bool)
     values = inside * kernel.shape(np.minimum(np.abs(distance), kernel.radius))

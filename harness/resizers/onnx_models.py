@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ _GRID = "coordinate_transformation_mode"
 _ORDINARY_OPSET = 11  # before it, the operators had no attributes for the grid
 
 
+_DTYPES = {2: "uint8", 3: "int8", 6: "int32", 10: "float16"}  # by ONNX's numbers
+
+
+class _Tensor(NamedTuple):
+    lengths: Lengths
+    element: int
+
+
 @dataclass(frozen=True)
 class Node:
     name: str
@@ -34,6 +42,7 @@ class Node:
     size: Lengths
     scale: tuple[float, ...]
     """These three are for the axes that it resizes. The last is empty if the node is given sizes."""
+    dtype: str
     obstacle: str
     """Why it cannot be run as a resizer, if it cannot."""
 
@@ -71,15 +80,16 @@ def _nodes(file: Path, changed: int) -> list[Node]:
 
 
 def _walk(
-    graph: Any, opset: int, inside: str, constants: Mapping[str, Any], shapes: Mapping[str, Lengths]
+    graph: Any, opset: int, inside: str, constants: Mapping[str, Any], shapes: Mapping[str, _Tensor]
 ) -> Iterator[Node]:
     """A subgraph sees the constants and shapes of the graphs around it."""
     from onnx import helper
 
     constants, shapes = {**constants, **{each.name: each for each in graph.initializer}}, dict(shapes)
-    shapes |= {each.name: tuple(each.dims) for each in graph.initializer}
+    shapes |= {each.name: _Tensor(tuple(each.dims), each.data_type) for each in graph.initializer}
     for each in (*graph.input, *graph.value_info, *graph.output):
-        shapes[each.name] = tuple(axis.dim_value or None for axis in each.type.tensor_type.shape.dim)
+        kind = each.type.tensor_type
+        shapes[each.name] = _Tensor(tuple(axis.dim_value or None for axis in kind.shape.dim), kind.elem_type)
     for node in graph.node:
         attributes = {each.name: helper.get_attribute_value(each) for each in node.attribute}
         if node.op_type == "Constant":
@@ -100,14 +110,14 @@ def _described(
     opset: int,
     inside: str,
     constants: Mapping[str, Any],
-    shapes: Mapping[str, Lengths],
+    shapes: Mapping[str, _Tensor],
 ) -> Node:
     words = {
         name: each.decode(errors="replace") if isinstance(each, bytes) else each for name, each in attributes.items()
     }
     scales_input = "".join(node.input[1:2] if opset < _ORDINARY_OPSET else node.input[2:3])
     scales = _numbers(attributes.get("scales") or constants.get(scales_input))
-    shape, size = shapes.get(node.input[0], ()), shapes.get(node.output[0], ())
+    (shape, element), (size, _) = (shapes.get(each[0], _Tensor((), 0)) for each in (node.input, node.output))
     rank = len(shape) or len(size) or (len(scales) if "axes" not in words else 0) or 4
     shape, size = shape or (None,) * rank, size or (None,) * rank
     by_axis = dict(zip([axis % rank for axis in words.get("axes", range(rank))], scales, strict=False))
@@ -135,6 +145,7 @@ def _described(
         shape=tuple(shape[axis] for axis in axes),
         size=tuple(size[axis] for axis in axes),
         scale=tuple(_as_meant(by_axis.get(axis, 1.0)) for axis in axes) if scales else (),
+        dtype=_DTYPES.get(element, "float32"),
         obstacle=next((text for text, holds in obstacles.items() if holds), ""),
     )
 

@@ -69,8 +69,9 @@ class OnnxNode(LibraryCall):
     def own_cases(self) -> Selection | None:
         assert self.node is not None
         cases = list(dict.fromkeys(map(str, cases_of(self.node))))
-        quick = None if len(self.node.shape) == 2 else select(quick=True, ranks=len(self.node.shape), dtypes="float32")
-        return select(cases=cases, dtypes="float32") if cases else quick or select(quick=True, dtypes="float32")
+        if cases:
+            return select(cases=cases, dtypes=self.node.dtype)
+        return select(quick=True, ranks=len(self.node.shape), dtypes=self.node.dtype)
 
 
 def whole_model(name: object) -> tuple[str, list[Node]] | None:

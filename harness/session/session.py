@@ -12,7 +12,8 @@ from resizecheck.base.errors import UsageError
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
-from resizecheck.fit.search import Candidate, Depth
+from resizecheck.fit.scoring import Candidate
+from resizecheck.fit.search import Depth
 from resizecheck.oracles.curves import kernel_curves
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.resizers.resizer import Resizer
@@ -149,6 +150,12 @@ class Session:
         return InputFormat("float32" if "float32" in dtypes else dtypes[-1])
 
     def results(self, command: Command, rows: Sequence[Row] = (), scale_rows: Sequence[Row] = ()) -> Results:
+        measured = [
+            f"{each.resizer.name} has a kernel that no library offers. If it is meant to equal a library's call, it "
+            "has a mistake, which compare --allow rounding fails on."
+            for each in self.subjects
+            if each.convention(self.typical_format).measured and command in (Command.SWEEP, Command.COMPARE)
+        ]
         return Results(
             command=command.value,
             environment=environment_with(self.builds()),
@@ -159,7 +166,7 @@ class Session:
             unavailable=list(self.unavailable),
             map_lengths=list(self.map_lengths),
             known_bugs=bug_records([*rows, *scale_rows], (), self.subjects),
-            warnings=[*broken_plugins().values(), *warnings_about(self.subjects, self.selection.dtypes)],
+            warnings=[*broken_plugins().values(), *warnings_about(self.subjects, self.selection.dtypes), *measured],
         )
 
     def with_ledger_checked(self, results: Results, job: Job) -> Results:

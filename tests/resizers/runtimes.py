@@ -27,11 +27,11 @@ def kornia(image, size):
     return kornia.geometry.resize(tensor, size, antialias=True).permute(1, 2, 0).numpy()
 
 
-def reducing(image, size):
+def reducing(image, size, gap=3):
     from PIL import Image
 
     planes = [Image.fromarray(image[:, :, at]) for at in range(image.shape[2])]
-    return np.dstack([each.resize(size[::-1], Image.BICUBIC, reducing_gap=3) for each in planes])
+    return np.dstack([each.resize(size[::-1], Image.BICUBIC, reducing_gap=gap) for each in planes])
 
 
 def remap(image, size):

@@ -72,3 +72,15 @@ def fixed_point_step(image, size):
         first, share = at.astype(int), (at % 1)[:, None, None]
         values = (values[first] * (1 - share) + values[np.minimum(first + 1, len(values) - 1)] * share).swapaxes(0, 1)
     return finish(values, image)
+
+
+cut_gaussian = partial(resize, kernel=lambda x: np.exp(-(x**2) / (2 * 0.6**2)), radius=1.8)
+barely_shifted = partial(hann, shift=0.004)
+
+
+def blue_is_a_level_high(image, size):
+    return finish(hann(image.astype(np.float64), size) + np.array([0, 0, 1]), image)
+
+
+def hann_in_linear_light(image, size):
+    return finish(hann((image / 255) ** 2.2, size).clip(0) ** (1 / 2.2) * 255, image)

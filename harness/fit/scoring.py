@@ -1,0 +1,60 @@
+"""How well a convention for each dtype explains a function's outputs."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.verdicts import Verdict
+from resizecheck.convention import Convention
+from resizecheck.fit.near_misses import Missed
+from resizecheck.fit.probes import Observation
+from resizecheck.oracles.differences import measure
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.matching import match
+from resizecheck.oracles.misbehaviours import Misreads
+from resizecheck.oracles.named_convention import ConventionOracle
+from resizecheck.oracles.prediction import Prediction
+
+Candidate = Mapping[str, Convention]
+"""A convention for each dtype."""
+
+
+class Score(NamedTuple):
+    """Smaller is better."""
+
+    misses: int
+    error: float
+
+
+def missed_by(candidate: Candidate, observations: Sequence[Observation]) -> Missed:
+    seen = ((image, *predicted(candidate[image.dtype], image, output)) for image, output in observations)
+    return [(image, actual) for image, prediction, actual in seen if match(image, prediction, actual) is None]
+
+
+def _single(pixels: Image) -> Image:
+    return pixels.astype(np.float32)
+
+
+def predicted(convention: Convention, image: InputImage, output: Image) -> tuple[Prediction, Floats]:
+    """With the output's values."""
+    oracle = ConventionOracle(convention)
+    return oracle.predict(image.case, output.shape[:2]), oracle.read(image, output)
+
+
+def score_of(candidate: Candidate, observations: Sequence[Observation]) -> Score:
+    misses, error = 0, 0.0
+    for image, output in observations:
+        convention = candidate[image.dtype]
+        prediction, actual = predicted(convention, image, output)
+        if prediction.weights.only_picks and image.pixels.itemsize >= 4 and image.dtype != "float32":
+            # Whether low bits come through is for the verdict to say, and must not pass for another geometry.
+            prediction, actual = Misreads(prediction, _single), _single(actual).astype(np.float64)
+        found = match(image, prediction, actual)
+        difference = found.difference if found else measure(actual, prediction.plainest_values(image))
+        misses += found is None
+        if not found or found.verdict is not Verdict.TIE:
+            error += float(np.nan_to_num(difference.absolute, posinf=0)) / difference.values / image.limits[1]
+    # Conventions that differ only by float64 noise keep the order in which they were listed.
+    return Score(misses, round(error, 9))

@@ -1,0 +1,123 @@
+"""A function's arithmetic: loose while its geometry is looked for, and then as tight as its outputs allow."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.cases.dtypes import integer_limits
+from resizecheck.convention import DOUBLE, Arithmetic, Convention
+from resizecheck.fit import precisions
+from resizecheck.fit.probes import Observation
+from resizecheck.fit.scoring import Candidate, predicted
+from resizecheck.oracles.matching import unexplained
+from resizecheck.oracles.near_misses import NearMiss
+
+_STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
+GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
+_CHANNEL_BIAS = 0.3  # levels
+_FOLLOWS_SHIFT = 0.4  # the correlation of the errors with what a shift does
+_MEAN_SHIFT = 0.1  # of the maximum: more than picking some pixels and leaving others usually moves it
+
+
+class Form(NamedTuple):
+    """How a function returns its values."""
+
+    unit_range: bool
+    arithmetic: Arithmetic
+
+
+def for_diagnosis(loose: Candidate) -> Candidate:
+    """Floats lose their weight table, whose bound would hide a small mistake."""
+    return {dtype: each._replace(arithmetic=_with_tables(each.arithmetic, ())) for dtype, each in loose.items()}
+
+
+def is_rescaled(observations: Sequence[Observation]) -> bool:
+    """Whether integers come back as floats divided by their type's maximum. A resize keeps an image's mean."""
+    bright = [seen for seen in observations if seen.image.saturation and seen.image.extent[1] > 100]
+    if not bright or any(seen.output.dtype.kind != "f" or (seen.output > 2).any() for seen in bright):
+        return False
+    shifts = [seen.output.mean(dtype=float) - seen.image.pixels.mean() / seen.image.limits[1] for seen in bright]
+    return bool(np.median(np.abs(shifts)) < _MEAN_SHIFT) and any(np.ptp(seen.output) for seen in bright)
+
+
+def loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithmetic:
+    """Loose enough for any honest implementation that returns such outputs."""
+    limits = integer_limits(dtype)
+    scale = limits[1] if limits and is_rescaled(observations) else 0
+    levels = (seen.output.astype(np.float64) * (scale or 1) for seen in observations[:8])
+    whole = limits and scale < 2**16 and all(np.abs(each - np.rint(each)).max() <= 2e-7 * scale for each in levels)
+    returned = {seen.output.dtype.name for seen in observations}
+    return precisions.LOOSEST_ROUNDED if whole and observations else precisions.loosest_unrounded(dtype, returned)
+
+
+def loosen(convention: Convention, form: Form) -> Convention:
+    """The geometry alone, with every choice left open."""
+    may_clip = form.arithmetic.rounding != "none" and convention.clip != "input_range"
+    clip = "between_passes" if may_clip else "none" if convention.clip == "white_between_passes" else convention.clip
+    return convention._replace(ties="either", size_rule=None, clip=clip, output="any", **form._asdict())
+
+
+def _with_tables(arithmetic: Arithmetic, others: Sequence[Arithmetic]) -> Arithmetic:
+    phase_steps = min((each.phase_steps for each in others if each.phase_steps), default=None)
+    table_steps = min((each.table_steps for each in others if each.table_steps), default=None)
+    return arithmetic._replace(phase_steps=phase_steps, table_steps=table_steps)
+
+
+def tighten(
+    loose: Convention, dtype: str, observations: Sequence[Observation], bundled: list[Arithmetic], shown: Arithmetic
+) -> Convention:
+    """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
+    if not observations:  # so there is no bound but the dtype's own
+        return loose._replace(arithmetic=DOUBLE)
+    ladder = [_with_tables(rung, [shown]) for rung in precisions.ladder(dtype, loose)]
+    after = next(number for number, rung in enumerate(ladder) if rung.position == "float32")
+    ladder.insert(after + 1, _with_tables(ladder[after], bundled))
+    large = [seen for seen in observations if min(seen.output.shape[:2]) >= 8]
+    large = [seen for seen in large if middle_error(loose, seen) <= GROSS_ERROR]
+    if loose.arithmetic.rounding != "none" and _is_systematic(loose, large):
+        ladder = ladder[:1]
+        large = []
+    for arithmetic in ladder:
+        clip = "none" if loose.clip == "between_passes" and arithmetic.pass_rounding == "none" else loose.clip
+        level = loose._replace(arithmetic=arithmetic, clip=clip)
+        if sum(middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
+            return level
+    return loose._replace(arithmetic=precisions.ordinary(dtype, loose))
+
+
+def _is_systematic(convention: Convention, observations: Sequence[Observation]) -> bool:
+    """Whether the errors have a pattern that no rounding has, so that coarser arithmetic must not cover them.
+
+    One is a bias in some channels only. The other is a shift, which a measured kernel's wider bound would take in.
+    """
+    errors, slopes = [], []
+    for image, output in observations:
+        prediction, actual = predicted(convention, image, output)
+        if prediction.weights.only_picks or image.format.has_alpha:
+            return False
+        expected = prediction.plainest_values(image)
+        errors.append((actual - expected).clip(-4, 4).reshape(len(actual), -1))
+        if convention.measured:
+            moved = NearMiss(Cause(CauseCode.WRONG_GRID), Grid(shift=-0.49)).expected(
+                image, convention, actual.shape[1:]
+            )
+            slopes.append((moved.plainest_values(image) - expected).ravel())
+    coloured = [each for each in errors if len(each) == max(map(len, errors))]
+    if coloured and np.ptp(np.concatenate(coloured, axis=1).mean(axis=1)) > _CHANNEL_BIAS:
+        return True
+    if not slopes or convention.grid != "half_pixel":
+        return False
+    return bool(
+        abs(np.corrcoef(np.concatenate([e.ravel() for e in errors]), np.concatenate(slopes))[0, 1]) > _FOLLOWS_SHIFT
+    )
+
+
+def middle_error(convention: Convention, seen: Observation) -> float:
+    """The largest unexplained error in the middle half of the image, as a share of the value range."""
+    image, (height, width) = seen.image, seen.output.shape[:2]
+    prediction, actual = predicted(convention, image, seen.output)
+    wrong, expected = unexplained(image, prediction, actual)
+    errors = np.where(wrong, np.nan_to_num(np.abs(actual - expected).max(axis=0), nan=np.inf), 0)
+    middle = errors[height // 4 : height - height // 4, width // 4 : width - width // 4]
+    return float(middle.max()) / image.limits[1]

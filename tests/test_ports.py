@@ -1,0 +1,190 @@
+"""Ports are built and run against the real libraries."""
+
+import os
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pytest
+
+import resizecheck
+from resizecheck.cases.selection import TIERS
+
+pytestmark = [pytest.mark.programs("cc", "c++", "node"), pytest.mark.needs("pillow", "opencv", "onnxruntime")]
+
+LANGUAGES = ["numpy", "c", "javascript"]
+EACH_ARITHMETIC = ["pillow:bicubic", "pillow:nearest", "opencv:linear", "opencv:area", "torchvision:bicubic"]
+OTHERS = "pillow:bilinear pillow:lanczos pillow:box pillow:hamming pillow:mks2021 torchvision:bilinear torch:bicubic "
+OTHERS += "torch:bilinear,align_corners=true opencv:linear_exact opencv:lanczos4 opencv:nearest opencv:nearest_exact "
+OTHERS += "torch:nearest torch:nearest-exact torchvision:nearest"
+FLAGS = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-O2", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+
+
+def run_its_test(port, folder):
+    """As the user's CI does, and for C with the sanitizers, and as C++ too."""
+    stem = "preprocess" if (folder / "preprocess.h").exists() else "resize"
+    if port.language != "c":
+        command = port.how_to_test.replace("python", sys.executable).split()
+        return subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode
+    subprocess.run(["c++", "-x", "c++", *FLAGS[:4], "-fsyntax-only", f"{stem}.c"], cwd=folder, check=True)
+    subprocess.run(["cc", "-std=c99", *FLAGS, f"test_{stem}.c", f"{stem}.c", "-lm"], cwd=folder, check=True)
+    with (folder / "vectors.txt").open() as vectors:
+        return subprocess.run([folder / "a.out"], stdin=vectors, check=False).returncode
+
+
+def check(name, language, folder, **cases):
+    results = resizecheck.port(name, to=language, out=folder, jobs=1, **cases)
+    assert (results.exit_status, results.port.equal) == (0, results.port.cases), results.port
+    assert run_its_test(results.port, folder) == 0
+    return results.port
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("name", EACH_ARITHMETIC)
+def test_a_port_gives_the_same_bytes(name, language, tmp_path):
+    assert check(name, language, tmp_path, quick=True, channels="1,2,3,4").cases > 600
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("name", [*EACH_ARITHMETIC, *OTHERS.split()])
+def test_every_port_on_the_quick_and_real_sizes(name, language, tmp_path):
+    assert check(name, language, tmp_path).cases > 520
+
+
+def models_agree(name, cases):
+    """One model for each case, in this process."""
+    import onnxruntime
+    from releases import installed
+
+    from resizecheck.oracles.input_image import InputImage
+    from resizecheck.ports.onnx_graph import graph_of
+    from resizecheck.ports.plan import Plan
+
+    subject, caller = installed(name)
+    for case in cases:
+        image = InputImage.generated(case, "uint8", 3)
+        if isinstance(expected := caller.call(subject.code(image.format), image.pixels, case), np.ndarray):
+            model = graph_of(Plan(subject.integer_model(image.format)), case, None, "")
+            np.testing.assert_array_equal(
+                onnxruntime.InferenceSession(model).run(None, {"image": image.pixels})[0], expected
+            )
+
+
+@pytest.mark.parametrize("name", [*EACH_ARITHMETIC, *(pytest.param(n, marks=pytest.mark.slow) for n in OTHERS.split())])
+def test_models_on_the_quick_and_real_sizes(name):
+    from resizecheck.cases.selection import select
+
+    models_agree(name, select(quick=True, cases=TIERS["real"].split()).expand())
+
+
+def test_a_model_is_for_one_case(tmp_path):
+    assert check("pillow:lanczos", "onnx", tmp_path, cases="48x64:22x70").cases == 3
+    with pytest.raises(resizecheck.UsageError, match="for one size"):
+        resizecheck.port("pillow:lanczos", to="onnx", out=tmp_path)
+
+
+def test_the_c_refuses_bad_arguments_and_is_clean_at_its_limits(tmp_path):
+    resizecheck.port("pillow:lanczos", to="c", out=tmp_path, cases="4x4:3x3")
+    (tmp_path / "limits.c").write_text("""
+        #include "resize.h"
+        static uint8_t a[65535 * 4], b[65535 * 4];
+        int main(void) {
+            for (int k = 0; k < 65535 * 4; k++) a[k] = k % 3 ? 255 : 0;
+            int refused = resize_u8(0, 1, 1, 1, b, 1, 1) + resize_u8(a, 0, 1, 1, b, 1, 1) + resize_u8(a, 1, 1, -1, b, 1, 1)
+                + resize_u8(a, 1, 65536, 1, b, 1, 1) + resize_u8(a, 65535, 1, 4, b, 1, 65535);
+            return refused != 5 || resize_u8(a, 1, 65535, 4, b, 2, 1) || resize_u8(a, 2, 1, 4, b, 65535, 1)
+                || resize_u8(a, 65535, 1, 4, b, 65534, 1);
+        }
+    """)
+    subprocess.run(["cc", *FLAGS, "limits.c", "resize.c", "-lm"], cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "a.out"], check=False).returncode == 0
+
+
+def test_a_port_that_cannot_be_exact_says_so(cli, tmp_path):
+    ran = cli("port", "scipy:order1,grid_mode=true,mode=mirror", "--to=numpy", "--out=p", "--case=9x9:20x21")
+    assert (ran.returncode, "is not exact" in ran.stdout, "It differs by up to" in ran.stdout) == (1, True, True)
+    assert "is not exact" in (tmp_path / "p/resize.py").read_text()
+
+
+def test_without_a_toolchain_it_is_not_checked(cli, tmp_path):
+    ran = cli("port", "pillow:box", "--to=c", "--out=p", env=os.environ | {"CC": "no-such-compiler"})
+    assert (ran.returncode, "not checked" in ran.stdout, "cc test_resize.c" in ran.stdout) == (2, True, True)
+
+
+def test_an_edited_port_is_kept_and_fails_its_vectors(tmp_path):
+    port = check("opencv:linear", "numpy", tmp_path, cases="4x4:3x3")
+    edited = (tmp_path / "resize.py").read_text().replace("+ 2) >> 2", "+ 1) >> 2")
+    (tmp_path / "resize.py").write_text(edited)
+    assert run_its_test(port, tmp_path) == 1
+    with pytest.raises(resizecheck.UsageError, match="would be lost"):
+        resizecheck.port("opencv:linear", to="numpy", out=tmp_path, cases="4x4:3x3")
+    assert (tmp_path / "resize.py").read_text() == edited
+
+
+def test_a_function_is_ported_as_the_call_that_it_is(tmp_path):
+    (odd := tmp_path / "a*").mkdir()
+    (odd / "f.py").write_text("import cv2\ndef f(image, size): return cv2.resize(image, size[::-1], interpolation=3)")
+    assert "area" in check(f"py:{odd}/f.py:f", "c", tmp_path / "out", quick=True).recipe
+
+
+def test_export_gives_expected_outputs_with_their_runner(cli, tmp_path):
+    assert cli("export", "e", "--expected=pillow:box", "--case=5x4:2x3").returncode == 0
+    assert subprocess.run([sys.executable, tmp_path / "e/check_outputs.py"], check=False).returncode == 1
+    (tmp_path / "e/outputs").rmdir()
+    (tmp_path / "e/outputs").symlink_to("expected")
+    assert subprocess.run([sys.executable, tmp_path / "e/check_outputs.py"], check=False).returncode == 0
+
+
+def letterbox(image):
+    import cv2
+
+    scale = min(96 / image.shape[0], 96 / image.shape[1])
+    height, width = round(image.shape[0] * scale), round(image.shape[1] * scale)
+    top, left = (96 - height) // 2, (96 - width) // 2
+    resized = cv2.resize(image, (width, height))
+    padded = cv2.copyMakeBorder(resized, top, 96 - height - top, left, 96 - width - left, 0, value=(114, 20, 0))
+    return padded[:, :, ::-1].transpose(2, 0, 1)[None].astype(np.float32) / 255
+
+
+def grey_square(picture):
+    side = min(picture.size)
+    left, top = (picture.width - side) // 2, (picture.height - side) // 2
+    return picture.crop((left, top, left + side, top + side)).convert("L").resize((48, 48), 3)
+
+
+def in_floats(image):
+    import cv2
+
+    size = [int(length * 40 / min(image.shape[:2])) for length in image.shape[:2]]
+    return np.pad(cv2.resize(image.astype(np.float32), size[::-1]), [(3, 3), (3, 3), (0, 0)], "reflect") / 127.5 - 1
+
+
+PIPELINES = {"letterbox": partial(resizecheck.pipeline, letterbox, input="bgr")}
+PIPELINES |= {"grey": partial(resizecheck.pipeline, grey_square, input="pil"), "floats": lambda: in_floats}
+OFTEN = [("letterbox", "c"), ("letterbox", "onnx"), ("grey", "javascript"), ("floats", "numpy")]
+
+
+@pytest.mark.parametrize(
+    ("name", "language"),
+    [
+        pytest.param(name, language, marks=[] if (name, language) in OFTEN else [pytest.mark.slow])
+        for name in PIPELINES
+        for language in [*LANGUAGES, "onnx"]
+    ],
+)
+def test_a_ported_pipeline_equals_the_original(name, language, tmp_path):
+    port = check(
+        PIPELINES[name](), language, tmp_path, cases="375x500" if language == "onnx" else "375x500,641x427,33x20"
+    )
+    assert port.largest_error <= (2e-4 if name == "floats" else 1e-7)
+
+
+@pytest.mark.slow
+@pytest.mark.modules("transformers")
+@pytest.mark.parametrize(
+    "name", ["google/vit-base-patch16-224", "microsoft/resnet-50,backend=pil", "facebook/detr-resnet-50"]
+)
+def test_a_published_processor_is_ported(name, tmp_path):
+    assert check(f"hf:{name}", "c", tmp_path).largest_error < 1e-6
