@@ -92,8 +92,9 @@ def test_the_c_refuses_bad_arguments_and_is_clean_at_its_limits(tmp_path):
         static uint8_t a[65535 * 4], b[65535 * 4];
         int main(void) {
             for (int k = 0; k < 65535 * 4; k++) a[k] = k % 3 ? 255 : 0;
-            int refused = resize_u8(0, 1, 1, 1, b, 1, 1) + resize_u8(a, 0, 1, 1, b, 1, 1) + resize_u8(a, 1, 1, -1, b, 1, 1)
-                + resize_u8(a, 1, 65536, 1, b, 1, 1) + resize_u8(a, 65535, 1, 4, b, 1, 65535);
+            int refused = resize_u8(0, 1, 1, 1, b, 1, 1) + resize_u8(a, 0, 1, 1, b, 1, 1)
+                + resize_u8(a, 1, 1, -1, b, 1, 1) + resize_u8(a, 1, 65536, 1, b, 1, 1)
+                + resize_u8(a, 65535, 1, 4, b, 1, 65535);
             return refused != 5 || resize_u8(a, 1, 65535, 4, b, 2, 1) || resize_u8(a, 2, 1, 4, b, 65535, 1)
                 || resize_u8(a, 65535, 1, 4, b, 65534, 1);
         }
@@ -115,7 +116,7 @@ def test_without_a_toolchain_it_is_not_checked(cli, tmp_path):
 
 def test_an_edited_port_is_kept_and_fails_its_vectors(tmp_path):
     port = check("opencv:linear", "numpy", tmp_path, cases="4x4:3x3")
-    edited = (tmp_path / "resize.py").read_text().replace("+ 2) >> 2", "+ 1) >> 2")
+    edited = (tmp_path / "resize.py").read_text().replace("+ 2) >> 2", "+ 1.0).astype(int) >> 2")
     (tmp_path / "resize.py").write_text(edited)
     assert run_its_test(port, tmp_path) == 1
     with pytest.raises(resizecheck.UsageError, match="would be lost"):

@@ -81,7 +81,7 @@ def _misplaced(missed: Missed, likely: Conventions) -> Iterator[tuple[Convention
     centred = {dtype: each._replace(grid="half_pixel", nearest_mode="round") for dtype, each in likely.items()}
     plain = {dtype: each._replace(antialias=False, border="clamp") for dtype, each in centred.items()}
     kernels = [{d: each._replace(kernel=name, cubic_coeff_a=a) for d, each in plain.items()} for name, a in _KERNELS]
-    ranked = sorted(product([centred, *kernels], _GRIDS), key=lambda pair: error(*pair, few[:1]))[:8]
+    ranked = sorted(product([centred, *kernels], _GRIDS), key=lambda pair: error(pair[0], pair[1], few[:1]))[:8]
     conventions, grid = min(ranked, key=lambda pair: error(*pair))
     yield conventions, NearMiss(Cause(CauseCode.WRONG_GRID), grid)
     for conventions in (centred, *kernels) if few else ():

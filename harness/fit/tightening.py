@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, Convention
 from resizecheck.fit import precisions
 from resizecheck.fit.probes import Observation
 from resizecheck.fit.scoring import Candidate, predicted
 from resizecheck.oracles.matching import unexplained
-from resizecheck.oracles.near_misses import NearMiss
+from resizecheck.oracles.near_misses import Grid, NearMiss
 
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used

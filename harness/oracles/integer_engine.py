@@ -141,7 +141,7 @@ def _in_singles(planes: Floats, rows: Table, columns: Table) -> Floats:
 def _one_by_one(planes: Image, index: Image, weights: Floats, axis: int) -> Image:
     """Summed in float32 in the order of the taps, since that decides the last bit."""
     products = np.moveaxis(planes, axis, 0)[index.T] * weights.T.astype(single)[:, :, None, None]
-    total = products[0]
+    total: Image = products[0]
     for each in products[1:]:
         total += each
     return np.moveaxis(total, 0, axis)

@@ -70,7 +70,8 @@ def _unrounded(
         step = (source - 1) / (target - 1) if target > 1 else 0.0
     outputs = np.arange(target)[:, None]
     if taps is Taps.FIXED:
-        index, weights = _fixed(outputs * step if corners else (outputs + 0.5) * step - 0.5, name, a, source)
+        places = outputs * step if corners else (outputs + 0.5) * step - 0.5
+        index, weights = _fixed(np.asarray(places, np.float64), name, a, source)
     else:
         index, weights = _RULES[taps](outputs, step, name, a, source)
     return np.minimum(np.maximum(index, 0), source - 1), weights.astype(np.float64, copy=False)

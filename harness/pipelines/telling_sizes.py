@@ -32,6 +32,7 @@ def _shapes(target: Shape) -> list[Shape]:
     halves = [(2 * edge, 2 * edge + more) for edge in set(target) for more in (1, 3, 101, 103, -1, -3, -101, -103)]
     # At the target, or twice or three times that, lengths scale to whole numbers, and floating point may fall short.
     wholes = [(k * edge, k * (edge + more)) for edge in set(target) for k in (1, 2, 3) for more in range(-60, 160, 3)]
+    wholes += [(edge, longer) for edge in set(target) for longer in range(edge, 2 * edge)]
     edges = [*range(300, 640), *range(48, 300, 3), 49, 720, 768, 1080]
     usual = [(edge, edge * long // short) for edge in edges for short, long in _ASPECTS if edge % short == 0]
     odd = [(edge, edge + edge * edge % 397) for edge in edges[::3]]

@@ -1,7 +1,6 @@
 """A tally as JSON, without loss, so that shards and an interrupted sweep add up to what one run gives."""
 
 import json
-from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from functools import partial
@@ -47,7 +46,8 @@ def tally_from_json(data: Mapping[str, Any]) -> Tally:
         )
     maps = {((first, second), dtype): unpacked(text) for first, second, dtype, text in data["maps"]}
     traits = None if data["traits"] is None else _read_traits(data["traits"])
-    predictions = Counter({((first, None), is_right): count for first, is_right, count in data.get("predictions", ())})
+    predictions = Tally().predictions
+    predictions.update({((first, None), is_right): count for first, is_right, count in data.get("predictions", ())})
     return Tally(counts, set(map(_read_direction, data["directions"])), traits, maps, predictions)
 
 
