@@ -7,11 +7,16 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from enum import auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from resizecheck.base import tables
 from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.errors import UsageError
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, up_to, worst
 from resizecheck.base.words import Word
+
+if TYPE_CHECKING:
+    import pandas
 
 FORMAT = 1
 PROMISE = "promise"
@@ -109,9 +114,13 @@ class Finding:
     """What each side does in that stage on `case`."""
     remedy: Remedy | None = None
     residual: Residual | None = None
+    symptom: str = ""
+    """`cause` without the direction, the bias and the traits."""
+    traits: list[CausePart] = field(default_factory=list)
+    """For a new bug: what all its cases have in common, and the run's other cases do not."""
 
     @property
-    def cause_key(self) -> tuple[object, ...]:
+    def cause_key(self) -> tuple[tuple[str, ...], ...]:
         """Equal for two findings with the same cause, however that is worded."""
         return tuple((part.code, *part.facts, part.side) for part in self.cause_parts)
 
@@ -331,6 +340,29 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Preview:
+    """Small pictures of two outputs for one input, which the HTML page shows. They are image files in base64."""
+
+    label: str
+    """The user's file, or the case."""
+    outputs: list[str]
+    """The first side's and the second's, as JPEG."""
+    difference: str
+    """As JPEG. White is equal, and black is `largest_error`."""
+    zooms: list[str]
+    """The pixels around `place` on each side, as PNG."""
+    size: list[int]
+    """The outputs' height and width."""
+    place: list[int]
+    """The row and column at which they differ most."""
+    window: list[int]
+    """The top, left, height and width of what `zooms` show."""
+    values: list[str]
+    """Each side's channels at `place`, in the units of the input."""
+    largest_error: float
+
+
+@dataclass(frozen=True)
 class RecipeRecord:
     """What a pipeline was found to do."""
 
@@ -452,6 +484,8 @@ class Results:
     nodes: list[NodeRecord] = field(default_factory=list)
     """For `identify` of a model file."""
     port: Port | None = None
+    previews: list[Preview] = field(default_factory=list)
+    """For `explain` and for pipelines, if a report folder is written: the inputs that differ most."""
 
     @property
     def kind(self) -> Command:
@@ -513,3 +547,19 @@ class Results:
             if row["changed"] is None:
                 del row["changed"], row["changed_is_estimate"]
         return json.dumps({"format": FORMAT, **data}, indent=1, allow_nan=False) + "\n"
+
+    def to_frame(self, table: str | None = None) -> "pandas.DataFrame":
+        """One of the tables `rows`, `findings`, `timings` and `explanations`, as a pandas data frame.
+
+        Without a name it is the command's main one: `timings` for `bench`, `explanations` for `explain`, else `rows`.
+        """
+        try:
+            import pandas
+        except ImportError as error:
+            raise UsageError("to_frame needs pandas. Install it with: pip install pandas") from error
+        columns, lines = tables.table_of(asdict(self), table)
+        return pandas.DataFrame(lines, columns=columns)
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        return tables.notebook_html(asdict(self), self.exit_status)

@@ -3,6 +3,7 @@
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import TWO_SIDED
+from resizecheck.reports.console import View
 from resizecheck.reports.pipelines import amount
 from resizecheck.reports.summary import case_with_channels
 from resizecheck.reports.text import bullets, code, counted, fenced, folded, number, one_line, plain, table
@@ -42,15 +43,10 @@ def drift_message(results: Results, subject: str) -> str | None:
     return "\n".join(_subject_lines(results, subject)) if any(map(results.drifted, rows)) else None
 
 
-def terminal_text(results: Results) -> str:
-    changed, unchanged = _split(results)
-    blocks = ["\n".join(_subject_lines(results, subject)) for subject in changed]
-    if unchanged:
-        blocks.append(f"Unchanged: {', '.join(map(one_line, unchanged))}")
-    last = headline(results)
-    if results.kind is Command.VERIFY and results.exit_status == 1:
-        last += " If that is intended, update the pins with: resizecheck pin"
-    return "\n\n".join([*blocks, last])
+def terminal_lines(results: Results, view: View) -> list[str]:
+    (changed, unchanged), most = _split(results), None if view.verbose else _MOST_CAUSES
+    lines = [line for subject in changed for line in ("", *_subject_lines(results, subject, most))]
+    return [headline(results), *lines, *(["", one_line(f"Unchanged: {', '.join(unchanged)}")] if unchanged else [])]
 
 
 def markdown_blocks(results: Results) -> list[str]:
@@ -102,7 +98,7 @@ def _example(finding: Finding) -> str:
     return f"{where}: at {tuple(finding.index)} was {old}, is {number(finding.actual, 8)}"
 
 
-def _subject_lines(results: Results, subject: str) -> list[str]:
+def _subject_lines(results: Results, subject: str, most: int | None = _MOST_CAUSES) -> list[str]:
     changes = results.environment_changes.get(subject) or ["nothing that is recorded"]
     lines = [f"{subject} changed. What differs in the environment: {'; '.join(changes)}."]
     rows = [row for row in results.results if row.subject == subject]
@@ -110,7 +106,7 @@ def _subject_lines(results: Results, subject: str) -> list[str]:
         about = "about " if row.changed_is_estimate else ""
         allowed = "" if results.drifted(row) else ", as allowed"
         lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
-        for finding in row.findings[:_MOST_CAUSES]:
+        for finding in row.findings[:most]:
             is_two_sided = any(part.code in TWO_SIDED for part in finding.cause_parts)
             cause = f"{_cause(finding)} (new against old)" if is_two_sided else _cause(finding)
             lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
@@ -120,8 +116,8 @@ def _subject_lines(results: Results, subject: str) -> list[str]:
             )
             title = "smallest case" if is_smallest else "example"
             lines.append(f"      {title} (height x width) {_example(finding)}")
-        if len(row.findings) > _MOST_CAUSES:
-            lines.append(f"    and {len(row.findings) - _MOST_CAUSES} more causes")
+        if most and len(row.findings) > most:
+            lines.append(f"    and {len(row.findings) - most} more causes, which --verbose lists")
     if {row.verdict for row in rows if results.drifted(row)} == {Verdict.ROUNDING.value}:
         lines.append('  This is rounding only, which --allow rounding or the setting allow = "rounding" lets pass.')
     return list(map(one_line, lines))

@@ -1,10 +1,9 @@
 """What `match` and `identify` found, as text and as markdown."""
 
 from itertools import chain
-from shlex import quote
 
 from resizecheck.base.verdicts import Verdict
-from resizecheck.reports.text import bullets, counted, error, fenced, one_line, plain
+from resizecheck.reports.text import bullets, counted, error, fenced, one_line, plain, verbatim
 from resizecheck.results import Equivalent, NodeRecord, Results
 
 _RESIDUALS: dict[str, str] = {
@@ -45,8 +44,7 @@ def answer(results: Results) -> str:
     if best.equivalent:
         return f"{best.name} reproduces {subject}: {residual(best)}."
     closest = f"the closest is {best.name}, which differs by {best.causes[0]}"
-    instead = f"For code that gives its very pixels: resizecheck port {quote(subject)} --to numpy --out port"
-    return f"{subject} has no equivalent in {library}; {closest}. Measured: {residual(best)}. {instead}"
+    return f"{subject} has no equivalent in {library}; {closest}. Measured: {residual(best)}."
 
 
 def other_lines(results: Results) -> list[str]:
@@ -71,13 +69,13 @@ def _answering_programs(results: Results) -> list[str]:
     return [text for best in results.matches[:1] if best.equivalent or differs_rarely(best) for text in programs(best)]
 
 
-def match_text(results: Results, scope: str) -> str:
-    blocks = [text.rstrip() for text in _answering_programs(results)]
+def match_lines(results: Results, scope: str) -> list[str]:
+    blocks = _answering_programs(results)
     if len(blocks) > 1:
         blocks = [f"# For {dtype}:\n{text}" for dtype, text in zip(results.matches[0].code, blocks, strict=True)]
-        blocks.insert(0, "The code depends on the dtype, so take one of these:")
-    last = "\n".join([*map(one_line, other_lines(results)), f"Measured on {scope}"])
-    return "\n\n".join([one_line(answer(results)), *blocks, last])
+        blocks.insert(0, "# The code depends on the dtype, so take one of these.")
+    source = (line for block in blocks for line in ("", *verbatim(block)))
+    return [answer(results), *source, "", *map(one_line, other_lines(results)), one_line(f"Measured on {scope}")]
 
 
 def match_blocks(results: Results, scope: str) -> list[str]:

@@ -1,42 +1,61 @@
 """What `explain` found, in plain sentences."""
 
 from resizecheck.base.causes import CauseCode
-from resizecheck.base.verdicts import Verdict
-from resizecheck.reports.text import bullets, code, counted, error, one_line, plain
+from resizecheck.base.verdicts import Verdict, severity, worst
+from resizecheck.reports.console import View
+from resizecheck.reports.meanings import CAUSE_MEANINGS
+from resizecheck.reports.text import bullets, code, counted, error, folded, one_line, plain
 from resizecheck.results import Explanation, Remedy, Results, Row, Share
 
 _BAND = 0.1  # of the shorter side: what still counts as the edge
 _LEFT_OVER = 0.02
-_MEANINGS: dict[str, str] = {
-    CauseCode.ANTIALIAS: " One side antialiases when it shrinks, and the other does not.",
-    CauseCode.SMOOTHING: " One side antialiases by blurring first.",
-    CauseCode.BORDER: " They fill in differently what lies outside the image.",
-    CauseCode.GRID: " They place the output pixels differently, which shifts the image.",
-    CauseCode.KERNEL: " They weigh the neighbouring pixels differently.",
-}
+_MOST = 5  # images
 
 
-def terminal_text(results: Results) -> str:
-    parts = []
-    for each in results.explanations:
-        lines = [f"{each.image}: {_heading(each)}", *(f"  {line}" for line in _lines(results, each))]
-        parts.append("\n".join(map(one_line, lines)))
-    return "\n\n".join(parts)
+def headline(results: Results) -> str:
+    both, images = " and ".join(each.name for each in results.resizers), results.explanations
+    compared = [each for each in images if each.verdict != Verdict.UNSUPPORTED]
+    verdict = worst(each.verdict for each in compared)
+    if not compared:
+        return f"{both} cannot be compared on these images."
+    if verdict is Verdict.EXACT:
+        return f"{both} give the same values on {counted(len(compared), 'image')}."
+    cases = f"{sum(each.verdict == verdict for each in compared):,} of {counted(len(images), 'image')}"
+    return f"{both} differ{' only' if verdict is Verdict.ROUNDING else ''} by {verdict} on {cases}."
+
+
+def worst_first(results: Results) -> list[Explanation]:
+    def rank(found: Explanation) -> tuple[int, float]:
+        return severity(found.verdict), max((share.largest_error for share in found.shares), default=0)
+
+    return sorted(results.explanations, key=rank, reverse=True)
+
+
+def terminal_lines(results: Results, view: View) -> list[str]:
+    shown = results.explanations if view.verbose or len(results.explanations) <= _MOST else worst_first(results)[:_MOST]
+    lines = [headline(results)]
+    for each in shown:
+        lines += ["", f"{each.image}: {heading(each)}", *(f"  {line}" for line in image_lines(results, each))]
+    if more := len(results.explanations) - len(shown):
+        lines += ["", f"Those are the worst. --verbose also shows the other {more:,}."]
+    return list(map(one_line, lines))
 
 
 def markdown_blocks(results: Results) -> list[str]:
-    blocks = []
-    for each in results.explanations:
-        blocks += [f"## {code(each.image)}", plain(_heading(each)), bullets(map(plain, _lines(results, each)))]
-    return blocks
+    sections = [
+        f"## {code(each.image)}\n\n{plain(heading(each))}\n\n{bullets(map(plain, image_lines(results, each)))}"
+        for each in worst_first(results)
+    ]
+    others = [folded("The other images", "\n\n".join(sections[_MOST:]))] if sections[_MOST:] else []
+    return [f"**{plain(headline(results))}**", *sections[:_MOST], *others]
 
 
-def _heading(found: Explanation) -> str:
+def heading(found: Explanation) -> str:
     source, _, target = found.case.partition("/")[0].partition(":")
     return f"{source} to {target} (height x width), {found.dtype}, {counted(found.channels, 'channel')}"
 
 
-def _lines(results: Results, found: Explanation) -> list[str]:
+def image_lines(results: Results, found: Explanation) -> list[str]:
     first, second = (each.name for each in results.resizers)
     lines = ["It was decoded once, and both sides got the same pixels.", *(f"Note: {n}." for n in found.conversions)]
     differing = sum(share.values for share in found.shares)
@@ -70,11 +89,11 @@ def _rescaled(found: Explanation, row: Row) -> bool:
 
 
 def _share_line(found: Explanation, share: Share, differing: int) -> str:
-    meaning = _MEANINGS.get(share.cause_code, "")
+    meaning = CAUSE_MEANINGS.get(share.cause_code, "")
     cause = share.cause.removeprefix(f"{share.verdict}: ")  # the line starts with that word already
     part = f"{_percent(share.values, differing)} of those ({share.values:,})"
     largest = _at_most(found, share.largest_error)
-    return f"{share.verdict}: {part}, {largest}, {_where(found, share)}: {cause}.{meaning}"
+    return f"{share.verdict}: {part}, {largest}, {_where(found, share)}: {cause}. {meaning}".rstrip()
 
 
 def _where(found: Explanation, share: Share) -> str:
@@ -99,10 +118,11 @@ def _remedy_line(found: Explanation, remedy: Remedy) -> str:
 
 
 def _without_remedy(found: Explanation, first: str) -> str:
-    worst = found.shares[0]
-    if worst.verdict == "rounding":
+    first_share = found.shares[0]
+    if first_share.verdict == Verdict.ROUNDING:
         return "This is only rounding. For equal bits, use the same call on both sides."
-    crop = f" Cropping {counted(worst.inset, 'pixel')} from each edge does." if worst.verdict == Verdict.BORDER else ""
+    is_border = first_share.verdict == Verdict.BORDER
+    crop = f" Cropping {counted(first_share.inset, 'pixel')} from each edge does." if is_border else ""
     return f"No option of either side removes it.{crop} resizecheck match looks for {first} in other libraries."
 
 

@@ -19,7 +19,7 @@ from resizecheck.reports.text import plain
 from resizecheck.results import FORMAT, OUTCOMES, CausePart, Command, Results
 
 DRIFT = (Command.VERIFY, Command.UPGRADE, Command.BISECT)
-_WITH_PAGE = (*DRIFT, Command.SWEEP, Command.COMPARE)
+_WITH_PAGE = (*DRIFT, Command.SWEEP, Command.COMPARE, Command.EXPLAIN)
 _MOST_BYTES = 500_000_000
 _RELEASES = dict.fromkeys(("library", "old", "new"), str) | {"allow": list[Verdict]}
 _SETTINGS: dict[str, Any] = {
@@ -46,7 +46,7 @@ def report(results: Results, out: PathName) -> Path:
     from resizecheck.reports import html, markdown
 
     texts = {"results.json": results.to_json(), "report.md": markdown.render(results)}
-    if results.results and results.kind in _WITH_PAGE:
+    if _has_page(results):
         texts["report.html"] = html.render(results)
     if not results.has_content:
         body = texts["report.md"].partition("\n\n")[2]
@@ -59,6 +59,14 @@ def report(results: Results, out: PathName) -> Path:
 
 def report_path(results: Results, out: PathName) -> Path:
     return folder_for(results.command, Path(out)) / "report.md"
+
+
+def files_in_words(results: Results, out: PathName) -> str:
+    return f"{report_path(results, out)}{', or report.html beside it' if _has_page(results) else ''}"
+
+
+def _has_page(results: Results) -> bool:
+    return bool(results.results) and results.kind in _WITH_PAGE
 
 
 def report_failure(command: str, out: PathName, why: str) -> None:

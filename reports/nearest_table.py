@@ -1,11 +1,12 @@
 """The table of PyTorch PR 64501: torch's two nearest modes against the other libraries."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict
-from resizecheck.reports.text import code, plain, table
+from resizecheck.reports.text import code, folded, plain, table
 from resizecheck.results import Results, Row
 
 COLUMNS = ("torch:nearest", "torch:nearest-exact")
@@ -25,12 +26,19 @@ _VERSIONS = {
     "pillow": "Pillow",
     "tensorflow": "TensorFlow",
 }
+_Columns = list[tuple[str, Results]]
+"""One of torch's nearest modes, with the sweep that has it."""
+
+
+class _Cell(NamedTuple):
+    mismatches: Counter[str]
+    compared: int
 
 
 def nearest_table(results: Results) -> list[str]:
     """The section's blocks; none if the run has no cell of the table."""
     text = side_by_side([results])
-    return ["## Nearest modes: the table of PyTorch PR 64501", text] if text else []
+    return ["## Nearest modes, as in PyTorch PR 64501", text] if text else []
 
 
 def side_by_side(sweeps: Sequence[Results]) -> str:
@@ -45,28 +53,38 @@ def side_by_side(sweeps: Sequence[Results]) -> str:
     ]
     if not columns:
         return ""
-    versions = [_version(results, "torch" + "".join(name.partition("@")[1:])) for name, results in columns]
-    modes = [code(name.partition("@")[0].partition(":")[2]) for name, _ in columns]
-    titles = map(" ".join, zip(versions, modes, strict=True)) if len(set(versions)) > 1 else modes
-    blank = [""] * len(columns)
-    lines = [["**Resize option**", *blank]]
-    for title, other in RESIZE_ROWS.items():
-        cells = [_mismatches(_rows(results.results, name, other)) for name, results in columns]
-        lines.append([f"{title} result mismatches", *cells])
-    lines.append(["**Rescale option**", *blank])
-    for wording, cell in (("size mismatches", _size_mismatches), ("result mismatches", _mismatches)):
-        for title, other in RESCALE_ROWS.items():
-            cells = [cell(_rows(results.scale_results, name, other)) for name, results in columns]
-            lines.append([f"{title} {wording}", *cells])
-    lines += [["TensorFlow", *["no such option"] * len(columns)], ["**Versions**", *blank], ["PyTorch", *versions]]
-    lines += [[title, *[_version(results, library) for _, results in columns]] for library, title in _VERSIONS.items()]
     note = (
-        "A cell counts the cases in which the two outputs differ, of those compared. "
+        "A cell counts the cases in which the two outputs differ. "
         '"Rescale option" runs the sizes again on one dtype and channel count, each given as the factor '
         "output / input; results are compared where the sizes agree. "
         f"scikit-image is {code(RESCALE_ROWS['scikit-image'])} and SciPy is {code(RESCALE_ROWS['SciPy'])}."
     )
-    return table(["", *[f"torch {title}" for title in titles]], lines) + "\n\n" + note
+    versions = [[title, *[_version(results, name) for _, results in columns]] for name, title in _VERSIONS.items()]
+    detail = [_table(columns, _with_verdicts), table(["version", *_titles(columns)], versions)]
+    return "\n\n".join([_table(columns, _total), note, folded("Their verdicts, and the versions", "\n\n".join(detail))])
+
+
+def _titles(columns: _Columns) -> list[str]:
+    versions = [_version(results, "torch" + "".join(name.partition("@")[1:])) for name, results in columns]
+    modes = [name.partition("@")[0].partition(":")[2] for name, _ in columns]
+    return [f'PyTorch {version} "{mode}"' for version, mode in zip(versions, modes, strict=True)]
+
+
+def _table(columns: _Columns, spell: Callable[[_Cell], str]) -> str:
+    def line(title: str, cells: Iterable[_Cell | None]) -> list[str]:
+        return [title, *(_NOT_RUN if cell is None else spell(cell) for cell in cells)]
+
+    blank = [""] * len(columns)
+    lines = [["**Resize option**", *blank]]
+    for title, other in RESIZE_ROWS.items():
+        cells = [_mismatches(_rows(results.results, name, other)) for name, results in columns]
+        lines.append(line(f"{title} result mismatches", cells))
+    lines.append(["**Rescale option**", *blank])
+    for wording, cell in (("size mismatches", _size_mismatches), ("result mismatches", _mismatches)):
+        for title, other in RESCALE_ROWS.items():
+            cells = [cell(_rows(results.scale_results, name, other)) for name, results in columns]
+            lines.append(line(f"{title} {wording}", cells))
+    return table(["", *_titles(columns)], [*lines, ["TensorFlow", *["no such option"] * len(columns)]])
 
 
 def _version(results: Results, library: str) -> str:
@@ -94,20 +112,25 @@ def _compared(rows: list[Row]) -> int:
     return sum(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0) for row in rows)
 
 
-def _size_mismatches(rows: list[Row]) -> str:
-    return _cell(_by_size(rows), _compared(rows)) if rows else _NOT_RUN
+def _size_mismatches(rows: list[Row]) -> _Cell | None:
+    return _Cell(_by_size(rows), _compared(rows)) if rows else None
 
 
-def _mismatches(rows: list[Row]) -> str:
+def _mismatches(rows: list[Row]) -> _Cell | None:
     if not rows:
-        return _NOT_RUN
+        return None
     counts = sum((Counter(row.verdicts) for row in rows), Counter[str]())
     counts.subtract(_by_size(rows))
     del counts["exact"], counts["unsupported"]
-    return _cell(counts, _compared(rows) - sum(row.size_mismatches for row in rows))
+    return _Cell(counts, _compared(rows) - sum(row.size_mismatches for row in rows))
 
 
-def _cell(counts: Counter[str], compared: int) -> str:
+def _total(cell: _Cell) -> str:
+    return f"{cell.mismatches.total():,}"
+
+
+def _with_verdicts(cell: _Cell) -> str:
+    counts = cell.mismatches
     parts = [f"{counts['tie']:,} ties", f"{counts['border']:,} border", f"{counts['bug']:,} bugs"]
     parts += [f"{counts[verdict]:,} {verdict}" for verdict in ("rounding", "convention", "error") if counts[verdict]]
-    return f"**{counts.total():,}** of {compared:,}: {', '.join(parts)}"
+    return f"**{_total(cell)}** of {cell.compared:,}: {', '.join(parts)}"

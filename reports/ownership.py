@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from resizecheck.base.arrays import Image
 from resizecheck.base.files import not_ours
+from resizecheck.base.tables import COLUMNS
 from resizecheck.base.verdicts import Verdict, up_to
 from resizecheck.reports.colours import COLOURS
 
@@ -21,6 +22,7 @@ _STARTS = {
     "report.md": _FAILED + rb"|# resizecheck report\s(?s:.*)\n## Terms\s",
     "report.html": rb"<!doctype html>(?s:.{,400})<title>resizecheck report</title>",
     "nearest.md": rb"\|.*\n\|.*\n\| \*\*Resize option\*\* \|",
+    **{f"{name}.csv": rb"\xef\xbb\xbf" + ",".join(columns.split()[:6]).encode() for name, columns in COLUMNS.items()},
     "manifest.txt": rb"(inputs/(\d+x\d+_to_\S+) outputs/\2 (\d+ ){3}\w+ \d+ \d+\s+)+\Z",
 }
 _MOST_BYTES = 500_000_000

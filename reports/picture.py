@@ -21,11 +21,10 @@ def draw(image: InputImage, outputs: list[Floats], names: list[str], found: Attr
     gap = np.nan_to_num(np.abs(found.gap).max(axis=0), posinf=0)
     ranks = np.array([severity(verdict) for verdict, _ in found.causes])[found.labels].max(axis=0)
     palette = np.array([ImageColor.getrgb(COLOURS[verdict]) for verdict in VERDICTS], np.uint8)
-    shade = (255 - 255 * np.sqrt(_fitted(gap) / (gap.max() or 1))).astype(np.uint8)
     panels = [
-        *((name, _visible(image, values)) for name, values in zip(names, outputs, strict=True)),
-        (f"difference: white is 0, black is {error(float(gap.max()))}", np.dstack([shade] * 3)),
-        ("verdict of each pixel's worst channel", palette[_fitted(ranks)]),
+        *((name, fitted(as_levels(image, values))) for name, values in zip(names, outputs, strict=True)),
+        (f"difference: white is 0, black is {error(float(gap.max()))}", as_shades(fitted(gap))),
+        ("verdict of each pixel's worst channel", palette[fitted(ranks)]),
     ]
     height, width = panels[0][1].shape[:2]
     step_x, step_y = max(width, _PANEL) + _MARGIN, height + _LINE + _MARGIN
@@ -45,9 +44,9 @@ def draw(image: InputImage, outputs: list[Floats], names: list[str], found: Attr
     return file.getvalue()
 
 
-def _fitted(plane: Any) -> Any:
+def fitted(plane: Any) -> Any:
     """About a panel's size. A large one keeps each block's largest value, so that no lone pixel vanishes."""
-    longest = max(plane.shape)
+    longest = max(plane.shape[:2])
     if longest <= 2 * _PANEL:
         times = max(_PANEL // longest, 1)
         return plane.repeat(times, 0).repeat(times, 1)
@@ -56,11 +55,16 @@ def _fitted(plane: Any) -> Any:
     return np.maximum.reduceat(rows, np.arange(0, plane.shape[1], step), axis=1)
 
 
-def _visible(image: InputImage, values: Floats) -> Any:
+def as_levels(image: InputImage, values: Floats) -> Any:
+    """Height x width x 3, as uint8."""
     low, high = image.limits if image.dtype == "uint8" else image.extent
     colours = values[:3] if len(values) >= 3 else values[[0, 0, 0]]
-    levels = np.nan_to_num((colours - low) / ((high - low) or 1) * 255).clip(0, 255).round().astype(np.uint8)
-    return np.dstack([_fitted(plane) for plane in levels])
+    return np.dstack(np.nan_to_num((colours - low) / ((high - low) or 1) * 255).clip(0, 255).round().astype(np.uint8))
+
+
+def as_shades(gap: Floats) -> Any:
+    """White for 0 and black for the largest. The root makes small differences show."""
+    return np.dstack([(255 - 255 * np.sqrt(gap / (gap.max() or 1))).astype(np.uint8)] * 3)
 
 
 def _shortened(title: str) -> str:

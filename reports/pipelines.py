@@ -1,32 +1,47 @@
 """What was found out about whole pipelines, as text and as markdown."""
 
 from collections.abc import Iterable, Iterator
-from textwrap import indent
 
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, severity
-from resizecheck.reports.text import aligned, bullets, code, counted, error, fenced, folded, one_line, plain, table
+from resizecheck.reports.meanings import CAUSE_MEANINGS
+from resizecheck.reports.text import (
+    aligned,
+    bullets,
+    code,
+    counted,
+    error,
+    fenced,
+    folded,
+    one_line,
+    plain,
+    table,
+    verbatim,
+)
 from resizecheck.results import Command, Effect, Explanation, Finding, Impact, RecipeRecord, Remedy, Results, Row
 
-_MOST_IMAGES = 5
+MOST_IMAGES = 5
 _ALONE = "Errors are in input levels (0 to 255), and are those that each stage causes alone."
 
 
-def terminal_text(results: Results) -> str:
+def terminal_lines(results: Results) -> list[str]:
     if results.kind is Command.IDENTIFY:
-        first, *rest = map(one_line, _identify_lines(results))
-        return "\n".join([first, *(f"  {line}" for line in rest)])
+        first, *rest = map(one_line, identify_lines(results))
+        return [first, *(f"  {line}" for line in rest)]
     (row,) = results.results
-    blocks = [[headline(results)], [line for each in results.recipes for line in _recipe_lines(each)]]
-    for finding in _shown(row):
-        first, *rest = _finding_lines(results, row, finding)
-        lines = indent(finding.remedy.code, "    ").splitlines() if finding.remedy else []
-        blocks.append([first, *(f"  {line}" for line in rest), *lines])
-    blocks += [_closing_lines(row), _image_lines(results)]
+    blocks = []
+    for finding in shown_findings(row):
+        first, *rest = map(one_line, finding_lines(results, row, finding))
+        blocks.append(
+            [first, *(f"  {line}" for line in rest), *verbatim(finding.remedy.code if finding.remedy else "", "    ")]
+        )
+    blocks.append(closing_lines(row))
     if impact := results.impact:
         blocks.append(
-            [_impact_line(impact), *(f"  {line}" for line in aligned(_impact_table(impact))), *_worst_for(impact)]
+            [one_line(impact_line(impact)), *aligned(impact_table(impact)), *map(one_line, _worst_for(impact))]
         )
-    return "\n\n".join("\n".join(map(one_line, block)) for block in blocks if block)
+    recipes = (line for each in results.recipes for line in _recipe_lines(each))
+    blocks += [list(map(one_line, _image_lines(results))), list(map(one_line, recipes))]
+    return [headline(results), *(line for block in blocks if block for line in ("", *block))]
 
 
 def markdown_blocks(results: Results) -> list[str]:
@@ -34,29 +49,34 @@ def markdown_blocks(results: Results) -> list[str]:
         folded("The same as code", f"{code(each.name)}\n\n{fenced(each.code)}") for each in results.recipes if each.code
     ]
     if results.kind is Command.IDENTIFY:
-        first, *rest = map(plain, _identify_lines(results))
+        first, *rest = map(plain, identify_lines(results))
         return [f"**{first}**", bullets(rest), *rebuilt]
     (row,) = results.results
-    stages = dict.fromkeys(stage for each in results.recipes for stage in (*each.stages, *each.unconfirmed))
-    cells = [[stage, *(plain(_stage_of(each, stage)) for each in results.recipes)] for stage in stages]
+    cells = [list(map(plain, line)) for line in stage_table(results)]
     blocks = [
         f"**{plain(headline(results))}**",
         table(["stage", *(code(each.name) for each in results.recipes)], cells),
     ]
     blocks.append(bullets(f"{code(each.name)}: {plain(each.obstacle)}." for each in results.recipes if each.obstacle))
-    for finding in _shown(row):
-        first, *rest = _finding_lines(results, row, finding)
+    for finding in shown_findings(row):
+        first, *rest = finding_lines(results, row, finding)
         blocks += [f"## {finding.stage or finding.verdict}", bullets(map(plain, [first, *rest]))]
         blocks += [fenced(finding.remedy.code)] if finding.remedy and finding.remedy.code else []
-    blocks += map(plain, _closing_lines(row))
+    blocks += map(plain, closing_lines(row))
     if lines := _image_lines(results):
         blocks += ["## Images", plain(lines[0]), bullets(plain(line.strip()) for line in lines[1:])]
     if impact := results.impact:
-        header, *figures = _impact_table(impact)
-        blocks += ["## Does the model care?", plain(_impact_line(impact)), table(header, figures)]
+        header, *figures = impact_table(impact)
+        blocks += ["## Does the model care?", plain(impact_line(impact)), table(header, figures)]
         blocks += map(plain, _worst_for(impact))
     script = next((each.script for each in row.findings if each.script), "")
     return [*blocks, *rebuilt, folded("A script that runs both", fenced(script)) if script else ""]
+
+
+def stage_table(results: Results) -> list[list[str]]:
+    """Each stage, with what each pipeline does in it."""
+    stages = dict.fromkeys(stage for each in results.recipes for stage in (*each.stages, *each.unconfirmed))
+    return [[stage, *(_stage_of(each, stage) for each in results.recipes)] for stage in stages]
 
 
 def headline(results: Results) -> str:
@@ -86,7 +106,7 @@ def amount(found: Finding | Explanation) -> str:
 
 def worst_images(explanations: Iterable[Explanation]) -> list[Explanation]:
     differing = (each for each in explanations if each.verdict not in (Verdict.EXACT, Verdict.UNSUPPORTED))
-    return sorted(differing, key=lambda each: (-severity(each.verdict), -(each.mean_error or 0)))[:_MOST_IMAGES]
+    return sorted(differing, key=lambda each: (-severity(each.verdict), -(each.mean_error or 0)))[:MOST_IMAGES]
 
 
 def unconfirmed_line(recipe: RecipeRecord) -> str:
@@ -113,16 +133,18 @@ def _recipe_lines(recipe: RecipeRecord) -> Iterator[str]:
         yield f"  {unconfirmed_line(recipe)}"
 
 
-def _shown(row: Row) -> list[Finding]:
+def shown_findings(row: Row) -> list[Finding]:
     """Rounding is left out of a stage that has worse."""
     worse = {each.stage for each in row.findings if each.verdict != Verdict.ROUNDING}
     return [each for each in row.findings if each.verdict != Verdict.ROUNDING or each.stage not in worse]
 
 
-def _finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
+def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     verdict = f"known {finding.verdict}" if finding.known else finding.verdict
     scope = ", ".join(filter(None, [f"{finding.cases:,} of {counted(row.cases, _noun(results))}", amount(finding)]))
     lines = [f"{finding.stage} ({verdict}): {scope}" if finding.stage else f"{verdict}: {scope}", finding.cause]
+    if finding.cause_code in CAUSE_MEANINGS:
+        lines.append(CAUSE_MEANINGS[finding.cause_code])
     if finding.example or finding.verdict in (*FAILURES, *NO_IMAGE):
         lines.append(f"On {finding.case}: {finding.example}" if finding.example else f"First on {finding.case}")
     if remedy := finding.remedy:
@@ -130,7 +152,7 @@ def _finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     return lines
 
 
-def _closing_lines(row: Row) -> list[str]:
+def closing_lines(row: Row) -> list[str]:
     if not row.largest_error and not row.size_mismatches:
         return []
     sizes = f" The outputs have other sizes on {counted(row.size_mismatches, 'input')}." if row.size_mismatches else ""
@@ -163,14 +185,14 @@ def _image_lines(results: Results) -> list[str]:
     return [title, *lines] if lines else []
 
 
-def _impact_line(impact: Impact) -> str:
+def impact_line(impact: Impact) -> str:
     images = counted(impact.images, "image")
     if impact.top1_flips is None:
         return f"{impact.model} gives embeddings with a cosine of at least {impact.least_cosine:.5f} on {images}."
     return f"{impact.model} changes its top-1 class on {impact.top1_flips:,} of {images}."
 
 
-def _impact_table(impact: Impact) -> list[list[str]]:
+def impact_table(impact: Impact) -> list[list[str]]:
     def line(title: str, effect: Effect) -> list[str]:
         first = f"{effect.least_cosine:.5f}" if effect.top1_flips is None else f"{effect.top1_flips:,}"
         return [title, f"{effect.images:,}", first, error(effect.largest_change), error(effect.mean_change)]
@@ -184,7 +206,7 @@ def _worst_for(impact: Impact) -> list[str]:
     return [f"It is worst on: {', '.join(impact.worst_images)}"] if impact.worst_images else []
 
 
-def _identify_lines(results: Results) -> list[str]:
+def identify_lines(results: Results) -> list[str]:
     (recipe,), (row,), found = results.recipes, results.results, results.identification
     assert found is not None
     if recipe.unconfirmed:
@@ -192,5 +214,5 @@ def _identify_lines(results: Results) -> list[str]:
         return [f"{recipe.name} could not be identified in full.", *stages, unconfirmed_line(recipe)]
     lines = [f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on."]
     faults = (each for each in row.findings if each.verdict in FAILURES)
-    lines += [". ".join(_finding_lines(results, row, each)) + "." for each in faults]
+    lines += [". ".join(finding_lines(results, row, each)) + "." for each in faults]
     return [f"{recipe.name} is{'' if found.fits else ', but for the faults below'}: {recipe.summary}.", *lines]

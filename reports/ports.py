@@ -26,5 +26,4 @@ def port_lines(port: Port) -> list[str]:
     if port.left_out:
         named = ", ".join(port.left_out[:_MOST_NAMED]) + (" ..." if port.left_out[_MOST_NAMED:] else "")
         lines.append(f"Left out: {counted(len(port.left_out), 'case')} on which the original gives no image ({named}).")
-    check = "To check it, run there" if port.not_checked else "For your own CI, run there"
-    return [one_line(each) for each in (*lines, f"Written: {', '.join(port.files)}", f"{check}: {port.how_to_test}")]
+    return [one_line(each) for each in (*lines, f"Written: {', '.join(port.files)}")]

@@ -1,16 +1,23 @@
 """The few lines that a person acts on. They open the report, and the terminal prints them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from resizecheck.base.verdicts import FAILURES, VERDICTS, Verdict, up_to, worst
-from resizecheck.base.wording import TITLES
-from resizecheck.reports.text import counted, number
-from resizecheck.results import ADJOINT, PROMISE, Command, Finding, Results, Row
+from resizecheck.base.verdicts import FAILURES, VERDICTS, Verdict, worst
+from resizecheck.reports.listed import Listed, at_fault, new_bugs
+from resizecheck.reports.text import counted, error, number
+from resizecheck.reports.verdict_table import Column, counts_of
+from resizecheck.results import ADJOINT, PROMISE, Command, Finding, KnownBugRecord, Results, Row
 
-_CLOSE = up_to(Verdict.TIE)
-_MOST_NEW = 8
+_DIFFERENCES = {
+    Verdict.TIE: "a tie",
+    Verdict.BORDER: "their border rule",
+    Verdict.CONVENTION: "convention",
+    **dict.fromkeys(FAILURES, "a known bug"),
+}
+_MOST_REASONS = 8
 _MOST_NAMES = 5
 
 
@@ -21,25 +28,33 @@ class Style(NamedTuple):
     text: Callable[[str], str]
 
 
-def own_findings(results: Results) -> list[tuple[Row, Finding]]:
-    """Bugs and errors, each where it arises: a sweep's pairs only repeat those of their two sides."""
-    failures = [(row, finding) for row, finding in results.findings() if finding.verdict in FAILURES]
-    return [(row, finding) for row, finding in failures if not row.is_pair or results.kind is not Command.SWEEP]
-
-
 def headline(results: Results) -> str:
-    new = sum(finding.is_new for _, finding in own_findings(results))
     if not results.results:
         return "This shard has no cases." if results.has_content else "Nothing could run."
-    if new:
-        return f"{counted(new, 'new finding')} that no convention and no known bug explains."
+    if new := new_bugs(results):
+        where = _names([name for each in new for name in each.at_fault], Style(str, str))
+        return f"{counted(len(new), 'new bug')} in {where}, which no convention and no known bug explains."
     if not any(row.checked_something for row in results.results):
         return "Nothing was compared: every case is unsupported. Choose other cases or dtypes."
     if results.checked_nothing:
         return "Not all was checked: the comparison, or every gradient, is unsupported on these cases."
     if "allow" in results.settings and any(map(results.drifted, results.results)):
-        return f"They differ by more than is allowed: {', '.join(results.settings['allow'])}."
+        return f"{_of_pair(results)} That is more than is allowed: {', '.join(results.settings['allow'])}."
+    if results.kind is Command.COMPARE:
+        return f"{_of_pair(results)} No new bugs."
     return "No new bugs: every difference has a cause or is a known bug."
+
+
+def _of_pair(results: Results) -> str:
+    rows = [row for row in results.results if row.is_pair and row.verdict != Verdict.UNSUPPORTED]
+    verdict, both = worst(row.verdict for row in rows), f"{rows[0].subject} and {rows[0].against}"
+    if verdict is Verdict.EXACT:
+        return f"{both} give the same values."
+    if verdict is Verdict.ROUNDING:
+        return f"{both} differ only by rounding."
+    cases = sum(each.cases for row in rows for each in row.findings if each.verdict == verdict)
+    share = f"{cases:,} of {counted(sum(row.cases for row in rows), 'case')}"
+    return f"{both} differ by {_DIFFERENCES[verdict]} in {share}."
 
 
 def scope(results: Results) -> str:
@@ -67,6 +82,15 @@ def scope(results: Results) -> str:
         f"{' and '.join(settings['dtypes'])}; channels {' and '.join(map(str, settings['channels']))}. "
         "Sizes are height x width." + ("" if settings["ledger"] else " The ledger of known bugs is off.")
     )
+
+
+def short_scope(results: Results) -> str:
+    """Without the list of sizes and channels."""
+    settings = results.settings
+    if results.shard or settings.get("profile") or not settings["ledger"]:
+        return scope(results)
+    cases = counted(max((row.cases for row in results.results), default=0), "case")
+    return f"{counted(len(results.resizers), 'resizer')}, {cases} for each dtype. Sizes are height x width."
 
 
 def case_with_channels(finding: Finding) -> str:
@@ -103,63 +127,50 @@ def residual_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     """For a finding that nothing explains: the closest convention, and a picture of what it leaves."""
     if (found := finding.residual) is None:
         return []
-    sides = [part.side for part in finding.cause_parts if part.side][:1] or [row.subject]
+    sides = at_fault(row, finding)[:1]
     closest = next((each.closest for each in results.resizers if each.name in sides), None)
     lines = [f"No convention explains it. The closest is: {closest}."] if closest else []
     key = f"+ too high, - too low; # and = by over half of {number(found.largest, 2)}"
     return [*lines, f"Where it is off on {found.case} ({key}):", *(f"  {line}" for line in found.rows)]
 
 
-def new_lines(results: Results, style: Style) -> list[str]:
-    new = [(row, finding) for row, finding in own_findings(results) if finding.is_new]
-    lines = [
-        f"New {finding.verdict} in {style.name(row.subject)}"
-        + (f" against {style.name(row.against)}" if row.is_pair else "'s gradient" if row.against == ADJOINT else "")
-        + f" ({row.dtype}): {style.text(finding.cause)}. {finding.cases:,} of {counted(row.cases, 'case')}; "
-        + f"{style.text(example(row, finding))}."
-        for row, finding in new[:_MOST_NEW]
+def new_line(bug: Listed, style: Style) -> str:
+    row, finding = bug.smallest
+    whose = style.name(row.subject) + ("'s gradient" if bug.of_gradient else "")
+    where = f"{style.name(row.subject)} against {style.name(row.against)}" if row.is_pair else whose
+    return f"New {finding.verdict} in {where}: {style.text(bug.cause)}. {style.text(extent(bug))}"
+
+
+def extent(listed: Listed) -> str:
+    """How many cases, how large, and the smallest."""
+    row, finding = listed.smallest
+    size = f", by up to {error(listed.largest_error)}" if listed.largest_error > 0 else ""
+    counts = f"{counted(listed.cases, 'case')} of {listed.dtypes}{size}"
+    is_plain = finding.verdict in (Verdict.ROUNDING, Verdict.UNSUPPORTED)
+    return f"{counts}." if is_plain else f"{counts}; {example(row, finding)}."
+
+
+def public_link(bug: KnownBugRecord) -> str:
+    """Results can come from anywhere, so nothing but a plain web address becomes a link."""
+    return bug.link if bug.link and re.fullmatch(r"https://[\w./#?=&%-]+", bug.link) else ""
+
+
+def stale_lines(results: Results, style: Style) -> list[str]:
+    return [
+        f"Stale ledger entry {style.name(bug.key)}: it no longer shows in {_names(bug.stale_for, style)}."
+        for bug in results.known_bugs
+        if bug.stale_for
     ]
-    more = len(new) - _MOST_NEW
-    return [*lines, f"And {more} more new findings, all in the report."] if more > 0 else lines
 
 
-def known_lines(results: Results, style: Style) -> list[str]:
-    hit: dict[str, dict[str, None]] = defaultdict(dict)
-    for row, finding in own_findings(results):
-        for key in finding.known_bugs:
-            hit[key][row.subject] = None
-    lines = []
-    for bug in results.known_bugs:
-        if hit[bug.key] and results.kind is Command.SWEEP:
-            lines.append(f"Known bug in {_names(list(hit[bug.key]), style)}: {style.text(bug.title)}.")
-        if bug.stale_for:
-            names = _names(bug.stale_for, style)
-            lines.append(f"Stale ledger entry {style.name(bug.key)}: it no longer shows in {names}.")
-    return lines
+def fitted_lines(results: Results, style: Style) -> list[str]:
+    """The convention of a function that gave no image is only a presumption, so it is left out."""
+    answered = {name for row in results.results if row.gave_an_image for name in (row.subject, row.against)}
+    fitted = [each for each in results.resizers if each.fitted and each.name in answered]
+    return [f"{style.name(each.name)} is judged as: {style.text(each.convention)}." for each in fitted]
 
 
-def family_lines(results: Results, style: Style) -> list[str]:
-    """For each family, which resizers can stand in for each other and what parts the rest."""
-    lines = []
-    for family in dict.fromkeys(resizer.family for resizer in results.resizers):
-        members = [resizer.name for resizer in results.resizers if resizer.family == family]
-        rows = [row for row in results.results if row.subject in members and row.against in members]
-        rows = [row for row in rows if row.verdict != Verdict.UNSUPPORTED]
-        if not rows:
-            continue
-        on_floats = [row for row in rows if row.dtype == "float32"] or rows
-        groups = _groups(members, on_floats)
-        where = "" if groups == _groups(members, rows) else "on float32, "
-        agree = "; ".join(" = ".join(map(style.name, group)) for group in groups if len(group) > 1)
-        verdict = f"{where}{agree}, up to rounding, ties and rare known bugs." if agree else "no two agree."
-        line = f"{style.text(family)}: {verdict}"
-        if causes := _causes(rows):
-            line += f" {'Otherwise they' if agree else 'They'} differ by {style.text(', '.join(causes))}."
-        lines.append(line)
-    return lines
-
-
-def gradient_lines(results: Results, style: Style) -> list[str]:
+def gradient_lines(results: Results) -> list[str]:
     rows = [row for row in results.results if row.against == ADJOINT]
     verdicts = sum((Counter(row.verdicts) for row in rows), Counter[str]())
     counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in VERDICTS if verdicts[verdict])
@@ -172,7 +183,7 @@ def unsupported_lines(results: Results, style: Style) -> list[str]:
     for row in results.results:
         if row.against == PROMISE and row.verdict == Verdict.UNSUPPORTED:
             reasons[row.findings[0].cause_key].append(row)
-    if len(reasons) > _MOST_NEW:
+    if len(reasons) > _MOST_REASONS:
         return [f"Some input is unsupported, for {len(reasons)} reasons that results.json gives."]
     return [
         f"Unsupported in {_names([row.subject for row in rows], style)}: {style.text(rows[0].findings[0].cause)}."
@@ -189,44 +200,17 @@ def caveat_lines(results: Results, style: Style) -> list[str]:
     return lines + [f"Warning: {style.text(warning)}" for warning in results.warnings]
 
 
-def usual_verdict(row: Row) -> str:
-    """The worst verdict, leaving out known bugs if they hit under a tenth of the cases."""
-    known = sum(finding.cases for finding in row.findings if finding.known)
-    if 0 < known < row.cases / 10:
-        return worst(each.verdict for each in row.findings if not each.known and each.verdict != Verdict.UNSUPPORTED)
-    return row.verdict
-
-
 def verdict_counts(row: Row) -> str:
     return ", ".join(f"{count:,} {verdict}" for verdict, count in row.verdicts.items())
+
+
+def counts_by_column(row: Row) -> str:
+    """With known and new bugs apart."""
+    counts = counts_of([row])
+    return ", ".join(f"{counts[column]:,} {column}" for column in Column if counts[column])
 
 
 def _names(names: list[str], style: Style) -> str:
     names = list(dict.fromkeys(names))
     more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES + 1 else ""
     return ", ".join(map(style.name, names[:_MOST_NAMES] if more else names)) + more
-
-
-def _groups(members: list[str], rows: list[Row]) -> list[list[str]]:
-    """Resizers of which every two agree."""
-    close = {frozenset((row.subject, row.against)) for row in rows}
-    close -= {frozenset((row.subject, row.against)) for row in rows if usual_verdict(row) not in _CLOSE}
-    groups: list[list[str]] = []
-    for member in members:
-        home = next((group for group in groups if all(frozenset((member, other)) in close for other in group)), None)
-        if home is None:
-            groups.append([member])
-        else:
-            home.append(member)
-    return groups
-
-
-def _causes(rows: list[Row]) -> list[str]:
-    """The kinds of cause, the commonest first."""
-    counts: Counter[str] = Counter()
-    for finding in (finding for row in rows for finding in row.findings):
-        if finding.verdict in (Verdict.BORDER, Verdict.CONVENTION):
-            counts.update({part.code: finding.cases for part in finding.cause_parts if part.code in TITLES})
-        elif finding.verdict in FAILURES:
-            counts["known bugs" if finding.known else "new bugs"] += finding.cases
-    return [TITLES.get(code, code) for code, _ in counts.most_common()]

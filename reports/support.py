@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from resizecheck.reports.text import aligned, bullets, code, one_line, plain, table
+from resizecheck.reports.console import View
+from resizecheck.reports.text import aligned, bullets, code, counted, one_line, plain, table
 from resizecheck.results import OUTCOMES, Outcome, Results, Support
 
 _LEGEND = (
@@ -21,10 +22,22 @@ def markdown_blocks(results: Results) -> list[str]:
     return [*blocks, "Where a library's modes differ:", mixed] if notes else blocks
 
 
-def terminal_text(results: Results) -> str:
+def terminal_lines(results: Results, view: View) -> list[str]:
     libraries, rows, notes = _cells(results)
-    text = aligned([["", *libraries], *([name, *cells] for name, cells in rows.items())])
-    return "\n".join([*text, "", _LEGEND.replace("`", ""), *(one_line("{}, {}: {}".format(*note)) for note in notes)])
+    failures = [each for each in results.support if each.outcome in (Outcome.WRONG_RESULT, Outcome.CRASH)]
+    tried = counted(len(results.support), "call")
+    lines = [f"Of {tried} on {len(rows)} kinds of input, {len(failures):,} give a wrong result or crash."]
+    whole = [["", *libraries], *([name, *cells] for name, cells in rows.items())]
+    start = 1
+    while start <= len(libraries):  # as many libraries side by side as fit
+        parts = (
+            aligned([[line[0], *line[start:end]] for line in whole]) for end in range(start + 1, len(whole[0]) + 1)
+        )
+        first, *wider = parts
+        fitting = [first, *(part for part in wider if view.width is None or max(map(len, part)) <= view.width)]
+        lines += ["", *fitting[-1]]
+        start += len(fitting)
+    return [*lines, "", _LEGEND.replace("`", ""), *(one_line("{}, {}: {}".format(*note)) for note in notes)]
 
 
 def _cells(results: Results) -> tuple[list[str], dict[str, list[str]], list[tuple[str, str, str]]]:

@@ -1,11 +1,22 @@
-"""Markdown pieces. Whatever comes from a user or a library goes through `plain`, `code` or `fenced`."""
+"""Pieces of text and of markdown. Whatever comes from a user or a library goes through `plain`, `code` or `fenced`."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-# An underscore inside a word is no markup, and names are full of them.
-_MARKUP = re.compile(r"[\\`*\[\]<>&~$#|]|(?<![^\W_])_|_(?![^\W_])|@(?=[A-Za-z])|:(?=//|[a-z_+-]+\d*:)|(?<=www)\.")
+# An underscore or a colon inside a word is no markup, and names are full of them.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>&~$#|]|(?<![^\W_])_|_(?![^\W_])|@(?=[A-Za-z])"
+    r"|:(?=//)|(?<!\w):(?=[a-z_+-]+\d*:)|(?<=www)\."
+)
+
+
+class Verbatim(str):
+    """A line of code or of a table, which the terminal never wraps."""
+
+
+def verbatim(text: str, indent: str = "") -> list[str]:
+    return [Verbatim(one_line(indent + line).rstrip()) for line in text.rstrip().splitlines()]
 
 
 def one_line(text: str) -> str:
@@ -42,7 +53,7 @@ def aligned(lines: Sequence[Sequence[str]]) -> list[str]:
     """A table for the terminal."""
     cells = [list(map(one_line, line)) for line in lines]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, line, widths)).rstrip() for line in cells]
+    return [Verbatim("  ".join(map(str.ljust, line, widths)).rstrip()) for line in cells]
 
 
 def bullets(items: Iterable[str]) -> str:
@@ -57,8 +68,8 @@ def error(value: float) -> str:
     return f"{value:.0f}" if 99.5 <= abs(value) < 1e15 else f"{value:.2g}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def _longer_than_any_in(text: str, least: int) -> str:

@@ -11,10 +11,11 @@ _MATCHING = up_to(Verdict.TIE)
 _METHOD = "Times are medians after a warm-up, with the interquartile range, and include any change of layout."
 
 
-def terminal_text(results: Results) -> str:
-    tables = ([one_line(title), *aligned(lines), one_line(note)] for title, lines, note in _tables(results))
-    parts = ["\n".join(lines).rstrip() for lines in tables]
-    return "\n\n".join([*parts, "\n".join([*map(one_line, _builds(results)), _METHOD])])
+def terminal_lines(results: Results) -> list[str]:
+    tables = list(_tables(results))
+    answer = next((f"{note} That is on {title}." for title, _, note in tables if note), "No timed call matches.")
+    lines = [line for title, cells, note in tables for line in ("", one_line(title), *aligned(cells), one_line(note))]
+    return [answer, *lines, "", *map(one_line, _builds(results)), _METHOD]
 
 
 def markdown_blocks(results: Results) -> list[str]:

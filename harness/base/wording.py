@@ -1,6 +1,6 @@
 """The sentence for each cause. Any of them can be reworded without changing a count or a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from resizecheck.base.causes import AnyCode, Cause, CauseCode, Detail, Trait
 
@@ -130,18 +130,33 @@ SENTENCES: dict[AnyCode, str] = {
     Trait.RANK: "the input is {}-D",
     Trait.INPUT_LENGTH_1: "the input {} is 1",
     Trait.OUTPUT_LENGTH_1: "the output {} is 1",
-    Trait.IN_FIRST_LINE: "the wrong values are in the first row or column",
-    Trait.IN_LAST_LINE: "the wrong values are in the last row or column",
-    Trait.ON_EDGE: "the wrong values are on the outer edge",
-    Trait.AT_TIES: "the wrong values are at ties",
-    Trait.ZERO: "the wrong values are 0",
-    Trait.TOO_LOW: "the wrong values are too low",
-    Trait.TOO_HIGH: "the wrong values are too high",
     Trait.OVERFLOW: "values at the end of the range overflow",
     Trait.WRONG_PIXEL: "it takes the wrong source pixel",
     Trait.ROWS_REPEAT: "every output row repeats the first",
     Trait.COLUMNS_REPEAT: "every output column repeats the first",
+    # These go on from "the wrong values are".
+    Trait.ZERO: "0",
+    Trait.TOO_LOW: "too low",
+    Trait.TOO_HIGH: "too high",
+    Trait.IN_FIRST_LINE: "in the first row or column",
+    Trait.IN_LAST_LINE: "in the last row or column",
+    Trait.ON_EDGE: "on the outer edge",
+    Trait.AT_TIES: "at ties",
 }
+# What all the cases of a finding can have in common, in the order in which it is said.
+_OF_INPUT = (
+    *(Trait.BY_SCALE, Trait.CHANNELS, Trait.LAYOUT, Trait.VALUES, Trait.RANK),
+    *(Trait.INPUT_LENGTH_1, Trait.OUTPUT_LENGTH_1),
+)
+_OF_OUTPUT = (Trait.OVERFLOW, Trait.WRONG_PIXEL, Trait.ROWS_REPEAT, Trait.COLUMNS_REPEAT, Detail.STORED_SENTENCE)
+_OF_WRONG_VALUES = (
+    *(Trait.ZERO, Trait.TOO_LOW, Trait.TOO_HIGH),
+    *(Trait.IN_FIRST_LINE, Trait.IN_LAST_LINE, Trait.ON_EDGE, Trait.AT_TIES),
+)
+DIRECTIONS = (Detail.ENLARGING, Detail.SHRINKING, Detail.MIXED, Detail.SAME_SIZE)
+
+Clause = tuple[str, Sequence[str]]
+"""A code and its facts."""
 
 
 def sentence(cause: Cause) -> str:
@@ -152,10 +167,22 @@ def sentence(cause: Cause) -> str:
     return ": ".join(filter(None, pieces))
 
 
-def finding_sentence(cause: Cause, direction: Detail | None, bias: float, traits: Iterable[Cause]) -> str:
+def finding_sentence(symptom: str, directions: Sequence[Detail], traits: Iterable[Clause], bias: float = 0) -> str:
     """With what all the cases of a finding have in common. `bias` is in levels, and 0 if it is not worth a word."""
-    text = f"{sentence(cause)} {SENTENCES[direction]}" if direction else sentence(cause)
+    shared = sorted(traits)
+
+    def said(kinds: Iterable[AnyCode]) -> list[str]:
+        return [SENTENCES[kind].format(*facts, "") for kind in kinds for code, facts in shared if code == kind]
+
+    text = " ".join(filter(None, [symptom, listing([SENTENCES[each] for each in directions], "or")]))
     if bias:
         text += f", biased {'upward' if bias > 0 else 'downward'} by {abs(bias):.2f} levels on average"
-    shared = ", ".join(sorted(map(sentence, traits)))
-    return f"{text}; in every such case {shared}" if shared else text
+    if where := said(_OF_INPUT):
+        text += f", only where {listing(where)}"
+    wrong = [f"the wrong values are {listing(said(_OF_WRONG_VALUES))}"] if said(_OF_WRONG_VALUES) else []
+    return ": ".join(filter(None, [text, "; ".join(said(_OF_OUTPUT) + wrong)]))
+
+
+def listing(items: Sequence[str], last: str = "and") -> str:
+    """As in `a, b and c`."""
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -15,64 +15,71 @@ from click import argument, option
 import resizecheck
 from resizecheck.base.errors import UsageError
 from resizecheck.cli import options as shared
+from resizecheck.cli.help import ByJob
 from resizecheck.cli.options import PATH, typed
 from resizecheck.session.settings import Settings, find_settings
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.group(cls=ByJob, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="resizecheck", message="resizecheck %(version)s")
 def app() -> None:
-    """Hold image resize libraries to an exact reference, and name the cause of every mismatch.
+    """Say why two image resizers, or two preprocessing pipelines, give different pixels.
 
-    Resizers are named LIBRARY:MODE[,option=value...][@VERSION], py:FILE:FUNCTION or onnx:MODEL[,node=NAME].
-    Whole pipelines are named pipeline:FILE:FUNCTION[,input=array|bgr|pil|tensor|path], hf:REPO or timm:MODEL.
+    \b
+    A resizer is LIBRARY:MODE[,option=value...][@VERSION], py:FILE:FUNCTION,
+      onnx:MODEL[,node=NAME] or files:DIR.
+    A pipeline is pipeline:FILE:FUNCTION[,input=array|bgr|pil|tensor|path],
+      hf:REPO or timm:MODEL.
     Sizes are height x width.
-    Exit status: 0 nothing new; 1 a new bug or error, or drift; 2 wrong usage or a missing library.
+    Exit status: 0 nothing new; 1 a new bug, drift, or more than is allowed;
+      2 wrong usage, or something could not be checked.
     """
 
 
-@app.command("list")
+@app.command("list", short_help="Show the libraries that can run here, and their modes.")
 @shared.names
 @shared.python
 @shared.as_json
 def list_libraries(names: tuple[str, ...], python: str | None, *, as_json: bool) -> None:
     """Show libraries, versions and modes, and why one is unavailable."""
-    from resizecheck.reports.terminal import library_lines
+    from resizecheck.reports.console import View
+    from resizecheck.reports.terminal import libraries_text
 
     libraries = resizecheck.list_libraries(names, python=python)
-    text = "\n".join(line for library in libraries for line in library_lines(library))
+    text = libraries_text(libraries, View.of_stdout())
     print(_json(libraries=[asdict(library) for library in libraries]) if as_json else text)
 
 
-@app.command()
+@app.command(short_help="Hold libraries to their promises, and to each other.")
 @shared.names
 @shared.out
 @shared.ledger
 @option("--profile", metavar="NAME", help="wide: every mode on every kind of input.")
 @option("--shard", metavar="I/N", help="Run only part I of N, for merge.")
 @option("--resume", is_flag=True, help="Go on where a sweep into this folder was interrupted.")
-@shared.cases_and_running
+@shared.cases_and_running(of_gradients=shared.gradients)
 def sweep(out: Path, **options: Any) -> None:
     """Check resizers against their promises, and against each other."""
     _run(resizecheck.sweep, out=out, **typed(options))
 
 
-@app.command()
+@app.command(short_help="Compare two on generated images.")
 @argument("first", metavar="A")
 @argument("second", metavar="B")
 @option("--allow", metavar="VERDICT", help="Exit with 1 on anything worse: exact, rounding, tie, border or convention.")
 @shared.images
 @shared.optional_out
 @shared.ledger
-@shared.cases_and_running
+@shared.cases_and_running(of_gradients=shared.gradients)
 def compare(**options: Any) -> None:
     """Check two resizers against each other, or say in which stages two pipelines differ."""
     _run(resizecheck.compare, **typed(options))
 
 
-@app.command()
+@app.command(short_help="Join the shards of a sweep.")
 @argument("shards", nargs=-1, required=True, type=PATH, metavar="RESULTS...")
 @shared.out
+@shared.verbose
 @shared.as_json
 def merge(shards: tuple[Path, ...], **options: Any) -> None:
     """Join the shards of a sweep into the results of the whole.
@@ -82,19 +89,19 @@ def merge(shards: tuple[Path, ...], **options: Any) -> None:
     _run(lambda progress, out: resizecheck.merge(shards, out=out), **options)
 
 
-@app.command()
+@app.command(short_help="Time resizers, and name the fastest that matches.")
 @shared.names
 @option("--against", metavar="NAME", help="What has to be matched. [default: the first]")
 @option("--repeats", type=int, metavar="N", help="Timed calls for each case. [default: 21]")
 @option("--decode", multiple=True, metavar="FILE", help="Also time decoding: jpeg, png or a file.")
 @shared.optional_out
-@shared.cases_and_running
+@shared.cases_and_running("375x500:224x224 and 1080x1920:640x640", "uint8", "3")
 def bench(**options: Any) -> None:
     """Time the libraries, each beside its verdict; by default on a photo and a video frame in uint8 RGB."""
     _run(resizecheck.bench, **typed(options))
 
 
-@app.command()
+@app.command(short_help="Measure which inputs each library takes.")
 @shared.names
 @shared.optional_out
 @shared.running
@@ -103,7 +110,7 @@ def support(**options: Any) -> None:
     _run(resizecheck.support, **typed(options))
 
 
-@app.command()
+@app.command(short_help="Compare two on your own pictures.")
 @argument("arguments", nargs=-1, required=True, metavar="IMAGE... A B")
 @option("--size", metavar="HxW", help="For resizers: the output size, as in 224x224 or 224.")
 @option("--model", metavar="MODEL", help="For pipelines: run hf:REPO, timm:MODEL or an .onnx file on both outputs.")
@@ -121,22 +128,22 @@ def explain(arguments: tuple[str, ...], out: Path, **options: Any) -> None:
     _run(resizecheck.explain, images=images, first=first, second=second, out=out, **typed(options))
 
 
-@app.command()
+@app.command(short_help="Find out what one does.")
 @argument("name")
 @shared.images
 @shared.optional_out
-@shared.cases_and_running
+@shared.cases_and_running(shared.QUICK_AND_EVERYDAY)
 def identify(**options: Any) -> None:
     """Recover a resizer's convention from outside, and list the library calls that equal it; or a pipeline's stages."""
     _run(resizecheck.identify, **typed(options))
 
 
-@app.command()
+@app.command(short_help="Write inputs for a resizer outside Python.")
 @argument("folder", type=PATH, metavar="DIR")
-@option("--format", metavar="FORMAT", help="png, npy or raw.")
+@option("--format", metavar="FORMAT", help="png, npy or raw. [default: png where it fits, else npy]")
 @option("--expected", metavar="NAME", help="Also write this resizer's outputs, and a script that holds yours to them.")
-@shared.cases_and_running
-def export(folder: Path, *, as_json: bool, **options: Any) -> None:
+@shared.cases_and_running("the quick sizes", "uint8")
+def export(folder: Path, *, as_json: bool, verbose: bool, **options: Any) -> None:
     """Write inputs for a resizer outside Python, by default uint8 on the quick sizes. files:DIR reads its outputs."""
     manifest, name = resizecheck.export(folder, **typed(options)), shlex.quote(f"files:{folder}")
     advice = f"Resize each input as {manifest} lists it, then run: resizecheck identify {name}"
@@ -146,34 +153,34 @@ def export(folder: Path, *, as_json: bool, **options: Any) -> None:
     print(_json(manifest=str(manifest)) if as_json else advice)
 
 
-@app.command()
+@app.command(short_help="Find the call in another library that gives the same.")
 @argument("name")
 @option("--in", "library", required=True, metavar="LIBRARY", help="The library to search.")
 @shared.optional_out
-@shared.cases_and_running
+@shared.cases_and_running(shared.QUICK_AND_EVERYDAY)
 def match(**options: Any) -> None:
     """Find the call in a library that reproduces a resizer, by default on the quick sizes and a few real ones."""
     _run(resizecheck.match, **typed(options))
 
 
-@app.command()
+@app.command(short_help="Write code that gives the same pixels, and check it.")
 @argument("name")
 @option("--to", required=True, metavar="LANGUAGE", help="numpy, c, javascript or onnx.")
 @option("--out", required=True, type=PATH, metavar="DIR", help="Where the code, its test vectors and their runner go.")
 @shared.images
-@shared.cases_and_running
+@shared.cases_and_running("the quick and the real sizes", "uint8", "PORTCH")
 def port(out: Path, **options: Any) -> None:
     """Write a resizer or a pipeline as code that gives the same pixels without its library, and check that code."""
     _run(partial(resizecheck.port, out=out), **typed(options))
 
 
-@app.command()
+@app.command(short_help="Record how resizers and pipelines behave.")
 @shared.names
 @shared.pins
 @option("--remove", is_flag=True, help="Remove the named pins.")
 @shared.images
 @option("--force", is_flag=True, help="Replace a file that cannot be read; a copy is kept.")
-@shared.cases_and_running
+@shared.cases_and_running("the pin's own; for a new one 1-100 and 8 everyday sizes")
 def pin(names: tuple[str, ...], pins: Path | None, *, remove: bool, **options: Any) -> None:
     """Record resizers' behaviour, and leave other pins alone."""
     from resizecheck.session.options import CASE_OPTIONS
@@ -190,12 +197,12 @@ def pin(names: tuple[str, ...], pins: Path | None, *, remove: bool, **options: A
     _run(resizecheck.pin, names=names or settings.resizers, pins=settings.pins, keep_cases=bool(from_file), **arguments)
 
 
-@app.command()
+@app.command(short_help="Check them against that record.")
 @shared.names
 @shared.pins
 @shared.allow
 @shared.optional_out
-@shared.cases_and_running
+@shared.cases_and_running(*["those of each pin"] * 3)
 def verify(pins: Path | None, allow: str | None, **options: Any) -> None:
     """Check resizers against their pins, on the cases recorded there."""
     settings = _settings(pins)
@@ -204,35 +211,37 @@ def verify(pins: Path | None, allow: str | None, **options: Any) -> None:
     _run(resizecheck.verify, pins=settings.pins, allow=allow or settings.allow, expect=expected, **arguments)
 
 
-@app.command()
+@app.command(short_help="Show what changes between two releases.")
 @argument("library")
 @argument("old")
 @argument("new")
 @shared.images
 @shared.allow
 @shared.out
-@shared.cases_and_running
+@shared.cases_and_running()
 def upgrade(allow: str | None, out: Path, **options: Any) -> None:
     """Report what changes between two versions or environments."""
     _run(resizecheck.upgrade, allow=allow or "exact", out=out, **typed(options))
 
 
-@app.command()
+@app.command(short_help="Name the first release that differs.")
 @argument("name")
 @argument("old")
 @argument("new")
 @shared.allow
 @shared.optional_out
-@shared.cases_and_running
+@shared.cases_and_running()
 def bisect(allow: str | None, **options: Any) -> None:
     """Name the first release that differs from an old one."""
     _run(resizecheck.bisect, allow=allow or "exact", **typed(options))
 
 
-@app.command()
+@app.command(short_help="Write a report again from its JSON, or as CSV.")
 @argument("results", nargs=-1, required=True, type=PATH)
-@option("--out", type=PATH, metavar="DIR", help="Write the report there in place of printing it.")
-def report(results: tuple[Path, ...], out: Path | None) -> None:
+@option("--out", type=PATH, metavar="DIR", help="Write there in place of printing.")
+@option("--csv", "as_csv", is_flag=True, help="Print the main table as CSV; with --out, write a file for each table.")
+@option("--table", metavar="NAME", help="For --csv: rows, findings, timings or explanations.")
+def report(results: tuple[Path, ...], out: Path | None, table: str | None, *, as_csv: bool) -> None:
     """Render a report again from its JSON, or several sweeps' nearest tables side by side.
 
     Each of RESULTS is a results.json, or its folder.
@@ -242,6 +251,9 @@ def report(results: tuple[Path, ...], out: Path | None) -> None:
     from resizecheck.reports.nearest_table import side_by_side
 
     loaded = [resizecheck.load_results(path) for path in results]
+    if as_csv or table:
+        _csv(loaded, out, table)
+        return
     text = render(loaded[0]) if len(loaded) == 1 else side_by_side(loaded)
     if not text:
         raise UsageError("none of these sweeps has one of torch's nearest modes beside another library's.")
@@ -251,6 +263,17 @@ def report(results: tuple[Path, ...], out: Path | None) -> None:
         print(f"Report: {resizecheck.report(loaded[0], out)}")
     else:
         print(f"Table: {write_nearest_table(text, out)}")
+
+
+def _csv(loaded: list["resizecheck.Results"], out: Path | None, table: str | None) -> None:
+    from resizecheck.reports.csv_tables import csv_text, write_csv_files
+
+    if len(loaded) > 1:
+        raise UsageError("--csv takes the results of one run. Give them one at a time.")
+    if out is None:
+        click.echo(csv_text(loaded[0], table).encode(errors="backslashreplace"), nl=False)
+    else:
+        print(f"Written: {', '.join(map(str, write_csv_files(loaded[0], out, table)))}")
 
 
 def _settings(pins: Path | None) -> Settings:
@@ -264,19 +287,19 @@ def _json(**content: object) -> str:
     return json.dumps({"format": FORMAT, **content}, indent=1)
 
 
-def _run(command: Callable[..., "resizecheck.Results"], *, as_json: bool = False, **arguments: Any) -> NoReturn:
-    from resizecheck.reports import folder, summary, terminal
+def _run(
+    command: Callable[..., "resizecheck.Results"], *, as_json: bool = False, verbose: bool = False, **arguments: Any
+) -> NoReturn:
+    from resizecheck.reports import console, folder, summary, terminal
 
-    with terminal.progress_display() as progress:
+    view = console.View.of_stdout(verbose=verbose)
+    with console.progress_display(view) as progress:
         results = command(progress=progress, **arguments)
     if as_json:
         print(results.to_json(), end="")
     elif results.has_content:
-        out, also = arguments.get("out"), ", and report.html beside it" if results.map_lengths else ""
-        print(
-            terminal.render(results) + (f"\nReport: {folder.report_path(results, out)}{also}" if out else ""),
-            flush=True,
-        )
-    for line in summary.caveat_lines(results, terminal.STYLE):
+        files = folder.files_in_words(results, out) if (out := arguments.get("out")) else ""
+        click.echo(terminal.render(results, view, files), color=view.has_colour)
+    for line in view.wrapped(summary.caveat_lines(results, terminal.STYLE)):
         print(line, file=sys.stderr)
     raise click.exceptions.Exit(results.exit_status)

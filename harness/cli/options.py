@@ -36,6 +36,7 @@ def _readable_cases(context: click.Context, parameter: click.Parameter, texts: t
 
 names = click.argument("names", nargs=-1, metavar="[NAME]...")
 as_json = option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout, and nothing else there.")
+verbose = option("-v", "--verbose", is_flag=True, help="Show every finding, and in a log the progress.")
 ledger = option("--ledger/--no-ledger", default=True, help="Without the ledger, known bugs count as new.")
 _out = partial(option, "--out", type=PATH, metavar="DIR")
 out = _out(default="resizecheck-report", show_default=True, help="Where results.json and the reports go.")
@@ -48,28 +49,40 @@ running = _together(
     python,
     option("--jobs", type=int, metavar="N", help="Worker processes. [default: the cores, at most 8]"),
     option("--timeout", type=float, metavar="SECONDS", help="When a call counts as hung. [default: 20]"),
+    verbose,
     as_json,
 )
-cases_and_running = _together(
-    option("--sizes", metavar="LENGTHS", help="Lengths, as in 8,16,30-40; real; empty. [default: 1-100]"),
-    option("--quick", is_flag=True, help="A fixed subset of the sizes."),
-    option("--square", is_flag=True, help="Only n x n to m x m."),
-    _repeatable(
-        "--case",
-        "cases",
-        metavar="HxW:HxW",
-        callback=_readable_cases,
-        help="As in 8x1:4x1, or 480x640 for a pipeline; repeatable. Alone, only these run.",
-    ),
-    _repeatable("--scales", metavar="FACTORS", help="In place of output sizes, as in 0.5,1.8; usual."),
-    _repeatable("--dtype", "dtypes", metavar="DTYPES", help="As in int16, or all. [default: uint8,float32]"),
-    _repeatable("--channels", metavar="COUNTS", help="[default: 1,3]"),
-    _repeatable("--ranks", metavar="COUNTS", help="Axes to resize: 1, 2 or 3. [default: 2]"),
-    _repeatable("--layouts", metavar="NAMES", help="As in channels_last,strided,batch,threads,tall; or all."),
-    _repeatable("--values", metavar="KINDS", help="For floats: extreme, or nonfinite (NaN, inf)."),
-    option("--gradients", is_flag=True, help="Hold backward passes to their forward passes (sweep, compare)."),
-    running,
-)
+gradients = option("--gradients", is_flag=True, help="Hold backward passes to their forward passes.")
+# The Python function refuses it, and says which commands take it.
+no_gradients = option("--gradients", is_flag=True, hidden=True)
+
+QUICK_AND_EVERYDAY = "the quick sizes and 8 everyday ones"
+
+
+def cases_and_running(
+    sizes: str = "1-100", dtypes: str = "uint8,float32", channels: str = "1,3", of_gradients: Decorator = no_gradients
+) -> Decorator:
+    """The three texts are the command's defaults, for its help."""
+    return _together(
+        option("--sizes", metavar="LENGTHS", help=f"Lengths, as in 8,16,30-40; real; empty. [default: {sizes}]"),
+        option("--quick", is_flag=True, help="The lengths 1-4,6,8,13,26,32,34,47,98."),
+        option("--square", is_flag=True, help="Only n x n to m x m."),
+        _repeatable(
+            "--case",
+            "cases",
+            metavar="HxW:HxW",
+            callback=_readable_cases,
+            help="As in 8x1:4x1 or 32x32@1.8, or 480x640 for a pipeline; repeatable. Alone, only these run.",
+        ),
+        _repeatable("--scales", metavar="FACTORS", help="In place of output sizes, as in 0.5,1.8; usual."),
+        _repeatable("--dtype", "dtypes", metavar="DTYPES", help=f"As in int16, or all. [default: {dtypes}]"),
+        _repeatable("--channels", metavar="COUNTS", help=f"Channel counts, up to 512. [default: {channels}]"),
+        _repeatable("--ranks", metavar="COUNTS", help="Axes to resize: 1, 2 or 3. [default: 2]"),
+        _repeatable("--layouts", metavar="NAMES", help="As in channels_last,strided,batch,threads,tall; or all."),
+        _repeatable("--values", metavar="KINDS", help="For floats: extreme, or nonfinite (NaN, inf)."),
+        of_gradients,
+        running,
+    )
 
 
 def typed(options: dict[str, Any]) -> dict[str, Any]:

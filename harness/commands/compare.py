@@ -47,7 +47,7 @@ def compare(
             raise UsageError("--gradients and --no-ledger are for resizers. Leave them out.")
         inputs, running = split_pipeline_options(options)
         deliver = delivery(out)
-        results = compare_pipelines(resizers, inputs, running)
+        results = compare_pipelines(resizers, inputs, running, for_page=out is not None)
     return deliver(replace(results, settings=results.settings | allowed))
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import replace
+from heapq import nlargest
+from operator import attrgetter
 
 import numpy as np
 from typing_extensions import Unpack
@@ -21,9 +23,10 @@ from resizecheck.commands.pipelines.explain import explain_pipelines
 from resizecheck.commands.reporting import reported
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.reports.folder import delivery
+from resizecheck.reports.pipelines import MOST_IMAGES
 from resizecheck.resizers.names import Name, as_pipeline, parse_pair
 from resizecheck.resizers.subject import Subject
-from resizecheck.results import Command, Explanation, Results, Unavailable
+from resizecheck.results import Command, Explanation, Preview, Results, Unavailable
 from resizecheck.runner.job import Job
 from resizecheck.runner.limits import Limits, seconds_allowed
 from resizecheck.runner.rows import labels_of, rows_from
@@ -36,6 +39,7 @@ from resizecheck.session.pipeline_options import Inputs
 from resizecheck.session.session import Session, start
 
 _SIZE = re.compile(r"[(\[]?\s*([0-9]{1,9})(?:\s*[x\N{MULTIPLICATION SIGN}*, ]\s*([0-9]{1,9}))?\s*[)\]]?", re.IGNORECASE)
+_by_error = attrgetter("largest_error")
 _NO_DATA = 1000  # times any other value
 
 
@@ -81,7 +85,7 @@ def explain(
     deliver = delivery(out)
     with start(resizers, selection, running) as session, closing(Reader()) as reader:
         explanations, total, fitted = [], Tally(), dict[tuple[str, int], tuple[Subject, ...]]()
-        advance = session.counter(len(files))
+        advance, previews = session.counter(len(files)), list[Preview]()
         for file in files if len(session.subjects) == 2 else ():
             try:
                 image, notes = reader.read(file)
@@ -99,13 +103,14 @@ def explain(
             total.absorb(tally)
             picture = None
             if drawn and pictures:
-                write_files({pictures[file]: drawn})
+                write_files({pictures[file]: drawn[0]})
+                previews = nlargest(MOST_IMAGES, [*previews, replace(drawn[1], label=str(file))], key=_by_error)
                 picture = str(pictures[file])
             notes = notes + explanation.conversions
             explanations.append(replace(explanation, image=str(file), conversions=notes, picture=picture))
             advance(1)
         results = _results(session, fitted, explanations, total)
-        return deliver(replace(results, warnings=results.warnings + unused))
+        return deliver(replace(results, warnings=results.warnings + unused, previews=previews))
 
 
 def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:

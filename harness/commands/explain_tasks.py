@@ -23,13 +23,17 @@ from resizecheck.oracles.integer_engine import steps_on
 from resizecheck.resizers.library_call import LibraryCall
 from resizecheck.resizers.screening import Screen
 from resizecheck.resizers.subject import NEWEST, Subject
-from resizecheck.results import Explanation, Remedy, Share
+from resizecheck.results import Explanation, Preview, Remedy, Share
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tally import ChunkTally, Tally
 
 _OF_ARITHMETIC = (CauseCode.TIE, CauseCode.FIRST_PASS, CauseCode.OVERSHOOT, CauseCode.BORDER)
+
+
+Drawn = tuple[bytes, Preview]
+"""The picture for the folder, and the small ones for the page."""
 
 
 class _Output(NamedTuple):
@@ -39,9 +43,10 @@ class _Output(NamedTuple):
     returned: Image | Failure
 
 
-def examine_image(processes: Processes, job: Job, case: Case, pixels: Image) -> tuple[Explanation, Tally, bytes | None]:
+def examine_image(processes: Processes, job: Job, case: Case, pixels: Image) -> tuple[Explanation, Tally, Drawn | None]:
     """The explanation without the file's own details, the pair's tally, and the picture if both gave an image."""
     from resizecheck.reports.picture import draw
+    from resizecheck.reports.previews import preview
 
     forget_all()
     image, tally = InputImage(case, pixels), ChunkTally([(0, 1)])
@@ -60,7 +65,7 @@ def examine_image(processes: Processes, job: Job, case: Case, pixels: Image) -> 
         explanation = replace(explanation, rounding_steps=_differing_steps(image, job.subjects))
     names = [subject.resizer.name for subject in job.subjects]
     shown = [each.shown for each in sides if each.shown is not None]
-    return explanation, tally.finish(), draw(image, shown, names, found)
+    return explanation, tally.finish(), (draw(image, shown, names, found), preview("", image, shown, found.gap))
 
 
 def _differing_steps(image: InputImage, subjects: tuple[Subject, ...]) -> dict[str, list[str]]:

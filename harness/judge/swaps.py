@@ -68,18 +68,21 @@ _VALUES: dict[CauseCode, Callable[[Convention], str]] = {
 @remembered(256)
 def geometry_swaps(first: Geometry, second: Geometry) -> Parts:
     """The parts that differ and that change the weights of this very case."""
-    parts: Parts = frozenset()
-    for number in range(len(first.axes)):
-        of_axis = _axis_swaps(first.axes[number], second.axes[number])
-        if of_axis and first.copied[number] != second.copied[number]:
-            of_axis = frozenset({CauseCode.UNCHANGED_LENGTH})
-        parts |= of_axis
-    if first.smoothing != second.smoothing:
-        reaches = [[each and each.reach for each in side.smoothing] for side in (first, second)]
-        parts |= {CauseCode.BORDER if reaches[0] == reaches[1] else CauseCode.SMOOTHING}
+    parts: Parts = frozenset().union(*(axis_swaps(first, second, number) for number in range(len(first.axes))))
+    if CauseCode.SMOOTHING not in parts and first.smoothing != second.smoothing:
+        parts |= {CauseCode.BORDER}
     if first.light != second.light:
         parts |= {CauseCode.LINEAR_LIGHT}
     return parts | {CauseCode.BORDER} if first.fill != second.fill else parts
+
+
+def axis_swaps(first: Geometry, second: Geometry, number: int) -> Parts:
+    """Those of them that belong to one axis."""
+    parts = _weight_swaps(first.axes[number], second.axes[number])
+    if parts and first.copied[number] != second.copied[number]:
+        parts = frozenset({CauseCode.UNCHANGED_LENGTH})
+    ours, theirs = first.smoothing[number], second.smoothing[number]
+    return parts if (ours and ours.reach) == (theirs and theirs.reach) else parts | {CauseCode.SMOOTHING}
 
 
 @remembered(4096)
@@ -90,7 +93,7 @@ def cause_between(parts: Parts, first: Convention, second: Convention, more: fro
 
 
 @remembered(1024)
-def _axis_swaps(ours: AxisWeights, theirs: AxisWeights) -> Parts:
+def _weight_swaps(ours: AxisWeights, theirs: AxisWeights) -> Parts:
     """Let either side take over the other's fields one by one; those that neither can take unnoticed are the cause."""
     if ours.acts_like(theirs):
         return frozenset()

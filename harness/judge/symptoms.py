@@ -18,6 +18,7 @@ _IMPLIED = {
     Cause(Trait.OUTPUT_LENGTH_1, ("width",)): {Cause(Trait.COLUMNS_REPEAT), *_ON_A_LINE, *_ON_THE_EDGE},
     Cause(Trait.OUTPUT_LENGTH_1, ("height",)): {Cause(Trait.ROWS_REPEAT), *_ON_A_LINE, *_ON_THE_EDGE},
     **dict.fromkeys(_ON_A_LINE, _ON_THE_EDGE),
+    Cause(Trait.ZERO): {Cause(Trait.TOO_LOW), Cause(Trait.TOO_HIGH)},
 }
 
 Traits = frozenset[Cause]

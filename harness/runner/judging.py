@@ -8,6 +8,7 @@ from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.cases.content import upstream_for
+from resizecheck.judge.axes import PLACED, AxisVerdicts, verdicts_by_axis
 from resizecheck.judge.drift import judge_drift
 from resizecheck.judge.gradients import judge_adjoint
 from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement
@@ -31,8 +32,11 @@ def judge_cases(processes: Processes, job: Job, cases: Sequence[Case]) -> Tally:
     for batch in batches(job, cases, max(len(family.job.subjects) for family in families)):
         for calls, tally in parts:
             for image, outputs in calls.outputs_on(batch):
-                judged = compare_all(calls, image, outputs)
+                sides = [judge_output(image, *output) for output in outputs]
+                judged = _compared(calls, image, outputs, sides)
                 tally.add(image, judged, returned_for(calls.job.comparisons, outputs))
+                if job.map_lengths:
+                    tally.mark(image, judged, _axis_verdicts(calls.job, image, judged, sides))
                 if image.dtype == "uint8":
                     tally.add_predictions(_against_models(calls, image, outputs, judged))
     return Tally.of(tally.finish() for _, tally in parts)
@@ -40,7 +44,22 @@ def judge_cases(processes: Processes, job: Job, cases: Sequence[Case]) -> Tally:
 
 def compare_all(calls: Calls, image: InputImage, outputs: Outputs) -> list[Judgement]:
     """In the order of the job's comparisons."""
-    job, names, sides = calls.job, calls.names, [judge_output(image, *output) for output in outputs]
+    return _compared(calls, image, outputs, [judge_output(image, *output) for output in outputs])
+
+
+def _axis_verdicts(
+    job: Job, image: InputImage, judged: Sequence[Judgement], sides: Sequence[JudgedOutput]
+) -> Iterator[tuple[int, AxisVerdicts]]:
+    """With the number of each comparison whose verdict one axis can have caused."""
+    for number, judgement in enumerate(judged):
+        first, second = job.comparisons[number]
+        if judgement.verdict in PLACED and second != BACKWARD:
+            both = (sides[first],) if second is None else (sides[first], sides[second])
+            yield number, verdicts_by_axis(image, judgement, both)
+
+
+def _compared(calls: Calls, image: InputImage, outputs: Outputs, sides: list[JudgedOutput]) -> list[Judgement]:
+    job, names = calls.job, calls.names
     pairs, judged = Pairs(image, sides, names), []
     if job.all_paired:
         pairs.measure_among(job.all_paired)

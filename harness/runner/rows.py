@@ -8,7 +8,7 @@ from operator import add
 
 from resizecheck.base.causes import NO_CAUSE, Cause, CauseCode, Detail
 from resizecheck.base.verdicts import FAILURES, Verdict, counts_in_order, severity
-from resizecheck.base.wording import finding_sentence
+from resizecheck.base.wording import finding_sentence, sentence
 from resizecheck.cases.dtypes import integer_limits
 from resizecheck.judge.symptoms import Traits, without_implied
 from resizecheck.results import ADJOINT, PROMISE, CausePart, Finding, Row
@@ -114,11 +114,14 @@ def _finding(scripts: Scripts, key: Key, count: Count, tally: Tally) -> Finding:
     is_biased = key.verdict is Verdict.ROUNDING and integer_limits(key.dtype) and abs(bias) >= NOTABLE_BIAS
     if key.verdict in FAILURES and not key.known and count.cases >= _FEWEST_FOR_TRAITS:
         traits = without_implied(count.traits - (tally.traits or Traits()))
+    symptom, directions = sentence(example.cause), [key.direction] if key.direction else []
     return Finding(
         verdict=key.verdict.value,
-        cause=finding_sentence(example.cause, key.direction, bias if is_biased else 0, traits),
+        cause=finding_sentence(symptom, directions, (each[:2] for each in traits), bias if is_biased else 0),
+        symptom=symptom,
+        traits=CausePart.all_of(*sorted(traits)),
         cause_code=example.cause.first_named.value,
-        cause_parts=CausePart.all_of(example.cause, *([Cause(key.direction)] if key.direction else [])),
+        cause_parts=CausePart.all_of(example.cause, *map(Cause, directions)),
         known=bool(key.known),
         case=example.name,
         cases=count.cases,

@@ -4,6 +4,7 @@ import zlib
 from base64 import b64decode, b64encode
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ def lengths_of(cases: Sequence[Case]) -> tuple[int, ...]:
     return tuple(lengths[:: -(-len(lengths) // MOST_LENGTHS) or 1])
 
 
+@lru_cache(maxsize=1024)  # every family and format asks for each
 def cells_of(case: Case, lengths: tuple[int, ...]) -> list[int]:
     """One for each axis: rows are input lengths, and columns output lengths."""
     return [

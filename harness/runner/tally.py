@@ -16,6 +16,7 @@ from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
+from resizecheck.judge.axes import AxisVerdicts
 from resizecheck.judge.judgement import Judgement
 from resizecheck.judge.symptoms import Traits, case_traits, direction
 from resizecheck.oracles.input_image import InputImage
@@ -141,7 +142,7 @@ class _Open:
 class ChunkTally:
     def __init__(self, comparisons: Sequence[Comparison], map_lengths: tuple[int, ...] = ()) -> None:
         self._comparisons, self._lengths = comparisons, map_lengths
-        self._marks: dict[str, list[tuple[list[int], bytes]]] = defaultdict(list)
+        self._marks: dict[str, list[tuple[int, bytearray]]] = defaultdict(list)
         self._running: dict[str, list[dict[_Outcome, _Open]]] = defaultdict(lambda: [{} for _ in comparisons])
         """By dtype, then comparison by comparison."""
         self._tally = Tally()
@@ -149,12 +150,9 @@ class ChunkTally:
     def add(self, image: InputImage, judged: Sequence[Judgement], returned: Iterable[Returned] = ()) -> None:
         """`judged` has one for each comparison, and so has `returned`."""
         case, tally = image.case, self._tally
-        size, way, traits, cells = _described(case, image.channels, self._lengths)
+        size, way, traits = _described(case, image.channels)
         tally.directions.add(way)
         tally.traits = traits if tally.traits is None else tally.traits & traits
-        if cells:
-            codes = bytes([_KNOWN if each.known else _CODES[each.verdict] for each in judged])
-            self._marks[image.dtype].append((cells, codes))
         for outcomes, judgement in zip(self._running[image.dtype], judged, strict=True):
             verdict, cause, known = judgement.verdict, judgement.cause, judgement.known
             new_bug, is_error = verdict is _BUG and not known, verdict is _ERROR
@@ -185,6 +183,16 @@ class ChunkTally:
                 for running in (each for each in outcomes.values() if each.judgement is judgement):
                     running.int64 = image.pixels, outputs
 
+    def mark(self, image: InputImage, judged: Sequence[Judgement], placed: Iterable[tuple[int, AxisVerdicts]]) -> None:
+        """On the size maps. Each axis gets its case's verdict, unless `placed` has its own under that comparison."""
+        codes = [_KNOWN if each.known else _CODES[each.verdict] for each in judged]
+        by_axis = [bytearray(codes) for _ in image.case.shape]
+        for number, verdicts in placed:
+            for marks, verdict in zip(by_axis, verdicts, strict=False):
+                if verdict is not _BUG:
+                    marks[number] = _CODES[verdict or ""]
+        self._marks[image.dtype] += zip(cells_of(image.case, self._lengths), by_axis, strict=True)
+
     def add_predictions(self, outcomes: Iterable[tuple[int, bool]]) -> None:
         for number, is_right in outcomes:
             self._tally.predictions[self._comparisons[number], is_right] += 1
@@ -196,18 +204,17 @@ class ChunkTally:
                     self._tally.counts[Key(comparison, dtype, *outcome)] = _count(running)
         for dtype, marks in self._marks.items():
             maps = np.zeros((len(self._lengths) ** 2, len(self._comparisons)), np.uint8)
-            for cells, codes in marks:
-                maps[cells] = np.maximum(maps[cells], np.frombuffer(codes, np.uint8))
+            cells, codes = zip(*marks, strict=True)
+            np.maximum.at(maps, list(cells), np.frombuffer(b"".join(codes), np.uint8).reshape(len(cells), -1))
             rows_of_cells = zip(self._comparisons, maps.T.copy(), strict=True)
             self._tally.maps |= {(comparison, dtype): cells for comparison, cells in rows_of_cells}
         return self._tally
 
 
 @lru_cache(maxsize=1024)  # every family asks for each
-def _described(case: Case, channels: int, lengths: tuple[int, ...]) -> tuple[_Rank, Detail, Traits, list[int]]:
-    """The case's rank as an example, its direction, its traits, and its cells on a size map."""
-    rank = case.pixels * channels, str(case), channels
-    return rank, direction(case), case_traits(case, channels), cells_of(case, lengths) if lengths else []
+def _described(case: Case, channels: int) -> tuple[_Rank, Detail, Traits]:
+    """The case's rank as an example, its direction and its traits."""
+    return (case.pixels * channels, str(case), channels), direction(case), case_traits(case, channels)
 
 
 def _count(running: _Open) -> Count:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from resizecheck.cases.content import make_image
 from resizecheck.cases.photos import Scene, make_photo
+from resizecheck.commands.pipelines.drawing import draw_outputs
 from resizecheck.commands.pipelines.inputs import Source, input_warnings, photos, shapes_of
 from resizecheck.commands.pipelines.pairs import compared
 from resizecheck.commands.pipelines.remedies import with_remedies
@@ -13,6 +15,7 @@ from resizecheck.pipelines.recipe import GEOMETRY, Stage
 from resizecheck.pipelines.sizing import Shape
 from resizecheck.pipelines.tally import PipelineTally
 from resizecheck.pipelines.telling_sizes import first_apart
+from resizecheck.reports.pipelines import MOST_IMAGES
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Results, Row
 from resizecheck.runner.scripts import standalone
@@ -22,8 +25,14 @@ from resizecheck.session.pipelines import PipelineSession, Side, start_pipelines
 
 
 def compare_pipelines(
-    pipelines: Sequence[Resizer], inputs: Inputs, running: RunSettings, command: Command = Command.COMPARE
+    pipelines: Sequence[Resizer],
+    inputs: Inputs,
+    running: RunSettings,
+    command: Command = Command.COMPARE,
+    *,
+    for_page: bool = False,
 ) -> Results:
+    """With `for_page`, the results get a preview of each input that shows a finding."""
     with start_pipelines(pipelines, [*inputs.shapes, *shapes_of(inputs.files)], running) as session:
         session.warnings += input_warnings(session.sides, inputs)
         if len(session.sides) < 2:
@@ -37,7 +46,10 @@ def compare_pipelines(
             session.advance(len(shapes) + len(inputs.scenes) + len(inputs.files))
         row = tally.row(*(side.name for side in session.sides))
         row = with_remedies(session, row, tally.swaps(), sources) if command is Command.COMPARE else row
-        return session.results(command, [with_scripts(session, row, sources)] if row.cases else [], shapes)
+        shown = list(dict.fromkeys(sources[each.case] for each in row.findings))[:MOST_IMAGES]
+        previews = draw_outputs(session, shown, {}) if for_page and find_spec("PIL") else []
+        results = session.results(command, [with_scripts(session, row, sources)] if row.cases else [], shapes)
+        return replace(results, previews=previews)
 
 
 def _telling(sides: Sequence[Side]) -> Iterator[Shape]:

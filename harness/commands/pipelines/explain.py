@@ -7,19 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from resizecheck.base.causes import NO_CAUSE, joined
-from resizecheck.base.files import PathName, write_files
-from resizecheck.base.verdicts import Verdict, severity, worst
+from resizecheck.base.causes import joined
+from resizecheck.base.files import PathName
+from resizecheck.base.verdicts import severity, worst
 from resizecheck.base.wording import sentence
-from resizecheck.cases import Case
 from resizecheck.cases.photos import spell_shape
 from resizecheck.commands.explained_pictures import picture_paths
+from resizecheck.commands.pipelines.drawing import draw_outputs
 from resizecheck.commands.pipelines.impact import Model
 from resizecheck.commands.pipelines.inputs import Given, photos, shapes_of
 from resizecheck.commands.pipelines.pairs import Compared, compared
 from resizecheck.commands.pipelines.remedies import with_remedies
-from resizecheck.judge.attribution import Attribution
-from resizecheck.oracles.input_image import InputImage
 from resizecheck.pipelines.differences import Difference
 from resizecheck.pipelines.tally import PipelineTally, Size
 from resizecheck.reports.folder import delivery
@@ -60,11 +58,14 @@ def explain_pipelines(
             session.advance(len(inputs.files))
         row = tally.row(*(side.name for side in session.sides))
         row = with_remedies(session, row, tally.swaps(), {str(file): file for file in inputs.files})
-        drawn = _draw(session, [Path(each.image) for each in worst_images(explanations)], pictures) if pictures else {}
+        files = [Path(each.image) for each in worst_images(explanations)] if pictures else []
+        previews = draw_outputs(session, files, pictures)
+        drawn = {each.label: str(pictures[Path(each.label)]) for each in previews}
         _note_problems(session, model)
         results = session.results(Command.EXPLAIN, [row] if explanations else [], [])
     explanations = [replace(each, picture=drawn.get(each.image)) for each in explanations]
-    return deliver(replace(results, explanations=explanations, impact=model.impact() if model else None))
+    impact = model.impact() if model else None
+    return deliver(replace(results, explanations=explanations, impact=impact, previews=previews))
 
 
 def _note_problems(session: PipelineSession, model: Model | None) -> None:
@@ -111,30 +112,3 @@ def _share(found: Difference, size: Size, shape: tuple[int, ...]) -> Share:
         found.cause.first_named.value,
         found.stage and found.stage.value,
     )
-
-
-def _draw(session: PipelineSession, files: list[Path], pictures: dict[Path, Path]) -> dict[str, str]:
-    """Both outputs as the model would take them if it had been trained with the first."""
-    from resizecheck.reports.picture import draw
-
-    drawn, normalizing = {}, session.sides[0].recipe.normalizing
-    for given in photos(session, files):
-        found, whole = compared(session, given)
-        if whole is None or min(whole.before.shape[1:]) == 1:
-            continue
-        gap = whole.gap()
-        causes, labels, largest = [(Verdict.EXACT, NO_CAUSE)], np.zeros(gap.shape, np.int64), np.zeros(gap.shape)
-        for each in found:
-            own = np.abs(each.change.gap()) if each.change else gap[:0]
-            own = own if own.shape == gap.shape else np.abs(gap) * bool(each.change)
-            labels[(own > largest) & (gap != 0)], largest = len(causes), np.maximum(own, largest)
-            causes.append((each.verdict, each.cause))
-        shown = [normalizing.undone(planes)[:, : gap.shape[1], : gap.shape[2]] for planes in whole[:2]]
-        image, names = (
-            InputImage(Case(given.photo.shape, gap.shape[1:]), given.photo.pixels),
-            [side.name for side in session.sides],
-        )
-        file = pictures[Path(given.label)]
-        write_files({file: draw(image, shown, names, Attribution(causes, labels, gap))})
-        drawn[given.label] = str(file)
-    return drawn

@@ -1,0 +1,52 @@
+"""How --help shows the commands: grouped by job, each with an example."""
+
+from typing import Any
+
+import click
+
+_PAIR = "pillow:bilinear opencv:linear"
+JOBS = {
+    "Find why two resizers or pipelines differ": {
+        "compare": f"compare {_PAIR} --quick",
+        "explain": f"explain photo.jpg {_PAIR} --size 224",
+        "identify": "identify py:my_resize.py:resize",
+    },
+    "Remove the difference": {
+        "match": "match pillow:bilinear --in onnxruntime",
+        "port": "port pillow:bicubic --to c --out port",
+    },
+    "Notice when a release changes pixels": {
+        "pin": "pin pillow:bilinear --quick",
+        "verify": "verify --allow rounding",
+        "upgrade": "upgrade pillow 12.3.0 13.0.0 --quick",
+        "bisect": "bisect opencv:nearest_exact 4.10.0.84 5.1.0.95 --quick",
+    },
+    "Check libraries": {
+        "list": "list pillow",
+        "sweep": "sweep pillow opencv --quick",
+        "support": "support opencv",
+        "bench": f"bench {_PAIR}",
+    },
+    "Work with files": {
+        "export": "export exchange",
+        "merge": "merge shards",
+        "report": "report resizecheck-report --csv",
+    },
+}
+EXAMPLES = {name: f"resizecheck {example}" for commands in JOBS.values() for name, example in commands.items()}
+
+
+class WithExample(click.Command):
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Example"):
+            formatter.write(f"  {EXAMPLES[str(self.name)]}\n")
+
+
+class ByJob(click.Group):
+    command_class: Any = WithExample
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                for name in names:
+                    formatter.write(f"  {name:10}{self.commands[name].short_help}\n{'':12}{EXAMPLES[name]}\n")

@@ -1,0 +1,103 @@
+"""Which axis of a case is behind its verdict. The size map marks each axis's pair of lengths with its own."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from resizecheck.base.arrays import Mask
+from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.verdicts import Verdict
+from resizecheck.judge.judgement import JudgedOutput, Judgement
+from resizecheck.judge.swaps import axis_swaps
+from resizecheck.oracles.caches import remembered
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.resize_weights import ResizeWeights
+
+AxisVerdicts = tuple[Verdict | None, ...]
+"""`rounding` stands for that at most. None is an axis that may or may not be at fault, since the other one hides it."""
+
+PLACED = frozenset({Verdict.TIE, Verdict.BORDER, Verdict.CONVENTION, Verdict.BUG})
+"""The verdicts that one axis can cause alone."""
+_OF_THE_WHOLE_IMAGE = {CauseCode.VALUE_RANGE, CauseCode.ALPHA, CauseCode.OUTPUT_DTYPE}
+
+
+def verdicts_by_axis(image: InputImage, judgement: Judgement, sides: Sequence[JudgedOutput]) -> AxisVerdicts:
+    """For one side against its promise, or for two. Empty if the verdict cannot be placed, so that all axes get it."""
+    verdict, first, last = judgement.verdict, sides[0].match, sides[-1].match
+    if first is None or last is None or image.case.layout:
+        return _by_wrong_lines(judgement.wrong) if verdict is Verdict.BUG else ()
+    ours, theirs = first.prediction.weights, last.prediction.weights
+    if verdict is Verdict.BUG:
+        return _by_faults(image, sides) if judgement.known else ()
+    if verdict is Verdict.TIE:
+        return _by_ties(judgement, ours, theirs)
+    return _by_conventions(verdict, judgement.cause, ours, theirs)
+
+
+@remembered(1024)
+def _by_conventions(verdict: Verdict, cause: Cause, ours: ResizeWeights, theirs: ResizeWeights) -> AxisVerdicts:
+    if ours.size != theirs.size or _concerns_whole_image(cause):
+        return ()
+    found = [_of_axis(ours, theirs, number) for number in range(len(ours.axes))]
+    if verdict not in found:  # clipping or linear light, which act wherever pixels are mixed
+        found = [verdict if ours.axes[number].tap_count > 1 else each for number, each in enumerate(found)]
+    return tuple(found) if verdict in found else ()
+
+
+@remembered(256)
+def _concerns_whole_image(cause: Cause) -> bool:
+    return any(part.code in _OF_THE_WHOLE_IMAGE for part in cause.flattened())
+
+
+def _of_axis(ours: ResizeWeights, theirs: ResizeWeights, number: int) -> Verdict | None:
+    if parts := axis_swaps(ours.geometry, theirs.geometry, number):
+        return Verdict.BORDER if parts == {CauseCode.BORDER} else Verdict.CONVENTION
+    return None if _has_ties(ours, theirs, number) else _harmless(ours, theirs)
+
+
+def _has_ties(ours: ResizeWeights, theirs: ResizeWeights, number: int) -> bool:
+    one, other = ours.axes[number], theirs.axes[number]
+    return 0 in (one.least_margin, other.least_margin) or not one.acts_like(other)
+
+
+def _harmless(ours: ResizeWeights, theirs: ResizeWeights) -> Verdict:
+    return Verdict.EXACT if ours.only_picks and theirs.only_picks else Verdict.ROUNDING
+
+
+def _by_ties(judgement: Judgement, ours: ResizeWeights, theirs: ResizeWeights) -> AxisVerdicts:
+    if judgement.actual is None or judgement.expected is None:  # a tie of sizes
+        pairs = zip(ours.size, theirs.size, strict=True)
+        return tuple(Verdict.TIE if one != other else None for one, other in pairs) if ours.size != theirs.size else ()
+    tied = [_has_ties(ours, theirs, number) for number in range(len(ours.axes))]
+    if all(tied) and len(tied) == 2:
+        differs = (np.abs(judgement.actual - judgement.expected) > 0).any(axis=0)
+        # Where pixels are picked, a tie that goes the other way changes a whole line.
+        whole_lines = [bool(differs.all(axis=1).any()), bool(differs.all(axis=0).any())]
+        tied = whole_lines if ours.only_picks and theirs.only_picks else tied
+    return tuple(Verdict.TIE if each else _harmless(ours, theirs) for each in tied) if any(tied) else ()
+
+
+def _by_faults(image: InputImage, sides: Sequence[JudgedOutput]) -> AxisVerdicts:
+    """The axes whose weights a known bug changes. Between two sides, the others differ as their conventions do."""
+    acting = [side.prediction(image).weights for side in sides]
+    return _altered(tuple(acting), tuple([side.oracle.predict(image.case, acting[0].size).weights for side in sides]))
+
+
+@remembered(256)
+def _altered(acting: tuple[ResizeWeights, ...], right: tuple[ResizeWeights, ...]) -> AxisVerdicts:
+    found = tuple(
+        _of_axis(right[0], right[-1], number)
+        if all(one.axes[number].acts_like(other.axes[number]) for one, other in zip(acting, right, strict=True))
+        else Verdict.BUG
+        for number in range(len(right[0].axes))
+    )
+    return found if Verdict.BUG in found else ()
+
+
+def _by_wrong_lines(wrong: Mask | None) -> AxisVerdicts:
+    """If whole rows are wrong and the others are right, it is the height; and so for columns."""
+    if wrong is None or wrong.ndim != 2 or min(wrong.shape) < 2 or wrong.all() or not wrong.any():
+        return ()
+    if (wrong == wrong[:, :1]).all():
+        return Verdict.BUG, None
+    return (None, Verdict.BUG) if (wrong == wrong[:1]).all() else ()
