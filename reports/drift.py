@@ -56,7 +56,14 @@ def markdown_blocks(results: Results) -> list[str]:
     found = [(row, finding) for row in results.results for finding in row.findings]
     for title, is_fix in (("What changed", False), ("What was fixed", True)):
         lines = [
-            [code(row.subject), row.dtype, _count(row, each), each.verdict, plain(_cause(each)), plain(_example(each))]
+            [
+                code(row.subject),
+                row.dtype,
+                _count(row, each),
+                each.verdict,
+                plain(cause_of(each)),
+                plain(example_of(each)),
+            ]
             for row, each in found
             if (each.cause_code in _FIXES) == is_fix
         ]
@@ -77,7 +84,7 @@ def _split(results: Results) -> tuple[list[str], list[str]]:
     return list(changed), list(dict.fromkeys(row.subject for row in results.results if row.subject not in changed))
 
 
-def _cause(finding: Finding) -> str:
+def cause_of(finding: Finding) -> str:
     """For a pipeline, with the stage and the error."""
     if finding.mean_error is None:
         return finding.cause
@@ -90,7 +97,7 @@ def _count(row: Row, finding: Finding) -> str:
     return f"{mark}{finding.cases:,} of {row.cases:,}"
 
 
-def _example(finding: Finding) -> str:
+def example_of(finding: Finding) -> str:
     where = case_with_channels(finding)
     if finding.index is None:
         return f"{where}: {finding.example}" if finding.example else where
@@ -108,14 +115,14 @@ def _subject_lines(results: Results, subject: str, most: int | None = _MOST_CAUS
         lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
         for finding in row.findings[:most]:
             is_two_sided = any(part.code in TWO_SIDED for part in finding.cause_parts)
-            cause = f"{_cause(finding)} (new against old)" if is_two_sided else _cause(finding)
+            cause = f"{cause_of(finding)} (new against old)" if is_two_sided else cause_of(finding)
             lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
             # For rounding, a case whose old values the pin has comes before a smaller one.
             is_smallest = finding.mean_error is None and not (
                 finding.verdict == Verdict.ROUNDING and row.against == PIN
             )
             title = "smallest case" if is_smallest else "example"
-            lines.append(f"      {title} (height x width) {_example(finding)}")
+            lines.append(f"      {title} (height x width) {example_of(finding)}")
         if most and len(row.findings) > most:
             lines.append(f"    and {len(row.findings) - most} more causes, which --verbose lists")
     if {row.verdict for row in rows if results.drifted(row)} == {Verdict.ROUNDING.value}:

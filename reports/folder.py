@@ -187,6 +187,9 @@ def _rules(results: Results) -> Iterator[tuple[str, bool]]:
         same_dtypes = match.worst.keys() == match.differing.keys() == match.largest_error.keys()
         yield "matches", bool(match.worst) and same_dtypes
         yield "matches' causes", match.equivalent or bool(match.causes) or not match.verdicts
+    for shown in results.previews:
+        lengths = [len(each) for each in (shown.outputs, shown.zooms, shown.values, shown.size, shown.place, names)]
+        yield "previews", set(lengths) == {2} and len(shown.window) == 4 and min(shown.size + shown.window[2:]) > 0
     for each in results.explanations:
         yield "explanations", len(names) == 2 and bool(re.fullmatch(r"\d+x\d+:\d+x\d+(/\w+)?", each.case))
         yield "shares", all(len(share.box) == 4 and share.values > 0 for share in each.shares)

@@ -56,5 +56,6 @@ def _after_pair(results: Results, names: list[str]) -> tuple[str, str] | None:
 
 
 def _pins(results: Results) -> list[str]:
+    """Results are shared, so they have the file's name and not its folder."""
     file = str(results.settings.get("pins", ""))
-    return [] if file.endswith("resizecheck-pins.json") or not file else ["--pins", file]
+    return [] if file in ("resizecheck-pins.json", "") else ["--pins", f"PATH/TO/{file}"]

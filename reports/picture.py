@@ -59,7 +59,8 @@ def as_levels(image: InputImage, values: Floats) -> Any:
     """Height x width x 3, as uint8."""
     low, high = image.limits if image.dtype == "uint8" else image.extent
     colours = values[:3] if len(values) >= 3 else values[[0, 0, 0]]
-    return np.dstack(np.nan_to_num((colours - low) / ((high - low) or 1) * 255).clip(0, 255).round().astype(np.uint8))
+    levels = np.nan_to_num((colours - low) / ((high - low) or 1) * 255).clip(0, 255).round().astype(np.uint8)
+    return np.dstack(list(levels))
 
 
 def as_shades(gap: Floats) -> Any:

@@ -28,11 +28,14 @@ class Style(NamedTuple):
     text: Callable[[str], str]
 
 
+AS_IT_IS = Style(name=str, text=str)
+
+
 def headline(results: Results) -> str:
     if not results.results:
         return "This shard has no cases." if results.has_content else "Nothing could run."
     if new := new_bugs(results):
-        where = _names([name for each in new for name in each.at_fault], Style(str, str))
+        where = _names([name for each in new for name in each.at_fault], AS_IT_IS)
         return f"{counted(len(new), 'new bug')} in {where}, which no convention and no known bug explains."
     if not any(row.checked_something for row in results.results):
         return "Nothing was compared: every case is unsupported. Choose other cases or dtypes."

@@ -20,6 +20,7 @@ from resizecheck.base.wording import SENTENCES
 for code, text in SENTENCES.items():
     SENTENCES[code] = text and "«" + " {}" * text.count("{}") + (" {parts}" if "{parts}" in text else "") + "»"
 """
+SENTENCE_KEYS = ("cause", "causes", "symptom")
 NEAREST = "torch:nearest opencv:nearest_exact pillow:nearest scipy:order0,mode=nearest,grid_mode=true"
 FAULTY = f"py:{RESIZERS}/planted.py:last_row_is_zero py:{RESIZERS}/unruly.py:exits"
 COMMANDS = [
@@ -33,7 +34,7 @@ COMMANDS = [
 
 def without_sentences(data):
     if isinstance(data, dict):
-        return {key: without_sentences(value) for key, value in data.items() if key not in ("cause", "causes")}
+        return {key: without_sentences(value) for key, value in data.items() if key not in SENTENCE_KEYS}
     return list(map(without_sentences, data)) if isinstance(data, list) else data
 
 

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 def test_a_wheel_adds_one_import_name_and_runs_from_another_folder(tmp_path):
     for name in ("harness", "adapters", "cases", "reports"):
         shutil.copytree(ROOT / name, tmp_path / "source" / name, symlinks=True)
-    for name in ("pyproject.toml", "README.md"):
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, tmp_path / "source")
     build = [
         sys.executable,

@@ -168,7 +168,7 @@ def match(**options: Any) -> None:
 @option("--to", required=True, metavar="LANGUAGE", help="numpy, c, javascript or onnx.")
 @option("--out", required=True, type=PATH, metavar="DIR", help="Where the code, its test vectors and their runner go.")
 @shared.images
-@shared.cases_and_running("the quick and the real sizes", "uint8", "PORTCH")
+@shared.cases_and_running("the quick and the real sizes", "uint8", "1,3,4")
 def port(out: Path, **options: Any) -> None:
     """Write a resizer or a pipeline as code that gives the same pixels without its library, and check that code."""
     _run(partial(resizecheck.port, out=out), **typed(options))
@@ -202,7 +202,7 @@ def pin(names: tuple[str, ...], pins: Path | None, *, remove: bool, **options: A
 @shared.pins
 @shared.allow
 @shared.optional_out
-@shared.cases_and_running(*["those of each pin"] * 3)
+@shared.cases_and_running("those of each pin", "those of each pin", "those of each pin")
 def verify(pins: Path | None, allow: str | None, **options: Any) -> None:
     """Check resizers against their pins, on the cases recorded there."""
     settings = _settings(pins)

@@ -70,7 +70,7 @@ def _by_ties(judgement: Judgement, ours: ResizeWeights, theirs: ResizeWeights) -
         return tuple(Verdict.TIE if one != other else None for one, other in pairs) if ours.size != theirs.size else ()
     tied = [_has_ties(ours, theirs, number) for number in range(len(ours.axes))]
     if all(tied) and len(tied) == 2:
-        differs = (np.abs(judgement.actual - judgement.expected) > 0).any(axis=0)
+        differs = np.asarray((np.abs(judgement.actual - judgement.expected) > 0).any(axis=0))
         # Where pixels are picked, a tie that goes the other way changes a whole line.
         whole_lines = [bool(differs.all(axis=1).any()), bool(differs.all(axis=0).any())]
         tied = whole_lines if ours.only_picks and theirs.only_picks else tied

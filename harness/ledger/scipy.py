@@ -37,7 +37,9 @@ class _Blanked(AxisWeights):
     @classmethod
     def of(cls, axis: AxisWeights, blank: Mask) -> AxisWeights:
         rest: dict[str, Any] = {"rule": axis.rule, "span": axis.span, "samples": axis.samples, "follows_rule": False}
-        return cls(axis.index, axis.weights * ~blank[:, None], axis.least_total, blank=blank, **rest)
+        return cls(
+            axis.index, axis.weights * ~blank[:, None], axis.least_total, source=axis.source, blank=blank, **rest
+        )
 
     def tie_choices(self, slack: float) -> list[tuple[TieChoice | None, AxisWeights]]:
         return [(choice, self.of(axis, self.blank) if choice else axis) for choice, axis in super().tie_choices(slack)]

@@ -1,0 +1,76 @@
+"""What the page of `explain`, or of two pipelines, shows. pages/pictures.html lays it out."""
+
+from typing import Any, NamedTuple
+
+from resizecheck.reports import explanations, pipelines
+from resizecheck.reports.text import error
+from resizecheck.results import Preview, Results
+
+
+class Box(NamedTuple):
+    """A part of a picture, in percent."""
+
+    top: float
+    left: float
+    height: float
+    width: float
+
+
+class Pictured(NamedTuple):
+    preview: Preview
+    zoomed: Box
+    """The part of the outputs that the zooms show."""
+    worst: Box
+    """The pixel of the zooms that differs most."""
+    largest_error: str
+
+
+class Image(NamedTuple):
+    label: str
+    lines: list[str]
+    pictured: Pictured | None
+
+
+def content_of(results: Results) -> dict[str, Any]:
+    pictured = {each.label: _pictured(each) for each in results.previews}
+    shared = {"names": [each.name for each in results.resizers], "scope": ""}
+    return shared | (_of_pipelines if results.recipes else _of_resizers)(results, pictured)
+
+
+def _of_resizers(results: Results, pictured: dict[str, Pictured]) -> dict[str, Any]:
+    images = [
+        Image(each.image, [explanations.heading(each), *explanations.image_lines(results, each)], None)
+        for each in explanations.worst_first(results)
+    ]
+    images = [each._replace(pictured=pictured.get(each.label)) for each in images]
+    return {"headline": explanations.headline(results), "images": images, "pipelines": None}
+
+
+def _of_pipelines(results: Results, pictured: dict[str, Pictured]) -> dict[str, Any]:
+    (row,), impact = results.results, results.impact
+    shown = pipelines.shown_findings(row)
+    amounts = {each.image: [f"{each.verdict} {pipelines.amount(each)}"] for each in results.explanations}
+    details = {
+        "stages": pipelines.stage_table(results),
+        "verdicts": {each.stage: "known" if each.known else each.verdict for each in reversed(shown)},
+        "findings": [
+            (pipelines.finding_lines(results, row, each), each.remedy.code if each.remedy else "") for each in shown
+        ],
+        "closing": pipelines.closing_lines(row),
+        "doubts": [f"{each.name}: {pipelines.unconfirmed_line(each)}" for each in results.recipes if each.unconfirmed],
+        "impact": impact and (pipelines.impact_line(impact), pipelines.impact_table(impact)),
+    }
+    images = [Image(label, amounts.get(label, []), each) for label, each in pictured.items()]
+    return {"headline": pipelines.headline(results), "images": images, "pipelines": details}
+
+
+def _pictured(preview: Preview) -> Pictured:
+    (top, left, height, width), (row, column) = preview.window, preview.place
+    zoomed = _box((top, left, height, width), preview.size)
+    return Pictured(
+        preview, zoomed, _box((row - top, column - left, 1, 1), [height, width]), error(preview.largest_error)
+    )
+
+
+def _box(part: tuple[int, int, int, int], size: list[int]) -> Box:
+    return Box(*(round(100 * length / whole, 2) for length, whole in zip(part, size * 2, strict=True)))
