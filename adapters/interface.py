@@ -33,11 +33,15 @@ class Option(NamedTuple):
     choices: tuple[Value, ...] = ()
     as_number: bool = False
     """A switch that the library writes as 1 and 0."""
+    in_searches: bool = True
+    """False for one that says where or by which code a call runs. `identify` and `match` leave it at its default."""
+    suffix: str = ""
+    """What the library's own words for the choices end with; users may type it."""
 
 
 ON = Option(default=True, choices=(True, False))
 OFF = Option(default=False, choices=(True, False))
-DEVICE = Option("cpu", ("cpu", "gpu"))
+DEVICE = Option("cpu", ("cpu", "gpu"), in_searches=False)
 
 
 @dataclass(frozen=True)
@@ -176,6 +180,13 @@ class Adapter:
     """Many times what a call on a small image of a new size takes."""
     known: tuple[Known, ...] = ()
     """The library's own known faults, for an adapter from another package."""
+    has_no_promise: Callable[[Call], str | None] = lambda call: None
+    """Why `promise` does not hold for this version. It can still be pinned, and compared with another release."""
+    fills_empty: Callable[[Call], bool] = lambda call: False
+    """It is meant to give zeros for an input without pixels."""
+    code_paths: str = "{}"
+    """An expression that changes nothing, for the part of `build` that promises and known bugs depend on.
+    It is also evaluated in the process of a user's function that has imported the library."""
 
     @property
     def packages(self) -> str:

@@ -1,4 +1,4 @@
-"""ONNX Runtime's Resize on the CPU, in a model of that one node: opset 19, and NCHW unless a layout says otherwise."""
+"""ONNX Runtime's Resize, in a model of that one node, on NCHW unless a layout says otherwise."""
 
 from typing import cast
 
@@ -17,13 +17,26 @@ _GRIDS = (
     "asymmetric",
     "tf_half_pixel_for_nn",
 )
-_OPTIONS = {
+_ATTRIBUTES = {
     _GRID: Option("half_pixel", _GRIDS),
     "nearest_mode": Option("round_prefer_floor", tuple(NEAREST_MODES)),
     "cubic_coeff_a": Option(-0.75),
     "antialias": OFF._replace(as_number=True),
     "exclude_outside": OFF._replace(as_number=True),
 }
+_PROVIDERS = {
+    name.lower(): f"{name}ExecutionProvider" for name in ("CPU", "CUDA", "Tensorrt", "CoreML", "Dml", "OpenVINO")
+}
+_OPTIONS = {
+    **_ATTRIBUTES,
+    "provider": Option("cpu", tuple(_PROVIDERS), in_searches=False, suffix="executionprovider"),
+    "opset": Option("auto", ("auto", *map(str, range(11, 25))), in_searches=False),
+}
+# The first release that takes each opset.
+_FIRST_RELEASES = {
+    11: "1.0", 12: "1.3", 13: "1.6", 14: "1.8", 15: "1.9", 16: "1.11", 17: "1.12", 18: "1.14", 19: "1.15",
+    20: "1.17", 21: "1.18", 22: "1.21", 23: "1.23", 24: "1.24",
+}  # fmt: skip
 
 _SETUP = """\
 import onnxruntime
@@ -32,11 +45,22 @@ from onnx import TensorProto, helper
 node = helper.make_node('Resize', {inputs}, ['y'], {attributes})
 x, y = (helper.make_tensor_value_info(name, TensorProto.{dtype}, [None] * {axes}) for name in 'xy')
 target = helper.make_tensor_value_info('target', TensorProto.{target_type}, [{axes}])
-graph = helper.make_graph([node], 'resize', [x, target], [y])
-model = helper.make_model(graph, opset_imports=[helper.make_opsetid('', 19)], ir_version=9)
+graph = helper.make_graph([node], 'resize', [x, target], [y]{constants})
+model = helper.make_model(graph, opset_imports=[helper.make_opsetid('', {opset})], ir_version={ir_version})
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads, options.inter_op_num_threads = {threads}, 1
-runner = onnxruntime.InferenceSession(model.SerializeToString(), options, ['CPUExecutionProvider'])"""
+{session}"""
+
+_SESSION = "runner = onnxruntime.InferenceSession(model.SerializeToString(), options, [{provider!r}])"
+# Left alone, it runs on the CPU whatever the provider lacks, cannot load or fails on.
+_ONLY_THERE = f"""\
+if {{provider!r}} not in onnxruntime.get_available_providers():
+    raise RuntimeError('this build has no ' + {{provider!r}})
+options.add_session_config_entry('session.disable_cpu_ep_fallback', '1')
+{_SESSION}
+runner.disable_fallback()
+if runner.get_providers()[0] != {{provider!r}}:
+    raise RuntimeError({{provider!r}} + ' could not start')"""
 
 _BODY = """\
 x = {batch}
@@ -69,11 +93,24 @@ def promise(call: Call) -> Convention:
     return convention._replace(arithmetic=arithmetic)
 
 
+def _opset(call: Call) -> int:
+    """By default that of the last change to Resize that the release has."""
+    if call.options["opset"] != "auto":
+        return int(call.options["opset"])
+    return next((each for each in (19, 18, 13) if not call.before(_FIRST_RELEASES[each])), 11)
+
+
 def code(call: Call) -> Code:
-    given = {name: value for name, value in call.options.items() if value != _OPTIONS[name].default}
+    given = {name: call.options[name] for name, option in _ATTRIBUTES.items() if call.options[name] != option.default}
     attributes = {"mode": call.mode} | {name: 1 if value is True else value for name, value in given.items()}
+    opset, provider = _opset(call), str(call.options["provider"])
+    left_out = "" if opset >= 13 else "empty"  # before that, no input can be left out
     setup = _SETUP.format(
-        inputs=["x", "", "target"] if call.by_scale else ["x", "", "", "target"],
+        opset=opset,
+        ir_version=9 if opset >= 19 else 7 if opset >= 13 else 6,
+        constants=", [helper.make_tensor('empty', TensorProto.FLOAT, [0], [])]" if left_out else "",
+        session=(_SESSION if provider == "cpu" else _ONLY_THERE).format(provider=_PROVIDERS[provider]),
+        inputs=["x", left_out, "target"] if call.by_scale else ["x", left_out, left_out, "target"],
         attributes=", ".join(f"{name}={value!r}" for name, value in attributes.items()),
         dtype={"float32": "FLOAT", "float64": "DOUBLE"}.get(call.dtype, call.dtype.upper()),
         axes=call.rank + 2,
@@ -99,11 +136,26 @@ def conflict(mode: str, options: OptionValues) -> str | None:
     for name, its_mode in (("nearest_mode", "nearest"), ("cubic_coeff_a", "cubic")):
         if mode != its_mode and options[name] != _OPTIONS[name].default:
             return f"{name} has an effect only with {its_mode}"
+    if options["opset"] != "auto" and int(options["opset"]) < _least_opset(options):
+        return f"these options need opset {_least_opset(options)} or later"
     return None
 
 
+def _least_opset(options: OptionValues) -> int:
+    return 19 if options[_GRID] == "half_pixel_symmetric" else 18 if options["antialias"] else 11
+
+
+def lacks(call: Call) -> str | None:
+    opset = max(_opset(call), _least_opset(call.options))
+    firsts = {f"opset {opset}": (True, _FIRST_RELEASES[opset]), "provider": (call.options["provider"] != "cpu", "1.16")}
+    return needs(call, "ONNX Runtime", firsts)
+
+
 def refuses(call: Call) -> str | None:
-    return "ONNX Runtime takes cubic only on two axes" if call.mode == "cubic" and call.rank != 2 else None
+    if call.mode == "cubic" and call.rank != 2:
+        return "ONNX Runtime takes cubic only on two axes"
+    firsts = {"int8": (call.dtype == "int8", "1.11")}
+    return needs(call, "ONNX Runtime", firsts)
 
 
 def refuses_case(call: Call, case: Case) -> str | None:
@@ -112,6 +164,8 @@ def refuses_case(call: Call, case: Case) -> str | None:
         return None
     if call.mode == "linear" and call.rank == 3:
         return "ONNX Runtime's linear takes volumes only with channels first"
+    if call.mode == "cubic" and not call.options["antialias"] and call.before("1.21"):
+        return "with channels last, ONNX Runtime's plain cubic needs 1.21 or later"
     shrinks = call.mode == "cubic" and not call.options["antialias"] and min(case.factors) < 1
     return "with channels last, ONNX Runtime's cubic shrinks only with antialias" if shrinks else None
 
@@ -135,7 +189,7 @@ ADAPTER = Adapter(
         "exclude_outside=true",
     ),
     conflict=conflict,
-    lacks=lambda call: needs(call, "ONNX Runtime", {"opset 19": (True, "1.15")}),
+    lacks=lacks,
     dtypes=("uint8", "int8", "int32", "float16", "float32"),
     refuses=refuses,
     refuses_case=refuses_case,

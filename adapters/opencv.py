@@ -27,6 +27,12 @@ _UINT8 = {
     "area": _TWO_TAP_UINT8._replace(single_pass=True),
 }
 
+# The back ends that take over uint8 LINEAR on ARM. Both round to whole levels between the passes. carotene, for 1 and 4
+# channels, cuts a weight down to 7 bits and gives the rest to the other tap. KleidiCV, for up to 4, rounds to 8 bits.
+# The sizes that neither takes still go to OpenCV's own code.
+_CAROTENE = _TWO_TAP_UINT8._replace(weight_bits=7, weight_error=0.5, pass_rounding="nearest")
+_KLEIDICV = _TWO_TAP_UINT8._replace(weight_bits=8, pass_rounding="nearest")
+
 _LINEAR = IntegerModel("linear", Taps.FIXED_32, Summing.QUARTER_LEVELS, 11, blocks=Blocks.HALVES)
 _MODELS = {
     "linear": _LINEAR,
@@ -54,11 +60,25 @@ build = {
     'threads': cv2.getNumThreads(),
 }"""
 
+_CODE_PATHS = """{
+    'back_end': ' and '.join(name for name in ('carotene', 'KleidiCV') if name in line)
+    for line in cv2.getBuildInformation().splitlines()
+    if 'Custom HAL' in line and ('carotene' in line or 'KleidiCV' in line)
+}"""
+
+
+def _back_end_arithmetic(call: Call) -> Arithmetic | None:
+    """That of the coarsest back end that may take the call. Which one does also depends on the sizes."""
+    back_end = call.build.get("back_end", "") if call.mode == "linear" else ""
+    if "carotene" in back_end and call.channels in (1, 4):
+        return _CAROTENE
+    return _KLEIDICV if "KleidiCV" in back_end and call.channels <= 4 else None
+
 
 def promise(call: Call) -> Convention:
     arithmetic = Arithmetic(single_pass=call.mode == "area")
     if call.dtype == "uint8":
-        arithmetic = _UINT8.get(call.mode, arithmetic)
+        arithmetic = _back_end_arithmetic(call) or _UINT8.get(call.mode, arithmetic)
     elif call.mode == "linear_exact" and not call.is_float:  # int32 has 32 bits for its weights
         arithmetic = Arithmetic(weight_bits=16) if call.dtype != "int32" else DOUBLE._replace(weight_bits=32)
     return Convention(
@@ -139,5 +159,6 @@ ADAPTER = Adapter(
     refuses_case=refuses_case,
     layouts=(*ARRAY_LAYOUTS, "threads"),
     prepare=_PREPARE,
+    code_paths=_CODE_PATHS,
     mode_prefix="inter_",
 )

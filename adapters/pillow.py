@@ -99,6 +99,7 @@ ADAPTER = Adapter(
     conflict=conflict,
     dtypes=("uint8", "uint16", "int32", "bool", "float32"),
     refuses=refuses,
+    fills_empty=lambda call: True,
     decoder=_DECODER,
     lacks=lambda call: needs(call, "Pillow", {call.mode: (call.mode.startswith("mks"), "13.0")}),
     prepare="import PIL.Image\nbuild = {'simd': 'post' in PIL.__version__}",

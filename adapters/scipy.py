@@ -58,6 +58,12 @@ def conflict(mode: str, options: OptionValues) -> str | None:
     return None
 
 
+def lacks(call: Call) -> str | None:
+    border = str(call.options["mode"])
+    firsts = {"grid_mode": (bool(call.options["grid_mode"]), "1.6"), border: (border.startswith("grid"), "1.6")}
+    return needs(call, "SciPy", firsts)
+
+
 def refuses(call: Call) -> str | None:
     fill, limits = float(call.options["cval"]), integer_limits(call.dtype)
     if limits and not (fill.is_integer() and limits[0] <= fill <= limits[1]):
@@ -82,5 +88,6 @@ ADAPTER = Adapter(
     dtypes=(*INTEGERS, "bool", "float32", "float64"),
     refuses=refuses,
     ranks=(1, 2, 3),
-    lacks=lambda call: needs(call, "SciPy", {"the zoom modelled here": (True, "1.6")}),
+    lacks=lacks,
+    has_no_promise=lambda call: needs(call, "SciPy", {"a verdict on its zoom, other than for drift,": (True, "1.6")}),
 )

@@ -35,6 +35,7 @@ def _parse_value(name: str, option: Option, text: str) -> Value:
     if option.choices:
         spellings = {spell(choice): choice for choice in option.choices}
         word = _TRUTH.get(fold(text), text) if "true" in spellings else text
+        word = word.strip().lower().removesuffix(option.suffix) if option.suffix else word
         value = spellings[choose(word, spellings, f"value for {name}")]
         return int(value) if option.as_number and text.strip().isdigit() else value
     with suppress(ValueError):

@@ -88,8 +88,8 @@ def lacks_gradient(call: Call) -> str | None:
 
 def refuses(call: Call) -> str | None:
     has_kernel = call.mode == "nearest" or (call.mode == "bilinear" and not call.options["antialias"])
-    if call.options["device"] == "gpu" and not (has_kernel and call.dtype == "float32"):
-        return "TensorFlow has GPU kernels only for nearest and plain bilinear, on float32"
+    if call.options["device"] == "gpu" and not (has_kernel and call.is_float):
+        return "TensorFlow has GPU kernels only for nearest and plain bilinear, on floats"
     return lacks_gradient(call)
 
 

@@ -1,8 +1,11 @@
 """`torch.nn.functional.interpolate`, on a tensor that is contiguous NCHW unless a layout says otherwise."""
 
+from math import ceil
+
 from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, OptionValues, keywords, needs, only_dtypes
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
-from resizecheck.cases.dtypes import FLOATS
+from resizecheck.cases import Case
+from resizecheck.cases.dtypes import FLOATS, numpy_dtype
 from resizecheck.convention import Arithmetic, Convention, FloatType, KernelName
 from resizecheck.reference.integer_model import IntegerModel, Pick, Taps
 
@@ -19,16 +22,33 @@ _USUAL = (
 )  # fmt: skip
 _FILTERS = ("bilinear", "bicubic", "lanczos")
 _LINEAR = {1: "linear", 2: "bilinear", 3: "trilinear"}
-_OPTIONS = {"antialias": OFF, "align_corners": OFF, "recompute_scale_factor": OFF, "device": DEVICE}
+DEVICES = DEVICE._replace(choices=(*DEVICE.choices, "mps"))
+_OPTIONS = {"antialias": OFF, "align_corners": OFF, "recompute_scale_factor": OFF, "device": DEVICES}
+_SHARED_BYTES = 48 * 1024
+_BLOCK_WIDTH = 32
 
 PREPARE = """\
 import torch
 torch.set_num_threads(1)
 build = {'torch': str(torch.__version__), 'threads': torch.get_num_threads()}
-if hasattr(torch.backends, 'cpu'):
-    build['simd'] = torch.backends.cpu.get_cpu_capability()
 if torch.cuda.is_available():
     build['gpu'] = torch.cuda.get_device_name()"""
+CODE_PATHS = "{'simd': torch.backends.cpu.get_cpu_capability()} if hasattr(torch.backends, 'cpu') else {}"
+
+_FINDS = {
+    "gpu": "if not torch.cuda.is_available():\n    raise RuntimeError('torch finds no CUDA GPU')",
+    "mps": """\
+import os
+if not torch.backends.mps.is_available():
+    raise RuntimeError('torch finds no Apple GPU')
+if os.environ.get('PYTORCH_ENABLE_MPS_FALLBACK', '0') != '0':
+    raise RuntimeError('PYTORCH_ENABLE_MPS_FALLBACK would let it run on the CPU')""",
+}
+
+
+def has_avx2(call: Call) -> bool:
+    """Only then do its uint8 filters have code of their own for up to 4 channels."""
+    return call.build.get("simd", "" if call.on_arm else "AVX2").startswith("AVX")
 
 
 def promise(call: Call) -> Convention:
@@ -46,8 +66,8 @@ def promise(call: Call) -> Convention:
         arithmetic=Arithmetic(
             position="float32" if kernel == "nearest" else precise,
             accumulator=precise,
-            single_pass=call.mode == "area" or call.options["device"] == "gpu",
-            gradient_sum=call.half_type if call.mode == "area" or call.options["device"] == "gpu" else None,
+            single_pass=call.mode == "area" or call.options["device"] != "cpu",
+            gradient_sum=call.half_type if call.mode == "area" or call.options["device"] != "cpu" else None,
         ),
     )
     if call.dtype != "uint8" or call.mode not in _FILTERS:
@@ -77,9 +97,9 @@ def integer_model(call: Call) -> IntegerModel | None:
 def on_tensor(call: Call, imports: str, resize: str) -> Code:
     """The code around `resize`, an expression in `tensor`."""
     setup, there, back = imports, "", ""
-    if call.options["device"] == "gpu":
-        setup += "\nif not torch.cuda.is_available():\n    raise RuntimeError('torch finds no CUDA GPU')"
-        there, back = ".cuda()", ".cpu()"
+    if (device := str(call.options["device"])) != "cpu":
+        setup += f"\n{_FINDS[device]}"
+        there, back = ".cuda()" if device == "gpu" else ".to('mps')", ".cpu()"
     if call.layout == "threads":
         setup += f"\ntorch.set_num_threads({call.threads})"
     body = f"tensor = {_tensor(call, 'image')}{there}\n"
@@ -110,7 +130,7 @@ def conflict(mode: str, options: OptionValues) -> str | None:
     for name in ("antialias", "align_corners"):
         if options[name] and mode not in _FILTERS:
             return f"torch takes {name} only with {', '.join(_FILTERS)}"
-    if mode == "lanczos" and (not options["antialias"] or options["align_corners"] or options["device"] == "gpu"):
+    if mode == "lanczos" and (not options["antialias"] or options["align_corners"] or options["device"] != "cpu"):
         return "torch takes lanczos only with antialias=true, without align_corners, and on the CPU"
     return None
 
@@ -120,6 +140,7 @@ def lacks(call: Call) -> str | None:
         "nearest-exact": (call.mode == "nearest-exact", "1.11"),
         "lanczos": (call.mode == "lanczos", "2.14"),
         "antialias": (bool(call.options["antialias"]), "1.11"),
+        "device=mps": (call.options["device"] == "mps", "2.9"),  # the first with all these modes there
     }
     return needs(call, "torch", firsts)
 
@@ -128,13 +149,41 @@ def refuses(call: Call) -> str | None:
     antialias, on_cpu = call.options["antialias"], call.options["device"] == "cpu"
     if call.rank != 2 and (antialias or call.mode in ("bicubic", "lanczos")):
         return "torch takes 1-D and 3-D input only for nearest, linear and area, without antialias"
-    dtypes = ["float32", "float64"]
+    if call.options["device"] == "mps" and (call.rank == 3 or (call.backward and antialias)):
+        return "on an Apple GPU torch is run only on signals and images, and without the gradient of antialias"
+    dtypes = ["float32"] if call.options["device"] == "mps" else ["float32", "float64"]
     filters_uint8 = call.mode in _FILTERS and call.rank == 2 and on_cpu and not call.before("2.1")
     if call.mode.startswith("nearest") or filters_uint8:
         dtypes.append("uint8")
     if not (on_cpu and (antialias or call.before("2.3"))):
         dtypes += ["float16", "bfloat16"]
     return only_dtypes(call, f"torch's {call.mode} here", dtypes)
+
+
+def refuses_case(call: Call, case: Case) -> str | None:
+    """From its source. None of this has run on such a device."""
+    if call.options["device"] == "cpu" or case.is_empty:
+        return None
+    lengths = list(zip(case.shape, case.rough_size, strict=True))
+    if call.options["device"] == "mps":
+        is_whole = all(old % new == 0 for old, new in lengths) or all(new % old == 0 for old, new in lengths)
+        return "on an Apple GPU torch's area takes only whole ratios" if call.mode == "area" and not is_whole else None
+    if call.options["antialias"] and _shared_bytes(call, case) > _SHARED_BYTES:
+        return "on CUDA torch refuses to antialias at so large a ratio: the weights do not fit its shared memory"
+    return None
+
+
+def _shared_bytes(call: Call, case: Case) -> int:
+    """The least that CUDA's forward pass asks for, which is more than its backward pass does."""
+    lengths = zip(case.shape, case.rough_size, strict=True)
+    if call.options["align_corners"]:
+        steps = [(old - 1) / (new - 1) if new > 1 else 0 for old, new in lengths]
+    elif case.scale and not call.options["recompute_scale_factor"]:
+        steps = [1 / factor for factor in case.scale]
+    else:
+        steps = [old / new for old, new in lengths]
+    rows, columns = (1 + 2 * ceil((2 if call.mode == "bicubic" else 1) * max(step, 1)) for step in steps)
+    return (columns * _BLOCK_WIDTH + rows * (_BLOCK_WIDTH + 1)) * numpy_dtype(call.dtype).itemsize
 
 
 ADAPTER = Adapter(
@@ -153,9 +202,11 @@ ADAPTER = Adapter(
     lacks=lacks,
     dtypes=("uint8", *FLOATS),
     refuses=refuses,
+    refuses_case=refuses_case,
     layouts=BATCH_LAYOUTS,
     ranks=(1, 2, 3),
     gradients=True,
     mode_aliases=dict.fromkeys(_LINEAR.values(), "bilinear"),
     prepare=PREPARE,
+    code_paths=CODE_PATHS,
 )

@@ -7,7 +7,6 @@ from packaging.version import Version
 from resizecheck.adapters import pillow, torch
 from resizecheck.adapters.interface import (
     ARRAY_LAYOUTS,
-    DEVICE,
     ON,
     Adapter,
     Call,
@@ -19,6 +18,7 @@ from resizecheck.adapters.interface import (
     only_dtypes,
 )
 from resizecheck.adapters.layouts import BATCH_LAYOUTS
+from resizecheck.cases import Case
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention, Rounding
 from resizecheck.reference.integer_model import IntegerModel
@@ -32,7 +32,7 @@ _OPTIONS = {
     "antialias": ON,
     "input": Option("tensor", ("tensor", "pil", "mask")),
     "api": Option("v2", ("v2", "v1")),
-    "device": DEVICE,
+    "device": torch.DEVICES,
 }
 
 
@@ -57,16 +57,16 @@ def _as_torch(call: Call) -> Call:
     return replace(call, mode=mode, options=options)
 
 
-def _filters_in_floats(call: Call) -> bool:
+def filters_in_floats(call: Call) -> bool:
     """v1 always does so with uint8, and v2 where torch's own code for it is slow or missing."""
-    is_slow = call.mode == "bilinear" and call.build.get("simd") == "DEFAULT" and not call.on_arm
+    is_slow = call.mode == "bilinear" and not torch.has_avx2(call) and (not call.on_arm or call.before("0.27"))
     return not _picks(call) and (call.options["api"] == "v1" or call.before("0.16") or is_slow)
 
 
 def integer_model(call: Call) -> IntegerModel | None:
     if call.options["input"] == "pil":  # its Pillow is another package, with a version of its own
         return pillow.integer_model(replace(_as_pillow(call), version=Version(call.build.get("pillow", "9999"))))
-    return None if _filters_in_floats(call) else torch.integer_model(_as_torch(call))
+    return None if filters_in_floats(call) else torch.integer_model(_as_torch(call))
 
 
 def promise(call: Call) -> Convention:
@@ -99,10 +99,10 @@ def conflict(mode: str, options: OptionValues) -> str | None:
     if options["input"] != "tensor" and not options["antialias"]:
         return "antialias has an effect only on tensors"
     if options["input"] == "pil":
-        return "a PIL image is resized on the CPU" if options["device"] == "gpu" else None
+        return "a PIL image is resized on the CPU" if options["device"] != "cpu" else None
     if options["input"] == "mask":
         return "only v2 knows masks" if options["api"] == "v1" else None
-    if mode == "lanczos" and (not options["antialias"] or options["device"] == "gpu" or options["api"] == "v1"):
+    if mode == "lanczos" and (not options["antialias"] or options["device"] != "cpu" or options["api"] == "v1"):
         return "on tensors torchvision takes lanczos only in v2, with antialias=true, and on the CPU"
     return None
 
@@ -114,6 +114,7 @@ def lacks(call: Call) -> str | None:
         "antialias": (_antialias(call) and call.options["input"] != "pil", "0.12"),
         "input=mask": (call.options["input"] == "mask", "0.16"),
         "nearest_exact on a mask": (call.options["input"] == "mask" and call.mode == "nearest_exact", "0.29"),
+        "device=mps": (call.options["device"] == "mps", "0.24"),
     }
     return needs(call, "torchvision", firsts)
 
@@ -125,7 +126,18 @@ def refuses(call: Call) -> str | None:
         return only_dtypes(call, "Pillow", pillow.ADAPTER.dtypes) or pillow.refuses(_as_pillow(call))
     if call.dtype == "bool" and not _picks(call):
         return "torchvision takes bool only for the nearest modes: a filter makes True of every value but 0"
+    if call.options["device"] == "mps":
+        return torch.refuses(replace(_as_torch(call), dtype=_computed_in(call), version=Version("9999")))
     return None
+
+
+def _computed_in(call: Call) -> str:
+    """On a GPU."""
+    return "float64" if call.dtype == "float64" else "float32"
+
+
+def refuses_case(call: Call, case: Case) -> str | None:
+    return torch.refuses_case(replace(_as_torch(call), dtype=_computed_in(call)), case)
 
 
 # It has no call that names libpng, so the files that the process has loaded are read.
@@ -159,6 +171,9 @@ ADAPTER = Adapter(
     lacks=lacks,
     dtypes=DTYPES,
     refuses=refuses,
+    refuses_case=refuses_case,
+    code_paths=torch.CODE_PATHS,
+    fills_empty=lambda call: call.options["input"] == "pil",
     decoder=_DECODER,
     layouts=BATCH_LAYOUTS,
     gradients=True,

@@ -107,7 +107,8 @@ def _pin_resizers(
     parts: list[Results] = []
     recorded: dict[str, AnyPin] = {}
     for cases, members in groups.items():
-        with start(list(members.values()), cases, split_options(options)[1]) as session:
+        to_pin = [replace(each, for_drift=True) for each in members.values()]
+        with start(to_pin, cases, split_options(options)[1]) as session:
             session, made, warnings = _record_group(session, path, earlier)
             recorded |= {each.name: each for each in made}
             rows = [

@@ -96,5 +96,5 @@ def _attempts(
                 outcome = Outcome.WRONG_RESULT
             else:
                 outcome, cause = Outcome.YES, NO_CAUSE
-            detail = sentence(cause)
+            detail = "it gives zeros, by design" if outcome is Outcome.YES and image.is_empty else sentence(cause)
         yield Support(subject.resizer.name, given.name, outcome.value, not program.refusal_of(image), detail), known

@@ -46,7 +46,7 @@ def upgrade(
     ends = [at_suffix(str(end)) for end in (old, new)]
     if ends[0] == ends[1]:
         raise UsageError(f"the old and the new release are both {ends[0]}. Give two different ones.")
-    sides = [[replace(resizer, at=end) for resizer in resizers] for end in ends]
+    sides = [[replace(resizer, at=end, for_drift=True) for resizer in resizers] for end in ends]
     settings = {
         "library": resizers[0].name if callable(library) else library,
         "old": ends[0],

@@ -110,7 +110,7 @@ def verify(
             reason = f"its pin cannot show a change. When it was recorded, {refusal} Then pin it again."
             missing.append(Unavailable(name, reason, asked=True))
         else:
-            groups[pin.selection].append(replace(resizer, requested=Requested.MODE))
+            groups[pin.selection].append(replace(resizer, requested=Requested.MODE, for_drift=True))
 
     deliver = delivery(out)
     parts = [_verify_group(resizers, cases, running, path, of_resizers) for cases, resizers in groups.items()]

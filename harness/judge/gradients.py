@@ -121,12 +121,20 @@ def _known(image: InputImage, side: JudgedOutput, upstream: Image, gradient: Flo
     if side.match is None:
         return None
     given, actual, right = planar(upstream), planar(gradient), side.oracle.predict(image.case, upstream.shape[:-1])
-    for keys, prediction in [((), right), *faulty_predictions(image, right, side.oracle.faults)]:
+    candidates = [(keys, each.weights) for keys, each in faulty_predictions(image, right, side.oracle.faults)]
+    candidates = [((), right.weights), *candidates]
+    candidates += [
+        ((*keys, fault.key), altered)
+        for keys, weights in candidates
+        for fault in side.oracle.faults
+        for alter in fault.backward_weights
+        if (altered := alter(weights, image))
+    ]
+    for keys, backward in candidates:
         standing = standing_faults(side.oracle, keys + side.match.known)
         forward = rematched(image, side.oracle, side.match, standing)
         if forward is None or not standing <= set(keys) or not (parting := set(keys) ^ set(forward.known)):
             continue
-        backward = prediction.weights
         bound = _weight_error(backward) + _sum_error(image, backward, upstream, 0) * transposed(backward, given, np.abs)
         if (np.abs(actual - transposed(backward, given)) <= bound).all():
             judgement = known_judgement(Verdict.BUG, side.oracle, parting)

@@ -77,13 +77,15 @@ def _failure(image: InputImage, oracle: Oracle, failure: Failure) -> Judgement:
 
 
 def _on_empty(image: InputImage, oracle: Oracle, output: Image) -> Judgement:
-    """An empty output of the size that was asked for is right. No values can be."""
+    """An empty output of the size that was asked for is right. Values are not, but for zeros that are promised."""
     batch = (0,) if image.case.layout == "empty_batch" else ()
     shapes = [(*batch, *size, image.channels) for size in oracle.output_sizes(image.case)]
     if not output.size:
         if output.shape in shapes:
             return Judgement(Verdict.EXACT)
         return Judgement(Verdict.UNSUPPORTED, Cause(CauseCode.OTHER_EMPTY_SIZE))
+    if oracle.fills_empty and output.shape in shapes and not output.any():
+        return Judgement(Verdict.EXACT)
     made_up = Cause(CauseCode.VALUES_FROM_NOTHING, ("values" if output.any() else "zeros",))
     cause = made_up if output.shape in shapes else _wrong_shape(output, shapes[0])
     return _failure(image, oracle, Failure(Verdict.BUG, cause))

@@ -17,6 +17,7 @@ from resizecheck.ledger import (
     vips,
 )
 from resizecheck.ledger.entry import KnownBug
+from resizecheck.oracles.oracle import Fault
 
 _MODULES = (
     legacy_nearest,
@@ -34,6 +35,8 @@ _MODULES = (
     openvino,
 )
 LEDGER: tuple[KnownBug, ...] = tuple(bug for module in _MODULES for bug in module.BUGS)
+WITHDRAWN = (Fault("pillow-empty-input", "an empty image is resized to a black one, as Pillow intends"),)
+"""These are no bugs and excuse nothing, but stored pins name them."""
 
 
 def known_bugs(library: str, call: Call) -> list[KnownBug]:

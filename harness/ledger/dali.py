@@ -1,8 +1,9 @@
 """Known bugs of DALI."""
 
 from fractions import Fraction
-from functools import partial
-from math import exp
+from functools import partial, reduce
+from itertools import product
+from math import ceil, exp
 
 import numpy as np
 
@@ -19,7 +20,11 @@ from resizecheck.reference.kernels import kernel_named
 _MOST_TAPS = 8192
 _END_WEIGHT = exp(-4) / (1 + exp(-4))  # of the Gaussian's one neighbour, on an axis that keeps its length
 _INTERPOLATING = ("linear", "triangular", "cubic", "lanczos3")
-_WIDENS_ON_CPU: Options = {"antialias": (True,), "min_filter": ("none",), "device": ("cpu",)}
+_WIDENS: Options = {"antialias": (True,), "min_filter": ("none",)}
+_ON_GPU: Options = {"device": ("gpu",)}
+_MOST_OWN_TAPS = 256
+_BLOCK_WIDTH, _BLOCK_HEIGHT = 32, 8
+_NUDGE = 2.0**-22  # of the length: how far float32 can put a position off
 
 
 def _running_sum(axis: AxisWeights) -> AxisWeights:
@@ -46,6 +51,36 @@ def _capped(axis: AxisWeights) -> AxisWeights:
     if axis.span.step <= widest:
         return axis
     return axis_weights(axis.rule, Span.of(*axis.span[:2], widest)._replace(line=GRIDS[axis.rule.grid](axis.span)))
+
+
+def _with_shared_table(axis: AxisWeights, taps_per_thread: int, outputs: int, nudge: float) -> AxisWeights:
+    """The threads of a block of `outputs` fill one table of weights in turns, each for its own output's position.
+
+    A window starts at the pixel nearest to the kernel's start, and `nudge` decides where two are as near.
+    """
+    if axis.samples.distance is None:
+        return axis
+    kernel, (source, target) = kernel_named(*axis.rule.kernel), axis.span[:2]
+    radius = kernel.radius * axis.samples.stretch
+    if (count := ceil(2 * radius)) <= _MOST_OWN_TAPS:
+        return axis
+    step, taps = source / target if axis.span.line else float(axis.span.step), np.arange(count)
+    starts = axis.samples.at.whole[0] + axis.samples.at.phase[0] - radius + step * np.arange(target + outputs)
+    firsts = np.rint(starts + nudge * source)
+    writers = np.arange(target)[:, None] // outputs * outputs + taps // taps_per_thread % outputs
+    values = kernel(((firsts - starts)[writers] + taps - radius) / axis.samples.stretch)
+    index = (firsts[:target, None].astype(np.int64) + taps).clip(0, source - 1)
+    return axis.with_weights(index, values / values.sum(axis=1, keepdims=True))
+
+
+def _shares_tables(right: Prediction, image: InputImage) -> Prediction | None:
+    *outer, columns = axes = right.weights.axes
+    ways = []
+    for nudge, in_rows in product((-_NUDGE, _NUDGE), (True, False)):
+        rows = [_with_shared_table(each, _BLOCK_WIDTH, _BLOCK_HEIGHT, nudge) if in_rows else each for each in outer]
+        if (shared := [*rows, _with_shared_table(columns, 1, _BLOCK_WIDTH, nudge)]) != list(axes):
+            ways.append(right.with_weights(right.weights.with_axes(shared)))
+    return reduce(Either, ways) if ways else None
 
 
 def _width_drifts(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
@@ -81,8 +116,9 @@ BUGS = (
         "dali-widening-cap",
         f"antialias stops widening at {_MOST_TAPS} taps",
         alters_weights=on_each_axis(_capped),
-        scopes=(Scope("dali", (*_INTERPOLATING, "gaussian"), ">=1.53", _WIDENS_ON_CPU),),
-        hits="Shrinking by a factor above 1365 (lanczos3), 2048 (cubic) or 4096 (the others). The kernel falls short.",
+        scopes=(Scope("dali", (*_INTERPOLATING, "gaussian"), ">=1.53", _WIDENS),),
+        hits="Shrinking by a factor above 1365 (lanczos3), 2048 (cubic) or 4096 (the others). The kernel falls short. "
+        "The cap is deliberate, and the GPU's source has the same one.",
         example="1x16000:1x2",
     ),
     KnownBug(
@@ -100,5 +136,18 @@ BUGS = (
         example="1x1:1x1",
         other_examples=("1x4:1x2/nonfinite", "1x2:200x41/tall"),
         channels=3,
+    ),
+    KnownBug(
+        "dali-gpu-shared-weights",
+        f"on the GPU, neighbouring outputs share one table of weights above {_MOST_OWN_TAPS} taps",
+        misbehaves=_shares_tables,
+        scopes=(
+            Scope("dali", ("lanczos3", "linear", "triangular", "cubic", "gaussian"), ">=1", {**_WIDENS, **_ON_GPU}),
+        ),
+        hits="Shrinking by a factor above 42 (lanczos3), 64 (cubic) or 128 (the others) that is no whole number. A tap "
+        "gets the weight that it would have for another of 32 columns or 8 rows, an error of some thousandths.",
+        example="1x87:1x2",
+        other_examples=("1x1920:1x7", "1x1000:1x3"),
+        from_source=True,
     ),
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
@@ -31,6 +32,17 @@ def says(cause: Cause, words: str) -> bool:
     return cause.code is CauseCode.RAISED and words in cause.facts[0]
 
 
+class Builds(NamedTuple):
+    """Some of the builds of a version: those for one processor, or with one back end."""
+
+    words: str
+    include: Callable[[Call], bool]
+
+
+ON_X86 = Builds("on x86", lambda call: not call.on_arm)
+ON_ARM = Builds("on ARM", lambda call: call.on_arm)
+
+
 @dataclass(frozen=True)
 class Scope:
     """The resizers of one library that have a bug."""
@@ -40,6 +52,7 @@ class Scope:
     versions: str
     """A version specifier. The upper end stays open until a release is seen to fix it."""
     options: Options = field(default_factory=dict)
+    builds: Builds | None = None
 
     def covers(self, library: str, call: Call) -> bool:
         return (
@@ -47,12 +60,13 @@ class Scope:
             and call.mode in self.modes
             and all(call.options[name] in values for name, values in self.options.items())
             and SpecifierSet(self.versions).contains(call.version, prereleases=True)
+            and (self.builds is None or self.builds.include(call))
         )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class KnownBug(Fault):
-    """A confirmed fault, with the resizers that have it. It predicts the wrong output, and so excuses nothing else."""
+    """A fault, with the resizers that have it. It predicts the wrong output, and so excuses nothing else."""
 
     scopes: tuple[Scope, ...]
     hits: str
@@ -66,6 +80,8 @@ class KnownBug(Fault):
     link: str | None = None
     release: str | None = None
     """One that has it, if the newest does not."""
+    from_source: bool = False
+    """It was read in the library's source, and has not been seen in a run."""
 
     @property
     def resizer(self) -> str:

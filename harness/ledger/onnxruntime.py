@@ -7,7 +7,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.ledger.casts import overflows
-from resizecheck.ledger.entry import KnownBug, Scope, says
+from resizecheck.ledger.entry import ON_X86, KnownBug, Options, Scope, says
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import Either, Overflows, StoresWrongly
 from resizecheck.oracles.prediction import Prediction
@@ -15,7 +15,11 @@ from resizecheck.oracles.resize_weights import ResizeWeights
 
 _DIVIDING_GRIDS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric", "tf_half_pixel_for_nn")
 _DIVIDING = {"coordinate_transformation_mode": _DIVIDING_GRIDS}
-_PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.15", {"antialias": (False,)})
+_ANTIALIASED: Options = {"antialias": (True,), "provider": ("cpu",)}
+_PLAIN: Options = {"antialias": (False,), "provider": ("cpu",)}
+_WITH_ANTIALIAS = Scope("onnxruntime", ("linear", "cubic"), ">=1.14", _ANTIALIASED)
+# It runs on integers only with channels last, where it shares the code of antialias.
+_PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.21", _PLAIN)
 
 
 def ties_go_either_way(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
@@ -49,7 +53,7 @@ BUGS = (
         "onnxruntime-tie-rule",
         "nearest breaks the tie rule that was asked for",
         alters_weights=ties_go_either_way,
-        scopes=(Scope("onnxruntime", ("nearest",), ">=1.15", _DIVIDING),),
+        scopes=(Scope("onnxruntime", ("nearest",), ">=1.10", _DIVIDING),),
         hits="A position exactly on the line between two pixels, which dividing by a float32 scale moves off it. "
         "The other of the two pixels is taken.",
         example="1x46:1x7",
@@ -60,7 +64,7 @@ BUGS = (
         "onnxruntime-scale-ignored",
         "a scale that leaves the size unchanged is ignored",
         alters_weights=_ignores_scale,
-        scopes=(Scope("onnxruntime", ("nearest", "linear", "cubic"), ">=1.15", _DIVIDING),),
+        scopes=(Scope("onnxruntime", ("nearest", "linear", "cubic"), ">=1.10", _DIVIDING),),
         hits="Scales that give the input's own shape, or with antialias one axis's own length. The input is copied.",
         example="4x4@1.2",
         other_examples=("9x9@1.11",),
@@ -69,7 +73,7 @@ BUGS = (
         "onnxruntime-cubic-uint8",
         "cubic loads for integers and then fails to run",
         fails=lambda image, cause: image.saturation is not None and says(cause, "Tensor::MutableData"),
-        scopes=(_PLAIN_CUBIC,),
+        scopes=(Scope("onnxruntime", ("cubic",), ">=1.10", _PLAIN),),
         hits="Integer types without antialias, at any changed size. It raises a type mismatch from inside the kernel.",
         example="1x3:1x1",
         dtype="uint8",
@@ -78,7 +82,7 @@ BUGS = (
         "onnxruntime-int8-antialias",
         "antialias clips int8 as if it were uint8",
         misbehaves=_clips_as_uint8,
-        scopes=(Scope("onnxruntime", ("linear", "cubic"), ">=1.15", {"antialias": (True,)}), _PLAIN_CUBIC),
+        scopes=(_WITH_ANTIALIAS, _PLAIN_CUBIC),
         hits="int8 at any changed size, with antialias or with cubic and channels last. "
         "Every negative result becomes 0, and overshoot above 127 wraps around.",
         example="1x4:1x2",
@@ -90,7 +94,7 @@ BUGS = (
         "a result at the end of int32 overflows",
         misbehaves=overflows("int32"),
         fails=_raises_on_overflow,
-        scopes=(Scope("onnxruntime", ("linear", "cubic"), ">=1.15"),),
+        scopes=(Scope("onnxruntime", ("linear",), ">=1.10", _PLAIN, ON_X86), _WITH_ANTIALIAS, _PLAIN_CUBIC),
         hits="int32 results that float32 rounds past the range, or that overshoot it. On x86 the result is the "
         "lowest value; with antialias it raises narrowing_error, which on several threads can crash the process.",
         example="1x3:1x1",

@@ -3,8 +3,7 @@
 import numpy as np
 
 from resizecheck.base.arrays import Floats
-from resizecheck.base.causes import Cause, CauseCode
-from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.ledger.entry import ON_X86, KnownBug, Scope
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import LosesTiedPixels, Overflows, StoresWrongly
 from resizecheck.oracles.prediction import Prediction
@@ -43,20 +42,12 @@ BUGS = (
         "pillow-int32-overflow",
         "overshoot overflows in mode I",
         misbehaves=_overflows,
-        scopes=(Scope("pillow", _FILTERS, ">=7"), Scope("torchvision", _FILTERS[:2], ">=0.8", _ON_PIL)),
+        scopes=(
+            Scope("pillow", _FILTERS, ">=7", builds=ON_X86),
+            Scope("torchvision", _FILTERS[:2], ">=0.8", _ON_PIL, ON_X86),
+        ),
         hits="int32 near the top of its range, with a kernel that overshoots. Either pass stores the lowest value.",
         example="1x2:1x4",
         dtype="int32",
-    ),
-    KnownBug(
-        "pillow-empty-input",
-        "an empty image is resized to a black one",
-        fails=lambda image, cause: cause == Cause(CauseCode.VALUES_FROM_NOTHING, ("zeros",)),
-        scopes=(
-            Scope("pillow", ("nearest", "box", "bilinear", "hamming", *_FILTERS), ">=7"),
-            Scope("torchvision", ("nearest", "nearest_exact", "bilinear", *_FILTERS[:2]), ">=0.8", _ON_PIL),
-        ),
-        hits="Input of height or width 0, such as a crop that missed. There is no error, and the result is all 0.",
-        example="0x4:3x3",
     ),
 )

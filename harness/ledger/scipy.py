@@ -109,7 +109,7 @@ BUGS = (
         hits="The default mode, where (m - 1) * ((n - 1) / (m - 1)) comes out above n - 1 in floating point. "
         "The last row or column is then cval.",
         example="1x8:1x26",
-        link="https://github.com/scipy/scipy/issues/8930",
+        link="https://github.com/scipy/scipy/issues/6713",
     ),
     KnownBug(
         "scipy-reflect-prefilter",

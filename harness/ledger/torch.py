@@ -1,12 +1,16 @@
 """Known bugs of torch, and of torchvision where it calls torch."""
 
+from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
-from resizecheck.adapters.interface import Value
+from resizecheck.adapters.interface import Call, Value
+from resizecheck.adapters.torch import has_avx2
+from resizecheck.adapters.torchvision import filters_in_floats
 from resizecheck.base.causes import Cause
-from resizecheck.ledger.entry import KnownBug, Scope, on_each_axis, says
+from resizecheck.ledger.entry import Builds, KnownBug, Scope, on_each_axis, says
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
@@ -16,11 +20,22 @@ _FILTERS = ("bilinear", "bicubic", "lanczos")
 _SCALE_AS_GIVEN = {"recompute_scale_factor": (False,), "align_corners": (False,)}
 _ON_CPU: dict[str, tuple[Value, ...]] = {"device": ("cpu",)}
 ON_TENSORS: dict[str, tuple[Value, ...]] = {"input": ("tensor",)}
-# v1 sends uint8 through float32, so it has the bugs of floats there, and not those of uint8.
-_UINT8_FILTERS = (
-    Scope("torch", _FILTERS, ">=2.1", _ON_CPU),
-    Scope("torchvision", _FILTERS, ">=0.16", _ON_CPU | ON_TENSORS | {"api": ("v2",)}),
-)
+_ANTIALIASED = {"antialias": (True,), **_ON_CPU, **ON_TENSORS}
+_IN_FLOATS = Builds("where it resizes uint8 as float32: v1, or bilinear without AVX2", filters_in_floats)
+_ON_GPU: dict[str, tuple[Value, ...]] = {"device": ("gpu",)}
+
+
+def _takes_general_path(call: Call) -> bool:
+    return call.channels > 4 or not has_avx2(call)
+
+
+def _uint8_filters(words: str, holds: Callable[[Call], bool]) -> tuple[Scope, ...]:
+    """Where torchvision sends uint8 through float32, it has the bugs of floats, and not those of uint8."""
+    natively = Builds(f"{words}, unless it resizes in floats", lambda call: holds(call) and not filters_in_floats(call))
+    return (
+        Scope("torch", _FILTERS, ">=2.1,<2.16", _ON_CPU, Builds(words, holds)),
+        Scope("torchvision", _FILTERS, ">=0.16,<0.31", _ON_CPU | ON_TENSORS | {"api": ("v2",)}, natively),
+    )
 
 
 def picking_in_torchvision(modes: tuple[str, ...], versions: str, **more: tuple[Value, ...]) -> tuple[Scope, ...]:
@@ -71,6 +86,18 @@ def _floors_in_float32(weights: ResizeWeights, image: InputImage) -> ResizeWeigh
     return weights.with_axes(map(_snapped, weights.axes)) if image.dtype == "float64" else None
 
 
+def _picked_backward(product_type: str, axis: AxisWeights) -> AxisWeights:
+    """CUDA's backward pass works out from each source pixel which outputs took it. A fused multiply-add, which the
+    compiler may choose, does not round the product."""
+    source, target = axis.span[:2]
+    factor = np.float32(axis.span.denominator) / np.float32(axis.span.numerator)
+    shift = 0.5 if axis.rule.grid == "half_pixel" else 0
+    products = (np.arange(source + 1) * np.float64(factor)).astype(product_type)
+    firsts = np.ceil((products - shift).astype(np.float32))
+    index = np.searchsorted(firsts, np.arange(target), side="right")[:, None] - 1
+    return axis.with_weights(np.minimum(index, source - 1), (index < source).astype(np.float64))
+
+
 def _asserts_at_one_pixel(image: InputImage, cause: Cause) -> bool:
     one_pixel = image.case.size == (1, 1) if image.case.size else max(image.case.rough_size) <= 2
     return one_pixel and image.dtype == "uint8" and image.channels == 3 and says(cause, "INTERNAL ASSERT FAILED")
@@ -84,7 +111,6 @@ BUGS = (
         scopes=(Scope("torch", _FILTERS, ">=1.11", {"antialias": (True,), "align_corners": (True,)}),),
         hits="Every changed length. The corner ratio (n - 1) / (m - 1) is used on the half-pixel grid.",
         example="1x2:1x3",
-        link="https://github.com/pytorch/pytorch/pull/145526",
     ),
     KnownBug(
         "torch-scale-ignored",
@@ -95,37 +121,34 @@ BUGS = (
         "depends on the code path, and so on the other axis.",
         example="4x4@1.2",
         dtype="uint8",
-        link="https://github.com/pytorch/pytorch/issues/121390",
+        link="https://github.com/pytorch/pytorch/issues/70559",
     ),
     KnownBug(
         "torch-antialias-width-1",
         "antialias at output width 1 repeats the first row",
         alters_weights=lambda weights, image: None if image.dtype == "uint8" else _repeats_first_row(weights, image),
-        scopes=_on_cpu(_FILTERS, torch=">=1.11", torchvision=">=0.12", antialias=(True,)),
+        scopes=_on_cpu(_FILTERS, torch=">=1.11,<2.16", torchvision=">=0.12,<0.31", antialias=(True,)),
         hits="Float input, output width 1 and a changed height. Every output row gets the first row's value.",
         example="2x1:3x1",
     ),
     KnownBug(
         "torchvision-v1-width-1",
-        "v1's antialias at output width 1 repeats the first row of uint8 too",
+        "antialias at output width 1 repeats the first row of uint8 that goes through floats",
         alters_weights=lambda weights, image: _repeats_first_row(weights, image) if image.dtype == "uint8" else None,
-        scopes=(
-            Scope(
-                "torchvision", _FILTERS[:2], ">=0.12", {"api": ("v1",), "antialias": (True,), **_ON_CPU, **ON_TENSORS}
-            ),
-        ),
-        hits="uint8, which v1 resizes as float32, with output width 1 and a changed height.",
+        scopes=(Scope("torchvision", _FILTERS[:2], ">=0.12,<0.31", {"api": ("v1", "v2"), **_ANTIALIASED}, _IN_FLOATS),),
+        hits="uint8 that is resized as float32, with output width 1 and a changed height.",
         example="2x1:3x1",
         dtype="uint8",
     ),
     KnownBug(
         "torch-uint8-width-1",
-        "uint8 with over 4 channels at output width 1 repeats the first row",
-        alters_weights=lambda weights, image: (
-            _repeats_first_row(weights, image) if image.dtype == "uint8" and image.channels > 4 else None
+        "uint8 at output width 1 repeats the first row",
+        alters_weights=lambda weights, image: _repeats_first_row(weights, image) if image.dtype == "uint8" else None,
+        scopes=_uint8_filters(
+            "with over 4 channels, or without AVX2", lambda call: call.channels > 4 or not has_avx2(call)
         ),
-        scopes=_UINT8_FILTERS,
-        hits="Contiguous uint8 with 5 or more channels, output width 1 and a changed height, antialias or not.",
+        hits="Contiguous uint8 with output width 1 and a changed height, antialias or not. With AVX2, other code "
+        "takes up to 4 channels.",
         example="4x1:2x1",
         dtype="uint8",
         channels=5,
@@ -162,11 +185,25 @@ BUGS = (
         "torch-uint8-1x1",
         "uint8 with 3 channels to 1x1 fails an internal assertion",
         fails=_asserts_at_one_pixel,
-        scopes=_UINT8_FILTERS,
+        scopes=_uint8_filters("with AVX2", has_avx2),
         hits="Contiguous uint8 input with 3 channels and more than one row, resized to 1x1.",
         example="2x2:1x1",
         dtype="uint8",
         channels=3,
         link="https://github.com/pytorch/pytorch/issues/117333",
+    ),
+    KnownBug(
+        "torch-cuda-nearest-gradient",
+        "on CUDA the backward pass of nearest picks other pixels than the forward pass",
+        backward_weights=tuple(on_each_axis(partial(_picked_backward, each)) for each in ("float64", "float32")),
+        scopes=(
+            Scope("torch", ("nearest-exact", "nearest"), ">=1.11", _ON_GPU),
+            *picking_in_torchvision(("nearest_exact", "nearest"), ">=0.12", **_ON_GPU),
+        ),
+        hits="A position on the line between two pixels. The backward pass finds its pixels by another formula in "
+        "float32, so the gradient can go to the neighbour of the pixel that was read.",
+        example="22x2:1x1",
+        other_examples=("26x2:22x1", "14x2:46x1", "39x2:33x1", "6x2:74x1"),
+        from_source=True,
     ),
 )

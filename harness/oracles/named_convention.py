@@ -17,6 +17,7 @@ from resizecheck.oracles.resize_weights import output_sizes, weights_for
 class ConventionOracle:
     convention: Convention
     near_miss: NearMiss | None = field(default=None, kw_only=True)
+    fills_empty: bool = field(default=False, kw_only=True)
     faults = ()
 
     def output_sizes(self, case: Case) -> list[Size]:

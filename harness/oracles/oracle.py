@@ -33,6 +33,12 @@ class Fault:
     """Whether it is the fault that two layouts, each with a legitimate output, do not give the same one."""
     is_a_convention: bool = False
     """It is another convention than the promised one, and acts on every call. So it is never why two calls differ."""
+    backward_weights: tuple[AltersWeights, ...] = ()
+    """For a fault of the backward pass alone: the weights whose transpose it may apply."""
+
+    @property
+    def is_backward(self) -> bool:
+        return bool(self.backward_weights)
 
 
 class Oracle(Protocol):
@@ -47,6 +53,10 @@ class Oracle(Protocol):
     @property
     def near_miss(self) -> NearMiss | None:
         """A mistake that its resizer was seen to make."""
+
+    @property
+    def fills_empty(self) -> bool:
+        """Zeros are the right output for an input without pixels."""
 
     def output_sizes(self, case: Case) -> list[Size]:
         """The sizes that may come out, the exact one first."""

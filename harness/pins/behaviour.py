@@ -16,7 +16,7 @@ from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import integer_limits, numpy_dtype
 from resizecheck.convention import Convention
 from resizecheck.judge.judgement import JudgedOutput, Judgement, known_judgement
-from resizecheck.ledger import LEDGER
+from resizecheck.ledger import LEDGER, WITHDRAWN
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.differences import Difference, measure
 from resizecheck.oracles.expected_values import Clipping, FirstPass
@@ -27,7 +27,7 @@ from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.oracles.prediction import Prediction
 
 _OPEN_WITHIN = 2.0**-22  # times the length: how near a dividing line a position has to be for its pick to be recorded
-_FAULTS = {bug.key: bug for bug in LEDGER}
+_FAULTS = {bug.key: bug for bug in (*LEDGER, *WITHDRAWN)}
 _FAILURES = {
     Verdict.EXACT: NO_CAUSE,
     Verdict.BUG: Cause(Detail.PINNED_MISSHAPEN),

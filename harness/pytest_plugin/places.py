@@ -42,7 +42,7 @@ def find_places(session: pytest.Session) -> Places:
     paths = [Path(os.path.normpath(here / argument.partition("::")[0])) for argument in config.args]
     folders = [path for path in paths if path.is_dir()]
     by_module = config.getoption("pyargs") and any("::" not in a and not (here / a).exists() for a in config.args)
-    if config.args_source is not pytest.Config.ArgsSource.ARGS or by_module:
+    if not config.getoption("file_or_dir") or by_module:
         folders += [here, *(path.parent for path in paths if path.is_file())]
     starts = [root, *folders]
     above = [file for folder in dict.fromkeys(starts) for file in _above(folder, (root, here))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 from packaging.version import Version
 
@@ -13,8 +14,12 @@ from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.resize_weights import weights_for
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.resizers.names import expand
+from resizecheck.resizers.resizer import Resizer
 from resizecheck.resizers.screening import settings
 from resizecheck.resizers.subject import NEWEST, Subject
+
+Imports = Mapping[str, Any]
+"""The record of a function's process, whose `build` has the version of each library that it has imported."""
 
 _MOST_OPTIONS = 2
 _OLDER = (("pillow", "12.3.0"), ("pillow", "12.1.0"), ("opencv", "4.14.0.94"))
@@ -29,12 +34,17 @@ def calls_like(convention: Convention) -> list[tuple[Subject, str]]:
     return [(subject, dtype) for subject, _ in found]
 
 
-def imported_calls_like(convention: Convention, versions: Mapping[str, str]) -> tuple[Subject, ...]:
-    """Those of these libraries, by name, that also have its border rule wherever that can act."""
+def _as_imported(resizer: Resizer, imports: Imports) -> Subject:
+    build = {"version": imports["build"][resizer.library], "build": imports.get("code_paths", {})}
+    return Subject.of(resizer, {**imports, **build})
+
+
+def imported_calls_like(convention: Convention, imports: Imports) -> tuple[Subject, ...]:
+    """Those of the imported libraries that also have its border rule wherever that can act."""
     alike = [
-        Subject.of(subject.resizer, {"version": versions[subject.resizer.library]})
+        _as_imported(subject.resizer, imports)
         for subject, promise in [*promises("float32"), *promises("uint8")]
-        if subject.resizer.library in versions
+        if subject.resizer.library in imports["build"]
         and _weighting(_as_it_acts(subject, promise)) == _weighting(convention)
         and _border_of(promise) == _border_of(convention)
     ]
@@ -66,10 +76,10 @@ def integer_models(channels: int) -> list[NamedModel]:
     return [NamedModel(*each) for each in found.items()]
 
 
-def imported_calls(versions: Mapping[str, str]) -> list[Subject]:
-    """Each mode of these libraries, by name, with and without its main switches."""
-    calls = expand(f"{adapter.name}:all" for adapter in BUNDLED if adapter.name in versions)
-    subjects = (Subject.of(each, {"version": versions[each.library]}) for each in calls)
+def imported_calls(imports: Imports) -> list[Subject]:
+    """Each mode of the imported libraries, with and without its main switches."""
+    calls = expand(f"{adapter.name}:all" for adapter in BUNDLED if adapter.name in imports["build"])
+    subjects = (_as_imported(each, imports) for each in calls)
     return [each for each in subjects if not each.lacks()]
 
 

@@ -66,8 +66,11 @@ class LibraryCall(Resizer):
         return self.python is not None
 
     def load_advice(self, problem: str) -> str:
-        if self.options.get("device") == "gpu":
-            return f"no usable GPU ({problem}). Run it on a machine with a CUDA GPU, or leave out device=gpu."
+        if (device := self.options.get("device", "cpu")) != "cpu":
+            machine = "a Mac with Apple silicon" if device == "mps" else "a machine with a CUDA GPU"
+            return f"no usable GPU ({problem}). Run it on {machine}, or leave out device={device}."
+        if (provider := self.options.get("provider", "cpu")) != "cpu":
+            return f"no usable provider ({problem}). Install a build that has it, or leave out provider={provider}."
         return f"it cannot be set up ({problem}). Check that this version of {self.adapter.title} has it."
 
 

@@ -59,6 +59,8 @@ class Resizer(ABC):
     """For code of the user's, the lines that load it. Only resizers with the same lines share a process."""
     local: LocalFunction | None = field(default=None, repr=False, compare=False, kw_only=True)
     """What those lines have to give in a worker."""
+    for_drift: bool = field(default=False, repr=False, compare=False, kw_only=True)
+    """It is only compared with itself at another time, which needs no promise."""
 
     promises: ClassVar[bool]
     """Its adapter says which convention it follows. Otherwise one is fitted to its outputs."""

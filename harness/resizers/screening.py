@@ -36,7 +36,7 @@ _NUMBERS: dict[str, Callable[[Convention], float]] = {
 
 def settings(adapter: Adapter, like: Convention | None = None) -> Iterator[Resizer]:
     """Every call on the CPU, the plainest first. Numbers are the default, and those of the convention `like`."""
-    options = {name: option for name, option in adapter.options.items() if name != "device"}
+    options = {name: option for name, option in adapter.options.items() if option.in_searches and name != "device"}
     found: list[Resizer] = []
     for mode, *values in product(adapter.modes, *(_values(name, option, like) for name, option in options.items())):
         pairs = zip(options.items(), values, strict=True)

@@ -41,7 +41,7 @@ class Program(NamedTuple):
     model: IntegerModel | None = None
 
     def without_known_bugs(self) -> "Program":
-        return self._replace(oracle=ConventionOracle(self.oracle.convention))
+        return self._replace(oracle=ConventionOracle(self.oracle.convention, fills_empty=self.oracle.fills_empty))
 
     def refusal_of(self, image: InputImage) -> str | None:
         case = image.case
@@ -94,8 +94,9 @@ class Subject:
         return self.resizer.adapter.integer_model(self.call(format)) if is_plain else None
 
     def lacks(self) -> str | None:
-        """Why this version does not have it."""
-        return self.resizer.adapter.lacks(self.call())
+        """Why this version does not have it, or cannot be held to a promise."""
+        adapter, call = self.resizer.adapter, self.call()
+        return adapter.lacks(call) or (None if self.resizer.for_drift else adapter.has_no_promise(call))
 
     def code(self, format: InputFormat = USUAL) -> Code:
         code, lines = self.resizer.adapter.code(self.call(format)), arrangement(format.layout, format.rank)
@@ -107,7 +108,8 @@ class Subject:
         return self.resizer.adapter.promise(self.call(format._replace(backward=False)))
 
     def oracle(self, format: InputFormat = USUAL) -> Oracle:
-        oracle = ConventionOracle(self.convention(format), near_miss=self.near_miss)
+        fills_empty = any(each.resizer.adapter.fills_empty(each.call(format)) for each in (self, *self.behaves_as))
+        oracle = ConventionOracle(self.convention(format), near_miss=self.near_miss, fills_empty=fills_empty)
         faults: tuple[Fault, ...] = tuple(known_bugs(self.resizer.library, self.call(format)))
         # A function is judged by the convention that it follows, so a library's promise of another is nothing to it.
         borrowed = (bug for each in self.behaves_as for bug in each.oracle(format).faults if not bug.is_a_convention)

@@ -59,12 +59,13 @@ class Caller(ABC):
 
     def describe(self, adapter: Adapter) -> Build | Unusable:
         """Import and prepare a library."""
-        reply = self._ask(Host.describe, adapter.module, adapter.distributions, adapter.before_import, adapter.prepare)
+        steps = adapter.before_import, adapter.prepare, adapter.code_paths
+        reply = self._ask(Host.describe, adapter.module, adapter.distributions, *steps)
         found: Build | Failure = answer_of(reply)
         return Unusable(found.cause, is_missing=reply[0] == "missing") if isinstance(found, Failure) else found
 
-    def describe_imports(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str]]]) -> Build:
-        """`libraries` has each one's module and distributions."""
+    def describe_imports(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str], str]]) -> Build:
+        """`libraries` has each one's module, distributions and `code_paths`."""
         self.load(code)
         found: Build | Failure = answer_of(self._ask(Host.describe_imports, libraries))
         return {"build": {}} if isinstance(found, Failure) else found

@@ -19,6 +19,7 @@ import psutil
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.wording import sentence
 from resizecheck.runner import host
+from resizecheck.runner.guard import Guard, kill_with_family
 from resizecheck.runner.limits import Limits
 
 Answer = TypeVar("Answer")
@@ -33,6 +34,11 @@ _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_
 _HUGE_PAGES = "glibc.malloc.hugetlb=1"
 _WORKER = "from resizecheck.runner.worker import main; main()"
 _HOST = f"import runpy; runpy.run_path({str(Path(host.__file__))!r}, run_name='__main__')"
+
+_GUARD = None if sys.platform == "linux" else Guard()
+# Windows gives a crashed process the code of its exception as the exit status.
+_FIRST_CRASH_STATUS = 0x80000000
+_CRASHES = {0xC0000005: "Access violation", 0xC00000FD: "Stack overflow", 0xC0000409: "Aborted"}
 
 
 class ChildLostError(Exception):
@@ -58,6 +64,8 @@ class Child:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the child)
         self._process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=self._log, env=environment)
         self._handle = psutil.Process(self._process.pid)
+        if _GUARD:
+            _GUARD.watch(self._process.pid)
         self._request: tuple[float, Limits] | None = None
         """When the open one was made, and its limits."""
         self._stopped_for: Cause | None = None
@@ -96,14 +104,7 @@ class Child:
                 stream.close()
 
     def _kill(self) -> None:
-        """With whatever it has started, such as the program that a user's function calls."""
-        family = []
-        with suppress(psutil.Error):
-            family = self._handle.children(recursive=True)
-        self._process.kill()
-        for process in family:
-            with suppress(psutil.Error):
-                process.kill()
+        kill_with_family(self._handle)
 
     def _watch(self) -> None:
         watched, at_first = None, 0
@@ -133,8 +134,12 @@ class Child:
             self._log.seek(max(self._log.seek(0, os.SEEK_END) - 2000, 0))
             last_words = self._log.read().decode(errors="replace")
         self.close()
-        status = self._process.returncode
-        cause = Cause(CauseCode.EXITED, (str(status),))
-        if status < 0:
-            cause = Cause(CauseCode.DIED, (str(signal.strsignal(-status)),))
-        return ChildLostError(self._stopped_for or cause, last_words)
+        return ChildLostError(self._stopped_for or ending_of(self._process.returncode), last_words)
+
+
+def ending_of(status: int) -> Cause:
+    if status < 0:
+        return Cause(CauseCode.DIED, (str(signal.strsignal(-status)),))
+    if status >= _FIRST_CRASH_STATUS:
+        return Cause(CauseCode.DIED, (_CRASHES.get(status, f"exception {status:#x}"),))
+    return Cause(CauseCode.EXITED, (str(status),))

@@ -44,24 +44,26 @@ class Host:
         self._functions: dict[int, Callable[..., Any]] = {}
         self._at_start = set(sys.modules)
 
-    def describe(self, module: str, distributions: Sequence[str], before: str, prepare: str) -> Reply:
+    def describe(self, module: str, distributions: Sequence[str], before: str, prepare: str, code_paths: str) -> Reply:
         """Import a library, and say which build it is."""
         namespace: dict[str, Any] = {"build": {}}
         try:
-            exec(f"{before}\nimport {module}\n{prepare}", namespace)
+            exec(f"{before}\nimport {module}\n{prepare}\nbuild.update({code_paths})", namespace)
             version = str(import_module(module).__version__)
         except BaseException as error:
             absent = isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}.")
             return "missing" if absent else "raised", one_line(error)
         return "ok", {**_record(namespace["build"]), "version": version, **_distribution(distributions, version)}
 
-    def describe_imports(self, libraries: Mapping[str, tuple[str, Sequence[str]]]) -> Reply:
-        """A record whose build is the versions of those libraries that are imported."""
-        build = {}
-        for name, (module, distributions) in libraries.items():
+    def describe_imports(self, libraries: Mapping[str, tuple[str, Sequence[str], str]]) -> Reply:
+        """A record whose build is the versions of those libraries that are imported, with their code paths."""
+        build, paths = {}, {}
+        for name, (module, distributions, code_paths) in libraries.items():
             if version := str(getattr(sys.modules.get(module), "__version__", "")):
                 build[name] = _distribution(distributions, version).get("version", version)
-        return "ok", _record(build)
+                with suppress(Exception):  # the user's code may have patched the library
+                    paths.update(eval(code_paths, dict(sys.modules)))
+        return "ok", {**_record(build), **({"code_paths": paths} if paths else {})}
 
     def modules(self) -> Reply:
         """The file of each module that resizers have imported, the search path, and the standard library's folder."""

@@ -44,6 +44,10 @@ class IsolatedCaller(Caller):
         self._adapter = adapter
         return answer
 
+    def prepares(self, adapter: Adapter) -> None:
+        """Each process that it starts prepares this library first."""
+        self._adapter = adapter
+
     def time(self, code: Code, image: Image, case: Case, repeats: int) -> list[float]:
         """Seconds for each call, measured in the child; none if a call fails."""
         if self.load(code):

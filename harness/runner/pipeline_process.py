@@ -46,7 +46,7 @@ class PipelineProcess:
     def call_on_file(self, code: Code, file: Path, shape: tuple[int, ...]) -> Image | Failure:
         return self.call(code, np.frombuffer(os.fsencode(file.absolute()), np.uint8), shape)
 
-    def build(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str]]]) -> Build:
+    def build(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str], str]]) -> Build:
         return self._submit(lambda: self._caller.describe_imports(code, libraries)).result()
 
     def close(self) -> None:

@@ -35,11 +35,13 @@ class Processes:
 
     def aside(self, resizer: Resizer, code: Code) -> Caller:
         """For a call that may damage its process without ending it, and so never shares one with ordinary calls."""
-        key = (code.apart, resizer.python, resizer.setup)
+        key = (code.apart, resizer.library, resizer.python, resizer.setup)
         if self._aside is None or self._aside[0] != key:
             if self._aside:
                 self._aside[1].close()
             self._aside = key, IsolatedCaller(self._timeout, resizer.python)
+            if resizer.adapter.module:
+                self._aside[1].prepares(resizer.adapter)
         return self._aside[1]
 
     def _prepare(self, resizer: Resizer) -> tuple[Caller, Build | Unusable | None]:

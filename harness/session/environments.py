@@ -12,6 +12,7 @@ from dataclasses import replace
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from filelock import FileLock
 from packaging.version import Version
@@ -89,6 +90,7 @@ def overlay(requirement: str) -> str:
             options = (f"--python={python_in(folder)}", "--only-binary=:all:", "--overrides=-")
             kept = "\n".join(f"{name}; python_version < '0'" for name in _KEPT if name != found[1].lower())
             if ran.returncode or (ran := uv("pip", "install", *options, requirement, stdin=kept)).returncode:
+                _check_access(ran, requirement)
                 raise NotInstallableError(
                     f"cannot install {requirement}: {_gist(ran.stderr)} Check the version number."
                 )
@@ -120,7 +122,8 @@ def _is_ready(folder: Path) -> bool:
 def _resolve(requirement: str, minor: int) -> str | None:
     """The newest release that meets the requirement and has a wheel for this Python."""
     options = ("--no-deps", "--no-header", "--no-annotate", "--only-binary=:all:", f"--python-version=3.{minor}")
-    ran = uv("pip", "compile", "-", "--quiet", f"--python={sys.executable}", *options, stdin=requirement)
+    ran = uv("pip", "compile", "-", f"--python={sys.executable}", *options, stdin=requirement)
+    _check_access(ran, requirement)
     if ran.returncode and "No solution found" not in ran.stderr:
         advice = "Check the network and uv's index settings."
         raise UsageError(f"cannot look up {requirement}: {_gist(ran.stderr)} {advice}")
@@ -164,6 +167,7 @@ def _install(adapter: Adapter, requirement: str, folder: Path, constraints: Sequ
     options = (f"--python={python}", "--only-binary=:all:", "--constraints=-")
     companions = adapter.companions + (("ml_dtypes",) if "bfloat16" in adapter.dtypes else ())
     ran = uv("pip", "install", *options, requirement, "numpy", *companions, stdin="\n".join(constraints))
+    _check_access(ran, requirement)
     if ran.returncode:
         return _gist(ran.stderr)
     caller, case = IsolatedCaller(IMPORT_SECONDS, python), Case((2, 2), (3, 3))
@@ -175,6 +179,13 @@ def _install(adapter: Adapter, requirement: str, folder: Path, constraints: Sequ
         return f"it fails on a first image ({sentence(output.cause)})" if isinstance(output, Failure) else None
     finally:
         caller.close()
+
+
+def _check_access(ran: CompletedProcess[str], requirement: str) -> None:
+    """uv takes an index that refuses to answer for one without the package, and only hints at it."""
+    if ran.returncode and (refusal := re.search("401 Unauthorized|403 Forbidden", " ".join(ran.stderr.split()))):
+        advice = "Check its credentials in uv's index settings."
+        raise UsageError(f"cannot look up {requirement}: the package index answered {refusal[0]}. {advice}")
 
 
 def _gist(complaint: str) -> str:

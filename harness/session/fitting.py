@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from resizecheck.adapters import BUNDLED
 from resizecheck.base.arrays import Image
@@ -106,12 +107,12 @@ def _fit(
             None if isinstance(output, Failure) or output.shape != (*image.case.rough_size, image.channels) else output
         )
 
-    (subject,), versions = job.subjects, dict[str, str]()
+    (subject,), imports = job.subjects, dict[str, Any](build={})
     if not subject.resizer.promises:
-        versions = processes.usual(subject.resizer).describe_imports(subject.code(), watched_libraries())["build"]
-    imported = imported_calls(versions)
+        imports = processes.usual(subject.resizer).describe_imports(subject.code(), watched_libraries())
+    imported = imported_calls(imports)
     found = fit(observations, presumed, bundled, depth, call, [each.as_wrapped for each in imported])
     if found.wraps is not None:
         return found, (imported[found.wraps],)
     convention = found.conventions.get("float32") or next(iter(found.conventions.values()))
-    return found, imported_calls_like(convention, versions) if versions and found.is_close else ()
+    return found, imported_calls_like(convention, imports) if imported and found.is_close else ()

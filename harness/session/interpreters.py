@@ -49,7 +49,7 @@ def checked_python(given: str) -> str:
     """The interpreter at this path, in this environment folder, or of this name, if it can run resizers."""
     path = Path(given).expanduser()
     # Not resolved: an environment's python is a link, and is that environment's only under its own name.
-    found = shutil.which(python_in(path) if path.is_dir() else path)
+    found = shutil.which(str(python_in(path) if path.is_dir() else path))
     if found is None:
         raise UsageError(f"there is no Python at {given!r}. Give an interpreter or an environment's folder.")
     try:

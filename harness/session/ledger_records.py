@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from resizecheck.base.verdicts import FAILURES, Verdict
 from resizecheck.cases import Case
-from resizecheck.ledger import LEDGER, known_bugs
+from resizecheck.ledger import LEDGER
 from resizecheck.ledger.own_entries import covers, hits_of, key_of
+from resizecheck.oracles.input_image import InputFormat
 from resizecheck.resizers.subject import Subject
 from resizecheck.results import KnownBugRecord, Row
-from resizecheck.runner.job import Job
+from resizecheck.runner.job import BACKWARD, Job
 from resizecheck.runner.judging import judge_cases
 from resizecheck.runner.processes import Processes
 
@@ -46,8 +47,11 @@ def find_stale_own(processes: Processes, job: Job, cases: Sequence[Case]) -> Sta
 def find_stale(processes: Processes, subjects: Sequence[Subject]) -> Stale:
     found = []
     for subject in subjects:
-        for bug in known_bugs(subject.resizer.library, subject.call()):
-            job = Job((subject,), ((0, None),), (bug.dtype,), (bug.channels,))
+        for bug in LEDGER:
+            call = subject.call(InputFormat(bug.dtype, bug.channels))
+            if not any(scope.covers(subject.resizer.library, call) for scope in bug.scopes):
+                continue
+            job = Job((subject,), ((0, BACKWARD if bug.is_backward else None),), (bug.dtype,), (bug.channels,))
             cases = [Case.parse(text) for text in (bug.example, *bug.other_examples)]
             # Such a case needs a process of its own, which is too much to start on every run.
             if any(case.is_empty or case.layout == "threads" for case in cases):

@@ -33,7 +33,7 @@ from resizecheck.session.survey import watched_libraries
 Answer = TypeVar("Answer")
 
 _MOST_REFITS, _REPEATS = 3, 6
-_ALSO_WATCHED = {name: (name, (name,)) for name in ("albumentations", "kornia", "timm", "transformers")}
+_ALSO_WATCHED = {name: (name, (name,), "{}") for name in ("albumentations", "kornia", "timm", "transformers")}
 _USUAL_LIBRARIES = ["pillow", "opencv"]
 
 

@@ -16,7 +16,13 @@ from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tasks import task
 
-_TITLES = {"python": "Python", "numpy": "NumPy", "cpu_features": "CPU features", "distribution": "package"}
+_TITLES = {
+    "python": "Python",
+    "numpy": "NumPy",
+    "cpu_features": "CPU features",
+    "distribution": "package",
+    "back_end": "back end",
+}
 
 
 class Survey(NamedTuple):
@@ -79,10 +85,10 @@ def _describe_imports(processes: Processes, subjects: Sequence[Subject]) -> list
     return [processes.usual(each.resizer).describe_imports(each.code(), watched_libraries()) for each in subjects]
 
 
-def watched_libraries() -> dict[str, tuple[str, Sequence[str]]]:
-    """Each with its module and its packages."""
+def watched_libraries() -> dict[str, tuple[str, Sequence[str], str]]:
+    """Each with its module, its packages and its `code_paths`."""
     by_module = {adapter.module: adapter for adapter in reversed(registry().values())}
-    return {each.name: (module, each.distributions) for module, each in sorted(by_module.items())}
+    return {each.name: (module, each.distributions, each.code_paths) for module, each in sorted(by_module.items())}
 
 
 def _not_importable(resizer: Resizer, why: Unusable) -> Unavailable:
@@ -102,6 +108,6 @@ def differences(library: str, old: Mapping[str, Any], new: Mapping[str, Any]) ->
 
 
 def _flat(library: str, record: Mapping[str, Any]) -> dict[str, Any]:
-    entries = {library: record.get("version"), **record.get("build", {})}
-    entries |= {_TITLES.get(key, key): value for key, value in record.items() if key not in ("version", "build")}
-    return {title: value for title, value in entries.items() if value not in (None, "")}
+    entries = {library: record.get("version"), **record.get("build", {}), **record.get("code_paths", {})}
+    entries |= {key: value for key, value in record.items() if key not in ("version", "build", "code_paths")}
+    return {_TITLES.get(title, title): value for title, value in entries.items() if value not in (None, "")}

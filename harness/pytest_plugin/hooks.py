@@ -1,0 +1,101 @@
+"""The plugin's hooks. pytest loads them in every project, so they import the rest only where that is used."""
+
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from resizecheck.base.errors import UsageError
+from resizecheck.pytest_plugin.places import Places, find_places, is_ignored, is_ours
+from resizecheck.pytest_plugin.summary import NOTES, shown, summary_lines
+from resizecheck.session.settings import DEFAULT_PINS, settings_in
+
+if TYPE_CHECKING:
+    from resizecheck.pytest_plugin.drift_tests import FunctionPin
+
+_PLACES = pytest.StashKey[Places]()
+_COLLECTED = pytest.StashKey[set[Path]]()
+_USES_FIXTURE = pytest.StashKey[bool]()
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "resizecheck: a drift test from [tool.resizecheck] in pyproject.toml")
+    config.stash[_COLLECTED] = set()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    _places(session)
+
+
+def _places(session: pytest.Session) -> Places:
+    if _PLACES not in session.config.stash:
+        try:
+            session.config.stash[_PLACES] = find_places(session)
+        except UsageError as error:
+            raise pytest.UsageError(f"resizecheck: {error}") from None
+    return session.config.stash[_PLACES]
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+    if not (is_ours(file_path) or file_path in _places(parent.session).known):
+        return None
+    return _OurFile.from_parent(parent, path=file_path)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(session: pytest.Session, config: pytest.Config, items: list[pytest.Item]) -> None:
+    """`pytest tests/` does not look at pyproject.toml, and must not pass for that reason."""
+    config.stash[_USES_FIXTURE] = any(map(_uses_fixture, items))
+    for file in _places(session).selected:
+        if file.resolve() not in config.stash[_COLLECTED] and not (
+            file.name == DEFAULT_PINS and is_ignored(file, session)
+        ):
+            items.extend(
+                session.genitems(_OurFile.from_parent(session, path=file, nodeid=shown(file, config.rootpath)))
+            )
+
+
+class _OurFile(pytest.File):
+    """Settings, or a pins file that may have none."""
+
+    def collect(self) -> Iterator[pytest.Item]:
+        from resizecheck.pytest_plugin.drift_tests import drift_items, unchecked_pins
+
+        self.config.stash[_COLLECTED].add(self.path.resolve())
+        try:
+            if self.path.name == DEFAULT_PINS:
+                yield from unchecked_pins(self, _places(self.session))
+            elif settings := settings_in(self.path):
+                yield from drift_items(self, settings)
+        except UsageError as error:
+            raise self.CollectError(f"resizecheck: {error}") from None
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    report = (yield).get_result()
+    if NOTES in item.stash or _uses_fixture(item):
+        report.resizecheck, item.stash[NOTES] = item.stash.get(NOTES, []), []
+
+
+def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> None:
+    reports = [each for group in terminalreporter.stats.values() for each in group if hasattr(each, "resizecheck")]
+    places = config.stash.get(_PLACES, None)
+    if places and (reports or places.known or config.stash[_COLLECTED] or config.stash.get(_USES_FIXTURE, False)):
+        notes = [note for report in reports for note in report.resizecheck]
+        for line in summary_lines(notes, places, config.invocation_params.dir):
+            terminalreporter.write_line(line)
+
+
+def _uses_fixture(item: pytest.Item) -> bool:
+    return "resize_pin" in getattr(item, "fixturenames", ())
+
+
+@pytest.fixture
+def resize_pin(request: pytest.FixtureRequest) -> "FunctionPin":
+    """`resize_pin(function)` checks a `function(image, size)` of yours against its pin."""
+    from resizecheck.pytest_plugin.drift_tests import FunctionPin
+
+    return FunctionPin(request.node)
