@@ -18,11 +18,13 @@ def pytest_addoption(parser):
     group.addoption("--sizes", help="lengths to sweep, as in 1-100")
     group.addoption("--libraries", default=",".join(registry()), help="libraries to sweep, as in pillow,opencv")
     group.addoption("--report", metavar="DIR", help="write the sweep's results.json and report.md there")
+    parser.addoption("--arm-python", metavar="PATH", help="the interpreter that .ci/arm-python builds")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*libraries): the test runs these libraries")
     config.addinivalue_line("markers", "slow: left out of the session tests, and run by the session slow")
+    config.addinivalue_line("markers", "arm: run by the session arm alone")
     config.addinivalue_line("markers", "modules(*names): the test imports these, which have no adapter")
     config.addinivalue_line("markers", "programs(*names): the test runs these programs")
 
@@ -39,3 +41,9 @@ def pytest_runtest_setup(item):
         adapter = registry()[library]
         if not (find_spec(adapter.module.partition(".")[0]) and find_spec(adapter.module)):
             stop(f"{adapter.title} is not installed: pip install {adapter.packages}")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--arm-python"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("arm")])
+        items[:] = [item for item in items if not item.get_closest_marker("arm")]

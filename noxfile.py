@@ -1,4 +1,4 @@
-"""`nox` runs lint, layers, types and tests in the current environment, which has the libraries under test."""
+"""`nox` runs lint, layers, types, docs and tests in the current environment, which has the libraries under test."""
 
 import shutil
 import sys
@@ -7,7 +7,7 @@ from pathlib import Path
 import nox
 
 nox.options.default_venv_backend = "none"
-nox.options.sessions = ["lint", "layers", "types", "tests"]
+nox.options.sessions = ["lint", "layers", "types", "docs", "tests"]
 
 ROOT = Path(__file__).parent
 PYTEST = ("pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup")
@@ -61,6 +61,12 @@ def types(session):
 
 
 @nox.session
+def docs(session):
+    """Build the manual into site/. A broken link or a page outside the menu fails."""
+    python(session, "mkdocs", "build", "--strict", *session.posargs)
+
+
+@nox.session
 def tests(session):
     """The unit tests and the conformance sweep. Arguments after -- go to pytest."""
     python(session, *PYTEST, "-m", "not slow", *session.posargs)
@@ -68,8 +74,54 @@ def tests(session):
 
 @nox.session
 def slow(session):
-    """More published pipelines, and more seeds of the random ones."""
+    """The tests that are marked slow: more pipelines, seeds, sizes and old releases, and Firefox."""
     python(session, *PYTEST, "-m", "slow", *session.posargs)
+
+
+def arm_python(session):
+    from resizecheck.session.interpreters import cache_folder
+
+    session.run(ROOT / ".ci/arm-python", cache_folder() / "arm")
+    return cache_folder() / "arm/python"
+
+
+@nox.session
+def arm(session):
+    """The aarch64 wheels under qemu. It needs Debian or Ubuntu, with the package qemu-user-static."""
+    python(session, *PYTEST, "-m", "arm", f"--arm-python={arm_python(session)}", *session.posargs)
+
+
+@nox.session
+def latest(session):
+    """The README's two commands in a new environment, on the newest Python here and the newest releases."""
+    from resizecheck.session.interpreters import installed_pythons, python_in
+
+    environment, pythons = Path(session.create_tmp()).absolute() / "environment", installed_pythons()
+    python(
+        session, "uv", "venv", "--quiet", "--no-project", "--clear", f"--python={pythons[max(pythons)]}", environment
+    )
+    python(session, "uv", "pip", "install", "--quiet", f"--python={environment}", "--editable", ".[all,dev]")
+    session.run(python_in(environment), "-m", "resizecheck", "list")
+    session.run(python_in(environment), "-m", "nox", "--", *session.posargs)
+
+
+@nox.session
+def gpu(session):
+    """Every GPU path of the installed libraries. One that cannot run fails the session."""
+    on_nvidia = ["torch:all", "torchvision:all", "tensorflow:all", "dali:all"]
+    names = [*(f"{name},device=gpu" for name in on_nvidia), "onnxruntime,provider=cuda"]
+    names = session.posargs or (["torch:all,device=mps"] if sys.platform == "darwin" else names)
+    out = "--out=resizecheck-report/gpu"
+    python(session, "resizecheck", "sweep", *names, "--sizes=1-14,26,47,98,real", "--jobs=1", out)
+    python(
+        session, "resizecheck", "sweep", *names, "--quick", "--dtype=all", "--gradients", "--jobs=1", f"{out}-dtypes"
+    )
+
+
+@nox.session
+def workflows(session):
+    """actionlint on the GitHub workflows. conda-forge has it."""
+    session.run("actionlint", *ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("examples/*/.github/workflows/*.yml"))
 
 
 @nox.session
@@ -103,7 +155,7 @@ def report(session):
 @nox.session
 def bugs(session):
     """Write docs/known-bugs.md from the ledger, running each entry's example."""
-    session.run(sys.executable, "docs/generate/known_bugs.py", ROOT / "docs" / "known-bugs.md")
+    session.run(sys.executable, "docs/generate/known_bugs.py", ROOT / "docs" / "known-bugs.md", arm_python(session))
 
 
 @nox.session

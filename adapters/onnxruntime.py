@@ -164,8 +164,10 @@ def refuses_case(call: Call, case: Case) -> str | None:
         return None
     if call.mode == "linear" and call.rank == 3:
         return "ONNX Runtime's linear takes volumes only with channels first"
-    if call.mode == "cubic" and not call.options["antialias"] and call.before("1.21"):
-        return "with channels last, ONNX Runtime's plain cubic needs 1.21 or later"
+    if call.mode == "cubic" and not call.options["antialias"] and call.before("1.22"):
+        return "with channels last, ONNX Runtime's plain cubic needs 1.22 or later"
+    if call.mode == "linear" and call.before("1.12"):
+        return "with channels last, ONNX Runtime's linear needs 1.12 or later"
     shrinks = call.mode == "cubic" and not call.options["antialias"] and min(case.factors) < 1
     return "with channels last, ONNX Runtime's cubic shrinks only with antialias" if shrinks else None
 

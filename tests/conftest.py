@@ -1,9 +1,11 @@
-import signal
 import subprocess
 import sys
 
 import psutil
 import pytest
+
+HEARING_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+MAIN = "import runpy; runpy.run_module('resizecheck', run_name='__main__')"
 
 
 @pytest.fixture
@@ -20,10 +22,11 @@ def cli(tmp_path):
 @pytest.fixture
 def start_cli(tmp_path):
     """Starts it so that Ctrl-C reaches it, even if the tests run as a background job, which ignores that."""
+    if sys.platform == "win32":
+        pytest.skip("Windows cannot send one process a signal")
 
-    def start(*arguments, **options):
-        command = [sys.executable, "-m", "resizecheck", *map(str, arguments)]
-        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    def start(*arguments, before="", **options):
+        command = [sys.executable, "-c", f"{HEARING_CTRL_C}\n{before}\n{MAIN}", *map(str, arguments)]
         return psutil.Popen(command, stderr=subprocess.PIPE, text=True, cwd=tmp_path, **options)
 
     return start

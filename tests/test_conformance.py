@@ -6,6 +6,7 @@ Each library is a sweep of its own, so pytest-xdist can give it to any core or h
 from functools import cache
 
 import pytest
+from releases import is_locked
 
 import resizecheck
 from resizecheck.adapters import registry
@@ -80,6 +81,8 @@ def test_keeps_its_promise(name, dtype, pytestconfig):
 
 
 def test_no_ledger_entry_is_stale(library, pytestconfig):
+    if not is_locked(library):
+        pytest.skip("a release other than the one in .ci/pins.txt is free to fix a bug")
     assert {bug.key: bug.stale_for for bug in swept(library, pytestconfig).known_bugs if bug.stale_for} == {}
 
 

@@ -78,7 +78,8 @@ def test_what_a_library_is_measured_to_take_is_what_it_is_declared_to_take(tmp_p
     assert [each for each in results.support if each.outcome == "yes" and not each.declared] == []
     assert [each for each in results.support if each.outcome == "crash"] == []
     outcomes = {(each.resizer, each.input): each.outcome for each in results.support}
-    assert outcomes["pillow:bilinear", "float64"] == outcomes["pillow:bilinear", "empty input"] == "wrong result"
+    assert outcomes["pillow:bilinear", "float64"] == "wrong result"
+    assert outcomes["pillow:bilinear", "empty input"] == "yes"
     assert outcomes["torch:bilinear", "empty batch"] == "empty result"
     # Each refusal kills DALI's pipeline, and what comes after it has to work.
     in_order = [
@@ -107,12 +108,12 @@ def test_premultiplied_alpha_is_a_convention_and_no_bug():
 
 
 @pytest.mark.needs("pillow", "opencv", "scipy")
-def test_empty_input_is_a_clean_refusal_an_empty_result_or_a_wrong_result():
+def test_empty_input_is_a_clean_refusal_an_empty_result_or_the_zeros_that_pillow_intends():
     results = resizecheck.sweep(
         ["opencv:linear", "scipy:order1", "pillow:bilinear"], cases=["0x4:3x3", "4x4:0x3"], dtypes="uint8", channels=1
     )
     verdicts = [row.verdicts for row in results.results if not row.is_pair]
-    assert verdicts == [{"unsupported": 2}, {"exact": 1, "unsupported": 1}, {"bug": 1, "unsupported": 1}]
+    assert verdicts == [{"unsupported": 2}, {"exact": 1, "unsupported": 1}, {"exact": 1, "unsupported": 1}]
     assert results.exit_status == 0
 
 

@@ -1,12 +1,11 @@
 import re
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from packaging.version import Version
-from releases import PROCESSES, each_bug, installed
+from releases import PROCESSES, each_bug, installed, skip_unless_shown_here
 
 import resizecheck
 from resizecheck.base.causes import Cause, CauseCode
@@ -15,7 +14,7 @@ from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
 from resizecheck.judge.output import judge_output
 from resizecheck.ledger import LEDGER, known_bugs
-from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.resizers.names import parse
 from resizecheck.resizers.subject import Subject
 from resizecheck.runner.callers import LocalCaller
@@ -26,6 +25,7 @@ from resizecheck.runner.rows import build_rows
 
 @each_bug
 def test_each_entry_is_confirmed_by_its_script(bug, capsys):
+    skip_unless_shown_here(bug)
     finding = finding_of(bug, bug.example)
     assert bug.key in finding.known_bugs
     assert "resizecheck" not in finding.script
@@ -41,9 +41,6 @@ def test_each_entry_is_confirmed_by_its_script(bug, capsys):
     else:
         exec(finding.script, {})
         printed = capsys.readouterr().out
-    if case.is_empty:
-        assert f"gives {(*case.size, 1)}" in printed
-        return
     actual, expected = (float(line.split()[-1]) for line in printed.splitlines())
     assert (actual, expected) == pytest.approx((float(finding.actual), float(finding.expected)), abs=1e-7, nan_ok=True)
     assert actual != pytest.approx(expected, abs=1e-5, rel=0)
@@ -58,6 +55,7 @@ def finding_of(bug, case):
 
 @each_bug
 def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
+    skip_unless_shown_here(bug)
     case = Case.parse(bug.example)
     image = InputImage.generated(case, bug.dtype, bug.channels)
     subject, caller = installed(bug.resizer)
@@ -75,10 +73,16 @@ def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
     assert not judgement.known
 
 
-def test_an_entry_excuses_nothing_outside_its_versions():
-    call = Subject(parse("torch:bilinear"), Version("2.14.1")).call()
-    keys = [{bug.key for bug in known_bugs("torch", replace(call, version=Version(v)))} for v in ("2.0", "2.1+cpu")]
-    assert keys[1] - keys[0] == {"torch-uint8-1x1", "torch-uint8-width-1"}
+def test_an_entry_excuses_nothing_outside_its_versions_and_builds():
+    def entries(version, simd, channels=3):
+        subject = Subject(parse("torch:bilinear"), Version(version), build=(("simd", simd),))
+        keys = {bug.key for bug in known_bugs("torch", subject.call(InputFormat("uint8", channels)))}
+        return {key for key in keys if "uint8" in key}
+
+    assert entries("2.0", "AVX2") == entries("2.16.0", "AVX2", 5) == entries("2.16.0", "DEFAULT") == set()
+    assert entries("2.1+cpu", "AVX2") == {"torch-uint8-1x1"}
+    assert entries("2.14.1", "AVX2", 5) == {"torch-uint8-1x1", "torch-uint8-width-1"}
+    assert entries("2.14.1", "DEFAULT") == {"torch-uint8-width-1"}
 
 
 @pytest.mark.needs("opencv")

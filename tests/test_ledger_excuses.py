@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from releases import each_bug, installed
+from releases import each_bug, installed, skip_unless_shown_here
 
 import resizecheck
 from resizecheck.adapters.interface import spell
@@ -74,6 +74,7 @@ def spoiled(image, side, output, chance):
 
 @each_bug
 def test_a_second_fault_on_pixels_that_the_bug_leaves_alone_is_new(bug):
+    skip_unless_shown_here(bug)
     chance, tried, fired = random.Random(bug.key), 0, 0
     for name in names_in_scope(bug):
         subject, caller = installed(name)
@@ -94,7 +95,7 @@ def test_a_second_fault_on_pixels_that_the_bug_leaves_alone_is_new(bug):
                 assert is_named or (after.verdict, after.known) == ("bug", ()), (name, str(case), dtype, channels)
                 tried += 1
     assert tried >= 8
-    assert fired or bug.key in ("pillow-empty-input", "torch-nearest-path")  # no pixels; only between two layouts
+    assert fired or bug.key == "torch-nearest-path"  # which shows only between two layouts
 
 
 def judged(name, case, dtype, channels, spoil):

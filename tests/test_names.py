@@ -49,7 +49,7 @@ def test_options_on_a_bare_library_go_to_the_modes_that_take_them():
         ("torch:bilinear,antialias=1,antialias=0", "twice"),
         ("torch:nearest,antialias=true", "only with bilinear"),
         ("torch:lanczos", "only with antialias=true"),
-        ("opencv:area,device=gpu", "There are none"),
+        ("ffmpeg:area,device=gpu", "There are none"),
         ("scipy:order1,cval=inf", "takes a number"),
         ("pillow", "needs a mode"),
         ("py:resize.py", "py:path/to/file.py:func"),

@@ -1,14 +1,20 @@
 """Real releases, installed into side environments."""
 
 import json
+import os
+import subprocess
 import sys
+import threading
+from functools import partial
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import resizecheck
 from resizecheck.commands import upgrade as history
 from resizecheck.session.environments import NotInstallableError
-from resizecheck.session.interpreters import cache_folder, installed_pythons
+from resizecheck.session.interpreters import cache_folder, installed_pythons, uv
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or sys.version_info >= (3, 14),
@@ -127,3 +133,52 @@ def test_a_release_that_does_not_exist_leaves_nothing_behind(tmp_path, monkeypat
 def test_bad_input_gets_one_line(cli, arguments, words):
     ran = cli(*arguments.split())
     assert (ran.returncode, len(ran.stderr.splitlines()), words in ran.stderr) == (2, 1, True), ran.stderr
+
+
+@pytest.mark.parametrize("status", [HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN])
+def test_an_index_that_refuses_is_not_taken_for_one_without_the_release(status, cli, tmp_path):
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(status)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
+        environment |= {"UV_DEFAULT_INDEX": f"http://127.0.0.1:{server.server_port}/simple", "UV_NO_CONFIG": "1"}
+        ran = cli("bisect", "pillow:box", "10.0.0", "11.0.0", env=environment | {"RESIZECHECK_CACHE": str(tmp_path)})
+        server.shutdown()
+    assert (ran.returncode, f"answered {status.value}" in ran.stderr) == (2, True), ran.stderr
+
+
+@pytest.mark.slow
+def test_drift_needs_no_promise():
+    needs_python(8, 9)
+    results = resizecheck.upgrade("scipy", "1.5.4", "1.6.0", sizes="1-6")
+    assert results.results
+    assert all(row.cases and row.verdict != "unsupported" for row in results.results)
+    assert results.exit_status == (1 if any(row.changed for row in results.results) else 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["1.10.0", "1.15.1", "1.17.3"])
+def test_old_onnx_runtime_gets_an_opset_that_it_has_and_no_entry_is_stale(release):
+    needs_python(8, 9)
+    results = resizecheck.sweep(f"onnxruntime@{release}", sizes="1-4,13", dtypes="all", layouts="usual,channels_last")
+    assert [(row.subject, row.dtype, each.cause) for row, each in results.findings() if each.is_new] == []
+    assert [bug.key for bug in results.known_bugs if bug.stale_for] == []
+    assert any(row.verdict in ("exact", "rounding") for row in results.results)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("release", "status"), [("6.2.5", 4), ("7.0.1", 1)])
+def test_an_old_pytest_runs_a_project_that_does_not_use_the_plugin(release, status, tmp_path):
+    """One that uses it is stopped by pytest 6, and on pytest 7 fails for the pin that it lacks."""
+    uv("pip", "install", f"--python={sys.executable}", "--target", tmp_path / "old", f"pytest=={release}")
+    (project := tmp_path / "project").mkdir()
+    (project / "test_it.py").write_text(f"import pytest\ndef test_it():\n    assert pytest.__version__ == '{release}'")
+    command = [sys.executable, "-m", "pytest", "-p", "resizecheck.pytest_plugin", "--assert=plain"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "old"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    run = partial(subprocess.run, command, cwd=project, env=environment, capture_output=True, text=True, check=False)
+    assert (ran := run()).returncode == 0, ran.stdout + ran.stderr
+    (project / "pyproject.toml").write_text('[tool.resizecheck]\nresizers = ["pillow:box"]')
+    assert ((ran := run()).returncode, "Traceback" in ran.stderr) == (status, False), ran.stdout + ran.stderr

@@ -184,14 +184,14 @@ def test_a_failed_comparison_of_releases_leaves_no_green_report(command, green, 
     assert files(tmp_path / "out/verify") == green
 
 
-@pytest.mark.parametrize(("ending", "words"), [(signal.SIGINT, "interrupted"), (signal.SIGKILL, "killed")])
+@pytest.mark.parametrize(("ending", "words"), [("SIGINT", "interrupted"), ("SIGKILL", "killed")])
 def test_a_check_that_is_ended_leaves_no_green_report(ending, words, green, start_cli, tmp_path):
     os.mkfifo(tmp_path / "never.json")  # reading it waits for ever
     process = start_cli("verify", "--pins=never.json", "--out=out")
     while process.poll() is None and not files(tmp_path / "out").keys() >= {"report.md", "report.md.previous"}:
         time.sleep(0.05)
     with (tmp_path / "never.json").open("w"):
-        process.send_signal(ending)
+        process.send_signal(signal.Signals[ending])
         process.communicate()
     check_failed(tmp_path / "out", green, words)
 

@@ -4,6 +4,7 @@ import importlib
 import json
 import os
 import signal
+import subprocess
 import sys
 import time
 from dataclasses import replace
@@ -54,7 +55,7 @@ def test_a_missing_repeated_or_mismatched_shard_is_refused(shards):
             resizecheck.merge(given)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "killed"])
+@pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"], ids=["Ctrl-C", "killed"])
 def test_an_interrupted_sweep_resumes_to_the_same_results(ending, cli, start_cli, tmp_path):
     arguments = [
         "sweep",
@@ -71,8 +72,8 @@ def test_an_interrupted_sweep_resumes_to_the_same_results(ending, cli, start_cli
     while not checkpoint.exists():
         assert process.poll() is None
         time.sleep(0.05)
-    process.send_signal(ending)
-    assert ("--resume" in process.communicate()[1]) == (ending == signal.SIGINT)
+    process.send_signal(signal.Signals[ending])
+    assert ("--resume" in process.communicate()[1]) == (ending == "SIGINT")
     (tmp_path / "gate").touch()
     assert "other resizers, cases" in cli(*arguments, "--no-ledger", "--resume", env=environment).stderr
 
@@ -85,19 +86,14 @@ def test_an_interrupted_sweep_resumes_to_the_same_results(ending, cli, start_cli
 
 
 @pytest.mark.parametrize(("command", "place"), [("sweep", "--out=."), ("pin", "--pins=pins.json")])
-def test_a_full_disk_leaves_earlier_files_whole(command, place, cli, tmp_path):
+def test_a_full_disk_leaves_earlier_files_whole(command, place, cli, start_cli, tmp_path):
     """A limit on file size makes writes fail part of the way through, as a full disk does."""
-    resource = pytest.importorskip("resource")
     assert cli(command, "pillow:box", "--sizes=1-2", place).returncode == 0
     before = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
-    ran = cli(
-        command,
-        "pillow:box",
-        "--sizes=1-3",
-        place,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999)),
-    )
-    assert (ran.returncode, len(ran.stderr.splitlines()), "Free some space" in ran.stderr) == (2, 1, True)
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))"
+    process = start_cli(command, "pillow:box", "--sizes=1-3", place, before=limit, stdout=subprocess.PIPE)
+    said = process.communicate()[1]
+    assert (process.returncode, len(said.splitlines()), "Free some space" in said) == (2, 1, True)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
 
 

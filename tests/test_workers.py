@@ -5,12 +5,14 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
 import resizecheck
+from resizecheck.runner.child import ending_of
 
 pytestmark = pytest.mark.needs("pillow")
 FILE = Path(__file__).parent / "resizers" / "unruly.py"
@@ -109,13 +111,12 @@ def test_the_parent_imports_no_library_under_test():
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a process with its parent")
 @pytest.mark.parametrize(
     ("ending", "function"),
     [
-        (signal.SIGINT, "hangs_in_a_subprocess"),
-        (signal.SIGTERM, "hangs_in_a_subprocess"),
-        (signal.SIGKILL, "always_hangs"),
+        ("SIGINT", "hangs_in_a_subprocess"),
+        ("SIGTERM", "hangs_in_a_subprocess"),
+        ("SIGKILL", "always_hangs"),
     ],
     ids=["Ctrl-C", "cancelled", "killed"],
 )
@@ -128,7 +129,7 @@ def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, function,
         assert parent.poll() is None
         time.sleep(0.05)
     family = parent.children(recursive=True)
-    parent.send_signal(ending)
+    parent.send_signal(signal.Signals[ending])
     assert "Traceback" not in parent.communicate()[1]
     _, left = psutil.wait_procs(family, timeout=5)
     assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
@@ -138,3 +139,30 @@ def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, function,
 def test_a_hang_on_one_size_does_not_cost_the_other_sizes():
     results = resizecheck.sweep(f"py:{FILE}:hangs", sizes="2-4", square=True, timeout=0.5)
     assert [(row.verdicts["error"], row.cases) for row in results.results] == [(2, 18), (2, 18)]
+
+
+OWNER = """\
+import subprocess, sys, time
+from resizecheck.runner.guard import Guard
+hung = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+guard = Guard()
+guard.watch(hung.pid)
+print(hung.pid, flush=True)
+time.sleep(600)
+"""
+
+
+def test_where_the_system_does_not_end_a_child_with_its_parent_the_guard_does():
+    with psutil.Popen([sys.executable, "-c", OWNER], stdout=subprocess.PIPE) as owner:
+        hung = psutil.Process(int(owner.stdout.readline()))
+        owner.kill()
+    deadline = time.monotonic() + 30
+    with suppress(psutil.NoSuchProcess):
+        while hung.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert hung.status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize(("status", "code"), [(-11, "died"), (0xC0000005, "died"), (0xC0000374, "died"), (3, "exited")])
+def test_a_crash_is_told_from_an_exit_by_the_status_of_any_system(status, code):
+    assert ending_of(status).code == code

@@ -7,7 +7,7 @@ from resizecheck.adapters.interface import spell
 from resizecheck.base.files import write_files
 from resizecheck.commands.sweep import sweep
 from resizecheck.ledger import LEDGER
-from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.ledger.entry import ON_ARM, KnownBug, Scope
 from resizecheck.reports.summary import example
 from resizecheck.reports.text import bullets, code, fenced, plain
 
@@ -21,25 +21,36 @@ only the version named under "Confirmed" was run for this page, which `nox -s bu
 
 def _scope(scope: Scope) -> str:
     options = "".join(f", {name}={' or '.join(map(spell, values))}" for name, values in scope.options.items())
-    return plain(f"{scope.library} {scope.versions} ({', '.join(scope.modes)}{options})")
+    builds = f", {scope.builds.words}" if scope.builds else ""
+    return plain(f"{scope.library} {scope.versions} ({', '.join(scope.modes)}{options}){builds}")
 
 
-def _section(bug: KnownBug) -> list[str]:
-    results = sweep(bug.resizer, cases=bug.example, dtypes=bug.dtype, channels=bug.channels)
+def _confirmation(bug: KnownBug, arm_python: str) -> tuple[str, str]:
+    """The fact, and a block of code that shows it."""
+    if bug.from_source:
+        command = f"resizecheck sweep {bug.resizer} --case {bug.example}" + (" --gradients" if bug.is_backward else "")
+        return "From source: it has not been seen on a GPU. This would show it", f"```sh\n{command}\n```"
+    on_arm = bug.scopes[0].builds == ON_ARM
+    python = arm_python if on_arm else None
+    results = sweep(bug.resizer, cases=bug.example, dtypes=bug.dtype, channels=bug.channels, python=python)
     shown = [(row, finding) for row, finding in results.findings() if bug.key in finding.known_bugs]
     if not shown:
         sys.exit(f"{bug.key} does not show on {bug.resizer}. Install its library, or close the entry's versions.")
     (row, finding), (library,) = shown[0], results.environment["libraries"].values()
-    case = example(row, finding).removeprefix("smallest ")
-    facts = [
-        f"Affects: {'; '.join(map(_scope, bug.scopes))}",
-        f"Confirmed: {code(bug.resizer)} {library['version']} on {row.dtype}, {plain(case)}",
-        *([f"Public report: <{bug.link}>"] if bug.link else []),
-    ]
+    case = plain(example(row, finding).removeprefix("smallest "))
+    where = " for aarch64, under qemu," if on_arm else ""
+    return f"Confirmed: {code(bug.resizer)} {library['version']}{where} on {row.dtype}, {case}", fenced(finding.script)
+
+
+def _section(bug: KnownBug, arm_python: str) -> list[str]:
+    confirmed, script = _confirmation(bug, arm_python)
+    facts = [f"Affects: {'; '.join(map(_scope, bug.scopes))}", confirmed]
+    facts += [f"Public report: <{bug.link}>"] if bug.link else []
     title = f"## {bug.scopes[0].library}: {plain(bug.title)}"
-    return [title, f"Ledger key: `{bug.key}`. {plain(bug.hits)}", bullets(facts), fenced(finding.script)]
+    return [title, f"Ledger key: `{bug.key}`. {plain(bug.hits)}", bullets(facts), script]
 
 
 if __name__ == "__main__":
-    blocks = [_INTRODUCTION, *(block for bug in LEDGER for block in _section(bug))]
-    write_files({Path(sys.argv[1]): "\n\n".join(blocks) + "\n"})
+    page, arm_python = sys.argv[1:]
+    blocks = [_INTRODUCTION, *(block for bug in LEDGER for block in _section(bug, arm_python))]
+    write_files({Path(page): "\n\n".join(blocks) + "\n"})

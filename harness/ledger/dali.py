@@ -74,12 +74,12 @@ def _with_shared_table(axis: AxisWeights, taps_per_thread: int, outputs: int, nu
 
 
 def _shares_tables(right: Prediction, image: InputImage) -> Prediction | None:
-    *outer, columns = axes = right.weights.axes
+    *outer, columns = right.weights.axes
     ways = []
     for nudge, in_rows in product((-_NUDGE, _NUDGE), (True, False)):
         rows = [_with_shared_table(each, _BLOCK_WIDTH, _BLOCK_HEIGHT, nudge) if in_rows else each for each in outer]
-        if (shared := [*rows, _with_shared_table(columns, 1, _BLOCK_WIDTH, nudge)]) != list(axes):
-            ways.append(right.with_weights(right.weights.with_axes(shared)))
+        if shared := right.weights.with_axes([*rows, _with_shared_table(columns, 1, _BLOCK_WIDTH, nudge)]):
+            ways.append(right.with_weights(shared))
     return reduce(Either, ways) if ways else None
 
 

@@ -19,7 +19,7 @@ _ANTIALIASED: Options = {"antialias": (True,), "provider": ("cpu",)}
 _PLAIN: Options = {"antialias": (False,), "provider": ("cpu",)}
 _WITH_ANTIALIAS = Scope("onnxruntime", ("linear", "cubic"), ">=1.14", _ANTIALIASED)
 # It runs on integers only with channels last, where it shares the code of antialias.
-_PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.21", _PLAIN)
+_PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.22", _PLAIN)
 
 
 def ties_go_either_way(weights: ResizeWeights, image: InputImage) -> ResizeWeights:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from resizecheck.adapters.opencv import ADAPTER
 from resizecheck.base.arrays import Floats, Indices
 from resizecheck.base.causes import Cause
 from resizecheck.ledger.entry import KnownBug, Scope, copies_unchanged_image, says
@@ -70,6 +71,10 @@ def _fails_at_half_size(image: InputImage, cause: Cause) -> bool:
     return image.dtype in ("int8", "int32") and set(image.case.factors) == {0.5} and says(cause, "func != 0")
 
 
+def _fails_on_one_pixel(image: InputImage, cause: Cause) -> bool:
+    return image.case.shape == (1, 1) and image.channels > 1 and says(cause, "_step >= minstep")
+
+
 BUGS = (
     KnownBug(
         "opencv-area-mixed",
@@ -115,5 +120,15 @@ BUGS = (
         "as soon as the other length changes.",
         example="4x4@1.1",
         other_examples=("9x9@1.05",),
+    ),
+    KnownBug(
+        "opencv-one-pixel-input",
+        "an image of one pixel with several channels is refused",
+        fails=_fails_on_one_pixel,
+        scopes=(Scope("opencv", tuple(ADAPTER.modes), "==4.5.4.*"),),
+        hits="A 1x1 input with 2 or more channels, in every mode. The Python binding raises an assertion.",
+        example="1x1:2x2",
+        channels=3,
+        release="4.5.4.60",
     ),
 )

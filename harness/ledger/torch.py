@@ -144,9 +144,7 @@ BUGS = (
         "torch-uint8-width-1",
         "uint8 at output width 1 repeats the first row",
         alters_weights=lambda weights, image: _repeats_first_row(weights, image) if image.dtype == "uint8" else None,
-        scopes=_uint8_filters(
-            "with over 4 channels, or without AVX2", lambda call: call.channels > 4 or not has_avx2(call)
-        ),
+        scopes=_uint8_filters("with over 4 channels, or without AVX2", _takes_general_path),
         hits="Contiguous uint8 with output width 1 and a changed height, antialias or not. With AVX2, other code "
         "takes up to 4 channels.",
         example="4x1:2x1",

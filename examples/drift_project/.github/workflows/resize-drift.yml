@@ -9,8 +9,8 @@ jobs:
   drift:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       # Set the repository variable RESIZECHECK_SOURCE to where you get resizecheck: a git URL or a wheel.
