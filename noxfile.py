@@ -30,7 +30,7 @@ used, under Python 3.8, and on today's. The cases are n x n to m x m for 1 to 10
 SUPPORT = """\
 # What each library takes
 
-The output of `resizecheck support` for each library's usual modes; [Inputs](inputs.md) explains the rows.
+The output of `resizecheck support` for each library's usual modes; [Check a library](sweeps.md) explains the rows.
 `nox -s tables` writes this page.
 
 """
@@ -143,6 +143,13 @@ def installs(session):
         python(session, "uv", "pip", "install", "--quiet", f"--python={environment}", *source, "pillow", "scipy")
         with session.chdir(environment):
             session.run(environment / "bin/resizecheck", "sweep", "--quick", silent=True)
+
+
+@nox.session
+def reference(session):
+    """Write the manual's reference pages and figures from the code."""
+    for script in ("reference", "figures"):
+        session.run(sys.executable, f"docs/generate/{script}.py", ROOT / "docs")
 
 
 @nox.session

@@ -1,4 +1,10 @@
-"""`py:` functions: `func(image, size)`, with a height x width x channels array and (height, width)."""
+"""`py:` functions: `func(image, size)`, with a height x width x channels array and (height, width).
+
+A 2-D result is accepted for one channel, and the result may have any dtype. In Python a command also takes the function
+object, closures included. It runs in a process of its own, and your modules go along as they are at that moment, so
+that a `monkeypatch` counts. The object is also called in your process. If it behaves otherwise there, as when a library
+is patched, it is refused.
+"""
 
 from base64 import b64encode
 from collections.abc import Callable

@@ -1,4 +1,7 @@
-"""ONNX Runtime's Resize, in a model of that one node, on NCHW unless a layout says otherwise."""
+"""ONNX Runtime's Resize, in a model of that one node, on NCHW unless a layout says otherwise. By default the opset is
+that of the last change to Resize that the release has. A `provider` that cannot run the node fails, and never falls
+back to the CPU.
+"""
 
 from typing import cast
 

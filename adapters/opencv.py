@@ -1,4 +1,4 @@
-"""OpenCV's `cv2.resize`, from any of its wheels."""
+"""OpenCV's `cv2.resize`, from any of its wheels. `ipp=false` turns off Intel's IPP for the call."""
 
 from resizecheck.adapters.interface import ARRAY_LAYOUTS, ON, Adapter, Call, Code, Decoder, needs, only_dtypes
 from resizecheck.cases import Case

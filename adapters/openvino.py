@@ -1,4 +1,4 @@
-"""OpenVINO's Interpolate-11 on the CPU, in float32 precision, in a model of that one node."""
+"""OpenVINO's Interpolate-11 on the CPU, in float32 precision and with telemetry off, in a model of that one node."""
 
 from typing import cast
 

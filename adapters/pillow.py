@@ -1,4 +1,7 @@
-"""Pillow's `Image.resize`."""
+"""Pillow's `Image.resize`. It gets one channel at a time, except for uint8 RGB. With `alpha=true`, uint8 with 2 or 4
+channels goes as LA or RGBA. Pillow then weights colours by alpha, which loses colour where alpha is low, so they are
+judged and shown times alpha. `reducing_gap=0` stands for None.
+"""
 
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, Option, OptionValues, keywords, needs
 from resizecheck.convention import DOUBLE, Convention, KernelName, Reduction

@@ -1,4 +1,4 @@
-"""libvips' `resize`, through pyvips. It takes scale factors, which are worked out from the size."""
+"""libvips' `resize`, through pyvips, whose version counts. It takes scale factors, worked out from the size."""
 
 from resizecheck.adapters.interface import Adapter, Call, Code, Option, OptionValues, keywords
 from resizecheck.convention import DOUBLE, Convention, KernelName, Placing, Reduction

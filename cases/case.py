@@ -15,7 +15,7 @@ MAX_PIXELS = 50_000_000
 
 _MEMORY_ORDERS = ("channels_first", "channels_last", "channels_between", "strided")
 LAYOUTS = (*_MEMORY_ORDERS, "batch", "threads", "tall", "wide", "empty_batch")
-"""Other ways to hand over the same image. docs/inputs.md describes each."""
+"""Other ways to hand over the same image. judge/layouts.py describes each."""
 VALUES = ("extreme", "nonfinite")
 """Other content for float images."""
 

@@ -1,6 +1,19 @@
 """Reads an image file into one array, and says what was converted on the way.
 
-Decoding needs Pillow, which is a library under test, so only child processes call `decode`.
+Pillow reads ordinary 8-bit PNG, JPEG, WebP, AVIF, BMP, GIF and PNM. The extra `images`, which is part of `pillow` and
+`all`, reads TIFF, HEIC and deeper PNG, AVIF and PNM. Its packages ask for a recent NumPy and Pillow, so leave it out of
+an environment whose old versions you are watching. The content decides the format, not the name, and the dtype is kept.
+
+- An orientation is applied. Of several frames or pages the first is taken.
+- A palette, CMYK, and YCbCr or Lab in an 8-bit TIFF become RGB. Colour profiles are not applied.
+- A transparent colour becomes an alpha channel. Colours that are stored times alpha stay so.
+- White stored as 0 is inverted. Fewer than 8 bits are stretched to 0 to 255; more are kept, as uint16.
+- A `.npy` file has its channels last, or first if the first length is at most 4 and the last is not.
+- A file that is damaged or has over 50 million pixels is refused by name. The others still run, and the exit status is
+  2.
+
+A folder includes its subfolders. A warning names the pictures in it that are not used: hidden ones, other formats,
+those without a picture's suffix, `*.explained.png`, and links to folders.
 """
 
 import re
@@ -61,7 +74,10 @@ def reader_for(path: Path) -> Reader | None:
 
 
 def decode(path: Path) -> tuple[Image, list[str]]:
-    """Height x width x channels, and the conversions."""
+    """Height x width x channels, and the conversions.
+
+    Pillow is a library under test, so only child processes call this.
+    """
     notes: list[str] = []
     try:
         if (reader := reader_for(path)) is None:

@@ -1,4 +1,11 @@
-"""The inputs of pipelines: sizes that photos have, and content that has detail at every scale, as photos do."""
+"""The inputs of pipelines: sizes that photos have, and content that has detail at every scale, as photos do.
+
+A case is an input size, as in `--case 480x640`. The default ones are photo and video sizes up to 3024x4032, upright and
+sideways, with odd margins, strips, and images smaller than a usual target. Five more show steps that look at the
+content, such as dividing by the largest value: `375x500/dim`, `/bright`, `/nearly_black`, `/grey` and `/black_bars`.
+For each stage whose two rules differ, `compare` adds a size on which they part. `--case` replaces them all, unless
+`--quick` is given too. `--images` adds your own pictures, turned upright and converted to 8-bit RGB.
+"""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,23 @@
-"""From the user's options to the list of cases."""
+"""From the options to the list of cases.
+
+`--sizes 1-100` gives 10,000 cases. Each pair of an input and an output length occurs once as the height and once as the
+width, and a fixed shuffle pairs them up. Up to 18 corner shapes are added, such as 1x1, one row, one column, unchanged
+and exact halves. `--square` gives exactly the 10,000 square cases. Every case runs with every dtype and channel count.
+
+Those sizes are all small. So new pins, the test helpers, `identify` and `match` add the *everyday* cases, unless you
+choose your own: `8x8:4x4`, `7x7:12x12`, `32x32:224x224`, `256x256:224x224`, `512x512:256x256`, `480x640:224x224`,
+`500x375:299x224` and `1080x1920:288x512`.
+
+`--sizes real` is 16 cases: photo and video sizes to network inputs, ratios like 10 to 1920, and axes of several
+thousand. `--scales usual` is 11 factors, among them ones that leave a length unchanged or land just under a whole
+number.
+
+`--case` takes `8x1:4x1`, a factor as in `32x32@1.8` or `32x32@1x2.4`, a signal `8:4`, a volume `4x8x8:2x4x4`, empty
+input `0x4:3x3` or `4x4:2x2/empty_batch`, and a layout and values as findings print them: `8x8:4x4/batch/nonfinite`.
+
+Images span the dtype's range, or 0 to 1 for floats, and have hard edges. Outside one flat patch in larger images, no
+pixel equals a neighbour, so a wrongly picked pixel shows. They are the same on every machine.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What a run found. Every report is rendered from this alone; docs/results.md describes its JSON.
+"""What a run found. Every report is rendered from this alone, and docs/results.md is written from its docstrings.
 
 It holds only built-in types, so that any serialiser takes it: verdicts and codes are the plain words of their enums.
 """
@@ -90,8 +90,11 @@ class Finding:
 
     verdict: str
     cause: str
+    """For people to read. Its wording can change."""
     known: bool
+    """The ledger explains it, by the keys in `known_bugs`."""
     case: str
+    """The smallest, as `--case` takes it. For pipelines, the first case or picture that shows it."""
     cases: int = 1
     channels: int = 1
     largest_error: float = 0.0
@@ -99,21 +102,29 @@ class Finding:
     index: list[int] | None = None
     """Row, column and channel of the value that differs most in the smallest case."""
     expected: int | float | str | None = None
+    """The other side's value there, or for drift the old one. None if there is no value to compare."""
     actual: int | float | str | None = None
-    """NaN and infinity are text, since JSON has no such numbers."""
+    """The subject's. NaN and infinity are text, since JSON has no such numbers. Integer outputs are exact, int64
+    included."""
     approximate: bool = False
     """`expected` is a pinned value that is known only to within rounding."""
     known_bugs: list[str] = field(default_factory=list)
     script: str = ""
+    """Reproduces the smallest case with NumPy and the library alone. Run it from the folder in which a `py:` file was
+    named."""
     cause_code: str = CauseCode.UNEXPLAINED.value
+    """The cause as a stable word: the first of `cause_parts` that names one."""
     cause_parts: list[CausePart] = field(default_factory=list)
+    """In the order of the sentence."""
     stage: str | None = None
-    """This and what follows are for pipelines, whose errors are those that the stage alone causes."""
+    """For pipelines, whose errors are those that the stage alone causes. None if no stage can be named."""
     mean_error: float | None = None
     example: str = ""
     """What each side does in that stage on `case`."""
     remedy: Remedy | None = None
+    """For pipelines: the change, and what is left once all changes are made."""
     residual: Residual | None = None
+    """For a bug that nothing explains."""
     symptom: str = ""
     """`cause` without the direction, the bias and the traits."""
     traits: list[CausePart] = field(default_factory=list)
@@ -136,19 +147,28 @@ class Row:
 
     subject: str
     against: str
+    """`promise`, `adjoint` (for gradients), `pin`, or another resizer's name. In `upgrade` and `bisect` that is the
+    older one."""
     dtype: str
     cases: int
     verdicts: dict[str, int]
+    """The count of cases for each verdict that has any."""
     findings: list[Finding]
+    """One for each verdict and cause other than `exact`; new bugs first, then the worst."""
     largest_error: float = 0.0
+    """This and the two means are of the subject minus the other, over all values, in the units of the input. A promise
+    is the unrounded reference. Against a pin they are measured from the rebuilt old output, and leave out changes by
+    rounding."""
     mean_error: float = 0.0
     mean_signed_error: float = 0.0
     size_mismatches: int = 0
+    """The cases in which a scale factor, or two pipelines, give two different sizes."""
     changed: int | None = None
     """For a resizer against its earlier self: the cases whose output is not the same."""
     changed_is_estimate: bool = False
     size_map: str = ""
-    """A byte for each pair of `Results.map_lengths`, input first, compressed with zlib and in base64."""
+    """A byte for each pair of `Results.map_lengths`, input first, in zlib and base64: 0 for not run, then unsupported,
+    exact, rounding, tie, border, convention, known bug, bug and error."""
     bit_exact: int | None = None
     """Against a promise: the cases in which the library's integer model gives every value. None without a model."""
     left_out: int = 0
@@ -210,7 +230,7 @@ class Unavailable:
 
 @dataclass(frozen=True)
 class Library:
-    """What a library offers on this machine."""
+    """What a library offers on this machine. `list --json` prints `format`, and these under `libraries`."""
 
     name: str
     version: str | None
@@ -379,7 +399,7 @@ class RecipeRecord:
 
 @dataclass(frozen=True)
 class Effect:
-    """What one difference does to a model's outputs."""
+    """What one difference does to a model's outputs, over the images on which it shows."""
 
     images: int
     top1_flips: int | None
@@ -411,7 +431,7 @@ class Timing:
     channels: int
     threads: int
     verdict: str
-    """Against the resizer or decoder that was chosen for comparison."""
+    """Against the resizer or decoder that was chosen for comparison. A decoder's is `exact`, `differs` or `error`."""
     cause: str
     repeats: int = 0
     median: float | None = None
@@ -448,6 +468,7 @@ class Port:
 @dataclass(frozen=True)
 class Bisection:
     first_different: str | None
+    """None if no release differs."""
     last_same: str
     passed_over: dict[str, str]
     """Releases between those two that could not be tried, with the reason."""
@@ -455,25 +476,42 @@ class Bisection:
 
 @dataclass(frozen=True)
 class Results:
+    """What a command returns. Its `--json` and `results.json` hold the same, with the key `format`, which is 1."""
+
     command: str
+    """The one that wrote it, which decides which of the other keys are filled."""
     environment: dict[str, Any]
+    """The versions of resizecheck, Python and NumPy, the `platform` and the `cpu_features`. Under `libraries` each one's
+    `version`, `distribution`, `installer`, `threads`, interpreter and `build`: what can make two builds of a version
+    differ, such as SIMD level, back end or GPU; for a function, the versions that it imported. Nothing records a user
+    or host name, and a path under the home folder is written with `~`."""
     settings: dict[str, Any]
+    """`sizes`, `square`, `cases`, `scales`, `dtypes`, `channels`, `ranks`, `layouts`, `values`, `ledger`, and any
+    `profile` or `allow`. For drift `pins` or `library`, `old` and `new`; `same_cases` is false if pins have cases of
+    their own."""
     resizers: list[ResizerRecord]
     results: list[Row]
+    """One row for each comparison and dtype. Those of `pin` count verdicts against the promise, and have no findings."""
     scale_results: list[Row] = field(default_factory=list)
     """The sweep's nearest modes once more, with each size given as a scale factor."""
     unavailable: list[Unavailable] = field(default_factory=list)
     known_bugs: list[KnownBugRecord] = field(default_factory=list)
+    """The ledger entries that fired or are stale."""
     environment_changes: dict[str, list[str]] = field(default_factory=dict)
     """For each subject that is compared with its earlier self, what differs in its build and machine."""
     bisection: Bisection | None = None
+    """For `bisect`."""
     support: list[Support] = field(default_factory=list)
+    """For `support` and the wide profile."""
     matches: list[Equivalent] = field(default_factory=list)
-    """The best first."""
+    """For `identify` and `match`, the best first."""
     identification: Identification | None = None
     explanations: list[Explanation] = field(default_factory=list)
+    """For `explain`, one for each image."""
     map_lengths: list[int] = field(default_factory=list)
+    """The steps of the rows' size maps, at most 100."""
     timings: list[Timing] = field(default_factory=list)
+    """For `bench`."""
     shard: dict[str, Any] | None = None
     """For a part of a sweep: its `index`, the `count` of parts, and what `merge` needs."""
     warnings: list[str] = field(default_factory=list)
@@ -481,6 +519,7 @@ class Results:
     recipes: list[RecipeRecord] = field(default_factory=list)
     """One for each pipeline."""
     impact: Impact | None = None
+    """For `explain --model`."""
     nodes: list[NodeRecord] = field(default_factory=list)
     """For `identify` of a model file."""
     port: Port | None = None
@@ -526,6 +565,7 @@ class Results:
         return any(verdict not in (*self.settings["allow"], *refused) for verdict in row.verdicts)
 
     def findings(self) -> Iterator[tuple[Row, Finding]]:
+        """Every finding, with its row."""
         return ((row, finding) for row in (*self.results, *self.scale_results) for finding in row.findings)
 
     @property
@@ -542,6 +582,7 @@ class Results:
         return int(any(finding.is_new for _, finding in self.findings()))
 
     def to_json(self) -> str:
+        """The text of results.json."""
         data = asdict(self)
         for row in (*data["results"], *data["scale_results"]):
             if row["changed"] is None:

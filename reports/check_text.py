@@ -74,7 +74,7 @@ def _listed_lines(results: Results, listed: list[Listed], view: View) -> list[st
         row, finding = each.smallest
         whose = "" if row.is_pair else f" in {row.subject}" + ("'s gradient" if each.of_gradient else "")
         meaning = [CAUSE_MEANINGS[finding.cause_code]] if finding.cause_code in CAUSE_MEANINGS else []
-        lines.append(one_line(f"{each.label}{whose}: {each.cause}"))
+        lines.append(one_line(f"{each.label}{whose}: {each.cause.removeprefix(f'{each.label}: ')}"))
         lines += [one_line(f"  {line}") for line in (*meaning, summary.extent(each))]
         if each is shown[0] or view.verbose:
             picture = summary.residual_lines(results, *each.pictured)

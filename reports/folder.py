@@ -1,4 +1,16 @@
-"""The report folder: writing results.json, report.md and report.html, and reading results back."""
+"""The report folder: results.json, report.md and report.html.
+
+- A file that resizecheck did not write is never replaced. The command is refused before it runs, with status 2.
+- The same command's files are replaced, but only once the new ones are whole, so a full disk loses nothing.
+- Another command's files move into a subfolder named after that command, as in `sweep/`; what that held gets the suffix
+  `.previous`. `merge` still finds a shard there. `explain` leaves them, and writes into `explain/`.
+
+A failed run never leaves an earlier report standing for it. The earlier files get the suffix `.previous`, and
+`report.md` says why the run failed. `verify`, `upgrade` and `bisect` do so for any failure, even if they are killed.
+Other commands do so if they started and could run nothing; a mistyped argument or an interruption leaves their files
+alone. A run that has results and ends with status 2 also keeps the earlier ones as `.previous`. The next complete run
+removes those.
+"""
 
 import json
 import re

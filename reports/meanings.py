@@ -24,6 +24,24 @@ TERMS = {
     "border rule": "What is read outside the image. clamp repeats the edge pixel, drop leaves it out, mirror turns "
     "about the edge pixel, reflect about its outer side, and cutoff reads a constant.",
 }
+MORE_TERMS = {
+    "resizer": "One way to resize: a library's call with its options, a function of yours, or a node of a model.",
+    "pipeline": "Code that takes an image and returns what a model is fed: resized, cropped, normalised and laid out.",
+    "stage": "One step of a pipeline, such as its resize or its crop.",
+    "recipe": "The list of a pipeline's stages, as resizecheck found them.",
+    "convention": "The choices that define a resize: its grid, kernel, antialiasing, border rule and so on.",
+    "reference": "The exact result of a convention, which resizecheck computes without any library under test.",
+    "tap": "One source pixel that an output pixel reads.",
+    "pass": "Resizing along one axis. Most libraries make two passes, one for the width and one for the height.",
+    "rounding bound": "The most by which honest arithmetic can stray from the reference on a case.",
+    "integer model": "A description of a library's uint8 arithmetic that predicts its output to the last bit.",
+    "finding": "All the cases that have one verdict for one cause, with the smallest of them.",
+    "ledger": "The list of known bugs. Each entry predicts the wrong output, and excuses nothing else.",
+    "pin": "A record of how a resizer or a pipeline behaves.",
+    "drift": "A change from that record, or from one release to another.",
+    "build": "One compiled copy of a library. Two builds of one version can give different pixels.",
+}
+"""The manual's glossary has these too."""
 CAUSE_MEANINGS: dict[str, str] = {
     CauseCode.ANTIALIAS: "One side antialiases when it shrinks, and the other does not.",
     CauseCode.SMOOTHING: "One side antialiases by blurring first.",

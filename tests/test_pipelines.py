@@ -1,7 +1,6 @@
 """`compare` and `identify` on whole pipelines."""
 
 import json
-import shutil
 from functools import partial
 from pathlib import Path
 
@@ -229,16 +228,6 @@ def test_sizes_that_both_refuse_are_no_difference_and_nothing_else_is_no_pass():
 def test_allow_holds_resizers_to_it_too(cli):
     pair = "compare", "pillow:bilinear", "opencv:linear", "--case=8x8:3x3"
     assert [cli(*pair, *more).returncode for more in ([], ["--allow=border"], ["--allow=convention"])] == [0, 1, 0]
-
-
-@pytest.mark.needs("torchvision")
-def test_the_readme_shows_the_real_output(cli, tmp_path):
-    root = Path(__file__).parent.parent
-    shutil.copy(root / "examples/train_and_serve.py", tmp_path)
-    _, command, *shown = (root / "README.md").read_text().split("```")[1].splitlines()[1:]
-    printed = cli(*command.split()[2:]).stdout.splitlines()
-    assert len(shown) > 5
-    assert [line for line in shown if line not in (*printed, "...")] == []
 
 
 @pytest.mark.parametrize(

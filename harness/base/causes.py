@@ -1,6 +1,6 @@
 """Why an output differs, as data. Only `wording` makes a sentence of it, and no code reads a sentence.
 
-docs/causes.md says what each word means. Results store them, so they may be added to but never renamed.
+Results store these words, so they may be added to but never renamed.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -14,45 +14,237 @@ class CauseCode(Word):
     """Names a cause."""
 
     UNEXPLAINED = auto()
+    """Nothing names the cause."""
+
     # Arithmetic and ties
-    ROUNDING, LOW_BITS, NEAR_TIE, ZERO_WEIGHT = auto(), auto(), auto(), auto()
-    TIE, MOVED_TIE, SIZE_TIE = auto(), auto(), auto()
+    ROUNDING = auto()
+    """The difference is inside the rounding bound."""
+    LOW_BITS = auto()
+    """Against a pin: values moved inside the rounding bound."""
+    ZERO_WEIGHT = auto()
+    """A NaN or infinity also spreads through taps of weight 0."""
+    TIE = auto()
+    """A position is exactly on the line between two source pixels."""
+    NEAR_TIE = auto()
+    """A position is within rounding of that line."""
+    MOVED_TIE = auto()
+    """Against a pin: a position on that line now takes the other pixel."""
+    SIZE_TIE = auto()
+    """Length times scale factor is exactly where the size rule changes its answer."""
+
     # The parts in which two conventions differ
-    GRID, NEAREST_MODE, SCALE_FACTOR, KERNEL, UNCHANGED_LENGTH = auto(), auto(), auto(), auto(), auto()
-    ANTIALIAS, SMOOTHING, BORDER, SIZE_RULE, OUTPUT_DTYPE = auto(), auto(), auto(), auto(), auto()
-    CLIP_BETWEEN_PASSES, CLIP_TO_RANGE, OVERSHOOT, PASS_ORDER, FIRST_PASS = auto(), auto(), auto(), auto(), auto()
-    ALPHA, ALPHA_LOW_BITS, VALUE_RANGE = auto(), auto(), auto()
-    REDUCTION, COARSE_POSITIONS, LINEAR_LIGHT = auto(), auto(), auto()
+    GRID = auto()
+    """Where in the source each output pixel lies."""
+    NEAREST_MODE = auto()
+    """Whether a position is rounded, floored or raised to a pixel."""
+    SCALE_FACTOR = auto()
+    """Whether a scale factor is used as given, or worked out again from the sizes."""
+    KERNEL = auto()
+    """How neighbouring pixels are weighted."""
+    UNCHANGED_LENGTH = auto()
+    """Whether an axis that keeps its length is copied or resampled."""
+    ANTIALIAS = auto()
+    """Whether the kernel widens when shrinking."""
+    SMOOTHING = auto()
+    """Whether a Gaussian blur comes first."""
+    BORDER = auto()
+    """What is read outside the image."""
+    SIZE_RULE = auto()
+    """How length times scale factor becomes a whole number."""
+    OUTPUT_DTYPE = auto()
+    """Against a pin or an older release: the result's dtype."""
+    CLIP_BETWEEN_PASSES = auto()
+    """Whether the first pass is clipped to the dtype's range."""
+    CLIP_TO_RANGE = auto()
+    """Whether the result is clipped to the range of the dtype or of the input."""
+    OVERSHOOT = auto()
+    """In `explain`: the clipping of each side."""
+    PASS_ORDER = auto()
+    """Which axis goes first, where both clip between passes."""
+    FIRST_PASS = auto()
+    """In `explain`: the axis that each side resizes first."""
+    ALPHA = auto()
+    """Whether colours are weighted by alpha."""
+    ALPHA_LOW_BITS = auto()
+    """The bits that weighting by alpha costs."""
+    VALUE_RANGE = auto()
+    """Whether integers come back divided by their type's maximum: 0 to 1, or -1 to 1 for signed types."""
+    REDUCTION = auto()
+    """Whether blocks of pixels are averaged first."""
+    COARSE_POSITIONS = auto()
+    """Whether positions are held in fixed point: a table of phases, or a step with few bits."""
+    LINEAR_LIGHT = auto()
+    """Whether values are turned into linear light first."""
+
     # The stages in which two pipelines differ, beside the size rule and the resize
-    DECODER, DECODER_CHANGED, EXIF_ROTATION, CHANNEL_ORDER, RESIZE_DTYPE = auto(), auto(), auto(), auto(), auto()
-    CROP_WINDOW, PAD_WINDOW, PAD_FILL, NORMALIZING, OUTPUT_LAYOUT = auto(), auto(), auto(), auto(), auto()
+    DECODER = auto()
+    """The pixels that a file is decoded to."""
+    DECODER_CHANGED = auto()
+    """Those pixels, now and when it was pinned."""
+    EXIF_ROTATION = auto()
+    """Whether a picture is turned upright."""
+    CHANNEL_ORDER = auto()
+    """The order of the colours, or grey."""
+    RESIZE_DTYPE = auto()
+    """Whether the resize runs in uint8 or in floats."""
+    CROP_WINDOW = auto()
+    """The size or the place of a crop."""
+    PAD_WINDOW = auto()
+    """The size or the place of a pad."""
+    PAD_FILL = auto()
+    """What fills the pad."""
+    NORMALIZING = auto()
+    """Scale, mean or deviation."""
+    OUTPUT_LAYOUT = auto()
+    """The order of the axes, the batch axis or the dtype."""
+
     # Bugs
-    WRONG_GRID, GAIN, SWAPPED_CHANNELS, TRANSPOSED = auto(), auto(), auto(), auto()
-    OVERSHOOT_WRAPS, LAST_LINE_REPEATED, LAST_LINE_MISSING, RANDOM = auto(), auto(), auto(), auto()
-    KNOWN_BUG, WRONG_SHAPE, WRONG_DTYPE, NOT_AN_ARRAY, CHANGES_INPUT = auto(), auto(), auto(), auto(), auto()
-    LOST_PIXEL, INT64_LOW_BITS, VALUES_FROM_NOTHING, NOT_DETERMINISTIC = auto(), auto(), auto(), auto()
-    STRAY_NONFINITE, NONFINITE_TOO_FAR, NONFINITE_WRONG_KIND, NONFINITE_LOST = auto(), auto(), auto(), auto()
-    DEPENDS_ON_LAYOUT, NOT_TRANSPOSE, WRONG_GRADIENT_FORM, NONFINITE_GRADIENT = auto(), auto(), auto(), auto()
-    GRADIENT_FROM_NOTHING, FORWARD_PASS_FAILS = auto(), auto()
+    WRONG_GRID = auto()
+    """The kernel is a known one, at positions that no library offers. Its facts are the kernel, the formula and the
+    distance."""
+    GAIN = auto()
+    """The right image, but scaled in value."""
+    SWAPPED_CHANNELS = auto()
+    """The right image, with its channels in another order."""
+    TRANSPOSED = auto()
+    """The right image, with rows and columns exchanged."""
+    OVERSHOOT_WRAPS = auto()
+    """Overshoot is cast to an integer without a clip."""
+    LAST_LINE_REPEATED = auto()
+    """The last row or column repeats the one before."""
+    LAST_LINE_MISSING = auto()
+    """The last row or column is left at 0."""
+    RANDOM = auto()
+    """Two calls of a pipeline on one input differ."""
+    KNOWN_BUG = auto()
+    """A ledger entry predicts the output. `known_bugs` has its key."""
+    WRONG_SHAPE = auto()
+    """The result has another shape than was asked for."""
+    WRONG_DTYPE = auto()
+    """The result has another dtype than was promised."""
+    NOT_AN_ARRAY = auto()
+    """The result is no array."""
+    CHANGES_INPUT = auto()
+    """The call writes into its input."""
+    LOST_PIXEL = auto()
+    """A source pixel on the line between two outputs goes to neither."""
+    INT64_LOW_BITS = auto()
+    """The right pixel is picked, but its low bits change."""
+    VALUES_FROM_NOTHING = auto()
+    """An empty input gives values."""
+    NOT_DETERMINISTIC = auto()
+    """Two calls of a resizer on one input differ."""
+    STRAY_NONFINITE = auto()
+    """NaN or infinity comes out, and none went in."""
+    NONFINITE_TOO_FAR = auto()
+    """A NaN or infinity spreads too far."""
+    NONFINITE_WRONG_KIND = auto()
+    """A NaN or infinity changes its kind or sign."""
+    NONFINITE_LOST = auto()
+    """A NaN or infinity is lost."""
+    DEPENDS_ON_LAYOUT = auto()
+    """The result changes with the layout."""
+    NOT_TRANSPOSE = auto()
+    """The backward pass is not the transpose of the forward pass."""
+    WRONG_GRADIENT_FORM = auto()
+    """The gradient has the wrong shape or dtype."""
+    NONFINITE_GRADIENT = auto()
+    """The gradient holds NaN or infinity."""
+    GRADIENT_FROM_NOTHING = auto()
+    """An empty output gives a gradient."""
+    FORWARD_PASS_FAILS = auto()
+    """In a gradient check, the forward pass fails on other values of the same shape."""
+
     # No image
-    UNSUPPORTED, REFUSES_EMPTY, OTHER_EMPTY_SIZE = auto(), auto(), auto()
-    RAISED, DIED, EXITED, HUNG, OUT_OF_MEMORY = auto(), auto(), auto(), auto(), auto()
-    GIVEN_UP, NOT_RUN = auto(), auto()
+    UNSUPPORTED = auto()
+    """The library is declared not to take the input."""
+    REFUSES_EMPTY = auto()
+    """It raises on empty input or output."""
+    OTHER_EMPTY_SIZE = auto()
+    """It returns an empty result of another size."""
+    RAISED = auto()
+    """The call raised an exception."""
+    DIED = auto()
+    """Its process crashed."""
+    EXITED = auto()
+    """It ended its process."""
+    HUNG = auto()
+    """It outlasted the timeout."""
+    OUT_OF_MEMORY = auto()
+    """It took more memory than is allowed."""
+    GIVEN_UP = auto()
+    """It was no longer called, after it always failed."""
+    NOT_RUN = auto()
+    """It was no longer called, after it was stopped too often."""
+
     # Drift
-    FIXED, NOW_SUPPORTED, NO_LONGER_SUPPORTED = auto(), auto(), auto()
+    FIXED = auto()
+    """The old output was wrong, and the new one is right."""
+    NOW_SUPPORTED = auto()
+    """Only the new side takes the input."""
+    NO_LONGER_SUPPORTED = auto()
+    """Only the old side takes the input."""
 
 
 class Detail(Word):
     """Says more about a cause, and names none."""
 
-    LIST, STORED_SENTENCE = auto(), auto()
-    NOT_NEAREST_PIXEL, OTHER_SIZE, TIME_LIMIT, MEMORY_LIMIT = auto(), auto(), auto(), auto()
-    IN_BACKWARD_PASS, KNOWN_IN, UNEXPLAINED_IN = auto(), auto(), auto()
-    BROKEN, CHANGED, BEFORE, STILL_UNFITTED, CHANGED_UNFITTED = auto(), auto(), auto(), auto(), auto()
-    PINNED_ERROR, PINNED_UNSUPPORTED, PINNED_MISSHAPEN, PINNED_UNFITTED = auto(), auto(), auto(), auto()
-    UNKNOWN_LEDGER_KEY, TRUNCATES = auto(), auto()
-    NOT_CONFIRMED, OTHER_LAYOUT, ONE_SHORT, CHANGED_UNCONFIRMED = auto(), auto(), auto(), auto()
-    ENLARGING, SHRINKING, MIXED, SAME_SIZE = auto(), auto(), auto(), auto()
+    LIST = auto()
+    """Several causes side by side. It never appears in results."""
+    STORED_SENTENCE = auto()
+    """The sentence of results that were stored without codes. Their codes are worked out when they are opened."""
+    NOT_NEAREST_PIXEL = auto()
+    """A value is not that of the nearest pixel."""
+    OTHER_SIZE = auto()
+    """The output has another size."""
+    TIME_LIMIT = auto()
+    """The seconds after which the call was stopped."""
+    MEMORY_LIMIT = auto()
+    """The gigabytes at which the call was stopped."""
+    IN_BACKWARD_PASS = auto()
+    """The error came in the backward pass."""
+    KNOWN_IN = auto()
+    """In `explain`, and for pipelines: the side that has a known bug."""
+    UNEXPLAINED_IN = auto()
+    """The same for a new bug."""
+    BROKEN = auto()
+    """The old output was right, and the new one is not."""
+    CHANGED = auto()
+    """The old and the new output differ."""
+    BEFORE = auto()
+    """What the old output did."""
+    STILL_UNFITTED = auto()
+    """Neither the old nor the new output fits a convention."""
+    CHANGED_UNFITTED = auto()
+    """An output that fits no convention has changed."""
+    PINNED_ERROR = auto()
+    """The pin holds an error."""
+    PINNED_UNSUPPORTED = auto()
+    """The pin holds a refusal."""
+    PINNED_MISSHAPEN = auto()
+    """The pin holds an output of the wrong form."""
+    PINNED_UNFITTED = auto()
+    """The pin holds an output that fits no convention."""
+    UNKNOWN_LEDGER_KEY = auto()
+    """The pin names a known bug that this release does not have."""
+    TRUNCATES = auto()
+    """The result is cut down to an integer, not rounded."""
+    NOT_CONFIRMED = auto()
+    """A pipeline's stages could not be confirmed."""
+    OTHER_LAYOUT = auto()
+    """A pipeline's output has another layout than its recipe."""
+    ONE_SHORT = auto()
+    """The side on which floating point moves a size by a pixel."""
+    CHANGED_UNCONFIRMED = auto()
+    """A pipeline whose stages could not be confirmed has changed."""
+    ENLARGING = auto()
+    """A new bug shows only when enlarging."""
+    SHRINKING = auto()
+    """It shows only when shrinking."""
+    MIXED = auto()
+    """It shows only when one axis grows and the other shrinks."""
+    SAME_SIZE = auto()
+    """It shows only at an unchanged size."""
 
 
 class Trait(Word):

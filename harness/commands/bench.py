@@ -62,8 +62,12 @@ def bench(
 ) -> Results:
     """Time resizers, each beside its verdict against `against`, or else against the first. See `Results.timings`.
 
-    By default the cases are a photo and a video frame in uint8 RGB. `decode` adds the libraries' decoders on these
-    files; "jpeg" and "png" stand for generated ones. Nothing runs at the same time as a timed call.
+    Each library has its own process and one thread, or 4 in the layout `threads`, and one call runs at a time. After up
+    to 3 calls to warm up come `repeats`; after 2 seconds 5 are enough. The figures are the median and the interquartile
+    range, and include any change of layout that the call needs.
+
+    `decode` adds the decoders of Pillow, OpenCV and `torchvision.io` on these JPEG or PNG files, names each build's
+    codec, and says whether the pixels equal the first one's. "jpeg" and "png" stand for generated 1080x1920 files.
     """
     given, files = listed(names), _files(decode)
     if not 1 <= repeats <= _MOST_REPEATS:

@@ -27,9 +27,12 @@ _CASES = ("47x98:34x26", "26x13:47x98", "120x160:56x56", "10x12@0.5", "9x7@1.8")
 def check_adapter(adapter: Adapter | str, **options: Unpack[Options]) -> Results:
     """Raise AssertionError unless the adapter is well formed and the real library keeps its every promise.
 
-    `adapter` is the object, which need not be installed, or the name of one that is. Every mode and variant runs on
-    the dtypes, ranks and layouts that it declares, with scale factors and gradients if it has them. The options are
-    those of `sweep`, and replace these choices.
+    `adapter` is the object, which need not be installed, or the name of one that is. Every mode and variant runs on the
+    dtypes, ranks and layouts that it declares, with scale factors and gradients if it has them. The options are those
+    of `sweep`, and replace these choices.
+
+    It also fails for a mode or dtype that gave no image, and for code that Python 3.8 cannot read, since the code has
+    to run beside old releases.
     """
     __tracebackhide__ = True
     try:

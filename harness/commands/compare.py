@@ -34,8 +34,13 @@ def compare(
 ) -> Results:
     """Hold two resizers to each other, with one row for each dtype; or two pipelines, stage by stage.
 
-    A function is presumed to mean what the other resizer means. If it does not fit that, it is judged
-    by the one convention that fits it best over the whole run. With `allow`, any worse verdict fails the run.
+    With `allow`, any worse verdict fails the run. Otherwise only a new bug or an error does.
+
+    For pipelines each stage that differs is one finding with the verdict `convention`; inside `resize` it may also be
+    `border`, `tie` or `rounding`. Outputs of two sizes are a `size` finding, with the error over the top left part that
+    they share. Input on which both raise is `unsupported`, and fails nothing. The suggested changes work on `image`, an
+    array with the channels last. To check them the second pipeline is rebuilt from its recipe with a real library's
+    resize, or with the exact reference if no library call resizes in that way.
     """
     resizers, allowed = parse_pair(first, second), {} if allow is None else {"allow": allowed_verdicts(allow)}
     if resizers[0].takes_size:

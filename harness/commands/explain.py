@@ -57,10 +57,22 @@ def explain(
 ) -> Results:
     """Say how much two resizers, or two pipelines, differ on your own images, where and why, and what removes it.
 
-    `images` are files or folders, and `size` is the output's (height, width). Each image is decoded once, and
-    both resizers get the same pixels. With `out`, a picture of each comparison goes into that folder.
-    Pipelines take no `size`. For them `model`, which is `hf:REPO`, `timm:MODEL` or an .onnx file, is run on both
-    outputs, and `Results.impact` says what the difference does to it.
+    `images` are files or folders. `size` is the output's height and width: `224x224`, `224,224` or `224`. Each image is
+    decoded once, so a decoder's difference is never blamed on the resize. If a side does not take its dtype, it is
+    converted to float32 without rescaling, or to `dtype`. In floats, one value over 1,000 times all others, such as
+    -9999, is taken to mean no data and becomes NaN; otherwise it would set the rounding bound. `out` gets
+    `IMAGE.explained.png`, with both outputs, their difference and a map of the verdicts.
+
+    A suggested change has been run on your image, and at least halves the difference. The second resizer is changed
+    first, and a function as the call that it behaves as. Beside a filter, legacy `nearest` is told to use
+    `nearest_exact`, since a mask must not be interpolated.
+
+    Pipelines take no `size`. Their images stream through one at a time, and the five worst get a picture. `model` is
+    `hf:REPO`, `timm:MODEL` or an .onnx file with one input. It runs on both real outputs of each image, and on the
+    first's with each stage alone changed; `Results.impact` has the figures. It is given the layout that it wants, so
+    `layout` has none. A model without classes gives embeddings, which are compared by their cosine: for `hf:` the mean
+    of the last hidden state, and for ONNX a first output that is no vector or has `embed`, `feature`, `hidden` or
+    `pool` in its name.
     """
     if chooses_cases(options):
         raise UsageError("explain takes its cases from the images. Leave out the options about cases.")

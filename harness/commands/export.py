@@ -41,8 +41,24 @@ def export(
 ) -> Path:
     """Write the inputs of the cases, by default uint8 on the quick sizes, and return the path of their manifest.
 
-    `format` is png, npy or raw. The sizes that a convention is fitted on are always among the cases. With
-    `expected`, that resizer's outputs are written too, and a script that holds the files in outputs/ to them.
+    Only 2-D cases with an output size can be exported. The 27 sizes that a convention is fitted on are always added.
+    With `expected`, that resizer's outputs are written too, and a script that holds the files in `outputs/` to them.
+
+    - `format` png is uint8 or uint16 with up to 4 channels and no colour profile, and is the default where it fits. npy
+      is NumPy's format, height x width x channels, and an output may have any dtype. raw is only the values, in that
+      order and little-endian, and an output has the input's dtype.
+    - `inputs/` has a file for each case, dtype and channel count. `outputs/` is for yours, under the same names; the
+      suffix may be that of any image file, `.npy` or `.raw`.
+    - `manifest.txt` has a line for each file: input, output, height, width, channels, dtype, output height and output
+      width. `manifest.json` has `format` (1), `cases`, `files` with the same fields, and `replaced`: the inputs whose
+      content a later export changed.
+
+    `files:DIR` undoes what an encoder does without loss: a palette, grey for equal colours, opaque alpha, or 8 bits
+    stored as 16. It names an output that is missing, damaged, of the wrong size, older than its replaced input, or
+    there twice with different pixels. The others are still used, and the exit status is 2.
+
+    Exporting the same cases again leaves unchanged inputs untouched. A folder with an export of other cases is refused,
+    and so is one in which a file that resizecheck did not write would be replaced.
     """
     selection, running = split_options(Options(dtypes="uint8") | quick_by_default(options))
     root, cases = Path(folder), list(dict.fromkeys([*selection.expand(), *PROBES]))

@@ -50,9 +50,19 @@ _TOLERANCE = 0.02  # of the value range: beyond any arithmetic
 def identify(name: Name, *, out: PathName | None = None, **options: Unpack[Options]) -> Results:
     """Recover a resizer's convention from its outputs alone, and find the installed library calls that equal it.
 
-    The convention is fitted on fixed sizes and checked on others, by default the quick ones and a few real ones.
-    `Results.identification` has it, and `Results.matches` the calls. For a pipeline it recovers the stages,
-    and for a model file `Results.nodes` has each of its resizes.
+    The convention is fitted on fixed sizes and checked on others. `Results.identification` has it, with the integer
+    model if one gives every uint8 value, and `Results.matches` has the calls. If it explains at most half of the
+    images, no match is claimed, and the summary says whether the function is not deterministic, not linear, not
+    separable or just unknown. The exit status is 0 either way, and 2 if there was no image at all. A dtype on which the
+    function always raises is left out.
+
+    For a pipeline it recovers the stages, and exits with 1 if one cannot be confirmed. `out` also gets them as Python.
+
+    For a model file `Results.nodes` has each Resize and Upsample node, those of subgraphs and functions too. A node
+    without a name goes by its output's. One that crops, keeps the aspect ratio by a policy, or resizes the batch or the
+    channels is listed and not run. As a resizer, a node runs in ONNX Runtime on its own dtype and, unless you choose
+    others, on the sizes that the model fixes: one case, a few inputs for a fixed output size or factor, or else the
+    quick sizes. A factor that gives no whole length stays a factor, so the other side has to take one.
     """
     if model := whole_model(name):
         return delivery(out)(identify_model(*model, options))

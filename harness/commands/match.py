@@ -32,8 +32,9 @@ _SAME = up_to(Verdict.TIE)
 def match(name: Name, library: str, *, out: PathName | None = None, **options: Unpack[Options]) -> Results:
     """Search a library's modes and options for the call that reproduces a resizer.
 
-    By default the cases are the quick sizes and a few real ones.
-    `Results.matches` has the best calls first, each with its measured verdicts and its code.
+    It compares their promises, and measures the best few. `Results.matches` has the best first, each with its
+    verdicts and its code. Equivalent means that no case is worse than `rounding` or `tie`, so a known bug on a few
+    sizes counts against a call.
     """
     if not isinstance(library, str) or ":" in library.partition("@")[0]:
         raise UsageError(f"cannot search {library!r}. Give a library without a mode, such as opencv.")

@@ -47,7 +47,12 @@ def part_of(job: Job, tally: Tally) -> dict[str, Any]:
 
 
 def merge(shards: Source | Iterable[Source], *, out: PathName | None = None) -> Results:
-    """The results of the whole sweep from those of all its shards: as objects, files, or folders that hold them."""
+    """The results of the whole sweep from those of all its shards: as objects, files, or folders that hold them.
+
+    It needs none of the libraries. It refuses a shard that is missing, given twice, or run with other resizers,
+    cases, versions or code. A function's code is every module of yours that it imports, and the versions of the
+    installed ones. Processors may differ, and the first shard's is recorded.
+    """
     given = [shards] if isinstance(shards, Results | str | PathLike) else list(shards)
     loaded = [each for source in given for each in _loaded(source)]
     try:

@@ -57,9 +57,15 @@ def pin(
 ) -> Results:
     """Record the behaviour of these resizers or pipelines, and leave the file's other pins alone.
 
-    Without names it records again all that the file has; with no file, the resizers of the default
-    sweep. Without options about the cases, a pin that exists keeps its cases, and with `keep_cases` such
-    options only add to them. `force` replaces a file that cannot be read, and keeps a copy of it.
+    Without names it records again all that the file has; with no file, the resizers of the default sweep. Without
+    options about the cases, a pin that exists keeps its cases, and with `keep_cases` such options only add to them, as
+    the settings do. A pipeline keeps its sizes unless cases are given, and its pictures unless images are. `force`
+    replaces a file that cannot be read, and keeps a copy that ends in `.damaged`. A `py:` file is named from the folder
+    of the pins file.
+
+    A pin has to hold pixels, or no change could fail it. So a function is refused if it returns anything but one array,
+    writes into its input, or raises on most cases of the dtypes and channel counts that it takes. Input that it never
+    takes, such as grey images, gets a warning.
     """
     path, given = Path(pins), listed(names)
     resizers, earlier = given_or(given, default_libraries()), dict[str, AnyPin]()

@@ -47,9 +47,17 @@ def sweep(
 ) -> Results:
     """Hold each resizer to its promise, and like modes to each other.
 
-    Without names it takes the usual modes of every library that is installed. `gradients` also holds each
-    backward pass to its own forward pass. The profile `wide` chooses the cases itself, and covers every kind.
-    `shard`, as in "2/4", runs one part for `merge`. `resume` goes on where a sweep into `out` was interrupted.
+    Without names it takes the usual modes of every installed library that is in the default sweep. If it has one of
+    torch's nearest modes and one of OpenCV's, scikit-image's or SciPy's, it runs those once more with each size given
+    as the factor output / input, for the report's nearest table.
+
+    `gradients` holds each backward pass on floats to the transpose of its own forward pass, right or wrong.
+
+    The `profile` named `wide` runs every mode of the default libraries, `tf1` and `onnxruntime` through each kind of
+    input in turn, and adds the table of `support`. Names, dtypes and channels narrow it.
+
+    `shard`, as in "2/4", runs one part for `merge`. Progress is saved as `unfinished-sweep.json` in `out`: on Ctrl-C
+    and SIGTERM, and as often as costs 1% of the time. `resume` goes on from there to the same results.
     """
     given, part = listed(names), (1, 1) if shard is None else parse_shard(shard)
     libraries = (

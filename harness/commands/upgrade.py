@@ -39,8 +39,12 @@ def upgrade(
 ) -> Results:
     """What changes from one release to another. Each is a version, or the path of an interpreter.
 
-    `library` may also be `LIBRARY:all`, one resizer's name, or a pipeline. For a pipeline a release may also be
-    one package, as in `pillow==12.3.0`, beside all else that is installed here.
+    `library` may also be `LIBRARY:all`, one resizer's name, or a pipeline. Both releases run on the same inputs, so
+    counts and values are exact.
+
+    For a pipeline a release may also be one package, as in `pillow==12.3.0`, or for `hf:` and `timm:` a version of that
+    library. It is laid over the installed packages, and leaves NumPy, Pillow, SciPy, torch and torchvision as they are
+    unless it is one of them. The same goes after an `@` in a name.
     """
     resizers, allowed = _of_one_library(library), allowed_verdicts(allow)
     ends = [at_suffix(str(end)) for end in (old, new)]
@@ -107,7 +111,9 @@ def bisect(
 ) -> Results:
     """Find the first release after `old` whose results differ from its, by halving.
 
-    The rows compare that release with `old`, and `Results.bisection` names it.
+    The rows compare that release with `old`, and `Results.bisection` names it. Releases without a wheel for any
+    Python on the machine are left out. One that fails to install or import is passed over, and is named if the
+    change could be in it. An index that refuses access stops the run.
     """
     adapter = _of_one_library(name)[0].adapter
     if not (is_version(old) and is_version(new) and Version(old) < Version(new)):

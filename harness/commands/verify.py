@@ -68,9 +68,15 @@ def verify(
 ) -> Results:
     """Check resizers against their pins, on the cases recorded there. Without names, every pin of the file.
 
-    Any change is drift, unless its verdict is one that `allow` names or, for one verdict, is no worse.
-    `expect` names resizers that have to be among the pins. Options about the cases choose nothing here:
-    they are what those resizers, or else all, have to be pinned on at least.
+    Any change is drift, unless `allow` has its verdict. One verdict allows those below it too; a list such as
+    `rounding,border` allows just its members. A bare library means the pins that it has. `expect` names resizers that
+    have to be among the pins. Options about the cases choose nothing here: they are what those resizers, or else all,
+    have to be pinned on at least.
+
+    The exit status is 2 for a pin that is missing or holds no pixels, and for a pinned library, file or picture that is
+    gone, or a picture that has changed. A pins file that is damaged, has a merge conflict or is of a newer format is
+    refused and left as it is; CRLF line ends and a byte order mark make no difference. A pin that names a known bug
+    which this release does not have gets a warning, and any change in those cases fails as `bug`.
     """
     path, allowed = Path(pins), allowed_verdicts(allow)
     present, missing = existing_pins(path), []

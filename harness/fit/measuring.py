@@ -3,6 +3,10 @@
 An output is a weighted mean, so the weights times (source pixel - output) sum to 0. That is linear in the kernel, and
 least squares solves it. One symmetric function has to serve all sizes, and its weights always sum to 1, so neither a
 shifted grid nor a gain can hide in it.
+
+The radius is at most 8, in plain or linear light. Measuring adds 0.00002 of the value range to the rounding bound, or
+0.4 levels if the function takes only 8 bits. A kernel within 0.003 of a named one is taken for that one with a mistake
+in it.
 """
 
 from collections.abc import Callable, Iterator, Sequence

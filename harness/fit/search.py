@@ -1,6 +1,22 @@
 """The one convention that best describes a function which promises none.
 
-One geometry has to serve all sizes and dtypes: fitted case by case, something would explain any tiny image.
+One geometry has to serve all sizes and dtypes: fitted case by case, something would explain any tiny image. So the
+function is also called on 27 fixed sizes of up to 90 pixels and on one long row. One that always returns one size is
+fitted on the cases that have that size.
+
+1. In `compare` it is presumed to mean what the other resizer means.
+2. If it does not fit that, every known grid, kernel and border rule is tried. The best replaces the presumed one if it
+   explains more, and more than half, of the images. Cubic kernels are tried with a = -0.5, -0.6, -0.75 and -1, and in
+   `identify` with any.
+3. If it has imported a library, and one of that library's calls explains more, it gets that call's convention,
+   arithmetic and known bugs.
+4. The parts of real resizers are tried: an integer reduction first, positions rounded to a table of 4 to 1,024 phases,
+   a step of 16 fractional bits, and linear light by the sRGB curve or a gamma of 2.2.
+5. The common mistakes are tried, and then its kernel is measured.
+6. Its arithmetic is the tightest real one that explains the middle of the images: floats, or for integers fixed-point
+   weights of 16, 14, 11 or 8 bits, rounding between passes, or truncation. So in 32- and 64-bit types an error smaller
+   than float32's passes as `rounding`, and a float16 function may compute in float16 throughout, with an error of up to
+   3% of the value range.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

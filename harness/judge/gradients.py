@@ -1,8 +1,11 @@
 """A backward pass against the transpose of the resizer's own forward pass.
 
-For a linear map A, sum(A(x) * g) equals sum(x * backward(g)) for every x. The image is halved again and again
-toward the part where that fails most, down to one pixel. There x is an impulse, so the forward pass gives the
-one right value of the gradient. No convention is assumed, and a case costs a few calls whatever its size.
+For a linear map A, sum(A(x) * g) equals sum(x * backward(g)) for every x. The image is halved again and again toward
+the part where that fails most, down to one pixel. There x is an impulse, so the forward pass gives the one right value
+of the gradient. No convention is assumed, and a case costs a few calls whatever its size.
+
+In float16 and bfloat16 the noise of a large image can hide a small error from that search. TensorFlow's nearest and
+torch's area sum gradients in the half type itself, and the bound grows with the terms accordingly.
 """
 
 from collections.abc import Callable

@@ -1,6 +1,15 @@
-"""One resizer's output in some layout against its output in the usual one.
+"""A resizer's result in one layout against its result in the usual one.
 
-Each can be legitimate on its own, as when a tie goes the other way. That they differ is still a bug.
+A difference beyond rounding is a `bug`, even where both results are legitimate on their own, as at a tie. `--layouts`
+takes:
+
+- `usual`: contiguous NCHW for torch, torchvision and ONNX Runtime; contiguous with channels last for the others.
+- `channels_first`, `channels_last`: that layout for DALI and ONNX Runtime; that memory order for the others.
+- `channels_between`: height x channels x width, which only DALI can be told.
+- `strided`: every other element of a larger array, along each axis.
+- `batch`: the last of three images.
+- `threads`: 4 threads in place of 1. Libraries split only large images.
+- `tall`, `wide`: one row or column, repeated and resized to at least 200, against that line resized alone.
 """
 
 import numpy as np

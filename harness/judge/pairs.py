@@ -1,7 +1,15 @@
 """Two judged outputs against each other.
 
-Each side has been held to its own reference. So where both fit, swapping the fields in which the two
-conventions differ reproduces the difference, and where one does not, no convention can.
+Each side has been held to its own reference. So where both fit, swapping the fields in which the two conventions differ
+reproduces the difference, and where one does not, the pair has that side's bug.
+
+Two resizers with the same known bug are compared as if it were their convention: the legacy `nearest` of torch and
+OpenCV differ only by `tie`. Where two would differ without a known bug too, the cause names both, and the verdict stays
+`bug`. The exception is legacy `nearest` against a filter. It is only another grid, so the verdict is `convention`.
+
+Two outputs that no convention explains have unknown units, so no bound in input levels applies. Floats are `rounding`
+within eight roundings of their own type, measured on values of at least 1 and never over a hundredth of their size.
+Anything else is a `bug`, one level in integers too.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,19 @@
-"""The known bugs, one module for each library or shared design."""
+"""The known bugs, one module for each library or shared design.
+
+An entry predicts the wrong output. Where rounding decides what a bug does, it names the pixels and a limit:
+
+- `pillow-box-lost-pixel`: an output beside a source pixel that is exactly on a tie may leave that pixel out.
+- `onnxruntime-tie-rule`, `openvino-tie-rule`, `torch-nearest-path`, and `vips-other-axis-shift` with nearest: an output
+  at a tie may be either of the two pixels.
+- `dali-tensor-resize-channels`: at an unchanged height, a value is mixed with the channel before, or with the one
+  after.
+- `onnxruntime-int8-antialias`: a first-pass value within 0.0002 of the wrapping point may wrap or not.
+- The integer overflows: a result that reaches the end of the range may wrap around, or become the lowest value.
+- `skimage-truncates-blur` and `skimage-blurs-labels`: one level for each blurred axis, times the kernel's gain.
+
+Every run tries each entry's example on the resizers that it covers, unless that needs a process of its own. An entry
+whose example comes out right is reported as stale, which does not fail the run.
+"""
 
 from resizecheck.adapters.interface import Call
 from resizecheck.ledger import (

@@ -1,4 +1,22 @@
-"""How far honest arithmetic can stray from the reference. docs/verdicts.md has the derivation."""
+"""How far honest arithmetic can stray from the reference.
+
+The bound is worked out for each case from the resizer's declared arithmetic. Let u be the unit roundoff, n the input
+length, and the gain the largest sum of absolute weights. Each axis contributes the following, times the other axis's
+gain:
+
+- Position: 4 u n pixels, plus the distance to the nearest phase step if positions are quantised, times the kernel's
+  slope and the value range.
+- Weights and sum: (taps + 8 x kernel width) x u x gain x the largest value. A single sum over both axes adds the
+  product of their taps.
+- Fixed-point weights, or a table: what rounding or interpolating these very weights costs.
+- An integer reduction: half a level for each time that block means are stored as integers.
+
+A float result adds four roundings of its type. An integer result adds half a level (a whole level, downward only, if it
+truncates), the same again times the gain if the first pass is stored as integers, and any low bits that the library is
+declared to discard. SciPy's splines add the echo of their 12-pixel padding. Nearest modes have a bound of 0. Between
+two resizers the bounds add up. The reference is float64, so int64 filters are judged to 53 bits, and nearest modes to
+all 64.
+"""
 
 from functools import cache
 from math import ceil, log2, prod

@@ -1,4 +1,14 @@
-"""Whether a prediction explains an output, allowing for rounding and for the choices that it leaves open."""
+"""Whether a prediction explains an output, allowing for rounding and for the choices that it leaves open.
+
+At a tie, a nearest mode may take either neighbour, if all channels take the same one. A blend or a third pixel is a
+bug, and so is a break of a tie rule that the call names. For kernels that end in a step (box, Gaussian), a pixel
+exactly on the end may count or not, but a pixel that both neighbouring boxes drop is a bug. Where length times scale
+factor lies exactly on a size rule's line, the size that floating point gives is a tie too: 49 x (2 / 49) is just under
+2.
+
+On long axes a position can come within floating-point error of such a line without being on it. Taking the other side
+there is `rounding`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

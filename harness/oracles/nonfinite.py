@@ -1,9 +1,13 @@
-"""NaN and infinity in an output, judged by how far they are from those of the input.
+"""How far a NaN or an infinity may spread.
 
-Each one that has a reason is replaced by the reference's value, so that the rest is judged as usual.
-One that a resizer loses needs no check of its own: the reference has a stand-in there, which then differs.
+It has to reach every output that gives it weight, and nearest modes have to copy it. A filter may turn an infinity into
+NaN, but not the reverse, nor into the wrong sign. It may also reach outputs whose window of 2 x ceil(radius) + 1 taps
+holds it with weight 0, which is `rounding`. A spline's window is the whole line. Anything further, another channel
+included, is a `bug`.
 """
 
+# Each one that has a reason is replaced by the reference's value, so that the rest is judged as usual.
+# One that a resizer loses needs no check of its own: the reference has a stand-in there, which then differs.
 from collections.abc import Callable
 from functools import reduce
 from operator import add

@@ -1,1 +1,24 @@
-"""Pins: a resizer's behaviour, recorded so that a later run can say what changed. docs/pins.md has the design."""
+"""Pins: a resizer's behaviour, recorded so that a later run can say what changed without the old release.
+
+The file is JSON, sorted by name, and the same for the same behaviour on the same build. Its format is 1, or 2 if it has
+a pipeline, or a convention with a part that format 1 has no word for. A resizer's pin has:
+
+- `build`: the library's version, build and machine.
+- `cases`: the options that chose the cases.
+- `dtypes`: for each, the count of each verdict, the convention, and `samples`, which are up to 12 output values of up
+  to 12 cases.
+- `packed`: for every case, which way each tie went, which pass came first and which known bugs acted. With the
+  convention that rebuilds the old output, exactly for nearest modes and otherwise to within rounding. So every change
+  beyond rounding is counted exactly and gets its cause. An old value that is rebuilt and not sampled is shown as
+  "about".
+- `check`: a checksum, which notices a hand edit or a merge that mixed two recordings.
+
+To notice changes by rounding too, `packed` also has a few bits of each output's digest, and for each group of 512 cases
+two sums of their whole digests. Any change alters the sums. If just one case of a group changed, they also say which.
+The pins of one command stay under 500 KB by keeping fewer bits: 24 for small runs, 1 for the whole default sweep. With
+few bits, the count of cases that changed only by rounding is an estimate, and is marked as one.
+
+A pipeline's pin has its recipe, and for each input a digest and 32 values of the output. With the default cases it also
+has the sizes that told its rules from their neighbours. Pictures are recorded by their digest, and their path from the
+file.
+"""

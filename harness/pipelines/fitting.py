@@ -1,4 +1,16 @@
-"""Finds a pipeline's recipe from outside. One recipe has to serve all sizes, or something would explain anything."""
+"""Finds a pipeline's recipe from outside.
+
+1. One image is given 41 times, to see whether the pipeline is random.
+2. Images of one colour give the layout, the channels and the normalising, since no resize or crop changes them.
+3. On 16 sizes, a ramp and a wave show where in the input each output pixel lies, to about a hundredth of a pixel.
+4. One size rule, with its crops and pads, has to put the outputs there on all sizes. While several do, a size on which
+   they part is measured too.
+5. Noise gives the kernel, the border rule and the tightest arithmetic, as for a function.
+6. The recipe is held to every pixel of each case, on other images and sizes. If a size reaches a rule that no probe
+   did, such as a high cap, the recipe is fitted again with that size among the probes.
+
+Nothing is fitted case by case, so a repeated column or a shift of half a pixel is never taken for a crop.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

@@ -1,5 +1,21 @@
-"""What a pipeline does, as data. Pins store it, so a field that is added needs a default that means "as before"."""
+"""A pipeline's recipe: its stages, as data. These are recognised:
 
+- `decode`: with `input=path` on your pictures, EXIF rotation that is ignored, and a decoder that gives other pixels
+  than Pillow's RGB.
+- `channels`: RGB in any order; grey by the BT.601, BT.709 or equal weights.
+- `size`: none, fixed or a factor; the shorter edge, the longer edge, the height or the width to a length; covering or
+  inside a box. With a cap on the longer edge, never enlarging, a multiple, or height and width swapped. How the result
+  is rounded, and in which order floating point computes it.
+- `resize`: kernel, antialiasing, grid, border and Pillow's integer reduction; in uint8 or in floats. Shrinking and
+  enlarging may differ.
+- `crop` and `pad`, before or after the resize: to a size, a square, an aspect ratio or a multiple, by a margin, or
+  (crop) to a share. Centred, with each way to split an odd margin, or at a fixed place. A constant fill, or the edge,
+  mirrored or wrapped image.
+- `normalize`: a scale, mean and deviation for each channel.
+- `layout`: HWC, CHW or HW; the batch axis; the dtype.
+"""
+
+# Pins store recipes, so a field that is added needs a default that means "as before".
 from dataclasses import dataclass, field, replace
 from enum import auto
 from typing import NamedTuple

@@ -1,5 +1,20 @@
-"""The plugin's hooks. pytest loads them in every project, so they import the rest only where that is used."""
+"""The plugin loads by itself, and does nothing in a project that has neither the settings nor the fixture.
 
+The drift tests run whenever pytest is given folders or nothing, and need pytest 7 or later. They have ids such as
+`pyproject.toml::pillow:bilinear` and the marker `resizecheck`. pytest's summary says how many pins were checked, and
+which were left out and why. `--resizecheck-update` records the pins of the selected tests, also under pytest-xdist, and
+removes those that are no longer listed once all that is listed has a pin.
+
+Settings are found above the test folders and up to three levels below them, so each package of a monorepo can have its
+own. A misspelt table such as `[tools.resizecheck]` stops pytest. A pin that is not listed, and a pins file that no
+settings turn on, are failing tests.
+
+The fixture `resize_pin` takes a function or a pipeline, the case options, `allow=`, and `name=` in place of the test's
+id. Its pins are checked by their test alone: `verify` passes over them, and `pin --remove` removes one whose test is
+gone.
+"""
+
+# pytest loads these hooks in every project, so they import the rest only where that is used.
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -1,1 +1,1 @@
-"""The mathematics of resizing, in exact integers and float64. docs/verdicts.md defines the terms."""
+"""The mathematics of resizing. It decides positions and ties in integers, computes in float64, and calls no library."""

@@ -1,4 +1,4 @@
-"""ONNX Resize, written from its specification. docs/onnx.md says how its open points are read."""
+"""ONNX Resize, written from its specification."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -39,10 +39,16 @@ def onnx_resize(
     axes: Sequence[int] | None = None,
     keep_aspect_ratio_policy: str | bytes = "stretch",
 ) -> Floats:
-    """The operator's exact result in float64, neither rounded nor clipped, with its own names and defaults.
+    """The exact result of ONNX's Resize in float64, neither rounded nor clipped, with its own names and defaults.
 
-    Positions and ties are decided in fractions. A float32 scale counts with exactly the value that it has
-    in a model; a Python float counts as the number that it spells.
+    Positions and ties are decided in fractions. A float32 scale counts with exactly the value that it has in a model,
+    so 10 x `np.float32(0.7)` gives 6; a Python float counts as the number that it spells, so 10 x `0.7` gives 7. Where
+    a factor gives a fraction, the resized length is the whole output length, except in `half_pixel_symmetric`.
+    `tf_half_pixel_for_nn` is read as in opset 11.
+
+    It agrees with all 39 Resize node cases of `onnx` 1.24. That package's reference evaluator departs from the
+    specification in two places. With `tf_crop_and_resize` and `scales` it leaves the `roi` out of the output length.
+    With cubic and `exclude_outside` it gives 0 where rounding puts a position just before the first pixel.
     """
     values = np.array(X, np.float64)
     if antialias not in (0, 1) or exclude_outside not in (0, 1):

@@ -1,4 +1,19 @@
-"""Calls a resizer's code in a process of its own, where it may die or hang, and gives it up if it keeps doing so."""
+"""Calls a resizer's code in a process of its own, where it may die or hang.
+
+A fault costs the cases that it hits, and the run goes on. A call is an `error` if it raises, exits or dies. It is
+stopped, with any program that it started, if it outlasts the timeout, which grows in step beyond a million pixels; or
+if it takes over 4 GB more memory, plus 128 bytes for each value of its input and output. One that changes its input or
+returns no array is a `bug`. What it prints is discarded.
+
+A resizer is given up, and its remaining cases count as errors, in two situations:
+
+- For one dtype and channel count, if it dies or is stopped on its first case and on two ordinary ones, or on 25 in a
+  row and on one that it answered before. Once it has hung without ever answering, the wait is an eighth of the timeout,
+  so a function that always hangs costs under a minute.
+- Altogether, once a worker has had to stop it 24 times. Which cases it has reached by then depends on `--jobs`.
+
+Ctrl-C, SIGTERM and a killed parent end all processes of the run.
+"""
 
 from collections import Counter
 from collections.abc import Callable

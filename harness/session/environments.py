@@ -1,4 +1,10 @@
-"""Side environments: one release of one library each, built with uv and cached."""
+"""Side environments, each with one release of a library.
+
+A version is that of the package on the index, which for OpenCV is `opencv-python-headless`. It gets the nearest Python
+for which it has a wheel: the running one, then others that uv or pyenv has installed, then one that uv downloads. If it
+then fails to resize an image, it is tried with NumPy 1, and with NumPy 1.23. If nothing works, the message says what it
+needs.
+"""
 
 import logging
 import re

@@ -1,0 +1,46 @@
+site_name: resizecheck
+use_directory_urls: false
+theme:
+  name: readthedocs
+  highlightjs: false
+exclude_docs: generate/
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - Home: index.md
+  - Tutorial: tutorial.md
+  - How to:
+      - pipelines.md
+      - diagnosis.md
+      - ports.md
+      - outside.md
+      - pins.md
+      - releases.md
+      - sweeps.md
+      - speed.md
+      - platforms.md
+  - Concepts:
+      - resizing.md
+      - verdicts.md
+      - glossary.md
+  - Reference:
+      - commands.md
+      - python.md
+      - libraries.md
+      - results.md
+      - causes.md
+      - methods.md
+      - release-notes.md
+  - Findings:
+      - report.md
+      - known-bugs.md
+      - translation.md
+      - onnx-attributes.md
+      - support.md
+      - nearest-history.md
+  - Contributing:
+      - development.md
+      - architecture.md
+      - adapters.md
