@@ -1,6 +1,4 @@
-"""FFmpeg's swscale, through PyAV, whose version counts. Each channel goes as a grey frame, since colour would go by way
-of YUV.
-"""
+"""FFmpeg's swscale, through PyAV, whose version counts. Each channel goes as a grey frame, and so not through YUV."""
 
 from resizecheck.adapters.interface import Adapter, Call, Code
 from resizecheck.cases import Case

@@ -481,8 +481,8 @@ class Results:
     command: str
     """The one that wrote it, which decides which of the other keys are filled."""
     environment: dict[str, Any]
-    """The versions of resizecheck, Python and NumPy, the `platform` and the `cpu_features`. Under `libraries` each one's
-    `version`, `distribution`, `installer`, `threads`, interpreter and `build`: what can make two builds of a version
+    """The versions of resizecheck, Python and NumPy, the `platform` and the `cpu_features`. Under `libraries` each
+    one's `version`, `distribution`, `installer`, `threads`, interpreter and `build`: what can make two builds
     differ, such as SIMD level, back end or GPU; for a function, the versions that it imported. Nothing records a user
     or host name, and a path under the home folder is written with `~`."""
     settings: dict[str, Any]
@@ -491,7 +491,7 @@ class Results:
     their own."""
     resizers: list[ResizerRecord]
     results: list[Row]
-    """One row for each comparison and dtype. Those of `pin` count verdicts against the promise, and have no findings."""
+    """One row for each comparison and dtype. Those of `pin` are against the promise, and have no findings."""
     scale_results: list[Row] = field(default_factory=list)
     """The sweep's nearest modes once more, with each size given as a scale factor."""
     unavailable: list[Unavailable] = field(default_factory=list)

@@ -43,3 +43,10 @@ def run_script(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def whole_lines(monkeypatch):
+    """readline exports the terminal's width behind Python's back, and commands would wrap their output to it."""
+    monkeypatch.setenv("COLUMNS", "")
+    monkeypatch.delenv("COLUMNS")

@@ -59,7 +59,7 @@ def calling(line):
         ({"promise": lambda call: None}, "returns NoneType in place of Convention"),
         ({"code": calling("out = {}(image, *size[::-1])")}, "wrong output shape"),
         ({"code": calling("match 1:\n case _: out = {}(image, *size)")}, "is not Python 3.8"),
-        ({"dtypes": ("float32", "uint8")}, r"New bug in tiny:smooth \(uint8\)"),
+        ({"dtypes": ("float32", "uint8")}, "New bug in tiny:smooth.* cases of uint8,"),
         ({"refuses": lambda call: "no" if call.mode == "smooth" else None}, "tiny:smooth gave no image"),
         ({"usual": ("smoth",)}, "Did you mean smooth"),
         ({"distributions": "tinyresize"}, "no bare string"),

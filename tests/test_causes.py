@@ -44,7 +44,7 @@ def tables(report):
     found, causes = [], []
     for row, below in zip(rows, [*rows[1:], [""]], strict=False):
         if below[0] == "| ---":
-            causes = [number for number, title in enumerate(row) if title.endswith("cause")]
+            causes = [number for number, title in enumerate(row) if title.rstrip(" |").endswith("cause")]
         found.append([None if number in causes else cell for number, cell in enumerate(row)])
     return found
 

@@ -22,7 +22,8 @@ def shadowing(tmp_path, modules, source):
 def test_sweep_prints_a_summary_and_writes_its_files(cli, tmp_path):
     ran = cli("sweep", "pillow:nearest", "opencv:nearest", "--sizes", "1-4")
     assert ran.returncode == 0
-    assert "Known bug in opencv:nearest: legacy nearest" in ran.stdout
+    assert "opencv:nearest [1]" in ran.stdout
+    assert ran.stdout.count("[1] legacy nearest") == ran.stdout.count("legacy nearest") == 1
     assert "height x width" in ran.stdout
     assert {path.name for path in (tmp_path / "resizecheck-report").iterdir()} == {
         "report.html",

@@ -133,7 +133,7 @@ def test_the_keyboard_reaches_a_cell_the_map_and_the_script(visit, sweep_page):
     tab_to("[data-goto=tables]")
     page.keyboard.press("Enter")
     tab_to(".matrix button")
-    for key in ("ArrowRight", "Enter"):
+    for key in (*["ArrowUp"] * 4, *["ArrowLeft"] * 4, "ArrowRight", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#title")).to_contain_text("pillow:bilinear against opencv:linear")
     tab_to("#findings summary")

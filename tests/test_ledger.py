@@ -30,13 +30,17 @@ def test_each_entry_is_confirmed_by_its_script(bug, capsys):
     assert bug.key in finding.known_bugs
     assert "resizecheck" not in finding.script
     case = Case.parse(finding.case)
+    python = installed(bug.resizer)[0].resizer.python
     if finding.verdict == "error":
-        with pytest.raises(Exception) as raised:  # noqa: PT011 (the entry says which)
-            exec(finding.script, {})
-        image = InputImage.generated(case, bug.dtype, bug.channels)
-        assert bug.fails(image, Cause(CauseCode.RAISED, (str(raised.value),)))
+        if python:
+            said = subprocess.run([python, "-c", finding.script], capture_output=True, text=True, check=False).stderr
+        else:
+            with pytest.raises(Exception) as raised:  # noqa: PT011 (the entry says which)
+                exec(finding.script, {})
+            said = str(raised.value)
+        assert bug.fails(InputImage.generated(case, bug.dtype, bug.channels), Cause(CauseCode.RAISED, (said,)))
         return
-    if python := installed(bug.resizer)[0].resizer.python:
+    if python:
         printed = subprocess.run([python, "-c", finding.script], capture_output=True, text=True, check=True).stdout
     else:
         exec(finding.script, {})

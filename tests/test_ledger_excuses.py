@@ -18,6 +18,8 @@ TOLERATING = {
     "skimage-truncates-blur": ("skimage:order1,clip=false@0.18.3", 1 / 255),
     "skimage-blurs-labels": ("skimage:order0@0.19.3", 1),
 }
+# These send every pixel through a second resize, whose rounding it has even where its value stays.
+RESIZING_TWICE = {"vips-other-axis-shift", "ffmpeg-two-steps"}
 
 
 def names_in_scope(bug):
@@ -55,7 +57,7 @@ def spoiled(image, side, output, chance):
     right, actual = oracle.predict(image.case, output.shape[:-1]), oracle.read(image, output)
     bound, expected = right.bound(image).widest, right.plainest_values(image)
     left_alone = np.abs(side.match.expected - expected) <= 1e-12 * image.limits[1]
-    if not left_alone.any():
+    if not left_alone.any() or RESIZING_TWICE & set(side.match.known):
         left_alone, bound, expected = True, side.match.bound.widest, side.match.expected
     untouched = np.argwhere(left_alone & (np.abs(actual - expected) <= bound)).tolist()
     unit = image.limits[1] if oracle.convention.unit_range else 1

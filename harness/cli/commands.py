@@ -300,6 +300,7 @@ def _run(
     elif results.has_content:
         files = folder.files_in_words(results, out) if (out := arguments.get("out")) else ""
         click.echo(terminal.render(results, view, files), color=view.has_colour)
-    for line in view.wrapped(summary.caveat_lines(results, terminal.STYLE)):
+    caveats = summary.caveat_lines(results, terminal.STYLE)
+    for line in view.wrapped(caveats) if sys.stderr.isatty() else caveats:  # in a log, one message is one line
         print(line, file=sys.stderr)
     raise click.exceptions.Exit(results.exit_status)

@@ -6,13 +6,14 @@ from math import isqrt
 import numpy as np
 
 from resizecheck.adapters.ffmpeg import STEP
-from resizecheck.base.arrays import Image
+from resizecheck.base.arrays import Floats, Image
 from resizecheck.cases import Case
 from resizecheck.ledger.entry import KnownBug, Scope, on_each_axis
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
+from resizecheck.oracles.expected_values import Axes, Clipping
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.misbehaviours import Misreads, ResizesAgain
+from resizecheck.oracles.misbehaviours import Misbehaviour, Misreads, ResizesAgain
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights, weights_for
 from resizecheck.reference.placing import coarse_step
@@ -77,6 +78,17 @@ def _stretched(two_steps: Prediction, image: InputImage) -> Prediction | None:
     return replace(two_steps, stretch=(16 / 255, 235 / 255)) if isinstance(two_steps, ResizesAgain) else None
 
 
+class _WrapsFarOvershoot(Misbehaviour):
+    """The vertical sum is held in 32 bits, which reach half the value range beyond black and beyond white."""
+
+    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, axes: Axes | None = None) -> Floats:
+        white, slack = image.limits[1], self.bound(image).widest
+        unclipped = self.values(image, Clipping(clipping.first_pass), axes)
+        from_below = (unclipped <= -white / 2 + slack) & (actual == white)
+        from_above = (unclipped >= white * 3 / 2 - slack) & (actual == 0)
+        return np.where(from_below | from_above, white - actual, self.inner.normalised(image, clipping, actual, axes))
+
+
 def _through_16_bits(pixels: Image) -> Image:
     return np.rint(pixels * np.float32(65535)) * np.float32(1 / 65535)
 
@@ -122,6 +134,15 @@ BUGS = (
         example="4x600:4x4",
         other_examples=("4x1200:4x4", "1x1200:1x3", "2x2000:2x5"),
         dtype="uint8",
+    ),
+    KnownBug(
+        "ffmpeg-overshoot-wraps",
+        "a large overshoot turns black into white",
+        misbehaves=lambda right, image: None if image.dtype == "uint8" else _WrapsFarOvershoot(right),
+        scopes=(Scope("ffmpeg", ("lanczos",), _SINCE),),
+        hits="uint16 and float32, where a result lies over half the value range beyond black or white, as the short "
+        "window makes it on small images. It comes out at the other end of the range.",
+        example="4x4:13x98",
     ),
     KnownBug(
         "ffmpeg-point-floats",

@@ -109,6 +109,6 @@ BUGS = (
         hits="One axis grows, and the other shrinks or stays. That one is interpolated again, half a pixel early. "
         "With nearest, some factors then repeat a line and drop the next.",
         example="1x2:2x2",
-        other_examples=("8x2:8x98",),
+        other_examples=("6x2:6x49",),
     ),
 )
