@@ -1,6 +1,7 @@
 """Writes the reference pages from the code: the command line, the adapters and the docstrings. It runs no library."""
 
 import inspect
+import re
 import sys
 from collections import Counter
 from dataclasses import is_dataclass
@@ -55,8 +56,14 @@ def _sections(modules: dict[str, str]) -> list[str]:
 
 def _options_of(name: str) -> list[tuple[str, str]]:
     command = app.commands[name]
-    records = (each.get_help_record(click.Context(command)) for each in command.params)
+    records = (
+        each.get_help_record(click.Context(command)) for each in command.params if isinstance(each, click.Option)
+    )
     return [(f"`{record[0]}`", record[1].replace("|", "\\|")) for record in records if record]
+
+
+def _long_flag(text: str) -> str:
+    return re.findall("--[a-z-]+", text)[0]
 
 
 def _function_of(command: str) -> str:
@@ -69,6 +76,7 @@ def _commands() -> list[str]:
     flags = [flag for flag, _ in shared]
     shared = [option for option in shared if flags.count(option[0]) == 1 or option in _options_of("sweep")]
     blocks = ["# Commands", inspect.cleandoc(app.help).partition("\n")[0], f"```text\n{_names()}\n```"]
+    blocks.append("The texts below use the Python functions' words: `allow` is `--allow`, and `out` is `--out`.")
     for job, names in JOBS.items():
         blocks.append(f"## {job}")
         for name in names:
@@ -76,7 +84,7 @@ def _commands() -> list[str]:
             usage = " ".join(command.collect_usage_pieces(click.Context(command)))
             text = inspect.getdoc(getattr(resizecheck, _function_of(name)))
             own = [option for option in options if option not in shared]
-            others = ", ".join(option[0].split()[0].strip("`,").join("``") for option in options if option in shared)
+            others = ", ".join(f"`{_long_flag(option[0])}`" for option in options if option in shared)
             blocks += [f"### {name}", f"```sh\nresizecheck {name} {usage}\n{EXAMPLES[name]}\n```", text]
             blocks += [table(["Option", "Meaning"], own)] if own else []
             blocks += [f"It also takes these [shared options](#shared-options): {others}."] if others else []
