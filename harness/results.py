@@ -463,6 +463,8 @@ class Port:
     not_checked: str = ""
     """Why it was not, if it was not."""
     how_to_test: str = ""
+    caveats: list[str] = field(default_factory=list)
+    """What it does not do, though one might expect it to."""
 
 
 @dataclass(frozen=True)

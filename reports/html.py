@@ -4,6 +4,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
+from resizecheck.base.verdicts import Verdict
 from resizecheck.reports import check_page, picture_page, summary
 from resizecheck.reports.colours import COLOURS, DARK
 from resizecheck.reports.meanings import TERMS, VERDICT_MEANINGS
@@ -23,7 +24,7 @@ def render(results: Results) -> str:
     template, content = ("pictures.html", picture_page) if has_pictures else ("check.html", check_page)
     libraries = results.environment["libraries"]
     return pages.get_template(template).render(
-        status=results.exit_status,
+        status=results.exit_status or ("differs" if _pair_differs(results) else 0),
         next_step=next_step(results),
         caveats=summary.caveat_lines(results, summary.AS_IT_IS),
         versions=[f"{name} {each['version']}" for name, each in libraries.items() if each.get("version")],
@@ -34,6 +35,13 @@ def render(results: Results) -> str:
         source=_source,
         **content.content_of(results),
     )
+
+
+def _pair_differs(results: Results) -> bool:
+    """Without --allow that is no failure, but it must not look like agreement."""
+    is_of_pair = results.kind in (Command.COMPARE, Command.EXPLAIN) and "allow" not in results.settings
+    agreeing = (Verdict.EXACT, Verdict.ROUNDING, Verdict.UNSUPPORTED)
+    return is_of_pair and any(row.is_pair and row.verdict not in agreeing for row in results.results)
 
 
 def _source(name: str) -> str:

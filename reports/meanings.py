@@ -8,7 +8,7 @@ VERDICT_MEANINGS: dict[str, str] = {
     Verdict.ROUNDING: "They differ by no more than the arithmetic can, which is about one level in uint8.",
     Verdict.TIE: "An output pixel lies exactly between two source pixels, and either choice is right.",
     Verdict.BORDER: "They differ only in what they read outside the image.",
-    Verdict.CONVENTION: "Both are right, and they define the operation differently.",
+    Verdict.CONVENTION: "Each is a valid operation, but not the same one. A model can mind that very much.",
     Verdict.BUG: "The output is wrong. A known bug is one that resizecheck predicts; any other is new.",
     Verdict.UNSUPPORTED: "The library does not take this input. That neither passes nor fails.",
     Verdict.ERROR: "The call raised, hung or died.",
@@ -48,4 +48,7 @@ CAUSE_MEANINGS: dict[str, str] = {
     CauseCode.BORDER: "They fill in differently what lies outside the image.",
     CauseCode.GRID: "They place the output pixels differently, which shifts the image.",
     CauseCode.KERNEL: "They weigh the neighbouring pixels differently.",
+    CauseCode.CHANNEL_ORDER: "The model sees other colours.",
+    CauseCode.CLIP_BETWEEN_PASSES: "Width and height are resized in turn. Only one side clips to the range in between.",
+    CauseCode.PASS_ORDER: "Width and height are resized in turn, and clipped in between, so the order matters.",
 }

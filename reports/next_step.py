@@ -30,6 +30,8 @@ def next_step(results: Results) -> tuple[str, str] | None:
             if results.matches[0].equivalent:
                 return "use the code below", ""
             return "write code that gives its very pixels", join([_RUN, "port", names[0], "--to=numpy", "--out=port"])
+        case Command.PORT if results.port and results.exit_status == 1:
+            return "see what the original does", join([_RUN, "identify", results.port.name])
         case Command.PORT if results.port:
             return "in that folder, run its test, which your CI can run too", results.port.how_to_test
         case Command.PIN:
@@ -48,8 +50,10 @@ def _after_pair(results: Results, names: list[str]) -> tuple[str, str] | None:
         return "fix what is named below" + ("; --out DIR writes a script that shows it" if has_scripts else ""), ""
     if all(severity(each.verdict) <= severity(Verdict.ROUNDING) for each in findings):
         return "record both, to notice when one changes", join([_RUN, "pin", *names])
-    if any(each.remedy for each in findings) or any(each.remedies for each in results.explanations):
+    if any(each.remedy for each in findings):
         return "make the changes below, and run this again", ""
+    if any(each.remedies for each in results.explanations):
+        return "make one of the changes below, and run this again", ""
     if results.recipes or results.kind is Command.EXPLAIN:
         return None
     return "see it on a picture of yours, with what to change", join([_RUN, "explain", "PICTURE", *names, "--size=224"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, severity
 from resizecheck.reports.meanings import CAUSE_MEANINGS
 from resizecheck.reports.text import (
@@ -20,6 +21,7 @@ from resizecheck.reports.text import (
 from resizecheck.results import Command, Effect, Explanation, Finding, Impact, RecipeRecord, Remedy, Results, Row
 
 MOST_IMAGES = 5
+_RULES = (CauseCode.SIZE_RULE, CauseCode.CROP_WINDOW, CauseCode.PAD_WINDOW, CauseCode.NORMALIZING)
 _ALONE = "Errors are in input levels (0 to 255), and are those that each stage causes alone."
 
 
@@ -45,8 +47,11 @@ def terminal_lines(results: Results) -> list[str]:
 
 
 def markdown_blocks(results: Results) -> list[str]:
+    titles = ["The first as code", "The second as code"] if len(results.recipes) > 1 else ["The same as code"]
     rebuilt = [
-        folded("The same as code", f"{code(each.name)}\n\n{fenced(each.code)}") for each in results.recipes if each.code
+        folded(title, f"{code(each.name)}\n\n{fenced(each.code)}")
+        for title, each in zip(titles, results.recipes, strict=False)
+        if each.code
     ]
     if results.kind is Command.IDENTIFY:
         first, *rest = map(plain, identify_lines(results))
@@ -60,7 +65,7 @@ def markdown_blocks(results: Results) -> list[str]:
     blocks.append(bullets(f"{code(each.name)}: {plain(each.obstacle)}." for each in results.recipes if each.obstacle))
     for finding in shown_findings(row):
         first, *rest = finding_lines(results, row, finding)
-        blocks += [f"## {finding.stage or finding.verdict}", bullets(map(plain, [first, *rest]))]
+        blocks += [f"## {plain(first)}", bullets(map(plain, rest))]
         blocks += [fenced(finding.remedy.code)] if finding.remedy and finding.remedy.code else []
     blocks += map(plain, closing_lines(row))
     if lines := _image_lines(results):
@@ -76,7 +81,9 @@ def markdown_blocks(results: Results) -> list[str]:
 def stage_table(results: Results) -> list[list[str]]:
     """Each stage, with what each pipeline does in it."""
     stages = dict.fromkeys(stage for each in results.recipes for stage in (*each.stages, *each.unconfirmed))
-    return [[stage, *(_stage_of(each, stage) for each in results.recipes)] for stage in stages]
+    lines = [[stage, *(_stage_of(each, stage) for each in results.recipes)] for stage in stages]
+    decoding = ["decode", "reads the file in one way", "reads it in another"]
+    return [decoding, *lines] if any(each.stage == "decode" for _, each in results.findings()) else lines
 
 
 def headline(results: Results) -> str:
@@ -142,7 +149,10 @@ def shown_findings(row: Row) -> list[Finding]:
 def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     verdict = f"known {finding.verdict}" if finding.known else finding.verdict
     scope = ", ".join(filter(None, [f"{finding.cases:,} of {counted(row.cases, _noun(results))}", amount(finding)]))
-    lines = [f"{finding.stage} ({verdict}): {scope}" if finding.stage else f"{verdict}: {scope}", finding.cause]
+    lines = [
+        f"{finding.stage} ({verdict}): {scope}" if finding.stage else f"{verdict}: {scope}",
+        *_cause_lines(finding),
+    ]
     if finding.cause_code in CAUSE_MEANINGS:
         lines.append(CAUSE_MEANINGS[finding.cause_code])
     if finding.example or finding.verdict in (*FAILURES, *NO_IMAGE):
@@ -152,12 +162,22 @@ def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     return lines
 
 
+def _cause_lines(finding: Finding) -> list[str]:
+    """Two long rules are easier to compare on a line each."""
+    part, *others = finding.cause_parts or [None]
+    if part and not others and part.code in _RULES and len(part.facts) == 2:
+        return [f"first:  {part.facts[0]}", f"second: {part.facts[1]}"]
+    return [finding.cause]
+
+
 def closing_lines(row: Row) -> list[str]:
     if not row.largest_error and not row.size_mismatches:
         return []
     sizes = f" The outputs have other sizes on {counted(row.size_mismatches, 'input')}." if row.size_mismatches else ""
     lines = [f"{_ALONE} Together: up to {error(row.largest_error)}, {error(row.mean_error)} on average.{sizes}"]
     remedies: list[Remedy] = [each.remedy for each in row.findings if each.remedy]
+    if len({each.code for each in remedies}) > 1:
+        lines.append("The largest comes first. Each change takes the place of that stage in your code.")
     if remedies:
         left = max(remedies, key=lambda each: (severity(each.verdict), each.largest_error))
         words: dict[str, str] = {Verdict.EXACT: "no difference", Verdict.ROUNDING: "only rounding"}

@@ -16,7 +16,9 @@ def verdict_sentence(port: Port) -> str:
         residual = f"It differs by up to {error(port.largest_error)}, as on {port.worst_case}"
         return f"This port is not exact: it equals {original} on {counts}. {residual}."
     how = (
-        f"to the rounding of floats (at most {error(port.largest_error)})" if port.within_rounding else "byte for byte"
+        f"to the rounding of floats (at most {error(port.largest_error)})"
+        if port.within_rounding and port.largest_error
+        else "byte for byte"
     )
     return f"This port equals {original} {how}, on {counts}."
 
@@ -26,4 +28,4 @@ def port_lines(port: Port) -> list[str]:
     if port.left_out:
         named = ", ".join(port.left_out[:_MOST_NAMED]) + (" ..." if port.left_out[_MOST_NAMED:] else "")
         lines.append(f"Left out: {counted(len(port.left_out), 'case')} on which the original gives no image ({named}).")
-    return [one_line(each) for each in (*lines, f"Written: {', '.join(port.files)}")]
+    return [one_line(each) for each in (*lines, *port.caveats, f"Written: {', '.join(port.files)}")]

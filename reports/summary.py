@@ -93,7 +93,9 @@ def short_scope(results: Results) -> str:
     if results.shard or settings.get("profile") or not settings["ledger"]:
         return scope(results)
     cases = counted(max((row.cases for row in results.results), default=0), "case")
-    return f"{counted(len(results.resizers), 'resizer')}, {cases} for each dtype. Sizes are height x width."
+    dtypes = list(dict.fromkeys(row.dtype for row in results.results))
+    each = f"each of {' and '.join(dtypes)}" if len(dtypes) == 2 else dtypes[0] if len(dtypes) == 1 else "each dtype"
+    return f"{counted(len(results.resizers), 'resizer')}, {cases} for {each}. Sizes are height x width."
 
 
 def case_with_channels(finding: Finding) -> str:

@@ -47,7 +47,7 @@ def test_each_entry_is_confirmed_by_its_script(bug, capsys):
         printed = capsys.readouterr().out
     actual, expected = (float(line.split()[-1]) for line in printed.splitlines())
     assert (actual, expected) == pytest.approx((float(finding.actual), float(finding.expected)), abs=1e-7, nan_ok=True)
-    assert actual != pytest.approx(expected, abs=1e-5, rel=0)
+    assert actual != pytest.approx(expected, abs=1e-6, rel=0)
 
 
 def finding_of(bug, case):

@@ -70,7 +70,8 @@ def spoiled(image, side, output, chance):
         if not least or image.limits[0] <= value < image.limits[1]:
             changed = output.copy()
             changed[place] = value
-            return changed
+            if changed[place] != output[place]:  # float16 cannot hold the least step from 0
+                return changed
     return None
 
 

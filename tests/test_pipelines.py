@@ -254,3 +254,16 @@ def test_the_integer_reduction_of_a_thumbnail_is_part_of_its_recipe():
 
     found = resizecheck.identify(resizecheck.pipeline(thumbnail, input="pil")).identification
     assert (found.fits, "never enlarged" in found.summary, "reduction with gap 2" in found.summary) == (True,) * 3
+
+
+@pytest.mark.needs("opencv")
+def test_two_ways_to_round_a_size_that_part_on_a_few_dozen_sizes_are_told_apart(tmp_path):
+    source = """import cv2
+def run(image):
+    edge = max(image.shape[:2])
+    return cv2.resize(image, [max(round({}), 1) for length in image.shape[1::-1]])
+"""
+    for name, formula in (("a", "length * 160 / edge"), ("b", "length * (160 / edge)")):
+        (tmp_path / f"{name}.py").write_text(source.format(formula))
+    results = resizecheck.compare(*(f"pipeline:{tmp_path}/{name}.py:run" for name in "ab"), allow="rounding")
+    assert (results.exit_status, [each.stage for _, each in results.findings()]) == (1, ["size"])

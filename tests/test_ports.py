@@ -136,6 +136,21 @@ def test_export_gives_expected_outputs_with_their_runner(cli, tmp_path):
     (tmp_path / "e/outputs").rmdir()
     (tmp_path / "e/outputs").symlink_to("expected")
     assert subprocess.run([sys.executable, tmp_path / "e/check_outputs.py"], check=False).returncode == 0
+    next((tmp_path / "e/expected").iterdir()).unlink()
+    assert subprocess.run([sys.executable, tmp_path / "e/check_outputs.py"], check=False).returncode == 1
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_cut_file_of_vectors_fails(language, tmp_path):
+    port = check("pillow:bilinear", language, tmp_path, cases="4x4:3x3")
+    assert "RGBA" in port.caveats[0]
+    (tmp_path / "vectors.txt").write_text("".join((tmp_path / "vectors.txt").read_text().splitlines(keepends=True)[:2]))
+    assert run_its_test(port, tmp_path) == 1
+
+
+def test_a_port_that_would_fail_its_own_vectors_is_not_exact(tmp_path):
+    results = resizecheck.port("pillow:bicubic,reducing_gap=3", to="numpy", out=tmp_path, cases="4x4:3x3", jobs=1)
+    assert (results.exit_status, "reducing_gap" in results.port.caveats[-1]) == (1, True)
 
 
 def letterbox(image):

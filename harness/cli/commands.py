@@ -170,7 +170,10 @@ def match(**options: Any) -> None:
 @shared.images
 @shared.cases_and_running("the quick and the real sizes", "uint8", "1,3,4")
 def port(out: Path, **options: Any) -> None:
-    """Write a resizer or a pipeline as code that gives the same pixels without its library, and check that code."""
+    """Write a resizer or a pipeline as code that gives the same pixels without its library, and check that code.
+
+    A port takes 2-D uint8 images and an output size, so only such cases can be chosen.
+    """
     _run(partial(resizecheck.port, out=out), **typed(options))
 
 

@@ -8,7 +8,7 @@ _PAIR = "pillow:bilinear opencv:linear"
 JOBS = {
     "Find why two resizers or pipelines differ": {
         "compare": f"compare {_PAIR} --quick",
-        "explain": f"explain photo.jpg {_PAIR} --size 224",
+        "explain": f"explain a.jpg {_PAIR} --size 224",
         "identify": "identify py:my_resize.py:resize",
     },
     "Remove the difference": {
@@ -19,7 +19,7 @@ JOBS = {
         "pin": "pin pillow:bilinear --quick",
         "verify": "verify --allow rounding",
         "upgrade": "upgrade pillow 12.3.0 13.0.0 --quick",
-        "bisect": "bisect opencv:nearest_exact 4.10.0.84 5.1.0.95 --quick",
+        "bisect": "bisect pillow:bicubic 11.0.0 13.0.0 --quick",
     },
     "Check libraries": {
         "list": "list pillow",

@@ -1,5 +1,6 @@
 """`compare`, and the same as an assertion."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -81,6 +82,8 @@ def assert_same_resize(
     one, other = (each.as_imported_here() for each in parse_pair(first, second))
     cases = quick_and_everyday([one, other], options) if one.takes_size else options
     results = compare(one, other, allow=allowed, **cases)
+    for warning in results.warnings:
+        warnings.warn(f"resizecheck: {warning}", stacklevel=2)
     if results.exit_status:
         raise AssertionError(mismatch_message(results, allowed))
     return results

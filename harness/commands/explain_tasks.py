@@ -146,6 +146,7 @@ def _remedies(
     The second side comes first, unless the first has a legacy nearest mode.
     """
     selection = select(cases=str(image.case), dtypes=image.dtype, channels=image.channels)
+    both_filter = all(each.convention().kernel != "nearest" for each in job.subjects)
     order = sorted(((1, 0), (0, 1)), key=lambda pair: _centred_nearest(job.subjects[pair[0]]) is None)
     for changed, kept in order if before.beyond_rounding.any() else ():
         subject, tried = job.subjects[changed], []
@@ -160,6 +161,8 @@ def _remedies(
                 resizer, given=resizer.given + device, at=subject.resizer.at, python=subject.resizer.python
             )
             candidate = Subject(resizer, as_call.version)
+            if both_filter and candidate.convention().kernel == "nearest":
+                continue  # it may come closer by chance, but nobody wants it in place of a filter
             outputs = [sides[kept], _output(processes, candidate, image)]
             pair, found = _compared(image, (job.subjects[kept], candidate), outputs)
             if found is not None and (_is_closer(found, before) if is_mask else _halves(found, before)):

@@ -80,7 +80,8 @@ def export(
     changed = _changed(root, inputs, suffix, set(earlier.inputs.values()) if earlier else ())
     outputs = {} if expected is None else _expected(parse(expected), selection, running, inputs, suffix)
     if outputs:
-        write_port(root, outputs | {"check_outputs.py": template("check_outputs.py.txt")})
+        script = template("check_outputs.py.txt").replace("@COUNT@", str(len(outputs)))
+        write_port(root, outputs | {"check_outputs.py": script})
     for place in ("inputs", "outputs"):
         check_writable(root / place)
     entries = []

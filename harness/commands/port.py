@@ -1,6 +1,6 @@
 """`port`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -35,7 +35,7 @@ from resizecheck.session.options import Options, split_options, with_own_cases
 from resizecheck.session.session import Session, start
 
 _OTHER_NAMES = {"js": "javascript", "mjs": "javascript", "python": "numpy", "py": "numpy", "c++": "c", "cpp": "c"}
-_VECTORS = "7x5:3x11 5x9:12x4 13x11:4x5 8x6:4x3 2x2:141x47 40x23:9x23 480x640:224x224"
+_VECTORS = "7x5:3x11 5x9:12x4 13x11:4x5 8x6:4x3 2x2:141x47 40x23:9x23 9x23:9x10 6x7:6x7 96x80:3x4 480x640:224x224"
 
 
 def port(name: Name, *, to: str, out: PathName, **options: Unpack[Options]) -> Results:
@@ -79,23 +79,36 @@ def _port(session: Session, request: Request) -> Port:
 
     def check(setup: str) -> Iterator[Outcome]:
         both = replace(job, subjects=(subject, Subject.of(Function("py", "port", setup=setup), None)))
-        for outcomes in session.over_cases(both, session.cases, lambda chunk: task(_outcomes, both, chunk)):
+        cases = list(dict.fromkeys([*session.cases, *own]))
+        for outcomes in session.over_cases(both, cases, lambda chunk: task(_outcomes, both, chunk)):
             yield from outcomes
 
     build = session.builds()[subject.resizer.library_name]
     releases = {subject.resizer.library: build["version"]} if subject.resizer.promises else build["build"]
     named = [f"the sizes {selection.sizes}"] if selection.sizes else []
-    named += [", ".join(selection.cases) if len(selection.cases) < 4 else f"{len(selection.cases)} larger ones"] * bool(
-        selection.cases
-    )
+    if selection.cases:
+        named.append(", ".join(selection.cases) if len(selection.cases) < 4 else f"{len(selection.cases)} larger ones")
+    if request.language is not Language.ONNX:
+        named.append("those of the test vectors")
     record = Port(
         name=subject.resizer.name,
         language=request.language.value,
         release=", ".join(map(" ".join, releases.items())) + (f" on {build['platform']}" if releases else ""),
         recipe=model.describe() if model.picks else f"{model.kernel}; {model.describe()}",
         inputs=f"{' and '.join(named)}, with {', '.join(map(str, selection.channels))} channels",
+        caveats=list(_caveats(subject, model, releases)),
     )
     return check_and_write(request, Plan(model), record, vectors, check)
+
+
+def _caveats(subject: Subject, model: IntegerModel, libraries: Iterable[str]) -> Iterator[str]:
+    own = subject.integer_model(InputFormat("uint8", 3))
+    if not model.picks and (subject.resizer.options.get("input") == "pil" or "pillow" in map(str.lower, libraries)):
+        yield "Each channel is resized on its own. On RGBA and LA images Pillow differs: it weights colours by alpha."
+    if own and own.reducing_gap:
+        yield "It has no reducing_gap, and so differs on a strong shrink."
+    if not own and subject.resizer.options.get("ipp") is True and subject.resizer.mode == "cubic":
+        yield "Intel's closed IPP does this mode here. OpenCV's own code can be ported: add ,ipp=false to the name."
 
 
 def _model_for(processes: Processes, job: Job) -> IntegerModel:

@@ -66,8 +66,9 @@ def check_and_write(
         except BuildError as error:
             record = replace(record, not_checked=str(error))
     sentences = [f"Written by resizecheck port. {verdict_sentence(record)}", f"What it does: {record.recipe}."]
+    sentences += record.caveats
     files = port_files(plan, language, sentences, request.case, request.channels)
-    files |= runner_file(plan, language) | {"vectors.txt": vectors_text(vectors)}
+    files |= runner_file(plan, language, len(vectors)) | {"vectors.txt": vectors_text(vectors)}
     write_port(request.folder, files)
     return replace(record, files=[str(request.folder / name) for name in files])
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from resizecheck.base.arrays import Floats
 from resizecheck.base.words import Word
 
 Shape = tuple[int, int]
@@ -138,6 +139,12 @@ class SizeRule(NamedTuple):
         if self.only is not Only.BOTH:
             lines.append(f"target = {'min' if self.only is Only.SHRINKS else 'max'}(target, edge)")
         return lines
+
+
+def scaled_by(formula: Formula, lengths: Floats, edges: Floats, target: int) -> Floats:
+    """Many at once, in the formula's own floating point."""
+    names = {"np": np, "float": np.float64, "length": lengths, "edge": edges, "target": target}
+    return np.asarray(eval(_FORMULAS[formula], names))
 
 
 def function_of(lines: list[str], arguments: str, answer: str) -> Callable[..., Any]:

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from math import gcd, prod
+
+import numpy as np
 
 from resizecheck.pipelines.framing import Framing
-from resizecheck.pipelines.sizing import Shape
+from resizecheck.pipelines.sizing import Formula, Shape, scaled_by
 
 _ASPECTS = ((1, 1), (3, 4), (2, 3), (9, 16), (1, 2), (2, 5))
 _LONGEST = 2600
+_LONGEST_AT_TIES = 4096
 
 
 def first_apart(framing: Framing, others: Iterable[Framing], tried: Iterable[Shape] = ()) -> Shape | None:
     """One on which any of the others does something else."""
     skipped = set(tried)
-    left = [shape for shape in _shapes(framing.size.target) if shape not in skipped]
+    targets = {*framing.size.target, framing.size.cap} - {0} if framing.size.keeps_aspect else set()
+    ties = (shape for target in sorted(targets) for shape in _at_ties(target))
+    left = [shape for shape in (*_shapes(framing.size.target), *ties) if shape not in skipped]
     for other in others:
         # The size rule alone is much quicker to ask, and is all that matters where nothing comes before it.
         only_size = other._replace(size=framing.size) == framing and not any(framing[:2])
@@ -38,3 +44,23 @@ def _shapes(target: Shape) -> list[Shape]:
     odd = [(edge, edge + edge * edge % 397) for edge in edges[::3]]
     shapes = [shape for shape in (*halves, *odd, *usual, *wholes) if min(shape) >= 32 and max(shape) <= _LONGEST]
     return list(dict.fromkeys(shape[:: 1 if number % 2 else -1] for number, shape in enumerate(shapes)))  # type: ignore[misc]
+
+
+@lru_cache(8)
+def _at_ties(target: int) -> list[Shape]:
+    """Where a length scales to an exact half or whole, each formula errs to its own side, often on very few sizes.
+
+    This is the smallest size for each way in which they then fall, upright and sideways.
+    """
+    pairs = [
+        (length, edge)
+        for edge in range(32, _LONGEST_AT_TIES)
+        for step in [edge // gcd(edge, 2 * target)]
+        for length in range(-(-max(edge // 4, 32) // step) * step, min(4 * edge, _LONGEST_AT_TIES), step)
+    ]
+    lengths, edges = np.array(sorted(pairs, key=prod), np.float64).T
+    exact = 2 * lengths * target / edges
+    traits = [np.sign(2 * scaled_by(each, lengths, edges, target) - exact) for each in Formula]
+    ways = np.dot(4.0 ** np.arange(len(traits) + 2), [*np.add(traits, 1), exact % 4, lengths > edges])
+    firsts = np.sort(np.unique(ways, return_index=True)[1])
+    return [shape for n in firsts for a, b in [(int(lengths[n]), int(edges[n]))] for shape in ((a, b), (b, a))]

@@ -42,11 +42,12 @@ def port_files(plan: Plan, language: Language, sentences: Sequence[str], case: C
     return {f"{plan.stem}.{suffix}": code, **more}
 
 
-def runner_file(plan: Plan, language: Language) -> Files:
-    """The small program that holds the port to vectors.txt."""
+def runner_file(plan: Plan, language: Language, vector_count: int) -> Files:
+    """The small program that holds the port to vectors.txt. It knows their count, so that a cut file fails."""
     suffix, is_onnx = SUFFIXES[language], language is Language.ONNX
     own = "py" if is_onnx else suffix
-    return {f"test_{plan.stem}.{own}": _rendered(f"test.{own}", plan, file=f"{plan.stem}.{suffix}", is_onnx=is_onnx)}
+    values = {"file": f"{plan.stem}.{suffix}", "is_onnx": is_onnx, "vector_count": vector_count}
+    return {f"test_{plan.stem}.{own}": _rendered(f"test.{own}", plan, **values)}
 
 
 def template(name: str) -> str:

@@ -11,6 +11,7 @@ from resizecheck.adapters.pipelines import Input, on_file
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError
 from resizecheck.cases.photos import Scene, make_photo, spell_shape
+from resizecheck.cases.pixels import TURNED
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.caches import forget_all
 from resizecheck.pipelines.predicting import Photo
@@ -44,7 +45,20 @@ def photos(session: PipelineSession, sources: Sequence[Source]) -> Iterator[Give
             except UsageError as error:
                 session.unavailable.append(Unavailable(str(source), str(error), asked=True))
             else:
+                if TURNED in notes:
+                    _warn_of_turning(session)
                 yield Given(source, Photo(pixels), notes)
+
+
+def _warn_of_turning(session: PipelineSession) -> None:
+    for side in session.sides:
+        warning = (
+            f"{side.name} was handed pictures that were turned upright first, so its own loading was not checked. "
+            "Pillow's Image.open does not turn them, and cv2.imread does. To check that, load the file inside the "
+            "pipeline and give it input=path."
+        )
+        if side.pipeline.input is not Input.PATH and warning not in session.warnings:
+            session.warnings.append(warning)
 
 
 def _generated(source: Shape | Scene) -> Image:

@@ -15,6 +15,7 @@ from resizecheck.base.errors import UsageError
 from resizecheck.base.files import check_writable
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS, unit_roundoff
+from resizecheck.cases.photos import spell_shape
 from resizecheck.commands.pipelines.inputs import Source, photos, shapes_of
 from resizecheck.commands.porting import Outcome, Request, check_and_write
 from resizecheck.judge.judgement import Failure
@@ -25,6 +26,7 @@ from resizecheck.pipelines.recipe import Recipe
 from resizecheck.pipelines.sizing import Shape
 from resizecheck.ports import vectors
 from resizecheck.ports.plan import GREYS, Language, Plan, in_floats, portable
+from resizecheck.reports.text import counted
 from resizecheck.resizers.alike import integer_models
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Port, Results
@@ -54,18 +56,27 @@ def port_pipeline(pipeline: Resizer, language: Language, folder: Path, options: 
         if side.recipe.unconfirmed:
             raise UsageError(f"{side.name} cannot be ported, since {side.recipe.obstacle}. Take that step out of it.")
         plan, found, shapes = _plan_for(side, inputs.shapes), side.record(), inputs.shapes
+        vector_shapes = shapes if language is Language.ONNX else [*_VECTORS, *_kept_and_halved(side.recipe)]
+        shapes = list(dict.fromkeys([*shapes, *vector_shapes]))
+        sources = list(dict.fromkeys([*sources, *vector_shapes]))
         record = Port(
             name=side.name,
             language=language.value,
             release=", ".join(map(" ".join, side.build()["build"].items())),
             recipe=f"{found.summary}. In the resize, {plan.model.describe()}",
-            inputs=f"{len(shapes)} sizes from {'x'.join(map(str, min(shapes)))} to {'x'.join(map(str, max(shapes)))}",
+            inputs=f"{counted(len(shapes), 'size')} up to {spell_shape(max(shapes))}",
             within_rounding=plan.keeps_fractions or side.recipe.layout.dtype in FLOATS,
         )
         request = Request(language, folder, Case(shapes[0], (1, 1)), 3)
-        own = _vectors(side, plan, shapes if language is Language.ONNX else _VECTORS)
+        own = _vectors(side, plan, vector_shapes)
         record = check_and_write(request, plan, record, own, lambda setup: _outcomes(session, plan, setup, sources))
         return replace(session.results(Command.PORT, [], shapes, []), port=record, recipes=[found])
+
+
+def _kept_and_halved(recipe: Recipe) -> list[Shape]:
+    """Libraries have code of their own for these."""
+    height, width = recipe.framing.size.target
+    return [(height, width), (2 * height, 2 * width)] if height and width else []
 
 
 def _plan_for(side: Side, spare: list[Shape]) -> Plan:
