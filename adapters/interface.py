@@ -184,6 +184,8 @@ class Adapter:
     """Why `promise` does not hold for this version. It can still be pinned, and compared with another release."""
     fills_empty: Callable[[Call], bool] = lambda call: False
     """It is meant to give zeros for an input without pixels."""
+    takes_more_dtypes: bool = False
+    """`dtypes` are those for which the promise is known, and the library takes others too."""
     code_paths: str = "{}"
     """An expression that changes nothing, for the part of `build` that promises and known bugs depend on.
     It is also evaluated in the process of a user's function that has imported the library."""

@@ -55,6 +55,7 @@ ADAPTER = Adapter(
     mode_aliases={"bilinear": "linear", "trilinear": "linear", "triangle": "linear", "bicubic": "cubic"},
     prepare="jax.config.update('jax_platforms', 'cpu')",
     seconds_per_call=2.0,
+    takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
 )

@@ -46,6 +46,7 @@ ADAPTER = Adapter(
     dtypes=("float32", "float64"),
     prepare=torch.PREPARE,
     seconds_per_call=0.02,
+    takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
 )

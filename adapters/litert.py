@@ -80,6 +80,7 @@ ADAPTER = Adapter(
     conflict=conflict,
     dtypes=("uint8", "int8", "float32"),
     seconds_per_call=0.02,
+    takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
 )

@@ -82,6 +82,7 @@ ADAPTER = Adapter(
     conflict=conflict,
     before_import=_NO_TELEMETRY,
     seconds_per_call=0.03,
+    takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
 )

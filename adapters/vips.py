@@ -70,6 +70,7 @@ ADAPTER = Adapter(
     before_import="import os\nos.environ['VIPS_CONCURRENCY'] = '1'",
     prepare=_PREPARE,
     seconds_per_call=0.03,
+    takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
 )

@@ -15,7 +15,9 @@ _MOST_UNFOLDED = 8
 
 def blocks_of(results: Results) -> list[str]:
     notes = (summary.fitted_lines, summary.stale_lines, summary.caveat_lines)
-    blocks = [f"**{plain(summary.headline(results))}** {plain(summary.scope(results))}"]
+    blocks = [
+        f"**{plain(summary.with_incompleteness(results, summary.headline(results)))}** {plain(summary.scope(results))}"
+    ]
     blocks += [bullets(line for part in notes for line in part(results, STYLE)), *_new_bugs(results)]
     if results.kind is Command.SWEEP:
         blocks += [*_interchangeable(results), *_promises(results), *_known_bugs(results), *nearest_table(results)]

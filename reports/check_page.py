@@ -43,7 +43,7 @@ def content_of(results: Results) -> dict[str, Any]:
     changes = dict.fromkeys(line for lines in results.environment_changes.values() for line in lines)
     notes = [] if results.is_drift else summary.fitted_lines(results, AS_IT_IS) + summary.stale_lines(results, AS_IT_IS)
     return {
-        "headline": (drift if results.is_drift else summary).headline(results),
+        "headline": summary.with_incompleteness(results, (drift if results.is_drift else summary).headline(results)),
         "scope": summary.scope(results),
         "notes": [*changes, *notes],
         "new_bugs": [] if results.is_drift else [_new_bug(results, each) for each in new_bugs(results)],

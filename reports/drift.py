@@ -30,7 +30,9 @@ def headline(results: Results) -> str:
         return "Nothing could be checked."
     resizers = counted(len(subjects), "pipeline" if subjects <= {each.name for each in results.recipes} else "resizer")
     if drifted:
-        return f"Drift: {len(drifted)} of {resizers} changed {since}.{failed}"
+        allowed = len(set(changed) - drifted)
+        others = f" Another {allowed} changed only as allowed." if allowed else ""
+        return f"Drift: {len(drifted)} of {resizers} changed {since}.{others}{failed}"
     state = "Incomplete" if failed else "No drift"
     if changed:
         return f"{state}: {len(changed)} of {resizers} changed {since}, only as allowed.{failed}"
@@ -80,7 +82,9 @@ def markdown_blocks(results: Results) -> list[str]:
 
 
 def _split(results: Results) -> tuple[list[str], list[str]]:
-    changed = dict.fromkeys(row.subject for row in results.results if row.changed)
+    """The subjects that changed, those beyond what is allowed first, and the others."""
+    rows = sorted(results.results, key=lambda row: not results.drifted(row))
+    changed = dict.fromkeys(row.subject for row in rows if row.changed)
     return list(changed), list(dict.fromkeys(row.subject for row in results.results if row.subject not in changed))
 
 

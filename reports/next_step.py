@@ -34,6 +34,8 @@ def next_step(results: Results) -> tuple[str, str] | None:
             return "see what the original does", join([_RUN, "identify", results.port.name])
         case Command.PORT if results.port:
             return "in that folder, run its test, which your CI can run too", results.port.how_to_test
+        case Command.PIN if results.exit_status == 2:
+            return "pin what did not run, on a machine that has it", ""
         case Command.PIN:
             return "commit that file, and check it after each upgrade", join([_RUN, "verify", *_pins(results)])
         case Command.VERIFY if results.exit_status == 1:

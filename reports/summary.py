@@ -219,3 +219,10 @@ def _names(names: list[str], style: Style) -> str:
     names = list(dict.fromkeys(names))
     more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES + 1 else ""
     return ", ".join(map(style.name, names[:_MOST_NAMES] if more else names)) + more
+
+
+def with_incompleteness(results: Results, answer: str) -> str:
+    """What ran may be fine, but the answer must not read as a success."""
+    missing = sum(each.asked for each in results.unavailable)
+    says_so = results.is_drift or results.checked_nothing
+    return f"Incomplete: {missing:,} could not run. Of the rest: {answer}" if missing and not says_so else answer

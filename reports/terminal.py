@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from resizecheck.base.verdicts import Verdict
 from resizecheck.reports import (
     check_text,
     drift,
@@ -25,6 +26,7 @@ _ANSWER_COLOURS = ("green", "red", "yellow")  # by exit status
 def render(results: Results, view: View, files: str = "") -> str:
     """`files` says where the reports are."""
     answer, *rest = _lines(results, view)
+    answer = summary.with_incompleteness(results, answer)
     colour = _ANSWER_COLOURS[results.exit_status]
     lines = [view.painted(line, colour, bold=True) for line in view.wrapped([one_line(answer)])]
     what, command = next_step(results) or ("", "")
@@ -79,6 +81,8 @@ def _pin_lines(results: Results) -> list[str]:
         counts.setdefault(row.subject, []).append(f"{row.dtype}: {summary.verdict_counts(row)}")
     lines = [f"Pinned in {results.settings['pins']}: {summary.scope(results)}", ""]
     lines += [f"{name}  {'; '.join(parts)}" for name, parts in counts.items()]
+    if any(Verdict.BUG in row.verdicts for row in results.results):
+        lines.append("Bugs are pinned like anything else. `resizecheck sweep NAME` says whether they are known ones.")
     doubts = (each for each in results.recipes if each.unconfirmed)
     lines += [f"{each.name}: {pipelines.unconfirmed_line(each)} Any change will fail as bug." for each in doubts]
     return list(map(one_line, lines))

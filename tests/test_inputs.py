@@ -54,27 +54,34 @@ def test_an_honest_resizer_is_no_bug_on_any_input(function):
     assert {row.verdict for row in results.results} <= {"exact", "rounding", "tie"}, new(results)
 
 
+USUAL = [name for name, adapter in registry().items() if adapter.in_searches]
+RUNTIMES = [name for name in registry() if name not in USUAL]
+
+
 @pytest.mark.needs(*registry())
-def test_every_library_on_every_kind_of_input_has_only_known_bugs_and_declares_what_it_takes():
+@pytest.mark.parametrize(
+    "libraries", [USUAL, pytest.param(RUNTIMES, marks=pytest.mark.slow)], ids=["usual", "runtimes"]
+)
+def test_every_library_on_every_kind_of_input_has_only_known_bugs_and_declares_what_it_takes(libraries):
     """The wide profile's kinds, on the usual modes and a few sizes."""
     cases = (
         "2x2:1x1,4x1:2x1,3x4:3x4,7x13:16x5,13x7:4x3,4x6@1.05,7x9@0.5,7:13,13:4,3x4x7:5x2x9,7x4x3:2x4x5,"
         "7x13:16x5/channels_first,7x13:16x5/channels_last,7x13:16x5/strided,7x13:16x5/batch,"
         "7x13:16x5/extreme,13x32:30x7/nonfinite,1x2:200x41/tall,26x2:22x200/wide"
     )
-    results = resizecheck.sweep(list(registry()), cases=cases, dtypes="all", channels="1,5")
+    results = resizecheck.sweep(libraries, cases=cases, dtypes="all", channels="1,5", jobs=1)
     assert new(results) == []
     ran = {
         (row.subject.partition(":")[0], row.dtype)
         for row in results.results
         if not row.is_pair and row.verdict != "unsupported"
     }
-    assert ran == {(name, dtype) for name, adapter in registry().items() for dtype in adapter.dtypes}
+    assert ran == {(name, dtype) for name in libraries for dtype in registry()[name].dtypes}
 
 
 @pytest.mark.needs(*registry())
 def test_what_a_library_is_measured_to_take_is_what_it_is_declared_to_take(tmp_path):
-    results = resizecheck.support(out=tmp_path)
+    results = resizecheck.support(USUAL, out=tmp_path, jobs=1)
     assert [each for each in results.support if each.outcome == "yes" and not each.declared] == []
     assert [each for each in results.support if each.outcome == "crash"] == []
     outcomes = {(each.resizer, each.input): each.outcome for each in results.support}

@@ -1,5 +1,6 @@
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,9 @@ def test_each_entry_is_confirmed_by_its_script(bug, capsys):
     assert "resizecheck" not in finding.script
     case = Case.parse(finding.case)
     python = installed(bug.resizer)[0].resizer.python
+    if case.is_empty:
+        assert subprocess.run([sys.executable, "-c", finding.script], check=False).returncode not in (0, 1)
+        return
     if finding.verdict == "error":
         if python:
             said = subprocess.run([python, "-c", finding.script], capture_output=True, text=True, check=False).stderr
@@ -64,11 +68,13 @@ def test_a_second_fault_still_shows_on_the_very_case_that_an_entry_covers(bug):
     image = InputImage.generated(case, bug.dtype, bug.channels)
     subject, caller = installed(bug.resizer)
     program = subject.program(image.format)
+    caller = PROCESSES.aside(subject.resizer, program.code) if case.is_empty else caller
     outcome = caller.call(program.code, image.pixels, case)
     if isinstance(outcome, Failure):
-        outcome = Failure(Verdict.ERROR, Cause(CauseCode.RAISED, ("RuntimeError: something else",)))
+        raised = Failure(Verdict.ERROR, Cause(CauseCode.RAISED, ("RuntimeError: something else",)))
+        outcome = np.ones((*case.size, bug.channels), bug.dtype) if case.is_empty else raised
     else:
-        outcome = outcome.copy()
+        outcome = outcome.copy() if np.isfinite(outcome).any() else np.zeros_like(outcome)
         place = tuple(np.argwhere(np.isfinite(outcome))[0])
         step = 0.05 if "float" in bug.dtype else 4 << 8 * outcome.itemsize - 8
         outcome[place] = outcome[place].item() + (-step if outcome[place] > step else step)

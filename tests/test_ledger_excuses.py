@@ -98,7 +98,7 @@ def test_a_second_fault_on_pixels_that_the_bug_leaves_alone_is_new(bug):
                 assert is_named or (after.verdict, after.known) == ("bug", ()), (name, str(case), dtype, channels)
                 tried += 1
     assert tried >= 8
-    assert fired or bug.key == "torch-nearest-path"  # which shows only between two layouts
+    assert fired or bug.key in ("torch-nearest-path", "litert-empty-input")  # only between two layouts; no pixels
 
 
 def judged(name, case, dtype, channels, spoil):

@@ -13,7 +13,7 @@ from docstrings import of_members, of_module, signature
 import resizecheck
 from resizecheck import results
 from resizecheck.adapters import registry
-from resizecheck.adapters.interface import Adapter, spell
+from resizecheck.adapters.interface import Adapter, Option, spell
 from resizecheck.base.causes import CauseCode, Detail
 from resizecheck.base.files import write_files
 from resizecheck.cli.commands import app
@@ -148,8 +148,13 @@ def _causes() -> list[str]:
     ]
 
 
+def _option(name: str, option: Option) -> str:
+    others = [spell(each) for each in option.choices if each != option.default and not isinstance(each, bool)]
+    return f"`{name}={spell(option.default)}`" + (f" (or {', '.join(others)})" if others else "")
+
+
 def _library(adapter: Adapter) -> list[str]:
-    options = ", ".join(f"`{name}={spell(option.default)}`" for name, option in adapter.options.items())
+    options = "; ".join(_option(name, option) for name, option in adapter.options.items())
     facts = {
         "Modes": ", ".join(f"`{mode}`" for mode in adapter.modes),
         "Options, with their defaults": options or "none",

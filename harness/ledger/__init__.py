@@ -20,7 +20,9 @@ from resizecheck.ledger import (
     casts,
     dali,
     ffmpeg,
+    jax,
     legacy_nearest,
+    litert,
     onnxruntime,
     opencv,
     openvino,
@@ -48,6 +50,8 @@ _MODULES = (
     vips,
     ffmpeg,
     openvino,
+    jax,
+    litert,
 )
 LEDGER: tuple[KnownBug, ...] = tuple(bug for module in _MODULES for bug in module.BUGS)
 WITHDRAWN = (Fault("pillow-empty-input", "an empty image is resized to a black one, as Pillow intends"),)

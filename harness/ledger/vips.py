@@ -31,7 +31,7 @@ def _from_corner(axis: AxisWeights) -> AxisWeights:
 
 def _shifts_other_axis(right: Prediction, image: InputImage) -> Prediction | None:
     weights = right.weights
-    if sum(map(_grows, weights.axes)) != 1:
+    if sum(map(_grows, weights.axes)) != 1 or 1 in weights.size:  # a single line has nowhere to move
         return None
     if weights.only_picks:
         return _may_slip(right)

@@ -37,6 +37,9 @@ class Misbehaviour(Prediction):
     def input_of(self, image: InputImage) -> InputImage:
         return self.inner.input_of(image)
 
+    def resizes(self) -> list[ResizeWeights]:
+        return self.inner.resizes()
+
     def nonfinite_sources(self, mask: Mask) -> Mask:
         return self.inner.nonfinite_sources(mask)
 
@@ -131,6 +134,9 @@ class ResizesAgain(Misbehaviour):
     is_clipped: bool = True
     stretch: tuple[float, float] = (0.0, 1.0)
     """The shares of the value range that are read as black and white the second time."""
+
+    def resizes(self) -> list[ResizeWeights]:
+        return [*self.first.resizes(), self.again]
 
     def clippings(self, image: InputImage) -> list[Clipping]:
         saturates = image.saturation or self.weights.convention.clip == "white_between_passes"

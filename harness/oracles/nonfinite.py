@@ -18,7 +18,6 @@ from resizecheck.base.arrays import Floats, Mask, planar
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.input_image import InputImage, with_stand_ins
 from resizecheck.oracles.prediction import Prediction
-from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.grids import positions
 from resizecheck.reference.kernels import kernel_named
 
@@ -34,7 +33,7 @@ def excused(image: InputImage, prediction: Prediction, actual: Floats) -> Floats
         return with_stand_ins(actual)
     expected = prediction.plainest_values(image)
     if image.nonfinite_mask is not None:
-        accounted = np.isnan(actual) | _may_be_infinite(image, weights, actual)
+        accounted = np.isnan(actual) | _may_be_infinite(image, prediction, actual)
         return np.where(accounted & _spread(image, prediction, _in_window), expected, actual)
     if image.stored_as(weights.convention) != "float16":
         return actual
@@ -42,16 +41,17 @@ def excused(image: InputImage, prediction: Prediction, actual: Floats) -> Floats
     return np.where(beyond & (actual == np.inf * np.sign(expected)), expected, actual)
 
 
-def _may_be_infinite(image: InputImage, weights: ResizeWeights, actual: Floats) -> Mask:
+def _may_be_infinite(image: InputImage, prediction: Prediction, actual: Floats) -> Mask:
     """An infinity cannot come of a NaN, and has the sign of the input's times that of its weight."""
-    infinite = np.isinf(actual)
+    infinite, weights = np.isinf(actual), prediction.weights
     is_spline = weights.convention.kernel.startswith("spline")
     if not infinite.any() or any(axis.least_margin == 0 for axis in weights.axes) or is_spline:
         return infinite
     given = planar(image.pixels)
     marks = np.concatenate([np.isnan(given), np.sign(np.where(np.isinf(given), given, 0))])
-    for place, axis in enumerate(weights.smoothed_axes, -len(weights.axes)):
-        marks = axis.along(marks, place)
+    for resize in prediction.resizes():
+        for place, axis in enumerate(resize.smoothed_axes, -len(resize.axes)):
+            marks = axis.along(marks, place)
     of_nan, signed = np.split(marks, 2)
     possible: Mask = infinite & (np.abs(of_nan) < _SURE) & (signed * np.sign(actual) > -_SURE)
     return possible
@@ -68,12 +68,13 @@ def spreads_without_weight(image: InputImage, prediction: Prediction, actual: Fl
 
 def _spread(image: InputImage, prediction: Prediction, through: Callable[[AxisWeights, Floats, int], Floats]) -> Mask:
     assert image.nonfinite_mask is not None
-    weights, reached = prediction.weights, prediction.nonfinite_sources(image.nonfinite_mask).astype(np.float64)
-    for place, (axis, smoothing) in enumerate(zip(weights.axes, weights.smoothing, strict=True), -len(weights.axes)):
-        if axis.rule.kernel[0].startswith("spline"):  # its prefilter runs along the whole line
-            reached = reached.max(axis=place, keepdims=True).repeat(axis.span.target, place)
-        else:
-            reached = through(axis, smoothing.along(reached, place) if smoothing else reached, place)
+    reached = prediction.nonfinite_sources(image.nonfinite_mask).astype(np.float64)
+    for resize in prediction.resizes():
+        for place, (axis, smoothing) in enumerate(zip(resize.axes, resize.smoothing, strict=True), -len(resize.axes)):
+            if axis.rule.kernel[0].startswith("spline"):  # its prefilter runs along the whole line
+                reached = reached.max(axis=place, keepdims=True).repeat(axis.span.target, place)
+            else:
+                reached = through(axis, smoothing.along(reached, place) if smoothing else reached, place)
     return reached > 0
 
 

@@ -45,6 +45,10 @@ class Prediction:
         """The image as the code reads it."""
         return image
 
+    def resizes(self) -> list[ResizeWeights]:
+        """Those that the image goes through in turn."""
+        return [self.weights]
+
     def nonfinite_sources(self, mask: Mask) -> Mask:
         """The input values from which a NaN or infinity may spread, given those that are one."""
         return mask

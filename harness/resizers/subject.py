@@ -135,7 +135,8 @@ class Subject:
         if missing := self.no_such_call(format):
             return Program(Code("", ""), self.oracle(format), missing)
         adapter, call = self.resizer.adapter, self.call(format)
-        refusal = only_dtypes(call, adapter.title, adapter.dtypes) or adapter.refuses(call)
+        whose = f"the adapter for {adapter.title}" if adapter.takes_more_dtypes else adapter.title
+        refusal = only_dtypes(call, whose, adapter.dtypes) or adapter.refuses(call)
         model = None if refusal else self.integer_model(format)
         return Program(self.code(format), self.oracle(format), refusal, partial(adapter.refuses_case, call), model)
 
