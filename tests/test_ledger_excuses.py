@@ -59,6 +59,7 @@ def spoiled(image, side, output, chance):
     left_alone = np.abs(side.match.expected - expected) <= 1e-12 * image.limits[1]
     if not left_alone.any() or RESIZING_TWICE & set(side.match.known):
         left_alone, bound, expected = True, side.match.bound.widest, side.match.expected
+        bound *= 2 if RESIZING_TWICE & set(side.match.known) else 1  # libvips' table of phases has ties as wide
     untouched = np.argwhere(left_alone & (np.abs(actual - expected) <= bound)).tolist()
     unit = image.limits[1] if oracle.convention.unit_range else 1
     for channel, *pixel in chance.sample(untouched, min(len(untouched), 20)):

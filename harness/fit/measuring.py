@@ -5,7 +5,7 @@ least squares solves it. One symmetric function has to serve all sizes, and its 
 shifted grid nor a gain can hide in it.
 
 The radius is at most 8, in plain or linear light. Measuring adds 0.00002 of the value range to the rounding bound, or
-0.4 levels if the function takes only 8 bits. A kernel within 0.003 of a named one is taken for that one with a mistake
+0.4 levels if the function takes only 8 bits, and half as much again in linear light. A kernel within 0.003 of a named one is taken for that one with a mistake
 in it.
 """
 
@@ -70,7 +70,8 @@ def measure_kernel(resize: Resize, dtype: str, channels: int, top: float) -> Ite
         return
     for light in get_args(Convention.__annotations__["light"]):
         lines = observed if light == "encoded" else [_Lines(*(to_linear(x, light) for x in each)) for each in observed]
-        most_noise = precision.most_noise * (1 if light == "encoded" else _STEEPEST)
+        steepness = 1 if light == "encoded" else _STEEPEST
+        most_noise, error = precision.most_noise * steepness, precision.error * steepness
         geometries = [
             Convention("measured", grid=grid, antialias=on, light=light) for grid, on in product(_GRIDS, (False, True))
         ]
@@ -79,7 +80,7 @@ def measure_kernel(resize: Resize, dtype: str, channels: int, top: float) -> Ite
         if found.noise < _HOPELESS and (found := _with_cut(found, lines, geometry, precision)).noise <= most_noise:
             relative, distance = _nearest_named(kernel_named("measured", found.kernel), antialias=geometry.antialias)
             if distance > _NEAR_MISS:
-                yield geometry._replace(measured=found.kernel._replace(relative=relative))
+                yield geometry._replace(measured=found.kernel._replace(relative=relative, error=error))
 
 
 def _observe(resize: Resize, dtype: str, channels: int, top: float, count: int) -> list[_Lines] | None:

@@ -127,12 +127,19 @@ def fit(
         if named.near_miss:
             return named
     dtype = min((each for each in by_dtype if by_dtype[each]), key=_coarseness)
+    improved: list[tuple[Score, Fit, Candidate]] = []
     for geometry in _measured(call, by_dtype[dtype], best[dtype]):
         options = [loosened(each) for each in _with_each_border(dict.fromkeys(presumed, geometry))]
         loose = _search(options[0], options, usable, Depth.CHECK)[0]
         measured = _tightened(loose, by_dtype, [])
-        if measured.is_close and score_of(measured.conventions, usable) < score_of(named.conventions, usable):
-            return measured if few_are_missed(measured) else _with_near_miss(measured, loose, usable)
+        score = score_of(measured.conventions, usable)
+        if measured.is_close and score < score_of(named.conventions, usable):
+            if few_are_missed(measured):
+                return measured
+            improved.append((score, measured, loose))  # another curve of light may do better
+    if improved:
+        _, measured, loose = min(improved, key=lambda each: each[0])
+        return _with_near_miss(measured, loose, usable)
     return named._replace(closest=closest[dtype])
 
 
