@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from importlib.util import find_spec
 
 import pytest
@@ -25,6 +26,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*libraries): the test runs these libraries")
     config.addinivalue_line("markers", "slow: left out of the session tests, and run by the session slow")
     config.addinivalue_line("markers", "arm: run by the session arm alone")
+    config.addinivalue_line("markers", "slow_after(count): its first parameters run always, and the others are slow")
     config.addinivalue_line("markers", "modules(*names): the test imports these, which have no adapter")
     config.addinivalue_line("markers", "programs(*names): the test runs these programs")
 
@@ -43,7 +45,14 @@ def pytest_runtest_setup(item):
             stop(f"{adapter.title} is not installed: pip install {adapter.packages}")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    seen = Counter()
+    for item in items:
+        if (mark := item.get_closest_marker("slow_after")) and not item.get_closest_marker("slow"):
+            seen[item.function] += 1
+            if seen[item.function] > mark.args[0]:
+                item.add_marker("slow")
     if not config.getoption("--arm-python"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("arm")])
         items[:] = [item for item in items if not item.get_closest_marker("arm")]

@@ -4,7 +4,7 @@ These are named tuples because they key every cache on the hot path and tuples h
 words as plain strings, so each closed set is a `Literal`, and any other word is refused.
 """
 
-from functools import lru_cache, wraps
+from functools import wraps
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from resizecheck.base.errors import unknown
@@ -33,15 +33,16 @@ def _with_checked_words(record: type[Record]) -> type[Record]:
     kind: Any = record
     unchecked_new, unchecked_make = kind.__new__, kind._make
 
-    @lru_cache(1024)
-    def check(fields: tuple[object, ...]) -> None:
-        for (name, hint), value in zip(kind.__annotations__.items(), fields, strict=True):
-            words = [word for each in (hint, *get_args(hint)) for word in get_args(each) if isinstance(word, str)]
-            if words and value not in words and not (value is None and type(None) in get_args(hint)):
-                raise unknown(value, words, f"{name} of a convention:")
+    closed = [
+        (place, name, words, (*words, None) if type(None) in get_args(hint) else words)
+        for place, (name, hint) in enumerate(kind.__annotations__.items())
+        if (words := [word for each in (hint, *get_args(hint)) for word in get_args(each) if isinstance(word, str)])
+    ]
 
     def checked(made: Any) -> Any:
-        check(made)
+        for place, name, words, allowed in closed:
+            if made[place] not in allowed:
+                raise unknown(made[place], words, f"{name} of a convention:")
         return made
 
     kind.__new__ = wraps(unchecked_new)(lambda *values, **named: checked(unchecked_new(*values, **named)))

@@ -5,8 +5,8 @@ least squares solves it. One symmetric function has to serve all sizes, and its 
 shifted grid nor a gain can hide in it.
 
 The radius is at most 8, in plain or linear light. Measuring adds 0.00002 of the value range to the rounding bound, or
-0.4 levels if the function takes only 8 bits, and half as much again in linear light. A kernel within 0.003 of a named one is taken for that one with a mistake
-in it.
+0.4 levels if the function takes only 8 bits, and half as much again in linear light. A kernel within 0.003 of a named
+one is taken for that one with a mistake in it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -29,6 +29,7 @@ Resize = Callable[[Case, Image], Floats | None]
 """The output in the units of the input, or None if there is none of the right shape."""
 
 _WIDTHS = ((58, 127), (82, 113), (122, 53), (158, 109), (214, 67))
+_FEW_LINES = 9
 _HEIGHT = 33  # all rows are alike, and no border rule reaches the middle one
 _GRIDS: tuple[GridName, ...] = ("half_pixel", "align_corners", "asymmetric")
 _MOST_PIECES = 16  # a radius of 8
@@ -66,15 +67,13 @@ class _Lines(NamedTuple):
 def measure_kernel(resize: Resize, dtype: str, channels: int, top: float) -> Iterator[Convention]:
     """For each kind of light in which one kernel gives the outputs. `top` is the dtype's white."""
     precision = _IN_LEVELS if dtype in ("uint8", "int8") else _IN_FLOATS
-    if (observed := _observe(resize, dtype, channels, top, precision.lines)) is None:
+    if not (likely := _likely_geometries(_observe(resize, dtype, channels, top, _FEW_LINES, _WIDTHS[:3:2]), precision)):
         return
-    for light in get_args(Convention.__annotations__["light"]):
-        lines = observed if light == "encoded" else [_Lines(*(to_linear(x, light) for x in each)) for each in observed]
-        steepness = 1 if light == "encoded" else _STEEPEST
+    if (observed := _observe(resize, dtype, channels, top, precision.lines, _WIDTHS)) is None:
+        return
+    for light, geometries in likely.items():
+        lines, steepness = _in_light(observed, light), 1 if light == "encoded" else _STEEPEST
         most_noise, error = precision.most_noise * steepness, precision.error * steepness
-        geometries = [
-            Convention("measured", grid=grid, antialias=on, light=light) for grid, on in product(_GRIDS, (False, True))
-        ]
         fits = [(_shortest(lines, each, precision), each) for each in geometries]
         found, geometry = min(fits, key=lambda each: round(each[0].noise / most_noise, 1))
         if found.noise < _HOPELESS and (found := _with_cut(found, lines, geometry, precision)).noise <= most_noise:
@@ -83,10 +82,30 @@ def measure_kernel(resize: Resize, dtype: str, channels: int, top: float) -> Ite
                 yield geometry._replace(measured=found.kernel._replace(relative=relative, error=error))
 
 
-def _observe(resize: Resize, dtype: str, channels: int, top: float, count: int) -> list[_Lines] | None:
+def _likely_geometries(observed: Sequence[_Lines] | None, precision: _Precision) -> dict[str, list[Convention]]:
+    """For each kind of light, those that a few lines do not rule out. Most functions that come here have none."""
+    found: dict[str, list[Convention]] = {}
+    for light in get_args(Convention.__annotations__["light"]) if observed else ():
+        lines, noises = _in_light(observed or (), light), {}
+        for grid, antialias in product(_GRIDS, (False, True)):
+            geometry = Convention("measured", grid=grid, antialias=antialias, light=light)
+            noises[geometry] = _solver(lines, geometry, precision, _MOST_PIECES / 2)(_MOST_PIECES).noise
+        most = min(1.5 * _HOPELESS, 2 * min(noises.values()) + precision.most_noise)
+        if kept := [geometry for geometry, noise in noises.items() if noise < most]:
+            found[light] = kept
+    return found
+
+
+def _in_light(observed: Sequence[_Lines], light: str) -> Sequence[_Lines]:
+    return observed if light == "encoded" else [_Lines(*(to_linear(x, light) for x in each)) for each in observed]
+
+
+def _observe(
+    resize: Resize, dtype: str, channels: int, top: float, count: int, widths: Sequence[tuple[int, int]]
+) -> list[_Lines] | None:
     """The noise stays in the middle of the range, so that no overshoot is clipped."""
     found = []
-    for old, new in _WIDTHS:
+    for old, new in widths:
         sources, outputs = [], []
         for seed in range(-(-count // channels)):
             row = make_image(1, old, channels, "uint16", seed * 7919 + old).astype(np.int64) * 40503 % 65521 / 65521

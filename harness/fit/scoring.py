@@ -20,6 +20,9 @@ from resizecheck.oracles.prediction import Prediction
 Candidate = Mapping[str, Convention]
 """A convention for each dtype."""
 
+_FAR = 0.05  # a mean error, as a share of the value range, that no rounding or clipping accounts for
+_NEAR_A_TIE = 0.01  # pixels
+
 
 class Score(NamedTuple):
     """Smaller is better."""
@@ -51,8 +54,11 @@ def score_of(candidate: Candidate, observations: Sequence[Observation]) -> Score
         if prediction.weights.only_picks and image.pixels.itemsize >= 4 and image.dtype != "float32":
             # Whether low bits come through is for the verdict to say, and must not pass for another geometry.
             prediction, actual = Misreads(prediction, _single), _single(actual).astype(np.float64)
-        found = match(image, prediction, actual)
-        difference = found.difference if found else measure(actual, prediction.plainest_values(image))
+        plain = measure(actual, prediction.plainest_values(image))
+        has_ties = any(axis.least_margin < _NEAR_A_TIE for axis in prediction.weights.axes)
+        is_far = plain.absolute > _FAR * plain.values * (image.limits[1] - image.limits[0])
+        found = None if is_far and not has_ties and not image.case.values else match(image, prediction, actual)
+        difference = found.difference if found else plain
         misses += found is None
         if not found or found.verdict is not Verdict.TIE:
             error += float(np.nan_to_num(difference.absolute, posinf=0)) / difference.values / image.limits[1]
