@@ -33,7 +33,10 @@ torch.set_num_threads(1)
 build = {'torch': str(torch.__version__), 'threads': torch.get_num_threads()}
 if torch.cuda.is_available():
     build['gpu'] = torch.cuda.get_device_name()"""
-CODE_PATHS = "{'simd': torch.backends.cpu.get_cpu_capability()} if hasattr(torch.backends, 'cpu') else {}"
+CODE_PATHS = """{
+    'torch': str(torch.__version__),
+    **({'simd': torch.backends.cpu.get_cpu_capability()} if hasattr(torch.backends, 'cpu') else {}),
+}"""
 
 _FINDS = {
     "gpu": "if not torch.cuda.is_available():\n    raise RuntimeError('torch finds no CUDA GPU')",

@@ -3,6 +3,7 @@ import sys
 
 import psutil
 import pytest
+from releases import is_locked
 
 HEARING_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 MAIN = "import runpy; runpy.run_module('resizecheck', run_name='__main__')"
@@ -43,6 +44,13 @@ def run_script(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def on_locked_releases(request):
+    for library in (name for mark in request.node.iter_markers("locked") for name in mark.args):
+        if not is_locked(library):
+            pytest.skip(f"it expects a bug that another release of {library} may have fixed")
 
 
 @pytest.fixture(autouse=True)

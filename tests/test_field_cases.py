@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from releases import skip_unless_shown_here
 
 import resizecheck
 from resizecheck.base.verdicts import worst
@@ -11,6 +12,7 @@ from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
+from resizecheck.ledger import LEDGER
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.resizers.names import parse
 from resizecheck.resizers.subject import Subject
@@ -66,12 +68,14 @@ def row(*values):
     ],
 )
 def test_a_reported_bug_is_a_known_bug(name, case, values, right, key):
+    skip_unless_shown_here(next(bug for bug in LEDGER if bug.key == key))
     _, (side,) = sides([name], case, values)
     assert (side.judgement.verdict, side.judgement.known) == ("bug", (key,))
     np.testing.assert_allclose(side.judgement.expected.ravel(), right, atol=1e-12)
 
 
 @pytest.mark.needs("torch")
+@pytest.mark.locked("torch")
 def test_the_uint8_assertion_is_a_known_error():
     _, (side,) = sides(["torch:bilinear"], "2x2:1x1", [7] * 12, "uint8", 3)
     assert (side.judgement.verdict, side.judgement.known) == ("error", ("torch-uint8-1x1",))

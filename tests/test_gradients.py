@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from releases import is_locked
 from unusual import two_taps
 
 import resizecheck
@@ -63,10 +64,9 @@ def test_the_libraries_backward_passes_on_every_kind_of_case():
     results = resizecheck.sweep(names, gradients=True, cases=cases.split(), dtypes="uint8,bfloat16,float32", channels=2)
     rows = [row for row in results.results if row.against == "adjoint"]
     assert results.exit_status == 0
-    assert {key for row in rows for each in row.findings for key in each.known_bugs} >= {
-        "torch-antialias-width-1",
-        "torch-scale-ignored",
-    }
+    assert {key for row in rows for each in row.findings for key in each.known_bugs} >= (
+        {"torch-antialias-width-1", "torch-scale-ignored"} if is_locked("torch") else set()
+    )
     unsupported = {row.subject for row in rows if row.dtype == "float32" and row.verdict == "unsupported"}
     assert unsupported == {"tensorflow:area", "tensorflow:area,antialias=true", "tf1:area"}
 

@@ -105,6 +105,7 @@ def test_an_entry_that_stops_firing_is_reported_as_stale(tmp_path, monkeypatch):
 
 
 @pytest.mark.needs("pillow", "opencv", "torch", "scipy")
+@pytest.mark.locked("torch")
 def test_without_the_ledger_the_ordinary_cases_find_the_bugs():
     names = ["torch:bilinear,antialias=true", "torch:nearest", "pillow:box", "opencv:area", "scipy:order1"]
     results = resizecheck.sweep(names, quick=True, ledger=False)

@@ -136,7 +136,7 @@ def test_another_output_dtype_and_a_new_error_are_drift(project):
     results = project.drift(
         call("nearest_up"), "nearest_up(image, size).astype(float) if size != (1, 1) else 1 / 0", "rounding"
     )
-    causes = [finding.cause.partition(";")[0] for finding in results.results[1].findings]
+    causes = [finding.cause.partition(", only")[0] for finding in results.results[1].findings]
     assert causes == ["broken: ZeroDivisionError: division by zero", "output dtype: float64 against float32"]
 
 

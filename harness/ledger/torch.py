@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
+from packaging.version import Version
 
 from resizecheck.adapters.interface import Call, Value
 from resizecheck.adapters.torch import has_avx2
@@ -29,12 +30,21 @@ def _takes_general_path(call: Call) -> bool:
     return call.channels > 4 or not has_avx2(call)
 
 
+def _before_the_fix(builds: Builds | None = None) -> Builds:
+    """One release of torchvision runs on several of torch, and the bug is in torch."""
+
+    def include(call: Call) -> bool:
+        return Version(call.build.get("torch", "0")).release < (2, 16) and (builds is None or builds.include(call))
+
+    return Builds("on torch before 2.16" + (f", {builds.words}" if builds else ""), include)
+
+
 def _uint8_filters(words: str, holds: Callable[[Call], bool]) -> tuple[Scope, ...]:
     """Where torchvision sends uint8 through float32, it has the bugs of floats, and not those of uint8."""
     natively = Builds(f"{words}, unless it resizes in floats", lambda call: holds(call) and not filters_in_floats(call))
     return (
         Scope("torch", _FILTERS, ">=2.1,<2.16", _ON_CPU, Builds(words, holds)),
-        Scope("torchvision", _FILTERS, ">=0.16,<0.31", _ON_CPU | ON_TENSORS | {"api": ("v2",)}, natively),
+        Scope("torchvision", _FILTERS, ">=0.16", _ON_CPU | ON_TENSORS | {"api": ("v2",)}, _before_the_fix(natively)),
     )
 
 
@@ -127,7 +137,10 @@ BUGS = (
         "torch-antialias-width-1",
         "antialias at output width 1 repeats the first row",
         alters_weights=lambda weights, image: None if image.dtype == "uint8" else _repeats_first_row(weights, image),
-        scopes=_on_cpu(_FILTERS, torch=">=1.11,<2.16", torchvision=">=0.12,<0.31", antialias=(True,)),
+        scopes=(
+            Scope("torch", _FILTERS, ">=1.11,<2.16", {"antialias": (True,), **_ON_CPU}),
+            Scope("torchvision", _FILTERS, ">=0.12", _ANTIALIASED, _before_the_fix()),
+        ),
         hits="Float input, output width 1 and a changed height. Every output row gets the first row's value.",
         example="2x1:3x1",
     ),
@@ -135,7 +148,15 @@ BUGS = (
         "torchvision-v1-width-1",
         "antialias at output width 1 repeats the first row of uint8 that goes through floats",
         alters_weights=lambda weights, image: _repeats_first_row(weights, image) if image.dtype == "uint8" else None,
-        scopes=(Scope("torchvision", _FILTERS[:2], ">=0.12,<0.31", {"api": ("v1", "v2"), **_ANTIALIASED}, _IN_FLOATS),),
+        scopes=(
+            Scope(
+                "torchvision",
+                _FILTERS[:2],
+                ">=0.12",
+                {"api": ("v1", "v2"), **_ANTIALIASED},
+                _before_the_fix(_IN_FLOATS),
+            ),
+        ),
         hits="uint8 that is resized as float32, with output width 1 and a changed height.",
         example="2x1:3x1",
         dtype="uint8",
