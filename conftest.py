@@ -57,3 +57,10 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--arm-python"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("arm")])
         items[:] = [item for item in items if not item.get_closest_marker("arm")]
+
+
+def pytest_sessionstart(session):
+    """Each worker of pytest-xdist keeps to its share of the cores, and so do the commands that it runs."""
+    if (place := getattr(session.config, "workerinput", None)) and hasattr(os, "sched_setaffinity"):
+        cores, count = sorted(os.sched_getaffinity(0)), place["workercount"]
+        os.sched_setaffinity(0, cores[int(place["workerid"].removeprefix("gw")) % count :: count] or cores)

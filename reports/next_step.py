@@ -12,6 +12,8 @@ _RUN = "resizecheck"
 def next_step(results: Results) -> tuple[str, str] | None:
     """What to do, and the command for it if there is one."""
     names = [each.name for each in results.resizers]
+    if results.port and results.port.not_checked:
+        return "in that folder, check it on a machine that can run it", results.port.how_to_test
     if results.checked_nothing:
         return None
     match results.kind:

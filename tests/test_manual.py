@@ -47,7 +47,7 @@ def test_the_tutorial_finds_fixes_and_pins(examples):
             (examples / {"python": "serve.py", "toml": "pyproject.toml"}[language]).write_text(text)
     (examples / "serve.py").write_text((examples / "serve.py").read_text().replace("BILINEAR", "BICUBIC"))
     ran = run("pytest", examples)
-    assert (ran.returncode, "resize (convention)" in ran.stdout) == (1, True), ran.stdout
+    assert (ran.returncode, "in the stage resize" in ran.stdout) == (1, True), ran.stdout
 
 
 @pytest.mark.needs("torchvision", "opencv", "onnxruntime")

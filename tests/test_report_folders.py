@@ -114,7 +114,7 @@ def test_explain_leaves_a_sweep_where_it_is_and_replaces_only_its_own_picture(sw
     (tmp_path / "a.png").write_bytes(PNG)
     for _ in range(2):
         ran = cli("explain", "a.png", *PAIR, "--size=9")
-        assert ran.stdout.endswith(f"Report: {Path('resizecheck-report/explain/report.md')}\n")
+        assert f"Report: {Path('resizecheck-report/explain/report.md')}," in ran.stdout
     assert before.items() <= files(out).items()
     assert resizecheck.load_results(out / "explain").command == "explain"
 

@@ -47,8 +47,13 @@ class Page(HTMLParser):
 def test_the_nearest_table_is_measured_and_each_cell_adds_up(tmp_path):
     results = resizecheck.sweep(NEAREST, sizes="1-6,49", square=True, dtypes="float32", channels=1, out=tmp_path)
     rows = Page(tmp_path / "report.md").rows
-    table = rows[: [row[0] for row in rows].index("Versions")]
-    assert table[0] == ["", "torch nearest", "torch nearest-exact"]
+    starts = [number for number, row in enumerate(rows) if row[-1].endswith('"nearest-exact"')]
+    plain, table = rows[starts[0] : starts[1]], rows[starts[1] : starts[2]]
+    version = results.environment["libraries"]["torch"]["version"]
+    assert table[0] == ["", f'PyTorch {version} "nearest"', f'PyTorch {version} "nearest-exact"']
+    assert [row[1] for row in plain if "mismatches" in row[0]] == [
+        row[1].split()[0] for row in table if "mismatches" in row[0]
+    ]
     assert table[-1] == ["TensorFlow", "no such option", "no such option"]
     cells = [
         [[int(n) for n in re.findall(r"\d+", cell)] for cell in row[1:]] for row in table if "mismatches" in row[0]
@@ -73,7 +78,7 @@ def test_a_report_is_rendered_again_from_its_json_alone(tmp_path, cli):
     assert cli("report", "first/results.json").stdout == (tmp_path / "first/report.md").read_text()
     headings = re.findall("^## (.*)", (tmp_path / "first/report.md").read_text(), re.MULTILINE)
     assert headings == [
-        "Library by library",
+        "Which calls are interchangeable",
         "Each resizer against its promise",
         "Known bugs",
         "Environment",

@@ -93,7 +93,10 @@ def test_results_open_whole_and_gain_their_codes(path, tmp_path):
 
 def test_shards_merge_into_what_the_release_that_wrote_them_made_of_them():
     merged = resizecheck.merge(sorted(FIXTURES.glob("shard*.json")))
-    assert holds(json.loads((FIXTURES / "merged-results-format-1.json").read_text()), json.loads(merged.to_json()))
+    theirs = json.loads((FIXTURES / "merged-results-format-1.json").read_text())
+    for finding in (each for row in theirs["results"] for each in row["findings"]):
+        del finding["cause"]  # a sentence, which merge words anew
+    assert holds(theirs, json.loads(merged.to_json()))
 
 
 @pytest.mark.needs("pillow", "opencv")
