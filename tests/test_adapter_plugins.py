@@ -51,6 +51,7 @@ def calling(line):
     return lambda call: Code("import tinyresize", line.format(f"tinyresize.{call.mode}"))
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
@@ -76,6 +77,7 @@ def test_a_check_on_input_that_the_adapter_does_not_take_fails(adapter):
         resizecheck.check_adapter(adapter, dtypes="uint8")
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.needs("pillow")
 @pytest.mark.parametrize(
     ("source", "words"),

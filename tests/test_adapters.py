@@ -42,6 +42,7 @@ def each_library(libraries):
     return pytest.mark.parametrize("library", [pytest.param(name, marks=pytest.mark.needs(name)) for name in libraries])
 
 
+@pytest.mark.slow_after(3)
 @each_library(OTHER_OPTIONS)
 def test_scale_factors_and_other_options_keep_their_promise(library):
     names = [f"{library}:all", *(f"{library}:{options}" for options in OTHER_OPTIONS[library])]
@@ -51,6 +52,7 @@ def test_scale_factors_and_other_options_keep_their_promise(library):
     assert all(row.verdict != "unsupported" for row in by_scale if row.dtype == "float32")
 
 
+@pytest.mark.slow_after(2)
 @each_library(registry())
 def test_a_script_prints_the_values_of_its_finding(library, run_script):
     name = f"{library}:{registry()[library].usual[-1]}"
@@ -91,6 +93,7 @@ def test_a_dali_batch_equals_single_calls_and_a_failed_pipeline_spoils_no_later_
     assert all(np.array_equal(one, other) for one, other in zip(batched, singly[:3] + singly[4:], strict=True))
 
 
+@pytest.mark.slow_after(2)
 @each_library(["pillow", "opencv", "torch", "dali", "onnxruntime"])
 def test_real_sizes_keep_their_promise(library):
     results = resizecheck.sweep(library, sizes="real", channels=1)

@@ -39,6 +39,7 @@ def test_the_small_end_of_a_difference_in_floats_is_not_rounding(explain):
     assert all(share.largest_error < 0.1 and share.values < found.values / 10 for share in share_of(found, "rounding"))
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize("nearest", ["pillow:nearest", "opencv:nearest", "skimage:order0,anti_aliasing=false"])
 @pytest.mark.parametrize("size", [(200, 300), (224, 224)])
 def test_nearest_against_bilinear_is_the_kernel_and_never_a_tie(explain, nearest, size):
@@ -53,6 +54,7 @@ def test_two_nearest_modes_that_differ_only_at_ties_still_say_so(explain):
     assert [share.verdict for share in found.shares] == ["tie"]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("second", ["pillow:lanczos", "pillow:bilinear", "opencv:cubic"])
 def test_clipping_is_named_only_where_the_two_clip_differently(explain, second):
     found = explain("pillow:bicubic", second, (500, 777))

@@ -49,6 +49,7 @@ def tables(report):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow", "opencv", "torch", "scipy")
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.split()[0])
 def test_rewording_every_sentence_leaves_all_counts_and_tables_the_same(command, cli, tmp_path):

@@ -118,6 +118,7 @@ def test_match_says_so_when_the_resizer_takes_none_of_the_cases(cli):
     assert (ran.returncode, len(ran.stderr.splitlines()), "takes no float64" in ran.stderr) == (2, 1, True)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow")
 def test_a_function_that_raises_on_one_channel_is_identified_from_the_other_images(cli, tmp_path):
     (tmp_path / "rgb.py").write_text(

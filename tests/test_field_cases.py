@@ -81,6 +81,7 @@ def test_the_uint8_assertion_is_a_known_error():
     assert (side.judgement.verdict, side.judgement.known) == ("error", ("torch-uint8-1x1",))
 
 
+@pytest.mark.slow_after(6)
 @pytest.mark.parametrize(
     ("names", "case", "values", "dtype", "verdicts", "cause"),
     [
@@ -150,6 +151,7 @@ SQUARE = {"square": True, "dtypes": "float32", "channels": 1}
 MEASURED_ON = {"pillow": "13.0.0", "skimage": "0.26.0", "torch": "2.14.1", "opencv": "5.1.0.95"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "ties"),
     [
@@ -168,6 +170,7 @@ def test_nearest_modes_of_one_kind_differ_only_by_ties(names, ties):
         assert found.verdicts == {"exact": 10_000 - ties, "tie": ties}
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow", "dali")
 def test_pillow_and_dali_bilinear_differ_only_at_the_border():
     assert resizecheck.compare("pillow:bilinear", "dali:linear", **SQUARE).results[0].verdict == "border"

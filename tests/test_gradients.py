@@ -57,6 +57,7 @@ def test_the_transpose_passes_whether_or_not_the_forward_pass_is_right(case, spo
     assert verdict(case, spoil_rows=spoil_rows) in ("exact", "rounding")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torch", "torchvision", "tensorflow")
 def test_the_libraries_backward_passes_on_every_kind_of_case():
     cases = "7x9:13x4 4x1:2x1 26x3:22x130 130x3@1.05 9x7@1.8 9:4 3x4x5:5x2x7 7x9:13x4/batch 7x9:4x4/channels_last"

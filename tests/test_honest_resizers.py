@@ -9,6 +9,7 @@ pytestmark = pytest.mark.needs("pillow", "opencv")
 FILE = Path(honest.__file__)
 
 
+@pytest.mark.slow_after(4)
 @pytest.mark.parametrize(
     ("function", "partner", "on_uint8", "on_float32", "cause"),
     [

@@ -19,6 +19,7 @@ def new(results):
     return [(row.subject, row.dtype, each.cause, each.case) for row, each in results.findings() if each.is_new]
 
 
+@pytest.mark.slow_after(3)
 @pytest.mark.parametrize(
     ("function", "options", "words"),
     [
@@ -44,6 +45,7 @@ def test_a_fault_on_unusual_input_is_a_new_bug(function, options, words):
     assert any(words in cause for _, _, cause, _ in new(results)), new(results)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("function", ["bilinear", "bilinear_in_float32", "nearest_up"])
 def test_an_honest_resizer_is_no_bug_on_any_input(function):
     dtypes = [dtype for dtype in DTYPES if dtype != "bool" or function == "nearest_up"]
@@ -58,6 +60,7 @@ USUAL = [name for name, adapter in registry().items() if adapter.in_searches]
 RUNTIMES = [name for name in registry() if name not in USUAL]
 
 
+@pytest.mark.slow
 @pytest.mark.needs(*registry())
 @pytest.mark.parametrize(
     "libraries", [USUAL, pytest.param(RUNTIMES, marks=pytest.mark.slow)], ids=["usual", "runtimes"]
@@ -79,6 +82,7 @@ def test_every_library_on_every_kind_of_input_has_only_known_bugs_and_declares_w
     assert ran == {(name, dtype) for name in libraries for dtype in registry()[name].dtypes}
 
 
+@pytest.mark.slow
 @pytest.mark.needs(*registry())
 def test_what_a_library_is_measured_to_take_is_what_it_is_declared_to_take(tmp_path):
     results = resizecheck.support(USUAL, out=tmp_path, jobs=1)

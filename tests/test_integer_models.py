@@ -23,6 +23,7 @@ def check(names, **cases):
                 assert (row.bit_exact + row.left_out, row.left_out) == (row.cases, row.verdicts.get("error", 0)), row
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", [pytest.param(each, marks=pytest.mark.needs(each)) for each in MODELLED])
 def test_every_mode_is_predicted_to_the_bit(library):
     check([MODELLED[library]], **CASES)
@@ -42,6 +43,7 @@ def test_a_miss_of_the_model_inside_the_bound_is_rounding(tmp_path, monkeypatch)
     assert (levels.verdict, levels.bit_exact, floats.bit_exact) == ("rounding", 0, None)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow", "torchvision")
 def test_identify_tells_the_arithmetics_apart_and_explain_names_the_step(tmp_path):
     def with_pillow(image, size):

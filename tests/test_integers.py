@@ -42,6 +42,7 @@ def right(function, dtype="int64"):
     return [1, 2, 0], *(str(each(image, (3, 3))[1, 2, 0]) for each in (centres, function))
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(("function", "dtype"), [(spoiled, "int64"), (last_bit, "int64"), (spoiled, "uint32")])
 def test_against_a_reference_in_shards_and_read_back(function, dtype, tmp_path):
     options = {"cases": CASE, "dtypes": dtype, "channels": 1, "jobs": 1}

@@ -11,7 +11,7 @@ from resizecheck.cases import Case
 from resizecheck.convention import Arithmetic, Convention
 from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
-from resizecheck.judge.swaps import _axis_swaps
+from resizecheck.judge.swaps import _weight_swaps
 from resizecheck.oracles.axis_weights import axis_weights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.named_convention import ConventionOracle
@@ -117,4 +117,4 @@ def test_the_short_way_to_a_cause_agrees_with_swapping_each_field(source, target
     span = Span.of(source, target)
     axes = [axis_weights(rule._replace(antialias=rule.antialias and span.shrinks), span) for rule in (one, other)]
     # The short way trusts no axis whose weights are not its rule's.
-    assert _axis_swaps(*axes) == _axis_swaps(*(replace(axis, follows_rule=False) for axis in axes))
+    assert _weight_swaps(*axes) == _weight_swaps(*(replace(axis, follows_rule=False) for axis in axes))

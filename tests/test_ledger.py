@@ -24,6 +24,7 @@ from resizecheck.runner.judging import judge_cases
 from resizecheck.runner.rows import build_rows
 
 
+@pytest.mark.slow_after(45)
 @each_bug
 def test_each_entry_is_confirmed_by_its_script(bug, capsys):
     skip_unless_shown_here(bug)

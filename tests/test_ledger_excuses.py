@@ -76,6 +76,7 @@ def spoiled(image, side, output, chance):
     return None
 
 
+@pytest.mark.slow_after(3)
 @each_bug
 def test_a_second_fault_on_pixels_that_the_bug_leaves_alone_is_new(bug):
     skip_unless_shown_here(bug)

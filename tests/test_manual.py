@@ -50,6 +50,7 @@ def test_the_tutorial_finds_fixes_and_pins(examples):
     assert (ran.returncode, "in the stage resize" in ran.stdout) == (1, True), ran.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torchvision", "opencv", "onnxruntime")
 @pytest.mark.programs("cc")
 def test_the_commands_of_the_readme(examples):
@@ -63,6 +64,7 @@ EXAMPLES = re.findall(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow", "opencv", "scipy", "torch")
 def test_each_verdict_has_a_true_example():
     assert [verdict for verdict, *_ in EXAMPLES] == list(resizecheck.Verdict)

@@ -20,6 +20,7 @@ def named(function):
     return f"py:{Path(unnamed.__file__)}:{function}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "words"),
     [
@@ -37,6 +38,7 @@ def test_a_kernel_from_its_formula_is_a_convention(function, words):
     assert results.resizers[0].convention.startswith(f"measured ({words}")
 
 
+@pytest.mark.slow
 def test_whole_levels_are_enough_to_measure_on():
     results = resizecheck.identify(named("hann"), dtypes="uint8", **SIZES)
     found = results.identification
@@ -45,6 +47,7 @@ def test_whole_levels_are_enough_to_measure_on():
     np.testing.assert_allclose(values[:4], unnamed.hann.keywords["kernel"](np.arange(4) / 2), atol=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_a_random_smooth_kernel_is_a_convention(seed):
     chance = random.Random(seed)
@@ -59,6 +62,7 @@ def test_a_random_smooth_kernel_is_a_convention(seed):
     assert (results.exit_status, results.resizers[0].convention[:8]) == (0, "measured")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["shifted", "with_gain", "one_pixel_at_one_width", "last_column_repeats"])
 def test_a_fault_beside_a_measured_kernel_is_a_bug(fault):
     results = resizecheck.compare(named(fault), named("hann"), dtypes="float32", **SIZES)
@@ -66,11 +70,13 @@ def test_a_fault_beside_a_measured_kernel_is_a_bug(fault):
     assert (finding.verdict, {part.side for part in finding.cause_parts} - {""}) == ("bug", {named(fault)})
 
 
+@pytest.mark.slow
 def test_two_resizers_with_one_measured_kernel_differ_only_in_their_border():
     results = resizecheck.compare(unnamed.hann, partial(unnamed.hann, repeat_edge=True), dtypes="float32", **SIZES)
     assert results.results[0].verdict == "border"
 
 
+@pytest.mark.slow
 def test_a_measured_kernel_is_pinned_and_its_drift_is_named(tmp_path):
     source, pins = tmp_path / "mine.py", tmp_path / "pins.json"
     head = f"import sys\nsys.path.insert(0, {str(Path(unnamed.__file__).parent)!r})\nfrom unnamed import *\n"
@@ -84,6 +90,7 @@ def test_a_measured_kernel_is_pinned_and_its_drift_is_named(tmp_path):
     assert (finding.verdict, finding.cause_code) == ("convention", "kernel")
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("function", "code", "words"),
     [
@@ -99,6 +106,7 @@ def test_a_part_of_real_resizers_is_named(function, code, words):
     assert (code, words) in [(each.cause_code, each.cause) for _, each in results.findings()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "status"),
     [("barely_shifted", 1), ("blue_is_a_level_high", 1), ("hann_in_linear_light", 0), ("cut_gaussian", 0)],

@@ -38,6 +38,7 @@ def saved(file, nodes, opset, shape=(1, 3, 6, 8), **constants):
     return f"onnx:{file}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("node", "call", "case", "other"),
     [
@@ -52,6 +53,7 @@ def test_an_export_keeps_each_kind_of_interpolate(exported, node, call, case, ot
     assert resizecheck.compare(f"onnx:{exported},node={node}", other, allow="rounding").exit_status == 1
 
 
+@pytest.mark.slow
 def test_identify_lists_every_node_with_its_equal_calls(exported, cli, tmp_path):
     ran = cli("identify", f"onnx:{exported}", "--out=out")
     nodes = resizecheck.load_results(tmp_path / "out").nodes

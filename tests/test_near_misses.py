@@ -16,6 +16,7 @@ def named(function):
     return f"py:{Path(planted.__file__)}:{function}"
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("function", "dtype", "code", "words"),
     [
@@ -36,6 +37,7 @@ def test_a_common_mistake_is_a_bug_with_its_name(function, dtype, code, words):
     assert all(word in bugs[0].cause for word in words), bugs[0].cause
 
 
+@pytest.mark.slow
 def test_identify_gives_the_near_miss_or_else_the_closest_convention():
     found = resizecheck.identify(named("shrunk_grid"), sizes="5,8,13", channels=1).identification
     assert (found.fits, "but for a bug: linear, at i(n-1)/m" in found.summary) == (False, True)
@@ -88,6 +90,7 @@ def test_match_prints_no_code_for_a_call_that_is_only_the_closest(cli):
     assert ("no equivalent" in printed, "def resize" in printed) == (True, False)
 
 
+@pytest.mark.slow
 def test_what_nothing_explains_has_a_picture_and_blames_one_side(cli, tmp_path):
     ran = cli("compare", "opencv:linear", named("channels_leak"), "--sizes=5,11,24", "--channels=3", "--out=out")
     (finding, *_) = resizecheck.load_results(tmp_path / "out").results[0].findings

@@ -25,6 +25,7 @@ def test_another_mean_is_no_rounding():
         resizecheck.assert_same_resize(function("mean_45"), function("mean_485"), cases="400x600:224x224", **RGB)
 
 
+@pytest.mark.slow
 def test_the_same_normalising_in_another_order_is_rounding():
     results = resizecheck.compare(function("mean_45"), function("mean_45_by_multiplying"), quick=True, dtypes="uint8")
     assert results.results[0].verdict == "rounding"
@@ -38,6 +39,7 @@ def dark(tmp_path):
     return tmp_path / "dark.npy"
 
 
+@pytest.mark.slow
 def test_a_fixed_size_function_is_fitted_on_that_size_and_is_not_near_zeros(dark):
     names = function("always_224_over_255"), function("zeros")
     (found,) = resizecheck.explain(dark, *names, size=224).explanations
@@ -125,6 +127,7 @@ JUDGES = {
 }
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("judge", "first", "second"),
     [(judge, *pair) for judge, count in JUDGES.items() for pair in drawn_pairs(judge.__name__, count)],
@@ -135,6 +138,7 @@ def test_two_unrelated_functions_are_never_rounding_or_better(judge, first, seco
     assert not set(verdicts) & set(HARMLESS)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("first", "second"), [("zeros", "ones"), ("mask", "whole_zeros"), ("tiny", "zeros"), ("zeros", "near_zero")]
 )
@@ -143,6 +147,7 @@ def test_unrelated_outputs_within_one_level_of_each_other_are_a_bug(first, secon
     assert row.verdicts == {"bug": 1}
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     "command",
     [
@@ -166,6 +171,7 @@ def test_shards_that_check_nothing_fail_when_they_are_merged(cli):
     assert (ran.returncode, json.loads(ran.stdout)["shard"]) == (2, None)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.needs("torch")
 @pytest.mark.parametrize(("name", "other"), [("in_float16_and_black_on_photos", "bilinear"), ("in_float16", "bicubic")])
 def test_float16_does_not_make_a_bound_as_wide_as_the_range(name, other):

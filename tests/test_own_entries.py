@@ -34,6 +34,7 @@ def project(tmp_path, monkeypatch):
     return lambda **values: (tmp_path / "pyproject.toml").write_text(ENTRY.format(**values))
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(("cases", "limit", "status"), [("*x*:*x9", 9, 0), ("*x*:*x9", 4, 1), ("5x*:*x9", 9, 1)])
 def test_an_entry_excuses_its_cases_up_to_its_limit(project, cases, limit, status):
     project(cases=cases, limit=limit)

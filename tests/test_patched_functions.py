@@ -63,6 +63,7 @@ def steps(tmp_path, monkeypatch):
         del sys.modules[name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "target"),
     [
@@ -79,6 +80,7 @@ def test_a_patch_of_an_own_module_is_checked(steps, monkeypatch, function, targe
     assert_same_resize(getattr(steps, function), lambda image, size: nearest_up(image, size)[::-1], **CASES)
 
 
+@pytest.mark.slow
 def test_a_patch_of_the_environment_is_checked(steps, monkeypatch):
     monkeypatch.setenv("OWN_APP_FLIP", "1")
     with pytest.raises(AssertionError, match="differ by more than"):
@@ -94,6 +96,7 @@ def test_a_patch_that_cannot_travel_is_refused(steps, monkeypatch, tmp_path, fun
     assert not (tmp_path / "pins.json").exists()
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.parametrize("function", ["by_late_import", "under_a_lock", "by_identity"])
 def test_a_module_that_cannot_travel_is_no_obstacle_if_it_is_not_patched(steps, function):
     assert_same_resize(getattr(steps, function), nearest_up, allow="exact", **CASES)
@@ -143,6 +146,7 @@ def test_a_case_that_ends_a_worker_is_not_tried_here():
     assert resizecheck.sweep(resize, square=True, **CASES).results[0].verdicts == {"exact": 8, "error": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torch")
 @pytest.mark.filterwarnings("error")
 def test_torch_with_several_threads_is_not_refused():

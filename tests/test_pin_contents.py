@@ -30,6 +30,7 @@ def project(tmp_path):
     return Project(tmp_path)
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("kind", NO_PIXELS)
 def test_a_function_that_gives_too_few_pixels_is_refused_and_its_pin_is_kept(project, kind):
     expression, words = NO_PIXELS[kind]
@@ -42,6 +43,7 @@ def test_a_function_that_gives_too_few_pixels_is_refused_and_its_pin_is_kept(pro
     assert words in results.unavailable[0].reason
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("kind", ["tuple", "writes", "raises"])
 def test_such_a_pin_from_an_earlier_release_fails(project, kind, cli, monkeypatch):
     project.write(NO_PIXELS[kind][0])
@@ -75,12 +77,14 @@ def test_an_array_of_the_wrong_shape_is_pinned_with_its_pixels(project):
     assert (results.exit_status, results.results[0].verdicts) == (1, {"exact": 1, "bug": 1})
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("where", ["image.shape[1] > 1000", "image.shape[0] == image.shape[1] > 100"])
 def test_a_new_quick_pin_notices_a_change_on_real_sizes_only(project, where):
     results = project.drift(UP, f"{UP}[::-1] if {where} else {UP}", quick=True, **ONE_FORMAT)
     assert results.exit_status == 1
 
 
+@pytest.mark.slow
 def test_the_helper_and_match_see_real_sizes_and_a_quick_comparison_does_not():
     def other_on_photos(image, size):
         return nearest_up(image, size)[:: -1 if len(image) == 480 else 1]
@@ -119,6 +123,7 @@ def test_a_stored_quick_pin_keeps_its_cases(tmp_path, cli):
         assert read_pins(pins)["pillow:nearest"].selection.cases == (PHOTO,)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow")
 def test_the_settings_add_to_the_cases_of_a_pin_and_take_none_away(tmp_path, cli):
     def cases_after_pinning(settings):

@@ -53,6 +53,7 @@ def call(name):
     return f"{name}(image, size)"
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("old", "new", "verdict", "words"),
     [
@@ -89,6 +90,7 @@ def test_the_count_and_the_old_and_new_values_are_the_true_ones(project, old, ne
     assert abs(finding.expected - before[finding.case][tuple(finding.index)]) <= finding.approximate
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("new", "dtype"),
     [
@@ -124,6 +126,7 @@ def test_short_digests_estimate_rounding_but_hide_nothing_worse(project, monkeyp
     assert row.verdicts["rounding"] == pytest.approx(15 * 29, rel=0.2)
 
 
+@pytest.mark.slow
 def test_a_function_that_fits_no_convention_can_be_pinned_and_fails_safe(project):
     squared = "bilinear_as_floats(image, size) ** 2"
     assert project.drift(squared, squared).exit_status == 0
@@ -219,6 +222,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow_after(2)
 @pytest.mark.needs("pillow")
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_a_file_that_cannot_be_read_gets_one_line_and_is_replaced_only_when_asked(kind, cli, tmp_path):

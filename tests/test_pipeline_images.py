@@ -58,6 +58,7 @@ def reader(tmp_path):
     return lambda name: f"pipeline:{tmp_path}/readers.py:{name},input=path"
 
 
+@pytest.mark.slow
 def test_exif_rotation_that_one_side_ignores_is_the_decode_stage(reader, tmp_path):
     turned, plain = save(tmp_path / "turned.jpg", (120, 160), orientation=6), save(tmp_path / "plain.jpg", (120, 160))
     results = resizecheck.explain([turned, plain], reader("by_pillow"), reader("by_opencv"))
@@ -67,6 +68,7 @@ def test_exif_rotation_that_one_side_ignores_is_the_decode_stage(reader, tmp_pat
     assert not stages(resizecheck.explain(turned, reader("by_pillow"), reader("by_pillow")))
 
 
+@pytest.mark.slow
 def test_another_decoder_is_the_decode_stage_of_its_side(reader, tmp_path):
     names = reader("by_pillow"), reader("by_draft")
     results = resizecheck.compare(*names, cases="99x99", images=save(tmp_path / "a.jpg", (120, 160)), allow="rounding")
@@ -91,6 +93,7 @@ def model(tmp_path):
     return tmp_path / "means.onnx"
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.needs("onnxruntime")
 def test_top1_flips_are_counted_in_all_and_for_each_stage(cli, tmp_path, model):
     (tmp_path / "photos").mkdir()
@@ -106,6 +109,7 @@ def test_top1_flips_are_counted_in_all_and_for_each_stage(cli, tmp_path, model):
     assert "top-1 class on 2 of 3 images" in (tmp_path / "resizecheck-report/report.md").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.needs("onnxruntime")
 def test_a_model_that_does_not_take_the_output_is_no_pass(cli, tmp_path, model):
     ran = cli(

@@ -45,6 +45,7 @@ def test_the_stages_that_drifted_are_named_with_their_errors(project, cli):
     assert "in the stage normalize, by up to 11 levels" in cli("verify", f"--pins={project.pins}").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "stage"),
     [
@@ -58,6 +59,7 @@ def test_rounding_fails_unless_it_is_allowed(project, old, new, stage):
     assert resizecheck.verify(pins=project.pins).exit_status == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "verdict"),
     [
@@ -80,6 +82,7 @@ def test_a_random_pipeline_is_not_pinned(project):
     assert (results.exit_status, "random" in results.unavailable[0].reason, project.pins.exists()) == (2, True, False)
 
 
+@pytest.mark.slow
 def test_own_pictures_are_pinned_with_their_decoding(cli, tmp_path):
     picture, source = save(tmp_path / "photos" / "turned.jpg", (120, 160), orientation=6), tmp_path / "readers.py"
     source.write_text(f"{READERS}\nrun = by_pillow")
@@ -102,6 +105,7 @@ def test_a_stored_pin_of_format_2_verifies_and_still_names_a_stage(project):
     assert list(stages(resizecheck.verify(pins=project.pins))) == ["pad"]
 
 
+@pytest.mark.slow
 def test_pytest_checks_pipelines_beside_resizers(pytester):
     project = Project(pytester.path)
     project.write("squashed(image)")
@@ -116,6 +120,7 @@ def test_pytest_checks_pipelines_beside_resizers(pytester):
     ran.stdout.fnmatch_lines(["*in the stage channels*BGR against RGB (new against old)*"])
 
 
+@pytest.mark.slow
 def test_upgrade_says_in_which_stage_a_release_changes_a_pipeline(project):
     project.write("pillow(image, (64, 96), 'BICUBIC') / 255")
     results = resizecheck.upgrade(

@@ -44,12 +44,14 @@ def test_five_planted_differences_are_five_stages_with_a_change_that_removes_the
     assert "they differ by at most" in run_script(found["crop"].script).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torchvision")
 def test_serving_code_with_nothing_planted_differs_only_by_rounding():
     results = resizecheck.compare(named("training", "pil"), named("serving", "bgr"), allow="rounding")
     assert (results.exit_status, stages(results), results.results[0].verdict) == (0, {}, "rounding")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("planted", PLANTED)
 def test_each_planted_difference_alone_is_just_its_stage(planted):
     results = resizecheck.compare(named("plain"), named(f"serving_{planted}", "bgr"))
@@ -58,6 +60,7 @@ def test_each_planted_difference_alone_is_just_its_stage(planted):
     assert finding.largest_error == pytest.approx(results.results[0].largest_error, abs=1.1)
 
 
+@pytest.mark.slow
 def test_the_recipe_in_words_and_as_code(cli):
     results = json.loads(cli("identify", named("plain"), "--json").stdout)
     assert results["identification"]["summary"] == (
@@ -71,6 +74,7 @@ def test_the_recipe_in_words_and_as_code(cli):
     np.testing.assert_allclose(names["preprocess"](image), preprocessing.plain(image), atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "words"),
     [
@@ -94,6 +98,7 @@ def test_a_floored_margin_against_a_rounded_one_is_one_column_apart():
     assert finding.example == "224x224 from row 0, column 1 against 224x224 from row 0, column 2"
 
 
+@pytest.mark.slow
 def test_a_letterbox_with_another_fill_differs_only_in_the_pad():
     results = resizecheck.compare(named("letterbox"), named("red_letterbox"), cases=FEW)
     (finding,) = results.results[0].findings
@@ -115,6 +120,7 @@ def scaled(image, shorter, formula):
     )
 
 
+@pytest.mark.slow
 def test_the_default_cases_gain_a_size_on_which_two_rules_part():
     exact, floating = (lambda n, to, edge: n * to / edge), (lambda n, to, edge: to / (edge / n))
     results = resizecheck.compare(*(partial(scaled, shorter=235, formula=each) for each in (exact, floating)))
@@ -126,6 +132,7 @@ def capped(image):
     return preprocessing.opencv(image, [round(length * scale) for length in image.shape[:2]])
 
 
+@pytest.mark.slow
 def test_a_rule_that_only_large_images_reach_is_found():
     results = resizecheck.identify(capped, cases="300x400,1500x2600")
     assert (results.exit_status, "longer edge to 2000" in results.identification.summary) == (0, True)
@@ -150,6 +157,7 @@ def test_a_known_bug_inside_a_pipeline_is_named():
     assert (results.exit_status, "opencv-area-mixed" in {each.key for each in results.known_bugs}) == (0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "confirmed", "words"),
     [
@@ -171,6 +179,7 @@ def test_a_random_pipeline_is_not_the_same_as_itself():
         resizecheck.assert_same_resize(preprocessing.flipping, preprocessing.flipping, cases="64x48")
 
 
+@pytest.mark.slow
 def test_what_differs_only_on_upright_images_is_found():
     def other_when_upright(image):
         return preprocessing.pillow(image, (224, 224), "BICUBIC" if len(image) > image.shape[1] else "BILINEAR")
@@ -178,6 +187,7 @@ def test_what_differs_only_on_upright_images_is_found():
     assert resizecheck.compare(partial(preprocessing.pillow, size=(224, 224)), other_when_upright).exit_status == 1
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torchvision")
 def test_a_transform_is_taken_as_it_is_and_a_wrong_input_is_named(cli, tmp_path):
     from torchvision import transforms
@@ -230,6 +240,7 @@ def test_allow_holds_resizers_to_it_too(cli):
     assert [cli(*pair, *more).returncode for more in ([], ["--allow=border"], ["--allow=convention"])] == [0, 1, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "look"),
     [("out / max(out.max(), 1)", "dim"), ("out / 255 if out.max() > 1 else out", "nearly_black")],
@@ -246,6 +257,7 @@ def test_a_step_that_looks_at_the_content_is_found_and_drifts(step, look, tmp_pa
         assert (results.exit_status, results.results[0].findings[0].case) == (1, f"375x500/{look}")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow")
 def test_the_integer_reduction_of_a_thumbnail_is_part_of_its_recipe():
     def thumbnail(picture):

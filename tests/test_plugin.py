@@ -92,6 +92,7 @@ def test_an_unlisted_pin_and_other_cases_fail_until_updated(project):
     project.go().assert_outcomes(passed=1)
 
 
+@pytest.mark.slow
 def test_updates_under_xdist_give_the_same_file(project):
     project.configure(["pillow", "opencv"])
     project.makepyfile(
@@ -106,6 +107,7 @@ def test_updates_under_xdist_give_the_same_file(project):
     project.go("-n2").assert_outcomes(passed=15)
 
 
+@pytest.mark.slow
 def test_the_fixture_pins_a_function_without_any_settings(project):
     test = "\ndef test_mask(resize_pin):\n    resize_pin(lambda image, size: resize(image, size), sizes='1-4')\n"
     project.makepyfile(test_own=NEAREST.format(down=0) + test)
@@ -166,6 +168,7 @@ def test_a_run_that_does_not_use_it_imports_nothing_heavy(project):
     project.go("-p", "no:hypothesispytest").assert_outcomes(passed=1)
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torch")
 def test_the_example_project_passes_and_its_workflow_gets_a_report(project):
     shutil.copytree(ROOT / "examples/drift_project", project.path, dirs_exist_ok=True)

@@ -40,6 +40,7 @@ def run(pytester, pins, monkeypatch):
     return run
 
 
+@pytest.mark.slow_after(3)
 @pytest.mark.parametrize(
     ("files", "folder", "arguments"),
     [
@@ -118,6 +119,7 @@ def test_the_fixture_uses_the_nearest_settings_from_any_folder(run, pytester):
     run({}, folder="pkg").stdout.fnmatch_lines(["resizecheck: 2 pins checked.", "2 passed*"])
 
 
+@pytest.mark.slow
 def test_a_pin_of_the_fixture_stays_in_the_rootdir_that_has_it(run, pytester):
     test = PINNING.replace("(resize)", "(resize, sizes=4)")
     run({"pkg/tests/test_a.py": test, "pytest.ini": "[pytest]"}, UPDATE).assert_outcomes(passed=1)

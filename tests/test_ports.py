@@ -40,6 +40,7 @@ def check(name, language, folder, **cases):
     return results.port
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("language", LANGUAGES)
 @pytest.mark.parametrize("name", EACH_ARITHMETIC)
 def test_a_port_gives_the_same_bytes(name, language, tmp_path):
@@ -72,6 +73,7 @@ def models_agree(name, cases):
             )
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("name", [*EACH_ARITHMETIC, *(pytest.param(n, marks=pytest.mark.slow) for n in OTHERS.split())])
 def test_models_on_the_quick_and_real_sizes(name):
     from resizecheck.cases.selection import select
@@ -140,6 +142,7 @@ def test_export_gives_expected_outputs_with_their_runner(cli, tmp_path):
     assert subprocess.run([sys.executable, tmp_path / "e/check_outputs.py"], check=False).returncode == 1
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_a_cut_file_of_vectors_fails(language, tmp_path):
     port = check("pillow:bilinear", language, tmp_path, cases="4x4:3x3")
@@ -182,6 +185,7 @@ PIPELINES |= {"grey": partial(resizecheck.pipeline, grey_square, input="pil"), "
 OFTEN = [("letterbox", "c"), ("letterbox", "onnx"), ("grey", "javascript"), ("floats", "numpy")]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("name", "language"),
     [

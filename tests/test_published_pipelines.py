@@ -48,6 +48,7 @@ def geometry_in(settings):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("backend", ["pil", "torchvision"])
 @pytest.mark.parametrize("repository", [VIT, *(pytest.param(each, marks=pytest.mark.slow) for each in OTHERS)])
 def test_a_processor_does_what_its_configuration_says(repository, backend):
@@ -61,6 +62,7 @@ def test_a_processor_does_what_its_configuration_says(repository, backend):
     assert_normalizes(found["normalize"], settings["image_mean"], settings["image_std"])
 
 
+@pytest.mark.slow
 def test_a_timm_model_does_what_its_configuration_says():
     settings = configuration(RESNET, "config.json")["pretrained_cfg"]
     found, side = resizecheck.identify(f"timm:{RESNET}").identification, settings["input_size"][-1]
@@ -82,6 +84,7 @@ def pictures(tmp_path):
     return tmp_path / "pictures"
 
 
+@pytest.mark.slow
 def test_the_two_back_ends_of_vit_are_a_level_apart_on_a_few_values(pictures):
     results = resizecheck.explain(pictures / "coffee.png", f"hf:{VIT},backend=pil", f"hf:{VIT},backend=torchvision")
     (found,) = results.explanations
@@ -90,6 +93,7 @@ def test_the_two_back_ends_of_vit_are_a_level_apart_on_a_few_values(pictures):
     assert 0.001 < share.values / found.values < 0.004
 
 
+@pytest.mark.slow
 def test_the_impact_on_a_classifier_is_that_of_running_it(pictures):
     import preprocessing
     import timm

@@ -99,6 +99,7 @@ def faults_of(run):
         return recipe, [photo.shape for photo in photos if check(recipe, photo, run(photo.pixels)).fault]
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("seed", seeds(6, 40))
 def test_a_pipeline_of_random_stages_is_recovered(seed):
     pipeline = built(random.Random(seed))
@@ -118,6 +119,7 @@ def swaps_two_rows(image):
     return image[[{30: 31, 31: 30}.get(each, each) for each in range(len(image))]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(1, 4))
 @pytest.mark.parametrize("spoil", [repeats_a_column, swaps_two_rows])
 def test_a_fault_in_a_few_lines_stays_a_bug_and_leaves_the_recipe_standing(spoil, seed):
@@ -134,6 +136,7 @@ def shifted_by_half_a_pixel(image, size):
     return image
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", seeds(1, 3))
 def test_a_shift_of_half_a_pixel_is_taken_for_no_crop(seed):
     _, faults = faults_of(built(random.Random(seed), resizes=[(shifted_by_half_a_pixel, None)]).run)

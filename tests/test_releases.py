@@ -42,6 +42,7 @@ def test_from_opencv_4_to_5_only_nearest_exact_changes(cli):
     assert [row["changed"] for row in data["results"] if row["changed"]] == [row.changed for row in exact]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["verify", "upgrade"])
 def test_pillow_13_changes_the_pass_order_and_leaves_nearest_alone(way, cli, tmp_path):
     if way == "verify":
@@ -64,6 +65,7 @@ def needs_python(*minors):
         pytest.skip(f"it needs one of Python 3.{minors[0]} to 3.{minors[-1]}")
 
 
+@pytest.mark.slow
 def test_pillow_8_to_10_passes(tmp_path):
     needs_python(8, 9, 10)
     resizecheck.pin("pillow@8.4.0", pins=tmp_path / "pins.json", quick=True)
@@ -78,6 +80,7 @@ def test_an_old_wheel_gets_the_numpy_and_the_python_that_it_needs():
     assert (library["version"], library["numpy"][:2], results.exit_status) == ("0.18.3", "1.", 0)
 
 
+@pytest.mark.slow
 def test_bisect_names_the_release(cli):
     ran = cli("bisect", "opencv:nearest_exact", "4.10.0.84", "5.1.0.95", "--sizes=1-6")
     assert ran.returncode == 1
@@ -135,6 +138,7 @@ def test_bad_input_gets_one_line(cli, arguments, words):
     assert (ran.returncode, len(ran.stderr.splitlines()), words in ran.stderr) == (2, 1, True), ran.stderr
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize("status", [HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN])
 def test_an_index_that_refuses_is_not_taken_for_one_without_the_release(status, cli, tmp_path):
     class Refusing(BaseHTTPRequestHandler):

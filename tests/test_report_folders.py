@@ -149,6 +149,7 @@ def test_shards_outlive_a_merge_into_their_folder_and_are_found_once(tmp_path):
     assert resizecheck.merge(tmp_path) == whole
 
 
+@pytest.mark.slow_after(3)
 @pytest.mark.parametrize(
     ("name", "content", "more", "words"),
     [

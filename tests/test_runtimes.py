@@ -15,6 +15,7 @@ def on(library, function, *rest, slow=False):
     return pytest.param(function, *rest, marks=[pytest.mark.needs(library), *[pytest.mark.slow] * slow])
 
 
+@pytest.mark.slow_after(1)
 @pytest.mark.parametrize(
     ("function", "words", "bugs"),
     [
@@ -47,6 +48,7 @@ def test_a_fault_beside_the_bugs_of_a_wrapped_runtime_is_new():
     assert {each.case[-3:] for _, each in results.findings() if each.is_new} == {"x13"}
 
 
+@pytest.mark.slow
 @pytest.mark.needs("kornia", "skimage")
 def test_the_short_blur_of_kornia_is_a_convention(tmp_path):
     from skimage import data
@@ -60,6 +62,7 @@ def test_the_short_blur_of_kornia_is_a_convention(tmp_path):
     assert max(share.largest_error for share in found.shares) * 255 < 2
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torchvision", "pillow")
 def test_torchvision_takes_pil_images_masks_and_v1():
     def verdicts(first, second):

@@ -30,6 +30,7 @@ def shards(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow_after(1)
 def test_merged_shards_equal_a_single_run(shards, cli, tmp_path):
     whole = resizecheck.sweep(NAMES, jobs=2, out=tmp_path / "whole", **CASES)
     ran = cli("merge", shards, "--out=merged", "--json")
@@ -55,6 +56,7 @@ def test_a_missing_repeated_or_mismatched_shard_is_refused(shards):
             resizecheck.merge(given)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["SIGINT", "SIGKILL"], ids=["Ctrl-C", "killed"])
 def test_an_interrupted_sweep_resumes_to_the_same_results(ending, cli, start_cli, tmp_path):
     arguments = [
@@ -126,6 +128,7 @@ def shard_of(name, folder, monkeypatch, number=1, edited=None):
                 sys.modules.pop(module, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "edits"),
     [
@@ -142,6 +145,7 @@ def test_shards_merge_only_if_all_the_code_that_a_function_imports_is_the_same(n
             resizecheck.merge([shard_of(name, tmp_path / str(number), monkeypatch, edited=file), second])
 
 
+@pytest.mark.slow
 def test_shards_merge_only_if_a_function_imports_the_same_releases(tmp_path, monkeypatch):
     packages, shards = tmp_path / "site-packages", []
     (packages / "some_name.dist-info").mkdir(parents=True)

@@ -39,6 +39,7 @@ def test_no_color_turns_colour_off(no_color, is_coloured, cli):
     assert ("\x1b[" in ran.stdout) == is_coloured
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torch", "torchvision", "tensorflow", "skimage", "scipy", "dali")
 def test_the_default_resizers_fit_one_screen_and_a_pull_request(cli, tmp_path):
     ran = cli("sweep", "--quick", "--jobs=1", env=os.environ | {"COLUMNS": "80"})

@@ -19,6 +19,7 @@ FILE = Path(__file__).parent / "resizers" / "unruly.py"
 SMALL = {"sizes": "1-4", "square": True, "dtypes": "float32", "channels": 1}
 
 
+@pytest.mark.slow_after(3)
 @pytest.mark.parametrize(
     ("function", "verdict", "words"),
     [

@@ -32,9 +32,11 @@ def _confirmation(bug: KnownBug, arm_python: str) -> tuple[str, str]:
         return "From source: it has not been seen on a GPU. This would show it", f"```sh\n{command}\n```"
     on_arm = bug.scopes[0].builds == ON_ARM
     python = arm_python if on_arm else None
-    results = sweep(bug.resizer, cases=bug.example, dtypes=bug.dtype, channels=bug.channels, python=python)
-    shown = [(row, finding) for row, finding in results.findings() if bug.key in finding.known_bugs]
-    if not shown:
+    for case in (bug.example, *bug.other_examples):
+        results = sweep(bug.resizer, cases=case, dtypes=bug.dtype, channels=bug.channels, python=python, jobs=1)
+        if shown := [(row, finding) for row, finding in results.findings() if bug.key in finding.known_bugs]:
+            break
+    else:
         sys.exit(f"{bug.key} does not show on {bug.resizer}. Install its library, or close the entry's versions.")
     (row, finding), (library,) = shown[0], results.environment["libraries"].values()
     case = plain(example(row, finding).removeprefix("smallest "))

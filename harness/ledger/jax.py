@@ -25,5 +25,6 @@ BUGS = (
         scopes=(Scope("jax", tuple(mode for mode in ADAPTER.modes if mode != "nearest"), ">=0.4"),),
         hits="Every filter. It spreads along each axis that changes its length, however far the kernel reaches.",
         example="13x32:30x7/nonfinite",
+        other_examples=("40x40:30x30/nonfinite",),
     ),
 )
