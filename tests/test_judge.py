@@ -8,7 +8,7 @@ from hypothesis import given, settings, strategies as st
 
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.convention import Arithmetic, Convention, Placing
 from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.judge.swaps import _weight_swaps
@@ -108,6 +108,8 @@ RULES = st.builds(
     st.booleans(),
     st.just(("round", "either")),
     st.sampled_from(list(BORDERS)),
+    st.just(Placing()),
+    st.none(),
 )
 
 
