@@ -18,7 +18,18 @@ from resizecheck.reports.text import (
     table,
     verbatim,
 )
-from resizecheck.results import Command, Effect, Explanation, Finding, Impact, RecipeRecord, Remedy, Results, Row
+from resizecheck.results import (
+    CausePart,
+    Command,
+    Effect,
+    Explanation,
+    Finding,
+    Impact,
+    RecipeRecord,
+    Remedy,
+    Results,
+    Row,
+)
 
 MOST_IMAGES = 5
 _RULES = (CauseCode.SIZE_RULE, CauseCode.CROP_WINDOW, CauseCode.PAD_WINDOW, CauseCode.NORMALIZING)
@@ -164,9 +175,9 @@ def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
 
 def _cause_lines(finding: Finding) -> list[str]:
     """Two long rules are easier to compare on a line each."""
-    part, *others = finding.cause_parts or [None]
-    if part and not others and part.code in _RULES and len(part.facts) == 2:
-        return [f"first:  {part.facts[0]}", f"second: {part.facts[1]}"]
+    match finding.cause_parts:
+        case [CausePart(code=part_code, facts=[first, second])] if part_code in _RULES:
+            return [f"first:  {first}", f"second: {second}"]
     return [finding.cause]
 
 
