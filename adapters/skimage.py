@@ -71,5 +71,6 @@ ADAPTER = Adapter(
     dtypes=(*INTEGERS, "bool", "float16", "float32", "float64"),
     refuses=refuses,
     ranks=(1, 2, 3),
-    prepare="import scipy\nbuild = {'scipy': scipy.__version__}",
+    prepare="import scipy\nbuild = {}",
+    code_paths="{'scipy': scipy.__version__}",
 )

@@ -73,6 +73,7 @@ def test_the_libraries_backward_passes_on_every_kind_of_case():
 
 
 @pytest.mark.needs("torch")
+@pytest.mark.locked("torch")
 def test_a_gradient_finding_has_a_script_that_shows_both_values(cli, capsys):
     arguments = ("--case=4x1:2x1", "--dtype=float32", "--channels=1", "--gradients", "--no-ledger", "--json")
     ran = cli("sweep", "torch:bilinear,antialias=true", *arguments)

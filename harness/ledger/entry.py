@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
+from packaging.version import Version
 
 from resizecheck.adapters import registry
 from resizecheck.adapters.interface import Call, Value, spell
@@ -41,6 +42,16 @@ class Builds(NamedTuple):
 
 ON_X86 = Builds("on x86", lambda call: not call.on_arm)
 ON_ARM = Builds("on ARM", lambda call: call.on_arm)
+
+
+def on_release_before(package: str, fixed: str, builds: Builds | None = None) -> Builds:
+    """For a bug that lies in a package under the library, whose release the library's own does not settle."""
+
+    def include(call: Call) -> bool:
+        is_older = Version(call.build.get(package, "0")).release < Version(fixed).release
+        return is_older and (builds is None or builds.include(call))
+
+    return Builds(f"on {package} before {fixed}" + (f", {builds.words}" if builds else ""), include)
 
 
 @dataclass(frozen=True)

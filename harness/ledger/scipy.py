@@ -8,7 +8,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Mask
 from resizecheck.convention import KernelName
-from resizecheck.ledger.entry import KnownBug, Scope, on_each_axis
+from resizecheck.ledger.entry import KnownBug, Scope, on_each_axis, on_release_before
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.input_image import InputImage
@@ -17,7 +17,9 @@ from resizecheck.oracles.prediction import Prediction
 from resizecheck.reference.sampling import TieChoice
 
 ORDERS = tuple(f"order{order}" for order in range(6))
-_SKIMAGE_REFLECTING = Scope("skimage", ORDERS[2:], ">=0.19", {"mode": ("symmetric",)})
+_SKIMAGE_REFLECTING = Scope(
+    "skimage", ORDERS[2:], ">=0.19", {"mode": ("symmetric",)}, on_release_before("scipy", "1.18")
+)
 _LONGEST_AFFECTED = 24
 # Each B-spline at whole distances, up to a factor. The roots of this polynomial are the poles of its prefilter.
 _SPLINE_SAMPLES = {
@@ -115,7 +117,7 @@ BUGS = (
         "scipy-reflect-prefilter",
         "the spline prefilter is inexact on short reflected axes",
         alters_weights=on_each_axis(_distorted),
-        scopes=(Scope("scipy", ORDERS[2:], ">=1.6", {"mode": ("reflect", "grid-mirror")}), _SKIMAGE_REFLECTING),
+        scopes=(Scope("scipy", ORDERS[2:], ">=1.6,<1.18", {"mode": ("reflect", "grid-mirror")}), _SKIMAGE_REFLECTING),
         hits="Orders 2 to 5 on axes of under about 10 pixels. The error falls with the filter's pole to the power 2n.",
         example="2x2:5x5",
     ),

@@ -5,13 +5,12 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
-from packaging.version import Version
 
 from resizecheck.adapters.interface import Call, Value
 from resizecheck.adapters.torch import has_avx2
 from resizecheck.adapters.torchvision import filters_in_floats
 from resizecheck.base.causes import Cause
-from resizecheck.ledger.entry import Builds, KnownBug, Scope, on_each_axis, says
+from resizecheck.ledger.entry import Builds, KnownBug, Scope, on_each_axis, on_release_before, says
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
@@ -30,13 +29,7 @@ def _takes_general_path(call: Call) -> bool:
     return call.channels > 4 or not has_avx2(call)
 
 
-def _before_the_fix(builds: Builds | None = None) -> Builds:
-    """One release of torchvision runs on several of torch, and the bug is in torch."""
-
-    def include(call: Call) -> bool:
-        return Version(call.build.get("torch", "0")).release < (2, 16) and (builds is None or builds.include(call))
-
-    return Builds("on torch before 2.16" + (f", {builds.words}" if builds else ""), include)
+_before_the_fix = partial(on_release_before, "torch", "2.16")
 
 
 def _uint8_filters(words: str, holds: Callable[[Call], bool]) -> tuple[Scope, ...]:
