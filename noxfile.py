@@ -96,7 +96,7 @@ def latest(session):
     """The README's two commands in a new environment, on the newest Python here and the newest releases."""
     from resizecheck.session.interpreters import installed_pythons, python_in
 
-    environment, pythons = Path(session.create_tmp()).absolute() / "environment", installed_pythons()
+    environment, pythons = session.cache_dir.absolute() / "latest", installed_pythons()
     python(
         session, "uv", "venv", "--quiet", "--no-project", "--clear", f"--python={pythons[max(pythons)]}", environment
     )

@@ -63,6 +63,7 @@ def test_formats_that_a_function_does_not_take_get_a_warning(project):
 
 
 @pytest.mark.needs("torch")
+@pytest.mark.locked("torch")
 def test_a_known_bug_on_most_cases_is_no_reason_to_refuse(tmp_path):
     cases = ["2x2:1x1", "3x3:1x1", "4x4:2x2"]
     results = resizecheck.pin(
