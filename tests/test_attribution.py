@@ -64,6 +64,7 @@ def test_clipping_is_named_only_where_the_two_clip_differently(explain, second):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torchvision")
 def test_an_overflow_is_a_bug_and_no_tie(tmp_path):
     np.save(tmp_path / "a.npy", np.random.default_rng(0).choice([-32768, 32767], (20, 30)).astype(np.int16))

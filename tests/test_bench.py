@@ -23,6 +23,7 @@ def test_each_timing_has_its_verdict_and_the_fastest_match_is_named(cli, tmp_pat
     assert f"Fastest that matches: {min(timings[:2], key=lambda each: each.median).name}" in ran.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.needs("torchvision")
 def test_decoders_are_timed_with_their_codec_and_a_damaged_file_is_an_error(cli, tmp_path):
     (tmp_path / "bad.jpg").write_bytes(b"\xff\xd8 not much")

@@ -52,7 +52,7 @@ def checked_sweep(names, **options):
 
 
 def usual_sizes(library):
-    return "1-14,26,32,34,47,98" if registry()[library].in_searches else "1-4,7,13,34,98"
+    return "1-4,6,8,13,26,32,34,47,98" if registry()[library].in_searches else "1-4,7,13,34,98"
 
 
 @cache

@@ -25,6 +25,7 @@ def equivalents(results):
     return [each.name for each in results.matches if each.equivalent]
 
 
+@pytest.mark.slow
 def test_an_anonymous_library_call_is_identified():
     def resize(image, size):
         import cv2
@@ -37,6 +38,7 @@ def test_an_anonymous_library_call_is_identified():
     assert equivalents(results) == ["opencv:lanczos4"]
 
 
+@pytest.mark.slow
 def test_an_unusual_cubic_parameter_is_recovered_and_has_no_equivalent_but_onnx():
     def resize(image, size):
         return resizecheck.onnx_resize(image, sizes=size, axes=[0, 1], mode="cubic", cubic_coeff_a=-0.37).astype("f4")
@@ -56,6 +58,7 @@ def diagonal_blur(image, size):
     return honest.finish(honest.lerp(image / 2 + np.roll(image, (1, 1), (0, 1)) / 2, size), image)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("function", "words"), [(median, "not linear"), (diagonal_blur, "not separable")])
 def test_no_match_is_claimed_for_what_no_convention_describes(function, words):
     results = resizecheck.identify(function, sizes="9-14", channels=1)

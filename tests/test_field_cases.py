@@ -185,6 +185,7 @@ def test_truncation_is_rounding_with_its_bias_stated():
 GRID = "coordinate_transformation_mode"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("names", "verdict"),
     [

@@ -19,7 +19,7 @@ def new(results):
     return [(row.subject, row.dtype, each.cause, each.case) for row, each in results.findings() if each.is_new]
 
 
-@pytest.mark.slow_after(3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "options", "words"),
     [
@@ -176,6 +176,7 @@ def test_unusual_input_can_be_pinned_and_its_drift_is_named(tmp_path, monkeypatc
     assert (moved.exit_status, moved.results[0].verdicts) == (0, {"exact": 2, "tie": 8})
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow", "opencv")
 def test_a_function_is_fitted_with_alpha_and_with_the_coarse_weights_that_few_images_show():
     def rgba(image, size):

@@ -131,6 +131,7 @@ def test_the_prefilter_entry_excuses_nothing_on_long_axes(levels, verdict):
     assert (judgement.verdict, judgement.known) == (verdict, ())
 
 
+@pytest.mark.slow
 @pytest.mark.needs("onnxruntime")
 @pytest.mark.parametrize("length", range(96, 112))
 def test_the_int8_entry_predicts_the_real_output_and_takes_no_noise(length):

@@ -51,6 +51,7 @@ def area(image, size):
     return cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA)
 
 
+@pytest.mark.slow
 def test_a_function_that_wraps_a_known_bug_gets_that_entry_and_no_more():
     results = resizecheck.sweep(area, sizes="1-6,34", channels=3)
     assert (results.exit_status, {each.key for each in results.known_bugs}) == (
@@ -67,6 +68,7 @@ def photo(tmp_path):
     return tmp_path / "photo.npy"
 
 
+@pytest.mark.slow
 def test_a_flag_in_the_wrong_place_is_the_kernel_and_has_a_remedy(photo):
     def flag_lands_in_dst(image, size):
         import cv2

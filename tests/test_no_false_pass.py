@@ -138,7 +138,7 @@ def test_two_unrelated_functions_are_never_rounding_or_better(judge, first, seco
     assert not set(verdicts) & set(HARMLESS)
 
 
-@pytest.mark.slow_after(1)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("first", "second"), [("zeros", "ones"), ("mask", "whole_zeros"), ("tiny", "zeros"), ("zeros", "near_zero")]
 )
@@ -171,7 +171,7 @@ def test_shards_that_check_nothing_fail_when_they_are_merged(cli):
     assert (ran.returncode, json.loads(ran.stdout)["shard"]) == (2, None)
 
 
-@pytest.mark.slow_after(1)
+@pytest.mark.slow
 @pytest.mark.needs("torch")
 @pytest.mark.parametrize(("name", "other"), [("in_float16_and_black_on_photos", "bilinear"), ("in_float16", "bicubic")])
 def test_float16_does_not_make_a_bound_as_wide_as_the_range(name, other):
@@ -180,6 +180,7 @@ def test_float16_does_not_make_a_bound_as_wide_as_the_range(name, other):
     assert results.resizers[0].convention.startswith(("linear", "cubic"))
 
 
+@pytest.mark.slow
 def test_nan_on_both_sides_is_no_agreement():
     results = resizecheck.compare(function("only_nan"), function("only_nan"), sizes="2-4", **RGB)
     assert {each.cause_code for _, each in results.findings()} == {"stray_nonfinite"}

@@ -81,6 +81,7 @@ def test_spoiled_pins_are_refused_or_keep_their_recording(folder, data):
             assert pin.dtypes == read_pins(whole)[name].dtypes
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(data=st.data())
 def test_spoiled_results_are_refused_or_can_be_reported(folder, data):

@@ -114,6 +114,7 @@ def test_a_new_pin_gets_no_cases_that_the_options_rule_out(tmp_path, options, ca
     assert read_pins(tmp_path / "pins.json")["pillow:nearest"].selection.cases == cases
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow")
 def test_a_stored_quick_pin_keeps_its_cases(tmp_path, cli):
     pins = tmp_path / "resizecheck-pins.json"

@@ -117,6 +117,7 @@ def test_one_bit_in_one_case_is_found_and_placed_however_few_digest_bits_fit(pro
     assert (row.changed, row.changed_is_estimate, row.findings[0].case) == (1, False, "17x17:5x5")
 
 
+@pytest.mark.slow
 def test_short_digests_estimate_rounding_but_hide_nothing_worse(project, monkeypatch):
     monkeypatch.setattr(pin_command, "_SIZE_LIMIT", 0)
     new = f"({ONE_ULP.format('size[0] % 2')}) + np.float32(0.01 * (len(image) == 9))"
@@ -143,6 +144,7 @@ def test_another_output_dtype_and_a_new_error_are_drift(project):
     assert causes == ["broken: ZeroDivisionError: division by zero", "output dtype: float64 against float32"]
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow", "opencv", "scipy")
 def test_real_libraries_verify_and_pins_are_the_same_for_any_number_of_workers(tmp_path):
     for jobs in (1, 2):
@@ -172,6 +174,7 @@ def test_a_library_that_changes_under_the_same_version_is_explained(tmp_path, mo
     assert (words in report.partition("## What was fixed")[2].partition("## What did")[0]) == words.startswith("fixed")
 
 
+@pytest.mark.slow
 @pytest.mark.needs("pillow")
 def test_updating_some_pins_leaves_the_others_alone_and_keeps_their_cases(project):
     project.write(call("nearest_up"))

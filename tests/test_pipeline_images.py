@@ -93,7 +93,7 @@ def model(tmp_path):
     return tmp_path / "means.onnx"
 
 
-@pytest.mark.slow_after(1)
+@pytest.mark.slow
 @pytest.mark.needs("onnxruntime")
 def test_top1_flips_are_counted_in_all_and_for_each_stage(cli, tmp_path, model):
     (tmp_path / "photos").mkdir()

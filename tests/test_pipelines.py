@@ -228,6 +228,7 @@ def test_bad_input_gets_one_line(cli, arguments, words):
     assert (ran.returncode, len(ran.stderr.splitlines()), words in ran.stderr) == (2, 1, True), ran.stderr
 
 
+@pytest.mark.slow
 def test_sizes_that_both_refuse_are_no_difference_and_nothing_else_is_no_pass():
     same = resizecheck.compare(named("crop_floored"), named("crop_floored"), allow="exact", cases="300x300,32x32")
     assert (same.exit_status, same.results[0].verdicts) == (0, {"exact": 1, "unsupported": 1})

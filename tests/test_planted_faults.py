@@ -9,7 +9,7 @@ pytestmark = pytest.mark.needs("pillow", "opencv")
 FILE = Path(planted.__file__)
 
 
-@pytest.mark.slow_after(10)
+@pytest.mark.slow_after(5)
 @pytest.mark.parametrize("fault", planted.FAULTS)
 def test_a_planted_fault_is_a_new_bug(fault):
     partner, dtypes = planted.FAULTS[fault]
@@ -32,7 +32,7 @@ def test_a_fault_shows_on_a_single_case_although_some_convention_would_explain_t
     assert {row.verdict for row in results.results} == {"bug"}
 
 
-@pytest.mark.slow_after(3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "words"),
     [

@@ -71,6 +71,7 @@ def test_the_failure_names_the_version_change(project):
     )
 
 
+@pytest.mark.slow
 def test_drift_tests_run_with_a_folder_or_testpaths_but_not_with_one_file(project):
     project.configure(["pillow:nearest"], 'sizes = 2\n[tool.pytest.ini_options]\ntestpaths = ["tests"]')
     project.makepyfile(**{"tests/test_a": "def test_a(): assert True"})
@@ -81,6 +82,7 @@ def test_drift_tests_run_with_a_folder_or_testpaths_but_not_with_one_file(projec
     project.go("pyproject.toml::pillow:nearest").assert_outcomes(passed=1)
 
 
+@pytest.mark.slow
 def test_an_unlisted_pin_and_other_cases_fail_until_updated(project):
     project.configure(["pillow:nearest", "pillow:box"])
     project.go(UPDATE)
@@ -178,6 +180,7 @@ def test_the_example_project_passes_and_its_workflow_gets_a_report(project):
     assert "No drift" in (project.path / "resizecheck-report/report.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_failed_update_removes_no_pin(project):
     project.configure(["pillow:box"])
     project.go(UPDATE)

@@ -112,6 +112,7 @@ def test_an_update_keeps_the_own_cases_of_a_pin(run, pins, pytester):
     assert (pytester.path / PINS).read_text() == pins.read_text()
 
 
+@pytest.mark.slow
 def test_the_fixture_uses_the_nearest_settings_from_any_folder(run, pytester):
     run(PACKAGE | {"pkg/tests/test_a.py": PINNING, "pyproject.toml": "[tool.pytest.ini_options]"}, UPDATE)
     pinned = json.loads((pytester.path / "pkg" / PINS).read_text())["pins"]["py:tests/test_a.py::test_a"]

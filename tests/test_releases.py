@@ -73,6 +73,7 @@ def test_pillow_8_to_10_passes(tmp_path):
     assert (results.exit_status, len(results.results)) == (0, 12)
 
 
+@pytest.mark.slow
 def test_an_old_wheel_gets_the_numpy_and_the_python_that_it_needs():
     needs_python(8, 9)
     results = resizecheck.sweep("skimage:all@0.18.3", sizes="1-4,13")
@@ -87,6 +88,7 @@ def test_bisect_names_the_release(cli):
     assert "5.0.0.93 is the first release in which opencv:nearest_exact differs from 4.10.0.84" in ran.stdout
 
 
+@pytest.mark.slow
 def test_bisect_passes_over_a_release_that_does_not_install(monkeypatch):
     real = history.releases_between
     never_released = history.Version("4.99")

@@ -108,6 +108,7 @@ def test_a_command_replaces_its_own_files_even_those_of_the_earlier_release(swep
         assert (sorted(files(tmp_path)), resizecheck.load_results(tmp_path)) == (list(THREE), swept)
 
 
+@pytest.mark.slow
 def test_explain_leaves_a_sweep_where_it_is_and_replaces_only_its_own_picture(swept, cli, tmp_path):
     out = resizecheck.report(swept, tmp_path / "resizecheck-report").parent
     before = files(out)

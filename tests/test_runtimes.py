@@ -37,6 +37,7 @@ def test_a_wrapped_runtime_has_no_new_bug(function, words, bugs):
     assert bugs <= {each.key for each in results.known_bugs}
 
 
+@pytest.mark.slow
 @pytest.mark.needs("vips")
 def test_a_fault_beside_the_bugs_of_a_wrapped_runtime_is_new():
     def spoiled(image, size):

@@ -159,6 +159,7 @@ def test_shards_merge_only_if_a_function_imports_the_same_releases(tmp_path, mon
         resizecheck.merge(shards)
 
 
+@pytest.mark.slow
 def test_shards_merge_only_if_the_output_files_are_the_same(tmp_path):
     manifest = resizecheck.export(tmp_path, format="npy", cases="4x4:2x2", channels=1)
     output = tmp_path / json.loads(manifest.read_text())["files"][0]["output"]
