@@ -46,7 +46,7 @@ def pytest_runtest_setup(item):
             stop(f"{adapter.title} is not installed: pip install {adapter.packages}")
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
     seen = Counter()
     for item in items:
@@ -54,9 +54,12 @@ def pytest_collection_modifyitems(config, items):
             seen[item.function] += 1
             if seen[item.function] > mark.args[0]:
                 item.add_marker("slow")
-    if not config.getoption("--arm-python"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("arm")])
-        items[:] = [item for item in items if not item.get_closest_marker("arm")]
+    yield
+    # The pins of the example project are for its own test, which knows the releases that they were made on.
+    unwanted = ["resizecheck"] if config.getoption("--arm-python") else ["resizecheck", "arm"]
+    left_out = {item for item in items if any(map(item.get_closest_marker, unwanted))}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]
 
 
 def pytest_sessionstart(session):

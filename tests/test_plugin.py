@@ -172,6 +172,7 @@ def test_a_run_that_does_not_use_it_imports_nothing_heavy(project):
 
 @pytest.mark.slow
 @pytest.mark.needs("torch")
+@pytest.mark.locked("torch", "pillow", "opencv")
 def test_the_example_project_passes_and_its_workflow_gets_a_report(project):
     shutil.copytree(ROOT / "examples/drift_project", project.path, dirs_exist_ok=True)
     project.go().assert_outcomes(passed=5)
