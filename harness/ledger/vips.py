@@ -14,7 +14,8 @@ from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import Misbehaviour, ResizesAgain
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import axis_in, weights_for
-from resizecheck.reference.grids import HALF
+from resizecheck.reference.grids import HALF, Span
+from resizecheck.reference.sampling import TieChoice
 
 _FILTERS = ("linear", "cubic", "mitchell", "lanczos2", "lanczos3", "mks2013", "mks2021")
 _SINCE = ">=2.2"  # of pyvips
@@ -45,27 +46,36 @@ def _shifts_other_axis(right: Prediction, image: InputImage) -> Prediction | Non
 
 def _may_slip(right: Prediction) -> Prediction | None:
     """Half a pixel early is exactly a tie. It takes the line before where inverting the factor loses a bit."""
-    axes = right.weights.axes
-    factor = next(axis.span.target / axis.span.source for axis in axes if _grows(axis))
-    earlier = [
-        axis
-        if _grows(axis)
-        else axis.with_weights(axis.index[np.arange(-1, len(axis.index) - 1).clip(0)], axis.weights)
-        for axis in axes
-    ]
-    return SlipsBack(right, tuple(earlier)) if 1 / factor * factor < 1 else None
+    factor = next(axis.span.target / axis.span.source for axis in right.weights.axes if _grows(axis))
+    return SlipsBack(right) if 1 / factor * factor < 1 else None
+
+
+def _one_line_earlier(axis: AxisWeights) -> AxisWeights:
+    return axis.with_weights(axis.index[np.arange(-1, len(axis.index) - 1).clip(0)], axis.weights)
 
 
 @dataclass(eq=False)
 class SlipsBack(Misbehaviour):
-    """Each value may also be that of the `earlier` axes."""
-
-    earlier: Axes
+    """On the axis that does not grow, each value may also be that of the line before, whose tie is settled first."""
 
     def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, axes: Axes | None = None) -> Floats:
         own = axes or self.weights.axes
-        slipped = tuple(ours if _grows(ours) else other for ours, other in zip(own, self.earlier, strict=True))
+        slipped = tuple(axis if _grows(axis) else _one_line_earlier(axis) for axis in own)
         return np.where(actual == self.values(image, clipping, slipped), self.values(image, clipping, own), actual)
+
+
+@dataclass(eq=False, kw_only=True)
+class _AmongKept(AxisWeights):
+    """It picks among the pixels that were kept, so a tie lies between two of those."""
+
+    kept: AxisWeights
+    every: int
+
+    def tie_choices(self, slack: float) -> list[tuple[TieChoice | None, AxisWeights]]:
+        if self.least_margin > slack:
+            return [(None, self)]
+        settled = self.kept.tie_choices(slack)
+        return [(choice, self.with_weights(axis.index * self.every, axis.weights)) for choice, axis in settled]
 
 
 def _subsampled(axis: AxisWeights) -> AxisWeights:
@@ -73,13 +83,20 @@ def _subsampled(axis: AxisWeights) -> AxisWeights:
     source, target = axis.span[:2]
     if (every := source // (2 * target)) < 2:
         return axis
-    kept = source // every
-    # It adds up its positions in float64, which decides the ties.
-    factor = 1 / (target / source * every)
-    position, index = 0.5 * factor - 0.5 - ((1 + (target * factor - kept)) / 2 - 1), axis.index.copy()
-    for output in range(target):
-        index[output], position = min(max(int(position), 0), kept - 1) * every, position + factor
-    return axis.with_weights(index, axis.weights)
+    count, step = source // every, Fraction(source, target * every)
+    start = (step - (target * step - count)) / 2 - HALF
+    kept = axis_weights(axis.rule, Span.of(count, target)._replace(line=(start, step)))
+    return _AmongKept(
+        kept.index * every,
+        kept.weights,
+        source=source,
+        rule=axis.rule,
+        span=axis.span,
+        samples=kept.samples,
+        follows_rule=False,
+        kept=kept,
+        every=every,
+    )
 
 
 BUGS = (
@@ -100,6 +117,7 @@ BUGS = (
         hits="Shrinking by a factor from 4. It first keeps every k-th pixel, starting with the first, and then picks "
         "among those: 13 to 2 takes pixels 0 and 9, and not 3 and 9.",
         example="1x13:1x2",
+        other_examples=("87x2:21x2",),
     ),
     KnownBug(
         "vips-other-axis-shift",
@@ -109,6 +127,6 @@ BUGS = (
         hits="One axis grows, and the other shrinks or stays. That one is interpolated again, half a pixel early. "
         "With nearest, some factors then repeat a line and drop the next.",
         example="1x2:2x2",
-        other_examples=("6x2:6x49",),
+        other_examples=("6x2:6x49", "30x10:13x67"),
     ),
 )
