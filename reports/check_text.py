@@ -28,9 +28,9 @@ def sweep_lines(results: Results, view: View) -> list[str]:
         for name in by_resizer(results, PROMISE)
     }
     counts = {f"{name} [{marks[name]}]" if marks[name] else name: c for name, c in by_resizer(results, PROMISE).items()}
-    lines = [summary.headline(results), (summary.scope if view.verbose else summary.short_scope)(results), ""]
+    lines = [summary.headline(results), (summary.scope if view.verbose else summary.short_scope)(results)]
     if new := new_bugs(results):
-        lines += [*_listed_lines(results, new, view), ""]
+        lines += ["", *_listed_lines(results, new, view), ""]
     lines += _table("against its promise", counts, view)
     lines += [f"[{number}] {one_line(bug.title)}" for number, (bug, _) in enumerate(known, 1)]
     lines += [*_interchangeable_lines(results, view), *_closing_lines(results)]

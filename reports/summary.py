@@ -94,7 +94,7 @@ def short_scope(results: Results) -> str:
         return scope(results)
     cases = counted(max((row.cases for row in results.results), default=0), "case")
     dtypes = list(dict.fromkeys(row.dtype for row in results.results))
-    each = f"each of {' and '.join(dtypes)}" if len(dtypes) == 2 else dtypes[0] if len(dtypes) == 1 else "each dtype"
+    each = " and ".join(dtypes) + " each" if len(dtypes) == 2 else dtypes[0] if len(dtypes) == 1 else "each dtype"
     return f"{counted(len(results.resizers), 'resizer')}, {cases} for {each}. Sizes are height x width."
 
 

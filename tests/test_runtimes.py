@@ -7,6 +7,7 @@ import pytest
 import runtimes
 
 import resizecheck
+from resizecheck.adapters import registry
 
 SIZES = {"sizes": "1-3,8,13,47", "channels": 1, "jobs": 1}
 
@@ -35,6 +36,21 @@ def test_a_wrapped_runtime_has_no_new_bug(function, words, bugs):
     assert [each.cause for _, each in results.findings() if each.is_new] == []
     assert words in results.resizers[0].convention
     assert bugs <= {each.key for each in results.known_bugs}
+
+
+USUAL_CALLS = [
+    on(library, f"{library}:{mode}", slow=True)
+    for library in ("kornia", "vips", "ffmpeg", "openvino", "litert")
+    for mode in registry()[library].usual
+]
+
+
+@pytest.mark.parametrize("name", [*USUAL_CALLS, on("jax", "jax:lanczos3", slow=True)])
+def test_a_usual_call_inside_a_function_has_no_new_bug_on_the_quick_sizes(name):
+    dtypes = [each for each in ("uint8", "float32") if each in registry()[name.partition(":")[0]].dtypes]
+    results = resizecheck.sweep(partial(runtimes.pasted, name=name), quick=True, dtypes=dtypes, channels=1, jobs=1)
+    assert [each.cause for _, each in results.findings() if each.is_new] == []
+    assert all(row.gave_an_image for row in results.results)
 
 
 @pytest.mark.slow

@@ -8,19 +8,19 @@ from resizecheck.adapters import registry
 from resizecheck.adapters.interface import spell
 from resizecheck.base.files import write_files
 from resizecheck.cases.selection import select
-from resizecheck.commands.match import against_each
+from resizecheck.commands.match import best_first
 from resizecheck.reports.equivalents import differs_rarely, is_close, residual
 from resizecheck.reports.text import code, plain, table
 from resizecheck.resizers.names import expand, parse
 from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.screening import Screen
 from resizecheck.resizers.subject import Subject
-from resizecheck.results import Command, Equivalent
+from resizecheck.results import Equivalent
 from resizecheck.session.options import RunSettings
 from resizecheck.session.session import Session, start
 
 _METHOD = (
-    "measured on float32 and uint8, with 1 and 3 channels, on the `--quick` sizes (324 cases a dtype), "
+    "measured on float32 and uint8, with 3 channels, on the `--quick` sizes (162 cases a dtype), "
     "by `nox -s tables`. Equal means nothing worse than `rounding` or `tie`. Versions: {}."
 )
 _ONNX = """\
@@ -37,14 +37,30 @@ cases, as where one has a [known bug](known-bugs.md). `resizecheck match NAME --
 the code. Each entry is {}"""
 
 
-def _best(session: Session, subject: Subject, examples: dict[str, Subject]) -> dict[str, Equivalent]:
-    """By library."""
+def _shortlist(session: Session, subject: Subject) -> list[Resizer]:
     screen = Screen(subject, session.selection, session.cases)
+    examples = {each.resizer.library: each for each in session.subjects}
     others = [each for library, each in examples.items() if library != subject.resizer.library]
-    shortlists = (screen.same(e.resizer.adapter, e.version) for e in others)
-    candidates = [resizer for shortlist in shortlists for resizer in shortlist]
-    found = against_each(session.with_subjects([subject]), candidates, Command.MATCH).matches
-    return {each.name.partition(":")[0]: each for each in reversed(found)}
+    return [found for each in others for found in screen.same(each.resizer.adapter, each.version)]
+
+
+def _best(session: Session) -> dict[str, dict[str, Equivalent]]:
+    """By subject and library. It is all one job, so that a slow library is called once for each image."""
+    subjects, shortlists = session.subjects, [_shortlist(session, each) for each in session.subjects]
+    present = {each.resizer.identity for each in subjects}
+    more = {each.identity: each for found in shortlists for each in found if each.identity not in present}
+    session = session.with_resizers(list(more.values()))
+    numbers = {each.resizer.identity: number for number, each in enumerate(session.subjects)}
+    others = [[numbers[each.identity] for each in found if each.identity in numbers] for found in shortlists]
+    rows = session.rows(session.job((one, other) for one, found in enumerate(others) for other in (None, *found)))
+    best = {}
+    for subject, found in zip(subjects, others, strict=True):
+        own = [row for row in rows if row.subject == subject.resizer.name]
+        taken = {row.dtype for row in own if row.gave_an_image and not row.is_pair}
+        candidates = [session.subjects[number] for number in found]
+        ranked = best_first(session, candidates, [row for row in own if row.dtype in taken])
+        best[subject.resizer.name] = {each.name.partition(":")[0]: each for each in reversed(ranked)}
+    return best
 
 
 def _mark(found: Equivalent) -> str | None:
@@ -78,14 +94,11 @@ def main(docs: Path) -> None:
     usual = expand(registry())
     resizers = expand([*(f"{library}:all" for library in ("opencv", "torch", "tensorflow", "tf1")), *usual])
     resizers.sort(key=lambda each: list(registry()).index(each.library))
-    with start(
-        [replace(each, requested=Requested.MODE) for each in resizers], select(quick=True), RunSettings()
-    ) as session:
+    named = [replace(each, requested=Requested.MODE) for each in resizers]
+    with start(named, select(quick=True, channels=3), RunSettings()) as session:
         if session.unavailable:
             sys.exit(f"{session.unavailable[0].name}: {session.unavailable[0].reason}")
-        subjects = list(session.subjects)
-        examples = {each.resizer.library: each for each in subjects}
-        best = {each.resizer.name: _best(session, each, examples) for each in subjects}
+        best = _best(session)
         method = _METHOD.format(", ".join(f"{name} {each['version']}" for name, each in session.libraries.items()))
     onnx = [_onnx_row(name, found.get("onnxruntime")) for name, found in best.items() if "onnx" not in name]
     pages = {

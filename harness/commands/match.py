@@ -74,16 +74,20 @@ def against_each(session: Session, resizers: Sequence[Resizer], command: Command
     """The session's one subject against each of these, best first. Cases that the subject fails are left out."""
     session = session.with_resizers(resizers)
     rows = session.rows(session.job([(0, None), *((0, number) for number in range(1, len(session.subjects)))]))
-    own = {row.dtype: row for row in rows if not row.is_pair}
-    taken = [dtype for dtype, row in own.items() if row.gave_an_image]
+    taken = [row.dtype for row in rows if row.gave_an_image and not row.is_pair]
     if not taken:
         reason = f"it gave no image on any of these cases ({rows[0].findings[0].cause}). Choose others."
         missing = Unavailable(session.subjects[0].resizer.name, reason, asked=True)
         return session.with_unavailable(missing).results(command)
     rows = [row for row in rows if row.dtype in taken]
-    found = [_equivalent(each, rows, own, session) for each in session.subjects[1:]]
-    found.sort(key=lambda pair: pair[0])
-    return replace(session.results(command, rows), matches=[each for _, each in found])
+    return replace(session.results(command, rows), matches=best_first(session, session.subjects[1:], rows))
+
+
+def best_first(session: Session, candidates: Sequence[Subject], rows: list[Row]) -> list[Equivalent]:
+    """`rows` are those of one subject, against its promise and against each candidate."""
+    own = {row.dtype: row for row in rows if not row.is_pair}
+    found = [_equivalent(each, rows, own, session) for each in candidates]
+    return [each for _, each in sorted(found, key=lambda pair: pair[0])]
 
 
 def _equivalent(

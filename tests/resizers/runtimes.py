@@ -1,6 +1,27 @@
 """The deployment runtimes, called as a user would write it."""
 
+from functools import cache
+
 import numpy as np
+
+from resizecheck.oracles.input_image import InputFormat
+from resizecheck.resizers.names import parse
+from resizecheck.resizers.subject import NEWEST, Subject
+
+
+@cache
+def _set_up(name, dtype, channels):
+    code, names = Subject(parse(name), NEWEST).code(InputFormat(dtype, channels)), {"np": np}
+    exec(code.setup, names)
+    return compile(code.body, name, "exec"), names
+
+
+def pasted(image, size, name):
+    """The code that `match` prints for a library call, in a function that promises nothing."""
+    body, names = _set_up(name, image.dtype.name, image.shape[2])
+    names |= {"image": image, "size": size}
+    exec(body, names)
+    return names["out"]
 
 
 def vips(image, size, kernel="lanczos3"):
