@@ -109,7 +109,27 @@ def test_a_part_of_real_resizers_is_named(function, code, words):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "status"),
-    [("barely_shifted", 1), ("blue_is_a_level_high", 1), ("hann_in_linear_light", 0), ("cut_gaussian", 0)],
+    [
+        ("barely_shifted", 1),
+        ("blue_is_a_level_high", 1),
+        ("weights_sum_to_255", 1),
+        ("in_8_bits", 0),
+        ("hann_in_linear_light", 0),
+        ("cut_gaussian", 0),
+    ],
 )
 def test_coarse_arithmetic_does_not_stand_in_for_a_fault_in_uint8(function, status):
     assert resizecheck.sweep(named(function), dtypes="uint8", **SIZES).exit_status == status
+
+
+def test_a_kernel_that_rises_from_its_centre_is_a_bug():
+    options = {"cases": "47x47:13x13", "dtypes": "float32", "channels": 1, "allow": "rounding"}
+    results = resizecheck.compare(named("weights_swapped"), "pillow:bilinear", **options)
+    assert (results.exit_status, [row.verdict for row in results.results]) == (1, ["bug"])
+
+
+@pytest.mark.slow
+def test_a_sweep_fits_each_function_whatever_the_others_do():
+    alone, together = ([named("hann")] * count + [named("weights_swapped")] for count in (0, 1))
+    records = [resizecheck.sweep(each, dtypes="float32", **SIZES).resizers[-1] for each in (alone, together)]
+    assert records[0] == records[1]

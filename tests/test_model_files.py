@@ -105,3 +105,13 @@ def test_bad_models_get_one_message(exported, tmp_path):
     ]:
         with pytest.raises(resizecheck.UsageError, match=words):
             resizecheck.compare(name, "torch:bilinear")
+
+
+@pytest.mark.needs("pillow")
+def test_a_fixed_output_is_also_tried_on_a_larger_input(tmp_path):
+    from onnx import helper
+
+    node = helper.make_node("Resize", ["x", "", "", "sizes"], ["y"], "big", mode="linear")
+    name = saved(tmp_path / "a.onnx", [node], 18, (1, 3, "h", "w"), sizes=np.int64([1, 3, 96, 96]))
+    results = resizecheck.compare(f"{name},node=big", "pillow:bilinear", allow="rounding")
+    assert (results.exit_status, results.results[0].verdict) == (1, "convention")

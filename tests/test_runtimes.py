@@ -28,7 +28,6 @@ def on(library, function, *rest, slow=False):
         on("kornia", runtimes.kornia, "smoothing first, cut at two sigma", set()),
         on("pillow", runtimes.reducing, "integer reduction first (gap 3)", set()),
         on("pillow", partial(runtimes.reducing, gap=1.5), "(gap 1.5)", set(), slow=True),
-        on("opencv", runtimes.remap, "positions rounded to 1/32 pixel", set()),
     ],
 )
 def test_a_wrapped_runtime_has_no_new_bug(function, words, bugs):
@@ -95,3 +94,9 @@ def test_openvino_runs_without_its_telemetry(run_script):
     (row, *_) = resizecheck.sweep("openvino:linear", cases="5x7:3x3", dtypes="float32").results
     check = "import sys\nassert not any(sys.modules[n] for n in sys.modules if n.startswith('openvino_telemetry'))"
     assert run_script(f"{row.findings[0].script}\n{check}").returncode == 0
+
+
+@pytest.mark.needs("openvino", "pillow")
+def test_match_takes_the_call_that_promises_it_over_one_that_does_it_by_a_bug():
+    best, *_ = resizecheck.match("pillow:bicubic", "openvino", cases="48x64:22x22", dtypes="float32").matches
+    assert (best.name, best.equivalent) == ("openvino:bicubic_pillow,cube_coeff=-0.5", True)

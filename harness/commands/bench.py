@@ -85,7 +85,7 @@ def bench(
     with start(resizers, selection, running, Isolation.ALL) as session:
         if against is not None and (not session.subjects or session.subjects[0].resizer.name != resizers[0].name):
             session = session.with_subjects(())
-        session = session.with_conventions(session.first_with_promise())
+        session = session.with_conventions_presumed_alike()
         job = session.job((number, 0) for number in range(len(session.subjects)))
         timings, total, advance = list[Timing](), Tally(), session.counter(len(session.cases))
         tasks = (task(_time_resizers, job, case, repeats) for case in session.cases if job.subjects)

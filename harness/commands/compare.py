@@ -63,7 +63,7 @@ def _compare_resizers(
     with start(resizers, selection, running) as session:
         if len(session.subjects) < 2:
             return session.with_subjects(()).results(Command.COMPARE)
-        session = session.with_conventions(session.first_with_promise()).with_own_entries().with_size_maps()
+        session = session.with_conventions_presumed_alike().with_own_entries().with_size_maps()
         job = replace(session.job([(0, 1), *(session.backward_passes() if gradients else ())]), ledger=ledger)
         return session.with_ledger_checked(session.results(Command.COMPARE, session.rows(job)), job)
 

@@ -172,7 +172,7 @@ def _converted(image: Image, dtype: str | None, subjects: Sequence[Subject], not
 def _fitted(session: Session, case: Case, dtype: str, channels: int) -> tuple[Subject, ...]:
     """The subjects, a function with the convention that it follows on this kind of image."""
     apart = replace(session, selection=replace(session.selection, dtypes=(dtype,), channels=(channels,)), cases=[case])
-    subjects = apart.with_conventions(apart.first_with_promise()).subjects
+    subjects = apart.with_conventions_presumed_alike().subjects
     if dtype != "uint8":
         return subjects
     return tuple(

@@ -6,7 +6,7 @@ shifted grid nor a gain can hide in it.
 
 The radius is at most 8, in plain or linear light. Measuring adds 0.00002 of the value range to the rounding bound, or
 0.4 levels if the function takes only 8 bits, and half as much again in linear light. A kernel within 0.003 of a named
-one is taken for that one with a mistake in it.
+one is taken for that one with a mistake in it. One that is not highest at its centre is a mistake too.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -36,6 +36,8 @@ _MOST_PIECES = 16  # a radius of 8
 _HOPELESS = 0.01  # noise that no step at the kernel's end accounts for
 _STEEPEST = 1.5  # what decoding to linear light does to the rounding of the outputs
 _NEAR_MISS = 3e-3  # a kernel that is nearer than this to a named one is that one with a mistake in it
+_LEAST_CENTRE = 0.9  # of the highest value: measuring leaves ripples on a flat top
+_LEAST_SUM = 0.1  # of the largest sum of weights, wherever between two pixels an output lies
 
 
 class _Precision(NamedTuple):
@@ -77,9 +79,18 @@ def measure_kernel(resize: Resize, dtype: str, channels: int, top: float) -> Ite
         fits = [(_shortest(lines, each, precision), each) for each in geometries]
         found, geometry = min(fits, key=lambda each: round(each[0].noise / most_noise, 1))
         if found.noise < _HOPELESS and (found := _with_cut(found, lines, geometry, precision)).noise <= most_noise:
-            relative, distance = _nearest_named(kernel_named("measured", found.kernel), antialias=geometry.antialias)
-            if distance > _NEAR_MISS:
+            kernel = kernel_named("measured", found.kernel)
+            relative, distance = _nearest_named(kernel, antialias=geometry.antialias)
+            if distance > _NEAR_MISS and _is_sound(kernel):
                 yield geometry._replace(measured=found.kernel._replace(relative=relative, error=error))
+
+
+def _is_sound(kernel: Kernel) -> bool:
+    """Weights are divided by their sum, so one that comes near 0 would also widen the rounding bound without limit."""
+    distances = np.abs(np.arange(-8.0, 9) - np.arange(33)[:, None] / 64)
+    values = kernel(distances) * (distances < kernel.radius)
+    sums = values.sum(axis=1)
+    return bool(values[0, 8] >= _LEAST_CENTRE * values.max() and sums.min() >= _LEAST_SUM * sums.max())
 
 
 def _likely_geometries(observed: Sequence[_Lines] | None, precision: _Precision) -> dict[str, list[Convention]]:

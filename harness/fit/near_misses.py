@@ -20,6 +20,7 @@ _GRIDS = [Grid(*each) for each in product((0, -1, 1), (0, -1, 1), (0.0, 0.5, 1.0
 _KERNELS: list[tuple[KernelName, float]] = [("linear", -0.5), ("nearest", -0.5), ("cubic", -0.5), ("cubic", -0.75)]
 _LINES = {"row": (-2,), "column": (-1,), "row and column": (-2, -1)}
 _MOSTLY = 0.75
+_LEAST_IN_LEVELS = 0.002  # pixels: a smaller shift moves no 8-bit value by half a level
 _SMALL = 1000  # pixels of the images on which grids are ranked
 
 
@@ -89,7 +90,8 @@ def _misplaced(missed: Missed, likely: Conventions) -> Iterator[tuple[Convention
         for step in (0.2, 0.04, 0.008, 0.0016, 0.0003, 0.00006, 0.00001):
             near = [Grid(shift=shift + step * away) for away in range(-3, 4)]
             shift = min(near, key=partial(error, conventions)).shift
-        yield conventions, NearMiss(Cause(CauseCode.WRONG_GRID), Grid(shift=round(shift, 5)))
+        if abs(shift + 0.5) > _LEAST_IN_LEVELS or not few[0][0].saturation:
+            yield conventions, NearMiss(Cause(CauseCode.WRONG_GRID), Grid(shift=round(shift, 5)))
 
 
 def _grid_cause(grid: Grid, conventions: Conventions, missed: Missed) -> Cause:

@@ -18,6 +18,7 @@ _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fau
 GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
 _CHANNEL_BIAS = 0.3  # levels
 _FOLLOWS_SHIFT = 0.4  # the correlation of the errors with what a shift does
+_GAIN_AT_WHITE, _ENOUGH_VALUES = 0.5, 1000  # levels, and the values that it takes to see them
 _MEAN_SHIFT = 0.1  # of the maximum: more than picking some pixels and leaving others usually moves it
 
 
@@ -83,16 +84,24 @@ def tighten(
         clip = "none" if loose.clip == "between_passes" and arithmetic.pass_rounding == "none" else loose.clip
         level = loose._replace(arithmetic=arithmetic, clip=clip)
         if sum(middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
-            return level
+            return _with_rounded_pass(level, loose, observations) if arithmetic.weight_bits == 8 else level
     return loose._replace(arithmetic=precisions.ordinary(dtype, loose))
+
+
+def _with_rounded_pass(level: Convention, loose: Convention, observations: Sequence[Observation]) -> Convention:
+    """Beside 8-bit weights, a rounded first pass shows only on the few sizes whose weights need no more bits."""
+    rounded = level._replace(arithmetic=level.arithmetic._replace(pass_rounding="nearest"), clip=loose.clip)
+    shows = any(middle_error(level, seen) > 0 == middle_error(rounded, seen) for seen in observations)
+    return rounded if shows else level
 
 
 def _is_systematic(convention: Convention, observations: Sequence[Observation]) -> bool:
     """Whether the errors have a pattern that no rounding has, so that coarser arithmetic must not cover them.
 
-    One is a bias in some channels only. The other is a shift, which a measured kernel's wider bound would take in.
+    One is a bias in some channels only. The others are a shift and a gain, which a measured kernel's wider bound would
+    take in.
     """
-    errors, slopes = [], []
+    errors, slopes, brightness = [], [], []
     for image, output in observations:
         prediction, actual = predicted(convention, image, output)
         if prediction.weights.only_picks or image.format.has_alpha:
@@ -100,6 +109,7 @@ def _is_systematic(convention: Convention, observations: Sequence[Observation]) 
         expected = prediction.plainest_values(image)
         errors.append((actual - expected).clip(-4, 4).reshape(len(actual), -1))
         if convention.measured:
+            brightness.append(expected.ravel() / image.limits[1])
             moved = NearMiss(Cause(CauseCode.WRONG_GRID), Grid(shift=-0.49)).expected(
                 image, convention, actual.shape[1:]
             )
@@ -107,10 +117,14 @@ def _is_systematic(convention: Convention, observations: Sequence[Observation]) 
     coloured = [each for each in errors if len(each) == max(map(len, errors))]
     if coloured and np.ptp(np.concatenate(coloured, axis=1).mean(axis=1)) > _CHANNEL_BIAS:
         return True
-    if not slopes or convention.grid != "half_pixel":
+    if not slopes:
         return False
-    return bool(
-        abs(np.corrcoef(np.concatenate([e.ravel() for e in errors]), np.concatenate(slopes))[0, 1]) > _FOLLOWS_SHIFT
+    error, bright = np.concatenate([each.ravel() for each in errors]), np.concatenate(brightness)
+    middle = (bright > 0.05) & (bright < 0.95)  # black and white are not rounded
+    if middle.sum() > _ENOUGH_VALUES and abs(np.polyfit(bright[middle], error[middle], 1)[0]) > _GAIN_AT_WHITE:
+        return True
+    return convention.grid == "half_pixel" and bool(
+        abs(np.corrcoef(error, np.concatenate(slopes))[0, 1]) > _FOLLOWS_SHIFT
     )
 
 

@@ -88,7 +88,10 @@ def axis_swaps(first: Geometry, second: Geometry, number: int) -> Parts:
 @remembered(4096)
 def cause_between(parts: Parts, first: Convention, second: Convention, more: frozenset[Cause] = frozenset()) -> Cause:
     """Each part with its value on both sides, and then the other causes."""
-    named = [Cause(code, (value(first), value(second))) for code, value in _VALUES.items() if code in parts]
+    values = {code: (value(first), value(second)) for code, value in _VALUES.items() if code in parts}
+    if first.measured and (kernels := values.get(CauseCode.KERNEL)) and kernels[0] == kernels[1]:
+        values[CauseCode.KERNEL] = kernels[0], "another of that description"
+    named = [Cause(code, both) for code, both in values.items()]
     return joined(named + sorted(more))
 
 

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from math import lcm
+from math import lcm, prod
 from pathlib import Path
 
 from resizecheck.base.errors import UsageError, unknown
 from resizecheck.base.files import without_home
 from resizecheck.cases import Case
+from resizecheck.cases.case import MAX_PIXELS
 from resizecheck.cases.selection import Selection, select
 from resizecheck.reference.sizing import exact_factor
 from resizecheck.resizers.library_call import LibraryCall
@@ -87,7 +88,9 @@ def cases_of(node: Node) -> list[Case]:
     if not (node.scale or all(node.size)):
         return []
     cases = []
-    for free in _FREE_LENGTHS:
+    # Antialiasing shows only when shrinking, so a fixed output also gets an input that is larger, if it may.
+    larger = [] if node.scale else [tuple((length or 0) * 9 // 4 + 1 for length in node.size)]
+    for free in (*_FREE_LENGTHS, *(each for each in larger if prod(each) <= MAX_PIXELS // 2)):
         shape = tuple(own or other for own, other in zip(node.shape, free, strict=False))
         if not node.scale:
             cases.append(Case(shape, tuple(filter(None, node.size))))

@@ -76,7 +76,7 @@ class Screen:
         return self._same(ranked) or [resizer for _, resizer in ranked[:_MOST_CLOSE]]
 
     def _same(self, ranked: list[tuple[float, Resizer]]) -> list[Resizer]:
-        return [resizer for distance, resizer in ranked if distance < len(self._dtypes) * 6 * _OTHER_FORM][:_MOST_SAME]
+        return [resizer for distance, resizer in ranked if distance < len(self._dtypes) * 7 * _OTHER_FORM][:_MOST_SAME]
 
     def _ranked(self, adapter: Adapter, version: Version) -> list[tuple[float, Resizer]]:
         scored: list[tuple[float, Resizer]] = []
@@ -97,6 +97,8 @@ class Screen:
             ours, theirs = (each.convention(InputFormat(dtype, self._channels)) for each in (self._subject, candidate))
             differing = [self._overshoots and ours.clip != theirs.clip, ours.unit_range != theirs.unit_range]
             differing += [ours.premultiplied != theirs.premultiplied, (ours.ties == "down") != (theirs.ties == "down")]
+            # A call that does it only by a known bug comes after the one that promises it.
+            differing += [ours.kernel == theirs.kernel == "cubic" and ours.cubic_coeff_a != theirs.cubic_coeff_a]
             total += _UNABLE * (ours.light != theirs.light)
             refused = candidate.program(InputFormat(dtype, self._channels)).refusal is not None
             total += _OTHER_FORM * (sum(differing) + refused)

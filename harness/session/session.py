@@ -70,9 +70,13 @@ class Session:
         """They cover these cases, or else the session's."""
         return replace(self, map_lengths=lengths_of(cases or self.cases))
 
-    def with_conventions(self, partner: Subject | None = None) -> "Session":
-        """A subject that promises none is presumed to mean what the partner means, or else the first such subject."""
-        subjects = []
+    def with_conventions(self) -> "Session":
+        """Each subject that promises none is fitted, whatever the others do."""
+        return self.with_subjects(each if each.resizer.promises else self.fitted(each) for each in self.subjects)
+
+    def with_conventions_presumed_alike(self) -> "Session":
+        """A subject that promises none is presumed to mean what the first with a promise means, or else the first."""
+        subjects, partner = [], next((each for each in self.subjects if each.resizer.promises), None)
         for subject in self.subjects:
             if not subject.resizer.promises:
                 presumed = partner and {d: partner.convention(InputFormat(d)) for d in self.selection.dtypes}
@@ -83,9 +87,6 @@ class Session:
 
     def with_own_entries(self) -> "Session":
         return self.with_subjects(with_own_entries(self.subjects, Path.cwd()))
-
-    def first_with_promise(self) -> Subject | None:
-        return next((each for each in self.subjects if each.resizer.promises), None)
 
     def fitted(self, subject: Subject, presumed: Candidate | None = None, depth: Depth = Depth.CHECK) -> Subject:
         presumed = presumed or dict.fromkeys(self.selection.dtypes, Convention())

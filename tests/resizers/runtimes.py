@@ -53,12 +53,3 @@ def reducing(image, size, gap=3):
 
     planes = [Image.fromarray(image[:, :, at]) for at in range(image.shape[2])]
     return np.dstack([each.resize(size[::-1], Image.BICUBIC, reducing_gap=gap) for each in planes])
-
-
-def remap(image, size):
-    """With fixed-point maps, positions are rounded to 1/32 pixel."""
-    import cv2
-
-    rows, columns = ((np.arange(new) + 0.5) * old / new - 0.5 for old, new in zip(image.shape, size, strict=False))
-    maps = cv2.convertMaps(*np.meshgrid(columns.astype("f4"), rows.astype("f4")), cv2.CV_16SC2)
-    return cv2.remap(image, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

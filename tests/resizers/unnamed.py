@@ -84,3 +84,28 @@ def blue_is_a_level_high(image, size):
 
 def hann_in_linear_light(image, size):
     return finish(hann((image / 255) ** 2.2, size).clip(0) ** (1 / 2.2) * 255, image)
+
+
+def two_taps(image, size, shares):
+    """`shares` gives the weights of the left and the right neighbour, from the phase. Each pass is rounded."""
+    values = image.astype(np.float64)
+    for axis, new in enumerate(size):
+        old = values.shape[axis]
+        places = (np.arange(new) + 0.5) * old / new - 0.5
+        left = np.floor(places).astype(int)
+        weights = shares(np.expand_dims(places - left, (1 - axis, 2)))
+        values = sum(values.take(left + step, axis, mode="clip") * weights[step] for step in (0, 1))
+        values = np.floor(values + 0.5) if image.dtype == np.uint8 else values
+    return values.astype(image.dtype)
+
+
+def in_8_bits(image, size, one=256):
+    return two_taps(image, size, lambda phase: ((one - np.rint(phase * one)) / 256, np.rint(phase * one) / 256))
+
+
+def weights_sum_to_255(image, size):
+    return in_8_bits(image, size, 255)
+
+
+def weights_swapped(image, size):
+    return two_taps(image, size, lambda phase: (phase, 1 - phase))

@@ -1,6 +1,7 @@
 """Two pipelines on one photo."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from resizecheck.pipelines.recipe import Stage
 from resizecheck.session.pipelines import PipelineSession, Side
 
 _ORIENTATIONS = (6, 8, 3, 2, 4, 5, 7)
+_ONE_AT_A_TIME = 40_000_000  # values: each call holds several copies of its photo
 
 
 class Compared(NamedTuple):
@@ -26,7 +28,8 @@ class Compared(NamedTuple):
 
 
 def compared(session: PipelineSession, given: Given) -> Compared:
-    sides, outputs = session.sides, session.on_each(lambda side: outputs_of(side, given))
+    sides, run = session.sides, partial(outputs_of, given=given)
+    outputs = session.on_each(run) if given.photo.pixels.size < _ONE_AT_A_TIME else list(map(run, sides))
     if failures := list(_failures(sides, outputs)):
         return Compared(failures, None)
     (ours, our_real), (theirs, their_real) = outputs
