@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import firefox
 import honest
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ pytestmark = [pytest.mark.needs("pillow", "opencv"), pytest.mark.programs("chrom
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 NASTY = "<img src=x onerror=alert(1)>|'\"&amp;{{7*7}}<!--<script>"
 RESIZERS = Path(honest.__file__).parent
+ARROW_DOWN = "\ue015"  # as WebDriver spells it
 PAIR = "#resizer=pillow%3Abilinear&against=opencv%3Alinear&dtype=uint8"
 FAULTY = f"py:{RESIZERS}/planted.py:last_row_is_zero"
 PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True}
@@ -212,17 +214,21 @@ def test_explain_shows_both_outputs_a_close_up_and_the_stages(visit, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.programs("firefox-esr")
-def test_firefox_draws_the_map_and_keeps_the_view(playwright, sweep_page):
-    firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=shutil.which("firefox-esr"))
-    page = firefox.new_page()
-    page.goto(sweep_page + PAIR)
-    drawn(page).locator("#map").focus()
-    page.keyboard.press("ArrowDown")
-    assert page.inner_text("#pointed").startswith("2 to 1: ")
-    page.select_option("#dtype", "float32")
-    expect(page.locator("#title")).to_contain_text("float32")
-    page.reload()
-    assert chosen(page) == ["pillow:bilinear", "opencv:linear", "float32"]
-    page.evaluate("history.back()")
-    expect(page.locator("#title")).to_contain_text("uint8")
-    firefox.close()
+def test_firefox_draws_the_map_and_keeps_the_view(sweep_page, tmp_path):
+    with firefox.started(tmp_path) as page:
+
+        def shows(selector, text):
+            return firefox.eventually(lambda: text in page.value_of(selector, "textContent"))
+
+        page.ask("Navigate", url=sweep_page + PAIR)
+        firefox.eventually(lambda: page.value_of("#map[aria-busy=false]", "id"))
+        page.type_into("#map", ARROW_DOWN)
+        assert shows("#pointed", "2 to 1: ")
+        page.type_into("#dtype", "f")
+        assert shows("#title", "float32")
+        page.ask("Refresh")
+        assert shows("#title", "opencv:linear")
+        assert page.value_of("#dtype", "value") == "float32"
+        page.ask("Back")
+        assert shows("#title", "uint8")
+        assert page.value_of("#dtype", "value") == "uint8"
