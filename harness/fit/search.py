@@ -11,8 +11,8 @@ fitted on the cases that have that size.
 3. If it has imported a library, and one of that library's calls explains more, it gets that call's convention,
    arithmetic and known bugs.
 4. The parts of real resizers are tried: an integer reduction first, positions rounded to a table of 4 to 1,024 phases,
-   a step of 16 fractional bits, and linear light by the sRGB curve or a gamma of 2.2. Plain linear needs no table, so
-   there coarse positions are just coarse weights, and are judged as such.
+   a step of 16 fractional bits, and linear light by the sRGB curve or a gamma of 2.2. Nearest and plain linear need no
+   table, so there coarse positions are just wrong picks or coarse weights, and are judged as such.
 5. The common mistakes are tried, and then its kernel is measured.
 6. Its arithmetic is the tightest real one that explains the middle of the images: floats, or for integers fixed-point
    weights of 16, 14, 11 or 8 bits, rounding between passes, or truncation. So in 32- and 64-bit types an error smaller
@@ -153,8 +153,8 @@ def _with_near_miss(found: Fit, loose: Candidate, observations: Sequence[Observa
 def _with_parts(closest: Candidate, observations: Sequence[Observation]) -> list[Candidate]:
     """With the integer reduction, or the table of phases, that brings it clearly closer."""
     found = []
-    has_two_taps = all(each.kernel == "linear" and not each.antialias for each in closest.values())
-    for options in (REDUCTIONS, [] if has_two_taps else PHASE_TABLES):
+    needs_no_table = all(c.kernel == "nearest" or (c.kernel == "linear" and not c.antialias) for c in closest.values())
+    for options in (REDUCTIONS, [] if needs_no_table else PHASE_TABLES):
         finest = _one_for_each_case(observations)
         candidates = [closest, *(_with(closest, **fields) for fields in options)]
         errors = [score_of(each, finest).error for each in candidates]
