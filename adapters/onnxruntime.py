@@ -158,6 +158,7 @@ def refuses(call: Call) -> str | None:
     if call.mode == "cubic" and call.rank != 2:
         return "ONNX Runtime takes cubic only on two axes"
     firsts = {"int8": (call.dtype == "int8", "1.11")}
+    firsts["float16 in opset 19"] = call.dtype == "float16" and _opset(call) >= 19, "1.16"
     return needs(call, "ONNX Runtime", firsts)
 
 
