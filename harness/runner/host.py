@@ -208,6 +208,7 @@ def serve(handler: object) -> None:
         while True:
             method, arguments, keywords = pickle.load(requests)
             pickle.dump(getattr(handler, method)(*arguments, **keywords), replies, PROTOCOL)
+            del arguments  # they may hold a large picture
             replies.flush()
     os._exit(0)
 
