@@ -63,7 +63,7 @@ def types(session):
 @nox.session
 def docs(session):
     """Build the manual into site/. A broken link or a page outside the menu fails."""
-    python(session, "mkdocs", "build", "--strict", *session.posargs)
+    python(session, "mkdocs", "build", "--strict")
 
 
 @nox.session
