@@ -16,11 +16,10 @@ from resizecheck.base.verdicts import Verdict, allowed_verdicts, counts_in_order
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
-from resizecheck.commands.pipelines.pin import lacks_inputs
-from resizecheck.commands.pipelines.verify import verify_pipeline
+from resizecheck.commands.pipelines.pinned_inputs import lacks_inputs
 from resizecheck.commands.reporting import reported
 from resizecheck.pins.coverage import covers
-from resizecheck.pins.digests import Changes, digest_of
+from resizecheck.pins.digests import Changes, digests_on
 from resizecheck.pins.examining import LOW_BITS, Pinned, explain_change
 from resizecheck.pins.gaps import gaps_of
 from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, predates
@@ -120,7 +119,10 @@ def verify(
 
     deliver = delivery(out)
     parts = [_verify_group(resizers, cases, running, path, of_resizers) for cases, resizers in groups.items()]
-    parts += [verify_pipeline(*each, running, path.parent) for each in pipelines]
+    if pipelines:  # importing what they need would be a fifth of a short run
+        from resizecheck.commands.pipelines.verify import verify_pipeline
+
+        parts += [verify_pipeline(*each, running, path.parent) for each in pipelines]
     results = joined_results(Command.VERIFY, parts, selection, {"pins": path.name, "allow": allowed})
     return deliver(replace(results, unavailable=missing + results.unavailable))
 
@@ -164,7 +166,7 @@ def _verify_pins(session: Session, pins: Sequence[Pin]) -> tuple[Session, list[R
             raise UsageError(f"the pin of {pin.name} does not hold the cases that it names. Pin it again.")
     job = session.job()
     digests: dict[tuple[int, str], list[Indices]] = defaultdict(list)
-    for answer in session.over_cases(job, session.cases, lambda chunk: task(_digests, job, chunk)):
+    for answer in session.over_cases(job, session.cases, lambda chunk: task(digests_on, job, chunk)):
         for key, values in answer.items():
             digests[key].append(np.array(values, np.int64))
 
@@ -183,15 +185,6 @@ def _verify_pins(session: Session, pins: Sequence[Pin]) -> tuple[Session, list[R
         subjects.append(subject)
         rows += [_whole_row(subject.resizer.name, d, explained.get(d), pin, units, changes[d]) for d in pin.dtypes]
     return session.with_subjects(subjects), rows
-
-
-def _digests(processes: Processes, job: Job, cases: Sequence[Case]) -> dict[tuple[int, str], list[int]]:
-    """By subject and dtype."""
-    digests = defaultdict(list)
-    for image, outputs in Calls(processes, job).outputs(cases):
-        for number, (_, outcome) in enumerate(outputs):
-            digests[number, image.dtype].append(digest_of(outcome))
-    return digests
 
 
 def _judge_suspects(processes: Processes, job: Job, suspects: _Suspects) -> Tally:

@@ -4,6 +4,8 @@ A pin keeps the low bits of each case's digest, as many as its size allows, and 
 group of cases. The sums notice any change, and place it if it is the only one in its group.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple
@@ -11,11 +13,24 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Image, Indices, Mask
+from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
+from resizecheck.runner.calling import Calls
+from resizecheck.runner.job import Job
+from resizecheck.runner.processes import Processes
 
 PRIME = 2**31 - 1
 GROUP = 512
 WIDTHS = (24, 16, 12, 8, 6, 4, 3, 2, 1)
+
+
+def digests_on(processes: Processes, job: Job, cases: Sequence[Case]) -> dict[tuple[int, str], list[int]]:
+    """A worker's task. They are by subject and dtype."""
+    digests = defaultdict(list)
+    for image, outputs in Calls(processes, job).outputs(cases):
+        for number, (_, outcome) in enumerate(outputs):
+            digests[number, image.dtype].append(digest_of(outcome))
+    return digests
 
 
 def digest_of(outcome: Image | Failure) -> int:

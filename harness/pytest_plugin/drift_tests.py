@@ -11,7 +11,7 @@ from typing_extensions import Unpack
 from resizecheck.base.errors import UsageError
 from resizecheck.base.verdicts import allowed_verdicts
 from resizecheck.commands.pin import pin, unpin
-from resizecheck.commands.pipelines.pin import lacks_inputs
+from resizecheck.commands.pipelines.pinned_inputs import lacks_inputs
 from resizecheck.commands.verify import verify
 from resizecheck.pins.coverage import covers
 from resizecheck.pins.naming import pin_name, pinned_resizer, predates

@@ -9,8 +9,9 @@ from resizecheck.base.arrays import Floats
 from resizecheck.base.errors import UsageError
 from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import sentence
-from resizecheck.cases.photos import SCENES, is_shape, parse_shapes, spell_shape
+from resizecheck.cases.photos import SCENES, is_shape, parse_shapes
 from resizecheck.commands.pipelines.inputs import Given, Outputs, Source, input_warnings, outputs_of, photos, shapes_of
+from resizecheck.commands.pipelines.pinned_inputs import name_from
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.pins.pipeline_pin import PinnedOutput, PipelinePin, digest_of, sample_of
@@ -31,18 +32,6 @@ def inputs_of(pin: PipelinePin, folder: Path) -> Inputs:
     files = (Path(os.path.relpath(folder / name)) for name in pin.images)
     shapes, scenes = parse_shapes(filter(is_shape, pin.cases)), (each for each in SCENES if str(each) in pin.cases)
     return Inputs(tuple(shapes), has_defaults=False, files=tuple(files), pinned_scenes=tuple(scenes))
-
-
-def lacks_inputs(pin: PipelinePin, asked: Inputs, folder: Path) -> bool:
-    """Whether sizes or pictures are named that the pin does not have."""
-    return not (
-        {spell_shape(shape) for shape in asked.own_shapes} <= pin.cases.keys()
-        and {name_from(folder, file) for file in asked.files} <= pin.images.keys()
-    )
-
-
-def name_from(folder: Path, file: Path) -> str:
-    return Path(os.path.relpath(file, folder)).as_posix()
 
 
 def together(asked: Inputs, earlier: Inputs) -> Inputs:

@@ -11,7 +11,8 @@ from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.cases.photos import spell_shape
 from resizecheck.commands.pipelines.inputs import Given, Outputs, outputs_of, photos
-from resizecheck.commands.pipelines.pin import inputs_of, name_from, pinned_output
+from resizecheck.commands.pipelines.pin import inputs_of, pinned_output
+from resizecheck.commands.pipelines.pinned_inputs import name_from
 from resizecheck.judge.judgement import Failure, Judgement
 from resizecheck.pins.pipeline_pin import PinnedOutput, PipelinePin, digest_of, sample_of
 from resizecheck.pipelines.checking import Checked, as_predicted, slack_of
