@@ -95,12 +95,14 @@ def sweep(
         checkpoint = Checkpoint(len(passes), None if out is None else Path(out), f"{part} {fingerprint}")
         if resume:
             checkpoint.resume()
+        # It starts processes of its own, so it comes while the workers are still small.
+        support = measured(session, paired) if stages and part[0] == 1 else []
         tallies = session.tallies(passes, checkpoint, part)
         jobs, tallies = ([job], [Tally.of(tallies)]) if stages else ([each for each, _ in passes], tallies)
         results = session.with_ledger_checked(session.results(Command.SWEEP, *map(build_rows, jobs, tallies)), job)
         if profile is not None:
             settings = results.settings | {"sizes": None, "profile": fold(profile)}
-            results = replace(results, settings=settings, support=measured(session, paired) if part[0] == 1 else [])
+            results = replace(results, settings=settings, support=support)
         if shard is not None:
             state = {"fingerprint": fingerprint, "parts": list(map(part_of, jobs, tallies))}
             results = replace(results, shard={"index": part[0], "count": part[1], **state})

@@ -63,7 +63,7 @@ class ResizeWeights:
         self.extras = (*parts, convention.reduction) if any(parts) or convention.reduction else None
         """All but the axes that decides the values; None for the many resizes that have nothing of the kind."""
 
-    @property
+    @lazy
     def size(self) -> Size:
         return tuple([axis.span.target for axis in self.axes])
 

@@ -12,9 +12,10 @@ from resizecheck.oracles.input_image import InputFormat, InputImage, SharedWork
 from resizecheck.oracles.oracle import Oracle
 from resizecheck.resizers.subject import Program, Subject
 from resizecheck.runner.job import Job
-from resizecheck.runner.processes import Processes
+from resizecheck.runner.processes import Processes, starts_processes
 
 _BATCH_VALUES, _HELD_VALUES = 2_000_000, 20_000_000
+_HELD_VALUES_ASIDE = 100_000_000  # there each batch imports every library again
 _LONG = 300
 
 Outputs = list[tuple[Oracle, Image | Failure]]
@@ -80,7 +81,8 @@ class Calls:
 
 def batches(job: Job, cases: Sequence[Case], subjects: int) -> Iterator[list[InputImage]]:
     """The job's images, as many at a time as leave room for the outputs of that many subjects."""
-    most = min(_BATCH_VALUES, _HELD_VALUES // max(subjects, 1))
+    held = _HELD_VALUES_ASIDE if starts_processes(cases) else _HELD_VALUES
+    most = min(_BATCH_VALUES, held // max(subjects, 1))
     batch: list[InputImage] = []
     values = 0
     for case, dtype, channels in product(cases, job.dtypes, job.channels):

@@ -6,6 +6,7 @@ from resizecheck.cases import Case
 from resizecheck.runner.job import BACKWARD, Job
 from resizecheck.runner.limits import IMPORT_SECONDS, NO_LIMITS, Limits, memory_allowed, seconds_allowed
 from resizecheck.runner.pool import Pool
+from resizecheck.runner.processes import starts_processes
 from resizecheck.runner.tasks import Answer, Task
 
 _CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones keep all workers busy
@@ -51,7 +52,7 @@ def limits_for(pool: Pool, job: Job, chunk: Chunk) -> Limits:
     calls = len(chunk) * len(job.dtypes) * len(job.channels)
     values = sum(case.pixels for case in chunk) * len(job.dtypes) * sum(job.channels)
     calls *= _CALLS_PER_GRADIENT if any(second == BACKWARD for _, second in job.comparisons) else 1
-    imports = IMPORT_SECONDS if any(case.is_empty or case.layout == "threads" for case in chunk) else 0
+    imports = IMPORT_SECONDS if starts_processes(chunk) else 0
     for_each = sum(subject.resizer.adapter.seconds_per_call for subject in job.subjects)
     seconds = imports + seconds_allowed(pool.timeout, values // 8) + calls * for_each
     return Limits(seconds, memory_allowed(values))

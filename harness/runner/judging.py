@@ -20,14 +20,14 @@ from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.runner.calling import Calls, Outputs, batches
 from resizecheck.runner.integers import returned_for
-from resizecheck.runner.job import BACKWARD, Job, families_of
-from resizecheck.runner.processes import Processes
+from resizecheck.runner.job import BACKWARD, Family, Job, families_of
+from resizecheck.runner.processes import Processes, starts_processes
 from resizecheck.runner.tally import ChunkTally, Tally
 
 
 def judge_cases(processes: Processes, job: Job, cases: Sequence[Case]) -> Tally:
     """The task behind every check. It returns only what it found, and no image."""
-    families = families_of(job)
+    families = [Family(job, job.comparisons)] if starts_processes(cases) else families_of(job)
     parts = [(Calls(processes, each.job), ChunkTally(each.comparisons, job.map_lengths)) for each in families]
     for batch in batches(job, cases, max(len(family.job.subjects) for family in families)):
         for calls, tally in parts:

@@ -1,5 +1,6 @@
 """Gives each call its process."""
 
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from resizecheck.adapters import Code
@@ -14,6 +15,11 @@ class Isolation(Enum):
 
     WHERE_NEEDED = auto()
     ALL = auto()
+
+
+def starts_processes(cases: Iterable[Case]) -> bool:
+    """Whether calls on these may be made aside, where each change of library costs a new process and its imports."""
+    return any(case.is_empty or case.layout == "threads" for case in cases)
 
 
 class Processes:

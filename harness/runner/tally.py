@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from resizecheck.base.arrays import Image
+from resizecheck.base.arrays import Image, largest
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
@@ -32,6 +32,7 @@ SUM_UNIT = 2**60
 _CODES = {verdict: code for code, verdict in enumerate(MAP_VERDICTS)}
 _KNOWN = _CODES["known"]
 _LAST = 2**62
+_MOST_VALUES_KEPT = 1 << 16
 _BUG, _ERROR = Verdict.BUG, Verdict.ERROR  # looking a member up is slow, and `add` needs these millions of times
 _without_numbers = partial(re.compile(r"(?<![A-Za-z])(0x[0-9a-f]+|[0-9]+)").sub, "N")
 
@@ -126,7 +127,8 @@ _Rank = tuple[int, str, int]
 @dataclass(slots=True)
 class _Open:
     rank: _Rank
-    judgement: Judgement
+    judgement: Judgement | Example
+    """That of the smallest case. A large one is made an example at once, so that its arrays can be let go."""
     case: Case
     traits: Traits
     cases: int = 0
@@ -171,17 +173,20 @@ class ChunkTally:
                 if cause.first_named is CauseCode.UNEXPLAINED and judgement.wrong is not None:
                     both = filter(None, (running.pictured, (case, judgement)))
                     running.pictured = min(both, key=lambda each: telling_rank(each[0]))
-            largest, absolute, signed, values = judgement.difference
+            widest, absolute, signed, values = judgement.difference
             running.cases += 1
             running.values += values
             running.absolute += absolute
             running.signed += signed
-            if largest > running.largest:
-                running.largest = largest
+            if widest > running.largest:
+                running.largest = widest
         if image.dtype == "int64":
             for outcomes, judgement, outputs in zip(self._running[image.dtype], judged, returned, strict=False):
                 for running in (each for each in outcomes.values() if each.judgement is judgement):
                     running.int64 = image.pixels, outputs
+        if size[0] > _MOST_VALUES_KEPT:
+            for running in (each for outcomes in self._running[image.dtype] for each in outcomes.values()):
+                running.judgement, running.int64 = _example(running), None
 
     def mark(self, image: InputImage, judged: Sequence[Judgement], placed: Iterable[tuple[int, AxisVerdicts]]) -> None:
         """On the size maps. Each axis gets its case's verdict, unless `placed` has its own under that comparison."""
@@ -228,12 +233,15 @@ def _whole(total: float) -> int:
 
 
 def _example(running: _Open) -> Example:
-    judgement = running.judgement
+    if isinstance(judgement := running.judgement, Example):
+        return judgement
     example = Example(*running.rank, running.case, judgement.cause)
     if judgement.actual is None or judgement.expected is None or judgement.verdict is Verdict.EXACT:
         return example
-    gap = np.nan_to_num(np.abs(judgement.actual - judgement.expected), nan=np.inf)
-    gap[(judgement.actual == judgement.expected) | (np.isnan(judgement.actual) & np.isnan(judgement.expected))] = 0
+    gap = np.abs(judgement.actual - judgement.expected)
+    if not isfinite(largest(gap)):
+        gap = np.nan_to_num(gap, nan=np.inf)
+        gap[(judgement.actual == judgement.expected) | (np.isnan(judgement.actual) & np.isnan(judgement.expected))] = 0
     integers = integers_of(judgement, *running.int64) if running.int64 else Integers()
     if integers.actual is not None and integers.expected is not None and not gap.any():  # only low bits differ
         gap = ((integers.actual != integers.expected) & (integers.expected == judgement.expected)).astype(np.float64)
