@@ -63,21 +63,23 @@ def programs_of(job, cases):
             yield sizes, dtype, channels, *program.code[:3]
 
 
-def bare_seconds(arguments, folder):
-    selection = select(
-        sizes=arguments.sizes, square=arguments.square, dtypes=arguments.dtype, channels=arguments.channels
-    )
-    with start(expand(arguments.names or default_libraries()), selection, RunSettings(jobs=1)) as session:
+def bare_script(names, selection, folder):
+    """The interpreter's arguments, and the number of calls that the script makes."""
+    with start(expand(names), selection, RunSettings(jobs=1)) as session:
         adapters = {subject.resizer.library: subject.resizer.adapter for subject in session.subjects}
         passes = [(session.job(), session.cases), rescale_pass(session, session.job())]
     programs = [program for job, cases in passes for program in programs_of(job, cases)]
     prepares = [f"import {adapter.module}\n{adapter.prepare}" for adapter in adapters.values()]
     work = Path(folder, "calls.pickle")
     work.write_bytes(pickle.dumps((prepares, programs)))
+    return ["-c", BARE, work], sum(len(cases) for cases, *_ in programs)
+
+
+def bare_seconds(script):
     quiet = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
     started = time.monotonic()
-    subprocess.run([sys.executable, "-c", BARE, work], env=os.environ | quiet, stderr=subprocess.DEVNULL, check=True)
-    return time.monotonic() - started, sum(len(cases) for cases, *_ in programs)
+    subprocess.run([sys.executable, *script], env=os.environ | quiet, stderr=subprocess.DEVNULL, check=True)
+    return time.monotonic() - started
 
 
 def main():
@@ -92,10 +94,14 @@ def main():
     for each in (parser, rounds):
         each.add_argument("--rounds", type=int, default=1)
     arguments, (_, for_sweep) = parser.parse_args(), rounds.parse_known_args()
+    selection = select(
+        sizes=arguments.sizes, square=arguments.square, dtypes=arguments.dtype, channels=arguments.channels
+    )
     ratios = []
     for _ in range(arguments.rounds):
         with tempfile.TemporaryDirectory() as folder:
-            bare, calls = bare_seconds(arguments, folder)
+            script, calls = bare_script(arguments.names or default_libraries(), selection, folder)
+            bare = bare_seconds(script)
             status, seconds, peak = measure(["sweep", f"--out={folder}", *for_sweep])
         print(f"{calls:,} bare calls: {bare:.2f} s. Sweep: exit {status}, {seconds:.2f} s, {peak / 1e9:.2f} GB.")
         ratios.append(seconds / bare)

@@ -1,4 +1,4 @@
-"""What `--help`, one `compare` and a `verify` of two quick pins cost, beside importing and calling their libraries.
+"""What `--help`, one `compare` and a `verify` of two quick pins cost, beside a script that makes only the same calls.
 
 Usage: python benchmarks/short_runs.py
 """
@@ -7,30 +7,35 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 from statistics import median
 
+from against_bare_calls import bare_script, bare_seconds
+
+from resizecheck.cases.selection import select
+from resizecheck.pins.store import existing_pins
+
 NAMES = ["pillow:bilinear", "opencv:linear"]
-BARE = """\
-import cv2, numpy as np
-from PIL import Image
-image = np.zeros((480, 640, 3), np.uint8)
-cv2.resize(image, (224, 224)), Image.fromarray(image).resize((224, 224), Image.BILINEAR)
-"""
+CASE = "480x640:224x224"
+ROUNDS = 9
 
 
 def seconds(folder, *arguments):
     started = time.monotonic()
-    subprocess.run([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([sys.executable, "-m", "resizecheck", *arguments], cwd=folder, stdout=subprocess.DEVNULL, check=True)
     return time.monotonic() - started
 
 
 def main():
-    commands = [["--help"], ["compare", *NAMES, "--case=480x640:224x224"], ["verify"]]
-    runs = {"the bare calls": ["-c", BARE]} | {each[0]: ["-m", "resizecheck", *each] for each in commands}
     with tempfile.TemporaryDirectory() as folder:
-        seconds(folder, "-m", "resizecheck", "pin", *NAMES, "--quick")
-        for name, arguments in runs.items():
-            print(f"{name}: {median(seconds(folder, *arguments) for _ in range(5)):.2f} s")
+        seconds(folder, "pin", *NAMES, "--quick")
+        print(f"--help: {median(seconds(folder, '--help') for _ in range(ROUNDS)):.2f} s")
+        pinned = existing_pins(Path(folder, "resizecheck-pins.json"))[NAMES[0]].selection
+        for command, selection in (["compare", *NAMES, f"--case={CASE}"], select(cases=CASE)), (["verify"], pinned):
+            script, calls = bare_script(NAMES, selection, folder)
+            rounds = [(bare_seconds(script), seconds(folder, *command)) for _ in range(ROUNDS)]
+            bare, whole = map(median, zip(*rounds, strict=True))
+            print(f"{command[0]}: {whole:.2f} s, which is {whole - bare:.2f} s more than its {calls:,} bare calls")
 
 
 if __name__ == "__main__":

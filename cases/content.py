@@ -27,7 +27,8 @@ def make_image(height: int, width: int, channels: int, dtype: str, seed: int) ->
         bits = np.arange(low_bits.size, dtype=np.uint64).reshape(low_bits.shape)
         bits += np.uint64((first * width * channels + seed * 0x9E3779B97F4A7C15) % 2**64)
         for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            bits = (bits ^ (bits >> np.uint64(29))) * np.uint64(factor)
+            bits ^= bits >> np.uint64(29)
+            bits *= np.uint64(factor)
         noise = (bits >> np.uint64(32)).view(np.int64)
         extreme = (noise >= 2**31) & ((low_bits == 0) | (low_bits == 3))
         levels = np.where(extreme, (low_bits & 1) * top, noise & top - 3 | low_bits)

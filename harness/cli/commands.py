@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -73,7 +74,8 @@ def sweep(out: Path, **options: Any) -> None:
 @shared.cases_and_running(of_gradients=shared.gradients)
 def compare(**options: Any) -> None:
     """Check two resizers against each other, or say in which stages two pipelines differ."""
-    _run(resizecheck.compare, **typed(options))
+    with _workers_at_once(1):
+        _run(resizecheck.compare, **typed(options))
 
 
 @app.command(short_help="Join the shards of a sweep.")
@@ -211,7 +213,8 @@ def verify(pins: Path | None, allow: str | None, **options: Any) -> None:
     settings = _settings(pins)
     expected = () if options["names"] else settings.resizers
     arguments = settings.run_options | (settings.case_options if expected else {}) | typed(options)
-    _run(resizecheck.verify, pins=settings.pins, allow=allow or settings.allow, expect=expected, **arguments)
+    with _workers_at_once(2):
+        _run(resizecheck.verify, pins=settings.pins, allow=allow or settings.allow, expect=expected, **arguments)
 
 
 @app.command(short_help="Show what changes between two releases.")
@@ -307,3 +310,10 @@ def _run(
     for line in view.wrapped(caveats) if sys.stderr.isatty() else caveats:  # in a log, one message is one line
         print(line, file=sys.stderr)
     raise click.exceptions.Exit(results.exit_status)
+
+
+def _workers_at_once(count: int) -> AbstractContextManager[None]:
+    """For the commands that are often short. A worker's first task is the survey."""
+    from resizecheck.runner.starting import started_early
+
+    return started_early(count, "resizecheck.session.survey")

@@ -18,7 +18,6 @@ import psutil
 
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.wording import sentence
-from resizecheck.runner import host
 from resizecheck.runner.guard import Guard, kill_with_family
 from resizecheck.runner.limits import Limits
 
@@ -33,7 +32,9 @@ _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_
 # Huge pages save a worker about 3% of its time. A resizer's own process gets none, since `bench` times it there.
 _HUGE_PAGES = "glibc.malloc.hugetlb=1"
 _WORKER = "from resizecheck.runner.worker import main; main()"
-_HOST = f"import runpy; runpy.run_path({str(Path(host.__file__))!r}, run_name='__main__')"
+_HOST = f"import runpy; runpy.run_path({str(Path(__file__).with_name('host.py'))!r}, run_name='__main__')"
+
+_PROTOCOL = 4  # every Python that a host can run on reads it
 
 _GUARD = None if sys.platform == "linux" else Guard()
 # Windows gives a crashed process the code of its exception as the exit status.
@@ -50,7 +51,7 @@ class ChildLostError(Exception):
 class Child:
     def __init__(self, program: str, python: str | None = None) -> None:
         environment = os.environ | dict.fromkeys(_THREAD_COUNTS, "1") | _KEEP_MEMORY | {"TF_CPP_MIN_LOG_LEVEL": "3"}
-        if program == _WORKER:
+        if program.endswith(_WORKER):
             environment.setdefault("GLIBC_TUNABLES", _HUGE_PAGES)
         elif environment.get("GLIBC_TUNABLES") == _HUGE_PAGES:
             del environment["GLIBC_TUNABLES"]
@@ -73,8 +74,8 @@ class Child:
         threading.Thread(target=self._watch, daemon=True).start()
 
     @classmethod
-    def worker(cls) -> "Child":
-        return cls(_WORKER)
+    def worker(cls, first_import: str = __name__) -> "Child":
+        return cls(f"import {first_import}; {_WORKER}")
 
     @classmethod
     def host(cls, python: str | None) -> "Child":
@@ -86,7 +87,7 @@ class Child:
         assert self._process.stdout is not None
         self._request = time.monotonic(), limits
         try:
-            pickle.dump((method.__name__, given, named), self._process.stdin, host.PROTOCOL)
+            pickle.dump((method.__name__, given, named), self._process.stdin, _PROTOCOL)
             self._process.stdin.flush()
             return cast(Answer, pickle.load(self._process.stdout))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):

@@ -4,7 +4,6 @@ A worker calls libraries directly, which is fastest. If it dies, hangs or hoards
 worker that gives each library a process of its own, where the same fault costs only the call that causes it.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from queue import SimpleQueue
@@ -13,15 +12,9 @@ from resizecheck.base.errors import UsageError
 from resizecheck.runner.child import Child, ChildLostError
 from resizecheck.runner.limits import NO_LIMITS
 from resizecheck.runner.processes import Isolation
+from resizecheck.runner.starting import next_worker
 from resizecheck.runner.tasks import Answer, Task
 from resizecheck.runner.worker import Worker
-
-_MOST_BY_DEFAULT = 8  # a worker that holds every library takes about 1.5 GB
-
-
-def default_jobs() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_BY_DEFAULT)
 
 
 class _Slot:
@@ -34,7 +27,7 @@ class _Slot:
         while not self._closed:
             limits = NO_LIMITS if self._isolation is Isolation.ALL else task.limits
             try:
-                self._child = self._child or Child.worker()
+                self._child = self._child or next_worker()
                 answer: Answer | UsageError = self._child.ask(limits, Worker.run, task, self._timeout, self._isolation)
             except ChildLostError as lost:
                 self._child = None

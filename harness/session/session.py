@@ -26,10 +26,11 @@ from resizecheck.runner.host import describe_interpreter
 from resizecheck.runner.job import BACKWARD, Comparison, Job
 from resizecheck.runner.judging import judge_cases
 from resizecheck.runner.limits import FOR_IMPORTS
-from resizecheck.runner.pool import Pool, default_jobs
+from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Isolation
 from resizecheck.runner.rows import build_rows
 from resizecheck.runner.size_map import lengths_of
+from resizecheck.runner.starting import default_jobs
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import Answer, Task, task
 from resizecheck.session.fidelity import as_called_here
