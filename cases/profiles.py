@@ -19,9 +19,6 @@ _TELLING = "1,2,9,22,26,30,41"
 _LONG = "1x8000:1x7001,1x16000:1x2,1002x4:1001x4,1x46:1x7,1x2:1x98"
 _PROFILES: dict[str, list[dict[str, Any]]] = {
     "wide": [
-        # These two start processes of their own, so they come while the workers are still small.
-        {"cases": "300x400:224x224,100x90:299x299,2x3:7x4", "layouts": "threads", "channels": 3},
-        {"sizes": "empty"},
         {"sizes": "1-32", "channels": 1},
         {"quick": True, "dtypes": DTYPES},
         {"cases": _LONG, "dtypes": ("uint16", "float32", "float64"), "channels": 1},
@@ -36,6 +33,8 @@ _PROFILES: dict[str, list[dict[str, Any]]] = {
         {"sizes": _TELLING, "dtypes": FLOATS, "channels": 2, "gradients": True},
         {"sizes": "1-4,26,130", "scales": "usual", "dtypes": "float32", "channels": 1, "gradients": True},
         {"sizes": "1-3,7", "ranks": "1,3", "dtypes": "float32", "channels": 1, "gradients": True},
+        {"cases": "300x400:224x224,100x90:299x299,2x3:7x4", "layouts": "threads", "channels": 3},
+        {"sizes": "empty"},
     ]
 }
 

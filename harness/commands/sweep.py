@@ -25,6 +25,7 @@ from resizecheck.resizers.subject import USUAL, Subject
 from resizecheck.results import Command, Results
 from resizecheck.runner.checkpoint import Checkpoint
 from resizecheck.runner.job import Comparison, Job
+from resizecheck.runner.processes import starts_processes
 from resizecheck.runner.rows import build_rows
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tally_json import TALLY_FORMAT
@@ -73,7 +74,8 @@ def sweep(
         selection = overall(stages)
     deliver = delivery(out)
     with start(resizers, selection, running) as session:
-        staged = [(stage, stage.selection.expand()) for stage in stages]
+        # Work that starts processes of its own comes first, while the workers are still small.
+        staged = sorted(((each, each.selection.expand()) for each in stages), key=lambda s: not starts_processes(s[1]))
         session = (
             session.with_conventions()
             .with_own_entries()
@@ -95,7 +97,6 @@ def sweep(
         checkpoint = Checkpoint(len(passes), None if out is None else Path(out), f"{part} {fingerprint}")
         if resume:
             checkpoint.resume()
-        # It starts processes of its own, so it comes while the workers are still small.
         support = measured(session, paired) if stages and part[0] == 1 else []
         tallies = session.tallies(passes, checkpoint, part)
         jobs, tallies = ([job], [Tally.of(tallies)]) if stages else ([each for each, _ in passes], tallies)

@@ -79,8 +79,8 @@ def _by_ties(judgement: Judgement, ours: ResizeWeights, theirs: ResizeWeights) -
 
 def _by_faults(image: InputImage, sides: Sequence[JudgedOutput]) -> AxisVerdicts:
     """The axes whose weights a known bug changes. Between two sides, the others differ as their conventions do."""
-    acting = [side.prediction(image).weights for side in sides]
-    return _altered(tuple(acting), tuple([side.oracle.predict(image.case, acting[0].size).weights for side in sides]))
+    acting = tuple([side.prediction(image).weights for side in sides])
+    return _altered(acting, tuple([side.right_weights(image) for side in sides]))
 
 
 @remembered(256)

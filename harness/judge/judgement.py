@@ -1,7 +1,7 @@
 """What a call gave, and what was made of it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from resizecheck.base.arrays import Floats, Mask, largest, smallest
@@ -13,6 +13,7 @@ from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match
 from resizecheck.oracles.oracle import Oracle
 from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.resize_weights import ResizeWeights
 
 NO_DIFFERENCE = Difference()
 STOPPED = (CauseCode.HUNG, CauseCode.OUT_OF_MEMORY)
@@ -66,8 +67,9 @@ class JudgedOutput:
     """That of the output itself."""
     nonfinite_mask: Mask | None = None
     """Where the output has a NaN or infinity that is accounted for. `values` has the reference's there."""
+    _right: ResizeWeights | None = field(default=None, init=False, repr=False)
 
-    @property
+    @lazy
     def is_faulty(self) -> bool:
         return (self.match is None and self.judgement.verdict is not Verdict.EXACT) or bool(self.judgement.known)
 
@@ -75,6 +77,12 @@ class JudgedOutput:
     def extent(self) -> tuple[float, float]:
         assert self.values is not None
         return smallest(self.values), largest(self.values)
+
+    def right_weights(self, image: InputImage) -> ResizeWeights:
+        """Those of its oracle without any fault."""
+        assert self.values is not None
+        self._right = self._right or self.oracle.predict(image.case, self.values.shape[1:]).weights
+        return self._right
 
     def prediction(self, image: InputImage) -> Prediction:
         """The one that explains the values, or else the right one."""

@@ -29,7 +29,7 @@ from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.differences import Difference, measure, measure_each
 from resizecheck.oracles.expected_values import Clipping
-from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.known_bugs import standing_faults, with_faults
 from resizecheck.oracles.matching import Match, fits_with, match
 from resizecheck.oracles.resize_weights import ResizeWeights
@@ -135,9 +135,8 @@ def _equal_in_their_dtype(image: InputImage, first: JudgedOutput, second: Judged
 
 def _with_conventions(image: InputImage, first: JudgedOutput, second: JudgedOutput, blame: Judgement) -> Judgement:
     """A known bug is not the whole cause where the two would differ without it too."""
-    assert first.values is not None
-    ours, theirs = (side.oracle.predict(image.case, first.values.shape[1:]).weights for side in (first, second))
-    if (named := _by_convention(ours, theirs, _NO_CAUSES, image.format)) is None:
+    ours, theirs = first.right_weights(image), second.right_weights(image)
+    if (named := _by_convention(ours, theirs, _NO_CAUSES, has_alpha=image.has_alpha)) is None:
         return blame
     # Another grid than was promised is a detail beside another kernel. Wrong values stay a bug whatever else differs.
     standing = standing_faults(first.oracle, blame.known) | standing_faults(second.oracle, blame.known)
@@ -227,40 +226,40 @@ def _explain(
     ours, theirs = matches
     weights = ours.prediction.weights, theirs.prediction.weights
     if largest <= max(ours.bound) + max(theirs.bound):
-        return _by_form(weights[0].convention, weights[1].convention, image.format) or _ONLY_ROUNDING
+        return _by_form(weights[0].convention, weights[1].convention, has_alpha=image.has_alpha) or _ONLY_ROUNDING
     clipping = _NO_CAUSES
     if ours.clipping != theirs.clipping:
         clipping = _clipping(image, ours, second, theirs) | _clipping(image, theirs, first, ours)
     elif ours.clipping.first_pass and weights[0].convention.clip != weights[1].convention.clip:
         clipping = frozenset({_BETWEEN_PASSES})
-    if named := _by_convention(*weights, clipping, image.format):
+    if named := _by_convention(*weights, clipping, has_alpha=image.has_alpha):
         return named
     near = NEAR_TIE in (ours.cause, theirs.cause) and Verdict.TIE not in (ours.verdict, theirs.verdict)
     return (Verdict.ROUNDING, NEAR_TIE) if near else (Verdict.TIE, TIE)
 
 
-def _form_swaps(first: Convention, second: Convention, format: InputFormat) -> Parts:
+def _form_swaps(first: Convention, second: Convention, *, has_alpha: bool) -> Parts:
     """The parts that decide in which units values are returned. They act however close the values are."""
     parts: Parts = frozenset()
     if first.unit_range != second.unit_range:
         parts |= {CauseCode.VALUE_RANGE}
-    if first.premultiplied != second.premultiplied and format.has_alpha:
+    if first.premultiplied != second.premultiplied and has_alpha:
         parts |= {CauseCode.ALPHA}
     return parts
 
 
-def _by_form(first: Convention, second: Convention, format: InputFormat) -> tuple[Verdict, Cause] | None:
-    parts = _form_swaps(first, second, format)
+def _by_form(first: Convention, second: Convention, *, has_alpha: bool) -> tuple[Verdict, Cause] | None:
+    parts = _form_swaps(first, second, has_alpha=has_alpha)
     return (Verdict.CONVENTION, cause_between(parts, first, second)) if parts else None
 
 
 @remembered(1024)
 def _by_convention(
-    ours: ResizeWeights, theirs: ResizeWeights, clipping: frozenset[Cause], format: InputFormat
+    ours: ResizeWeights, theirs: ResizeWeights, clipping: frozenset[Cause], *, has_alpha: bool
 ) -> tuple[Verdict, Cause] | None:
     """The verdict and its cause, if the two conventions differ in anything that acts here."""
     first, second = ours.convention, theirs.convention
-    parts = geometry_swaps(ours.geometry, theirs.geometry) | _form_swaps(first, second, format)
+    parts = geometry_swaps(ours.geometry, theirs.geometry) | _form_swaps(first, second, has_alpha=has_alpha)
     if _BETWEEN_PASSES in clipping:
         parts, clipping = parts | {CauseCode.CLIP_BETWEEN_PASSES}, clipping - {_BETWEEN_PASSES}
     if not (parts or clipping):

@@ -38,11 +38,9 @@ class Calls:
 
     def outputs(self, cases: Sequence[Case]) -> Iterator[tuple[InputImage, Outputs]]:
         for batch in batches(self.job, cases, len(self.job.subjects)):
-            yield from self.outputs_on(batch)
+            yield from self.in_turn(self.outputs_on(batch))
 
-    def outputs_on(self, batch: Sequence[InputImage]) -> Iterator[tuple[InputImage, Outputs]]:
-        """What has been worked out for an image is let go when the next one is asked for."""
-        last_format = self.job.dtypes[-1], self.job.channels[-1]
+    def outputs_on(self, batch: Sequence[InputImage]) -> dict[InputImage, Outputs]:
         groups: dict[tuple[InputFormat, bool], list[InputImage]] = defaultdict(list)
         for image in batch:
             groups[image.format, image.is_empty].append(image)
@@ -53,7 +51,12 @@ class Calls:
                 program = self.programs(format)[number]
                 for image, outcome in self._each(subject, program, group):
                     outputs[image].append((program.oracle, outcome))
-        for image in batch:
+        return outputs
+
+    def in_turn(self, outputs: dict[InputImage, Outputs]) -> Iterator[tuple[InputImage, Outputs]]:
+        """What has been worked out for an image is let go when the next one is asked for."""
+        last_format = self.job.dtypes[-1], self.job.channels[-1]
+        for image in list(outputs):
             yield image, outputs.pop(image)
             image.shared = SharedWork()
             if image.format[:2] == last_format and max(*image.case.shape, *image.case.rough_size) > _LONG:

@@ -47,6 +47,8 @@ class Family(NamedTuple):
     """It has only the subjects that its comparisons need, numbered afresh."""
     comparisons: tuple[Comparison, ...]
     """The same comparisons, as the whole job numbers them."""
+    members: list[int]
+    """And so its subjects."""
 
 
 def families_of(job: Job) -> list[Family]:
@@ -66,4 +68,5 @@ def _family(job: Job, comparisons: tuple[Comparison, ...]) -> Family:
     renumbered = tuple(
         (members.index(first), members.index(second) if second in members else second) for first, second in comparisons
     )
-    return Family(replace(job, subjects=tuple(job.subjects[n] for n in members), comparisons=renumbered), comparisons)
+    part = replace(job, subjects=tuple(job.subjects[n] for n in members), comparisons=renumbered)
+    return Family(part, comparisons, members)

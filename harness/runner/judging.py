@@ -20,26 +20,34 @@ from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.runner.calling import Calls, Outputs, batches
 from resizecheck.runner.integers import returned_for
-from resizecheck.runner.job import BACKWARD, Family, Job, families_of
+from resizecheck.runner.job import BACKWARD, Job, families_of
 from resizecheck.runner.processes import Processes, starts_processes
 from resizecheck.runner.tally import ChunkTally, Tally
 
 
 def judge_cases(processes: Processes, job: Job, cases: Sequence[Case]) -> Tally:
     """The task behind every check. It returns only what it found, and no image."""
-    families = [Family(job, job.comparisons)] if starts_processes(cases) else families_of(job)
+    families = families_of(job)
     parts = [(Calls(processes, each.job), ChunkTally(each.comparisons, job.map_lengths)) for each in families]
-    for batch in batches(job, cases, max(len(family.job.subjects) for family in families)):
-        for calls, tally in parts:
-            for image, outputs in calls.outputs_on(batch):
-                sides = [judge_output(image, *output) for output in outputs]
-                judged = _compared(calls, image, outputs, sides)
-                tally.add(image, judged, returned_for(calls.job.comparisons, outputs))
-                if job.map_lengths:
-                    tally.mark(image, judged, _axis_verdicts(calls.job, image, judged, sides))
-                if image.dtype == "uint8":
-                    tally.add_predictions(_against_models(calls, image, outputs, judged))
+    # Where a change of library costs a new process, all families are called together, library by library.
+    whole = Calls(processes, job) if starts_processes(cases) else None
+    for batch in batches(job, cases, len(job.subjects) if whole else max(len(each.members) for each in families)):
+        of_all = whole.outputs_on(batch) if whole else {}
+        for family, (calls, tally) in zip(families, parts, strict=True):
+            own = {image: [outputs[n] for n in family.members] for image, outputs in of_all.items()}
+            for image, outputs in calls.in_turn(own or calls.outputs_on(batch)):
+                _judge_image(calls, tally, image, outputs)
     return Tally.of(tally.finish() for _, tally in parts)
+
+
+def _judge_image(calls: Calls, tally: ChunkTally, image: InputImage, outputs: Outputs) -> None:
+    sides = [judge_output(image, *output) for output in outputs]
+    judged = _compared(calls, image, outputs, sides)
+    tally.add(image, judged, returned_for(calls.job.comparisons, outputs))
+    if calls.job.map_lengths:
+        tally.mark(image, judged, _axis_verdicts(calls.job, image, judged, sides))
+    if image.dtype == "uint8":
+        tally.add_predictions(_against_models(calls, image, outputs, judged))
 
 
 def compare_all(calls: Calls, image: InputImage, outputs: Outputs) -> list[Judgement]:
