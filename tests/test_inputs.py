@@ -191,3 +191,11 @@ def test_a_function_is_fitted_with_alpha_and_with_the_coarse_weights_that_few_im
 
     assert new(resizecheck.sweep(rgba, sizes=SMALL, dtypes="uint8", channels=4)) == []
     assert new(resizecheck.sweep(cubic, quick=True, dtypes="uint8")) == []
+
+
+@pytest.mark.slow
+@pytest.mark.needs(*USUAL)
+def test_the_whole_wide_profile_has_only_known_bugs():
+    results = resizecheck.sweep(profile="wide")
+    assert new(results) == []
+    assert results.exit_status == 0

@@ -155,6 +155,15 @@ def test_a_pick_that_depends_on_the_layout_is_not_blamed_on_legacy_nearest():
 
 
 @pytest.mark.needs("opencv")
+def test_opencv_picks_other_rows_once_the_width_changes_because_it_copies_an_unchanged_image():
+    results = resizecheck.sweep("opencv:nearest", cases="2x9@1.05x23/wide", dtypes="uint8", channels=1)
+    assert [(each.cause_code, each.known_bugs) for _, each in results.findings()] == [
+        ("depends_on_layout", ["opencv-scale-ignored"])
+    ]
+    assert not any(bug.stale_for for bug in results.known_bugs)
+
+
+@pytest.mark.needs("opencv")
 def test_between_linear_and_legacy_nearest_the_first_cause_is_the_kernel():
     (row,) = resizecheck.compare("opencv:linear", "opencv:nearest", quick=True, dtypes="float32", channels=1).results
     kernel = [each for each in row.findings if each.cause_code == "kernel"]

@@ -115,11 +115,11 @@ BUGS = (
         "opencv-scale-ignored",
         "a scale factor is ignored if both lengths stay as they are",
         alters_weights=copies_unchanged_image,
-        scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area"), ">=3"),),
+        scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area", "nearest"), ">=3"),),
         hits="Factors that give the input's own shape. The input is copied, though the same factor moves the pixels "
         "as soon as the other length changes.",
         example="4x4@1.1",
-        other_examples=("9x9@1.05",),
+        other_examples=("9x9@1.05", "2x9@1.05x23/wide"),  # to nearest, only the other length shows it
     ),
     KnownBug(
         "opencv-one-pixel-input",
