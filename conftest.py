@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import subprocess
 from collections import Counter
+from functools import cache
 from importlib.util import find_spec
 
 import pytest
@@ -32,11 +34,17 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "programs(*names): the test runs these programs")
 
 
+@cache
+def is_installed(program):
+    """A name on the PATH is not enough: Windows, for one, has a `convert` that is not ImageMagick's."""
+    return bool(shutil.which(program)) and subprocess.run([program, "--version"], capture_output=True).returncode == 0
+
+
 def pytest_runtest_setup(item):
     stop = pytest.fail if os.environ.get("CI") else pytest.skip
     for program in (name for mark in item.iter_markers("programs") for name in mark.args):
-        if not shutil.which(program):
-            stop(f"{program} is not on the PATH")
+        if not is_installed(program):
+            stop(f"{program} is not installed: `{program} --version` fails")
     for module in (name for mark in item.iter_markers("modules") for name in mark.args):
         if not find_spec(module):
             stop(f"{module} is not installed: pip install {module}")
