@@ -11,11 +11,11 @@ from resizecheck.cases import Case
 from resizecheck.judge.judgement import Judgement
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.runner.child import Child
+from resizecheck.runner.chunk_tally import ChunkTally
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import judge_cases
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.starting import next_worker, started_early
-from resizecheck.runner.tally import ChunkTally
 
 
 @pytest.mark.needs("pillow", "opencv")
@@ -36,7 +36,7 @@ def test_a_tally_keeps_the_example_of_a_large_case_and_not_its_arrays():
     judgement = Judgement(Verdict.ROUNDING, actual=image.values.copy(), expected=image.values)
     judgement.actual[0, 7, 9] += 1
     actual = weakref.ref(judgement.actual)
-    tally.add(image, [judgement])
+    tally.add(image, [judgement], [[image.pixels]])
     del judgement
     assert actual() is None
     (count,) = tally.finish().counts.values()

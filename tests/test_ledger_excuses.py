@@ -8,7 +8,7 @@ from releases import each_bug, installed, skip_unless_shown_here
 
 import resizecheck
 from resizecheck.adapters.interface import spell
-from resizecheck.base.arrays import planar
+from resizecheck.base.loops import planar
 from resizecheck.cases import Case
 from resizecheck.judge.output import judge_output
 from resizecheck.oracles.input_image import InputImage

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from resizecheck import UsageError, convention
-from resizecheck.base.arrays import planar
+from resizecheck.base.loops import planar
 from resizecheck.cases import Case
 from resizecheck.convention import Arithmetic, Convention
 from resizecheck.judge.output import judge_output

@@ -21,10 +21,6 @@ def channels_first(image: Image) -> Image:
     return image.transpose(2, 0, 1) if image.ndim == 3 else np.moveaxis(image, -1, 0)
 
 
-def planar(image: Image) -> Floats:
-    return channels_first(image).astype(np.float64, order="C")
-
-
 # On a sweep's small arrays these three take half the time of the methods `max`, `min` and `sum`.
 
 

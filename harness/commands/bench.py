@@ -32,13 +32,14 @@ from resizecheck.resizers.names import Name, Names, expand, given_or, listed, pa
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Results, Timing
 from resizecheck.runner.calling import Calls
+from resizecheck.runner.chunk_tally import ChunkTally
 from resizecheck.runner.integers import returned_for
 from resizecheck.runner.isolation import IsolatedCaller
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import compare_all
 from resizecheck.runner.processes import Isolation, Processes
 from resizecheck.runner.rows import build_rows
-from resizecheck.runner.tally import ChunkTally, Tally
+from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import task
 from resizecheck.session.options import Options, RunSettings, split_options
 from resizecheck.session.session import locate, start

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.adapters.interface import spell
-from resizecheck.base.arrays import Floats, Image, Mask, planar
+from resizecheck.base.arrays import Floats, Image, Mask
 from resizecheck.base.causes import NO_CAUSE, CauseCode
+from resizecheck.base.loops import planar
 from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
@@ -25,9 +26,10 @@ from resizecheck.resizers.screening import Screen
 from resizecheck.resizers.subject import NEWEST, Subject
 from resizecheck.results import Explanation, Preview, Remedy, Share
 from resizecheck.runner.calling import Calls
+from resizecheck.runner.chunk_tally import ChunkTally
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
-from resizecheck.runner.tally import ChunkTally, Tally
+from resizecheck.runner.tally import Tally
 
 _OF_ARITHMETIC = (CauseCode.TIE, CauseCode.FIRST_PASS, CauseCode.OVERSHOOT, CauseCode.BORDER)
 

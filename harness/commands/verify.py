@@ -32,10 +32,11 @@ from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.subject import Subject
 from resizecheck.results import PIN, CausePart, Command, Finding, Results, Row, Unavailable
 from resizecheck.runner.calling import Calls
+from resizecheck.runner.chunk_tally import ChunkTally
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.rows import build_rows
-from resizecheck.runner.tally import ChunkTally, Tally
+from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import task
 from resizecheck.session.options import (
     CASE_OPTIONS,

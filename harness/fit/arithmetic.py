@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import planar
+from resizecheck.base.loops import planar
 from resizecheck.fit.probes import Observation
 from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.reference.integer_model import IntegerModel

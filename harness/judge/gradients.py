@@ -14,8 +14,9 @@ from math import prod
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image, planar
+from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import ROUNDING, Cause, CauseCode, Detail
+from resizecheck.base.loops import planar
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.content import make_image
 from resizecheck.cases.dtypes import dtype_name, unit_roundoff

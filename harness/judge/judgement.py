@@ -4,8 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from resizecheck.base.arrays import Floats, Mask, largest, smallest
+from resizecheck.base.arrays import Floats, Mask
 from resizecheck.base.causes import NO_CAUSE, Cause, CauseCode, joined
+from resizecheck.base.loops import extent
 from resizecheck.base.verdicts import Verdict
 from resizecheck.oracles.caches import lazy
 from resizecheck.oracles.differences import Difference
@@ -76,7 +77,7 @@ class JudgedOutput:
     @lazy
     def extent(self) -> tuple[float, float]:
         assert self.values is not None
-        return smallest(self.values), largest(self.values)
+        return extent(self.values)
 
     def right_weights(self, image: InputImage) -> ResizeWeights:
         """Those of its oracle without any fault."""

@@ -13,8 +13,7 @@ Anything else is a `bug`, one level in integers too.
 """
 
 from collections.abc import Sequence
-from itertools import combinations
-from math import isfinite, prod
+from math import isfinite
 
 import numpy as np
 
@@ -27,7 +26,7 @@ from resizecheck.judge.judgement import JudgedOutput, Judgement
 from resizecheck.judge.swaps import Parts, cause_between, geometry_swaps
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
-from resizecheck.oracles.differences import Difference, measure, measure_each
+from resizecheck.oracles.differences import Difference, measure
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.known_bugs import standing_faults, with_faults
@@ -41,23 +40,10 @@ _ONLY_ROUNDING = Verdict.ROUNDING, ROUNDING
 
 
 class Pairs:
-    """The comparisons of one image. Outputs that are known to be equal are compared with a third only once."""
+    """The comparisons of one image."""
 
     def __init__(self, image: InputImage, sides: Sequence[JudgedOutput], names: Sequence[str]) -> None:
         self._image, self._sides, self._names = image, sides, names
-        self._contents = [id(_content(side)) for side in sides]
-        self._measured: dict[tuple[int, int], Difference] = {}
-
-    def measure_among(self, numbers: Sequence[int]) -> None:
-        """A head start for a caller that is going to judge every two of these sides."""
-        size = prod(self._image.case.rough_size) * self._image.channels
-        lines = {
-            self._contents[number]: values.ravel()
-            for number in numbers
-            if (values := self._sides[number].values) is not None and values.size == size
-        }
-        differences = measure_each(combinations(lines.values(), 2), size)
-        self._measured.update(zip(combinations(lines, 2), differences, strict=True))
 
     def judge(self, one: int, other: int) -> Judgement:
         image, first, second = self._image, self._sides[one], self._sides[other]
@@ -71,8 +57,7 @@ class Pairs:
         if ours.shape != theirs.shape:
             return _size_mismatch(image, first, second)
         if first.nonfinite_mask is None or second.nonfinite_mask is None:
-            key = self._contents[one], self._contents[other]
-            difference = self._measured.get(key) or self._measure(key, ours, theirs)
+            difference = measure(ours, theirs)
         else:
             difference = measure(ours, np.where(first.nonfinite_mask & second.nonfinite_mask, ours, theirs))
             if (first.nonfinite_mask != second.nonfinite_mask).any() and not (first.is_faulty or second.is_faulty):
@@ -95,15 +80,6 @@ class Pairs:
         if isfinite(largest):
             judgement.difference = difference
         return judgement
-
-    def _measure(self, key: tuple[int, int], ours: Floats, theirs: Floats) -> Difference:
-        if key[0] == key[1]:
-            difference = Difference(values=ours.size)
-        else:
-            mirrored = self._measured.get(key[::-1])
-            difference = mirrored.reversed() if mirrored else measure(ours, theirs)
-        self._measured[key] = difference
-        return difference
 
     def _blame(self, one: int, other: int) -> Judgement:
         """The pair takes the verdict of the side at fault. A new fault outranks whatever the other side has."""
@@ -144,12 +120,6 @@ def _with_conventions(image: InputImage, first: JudgedOutput, second: JudgedOutp
         return Judgement(Verdict.CONVENTION, joined([named[1], blame.cause]))
     blame.cause = joined([blame.cause, named[1]])
     return blame
-
-
-def _content(side: JudgedOutput) -> Floats | None:
-    """The reference, which resizers share, if the side's values are exactly those."""
-    found = side.match
-    return found.expected if found and found.difference.largest == 0 and found.is_literal else side.values
 
 
 def _blame_rank(side: JudgedOutput) -> tuple[bool, int]:
@@ -213,11 +183,17 @@ def _shares_faults(image: InputImage, faulty: JudgedOutput, other: JudgedOutput)
     )
     if by_choice and all(map(AxisWeights.acts_like, ours.axes, theirs.axes)):
         return other.match
-    faults = [fault for fault in other.oracle.faults if fault.key in keys]
-    if len(faults) < len(keys):
+    if not may_share_faults(faulty, other):
         return None
+    faults = [fault for fault in other.oracle.faults if fault.key in keys]
     altered = with_faults(image, other.oracle.predict(image.case, other.values.shape[1:]), faults)
     return match(image, altered, other.values) if altered else None
+
+
+def may_share_faults(faulty: JudgedOutput, other: JudgedOutput) -> bool:
+    """Whether the other side's resizer has all the known faults that the faulty side shows."""
+    keys = faulty.judgement.known
+    return bool(keys) and sum([fault.key in keys for fault in other.oracle.faults]) >= len(keys)
 
 
 def _explain(
@@ -229,7 +205,7 @@ def _explain(
         return _by_form(weights[0].convention, weights[1].convention, has_alpha=image.has_alpha) or _ONLY_ROUNDING
     clipping = _NO_CAUSES
     if ours.clipping != theirs.clipping:
-        clipping = _clipping(image, ours, second, theirs) | _clipping(image, theirs, first, ours)
+        clipping = clipping_between(image, first, second, ours, theirs)
     elif ours.clipping.first_pass and weights[0].convention.clip != weights[1].convention.clip:
         clipping = frozenset({_BETWEEN_PASSES})
     if named := _by_convention(*weights, clipping, has_alpha=image.has_alpha):
@@ -266,6 +242,12 @@ def _by_convention(
         return None
     verdict = Verdict.BORDER if parts == {CauseCode.BORDER} and not clipping else Verdict.CONVENTION
     return verdict, cause_between(parts, first, second, clipping)
+
+
+def clipping_between(
+    image: InputImage, first: JudgedOutput, second: JudgedOutput, ours: Match, theirs: Match
+) -> frozenset[Cause]:
+    return _clipping(image, ours, second, theirs) | _clipping(image, theirs, first, ours)
 
 
 def _clipping(image: InputImage, clipped: Match, side: JudgedOutput, other: Match) -> frozenset[Cause]:

@@ -7,7 +7,7 @@ from resizecheck.base.causes import Cause, CauseCode, joined
 from resizecheck.convention import Convention
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.caches import remembered
-from resizecheck.oracles.resize_weights import Geometry
+from resizecheck.oracles.resize_weights import AxisGeometry, Geometry
 
 Parts = frozenset[CauseCode]
 
@@ -68,20 +68,21 @@ _VALUES: dict[CauseCode, Callable[[Convention], str]] = {
 @remembered(256)
 def geometry_swaps(first: Geometry, second: Geometry) -> Parts:
     """The parts that differ and that change the weights of this very case."""
-    parts: Parts = frozenset().union(*(axis_swaps(first, second, number) for number in range(len(first.axes))))
-    if CauseCode.SMOOTHING not in parts and first.smoothing != second.smoothing:
+    parts: Parts = frozenset().union(*map(axis_swaps, first.axes, second.axes))
+    blur_alike = [each.smoothing for each in first.axes] == [each.smoothing for each in second.axes]
+    if CauseCode.SMOOTHING not in parts and not blur_alike:
         parts |= {CauseCode.BORDER}
     if first.light != second.light:
         parts |= {CauseCode.LINEAR_LIGHT}
     return parts | {CauseCode.BORDER} if first.fill != second.fill else parts
 
 
-def axis_swaps(first: Geometry, second: Geometry, number: int) -> Parts:
+def axis_swaps(first: AxisGeometry, second: AxisGeometry) -> Parts:
     """Those of them that belong to one axis."""
-    parts = _weight_swaps(first.axes[number], second.axes[number])
-    if parts and first.copied[number] != second.copied[number]:
+    parts = _weight_swaps(first.weights, second.weights)
+    if parts and first.is_copied != second.is_copied:
         parts = frozenset({CauseCode.UNCHANGED_LENGTH})
-    ours, theirs = first.smoothing[number], second.smoothing[number]
+    ours, theirs = first.smoothing, second.smoothing
     return parts if (ours and ours.reach) == (theirs and theirs.reach) else parts | {CauseCode.SMOOTHING}
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Indices, largest, row_sums, smallest
+from resizecheck.base import loops
+from resizecheck.base.arrays import Floats, Indices, smallest
 from resizecheck.convention import Placing
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.oracles.fast_weights import FastWeights
@@ -38,20 +39,16 @@ class AxisWeights(FastWeights):
         samples = self.samples._replace(margin=None)
         return replace(self, samples=samples, index=index, weights=weights, follows_rule=False, stages=None)
 
-    @lazy
-    def gain(self) -> float:
+    def __post_init__(self) -> None:
+        gain, self.tap_count, self._fewest_taps = loops.row_summary(self.weights)
+        self.gain = max(gain, 1.0)
         """The most that this axis can magnify an error; above 1 if the kernel overshoots."""
-        return 1.0 if self._picked is not None else max(largest(row_sums(np.abs(self.weights))), 1.0)
-
-    @lazy
-    def tap_count(self) -> int:
-        return 1 if self._picked is not None else int(largest(row_sums(self.weights != 0)))
 
     @lazy
     def reaches_outside(self) -> bool:
         """Whether the border rule has anything to act on."""
         outside = (self.samples.values != 0) & (self.index != self.samples.taps)
-        return bool(np.count_nonzero(outside)) or not self.weights.any(axis=1).all()
+        return bool(np.count_nonzero(outside)) or not self._fewest_taps
 
     @lazy
     def least_margin(self) -> float:
@@ -70,11 +67,11 @@ class AxisWeights(FastWeights):
     @lazy
     def response(self) -> Floats:
         """Its output for one irregular signal."""
-        return row_sums(self.weights * _probe(self.span.source).take(self.index))
+        return loops.response(_probe(self.span.source), self.index, self.weights)
 
     def acts_like(self, other: "AxisWeights") -> bool:
         """Whether the two have the same weights, judged by their response to one irregular signal."""
-        return self is other or largest(np.abs(self.response - other.response)) < 1e-11
+        return self is other or loops.gaps(self.response, other.response)[0] < 1e-11
 
     def comes_near(self, slack: float) -> bool:
         """Whether an output can lie within `slack` of a dividing line without being on it."""

@@ -24,7 +24,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, largest, row_sums
+from resizecheck.base.arrays import Floats, largest
+from resizecheck.base.loops import row_summary
 from resizecheck.cases.dtypes import ValueRange, integer_limits, unit_roundoff
 from resizecheck.convention import Arithmetic, Rounding
 from resizecheck.oracles.axis_weights import AxisWeights
@@ -155,7 +156,7 @@ def _axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[float, float
         shift += 1 / (axis.rule.placing.phases or 1)
     if arithmetic.least_weight:
         values = np.abs(axis.samples.values)
-        faint = largest(row_sums(values * (values <= arithmetic.least_weight)))
+        faint = row_summary(values * (values <= arithmetic.least_weight))[0]
         table += min(faint, 2 * arithmetic.least_weight) / axis.least_total
     if arithmetic.phase_steps and arithmetic.phase_truncated:
         shift += 1 / arithmetic.phase_steps
@@ -189,7 +190,7 @@ def _fixed_point_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
         bits = min(scaled, bits or scaled)
     if bits and arithmetic.weight_error:
         return axis.tap_count * arithmetic.weight_error / 2.0**bits
-    return largest(row_sums(_off_grid(axis.weights, 2**bits))) if bits else 0.0
+    return row_summary(_off_grid(axis.weights, 2**bits))[0] if bits else 0.0
 
 
 def _table_error(axis: AxisWeights, steps: int) -> float:
@@ -199,8 +200,8 @@ def _table_error(axis: AxisWeights, steps: int) -> float:
     knots, entries = _table(axis.rule.kernel, steps)
     # A tap within rounding of a cut is settled as a tie, so here it counts as inside.
     inside = np.where(distance < kernel.radius + 1e-9, np.minimum(distance, kernel.radius), distance)
-    error = np.abs(np.interp(distance, knots, entries) - kernel(inside))
-    return largest(row_sums(error)) / axis.least_total
+    error = np.interp(distance, knots, entries) - kernel(inside)
+    return row_summary(error)[0] / axis.least_total
 
 
 @cache

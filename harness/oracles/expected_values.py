@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats
+from resizecheck.base.loops import clipped
 from resizecheck.cases.dtypes import ValueRange, integer_limits
 from resizecheck.oracles.axis_weights import AxisWeights, after_smoothing
 from resizecheck.oracles.input_image import LARGE, InputImage
@@ -60,7 +61,8 @@ def expected_values(image: InputImage, weights: ResizeWeights, clipping: Clippin
             result = _passes(image, weights, clipping, axes)
         else:
             unclipped = expected_values(image, weights, Clipping(clipping.first_pass), axes)
-            result = unclipped.clip(*(image.limits if clipping.final == "dtype" else _range(image, weights, unclipped)))
+            limits = image.limits if clipping.final == "dtype" else _range(image, weights, unclipped)
+            result = clipped(unclipped, *limits)
             if image.premultiplies(weights.convention):  # no colour is brighter than white
                 result = np.minimum(result, result[-1])
         known[key] = result
@@ -73,16 +75,18 @@ def premultiply(planes: Floats) -> Floats:
 
 def _passes(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes: Axes) -> Floats:
     known = image.shared.references
-    if weights.extras is None and clipping.first_pass is None and len(axes) == 2 and image.pixels.size < LARGE:
-        if (planes := known.get(axes[1])) is None:  # the commonest by far, so without the steps below
-            planes = known[axes[1]] = axes[1].along(image.values, -1)
-        return axes[0].along(planes, -2)
+    if weights.extras is None and len(axes) == 2 and image.pixels.size < LARGE:  # the commonest by far
+        along = AxisWeights.along if image.needs_last_digit else AxisWeights.tap_by_tap
+        before, after = (-2, -1) if clipping.first_pass == "height" else (-1, -2)
+        if (planes := known.get(key := (axes[before], before, None))) is None:
+            planes = known[key] = along(axes[before], image.values, before)
+        return along(axes[after], clipped(planes, *image.limits) if clipping.first_pass else planes, after)
     first, *later = [(after_smoothing(axes[at], weights.smoothing[at]), at) for at in clipping.places(len(axes))]
-    fill, key = _fill(image, weights), (axes[first[1]], first[1], weights.extras)
-    if (planes := known.get(key)) is None:
+    fill, place_key = _fill(image, weights), (axes[first[1]], first[1], weights.extras)
+    if (planes := known.get(place_key)) is None:
         across = -1 if clipping.first_pass == "height" else -len(axes)
         bands = [evaluate(band, [first], fill) for band in _bands(image, weights, across)]
-        planes = known[key] = bands[0] if len(bands) == 1 else np.concatenate(bands, across)
+        planes = known[place_key] = bands[0] if len(bands) == 1 else np.concatenate(bands, across)
     if clipping.first_pass:
         reduction, (axis, place) = weights.convention.reduction, later[0]
         if axis.stages and reduction and not reduction.axis_by_axis:  # both axes are reduced before anything is clipped

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image, Mask, channels_first, planar
+from resizecheck.base.arrays import Floats, Image, Mask
+from resizecheck.base.loops import first_equal, planar
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.cases.dtypes import ValueRange, dtype_name, integer_limits
@@ -50,22 +51,18 @@ class SharedWork:
 
     references: dict[object, Floats] = field(default_factory=dict)
     matches: dict[object, Any] = field(default_factory=dict)
-    outputs: list[tuple[object, Floats]] = field(default_factory=list)
+    lines: dict[object, tuple[tuple[bool, bool], Floats, Floats]] = field(default_factory=dict)
+    outputs: list[Floats] = field(default_factory=list)
     conversions: dict[object, "InputImage"] = field(default_factory=dict)
 
     def planes_of(self, output: Image) -> Floats:
         """One array for all equal outputs, so that each is judged and compared only once."""
+        values = planar(output)
         if output.size > LARGE:
-            return planar(output)
-        # Comparing bytes stops at the first that differs, where hashing would read them all.
-        planes = channels_first(output)
-        content = planes.tobytes(), planes.shape, planes.dtype
-        for earlier, values in self.outputs:
-            if earlier == content:
-                return values
-        values = np.frombuffer(content[0], planes.dtype).astype(np.float64).reshape(planes.shape)
-        self.outputs.append((content, values))
-        return values
+            return values
+        if (same := first_equal(values, self.outputs)) is values:
+            self.outputs.append(values)
+        return same
 
 
 class InputImage:
@@ -80,11 +77,18 @@ class InputImage:
         if case.values == "nonfinite" and not self.saturation:
             self.nonfinite_mask = ~np.isfinite(planar(pixels))
         self.limits: ValueRange = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
+        self.needs_last_digit = pixels.itemsize == 8
+        """Whether verdicts rest on the last digit of its references, which then have to be summed the plain way."""
         self.shared = SharedWork()
 
     @classmethod
     def generated(cls, case: Case, dtype: str, channels: int) -> "InputImage":
         return cls(case, image_for(case, dtype, channels))
+
+    @lazy
+    def kind(self) -> tuple[str, ValueRange, bool]:
+        """All of it that a bound or a clipping depends on."""
+        return self.dtype, self.limits, self.has_alpha
 
     @lazy
     def values(self) -> Floats:
@@ -104,6 +108,14 @@ class InputImage:
             other = self.shared.conversions[convert] = copy(self)
             other.pixels, other.extent, other.shared = convert(self.pixels), self.extent, SharedWork()
             vars(other).pop("values", None)
+        return other
+
+    def to_the_last_digit(self) -> "InputImage":
+        if self.needs_last_digit:
+            return self
+        if (other := self.shared.conversions.get(None)) is None:
+            other = self.shared.conversions[None] = copy(self)
+            other.needs_last_digit, other.shared = True, SharedWork()
         return other
 
     def stored_as(self, convention: Convention) -> str:

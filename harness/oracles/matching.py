@@ -16,8 +16,9 @@ from itertools import product
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image, Mask, largest
+from resizecheck.base.arrays import Floats, Image, Mask
 from resizecheck.base.causes import NEAR_TIE, NO_CAUSE, ROUNDING, TIE, Cause
+from resizecheck.base.loops import gaps, may_be_nearest_singles, within
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import integer_limits, numpy_dtype, unit_roundoff
 from resizecheck.oracles import nonfinite
@@ -66,7 +67,7 @@ def match_output(image: InputImage, prediction: Prediction, output: Image, value
 
 
 def match(image: InputImage, prediction: Prediction, actual: Floats) -> Match | None:
-    weights, bound, clippings = prediction.weights, prediction.bound(image), prediction.clippings(image)
+    weights, (bound, clippings) = prediction.weights, prediction.allowance(image)
     # Resizers that pick pixels often give the same output. Two filters seldom share both values and bound.
     if not weights.only_picks or weights.reads_fill or type(prediction) is not Prediction:
         return _match(image, prediction, actual, bound, clippings)
@@ -89,8 +90,10 @@ def _match(
         difference = measure(seen, expected)
         gap = difference.largest
         if gap <= min(bound) or (gap <= bound.widest and _within(seen, expected, bound).all()):
-            verdict, cause = _EXACT if not gap or _is_exact(image, seen, expected, gap, weights) else _ROUNDING
-            return Match(verdict, cause, prediction, clipping, bound, actual, expected, difference, seen is actual)
+            found = Match(*_EXACT, prediction, clipping, bound, actual, expected, difference, seen is actual)
+            if gap and not _is_exact(image, found, seen):
+                found.verdict, found.cause = _ROUNDING
+            return found
     for (outcome, slacks), clipping in product(_open_choices(weights), clippings):
         fits = _fits_of_choices(image, prediction, actual, clipping, slacks)
         if fits and anywhere(fits).all() and prediction.allows(fits):
@@ -130,14 +133,13 @@ def unexplained(image: InputImage, prediction: Prediction, actual: Floats) -> tu
 
 def _within(actual: Floats, expected: Floats, bound: Bound) -> Mask:
     """Per pixel, so that all channels have to make the same choice. NaN is never within."""
-    gap = actual - expected
-    each = (gap >= -bound.below) & (gap <= bound.above) if bound.widest else gap == 0
-    inside: Mask = each[0] if len(each) == 1 else np.logical_and.reduce(each)
-    return inside
+    return within(actual, expected, *bound)
 
 
-def _is_exact(image: InputImage, actual: Floats, expected: Floats, widest: float, weights: ResizeWeights) -> bool:
-    stored_as, peak = image.stored_as(weights.convention), max(-image.limits[0], image.limits[1])
+def _is_exact(image: InputImage, found: Match, seen: Floats) -> bool:
+    """Whether the values are the reference's, stored as well as their dtype allows."""
+    widest, stored_as = found.difference.largest, image.stored_as(found.prediction.weights.convention)
+    peak = max(-image.limits[0], image.limits[1])
     noise = 0.0 if image.pixels.itemsize == 8 else _REFERENCE_ERROR * peak
     if widest <= noise:
         return True
@@ -145,7 +147,11 @@ def _is_exact(image: InputImage, actual: Floats, expected: Floats, widest: float
         return widest <= 0.5 + noise
     if widest > 2 * unit_roundoff(stored_as) * peak:
         return False
-    return largest(np.abs(actual - expected.astype(numpy_dtype(stored_as)))) <= noise
+    if stored_as == "float32" and not may_be_nearest_singles(seen, found.expected, 3 * noise):
+        return False
+    # Midway between two floats, the reference's last digit decides which one it is rounded to.
+    expected = found.prediction.values(image.to_the_last_digit(), found.clipping)
+    return gaps(seen, expected.astype(numpy_dtype(stored_as)).astype(np.float64))[0] <= noise
 
 
 def _fits_of_choices(

@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from resizecheck.base.arrays import Floats, Image, planar
+from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.loops import planar
 from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
+from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.oracles.expected_values import premultiply
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match, match_output
 from resizecheck.oracles.near_misses import NearMiss
 from resizecheck.oracles.prediction import Prediction
-from resizecheck.oracles.resize_weights import output_sizes, weights_for
+from resizecheck.oracles.resize_weights import ConventionKey, key_for, output_sizes, weights_by_key
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,10 @@ class ConventionOracle:
     near_miss: NearMiss | None = field(default=None, kw_only=True)
     fills_empty: bool = field(default=False, kw_only=True)
     faults = ()
+
+    @lazy
+    def _key(self) -> ConventionKey:
+        return key_for(self.convention)
 
     def output_sizes(self, case: Case) -> list[Size]:
         return output_sizes(self.convention, case)
@@ -29,10 +35,15 @@ class ConventionOracle:
         return premultiply(values) if image.premultiplies(self.convention) else values
 
     def predict(self, case: Case, size: Size) -> Prediction:
-        return Prediction(weights_for(self.convention, case, size))
+        return _prediction(self._key, case, size)
 
     def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:
-        return match_output(image, self.predict(image.case, output.shape[:-1]), output, values)
+        return match_output(image, _prediction(self._key, image.case, output.shape[:-1]), output, values)
 
     def describe(self) -> str:
         return self.convention.describe()
+
+
+@remembered(256)
+def _prediction(key: ConventionKey, case: Case, size: Size) -> Prediction:
+    return Prediction(weights_by_key(key, case, size))

@@ -14,7 +14,8 @@ from operator import add
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Mask, planar
+from resizecheck.base.arrays import Floats, Mask
+from resizecheck.base.loops import planar
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.input_image import InputImage, with_stand_ins
 from resizecheck.oracles.prediction import Prediction

@@ -20,7 +20,8 @@ Fits = dict[tuple[TieChoice | None, ...], Mask]
 class Prediction:
     """That of code which does what its weights say."""
 
-    __slots__ = ("weights",)
+    _kind: object = None
+    _allowance: tuple[Bound, list[Clipping]]
 
     def __init__(self, weights: ResizeWeights) -> None:
         self.weights = weights
@@ -40,6 +41,12 @@ class Prediction:
 
     def bound(self, image: InputImage) -> Bound:
         return bound_on(image, self.weights)
+
+    def allowance(self, image: InputImage) -> tuple[Bound, list[Clipping]]:
+        """Its bound and its clippings. Those of the last kind of image are kept."""
+        if self._kind != image.kind:
+            self._kind, self._allowance = image.kind, (self.bound(image), self.clippings(image))
+        return self._allowance
 
     def input_of(self, image: InputImage) -> InputImage:
         """The image as the code reads it."""

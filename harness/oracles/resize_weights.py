@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import product, repeat
 from operator import eq
-from typing import NamedTuple
 
 from resizecheck.base.arrays import largest, row_sums
 from resizecheck.cases import Case, Size
@@ -20,21 +20,49 @@ from resizecheck.reference.sizing import exact_factor, output_lengths
 from resizecheck.reference.smoothing import Smoothing
 
 _NEAREST: KernelChoice = ("nearest", 0.0)
-_COPYING = Convention("nearest", recompute_scale=True)
-"""On an axis of unchanged length."""
+_USUAL = Convention()
+_OWN_CLIPS = ("smoothed_range", "white_between_passes")
 _FILLING = {name for name, border in BORDERS.items() if border.reads_fill}
 
 _output_lengths = remembered(1 << 13)(output_lengths)
 
 
-class Geometry(NamedTuple):
-    """The part of a resize's weights that moves the reference. Many share one."""
+@dataclass(eq=False)
+class ConventionKey:
+    """Stands for a convention in caches, since a convention's many fields are slow to hash."""
 
-    axes: tuple[AxisWeights, ...]
-    copied: tuple[bool, ...]
-    smoothing: tuple[Smoothing | None, ...]
+    convention: Convention
+
+    @lazy
+    def of_weights(self) -> "ConventionKey":
+        """One for all conventions that differ only in their arithmetic and in what becomes of the result."""
+        clip = self.convention.clip if self.convention.clip in _OWN_CLIPS else _USUAL.clip
+        same = {name: getattr(_USUAL, name) for name in ("arithmetic", "output", "size_rule", "smallest_size")}
+        return key_for(self.convention._replace(clip=clip, **same))
+
+
+key_for = lru_cache(4096)(ConventionKey)
+_COPYING = key_for(Convention("nearest", recompute_scale=True))
+"""On an axis of unchanged length."""
+
+
+@dataclass(eq=False, slots=True)
+class AxisGeometry:
+    weights: AxisWeights
+    is_copied: bool
+    smoothing: Smoothing | None
+
+
+@dataclass(eq=False, slots=True)
+class Geometry:
+    """The part of a resize's weights that moves the reference. Equal ones are mostly one object."""
+
+    axes: tuple[AxisGeometry, ...]
     fill: float
     light: str
+
+
+_axis_geometry, _geometry = remembered(512)(AxisGeometry), remembered(256)(Geometry)
 
 
 @dataclass(eq=False)
@@ -58,14 +86,17 @@ class ResizeWeights:
             self.only_picks = self.only_picks and axis.rule.kernel == _NEAREST
         self.light = "" if convention.light == "encoded" or self.only_picks else convention.light
         """The curve, if values are resized in linear light."""
-        own_clip = convention.clip in ("smoothed_range", "white_between_passes") and convention.clip
+        own_clip = convention.clip in _OWN_CLIPS and convention.clip
         parts = (*self.smoothing, self.fill, convention.unit_range, convention.premultiplied, own_clip, self.light)
         self.extras = (*parts, convention.reduction) if any(parts) or convention.reduction else None
         """All but the axes that decides the values; None for the many resizes that have nothing of the kind."""
+        self.size: Size = tuple([axis.span.target for axis in self.axes])
+        copied = _copied(convention, self.case.shape, self.size)
+        self.geometry = _geometry(tuple(map(_axis_geometry, self.axes, copied, self.smoothing)), self.fill, self.light)
 
     @lazy
-    def size(self) -> Size:
-        return tuple([axis.span.target for axis in self.axes])
+    def key(self) -> ConventionKey:
+        return key_for(self.convention)
 
     @property
     def smoothed_axes(self) -> list[AxisWeights]:
@@ -78,11 +109,6 @@ class ResizeWeights:
         """None if these are its own axes."""
         altered = tuple(axes)
         return None if altered == self.axes else replace(self, axes=altered)
-
-    @lazy
-    def geometry(self) -> Geometry:
-        copied = _copied(self.convention, self.case.shape, self.size)
-        return Geometry(self.axes, copied, self.smoothing, self.fill, self.light)
 
     @lazy
     def reads_fill(self) -> bool:
@@ -100,19 +126,30 @@ def output_sizes(convention: Convention, case: Case) -> list[Size]:
     return list(product(*map(_output_lengths, repeat(convention), case.shape, case.factors)))
 
 
-@remembered(256)
 def weights_for(convention: Convention, case: Case, size: Size) -> ResizeWeights:
-    factors = case.scale or (None,) * len(size)
-    conventions = [_COPYING if copies else convention for copies in _copied(convention, case.shape, size)]
-    axes, smoothing = zip(*map(_axis_for, conventions, case.shape, size, factors), strict=True)
-    return ResizeWeights(convention, case, axes, smoothing)
+    return weights_by_key(key_for(convention), case, size)
+
+
+@remembered(256)
+def weights_by_key(key: ConventionKey, case: Case, size: Size) -> ResizeWeights:
+    weights = object.__new__(ResizeWeights)  # a copy, at a fifth of the cost of `copy`
+    weights.__dict__.update(_shared_weights(key.of_weights, case, size).__dict__, convention=key.convention, key=key)
+    return weights
+
+
+@remembered(256)
+def _shared_weights(key: ConventionKey, case: Case, size: Size) -> ResizeWeights:
+    copied, factors = _copied(key.convention, case.shape, size), case.scale or (None,) * len(size)
+    keys = [_COPYING if copies else key for copies in copied]
+    axes, smoothing = zip(*map(_axis_for, keys, case.shape, size, factors), strict=True)
+    return ResizeWeights(key.convention, case, axes, smoothing)
 
 
 @remembered(256)
 def _axis_for(
-    convention: Convention, source: int, target: int, factor: float | None
+    key: ConventionKey, source: int, target: int, factor: float | None
 ) -> tuple[AxisWeights, Smoothing | None]:
-    return axis_in(convention, _span(source, target, None if convention.recompute_scale else factor))
+    return axis_in(key.convention, _span(source, target, None if key.convention.recompute_scale else factor))
 
 
 def axis_in(convention: Convention, span: Span) -> tuple[AxisWeights, Smoothing | None]:

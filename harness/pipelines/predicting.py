@@ -5,7 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image, planar
+from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.loops import planar
 from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
 from resizecheck.oracles.bounds import Bound

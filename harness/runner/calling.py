@@ -10,6 +10,7 @@ from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.caches import forget_all
 from resizecheck.oracles.input_image import InputFormat, InputImage, SharedWork
 from resizecheck.oracles.oracle import Oracle
+from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.resizers.subject import Program, Subject
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes, starts_processes
@@ -28,6 +29,7 @@ class Calls:
         self._processes, self.job = processes, job
         self.names = [subject.resizer.name for subject in job.subjects]
         self._programs: dict[InputFormat, list[Program]] = {}
+        self._models: dict[InputFormat, list[tuple[int, int, IntegerModel]]] = {}
 
     def programs(self, format: InputFormat) -> list[Program]:
         if (programs := self._programs.get(format)) is None:
@@ -35,6 +37,14 @@ class Calls:
             programs = programs if self.job.ledger else [each.without_known_bugs() for each in programs]
             self._programs[format] = programs
         return programs
+
+    def models(self, format: InputFormat) -> list[tuple[int, int, IntegerModel]]:
+        """For each subject that is held to its promise and has one: the comparison's number, the subject's, the model."""
+        if (models := self._models.get(format)) is None:
+            own = [(number, first) for number, (first, second) in enumerate(self.job.comparisons) if second is None]
+            programs = self.programs(format)
+            models = self._models[format] = [(*each, model) for each in own if (model := programs[each[1]].model)]
+        return models
 
     def outputs(self, cases: Sequence[Case]) -> Iterator[tuple[InputImage, Outputs]]:
         for batch in batches(self.job, cases, len(self.job.subjects)):

@@ -1,8 +1,6 @@
 """Which resizers are held to what, on which dtypes and channel counts."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from math import comb
 from typing import NamedTuple
 
 from resizecheck.convention import KernelName
@@ -28,13 +26,6 @@ class Job:
     ledger: bool = field(default=True, kw_only=True)
     drift: bool = field(default=False, kw_only=True)
     """Each pair is one resizer, now and before."""
-
-    @cached_property
-    def all_paired(self) -> list[int]:
-        """The subjects that are in pairs, if there are more than two and each is paired with every other."""
-        pairs = [numbers for numbers in map(subjects_of, self.comparisons) if len(numbers) == 2]
-        members = sorted({number for pair in pairs for number in pair})
-        return members if len(members) > 2 and len(pairs) >= comb(len(members), 2) else []
 
 
 class Family(NamedTuple):

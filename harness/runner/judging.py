@@ -1,53 +1,106 @@
 """All the comparisons of a job on one image, and on a chunk of cases."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import Cause, CauseCode, Detail
+from resizecheck.base.loops import gaps, planar
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.cases.content import upstream_for
 from resizecheck.judge.axes import PLACED, AxisVerdicts, verdicts_by_axis
 from resizecheck.judge.drift import judge_drift
+from resizecheck.judge.facts import Facts, Reach
 from resizecheck.judge.gradients import judge_adjoint
 from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement
 from resizecheck.judge.layouts import dependence
 from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
-from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.input_image import LARGE, InputImage
 from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.runner.calling import Calls, Outputs, batches
-from resizecheck.runner.integers import returned_for
-from resizecheck.runner.job import BACKWARD, Job, families_of
+from resizecheck.runner.chunk_tally import ChunkTally, rank_of
+from resizecheck.runner.job import BACKWARD, Comparison, Job, families_of
 from resizecheck.runner.processes import Processes, starts_processes
-from resizecheck.runner.tally import ChunkTally, Tally
+from resizecheck.runner.tally import Tally
+
+_CLOSER = Reach.SAME_CLOSER_FACTS
 
 
 def judge_cases(processes: Processes, job: Job, cases: Sequence[Case]) -> Tally:
     """The task behind every check. It returns only what it found, and no image."""
     families = families_of(job)
-    parts = [(Calls(processes, each.job), ChunkTally(each.comparisons, job.map_lengths)) for each in families]
+    judges = [_FamilyJudge(Calls(processes, each.job), each.comparisons) for each in families]
     # Where a change of library costs a new process, all families are called together, library by library.
     whole = Calls(processes, job) if starts_processes(cases) else None
     for batch in batches(job, cases, len(job.subjects) if whole else max(len(each.members) for each in families)):
         of_all = whole.outputs_on(batch) if whole else {}
-        for family, (calls, tally) in zip(families, parts, strict=True):
+        for family, judge in zip(families, judges, strict=True):
             own = {image: [outputs[n] for n in family.members] for image, outputs in of_all.items()}
-            for image, outputs in calls.in_turn(own or calls.outputs_on(batch)):
-                _judge_image(calls, tally, image, outputs)
-    return Tally.of(tally.finish() for _, tally in parts)
+            judge.judge_all(own or judge.calls.outputs_on(batch))
+    return Tally.of(judge.tally.finish() for judge in judges)
 
 
-def _judge_image(calls: Calls, tally: ChunkTally, image: InputImage, outputs: Outputs) -> None:
-    sides = [judge_output(image, *output) for output in outputs]
-    judged = _compared(calls, image, outputs, sides)
-    tally.add(image, judged, returned_for(calls.job.comparisons, outputs))
-    if calls.job.map_lengths:
-        tally.mark(image, judged, _axis_verdicts(calls.job, image, judged, sides))
-    if image.dtype == "uint8":
-        tally.add_predictions(_against_models(calls, image, outputs, judged))
+class _FamilyJudge:
+    """It judges a comparison in full only if no earlier one had the same facts, or if it may be the smallest."""
+
+    def __init__(self, calls: Calls, comparisons: Sequence[Comparison]) -> None:
+        job = calls.job
+        self.calls, self.tally = calls, ChunkTally(comparisons, job.map_lengths)
+        is_plain = not job.drift and all(second != BACKWARD for _, second in job.comparisons)
+        self._facts = Facts(job.comparisons) if is_plain else None
+        self._slots: dict[Hashable, int] = {}
+        """The tally's, by facts."""
+        self._reaches: dict[Hashable, Reach] = {}
+
+    def judge_all(self, outputs_on: dict[InputImage, Outputs]) -> None:
+        in_order = sorted(outputs_on, key=lambda image: (image.case.pixels, rank_of(image)[1]))  # so that few become the smallest example
+        for image, outputs in self.calls.in_turn({image: outputs_on.pop(image) for image in in_order}):
+            sides = [judge_output(image, *output) for output in outputs]
+            if self._facts and image.case.is_ordinary and image.pixels.size <= LARGE:
+                self._count_by_facts(self._facts, image, outputs, sides)
+            else:
+                judged = _compared(self.calls, image, outputs, sides)
+                slots = [self._enter(image, outputs, sides, *each) for each in enumerate(judged)]
+                self.tally.count(image, slots, [each.difference for each in judged])
+            if image.dtype == "uint8":
+                self.tally.add_predictions(_against_models(self.calls, image, outputs, sides))
+
+    def _count_by_facts(self, facts: Facts, image: InputImage, outputs: Outputs, sides: list[JudgedOutput]) -> None:
+        all_facts, differences = facts.of(image, sides)
+        known, ranks, rank = self._slots.get, self.tally.ranks, rank_of(image)
+        slots = list(map(known, all_facts, repeat(-1)))
+        for number in [number for number, slot in enumerate(slots) if slot < 0 or rank < ranks[slot]]:
+            key = all_facts[number]
+            if (reach := self._reaches.get(key)) is _CLOSER:
+                key = key, facts.closer(image, sides, number)
+                slot = slots[number] = known(key, -1)
+                if slot >= 0 and rank > ranks[slot]:
+                    continue
+            first, second = self.calls.job.comparisons[number]
+            pairs = Pairs(image, sides, self.calls.names)
+            judgement = sides[first].judgement if second is None else pairs.judge(first, second)
+            slots[number] = self._enter(image, outputs, sides, number, judgement)
+            differences[number] = judgement.difference
+            if reach is None:
+                reach = self._reaches[key] = facts.reach(sides, number, judgement)
+                key = (key, facts.closer(image, sides, number)) if reach is _CLOSER else key
+            if reach is not Reach.NONE:
+                self._slots[key] = slots[number]
+        self.tally.count(image, slots, differences)
+
+    def _enter(
+        self, image: InputImage, outputs: Outputs, sides: list[JudgedOutput], number: int, judgement: Judgement
+    ) -> int:
+        job = self.calls.job
+        (first, second), placed = job.comparisons[number], AxisVerdicts()
+        both = [first] if second is None or second == BACKWARD else [first, second]
+        if job.map_lengths and judgement.verdict in PLACED and second != BACKWARD:
+            placed = verdicts_by_axis(image, judgement, [sides[each] for each in both])
+        return self.tally.enter(image, number, judgement, [outputs[each][1] for each in both], placed)
 
 
 def compare_all(calls: Calls, image: InputImage, outputs: Outputs) -> list[Judgement]:
@@ -55,22 +108,9 @@ def compare_all(calls: Calls, image: InputImage, outputs: Outputs) -> list[Judge
     return _compared(calls, image, outputs, [judge_output(image, *output) for output in outputs])
 
 
-def _axis_verdicts(
-    job: Job, image: InputImage, judged: Sequence[Judgement], sides: Sequence[JudgedOutput]
-) -> Iterator[tuple[int, AxisVerdicts]]:
-    """With the number of each comparison whose verdict one axis can have caused."""
-    for number, judgement in enumerate(judged):
-        first, second = job.comparisons[number]
-        if judgement.verdict in PLACED and second != BACKWARD:
-            both = (sides[first],) if second is None else (sides[first], sides[second])
-            yield number, verdicts_by_axis(image, judgement, both)
-
-
 def _compared(calls: Calls, image: InputImage, outputs: Outputs, sides: list[JudgedOutput]) -> list[Judgement]:
     job, names = calls.job, calls.names
     pairs, judged = Pairs(image, sides, names), []
-    if job.all_paired:
-        pairs.measure_among(job.all_paired)
     unsteady = _unsteady(calls, image, sides) if image.case.layout and not job.drift else {}
     for first, second in job.comparisons:
         if second is None:
@@ -89,21 +129,22 @@ def _compared(calls: Calls, image: InputImage, outputs: Outputs, sides: list[Jud
 
 
 def _against_models(
-    calls: Calls, image: InputImage, outputs: Outputs, judged: Sequence[Judgement]
+    calls: Calls, image: InputImage, outputs: Outputs, sides: Sequence[JudgedOutput]
 ) -> Iterator[tuple[int, bool]]:
     """For each comparison with a promise that an integer model speaks for: its number, and whether the model is right.
 
     A miss changes no verdict, since it is the model's.
     """
-    programs, predicted = calls.programs(image.format), dict[IntegerModel, Floats]()
-    for number, (first, second) in enumerate(calls.job.comparisons):
-        model, output = programs[first].model, outputs[first][1]
-        if second is None and model and not (isinstance(output, Failure) or image.is_empty):
-            if model not in predicted:
-                predicted[model] = predict_levels(model, image.values, image.case.rough_size)
-            values = image.shared.planes_of(output)
-            is_right = values.shape == predicted[model].shape and not (values != predicted[model]).any()
-            if is_right or not judged[number].known:
+    predicted: dict[IntegerModel, Floats] = {}
+    for number, first, model in () if image.is_empty else calls.models(image.format):
+        if not isinstance(output := outputs[first][1], Failure):
+            if (levels := predicted.get(model)) is None:
+                levels = predicted[model] = predict_levels(model, image.values, image.case.rough_size)
+            values = sides[first].values
+            if values is None or image.has_alpha or sides[first].oracle.convention.unit_range:  # not as returned
+                values = planar(output)
+            is_right = values.shape == levels.shape and not gaps(values, levels)[0]
+            if is_right or not sides[first].judgement.known:
                 yield number, is_right
 
 

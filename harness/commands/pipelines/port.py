@@ -10,9 +10,10 @@ import numpy as np
 
 from resizecheck.adapters import Code
 from resizecheck.adapters.pipelines import Input
-from resizecheck.base.arrays import Floats, planar
+from resizecheck.base.arrays import Floats
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import check_writable
+from resizecheck.base.loops import planar
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS, unit_roundoff
 from resizecheck.cases.photos import spell_shape

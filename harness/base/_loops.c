@@ -1,0 +1,519 @@
+/* The functions of loops.py, compiled. That file says what each does.
+ *
+ * Each takes only the commonest arrays, and hands any others to its plain version, which it gets as `plain`.
+ * Arrays come in through the buffer protocol, so a build does not depend on a NumPy release.
+ */
+#include <Python.h>
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#if !defined(__clang__)
+#pragma GCC optimize("O3")
+#endif
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define FOR_EACH_CPU __attribute__((target_clones("avx2", "default")))
+#else
+#define FOR_EACH_CPU
+#endif
+#define INLINE static inline __attribute__((always_inline))
+
+typedef Py_ssize_t Length;
+typedef double Four __attribute__((vector_size(32), aligned(8), may_alias));
+#define FOUR(place) (*(Four *)(place))
+
+static PyObject *numpy_empty;
+
+/* Arrays */
+
+static int has_type(const Py_buffer *view, char letter, Length size) {
+    return view->format[0] == letter && !view->format[1] && view->itemsize == size && (uintptr_t)view->buf % size == 0;
+}
+
+static int opened(PyObject *array, Py_buffer *view) {
+    if (PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO) == 0) return 1;
+    PyErr_Clear();
+    view->obj = NULL;
+    return 0;
+}
+
+/* Whether it is float64, not empty, and in one piece. The view has to be released either way. */
+static int opened_floats(PyObject *array, Py_buffer *view) {
+    return opened(array, view) && has_type(view, 'd', 8) && view->len && PyBuffer_IsContiguous(view, 'C');
+}
+
+static int same_shape(const Py_buffer *one, const Py_buffer *other) {
+    return one->ndim == other->ndim && !memcmp(one->shape, other->shape, one->ndim * sizeof(Length));
+}
+
+/* Whether these two are a table of places in a source of this length, and one of their weights. */
+static int opened_weights(PyObject *const *given, Py_buffer *index, Py_buffer *weights, Length source) {
+    int are_inside = 1;
+    if (!opened(given[0], index) || !(has_type(index, 'l', 8) || has_type(index, 'q', 8))) return 0;
+    if (!PyBuffer_IsContiguous(index, 'C') || index->ndim != 2) return 0;
+    for (Length at = 0; at < index->len / 8; at++) are_inside &= ((const uint64_t *)index->buf)[at] < (uint64_t)source;
+    return are_inside && opened_floats(given[1], weights) && same_shape(index, weights);
+}
+
+static PyObject *new_array(int rank, const Length *lengths, PyTypeObject *type, void *values) {
+    PyObject *shape = PyTuple_New(rank), *array;
+    Py_buffer view;
+    if (!shape) return NULL;
+    for (int axis = 0; axis < rank; axis++) PyTuple_SET_ITEM(shape, axis, PyLong_FromSsize_t(lengths[axis]));
+    array = PyErr_Occurred() ? NULL : PyObject_CallFunctionObjArgs(numpy_empty, shape, type, NULL);
+    Py_DECREF(shape);
+    if (!array || PyObject_GetBuffer(array, &view, PyBUF_WRITABLE) < 0) {
+        Py_XDECREF(array);
+        return NULL;
+    }
+    memcpy(values, &view.buf, sizeof view.buf);
+    PyBuffer_Release(&view);
+    return array;
+}
+
+static PyObject *new_floats(int rank, const Length *lengths, double **values) {
+    return new_array(rank, lengths, NULL, values);
+}
+
+static int opened_both(PyObject *const *given, Py_buffer *one, Py_buffer *other) {
+    return opened_floats(given[0], one) && opened_floats(given[1], other) && same_shape(one, other);
+}
+
+/* What a function ends with. Without an answer or an error, it is the plain version's turn. */
+#define ANSWER(answer) ((answer) || PyErr_Occurred() ? (answer) : PyObject_Vectorcall(plain, given, count, NULL))
+#define FUNCTION(name) static PyObject *name(PyObject *plain, PyObject *const *given, Length count)
+
+/* planar */
+
+#define CONVERT(Type)                                                                                       \
+    if (channels == 3 && steps[2] == sizeof(Type) && steps[1] == 3 * sizeof(Type)) {                        \
+        for (Length y = 0; y < height; y++) {                                                               \
+            const Type *restrict row = (const Type *)(start + y * steps[0]);                                \
+            double *restrict red = planes + y * width, *restrict green = red + area, *restrict blue = green + area; \
+            for (Length x = 0; x < width; x++) red[x] = row[3 * x], green[x] = row[3 * x + 1], blue[x] = row[3 * x + 2]; \
+        }                                                                                                   \
+    } else {                                                                                                \
+        for (Length channel = 0; channel < channels; channel++)                                             \
+            for (Length y = 0; y < height; y++, planes += width) {                                          \
+                const char *row = start + channel * steps[2] + y * steps[0];                                \
+                if (steps[1] == sizeof(Type))                                                               \
+                    for (Length x = 0; x < width; x++) planes[x] = ((const Type *)row)[x];                  \
+                else                                                                                        \
+                    for (Length x = 0; x < width; x++) planes[x] = *(const Type *)(row + x * steps[1]);     \
+            }                                                                                               \
+    }
+
+FOR_EACH_CPU static void convert(const Py_buffer *image, double *restrict planes) {
+    const Length *steps = image->strides, channels = image->shape[2], area = image->shape[0] * image->shape[1];
+    const int rows_join = steps[0] == steps[1] * image->shape[1];
+    const Length height = rows_join ? 1 : image->shape[0], width = area / height;
+    const char *start = image->buf;
+    if (image->itemsize == 1) { CONVERT(uint8_t) } else if (image->itemsize == 4) { CONVERT(float) } else { CONVERT(double) }
+}
+
+FUNCTION(planar) {
+    Py_buffer image = {0};
+    PyObject *answer = NULL;
+    double *planes;
+    if (count == 1 && opened(given[0], &image) && image.ndim == 3 && image.len &&
+        (has_type(&image, 'B', 1) || has_type(&image, 'f', 4) || has_type(&image, 'd', 8))) {
+        Length shape[] = {image.shape[2], image.shape[0], image.shape[1]};
+        if ((answer = new_floats(3, shape, &planes))) convert(&image, planes);
+    }
+    PyBuffer_Release(&image);
+    return ANSWER(answer);
+}
+
+/* first_equal */
+
+FUNCTION(first_equal) {
+    Py_buffer values = {0}, other;
+    PyObject *answer = NULL;
+    if (count == 2 && PyList_CheckExact(given[1]) && opened_floats(given[0], &values)) {
+        answer = given[0];
+        for (Length at = 0; answer == given[0] && at < PyList_GET_SIZE(given[1]); at++) {
+            PyObject *earlier = PyList_GET_ITEM(given[1], at);
+            if (!opened_floats(earlier, &other))
+                answer = NULL;
+            else if (same_shape(&values, &other) && !memcmp(values.buf, other.buf, values.len))
+                answer = earlier;
+            PyBuffer_Release(&other);
+        }
+    }
+    PyBuffer_Release(&values);
+    Py_XINCREF(answer);
+    return ANSWER(answer);
+}
+
+/* gaps, gaps_between */
+
+enum { LANES = 16 };
+
+typedef struct { double largest, absolute, total; Length size; } Gaps;
+
+static PyObject *as_tuple(Gaps gaps) {
+    PyObject *tuple = PyTuple_New(4);
+    if (!tuple) return NULL;
+    PyTuple_SET_ITEM(tuple, 0, PyFloat_FromDouble(gaps.largest));
+    PyTuple_SET_ITEM(tuple, 1, PyFloat_FromDouble(gaps.absolute));
+    PyTuple_SET_ITEM(tuple, 2, PyFloat_FromDouble(gaps.total));
+    PyTuple_SET_ITEM(tuple, 3, PyLong_FromSsize_t(gaps.size));
+    if (PyErr_Occurred()) Py_CLEAR(tuple);
+    return tuple;
+}
+
+FOR_EACH_CPU static Gaps gaps_of(const double *actual, const double *expected, Length size) {
+    double most[LANES] = {0}, largest = 0, absolute = 0, total = 0;
+    Four absolutes[2] = {{0}}, totals[2] = {{0}};
+    Length at = 0;
+    for (; at + LANES <= size; at += LANES) {
+        double gap[LANES], away[LANES];
+#pragma GCC unroll 1
+        for (int lane = 0; lane < LANES; lane++) {
+            gap[lane] = actual[at + lane] - expected[at + lane];
+            away[lane] = fabs(gap[lane]);
+            most[lane] = most[lane] > away[lane] ? most[lane] : away[lane];
+        }
+        for (int half = 0; half < 2; half++) {
+            absolutes[half] += FOUR(away + 8 * half) + FOUR(away + 8 * half + 4);
+            totals[half] += FOUR(gap + 8 * half) + FOUR(gap + 8 * half + 4);
+        }
+    }
+    for (int lane = 0; lane < LANES; lane++) largest = largest > most[lane] ? largest : most[lane];
+    for (int lane = 0; lane < 4; lane++) {
+        absolute += absolutes[0][lane] + absolutes[1][lane];
+        total += totals[0][lane] + totals[1][lane];
+    }
+    for (; at < size; at++) {
+        double gap = actual[at] - expected[at];
+        largest = largest > fabs(gap) ? largest : fabs(gap);
+        absolute += fabs(gap);
+        total += gap;
+    }
+    return (Gaps){isnan(absolute) ? NAN : largest, absolute, total, size};
+}
+
+FUNCTION(gaps) {
+    Py_buffer actual = {0}, expected = {0};
+    PyObject *answer = NULL;
+    if (count == 2 && opened_both(given, &actual, &expected))
+        answer = as_tuple(gaps_of(actual.buf, expected.buf, actual.len / 8));
+    PyBuffer_Release(&actual);
+    PyBuffer_Release(&expected);
+    return ANSWER(answer);
+}
+
+enum { MOST_SIDES = 24 };
+
+/* `first` is the first side that has the same array. */
+typedef struct { Py_buffer view; double bound; Length first; } Side;
+
+static int opened_sides(PyObject *arrays, PyObject *bounds, Side *sides) {
+    for (Length at = 0; at < PyList_GET_SIZE(arrays); at++) {
+        PyObject *array = PyList_GET_ITEM(arrays, at);
+        while (PyList_GET_ITEM(arrays, sides[at].first) != array) sides[at].first++;
+        sides[at].bound = PyFloat_AsDouble(PyList_GET_ITEM(bounds, at));
+        if (PyErr_Occurred() || (array != Py_None && !opened_floats(array, &sides[at].view))) return 0;
+    }
+    return 1;
+}
+
+static PyObject *between_sides(const Side *sides, Length count, PyObject *pairs) {
+    Gaps measured[MOST_SIDES][MOST_SIDES];
+    PyObject *found = PyList_New(PyList_GET_SIZE(pairs)), *exceeded = PyList_New(PyList_GET_SIZE(pairs)), *answer = NULL;
+    memset(measured, 0, count * sizeof measured[0]);
+    for (Length at = 0; found && exceeded && at < PyList_GET_SIZE(pairs); at++) {
+        Length first, second;
+        Gaps gaps = {0};
+        if (!PyArg_ParseTuple(PyList_GET_ITEM(pairs, at), "nn", &first, &second)) break;
+        if (Py_MIN(first, second) < 0 || Py_MAX(first, second) >= count) {
+            PyErr_SetString(PyExc_IndexError, "no such array");
+            break;
+        }
+        const Side *one = sides + first, *other = sides + second;
+        if (one->view.obj && other->view.obj && same_shape(&one->view, &other->view)) {
+            Gaps *known = &measured[one->first][other->first], mirrored = measured[other->first][one->first];
+            if (one->first == other->first) known->size = one->view.len / 8;
+            else if (mirrored.size) *known = mirrored, known->total = 0.0 - mirrored.total;
+            else if (!known->size) *known = gaps_of(one->view.buf, other->view.buf, one->view.len / 8);
+            gaps = *known;
+        }
+        PyList_SET_ITEM(found, at, as_tuple(gaps));
+        PyList_SET_ITEM(exceeded, at, PyLong_FromLong(gaps.size ? (gaps.largest > 0) + (gaps.largest > one->bound + other->bound) : -1));
+    }
+    if (!PyErr_Occurred()) answer = PyTuple_Pack(2, found, exceeded);
+    Py_XDECREF(found);
+    Py_XDECREF(exceeded);
+    return answer;
+}
+
+FUNCTION(gaps_between) {
+    Side sides[MOST_SIDES] = {{{0}}};
+    PyObject *answer = NULL;
+    int are_lists = count == 3 && PyList_CheckExact(given[0]) && PyList_CheckExact(given[1]) && PyList_CheckExact(given[2]);
+    if (are_lists && PyList_GET_SIZE(given[0]) <= MOST_SIDES && PyList_GET_SIZE(given[0]) == PyList_GET_SIZE(given[1]) &&
+        opened_sides(given[0], given[1], sides))
+        answer = between_sides(sides, PyList_GET_SIZE(given[0]), given[2]);
+    for (int at = 0; at < MOST_SIDES; at++) PyBuffer_Release(&sides[at].view);
+    return ANSWER(answer);
+}
+
+/* within, may_be_nearest_singles */
+
+FOR_EACH_CPU static void mark_within(const double *actual, const double *expected, Length channels, Length area, double low, double high, char *restrict inside) {
+    memset(inside, 1, area);
+    for (Length channel = 0; channel < channels; channel++, actual += area, expected += area)
+        for (Length at = 0; at < area; at++) inside[at] &= (actual[at] - expected[at] >= low) & (actual[at] - expected[at] <= high);
+}
+
+FUNCTION(within) {
+    Py_buffer actual = {0}, expected = {0};
+    PyObject *answer = NULL;
+    char *inside;
+    if (count == 4 && PyFloat_Check(given[2]) && PyFloat_Check(given[3]) && opened_both(given, &actual, &expected) && actual.ndim > 1 &&
+        (answer = new_array(actual.ndim - 1, actual.shape + 1, &PyBool_Type, &inside))) {
+        double below = PyFloat_AS_DOUBLE(given[2]), above = PyFloat_AS_DOUBLE(given[3]);
+        mark_within(actual.buf, expected.buf, actual.shape[0], actual.len / 8 / actual.shape[0], -below, above, inside);
+    }
+    PyBuffer_Release(&actual);
+    PyBuffer_Release(&expected);
+    return ANSWER(answer);
+}
+
+FUNCTION(may_be_nearest_singles) {
+    Py_buffer actual = {0}, expected = {0};
+    PyObject *answer = NULL;
+    if (count == 3 && PyFloat_Check(given[2]) && opened_both(given, &actual, &expected)) {
+        const double *given_values = actual.buf, *exact = expected.buf, slack = PyFloat_AS_DOUBLE(given[2]);
+        Length at = 0, size = actual.len / 8;
+        while (at < size && fabs(given_values[at] - exact[at]) <= fabs((float)exact[at] - exact[at]) + slack) at++;
+        answer = PyBool_FromLong(at == size);
+    }
+    PyBuffer_Release(&actual);
+    PyBuffer_Release(&expected);
+    return ANSWER(answer);
+}
+
+/* row_summary, response */
+
+FUNCTION(row_summary) {
+    Py_buffer table = {0};
+    PyObject *answer = NULL;
+    if (count == 1 && opened_floats(given[0], &table) && table.ndim == 2) {
+        const double *value = table.buf;
+        double largest = 0;
+        Length most = 0, fewest = table.shape[1];
+        for (Length row = 0; row < table.shape[0]; row++) {
+            double sum = 0;
+            Length used = 0;
+            for (Length column = 0; column < table.shape[1]; column++, value++) sum += fabs(*value), used += *value != 0;
+            largest = sum > largest || isnan(sum) ? sum : largest;
+            most = Py_MAX(most, used), fewest = Py_MIN(fewest, used);
+        }
+        answer = Py_BuildValue("dnn", largest, most, fewest);
+    }
+    PyBuffer_Release(&table);
+    return ANSWER(answer);
+}
+
+FUNCTION(response) {
+    Py_buffer signal = {0}, index = {0}, weights = {0};
+    PyObject *answer = NULL;
+    double *sums;
+    if (count == 3 && opened_floats(given[0], &signal) && opened_weights(given + 1, &index, &weights, signal.len / 8) &&
+        (answer = new_floats(1, index.shape, &sums))) {
+        const double *values = signal.buf, *weight = weights.buf;
+        const int64_t *place = index.buf;
+        for (Length i = 0; i < index.shape[0]; i++) {
+            double sum = 0;
+            for (Length tap = 0; tap < index.shape[1]; tap++) sum += *weight++ * values[*place++];
+            sums[i] = sum;
+        }
+    }
+    PyBuffer_Release(&signal);
+    PyBuffer_Release(&index);
+    PyBuffer_Release(&weights);
+    return ANSWER(answer);
+}
+
+/* extent */
+
+FOR_EACH_CPU static PyObject *extent_of(const double *values, Length size) {
+    double low[LANES], high[LANES], spoiled[LANES] = {0}, lowest = values[0], highest = values[0], nans = 0;
+    Length at = 0;
+    for (int lane = 0; lane < LANES; lane++) low[lane] = high[lane] = values[0];
+    for (; at + LANES <= size; at += LANES)
+#pragma GCC unroll 1
+        for (int lane = 0; lane < LANES; lane++) {
+            double value = values[at + lane];
+            low[lane] = low[lane] < value ? low[lane] : value;
+            high[lane] = high[lane] > value ? high[lane] : value;
+            spoiled[lane] += value;
+        }
+    for (int lane = 0; lane < LANES; lane++) lowest = lowest < low[lane] ? lowest : low[lane], highest = highest > high[lane] ? highest : high[lane], nans += spoiled[lane];
+    for (; at < size; at++) lowest = lowest < values[at] ? lowest : values[at], highest = highest > values[at] ? highest : values[at], nans += values[at];
+    return isnan(nans) ? NULL : Py_BuildValue("dd", lowest, highest);
+}
+
+FUNCTION(extent) {
+    Py_buffer values = {0};
+    PyObject *answer = count == 1 && opened_floats(given[0], &values) ? extent_of(values.buf, values.len / 8) : NULL;
+    PyBuffer_Release(&values);
+    return ANSWER(answer);
+}
+
+/* short_sums */
+
+enum { MOST_CELLS = 1 << 16, MOST_TAPS = 32 };
+
+/* Output i weights the `taps` source pixels from `starts[i]` on by row i of `table`. */
+typedef struct { Length source, target, taps, *starts; double *table, *lines; } Band;
+
+static int band_of(const int64_t *index, const double *weights, Length given_taps, Band *band) {
+    band->taps = 1;
+    if (!(band->starts = PyMem_Malloc(band->target * sizeof(Length)))) return 0;
+    for (Length i = 0, at = 0; i < band->target; i++) {
+        Length first = band->source, last = 0;
+        for (Length tap = 0; tap < given_taps; tap++, at++) {
+            if (weights[at] != 0) first = Py_MIN(first, index[at]), last = Py_MAX(last, index[at]);
+        }
+        band->starts[i] = first;
+        band->taps = Py_MAX(band->taps, last - first + 1);
+    }
+    if (!(band->table = PyMem_Calloc(band->target * band->taps + 8 * band->source, sizeof(double)))) return 0;
+    band->lines = band->table + band->target * band->taps;
+    for (Length i = 0, at = 0; i < band->target; i++) {
+        Length start = band->starts[i] = Py_MIN(band->starts[i], band->source - band->taps);
+        for (Length tap = 0; tap < given_taps; tap++, at++)
+            if (weights[at] != 0) band->table[i * band->taps + index[at] - start] += weights[at];
+    }
+    return 1;
+}
+
+/* 4 x `fours` sums side by side. Taps are added in order, as a product of matrices adds them. */
+INLINE void add_up(const double *weights, Length taps, const double *first, Length step, int fours, double *sums) {
+    Four totals[4] = {{0}};
+    for (Length tap = 0; tap < taps; tap++, first += step)
+        for (int four = 0; four < fours; four++) totals[four] += weights[tap] * FOUR(first + 4 * four);
+    for (int four = 0; four < fours; four++) FOUR(sums + 4 * four) = totals[four];
+}
+
+/* Where the width is no multiple of a block's, the last block overlaps the one before. */
+INLINE void down_in_blocks(const Band *band, const double *planes, Length count, Length width, int fours, double *sums) {
+    for (Length plane = 0; plane < count; plane++, planes += band->source * width)
+        for (Length i = 0; i < band->target; i++, sums += width)
+            for (Length block = 0; block < width; block += 4 * fours) {
+                Length x = Py_MIN(block, width - 4 * fours);
+                add_up(band->table + i * band->taps, band->taps, planes + band->starts[i] * width + x, width, fours, sums + x);
+            }
+}
+
+FOR_EACH_CPU static void down(const Band *band, const double *planes, Length count, Length width, double *sums) {
+    if (width >= 16) down_in_blocks(band, planes, count, width, 4, sums);
+    else down_in_blocks(band, planes, count, width, 1, sums);
+}
+
+/* Eight lines are turned on their side, and then summed like rows. */
+FOR_EACH_CPU static void across(const Band *band, const double *lines, Length count, double *restrict sums) {
+    const Length source = band->source, target = band->target, taps = band->taps;
+    double *restrict turned = band->lines, eight[8];
+    for (Length block = 0; block < count; block += 8) {
+        Length line = Py_MIN(block, count - 8);
+        for (Length x = 0; x < source; x++)
+            for (int each = 0; each < 8; each++) turned[8 * x + each] = lines[(line + each) * source + x];
+        for (Length i = 0; i < target; i++) {
+            add_up(band->table + i * taps, taps, turned + 8 * band->starts[i], 8, 2, eight);
+            for (int each = 0; each < 8; each++) sums[(line + each) * target + i] = eight[each];
+        }
+    }
+}
+
+FUNCTION(short_sums) {
+    Py_buffer planes = {0}, index = {0}, weights = {0};
+    PyObject *answer = NULL;
+    Band band = {0};
+    double *sums;
+    long place = count == 4 ? PyLong_AsLong(given[3]) : 0;
+    if ((place == -1 || place == -2) && opened_floats(given[0], &planes) && planes.ndim == 3 && 
+        opened_weights(given + 1, &index, &weights, planes.shape[3 + place])) {
+        Length shape[] = {planes.shape[0], planes.shape[1], planes.shape[2]}, lines = shape[0] * shape[1];
+        band.source = shape[3 + place];
+        band.target = shape[3 + place] = index.shape[0];
+        int is_short = band.source * band.target <= MOST_CELLS && index.shape[1] <= MOST_TAPS;
+        int fills_a_block = place == -1 ? lines >= 8 : shape[2] >= 4;
+        if (is_short && fills_a_block && band_of(index.buf, weights.buf, index.shape[1], &band) && (answer = new_floats(3, shape, &sums))) {
+            if (place == -1) across(&band, planes.buf, lines, sums);
+            else down(&band, planes.buf, shape[0], shape[2], sums);
+        }
+    }
+    PyMem_Free(band.starts);
+    PyMem_Free(band.table);
+    PyBuffer_Release(&planes);
+    PyBuffer_Release(&index);
+    PyBuffer_Release(&weights);
+    return ANSWER(answer);
+}
+
+/* clipped */
+
+FOR_EACH_CPU static void clip(const double *values, Length size, double low, double high, double *restrict kept) {
+    for (Length at = 0; at < size; at++) {
+        double raised = low > values[at] ? low : values[at];
+        kept[at] = high < raised ? high : raised;
+    }
+}
+
+FUNCTION(clipped) {
+    Py_buffer values = {0};
+    PyObject *answer = NULL;
+    double *kept;
+    if (count == 3 && PyFloat_Check(given[1]) && PyFloat_Check(given[2]) && opened_floats(given[0], &values)) {
+        double low = PyFloat_AS_DOUBLE(given[1]), high = PyFloat_AS_DOUBLE(given[2]);
+        if (low <= high && (answer = new_floats(values.ndim, values.shape, &kept))) clip(values.buf, values.len / 8, low, high, kept);
+    }
+    PyBuffer_Release(&values);
+    return ANSWER(answer);
+}
+
+/* levels */
+
+FOR_EACH_CPU static void to_levels(const double *sums, Length size, double scale, double *restrict levels) {
+    for (Length at = 0; at < size; at++) {
+        int32_t level = sums[at] * scale + 0.5;
+        levels[at] = Py_MIN(Py_MAX(level, 0), 255);
+    }
+}
+
+FUNCTION(levels) {
+    Py_buffer sums = {0};
+    PyObject *answer = NULL;
+    double *values;
+    if (count == 2 && opened_floats(given[0], &sums) && (answer = new_floats(sums.ndim, sums.shape, &values)))
+        to_levels(sums.buf, sums.len / 8, ldexp(1, -PyLong_AsLong(given[1])), values);
+    PyBuffer_Release(&sums);
+    return ANSWER(answer);
+}
+
+/* The module */
+
+#define ENTRY(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
+static PyMethodDef functions[] = {ENTRY(planar), ENTRY(first_equal), ENTRY(gaps), ENTRY(gaps_between), ENTRY(within), ENTRY(may_be_nearest_singles), ENTRY(row_summary), ENTRY(response), ENTRY(extent), ENTRY(short_sums), ENTRY(clipped), ENTRY(levels), {0}};
+
+static PyObject *in_place_of(PyObject *module, PyObject *given) {
+    const char *name;
+    PyObject *plain;
+    if (!PyArg_ParseTuple(given, "sO", &name, &plain)) return NULL;
+    for (PyMethodDef *each = functions; each->ml_name; each++)
+        if (!strcmp(each->ml_name, name)) return PyCFunction_New(each, plain);
+    return Py_NewRef(plain);
+}
+
+static PyMethodDef methods[] = {{"in_place_of", in_place_of, METH_VARARGS, NULL}, {0}};
+static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_loops", NULL, -1, methods};
+
+PyMODINIT_FUNC PyInit__loops(void) {
+    PyObject *numpy = PyImport_ImportModule("numpy");
+    numpy_empty = numpy ? PyObject_GetAttrString(numpy, "empty") : NULL;
+    Py_XDECREF(numpy);
+    return numpy_empty ? PyModule_Create(&definition) : NULL;
+}

@@ -1,0 +1,126 @@
+"""The loops over pixels in which a sweep spends its time.
+
+Each is written here with NumPy, and again in `_loops.c`. An install without a C compiler lacks the compiled version,
+and gives the same verdicts more slowly. Sums can differ between the two in their last digit.
+"""
+
+from collections.abc import Callable, Hashable
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Image, Indices, Mask, channels_first, largest, ones, row_sums, smallest
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Gaps = tuple[float, float, float, int]
+"""Of actual - expected: the largest absolute value, the sum of the absolute values, the sum, and the count."""
+
+_COMPILED = "resizecheck.base._loops"
+IS_COMPILED = find_spec(_COMPILED) is not None
+_GLANCE = 16  # values
+
+
+def _compiled(plain: Function) -> Function:
+    faster: Function = import_module(_COMPILED).in_place_of(plain.__name__, plain) if IS_COMPILED else plain
+    return faster
+
+
+@_compiled
+def planar(image: Image, /) -> Floats:
+    return channels_first(image).astype(np.float64, order="C")
+
+
+@_compiled
+def first_equal(values: Floats, earlier: list[Floats], /) -> Floats:
+    """The first of the earlier arrays that has the same bits, or else `values`."""
+    start = values.flat[:_GLANCE].tobytes()
+    alike = (each for each in earlier if each.shape == values.shape and each.flat[:_GLANCE].tobytes() == start)
+    return next((each for each in alike if each.tobytes() == values.tobytes()), values)
+
+
+@_compiled
+def gaps(actual: Floats, expected: Floats, /) -> Gaps:
+    gap = (actual - expected).ravel()
+    weights = ones(gap.size)
+    signed = float(gap.dot(weights))
+    np.abs(gap, gap)
+    return largest(gap), float(gap.dot(weights)), signed, gap.size
+
+
+@_compiled
+def gaps_between(
+    arrays: list[Floats | None], bounds: list[float], pairs: list[tuple[int, int]], /
+) -> tuple[list[Gaps], list[Hashable]]:
+    """For each pair of places in `arrays`: its gaps, and how many of 0 and the sum of its two bounds they exceed.
+
+    That is -1 where an array is missing or the shapes differ. The values have to be finite.
+    """
+    measured: dict[tuple[int, int], Gaps] = {}
+    found: list[Gaps] = []
+    exceeded: list[Hashable] = []
+    for first, second in pairs:
+        one, other = arrays[first], arrays[second]
+        if one is None or other is None or one.shape != other.shape:
+            found.append((0.0, 0.0, 0.0, 0))
+            exceeded.append(-1)
+            continue
+        if (key := (id(one), id(other))) not in measured:
+            measured[key] = (0.0, 0.0, 0.0, one.size) if one is other else gaps(one, other)
+        found.append(measured[key])
+        exceeded.append((measured[key][0] > 0) + (measured[key][0] > bounds[first] + bounds[second]))
+    return found, exceeded
+
+
+@_compiled
+def within(actual: Floats, expected: Floats, below: float, above: float, /) -> Mask:
+    """The pixels at which every channel is no further off than that. NaN is never within."""
+    gap = actual - expected
+    inside: Mask = np.logical_and.reduce((gap >= -below) & (gap <= above))
+    return inside
+
+
+@_compiled
+def may_be_nearest_singles(actual: Floats, expected: Floats, slack: float, /) -> bool:
+    """Whether each value is as near as the nearest float32 is, give or take the slack."""
+    return bool((np.abs(actual - expected) <= np.abs(expected.astype(np.float32) - expected) + slack).all())
+
+
+@_compiled
+def row_summary(table: Floats, /) -> tuple[float, int, int]:
+    """The largest sum of a row's absolute values, and the most and the fewest values in a row that are not 0."""
+    used = row_sums(table != 0)
+    return largest(row_sums(np.abs(table))), int(largest(used)), int(smallest(used))
+
+
+@_compiled
+def response(signal: Floats, index: Indices, weights: Floats, /) -> Floats:
+    """One line, resized."""
+    return row_sums(weights * signal.take(index))
+
+
+@_compiled
+def extent(values: Floats, /) -> tuple[float, float]:
+    """The lowest and the highest."""
+    return smallest(values), largest(values)
+
+
+@_compiled
+def clipped(values: Floats, low: float, high: float, /) -> Floats:
+    return values.clip(low, high)
+
+
+@_compiled
+def levels(sums: Floats, bits: int, /) -> Floats:
+    """Whole numbers with that many fractional bits, rounded half up and clipped to 0 and 255."""
+    scaled = sums * 2.0**-bits
+    scaled += 0.5
+    np.floor(scaled, scaled)
+    return np.minimum(np.maximum(scaled, 0, out=scaled), 255, out=scaled)
+
+
+@_compiled
+def short_sums(planes: Floats, index: Indices, weights: Floats, place: int, /) -> Floats | None:
+    """`Weights.along` tap by tap, or None where a product of matrices is faster. With NumPy alone it always is."""
+    return None
