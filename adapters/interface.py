@@ -189,6 +189,8 @@ class Adapter:
     code_paths: str = "{}"
     """An expression that changes nothing, for the part of `build` that promises and known bugs depend on.
     It is also evaluated in the process of a user's function that has imported the library."""
+    framework: str = ""
+    """What it is built on, if that takes hundreds of megabytes. A sweep keeps two of them in different workers."""
 
     @property
     def packages(self) -> str:

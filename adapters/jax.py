@@ -42,6 +42,7 @@ ADAPTER = Adapter(
     name="jax",
     title="JAX",
     module="jax",
+    framework="jax",
     distributions=("jax",),
     modes={mode: family for mode, (family, _) in _MODES.items()},
     usual=("nearest", "linear", "cubic", "lanczos3"),

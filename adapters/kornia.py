@@ -35,6 +35,7 @@ ADAPTER = Adapter(
     name="kornia",
     title="Kornia",
     module="kornia",
+    framework="torch",
     distributions=("kornia",),
     modes=_MODES,
     usual=("nearest", "bilinear", "bilinear,antialias=true", "bicubic", "area"),

@@ -97,6 +97,7 @@ ADAPTER = Adapter(
     name="tensorflow",
     title="TensorFlow",
     module="tensorflow",
+    framework="tensorflow",
     distributions=("tensorflow", "tensorflow-cpu", "tensorflow-macos", "tf-nightly"),
     modes={mode: family for mode, (family, _) in _MODES.items()},
     usual=("nearest", "bilinear", "bicubic", "area"),

@@ -193,6 +193,7 @@ ADAPTER = Adapter(
     name="torch",
     title="PyTorch",
     module="torch",
+    framework="torch",
     distributions=("torch",),
     modes={mode: family for mode, (family, _) in _MODES.items()},
     usual=_USUAL,

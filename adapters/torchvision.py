@@ -159,6 +159,7 @@ ADAPTER = Adapter(
     name="torchvision",
     title="torchvision",
     module="torchvision",
+    framework="torch",
     distributions=("torchvision",),
     modes=_MODES,
     usual=("nearest", "bilinear", "bicubic"),

@@ -73,7 +73,7 @@ def sweep(
         resizers = expand([*usual, *given_or(_all_modes(given), [] if given else _all_modes(libraries))])
         selection = overall(stages)
     deliver = delivery(out)
-    with start(resizers, selection, running) as session:
+    with start(resizers, selection, running, in_teams=not (stages or gradients)) as session:
         # Work that starts processes of its own comes first, while the workers are still small.
         staged = sorted(((each, each.selection.expand()) for each in stages), key=lambda s: not starts_processes(s[1]))
         session = (

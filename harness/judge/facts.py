@@ -147,7 +147,7 @@ def _side_axis(acting: AxisGeometry, right: AxisGeometry, known: tuple[str, ...]
 @remembered(2048)
 def _relation(ours: _SideAxis | None, theirs: _SideAxis | None) -> object:
     """One object for all pairs of axes that relate alike."""
-    if ours is None or theirs is None:
+    if ours is None or theirs is None or ours.right.weights.span.target != theirs.right.weights.span.target:
         return None
     by_promise = _between(ours.right, theirs.right)
     if not (ours.shows_bugs or theirs.shows_bugs):

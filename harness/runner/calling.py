@@ -1,8 +1,9 @@
 """Gets a job's outputs, many images at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
+from types import MappingProxyType
 
 from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
@@ -39,7 +40,7 @@ class Calls:
         return programs
 
     def models(self, format: InputFormat) -> list[tuple[int, int, IntegerModel]]:
-        """For each subject that is held to its promise and has one: the comparison's number, the subject's, the model."""
+        """For each promise that has one: the comparison's number, the subject's number, and the model."""
         if (models := self._models.get(format)) is None:
             own = [(number, first) for number, (first, second) in enumerate(self.job.comparisons) if second is None]
             programs = self.programs(format)
@@ -50,18 +51,27 @@ class Calls:
         for batch in batches(self.job, cases, len(self.job.subjects)):
             yield from self.in_turn(self.outputs_on(batch))
 
-    def outputs_on(self, batch: Sequence[InputImage]) -> dict[InputImage, Outputs]:
+    def outputs_on(
+        self, batch: Sequence[InputImage], called: Mapping[int, list[Image | Failure]] = MappingProxyType({})
+    ) -> dict[InputImage, Outputs]:
+        """`called` has the outcomes of the subjects that need no call."""
+        # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
+        outcomes = [called.get(number) or self.outcomes_of(number, batch) for number in range(len(self.job.subjects))]
+        formats = {image.format for image in batch}
+        oracles = {format: [program.oracle for program in self.programs(format)] for format in formats}
+        return {
+            image: list(zip(oracles[image.format], own, strict=True))
+            for image, own in zip(batch, zip(*outcomes, strict=True), strict=True)
+        }
+
+    def outcomes_of(self, number: int, batch: Sequence[InputImage]) -> list[Image | Failure]:
         groups: dict[tuple[InputFormat, bool], list[InputImage]] = defaultdict(list)
         for image in batch:
             groups[image.format, image.is_empty].append(image)
-        outputs: dict[InputImage, Outputs] = {image: [] for image in batch}
-        # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
-        for number, subject in enumerate(self.job.subjects):
-            for (format, _), group in groups.items():
-                program = self.programs(format)[number]
-                for image, outcome in self._each(subject, program, group):
-                    outputs[image].append((program.oracle, outcome))
-        return outputs
+        outcomes: dict[InputImage, Image | Failure] = {}
+        for (format, _), group in groups.items():
+            outcomes.update(self._each(self.job.subjects[number], self.programs(format)[number], group))
+        return [outcomes[image] for image in batch]
 
     def in_turn(self, outputs: dict[InputImage, Outputs]) -> Iterator[tuple[InputImage, Outputs]]:
         """What has been worked out for an image is let go when the next one is asked for."""

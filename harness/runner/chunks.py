@@ -1,13 +1,19 @@
 """Spreads cases over the workers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from resizecheck.cases import Case
+from resizecheck.runner.handover import Handover, hand_over
 from resizecheck.runner.job import BACKWARD, Job
+from resizecheck.runner.judging import judge_cases
 from resizecheck.runner.limits import IMPORT_SECONDS, NO_LIMITS, Limits, memory_allowed, seconds_allowed
 from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import starts_processes
-from resizecheck.runner.tasks import Answer, Task
+from resizecheck.runner.tally import Tally
+from resizecheck.runner.tasks import Answer, Task, task
 
 _CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones keep all workers busy
 _CHUNKS = 50
@@ -36,13 +42,28 @@ def over_chunks(
 ) -> Iterator[Answer]:
     """The answer to each chunk's task. The work is queued at once, not when the first answer is asked for."""
     answers = pool.map(task_for(chunk).within(limits_for(pool, job, chunk)) for chunk in split)
+    return _counted(split, answers, advance)
 
-    def counted() -> Iterator[Answer]:
-        for chunk, answer in zip(split, answers, strict=True):
-            yield answer
-            advance(len(chunk))
 
-    return counted()
+def tallies_of(pool: Pool, job: Job, split: Sequence[Chunk], advance: Progress) -> Iterator[Tally]:
+    """Each chunk's, queued likewise."""
+    return _counted(split, pool.in_turns(partial(_tally, pool, job, chunk) for chunk in split), advance)
+
+
+def _tally(pool: Pool, job: Job, chunk: Chunk, team: int) -> Tally:
+    limits, teams = limits_for(pool, job, chunk), [pool.team_for(subject.resizer) for subject in job.subjects]
+    if not (elsewhere := frozenset(number for number, own in enumerate(teams) if own not in (None, team))):
+        return pool.run(task(judge_cases, job, chunk).within(limits), team)
+    with TemporaryDirectory(prefix="resizecheck-") as folder:
+        handover = Handover(Path(folder, "outputs"), elsewhere)
+        is_written = pool.run_for(task(hand_over, job, chunk, handover).within(limits), team)
+        return pool.run(task(judge_cases, job, chunk, handover if is_written else None).within(limits), team)
+
+
+def _counted(split: Sequence[Chunk], answers: Iterator[Answer], advance: Progress) -> Iterator[Answer]:
+    for chunk, answer in zip(split, answers, strict=True):
+        yield answer
+        advance(len(chunk))
 
 
 def limits_for(pool: Pool, job: Job, chunk: Chunk) -> Limits:

@@ -23,6 +23,7 @@ from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.runner.calling import Calls, Outputs, batches
 from resizecheck.runner.chunk_tally import ChunkTally, rank_of
+from resizecheck.runner.handover import Batch, Handover, taken_over
 from resizecheck.runner.job import BACKWARD, Comparison, Job, families_of
 from resizecheck.runner.processes import Processes, starts_processes
 from resizecheck.runner.tally import Tally
@@ -30,18 +31,24 @@ from resizecheck.runner.tally import Tally
 _CLOSER = Reach.SAME_CLOSER_FACTS
 
 
-def judge_cases(processes: Processes, job: Job, cases: Sequence[Case]) -> Tally:
+def judge_cases(processes: Processes, job: Job, cases: Sequence[Case], handover: Handover | None = None) -> Tally:
     """The task behind every check. It returns only what it found, and no image."""
     families = families_of(job)
     judges = [_FamilyJudge(Calls(processes, each.job), each.comparisons) for each in families]
-    # Where a change of library costs a new process, all families are called together, library by library.
-    whole = Calls(processes, job) if starts_processes(cases) else None
-    for batch in batches(job, cases, len(job.subjects) if whole else max(len(each.members) for each in families)):
-        of_all = whole.outputs_on(batch) if whole else {}
+    for images, called in taken_over(handover) if handover else _batches(Calls(processes, job), cases):
         for family, judge in zip(families, judges, strict=True):
-            own = {image: [outputs[n] for n in family.members] for image, outputs in of_all.items()}
-            judge.judge_all(own or judge.calls.outputs_on(batch))
+            own = {place: called[number] for place, number in enumerate(family.members) if number in called}
+            judge.judge_all(judge.calls.outputs_on(images, own))
+        called.clear()
     return Tally.of(judge.tally.finish() for judge in judges)
+
+
+def _batches(calls: Calls, cases: Sequence[Case]) -> Iterator[Batch]:
+    """Where a change of library costs a new process, all families are called together, library by library."""
+    job, together = calls.job, starts_processes(cases)
+    most = len(job.subjects) if together else max(len(each.members) for each in families_of(job))
+    for images in batches(job, cases, most):
+        yield Batch(images, {number: calls.outcomes_of(number, images) for number in range(most) if together})
 
 
 class _FamilyJudge:
@@ -57,7 +64,9 @@ class _FamilyJudge:
         self._reaches: dict[Hashable, Reach] = {}
 
     def judge_all(self, outputs_on: dict[InputImage, Outputs]) -> None:
-        in_order = sorted(outputs_on, key=lambda image: (image.case.pixels, rank_of(image)[1]))  # so that few become the smallest example
+        in_order = sorted(
+            outputs_on, key=lambda image: (image.case.pixels, rank_of(image)[1])
+        )  # so that few become the smallest example
         for image, outputs in self.calls.in_turn({image: outputs_on.pop(image) for image in in_order}):
             sides = [judge_output(image, *output) for output in outputs]
             if self._facts and image.case.is_ordinary and image.pixels.size <= LARGE:

@@ -1,6 +1,7 @@
 """What results say about the ledger: the entries that fired, and those that no longer do."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from resizecheck.base.verdicts import FAILURES, Verdict
 from resizecheck.cases import Case
@@ -11,7 +12,10 @@ from resizecheck.resizers.subject import Subject
 from resizecheck.results import KnownBugRecord, Row
 from resizecheck.runner.job import BACKWARD, Job
 from resizecheck.runner.judging import judge_cases
+from resizecheck.runner.limits import FOR_IMPORTS
+from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Processes
+from resizecheck.runner.tasks import task
 
 Stale = Sequence[tuple[str, str]]
 """Each an entry's key, with the name of a resizer on which its examples come out right."""
@@ -23,6 +27,18 @@ def bug_records(rows: Iterable[Row], stale: Stale, subjects: Iterable[Subject] =
     entries |= {key_of(each): (each.reason, hits_of(each), None) for one in subjects for each in one.own_entries}
     records = (KnownBugRecord(key, *about, [n for k, n in stale if k == key]) for key, about in entries.items())
     return [record for record in records if record.key in fired or record.stale_for]
+
+
+def stale_entries(pool: Pool, job: Job, cases: Sequence[Case]) -> Stale:
+    """Those of the ledger and the user's own, in the order of the subjects."""
+    teams = [tuple(each for each in job.subjects if (pool.team_for(each.resizer) or 0) == team) for team in pool.teams]
+    found: list[tuple[str, str]] = []
+    for team, subjects in enumerate(teams):
+        found += pool.run(task(find_stale, subjects).within(FOR_IMPORTS), team)
+        if any(subject.own_entries for subject in subjects):
+            found += pool.run(task(find_stale_own, replace(job, subjects=subjects), cases).within(FOR_IMPORTS), team)
+    names = [subject.resizer.name for subject in job.subjects]
+    return sorted(found, key=lambda each: names.index(each[1]))
 
 
 def find_stale_own(processes: Processes, job: Job, cases: Sequence[Case]) -> Stale:

@@ -21,21 +21,19 @@ from resizecheck.resizers.subject import Subject
 from resizecheck.results import Command, ResizerRecord, Results, Row, Unavailable
 from resizecheck.runner.callers import Build
 from resizecheck.runner.checkpoint import Checkpoint
-from resizecheck.runner.chunks import chunks, over_chunks
+from resizecheck.runner.chunks import chunks, over_chunks, tallies_of
 from resizecheck.runner.host import describe_interpreter
 from resizecheck.runner.job import BACKWARD, Comparison, Job
-from resizecheck.runner.judging import judge_cases
-from resizecheck.runner.limits import FOR_IMPORTS
 from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Isolation
 from resizecheck.runner.rows import build_rows
 from resizecheck.runner.size_map import lengths_of
 from resizecheck.runner.starting import default_jobs
 from resizecheck.runner.tally import Tally
-from resizecheck.runner.tasks import Answer, Task, task
+from resizecheck.runner.tasks import Answer, Task
 from resizecheck.session.fidelity import as_called_here
 from resizecheck.session.fitting import fit_convention
-from resizecheck.session.ledger_records import bug_records, find_stale, find_stale_own
+from resizecheck.session.ledger_records import bug_records, stale_entries
 from resizecheck.session.options import Progress, RunSettings
 from resizecheck.session.own_entries import warnings_about, with_own_entries
 from resizecheck.session.survey import builds_from_imports, survey
@@ -131,15 +129,12 @@ class Session:
             before += len(split)
         advance = self.counter(sum(len(chunk) for split in left for chunk in split))
         # All are queued together, so that no worker waits at the end of a pass.
-        queued = [self._judged(job, split, advance) for (job, _), split in zip(passes, left, strict=True)]
+        queued = [tallies_of(self.pool, job, split, advance) for (job, _), split in zip(passes, left, strict=True)]
         with checkpoint.saved_on_failure():
             for number, answers in enumerate(queued):
                 for tally in answers:
                     checkpoint.add(number, tally)
         return [tally for _, tally in checkpoint.passes]
-
-    def _judged(self, job: Job, split: Sequence[Sequence[Case]], advance: Callable[[int], None]) -> Iterator[Tally]:
-        return over_chunks(self.pool, job, split, advance, lambda chunk: task(judge_cases, job, chunk))
 
     def builds(self) -> dict[str, Build]:
         """Those that have run so far."""
@@ -173,9 +168,7 @@ class Session:
 
     def with_ledger_checked(self, results: Results, job: Job) -> Results:
         """Says whether the job used the ledger. If it did, each entry's examples are tried on the subjects."""
-        stale = self.pool.run(task(find_stale, self.subjects).within(FOR_IMPORTS)) if job.ledger else []
-        if job.ledger and any(subject.own_entries for subject in self.subjects):
-            stale = [*stale, *self.pool.run(task(find_stale_own, job, self.cases).within(FOR_IMPORTS))]
+        stale = stale_entries(self.pool, replace(job, subjects=self.subjects), self.cases) if job.ledger else []
         bugs = bug_records(results.results + results.scale_results, stale, self.subjects)
         return replace(results, settings=results.settings | {"ledger": job.ledger}, known_bugs=bugs)
 
@@ -208,14 +201,20 @@ def start(
     selection: Selection,
     running: RunSettings,
     isolation: Isolation = Isolation.WHERE_NEEDED,
+    *,
+    in_teams: bool = False,
 ) -> Iterator[Session]:
+    """`in_teams` is for a command that only tallies outputs, and no gradients."""
     if pipeline := next((each for each in resizers if not each.takes_size), None):
         commands = "compare, explain, identify, pin, verify and upgrade"
         raise UsageError(
             f"{pipeline.name} is a whole pipeline, and this command takes resizers. Use one of: {commands}."
         )
     cases, resizers = selection.expand(), locate(resizers, running)
-    with Pool(min(running.jobs or default_jobs(), len(chunks(cases))), running.timeout, isolation) as pool:
+    size, frameworks = min(running.jobs or default_jobs(), len(chunks(cases))), set[str]()
+    if in_teams and all(case.is_ordinary for case in cases):  # judging any other calls its resizers again
+        frameworks = {each.adapter.framework for each in resizers if not each.needs_own_process} - {""}
+    with Pool(size, running.timeout, isolation, sorted(frameworks)) as pool:
         resizers = [as_called_here(pool, each, selection, cases) for each in resizers]
         yield Session(pool, selection, cases, running.progress).with_resizers(resizers)
 

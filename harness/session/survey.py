@@ -33,8 +33,13 @@ class Survey(NamedTuple):
 
 def survey(pool: Pool, resizers: Sequence[Resizer]) -> Survey:
     subjects, unavailable, libraries = [], [], dict[str, Build]()
-    answers = pool.on_all(task(_prepare_all, resizers).within(FOR_IMPORTS))[-1]
-    for resizer, (build, found) in zip(resizers, answers, strict=True):
+    teams = [[each for each in resizers if pool.team_for(each) in (None, team)] for team in pool.teams]
+    by_worker = pool.on_all(*(task(_prepare_all, each).within(FOR_IMPORTS) for each in teams))
+    answers = {
+        id(each): answer for own in zip(teams, by_worker, strict=False) for each, answer in zip(*own, strict=True)
+    }
+    for resizer in resizers:
+        build, found = answers[id(resizer)]
         libraries |= {resizer.library_name: build} if build else {}
         if isinstance(found, Unavailable):
             unavailable.append(found)

@@ -1,0 +1,49 @@
+"""Outputs that one worker gets and another one judges, so that neither has to import the other's libraries.
+
+They go through a file, in the order in which they are asked for.
+"""
+
+import pickle
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from resizecheck.base.arrays import Image
+from resizecheck.cases import Case
+from resizecheck.judge.judgement import Failure
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.runner.calling import Calls, batches
+from resizecheck.runner.job import Job, families_of
+from resizecheck.runner.processes import Processes
+
+
+class Handover(NamedTuple):
+    file: Path
+    subjects: frozenset[int]
+    """The numbers of those whose outputs it has."""
+
+
+class Batch(NamedTuple):
+    images: list[InputImage]
+    outcomes: dict[int, list[Image | Failure]]
+    """Of the subjects that have been called already, image by image."""
+
+
+def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: Handover) -> bool:
+    """False if the file cannot be written. Whoever judges then makes these calls too."""
+    calls = Calls(processes, job)
+    try:
+        with handover.file.open("wb") as file:
+            for images in batches(job, cases, max(len(each.members) for each in families_of(job))):
+                outcomes = {number: calls.outcomes_of(number, images) for number in sorted(handover.subjects)}
+                pickle.dump(([(image.case, image.pixels) for image in images], outcomes), file, pickle.HIGHEST_PROTOCOL)
+    except OSError:
+        return False
+    return True
+
+
+def taken_over(handover: Handover) -> Iterator[Batch]:
+    with handover.file.open("rb") as file:
+        while file.peek(1):
+            images, outcomes = pickle.load(file)
+            yield Batch([InputImage(*each) for each in images], outcomes)
