@@ -209,10 +209,10 @@ enum { MOST_SIDES = 24 };
 typedef struct { Py_buffer view; double bound; Length first; } Side;
 
 static int opened_sides(PyObject *arrays, PyObject *bounds, Side *sides) {
-    for (Length at = 0; at < PyList_GET_SIZE(arrays); at++) {
-        PyObject *array = PyList_GET_ITEM(arrays, at);
-        while (PyList_GET_ITEM(arrays, sides[at].first) != array) sides[at].first++;
-        sides[at].bound = PyFloat_AsDouble(PyList_GET_ITEM(bounds, at));
+    for (Length at = 0; at < PyTuple_GET_SIZE(arrays); at++) {
+        PyObject *array = PyTuple_GET_ITEM(arrays, at);
+        while (PyTuple_GET_ITEM(arrays, sides[at].first) != array) sides[at].first++;
+        sides[at].bound = PyFloat_AsDouble(PyTuple_GET_ITEM(bounds, at));
         if (PyErr_Occurred() || (array != Py_None && !opened_floats(array, &sides[at].view))) return 0;
     }
     return 1;
@@ -220,7 +220,8 @@ static int opened_sides(PyObject *arrays, PyObject *bounds, Side *sides) {
 
 static PyObject *between_sides(const Side *sides, Length count, PyObject *pairs) {
     Gaps measured[MOST_SIDES][MOST_SIDES];
-    PyObject *found = PyList_New(PyList_GET_SIZE(pairs)), *exceeded = PyList_New(PyList_GET_SIZE(pairs)), *answer = NULL;
+    double *rows;
+    PyObject *found = new_floats(2, (Length[]){PyList_GET_SIZE(pairs), 4}, &rows), *exceeded = PyList_New(PyList_GET_SIZE(pairs)), *answer = NULL;
     memset(measured, 0, count * sizeof measured[0]);
     for (Length at = 0; found && exceeded && at < PyList_GET_SIZE(pairs); at++) {
         Length first, second;
@@ -238,7 +239,7 @@ static PyObject *between_sides(const Side *sides, Length count, PyObject *pairs)
             else if (!known->size) *known = gaps_of(one->view.buf, other->view.buf, one->view.len / 8);
             gaps = *known;
         }
-        PyList_SET_ITEM(found, at, as_tuple(gaps));
+        memcpy(rows + 4 * at, (double[]){gaps.largest, gaps.absolute, gaps.total, gaps.size}, 4 * sizeof *rows);
         PyList_SET_ITEM(exceeded, at, PyLong_FromLong(gaps.size ? (gaps.largest > 0) + (gaps.largest > one->bound + other->bound) : -1));
     }
     if (!PyErr_Occurred()) answer = PyTuple_Pack(2, found, exceeded);
@@ -250,10 +251,10 @@ static PyObject *between_sides(const Side *sides, Length count, PyObject *pairs)
 FUNCTION(gaps_between) {
     Side sides[MOST_SIDES] = {{{0}}};
     PyObject *answer = NULL;
-    int are_lists = count == 3 && PyList_CheckExact(given[0]) && PyList_CheckExact(given[1]) && PyList_CheckExact(given[2]);
-    if (are_lists && PyList_GET_SIZE(given[0]) <= MOST_SIDES && PyList_GET_SIZE(given[0]) == PyList_GET_SIZE(given[1]) &&
+    int are_usual = count == 3 && PyTuple_CheckExact(given[0]) && PyTuple_CheckExact(given[1]) && PyList_CheckExact(given[2]);
+    if (are_usual && PyTuple_GET_SIZE(given[0]) <= MOST_SIDES && PyTuple_GET_SIZE(given[0]) == PyTuple_GET_SIZE(given[1]) &&
         opened_sides(given[0], given[1], sides))
-        answer = between_sides(sides, PyList_GET_SIZE(given[0]), given[2]);
+        answer = between_sides(sides, PyTuple_GET_SIZE(given[0]), given[2]);
     for (int at = 0; at < MOST_SIDES; at++) PyBuffer_Release(&sides[at].view);
     return ANSWER(answer);
 }

@@ -19,7 +19,6 @@ Gaps = tuple[float, float, float, int]
 
 _COMPILED = "resizecheck.base._loops"
 IS_COMPILED = find_spec(_COMPILED) is not None
-_GLANCE = 16  # values
 
 
 def _compiled(plain: Function) -> Function:
@@ -34,10 +33,12 @@ def planar(image: Image, /) -> Floats:
 
 @_compiled
 def first_equal(values: Floats, earlier: list[Floats], /) -> Floats:
-    """The first of the earlier arrays that has the same bits, or else `values`."""
-    start = values.flat[:_GLANCE].tobytes()
-    alike = (each for each in earlier if each.shape == values.shape and each.flat[:_GLANCE].tobytes() == start)
-    return next((each for each in alike if each.tobytes() == values.tobytes()), values)
+    """The first of the earlier arrays that has the same bits, or else `values`. One with a NaN may be passed over."""
+    shape, middle = values.shape, values.size // 2
+    glance = values.item(middle) if values.size else None
+    alike = [each for each in earlier if each.shape == shape and each.size and each.item(middle) == glance]
+    bits = values.tobytes() if alike else b""
+    return next((each for each in alike if each.tobytes() == bits), values)
 
 
 @_compiled
@@ -51,26 +52,24 @@ def gaps(actual: Floats, expected: Floats, /) -> Gaps:
 
 @_compiled
 def gaps_between(
-    arrays: list[Floats | None], bounds: list[float], pairs: list[tuple[int, int]], /
-) -> tuple[list[Gaps], list[Hashable]]:
-    """For each pair of places in `arrays`: its gaps, and how many of 0 and the sum of its two bounds they exceed.
+    arrays: tuple[Floats | None, ...], bounds: tuple[float, ...], pairs: list[tuple[int, int]], /
+) -> tuple[Floats, list[Hashable]]:
+    """For each pair of places in `arrays`: a row of its gaps, and how many of 0 and its two bounds' sum they exceed.
 
     That is -1 where an array is missing or the shapes differ. The values have to be finite.
     """
     measured: dict[tuple[int, int], Gaps] = {}
-    found: list[Gaps] = []
-    exceeded: list[Hashable] = []
-    for first, second in pairs:
+    table, exceeded = np.zeros((len(pairs), 4)), list[Hashable]()
+    for row, (first, second) in enumerate(pairs):
         one, other = arrays[first], arrays[second]
         if one is None or other is None or one.shape != other.shape:
-            found.append((0.0, 0.0, 0.0, 0))
             exceeded.append(-1)
             continue
         if (key := (id(one), id(other))) not in measured:
             measured[key] = (0.0, 0.0, 0.0, one.size) if one is other else gaps(one, other)
-        found.append(measured[key])
-        exceeded.append((measured[key][0] > 0) + (measured[key][0] > bounds[first] + bounds[second]))
-    return found, exceeded
+        table[row] = found = measured[key]
+        exceeded.append((found[0] > 0) + (found[0] > bounds[first] + bounds[second]))
+    return table, exceeded
 
 
 @_compiled

@@ -34,7 +34,7 @@ def verdicts_by_axis(image: InputImage, judgement: Judgement, sides: Sequence[Ju
     return _by_conventions(verdict, judgement.cause, ours, theirs)
 
 
-@remembered(1024)
+@remembered(128)
 def _by_conventions(verdict: Verdict, cause: Cause, ours: ResizeWeights, theirs: ResizeWeights) -> AxisVerdicts:
     if ours.size != theirs.size or _concerns_whole_image(cause):
         return ()
@@ -94,10 +94,10 @@ def differing_lines(image: InputImage, actual: Floats, expected: Floats) -> tupl
 def _by_faults(image: InputImage, sides: Sequence[JudgedOutput]) -> AxisVerdicts:
     """The axes whose weights a known bug changes. Between two sides, the others differ as their conventions do."""
     acting = tuple([side.prediction(image).weights for side in sides])
-    return _altered(acting, tuple([side.right_weights(image) for side in sides]))
+    return _altered(acting, tuple([side.right_weights(image.case) for side in sides]))
 
 
-@remembered(256)
+@remembered(32)
 def _altered(acting: tuple[ResizeWeights, ...], right: tuple[ResizeWeights, ...]) -> AxisVerdicts:
     found = tuple(
         _of_axis(right[0], right[-1], number)

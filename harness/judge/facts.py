@@ -2,8 +2,8 @@
 
 A sweep makes millions of comparisons, which rest on only some thousand combinations of facts: what explains each side,
 how the two sides' weights relate on each axis, and whether the difference is within their bounds. Comparisons with
-equal facts have equal verdicts, causes and marks on the size map, so only the first has to be judged in full. Every output
-is still held to its own reference, and every difference is still measured.
+equal facts have equal verdicts, causes and marks on the size map, so only the first has to be judged in full. Every
+output is still held to its own reference, and every difference is still measured.
 
 Whatever `pairs` and `axes` read of two explained outputs has to be among these facts.
 """
@@ -15,8 +15,9 @@ from enum import Enum, auto
 from functools import cache
 from itertools import count
 
+from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import NEAR_TIE
-from resizecheck.base.loops import Gaps, gaps_between
+from resizecheck.base.loops import gaps_between
 from resizecheck.base.verdicts import Verdict
 from resizecheck.judge.axes import differing_lines, ties_on_both_axes
 from resizecheck.judge.judgement import JudgedOutput, Judgement
@@ -53,24 +54,11 @@ class Facts:
         self._last_weights: object = None
         self._last_relations: list[list[object]] = []
 
-    def of(self, image: InputImage, sides: Sequence[JudgedOutput]) -> tuple[list[Hashable], list[Gaps]]:
-        """For an ordinary image: the facts of each comparison, and its difference."""
-        numbers, standings, bounds, values, weights = self._numbers, [], [], [], []
-        for promise, side in zip(self._promises_of(image, sides), sides, strict=True):
-            if (found := side.match) is None or side.oracle.convention.unit_range:
-                standings.append(0)
-                bounds.append(0.0)
-                values.append(None)
-                weights.append(None)
-                continue
-            acting, known = found.prediction.weights, found.known
-            right = side.right_weights(image) if known else acting
-            ties = found.verdict is _TIE, found.cause is NEAR_TIE
-            picks = acting.only_picks, right.only_picks
-            standings.append(numbers[promise, acting.key, picks, known, found.clipping, ties])
-            bounds.append(max(found.bound))
-            values.append(side.values)
-            weights.append((acting.geometry, right.geometry, known))
+    def of(self, image: InputImage, sides: Sequence[JudgedOutput]) -> tuple[list[Hashable], Floats]:
+        """For an ordinary image: the facts of each comparison, and its difference as a row of a table."""
+        standings, bounds, values, weights = zip(
+            *map(self._of_side, self._promises_of(image, sides), sides), strict=True
+        )
         differences, sizes = gaps_between(values, bounds, self._pairs)
         for number, first in self._own:
             judgement = sides[first].judgement
@@ -108,6 +96,16 @@ class Facts:
             return clipping
         return clipping, differing_lines(image, ours.values, ours.expected if one == other else theirs.values)
 
+    def _of_side(self, promise: int, side: JudgedOutput) -> tuple[int, float, Floats | None, _SideWeights | None]:
+        """The number of its own facts, its bound, its values and its weights."""
+        if (found := side.match) is None or side.oracle.convention.unit_range:
+            return 0, 0.0, None, None
+        acting, known = found.prediction.weights, found.known
+        right = side.right_weights(acting.case) if known else acting
+        ties, picks = (found.verdict is _TIE, found.cause is NEAR_TIE), (acting.only_picks, right.only_picks)
+        standing = self._numbers[promise, acting.key, picks, known, found.clipping, ties]
+        return standing, max(found.bound), side.values, (acting.geometry, right.geometry, known)
+
     def _promises_of(self, image: InputImage, sides: Sequence[JudgedOutput]) -> list[int]:
         if (promises := self._promises.get(image.format)) is None:
             kinds = ((side.oracle.convention, side.oracle.faults, image.dtype, image.has_alpha) for side in sides)
@@ -134,17 +132,17 @@ class _SideAxis:
     is_right: bool
 
 
-@remembered(64)
+@remembered(32)
 def _axes_of(acting: Geometry, right: Geometry, known: tuple[str, ...]) -> list[_SideAxis]:
     return list(map(_side_axis, acting.axes, right.axes, (known, known)))
 
 
-@remembered(512)
+@remembered(64)
 def _side_axis(acting: AxisGeometry, right: AxisGeometry, known: tuple[str, ...]) -> _SideAxis:
     return _SideAxis(acting, right, bool(known), acting.weights.acts_like(right.weights))
 
 
-@remembered(2048)
+@remembered(256)
 def _relation(ours: _SideAxis | None, theirs: _SideAxis | None) -> object:
     """One object for all pairs of axes that relate alike."""
     if ours is None or theirs is None or ours.right.weights.span.target != theirs.right.weights.span.target:
@@ -158,7 +156,7 @@ def _relation(ours: _SideAxis | None, theirs: _SideAxis | None) -> object:
     return _one_object_for((by_promise, as_acting, ours.is_right, theirs.is_right))
 
 
-@remembered(1024)
+@remembered(256)
 def _between(ours: AxisGeometry, theirs: AxisGeometry) -> Hashable:
     one, other = ours.weights, theirs.weights
     swaps = axis_swaps(ours, theirs), ours.smoothing == theirs.smoothing

@@ -8,6 +8,7 @@ from resizecheck.base.arrays import Floats, Mask
 from resizecheck.base.causes import NO_CAUSE, Cause, CauseCode, joined
 from resizecheck.base.loops import extent
 from resizecheck.base.verdicts import Verdict
+from resizecheck.cases import Case
 from resizecheck.oracles.caches import lazy
 from resizecheck.oracles.differences import Difference
 from resizecheck.oracles.input_image import InputImage
@@ -79,10 +80,10 @@ class JudgedOutput:
         assert self.values is not None
         return extent(self.values)
 
-    def right_weights(self, image: InputImage) -> ResizeWeights:
+    def right_weights(self, case: Case) -> ResizeWeights:
         """Those of its oracle without any fault."""
         assert self.values is not None
-        self._right = self._right or self.oracle.predict(image.case, self.values.shape[1:]).weights
+        self._right = self._right or self.oracle.predict(case, self.values.shape[1:]).weights
         return self._right
 
     def prediction(self, image: InputImage) -> Prediction:

@@ -111,7 +111,7 @@ def _equal_in_their_dtype(image: InputImage, first: JudgedOutput, second: Judged
 
 def _with_conventions(image: InputImage, first: JudgedOutput, second: JudgedOutput, blame: Judgement) -> Judgement:
     """A known bug is not the whole cause where the two would differ without it too."""
-    ours, theirs = first.right_weights(image), second.right_weights(image)
+    ours, theirs = first.right_weights(image.case), second.right_weights(image.case)
     if (named := _by_convention(ours, theirs, _NO_CAUSES, has_alpha=image.has_alpha)) is None:
         return blame
     # Another grid than was promised is a detail beside another kernel. Wrong values stay a bug whatever else differs.
@@ -229,7 +229,7 @@ def _by_form(first: Convention, second: Convention, *, has_alpha: bool) -> tuple
     return (Verdict.CONVENTION, cause_between(parts, first, second)) if parts else None
 
 
-@remembered(1024)
+@remembered(256)
 def _by_convention(
     ours: ResizeWeights, theirs: ResizeWeights, clipping: frozenset[Cause], *, has_alpha: bool
 ) -> tuple[Verdict, Cause] | None:

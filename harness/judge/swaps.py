@@ -65,7 +65,7 @@ _VALUES: dict[CauseCode, Callable[[Convention], str]] = {
 }
 
 
-@remembered(256)
+@remembered(64)
 def geometry_swaps(first: Geometry, second: Geometry) -> Parts:
     """The parts that differ and that change the weights of this very case."""
     parts: Parts = frozenset().union(*map(axis_swaps, first.axes, second.axes))
@@ -96,7 +96,7 @@ def cause_between(parts: Parts, first: Convention, second: Convention, more: fro
     return joined(named + sorted(more))
 
 
-@remembered(1024)
+@remembered(256)
 def _weight_swaps(ours: AxisWeights, theirs: AxisWeights) -> Parts:
     """Let either side take over the other's fields one by one; those that neither can take unnoticed are the cause."""
     if ours.acts_like(theirs):

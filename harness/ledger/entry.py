@@ -25,7 +25,7 @@ def on_each_axis(alter: Callable[[AxisWeights], AxisWeights]) -> AltersWeights:
 def copies_unchanged_image(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
     """A scale factor is ignored where it leaves every length as it is."""
     acts = weights.case.scale and weights.size == weights.case.shape
-    return weights.with_convention(weights.convention._replace(unchanged="copy_image")) if acts else None
+    return weights.with_fields(unchanged="copy_image") if acts else None
 
 
 def says(cause: Cause, words: str) -> bool:

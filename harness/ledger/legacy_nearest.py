@@ -7,7 +7,7 @@ from resizecheck.oracles.resize_weights import ResizeWeights
 
 
 def _from_left_edge(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
-    return weights.with_convention(weights.convention._replace(grid="asymmetric", nearest_mode="floor"))
+    return weights.with_fields(grid="asymmetric", nearest_mode="floor")
 
 
 BUGS = (

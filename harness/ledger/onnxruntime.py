@@ -24,7 +24,7 @@ _PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.22", _PLAIN)
 
 def ties_go_either_way(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
     # Releases differ in the tolerance that they allow around a tie, so the entry covers every exact tie.
-    return weights.with_convention(weights.convention._replace(ties="either"))
+    return weights.with_fields(ties="either")
 
 
 def _ignores_scale(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:

@@ -9,11 +9,11 @@ _DIVIDING = {"coordinate_transformation_mode": ("half_pixel", "pytorch_half_pixe
 
 
 def _without_antialias(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
-    return weights.with_convention(weights.convention._replace(antialias=False))
+    return weights.with_fields(antialias=False)
 
 
 def _with_pillows_coefficient(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
-    return weights.with_convention(weights.convention._replace(cubic_coeff_a=-0.5))
+    return weights.with_fields(cubic_coeff_a=-0.5)
 
 
 _OTHER_COEFFICIENT = Builds("with a cube_coeff other than -0.5", lambda call: call.options["cube_coeff"] != -0.5)

@@ -15,19 +15,19 @@ def _reads_other_channels(right: Prediction, image: InputImage) -> Prediction | 
 
 
 def _blurs_labels(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    blurred = weights.with_convention(weights.convention._replace(smoothing=True))
+    blurred = weights.with_fields(smoothing=True)
     return blurred if "int" in image.dtype and any(blurred.smoothing) else None
 
 
 def _clips_after_blur(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
     acts = weights.convention.clip == "input_range" and any(weights.smoothing)
-    return weights.with_convention(weights.convention._replace(clip="smoothed_range")) if acts else None
+    return weights.with_fields(clip="smoothed_range") if acts else None
 
 
 def _truncates_blur(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
     arithmetic = weights.convention.arithmetic._replace(smooths_integers=True)
     acts = image.saturation and any(weights.smoothing)
-    return weights.with_convention(weights.convention._replace(arithmetic=arithmetic)) if acts else None
+    return weights.with_fields(arithmetic=arithmetic) if acts else None
 
 
 BUGS = (

@@ -6,7 +6,7 @@ BUGS = (
     KnownBug(
         "tf1-area-corners",
         "area with align_corners does not align the corners",
-        alters_weights=lambda weights, image: weights.with_convention(weights.convention._replace(grid="corner_ratio")),
+        alters_weights=lambda weights, image: weights.with_fields(grid="corner_ratio"),
         scopes=(Scope("tf1", ("area",), ">=1", {"align_corners": (True,)}),),
         hits="Every changed length. The corner ratio (n - 1) / (m - 1) is used on the half-pixel grid.",
         example="1x3:1x2",

@@ -18,7 +18,7 @@ from resizecheck.reference.sampling import Rule, Samples, TieChoice, sample
 from resizecheck.reference.smoothing import Smoothing
 from resizecheck.reference.weights import Weights, weigh
 
-_positions = remembered(256)(positions)
+_positions = remembered(32)(positions)
 
 
 @dataclass(eq=False, kw_only=True)  # not frozen, which would make each of a sweep's many slower to build
@@ -90,7 +90,7 @@ class AxisWeights(FastWeights):
         return [(choice, axis_weights(self.rule, self.span, choice)) for choice in choices]
 
 
-@remembered(512)
+@remembered(128)
 def axis_weights(rule: Rule, span: Span, choice: TieChoice | None = None) -> AxisWeights:
     if rule.reducing_gap and (block := block_length(span, rule.reducing_gap)) > 1:
         return _after_reduction(rule, span, choice, block)
@@ -108,7 +108,7 @@ def axis_weights(rule: Rule, span: Span, choice: TieChoice | None = None) -> Axi
     )
 
 
-@remembered(256)
+@remembered(64)
 def _samples(
     without_border: tuple[Any, ...], placing: Placing, span: Span, choice: TieChoice | None
 ) -> tuple[Samples, float]:
@@ -139,7 +139,7 @@ def _after_reduction(rule: Rule, span: Span, choice: TieChoice | None, block: in
     )
 
 
-@remembered(128)
+@remembered(32)
 def after_smoothing(axis: AxisWeights, smoothing: Smoothing | None) -> AxisWeights:
     """One axis that does both. Only the pixels that it reads are blurred, so its size follows the length."""
     if smoothing is None:

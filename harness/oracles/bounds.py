@@ -74,7 +74,7 @@ def bound_on(image: InputImage, weights: ResizeWeights) -> Bound:
     return bound
 
 
-@remembered(256)
+@remembered(64)
 def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bound:
     """The bound for values inside `limits`, with `stored_as` the dtype of the result."""
     arithmetic, axes, gain = weights.convention.arithmetic, weights.axes, weights.gain
@@ -135,7 +135,7 @@ def _rounding(how: Rounding, lowest: float) -> tuple[float, float]:
     return (1.0, 1.0) if how == "truncate" and lowest < 0 else _ROUNDING[how]
 
 
-@remembered(512)
+@remembered(128)
 def _axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[float, float]:
     """One pass's error, as a share of the largest value and as a share of the value range."""
     if axis.stages:

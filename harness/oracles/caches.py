@@ -1,4 +1,7 @@
-"""The oracles' caches. They count entries, and the entries of a long axis are large, so those have to be let go."""
+"""The oracles' caches. They count entries, and the entries of a long axis are large, so those have to be let go.
+
+Most have room for only a few cases. A larger one would be slower, since its memory is no longer in the processor's.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache

@@ -76,7 +76,7 @@ def premultiply(planes: Floats) -> Floats:
 def _passes(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes: Axes) -> Floats:
     known = image.shared.references
     if weights.extras is None and len(axes) == 2 and image.pixels.size < LARGE:  # the commonest by far
-        along = AxisWeights.along if image.needs_last_digit else AxisWeights.tap_by_tap
+        along = AxisWeights.along if image.is_summed_plainly else AxisWeights.tap_by_tap
         before, after = (-2, -1) if clipping.first_pass == "height" else (-1, -2)
         if (planes := known.get(key := (axes[before], before, None))) is None:
             planes = known[key] = along(axes[before], image.values, before)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, Mask
-from resizecheck.base.loops import first_equal, planar
+from resizecheck.base.loops import IS_COMPILED, first_equal, planar
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.cases.dtypes import ValueRange, dtype_name, integer_limits
@@ -77,8 +77,8 @@ class InputImage:
         if case.values == "nonfinite" and not self.saturation:
             self.nonfinite_mask = ~np.isfinite(planar(pixels))
         self.limits: ValueRange = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
-        self.needs_last_digit = pixels.itemsize == 8
-        """Whether verdicts rest on the last digit of its references, which then have to be summed the plain way."""
+        self.is_summed_plainly = pixels.itemsize == 8 or not IS_COMPILED
+        """Its references are summed by NumPy, so that their last digit is the same in every install."""
         self.shared = SharedWork()
 
     @classmethod
@@ -110,12 +110,12 @@ class InputImage:
             vars(other).pop("values", None)
         return other
 
-    def to_the_last_digit(self) -> "InputImage":
-        if self.needs_last_digit:
+    def summed_plainly(self) -> "InputImage":
+        if self.is_summed_plainly:
             return self
         if (other := self.shared.conversions.get(None)) is None:
             other = self.shared.conversions[None] = copy(self)
-            other.needs_last_digit, other.shared = True, SharedWork()
+            other.is_summed_plainly, other.shared = True, SharedWork()
         return other
 
     def stored_as(self, convention: Convention) -> str:

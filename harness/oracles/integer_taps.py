@@ -25,7 +25,7 @@ class Table(FastWeights):
     bits: int
 
 
-@remembered(256)
+@remembered(32)
 def picked(pick: Pick, source: int, target: int) -> Indices:
     outputs, step = np.arange(target), single(source) / single(target)
     if pick is Pick.RUNNING_SUM:
@@ -44,7 +44,7 @@ def picked(pick: Pick, source: int, target: int) -> Indices:
     return np.minimum(places.astype(np.int64), source - 1)
 
 
-@remembered(256)
+@remembered(32)
 def table_for(model: IntegerModel, source: int, target: int, *, is_width: bool, extent: float = 0) -> Table:
     """`extent` is the length that the outputs cover, if that is not the whole source."""
     lengths = source, target, extent or source
@@ -61,7 +61,7 @@ def table_for(model: IntegerModel, source: int, target: int, *, is_width: bool, 
     return Table(index, weights, source=source, bits=bits)
 
 
-@remembered(256)
+@remembered(32)
 def _unrounded(
     taps: Taps, name: KernelName, a: float, source: int, target: int, extent: float, *, corners: bool
 ) -> _Found:

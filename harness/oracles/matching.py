@@ -150,7 +150,7 @@ def _is_exact(image: InputImage, found: Match, seen: Floats) -> bool:
     if stored_as == "float32" and not may_be_nearest_singles(seen, found.expected, 3 * noise):
         return False
     # Midway between two floats, the reference's last digit decides which one it is rounded to.
-    expected = found.prediction.values(image.to_the_last_digit(), found.clipping)
+    expected = found.prediction.values(image.summed_plainly(), found.clipping)
     return gaps(seen, expected.astype(numpy_dtype(stored_as)).astype(np.float64))[0] <= noise
 
 

@@ -44,6 +44,6 @@ class ConventionOracle:
         return self.convention.describe()
 
 
-@remembered(256)
+@remembered(64)
 def _prediction(key: ConventionKey, case: Case, size: Size) -> Prediction:
     return Prediction(weights_by_key(key, case, size))

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import product, repeat
 from operator import eq
+from typing import Any
 
 from resizecheck.base.arrays import largest, row_sums
 from resizecheck.cases import Case, Size
@@ -62,7 +63,7 @@ class Geometry:
     light: str
 
 
-_axis_geometry, _geometry = remembered(512)(AxisGeometry), remembered(256)(Geometry)
+_axis_geometry, _geometry = remembered(128)(AxisGeometry), remembered(64)(Geometry)
 
 
 @dataclass(eq=False)
@@ -105,6 +106,10 @@ class ResizeWeights:
     def with_convention(self, convention: Convention) -> "ResizeWeights":
         return weights_for(convention, self.case, self.size)
 
+    def with_fields(self, **fields: Any) -> "ResizeWeights":
+        """Under its convention with other values of these fields."""
+        return weights_by_key(_changed(self.key, **fields), self.case, self.size)
+
     def with_axes(self, axes: Iterable[AxisWeights]) -> "ResizeWeights | None":
         """None if these are its own axes."""
         altered = tuple(axes)
@@ -126,18 +131,23 @@ def output_sizes(convention: Convention, case: Case) -> list[Size]:
     return list(product(*map(_output_lengths, repeat(convention), case.shape, case.factors)))
 
 
+@lru_cache(256)
+def _changed(key: ConventionKey, **fields: Any) -> ConventionKey:
+    return key_for(key.convention._replace(**fields))
+
+
 def weights_for(convention: Convention, case: Case, size: Size) -> ResizeWeights:
     return weights_by_key(key_for(convention), case, size)
 
 
-@remembered(256)
+@remembered(64)
 def weights_by_key(key: ConventionKey, case: Case, size: Size) -> ResizeWeights:
     weights = object.__new__(ResizeWeights)  # a copy, at a fifth of the cost of `copy`
     weights.__dict__.update(_shared_weights(key.of_weights, case, size).__dict__, convention=key.convention, key=key)
     return weights
 
 
-@remembered(256)
+@remembered(64)
 def _shared_weights(key: ConventionKey, case: Case, size: Size) -> ResizeWeights:
     copied, factors = _copied(key.convention, case.shape, size), case.scale or (None,) * len(size)
     keys = [_COPYING if copies else key for copies in copied]
@@ -145,7 +155,7 @@ def _shared_weights(key: ConventionKey, case: Case, size: Size) -> ResizeWeights
     return ResizeWeights(key.convention, case, axes, smoothing)
 
 
-@remembered(256)
+@remembered(128)
 def _axis_for(
     key: ConventionKey, source: int, target: int, factor: float | None
 ) -> tuple[AxisWeights, Smoothing | None]:

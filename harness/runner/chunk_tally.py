@@ -4,17 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from functools import lru_cache, partial
-from itertools import chain
-from math import isfinite
+from math import isfinite, modf
 
 import numpy as np
 from numpy.typing import NDArray
 
-from resizecheck.base.arrays import Image, largest
+from resizecheck.base.arrays import Floats, Image, largest
 from resizecheck.base.causes import Cause, CauseCode, Detail
-from resizecheck.base.loops import Gaps
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.axes import AxisVerdicts
@@ -68,13 +65,14 @@ class ChunkTally:
         """Slot by slot, the code of each axis."""
         self.ranks: list[Rank] = []
         """Slot by slot: no case with a higher rank can become its example."""
-        self._counted: dict[str, list[tuple[Case, Sequence[int], Sequence[Gaps]]]] = defaultdict(list)
+        self._counted: dict[str, list[tuple[Case, Sequence[int], Floats]]] = defaultdict(list)
+        self._predictions: list[tuple[int, bool]] = []
         self._tally = Tally()
 
     def add(self, image: InputImage, judged: Sequence[Judgement], returned: Iterable[Returned]) -> None:
         """`judged` has one for each comparison, and so has `returned`."""
         slots = [self.enter(image, number, *each) for number, each in enumerate(zip(judged, returned, strict=True))]
-        self.count(image, slots, [each.difference for each in judged])
+        self.count(image, slots, np.array([each.difference for each in judged], float))
 
     def enter(
         self, image: InputImage, number: int, judgement: Judgement, returned: Returned, placed: AxisVerdicts = ()
@@ -109,15 +107,15 @@ class ChunkTally:
         self.ranks[slot] = running.rank
         return slot
 
-    def count(self, image: InputImage, slots: Sequence[int], differences: Sequence[Gaps]) -> None:
-        """There is one of each for each comparison."""
+    def count(self, image: InputImage, slots: Sequence[int], differences: Floats) -> None:
+        """For each comparison there is a slot, and a row with the fields of its difference."""
         self._counted[image.dtype].append((image.case, slots, differences))
         (_, way, traits), tally = _described(image.case, image.channels), self._tally
         tally.directions.add(way)
         tally.traits = traits if tally.traits is None else tally.traits & traits
 
     def add_predictions(self, outcomes: Iterable[tuple[int, bool]]) -> None:
-        self._tally.predictions.update([(self._comparisons[number], is_right) for number, is_right in outcomes])
+        self._predictions += outcomes
 
     def finish(self) -> Tally:
         totals, marks = np.zeros((len(self._open), 5)), np.array(self._marks, np.uint8)
@@ -127,14 +125,14 @@ class ChunkTally:
         for dtype, counted in self._counted.items():
             cases, slots, differences = zip(*counted, strict=True)
             table = np.array(slots, np.intp)
-            numbers = np.fromiter(chain.from_iterable(chain.from_iterable(differences)), float, 4 * table.size)
-            places, (widest, *sums) = owners[table].ravel(), numbers.reshape(-1, 4).T
+            places, (widest, *sums) = owners[table].ravel(), np.concatenate(differences).T
             np.maximum.at(totals[:, 0], places, np.fmax(widest, 0))
             totals[:, 1:] += np.transpose([np.bincount(places, each, len(totals)) for each in (*sums, None)])
             if self._lengths:
                 self._tally.maps |= self._maps(dtype, cases, marks[table])
         for ((number, dtype, outcome), running), row in zip(self._open.items(), totals.tolist(), strict=True):
             self._tally.counts[Key(self._comparisons[number], dtype, *outcome)] = _count(running, *row)
+        self._tally.predictions.update((self._comparisons[number], right) for number, right in self._predictions)
         return self._tally
 
     def _maps(self, dtype: str, cases: Sequence[Case], codes: Codes) -> dict[tuple[Comparison, str], Codes]:
@@ -163,7 +161,7 @@ def _count(running: _Open, widest: float, absolute: float, signed: float, values
 
 
 def _whole(total: float) -> int:
-    return int(Fraction(total) * SUM_UNIT) if isfinite(total) else 0
+    return int(total) * SUM_UNIT + int(modf(total)[0] * SUM_UNIT) if isfinite(total) else 0
 
 
 def _example(running: _Open) -> Example:

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import repeat
 
+import numpy as np
+
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.loops import gaps, planar
@@ -74,7 +76,7 @@ class _FamilyJudge:
             else:
                 judged = _compared(self.calls, image, outputs, sides)
                 slots = [self._enter(image, outputs, sides, *each) for each in enumerate(judged)]
-                self.tally.count(image, slots, [each.difference for each in judged])
+                self.tally.count(image, slots, np.array([each.difference for each in judged], float))
             if image.dtype == "uint8":
                 self.tally.add_predictions(_against_models(self.calls, image, outputs, sides))
 
