@@ -11,10 +11,11 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.needs("pillow")
-def test_a_wheel_adds_one_import_name_and_runs_from_another_folder(tmp_path):
+@pytest.mark.parametrize("compiler", [pytest.param("cc", marks=pytest.mark.programs("cc")), "no-such-compiler"])
+def test_a_wheel_adds_one_import_name_and_runs_from_another_folder(compiler, tmp_path):
     for name in ("harness", "adapters", "cases", "reports"):
-        shutil.copytree(ROOT / name, tmp_path / "source" / name, symlinks=True)
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copytree(ROOT / name, tmp_path / "source" / name, symlinks=True, ignore=shutil.ignore_patterns("*.so"))
+    for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, tmp_path / "source")
     build = [
         sys.executable,
@@ -26,12 +27,13 @@ def test_a_wheel_adds_one_import_name_and_runs_from_another_folder(tmp_path):
         tmp_path,
         tmp_path / "source",
     ]
-    subprocess.run(build, check=True, capture_output=True)
+    subprocess.run(build, check=True, capture_output=True, env=os.environ | {"CC": compiler})
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
         names = wheel.namelist()
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"resizecheck"}
     assert "resizecheck/py.typed" in names
+    assert ("resizecheck/base/_loops.abi3.so" in names) == (compiler == "cc" and sys.platform != "win32")
     assert sum(name.endswith(".py") for name in names) == sum(
         1 for folder in ("harness", "adapters", "cases", "reports") for _ in (ROOT / folder).rglob("*.py")
     )

@@ -1,12 +1,8 @@
-/* The functions of loops.py, compiled. That file says what each does.
+/* The functions of loops.py, compiled by GCC or Clang. That file says what each does.
  *
  * Each takes only the commonest arrays, and hands any others to its plain version, which it gets as `plain`.
- * Arrays come in through the buffer protocol, so a build does not depend on a NumPy release.
  */
-#include <Python.h>
-#include <math.h>
-#include <stdint.h>
-#include <string.h>
+#include "_arrays.h"
 
 #if !defined(__clang__)
 #pragma GCC optimize("O3")
@@ -18,89 +14,28 @@
 #endif
 #define INLINE static inline __attribute__((always_inline))
 
-typedef Py_ssize_t Length;
 typedef double Four __attribute__((vector_size(32), aligned(8), may_alias));
 #define FOUR(place) (*(Four *)(place))
 
-static PyObject *numpy_empty;
-
-/* Arrays */
-
-static int has_type(const Py_buffer *view, char letter, Length size) {
-    return view->format[0] == letter && !view->format[1] && view->itemsize == size && (uintptr_t)view->buf % size == 0;
-}
-
-static int opened(PyObject *array, Py_buffer *view) {
-    if (PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO) == 0) return 1;
-    PyErr_Clear();
-    view->obj = NULL;
-    return 0;
-}
-
-/* Whether it is float64, not empty, and in one piece. The view has to be released either way. */
-static int opened_floats(PyObject *array, Py_buffer *view) {
-    return opened(array, view) && has_type(view, 'd', 8) && view->len && PyBuffer_IsContiguous(view, 'C');
-}
-
-static int same_shape(const Py_buffer *one, const Py_buffer *other) {
-    return one->ndim == other->ndim && !memcmp(one->shape, other->shape, one->ndim * sizeof(Length));
-}
-
-/* Whether these two are a table of places in a source of this length, and one of their weights. */
-static int opened_weights(PyObject *const *given, Py_buffer *index, Py_buffer *weights, Length source) {
-    int are_inside = 1;
-    if (!opened(given[0], index) || !(has_type(index, 'l', 8) || has_type(index, 'q', 8))) return 0;
-    if (!PyBuffer_IsContiguous(index, 'C') || index->ndim != 2) return 0;
-    for (Length at = 0; at < index->len / 8; at++) are_inside &= ((const uint64_t *)index->buf)[at] < (uint64_t)source;
-    return are_inside && opened_floats(given[1], weights) && same_shape(index, weights);
-}
-
-static PyObject *new_array(int rank, const Length *lengths, PyTypeObject *type, void *values) {
-    PyObject *shape = PyTuple_New(rank), *array;
-    Py_buffer view;
-    if (!shape) return NULL;
-    for (int axis = 0; axis < rank; axis++) PyTuple_SET_ITEM(shape, axis, PyLong_FromSsize_t(lengths[axis]));
-    array = PyErr_Occurred() ? NULL : PyObject_CallFunctionObjArgs(numpy_empty, shape, type, NULL);
-    Py_DECREF(shape);
-    if (!array || PyObject_GetBuffer(array, &view, PyBUF_WRITABLE) < 0) {
-        Py_XDECREF(array);
-        return NULL;
-    }
-    memcpy(values, &view.buf, sizeof view.buf);
-    PyBuffer_Release(&view);
-    return array;
-}
-
-static PyObject *new_floats(int rank, const Length *lengths, double **values) {
-    return new_array(rank, lengths, NULL, values);
-}
-
-static int opened_both(PyObject *const *given, Py_buffer *one, Py_buffer *other) {
-    return opened_floats(given[0], one) && opened_floats(given[1], other) && same_shape(one, other);
-}
-
-/* What a function ends with. Without an answer or an error, it is the plain version's turn. */
-#define ANSWER(answer) ((answer) || PyErr_Occurred() ? (answer) : PyObject_Vectorcall(plain, given, count, NULL))
-#define FUNCTION(name) static PyObject *name(PyObject *plain, PyObject *const *given, Length count)
-
 /* planar */
 
-#define CONVERT(Type)                                                                                       \
-    if (channels == 3 && steps[2] == sizeof(Type) && steps[1] == 3 * sizeof(Type)) {                        \
-        for (Length y = 0; y < height; y++) {                                                               \
-            const Type *restrict row = (const Type *)(start + y * steps[0]);                                \
+#define CONVERT(Type)                                                                                               \
+    if (channels == 3 && steps[2] == sizeof(Type) && steps[1] == 3 * sizeof(Type)) {                                \
+        for (Length y = 0; y < height; y++) {                                                                       \
+            const Type *restrict row = (const Type *)(start + y * steps[0]);                                        \
             double *restrict red = planes + y * width, *restrict green = red + area, *restrict blue = green + area; \
-            for (Length x = 0; x < width; x++) red[x] = row[3 * x], green[x] = row[3 * x + 1], blue[x] = row[3 * x + 2]; \
-        }                                                                                                   \
-    } else {                                                                                                \
-        for (Length channel = 0; channel < channels; channel++)                                             \
-            for (Length y = 0; y < height; y++, planes += width) {                                          \
-                const char *row = start + channel * steps[2] + y * steps[0];                                \
-                if (steps[1] == sizeof(Type))                                                               \
-                    for (Length x = 0; x < width; x++) planes[x] = ((const Type *)row)[x];                  \
-                else                                                                                        \
-                    for (Length x = 0; x < width; x++) planes[x] = *(const Type *)(row + x * steps[1]);     \
-            }                                                                                               \
+            for (Length x = 0; x < width; x++)                                                                      \
+                red[x] = row[3 * x], green[x] = row[3 * x + 1], blue[x] = row[3 * x + 2];                           \
+        }                                                                                                           \
+    } else {                                                                                                        \
+        for (Length channel = 0; channel < channels; channel++)                                                     \
+            for (Length y = 0; y < height; y++, planes += width) {                                                  \
+                const char *row = start + channel * steps[2] + y * steps[0];                                        \
+                if (steps[1] == sizeof(Type))                                                                       \
+                    for (Length x = 0; x < width; x++) planes[x] = ((const Type *)row)[x];                          \
+                else                                                                                                \
+                    for (Length x = 0; x < width; x++) planes[x] = *(const Type *)(row + x * steps[1]);             \
+            }                                                                                                       \
     }
 
 FOR_EACH_CPU static void convert(const Py_buffer *image, double *restrict planes) {
@@ -108,7 +43,13 @@ FOR_EACH_CPU static void convert(const Py_buffer *image, double *restrict planes
     const int rows_join = steps[0] == steps[1] * image->shape[1];
     const Length height = rows_join ? 1 : image->shape[0], width = area / height;
     const char *start = image->buf;
-    if (image->itemsize == 1) { CONVERT(uint8_t) } else if (image->itemsize == 4) { CONVERT(float) } else { CONVERT(double) }
+    if (image->itemsize == 1) {
+        CONVERT(uint8_t)
+    } else if (image->itemsize == 4) {
+        CONVERT(float)
+    } else {
+        CONVERT(double)
+    }
 }
 
 FUNCTION(planar) {
@@ -121,7 +62,7 @@ FUNCTION(planar) {
         if ((answer = new_floats(3, shape, &planes))) convert(&image, planes);
     }
     PyBuffer_Release(&image);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 /* first_equal */
@@ -131,33 +72,34 @@ FUNCTION(first_equal) {
     PyObject *answer = NULL;
     if (count == 2 && PyList_CheckExact(given[1]) && opened_floats(given[0], &values)) {
         answer = given[0];
-        for (Length at = 0; answer == given[0] && at < PyList_GET_SIZE(given[1]); at++) {
-            PyObject *earlier = PyList_GET_ITEM(given[1], at);
-            if (!opened_floats(earlier, &other))
-                answer = NULL;
-            else if (same_shape(&values, &other) && !memcmp(values.buf, other.buf, values.len))
-                answer = earlier;
+        for (Length at = 0; answer == given[0] && at < PyList_Size(given[1]); at++) {
+            PyObject *earlier = PyList_GetItem(given[1], at);
+            if (!opened_floats(earlier, &other)) answer = NULL;
+            else if (same_shape(&values, &other) && !memcmp(values.buf, other.buf, values.len)) answer = earlier;
             PyBuffer_Release(&other);
         }
     }
     PyBuffer_Release(&values);
     Py_XINCREF(answer);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 /* gaps, gaps_between */
 
 enum { LANES = 16 };
 
-typedef struct { double largest, absolute, total; Length size; } Gaps;
+typedef struct {
+    double largest, absolute, total;
+    Length size;
+} Gaps;
 
 static PyObject *as_tuple(Gaps gaps) {
     PyObject *tuple = PyTuple_New(4);
     if (!tuple) return NULL;
-    PyTuple_SET_ITEM(tuple, 0, PyFloat_FromDouble(gaps.largest));
-    PyTuple_SET_ITEM(tuple, 1, PyFloat_FromDouble(gaps.absolute));
-    PyTuple_SET_ITEM(tuple, 2, PyFloat_FromDouble(gaps.total));
-    PyTuple_SET_ITEM(tuple, 3, PyLong_FromSsize_t(gaps.size));
+    PyTuple_SetItem(tuple, 0, PyFloat_FromDouble(gaps.largest));
+    PyTuple_SetItem(tuple, 1, PyFloat_FromDouble(gaps.absolute));
+    PyTuple_SetItem(tuple, 2, PyFloat_FromDouble(gaps.total));
+    PyTuple_SetItem(tuple, 3, PyLong_FromSsize_t(gaps.size));
     if (PyErr_Occurred()) Py_CLEAR(tuple);
     return tuple;
 }
@@ -200,19 +142,23 @@ FUNCTION(gaps) {
         answer = as_tuple(gaps_of(actual.buf, expected.buf, actual.len / 8));
     PyBuffer_Release(&actual);
     PyBuffer_Release(&expected);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 enum { MOST_SIDES = 24 };
 
 /* `first` is the first side that has the same array. */
-typedef struct { Py_buffer view; double bound; Length first; } Side;
+typedef struct {
+    Py_buffer view;
+    double bound;
+    Length first;
+} Side;
 
 static int opened_sides(PyObject *arrays, PyObject *bounds, Side *sides) {
-    for (Length at = 0; at < PyTuple_GET_SIZE(arrays); at++) {
-        PyObject *array = PyTuple_GET_ITEM(arrays, at);
-        while (PyTuple_GET_ITEM(arrays, sides[at].first) != array) sides[at].first++;
-        sides[at].bound = PyFloat_AsDouble(PyTuple_GET_ITEM(bounds, at));
+    for (Length at = 0; at < PyTuple_Size(arrays); at++) {
+        PyObject *array = PyTuple_GetItem(arrays, at);
+        while (PyTuple_GetItem(arrays, sides[at].first) != array) sides[at].first++;
+        sides[at].bound = PyFloat_AsDouble(PyTuple_GetItem(bounds, at));
         if (PyErr_Occurred() || (array != Py_None && !opened_floats(array, &sides[at].view))) return 0;
     }
     return 1;
@@ -221,12 +167,13 @@ static int opened_sides(PyObject *arrays, PyObject *bounds, Side *sides) {
 static PyObject *between_sides(const Side *sides, Length count, PyObject *pairs) {
     Gaps measured[MOST_SIDES][MOST_SIDES];
     double *rows;
-    PyObject *found = new_floats(2, (Length[]){PyList_GET_SIZE(pairs), 4}, &rows), *exceeded = PyList_New(PyList_GET_SIZE(pairs)), *answer = NULL;
+    PyObject *found = new_floats(2, (Length[]){PyList_Size(pairs), 4}, &rows),
+             *exceeded = PyList_New(PyList_Size(pairs)), *answer = NULL;
     memset(measured, 0, count * sizeof measured[0]);
-    for (Length at = 0; found && exceeded && at < PyList_GET_SIZE(pairs); at++) {
+    for (Length at = 0; found && exceeded && at < PyList_Size(pairs); at++) {
         Length first, second;
         Gaps gaps = {0};
-        if (!PyArg_ParseTuple(PyList_GET_ITEM(pairs, at), "nn", &first, &second)) break;
+        if (!PyArg_ParseTuple(PyList_GetItem(pairs, at), "nn", &first, &second)) break;
         if (Py_MIN(first, second) < 0 || Py_MAX(first, second) >= count) {
             PyErr_SetString(PyExc_IndexError, "no such array");
             break;
@@ -240,7 +187,9 @@ static PyObject *between_sides(const Side *sides, Length count, PyObject *pairs)
             gaps = *known;
         }
         memcpy(rows + 4 * at, (double[]){gaps.largest, gaps.absolute, gaps.total, gaps.size}, 4 * sizeof *rows);
-        PyList_SET_ITEM(exceeded, at, PyLong_FromLong(gaps.size ? (gaps.largest > 0) + (gaps.largest > one->bound + other->bound) : -1));
+        PyList_SetItem(
+            exceeded, at,
+            PyLong_FromLong(gaps.size ? (gaps.largest > 0) + (gaps.largest > one->bound + other->bound) : -1));
     }
     if (!PyErr_Occurred()) answer = PyTuple_Pack(2, found, exceeded);
     Py_XDECREF(found);
@@ -251,48 +200,51 @@ static PyObject *between_sides(const Side *sides, Length count, PyObject *pairs)
 FUNCTION(gaps_between) {
     Side sides[MOST_SIDES] = {{{0}}};
     PyObject *answer = NULL;
-    int are_usual = count == 3 && PyTuple_CheckExact(given[0]) && PyTuple_CheckExact(given[1]) && PyList_CheckExact(given[2]);
-    if (are_usual && PyTuple_GET_SIZE(given[0]) <= MOST_SIDES && PyTuple_GET_SIZE(given[0]) == PyTuple_GET_SIZE(given[1]) &&
+    int are_usual =
+        count == 3 && PyTuple_CheckExact(given[0]) && PyTuple_CheckExact(given[1]) && PyList_CheckExact(given[2]);
+    if (are_usual && PyTuple_Size(given[0]) <= MOST_SIDES && PyTuple_Size(given[0]) == PyTuple_Size(given[1]) &&
         opened_sides(given[0], given[1], sides))
-        answer = between_sides(sides, PyTuple_GET_SIZE(given[0]), given[2]);
+        answer = between_sides(sides, PyTuple_Size(given[0]), given[2]);
     for (int at = 0; at < MOST_SIDES; at++) PyBuffer_Release(&sides[at].view);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 /* within, may_be_nearest_singles */
 
-FOR_EACH_CPU static void mark_within(const double *actual, const double *expected, Length channels, Length area, double low, double high, char *restrict inside) {
+FOR_EACH_CPU static void mark_within(const double *actual, const double *expected, Length channels, Length area,
+                                     double low, double high, char *restrict inside) {
     memset(inside, 1, area);
     for (Length channel = 0; channel < channels; channel++, actual += area, expected += area)
-        for (Length at = 0; at < area; at++) inside[at] &= (actual[at] - expected[at] >= low) & (actual[at] - expected[at] <= high);
+        for (Length at = 0; at < area; at++)
+            inside[at] &= (actual[at] - expected[at] >= low) & (actual[at] - expected[at] <= high);
 }
 
 FUNCTION(within) {
     Py_buffer actual = {0}, expected = {0};
     PyObject *answer = NULL;
     char *inside;
-    if (count == 4 && PyFloat_Check(given[2]) && PyFloat_Check(given[3]) && opened_both(given, &actual, &expected) && actual.ndim > 1 &&
-        (answer = new_array(actual.ndim - 1, actual.shape + 1, &PyBool_Type, &inside))) {
-        double below = PyFloat_AS_DOUBLE(given[2]), above = PyFloat_AS_DOUBLE(given[3]);
+    if (count == 4 && PyFloat_Check(given[2]) && PyFloat_Check(given[3]) && opened_both(given, &actual, &expected) &&
+        actual.ndim > 1 && (answer = new_array(actual.ndim - 1, actual.shape + 1, &PyBool_Type, &inside))) {
+        double below = PyFloat_AsDouble(given[2]), above = PyFloat_AsDouble(given[3]);
         mark_within(actual.buf, expected.buf, actual.shape[0], actual.len / 8 / actual.shape[0], -below, above, inside);
     }
     PyBuffer_Release(&actual);
     PyBuffer_Release(&expected);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 FUNCTION(may_be_nearest_singles) {
     Py_buffer actual = {0}, expected = {0};
     PyObject *answer = NULL;
     if (count == 3 && PyFloat_Check(given[2]) && opened_both(given, &actual, &expected)) {
-        const double *given_values = actual.buf, *exact = expected.buf, slack = PyFloat_AS_DOUBLE(given[2]);
+        const double *given_values = actual.buf, *exact = expected.buf, slack = PyFloat_AsDouble(given[2]);
         Length at = 0, size = actual.len / 8;
         while (at < size && fabs(given_values[at] - exact[at]) <= fabs((float)exact[at] - exact[at]) + slack) at++;
         answer = PyBool_FromLong(at == size);
     }
     PyBuffer_Release(&actual);
     PyBuffer_Release(&expected);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 /* row_summary, response */
@@ -307,14 +259,15 @@ FUNCTION(row_summary) {
         for (Length row = 0; row < table.shape[0]; row++) {
             double sum = 0;
             Length used = 0;
-            for (Length column = 0; column < table.shape[1]; column++, value++) sum += fabs(*value), used += *value != 0;
+            for (Length column = 0; column < table.shape[1]; column++, value++)
+                sum += fabs(*value), used += *value != 0;
             largest = sum > largest || isnan(sum) ? sum : largest;
             most = Py_MAX(most, used), fewest = Py_MIN(fewest, used);
         }
         answer = Py_BuildValue("dnn", largest, most, fewest);
     }
     PyBuffer_Release(&table);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 FUNCTION(response) {
@@ -334,33 +287,7 @@ FUNCTION(response) {
     PyBuffer_Release(&signal);
     PyBuffer_Release(&index);
     PyBuffer_Release(&weights);
-    return ANSWER(answer);
-}
-
-/* extent */
-
-FOR_EACH_CPU static PyObject *extent_of(const double *values, Length size) {
-    double low[LANES], high[LANES], spoiled[LANES] = {0}, lowest = values[0], highest = values[0], nans = 0;
-    Length at = 0;
-    for (int lane = 0; lane < LANES; lane++) low[lane] = high[lane] = values[0];
-    for (; at + LANES <= size; at += LANES)
-#pragma GCC unroll 1
-        for (int lane = 0; lane < LANES; lane++) {
-            double value = values[at + lane];
-            low[lane] = low[lane] < value ? low[lane] : value;
-            high[lane] = high[lane] > value ? high[lane] : value;
-            spoiled[lane] += value;
-        }
-    for (int lane = 0; lane < LANES; lane++) lowest = lowest < low[lane] ? lowest : low[lane], highest = highest > high[lane] ? highest : high[lane], nans += spoiled[lane];
-    for (; at < size; at++) lowest = lowest < values[at] ? lowest : values[at], highest = highest > values[at] ? highest : values[at], nans += values[at];
-    return isnan(nans) ? NULL : Py_BuildValue("dd", lowest, highest);
-}
-
-FUNCTION(extent) {
-    Py_buffer values = {0};
-    PyObject *answer = count == 1 && opened_floats(given[0], &values) ? extent_of(values.buf, values.len / 8) : NULL;
-    PyBuffer_Release(&values);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 /* short_sums */
@@ -368,7 +295,10 @@ FUNCTION(extent) {
 enum { MOST_CELLS = 1 << 16, MOST_TAPS = 32 };
 
 /* Output i weights the `taps` source pixels from `starts[i]` on by row i of `table`. */
-typedef struct { Length source, target, taps, *starts; double *table, *lines; } Band;
+typedef struct {
+    Length source, target, taps, *starts;
+    double *table, *lines;
+} Band;
 
 static int band_of(const int64_t *index, const double *weights, Length given_taps, Band *band) {
     band->taps = 1;
@@ -391,7 +321,7 @@ static int band_of(const int64_t *index, const double *weights, Length given_tap
     return 1;
 }
 
-/* 4 x `fours` sums side by side. Taps are added in order, as a product of matrices adds them. */
+/* 4 x `fours` sums side by side. */
 INLINE void add_up(const double *weights, Length taps, const double *first, Length step, int fours, double *sums) {
     Four totals[4] = {{0}};
     for (Length tap = 0; tap < taps; tap++, first += step)
@@ -400,12 +330,14 @@ INLINE void add_up(const double *weights, Length taps, const double *first, Leng
 }
 
 /* Where the width is no multiple of a block's, the last block overlaps the one before. */
-INLINE void down_in_blocks(const Band *band, const double *planes, Length count, Length width, int fours, double *sums) {
+INLINE void down_in_blocks(const Band *band, const double *planes, Length count, Length width, int fours,
+                           double *sums) {
     for (Length plane = 0; plane < count; plane++, planes += band->source * width)
         for (Length i = 0; i < band->target; i++, sums += width)
             for (Length block = 0; block < width; block += 4 * fours) {
                 Length x = Py_MIN(block, width - 4 * fours);
-                add_up(band->table + i * band->taps, band->taps, planes + band->starts[i] * width + x, width, fours, sums + x);
+                add_up(band->table + i * band->taps, band->taps, planes + band->starts[i] * width + x, width, fours,
+                       sums + x);
             }
 }
 
@@ -435,14 +367,15 @@ FUNCTION(short_sums) {
     Band band = {0};
     double *sums;
     long place = count == 4 ? PyLong_AsLong(given[3]) : 0;
-    if ((place == -1 || place == -2) && opened_floats(given[0], &planes) && planes.ndim == 3 && 
+    if ((place == -1 || place == -2) && opened_floats(given[0], &planes) && planes.ndim == 3 &&
         opened_weights(given + 1, &index, &weights, planes.shape[3 + place])) {
         Length shape[] = {planes.shape[0], planes.shape[1], planes.shape[2]}, lines = shape[0] * shape[1];
         band.source = shape[3 + place];
         band.target = shape[3 + place] = index.shape[0];
         int is_short = band.source * band.target <= MOST_CELLS && index.shape[1] <= MOST_TAPS;
         int fills_a_block = place == -1 ? lines >= 8 : shape[2] >= 4;
-        if (is_short && fills_a_block && band_of(index.buf, weights.buf, index.shape[1], &band) && (answer = new_floats(3, shape, &sums))) {
+        if (is_short && fills_a_block && band_of(index.buf, weights.buf, index.shape[1], &band) &&
+            (answer = new_floats(3, shape, &sums))) {
             if (place == -1) across(&band, planes.buf, lines, sums);
             else down(&band, planes.buf, shape[0], shape[2], sums);
         }
@@ -452,7 +385,7 @@ FUNCTION(short_sums) {
     PyBuffer_Release(&planes);
     PyBuffer_Release(&index);
     PyBuffer_Release(&weights);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 /* clipped */
@@ -469,11 +402,12 @@ FUNCTION(clipped) {
     PyObject *answer = NULL;
     double *kept;
     if (count == 3 && PyFloat_Check(given[1]) && PyFloat_Check(given[2]) && opened_floats(given[0], &values)) {
-        double low = PyFloat_AS_DOUBLE(given[1]), high = PyFloat_AS_DOUBLE(given[2]);
-        if (low <= high && (answer = new_floats(values.ndim, values.shape, &kept))) clip(values.buf, values.len / 8, low, high, kept);
+        double low = PyFloat_AsDouble(given[1]), high = PyFloat_AsDouble(given[2]);
+        if (low <= high && (answer = new_floats(values.ndim, values.shape, &kept)))
+            clip(values.buf, values.len / 8, low, high, kept);
     }
     PyBuffer_Release(&values);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 /* levels */
@@ -492,20 +426,31 @@ FUNCTION(levels) {
     if (count == 2 && opened_floats(given[0], &sums) && (answer = new_floats(sums.ndim, sums.shape, &values)))
         to_levels(sums.buf, sums.len / 8, ldexp(1, -PyLong_AsLong(given[1])), values);
     PyBuffer_Release(&sums);
-    return ANSWER(answer);
+    return or_plainly(answer, plain, given, count);
 }
 
 /* The module */
 
 #define ENTRY(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
-static PyMethodDef functions[] = {ENTRY(planar), ENTRY(first_equal), ENTRY(gaps), ENTRY(gaps_between), ENTRY(within), ENTRY(may_be_nearest_singles), ENTRY(row_summary), ENTRY(response), ENTRY(extent), ENTRY(short_sums), ENTRY(clipped), ENTRY(levels), {0}};
+static PyMethodDef functions[] = {ENTRY(planar),
+                                  ENTRY(first_equal),
+                                  ENTRY(gaps),
+                                  ENTRY(gaps_between),
+                                  ENTRY(within),
+                                  ENTRY(may_be_nearest_singles),
+                                  ENTRY(row_summary),
+                                  ENTRY(response),
+                                  ENTRY(short_sums),
+                                  ENTRY(clipped),
+                                  ENTRY(levels),
+                                  {0}};
 
 static PyObject *in_place_of(PyObject *module, PyObject *given) {
     const char *name;
     PyObject *plain;
     if (!PyArg_ParseTuple(given, "sO", &name, &plain)) return NULL;
     for (PyMethodDef *each = functions; each->ml_name; each++)
-        if (!strcmp(each->ml_name, name)) return PyCFunction_New(each, plain);
+        if (!strcmp(each->ml_name, name)) return PyCFunction_NewEx(each, plain, NULL);
     return Py_NewRef(plain);
 }
 

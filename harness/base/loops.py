@@ -66,7 +66,9 @@ def gaps_between(
             exceeded.append(-1)
             continue
         if (key := (id(one), id(other))) not in measured:
-            measured[key] = (0.0, 0.0, 0.0, one.size) if one is other else gaps(one, other)
+            widest, absolute, signed, size = (0.0, 0.0, 0.0, one.size) if one is other else gaps(one, other)
+            measured[key[::-1]] = widest, absolute, 0.0 - signed, size
+            measured[key] = widest, absolute, signed, size
         table[row] = found = measured[key]
         exceeded.append((found[0] > 0) + (found[0] > bounds[first] + bounds[second]))
     return table, exceeded
@@ -97,12 +99,6 @@ def row_summary(table: Floats, /) -> tuple[float, int, int]:
 def response(signal: Floats, index: Indices, weights: Floats, /) -> Floats:
     """One line, resized."""
     return row_sums(weights * signal.take(index))
-
-
-@_compiled
-def extent(values: Floats, /) -> tuple[float, float]:
-    """The lowest and the highest."""
-    return smallest(values), largest(values)
 
 
 @_compiled

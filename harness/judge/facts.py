@@ -128,7 +128,7 @@ class _SideAxis:
     acting: AxisGeometry
     right: AxisGeometry
     """Without its known bugs."""
-    shows_bugs: bool
+    known: tuple[str, ...]
     is_right: bool
 
 
@@ -139,7 +139,7 @@ def _axes_of(acting: Geometry, right: Geometry, known: tuple[str, ...]) -> list[
 
 @remembered(64)
 def _side_axis(acting: AxisGeometry, right: AxisGeometry, known: tuple[str, ...]) -> _SideAxis:
-    return _SideAxis(acting, right, bool(known), acting.weights.acts_like(right.weights))
+    return _SideAxis(acting, right, known, acting.weights.acts_like(right.weights))
 
 
 @remembered(256)
@@ -148,10 +148,10 @@ def _relation(ours: _SideAxis | None, theirs: _SideAxis | None) -> object:
     if ours is None or theirs is None or ours.right.weights.span.target != theirs.right.weights.span.target:
         return None
     by_promise = _between(ours.right, theirs.right)
-    if not (ours.shows_bugs or theirs.shows_bugs):
+    if not (ours.known or theirs.known):
         return _one_object_for(by_promise)
-    # Weights that a bug has changed are compared only with those of another bug, or with equal ones.
-    is_compared = ours.shows_bugs == theirs.shows_bugs or ours.acting.weights.acts_like(theirs.acting.weights)
+    # Weights that a bug has changed are compared only with those of the same bug, or with equal ones.
+    is_compared = ours.known == theirs.known or ours.acting.weights.acts_like(theirs.acting.weights)
     as_acting = is_compared and _between(ours.acting, theirs.acting)
     return _one_object_for((by_promise, as_acting, ours.is_right, theirs.is_right))
 

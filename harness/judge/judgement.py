@@ -4,9 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from resizecheck.base.arrays import Floats, Mask
+from resizecheck.base.arrays import Floats, Mask, largest, smallest
 from resizecheck.base.causes import NO_CAUSE, Cause, CauseCode, joined
-from resizecheck.base.loops import extent
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.oracles.caches import lazy
@@ -78,7 +77,7 @@ class JudgedOutput:
     @lazy
     def extent(self) -> tuple[float, float]:
         assert self.values is not None
-        return extent(self.values)
+        return smallest(self.values), largest(self.values)
 
     def right_weights(self, case: Case) -> ResizeWeights:
         """Those of its oracle without any fault."""

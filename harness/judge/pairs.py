@@ -10,6 +10,8 @@ OpenCV differ only by `tie`. Where two would differ without a known bug too, the
 Two outputs that no convention explains have unknown units, so no bound in input levels applies. Floats are `rounding`
 within eight roundings of their own type, measured on values of at least 1 and never over a hundredth of their size.
 Anything else is a `bug`, one level in integers too.
+
+A sweep reuses these verdicts wherever `facts` are equal. Whatever is read here has to be among those.
 """
 
 from collections.abc import Sequence

@@ -47,7 +47,10 @@ class AxisWeights(FastWeights):
     @lazy
     def reaches_outside(self) -> bool:
         """Whether the border rule has anything to act on."""
-        outside = (self.samples.values != 0) & (self.index != self.samples.taps)
+        taps = self.samples.taps
+        # A known bug may have put other taps in their place.
+        moved = self.index != taps if self.index.shape == taps.shape else (taps < 0) | (taps >= self.source)
+        outside = (self.samples.values != 0) & moved
         return bool(np.count_nonzero(outside)) or not self._fewest_taps
 
     @lazy

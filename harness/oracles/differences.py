@@ -14,9 +14,6 @@ class Difference(NamedTuple):
     signed: float = 0.0
     values: int = 0
 
-    def reversed(self) -> "Difference":
-        return Difference(self.largest, self.absolute, 0.0 - self.signed, self.values)
-
 
 def measure(actual: Floats, expected: Floats) -> Difference:
     return tuple.__new__(Difference, gaps(actual, expected))  # a third of the cost of the usual way

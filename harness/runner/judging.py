@@ -66,9 +66,8 @@ class _FamilyJudge:
         self._reaches: dict[Hashable, Reach] = {}
 
     def judge_all(self, outputs_on: dict[InputImage, Outputs]) -> None:
-        in_order = sorted(
-            outputs_on, key=lambda image: (image.case.pixels, rank_of(image)[1])
-        )  # so that few become the smallest example
+        # Small cases first, so that few later ones become the smallest example.
+        in_order = sorted(outputs_on, key=lambda image: (image.case.pixels, rank_of(image)[1]))
         for image, outputs in self.calls.in_turn({image: outputs_on.pop(image) for image in in_order}):
             sides = [judge_output(image, *output) for output in outputs]
             if self._facts and image.case.is_ordinary and image.pixels.size <= LARGE:
