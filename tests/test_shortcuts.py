@@ -2,7 +2,7 @@
 
 import json
 import sys
-from itertools import combinations
+from itertools import combinations, product
 
 import pytest
 from releases import PROCESSES, installed
@@ -22,16 +22,22 @@ from resizecheck.runner.tasks import task
 from resizecheck.session.options import RunSettings
 from resizecheck.session.session import start
 
-pytestmark = pytest.mark.needs("pillow", "opencv", "scipy", "skimage")
+pytestmark = pytest.mark.needs("pillow", "opencv", "scipy", "skimage", "torch")
 
 # Between them they have ties, known bugs, borders, blurs, each way of clipping, and other units.
 GROUPS = {
-    "nearest": "pillow:nearest opencv:nearest opencv:nearest_exact scipy:order0 skimage:order0,anti_aliasing=false",
+    "nearest": "pillow:nearest opencv:nearest opencv:nearest_exact scipy:order0 skimage:order0 torch:nearest-exact",
     "linear": "pillow:bilinear opencv:linear scipy:order1 skimage:order1 skimage:order1,mode=edge pillow:nearest",
     "cubic": "pillow:bicubic pillow:lanczos opencv:cubic scipy:order3 skimage:order3",
     "area": "pillow:box opencv:area opencv:linear opencv:nearest skimage:order1,preserve_range=false",
 }
 SIZES = "1-8,12,26,34"
+CASES = {
+    "small": select(sizes=SIZES),
+    "by scale": select(sizes=SIZES, scales="0.5,0.7,1,1.5,2"),
+    # Here positions come near a tie without being on it.
+    "long": select(cases=[f"1x{old}:1x{new}" for old in range(1000, 9000, 500) for new in range(1001, 9000, 998)]),
+}
 
 
 def all_pairs(names, cases, channels=(1, 4)):
@@ -47,10 +53,9 @@ def without_means(results):
     return json.loads(results, object_hook=lambda record: {k: v for k, v in record.items() if k not in loose})
 
 
-@pytest.mark.parametrize("by_scale", [False, True])
-@pytest.mark.parametrize("group", GROUPS)
-def test_counting_by_facts_equals_judging_every_pair_in_full(group, by_scale, monkeypatch):
-    cases = (select(sizes=SIZES, scales="0.5,0.7,1,1.5,2") if by_scale else select(sizes=SIZES)).expand()
+@pytest.mark.parametrize(("group", "kind"), [*product(GROUPS, ("small", "by scale")), ("nearest", "long")])
+def test_counting_by_facts_equals_judging_every_pair_in_full(group, kind, monkeypatch):
+    cases = CASES[kind].expand()
     job, judged, judge = all_pairs(GROUPS[group], cases), [], Pairs.judge
     monkeypatch.setattr(Pairs, "judge", lambda *given: judged.append(1) or judge(*given))
     by_facts, with_shortcut = build_rows(job, judge_cases(PROCESSES, job, cases)), len(judged)

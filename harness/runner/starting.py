@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from resizecheck.runner.child import Child
 
-_MOST_BY_DEFAULT = 8  # a worker that holds every library takes about 1.5 GB
+_MOST_BY_DEFAULT = 8  # a worker takes over 1 GB
 
 _waiting: list[Child] = []
 
