@@ -9,7 +9,9 @@ from releases import installed
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Judgement
+from resizecheck.judge.output import judge_output
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.runner import judging
 from resizecheck.runner.child import Child
 from resizecheck.runner.chunk_tally import ChunkTally
 from resizecheck.runner.job import Job
@@ -41,6 +43,22 @@ def test_a_tally_keeps_the_example_of_a_large_case_and_not_its_arrays():
     assert actual() is None
     (count,) = tally.finish().counts.values()
     assert (count.example.place, count.example.actual - count.example.expected) == ((7, 9, 0), 1)
+
+
+@pytest.mark.needs("pillow")
+def test_the_values_of_one_large_image_are_let_go_before_the_next_is_judged(monkeypatch):
+    earlier, alive = [], []
+
+    def watched(*given):
+        alive.append(sum(each() is not None for each in earlier))
+        side = judge_output(*given)
+        earlier.append(weakref.ref(side.values))
+        return side
+
+    monkeypatch.setattr(judging, "judge_output", watched)
+    job = Job((installed("pillow:bilinear")[0],), ((0, None),), ("uint8", "float32"), (1,))
+    judge_cases(Processes(20.0), job, [Case.parse("300x300:200x200"), Case.parse("300x300:250x250")])
+    assert alive == [0, 0, 0, 0]
 
 
 def test_a_worker_that_was_started_early_is_the_next_one_and_ends_if_nobody_takes_it():

@@ -77,7 +77,7 @@ class InputImage:
         if case.values == "nonfinite" and not self.saturation:
             self.nonfinite_mask = ~np.isfinite(planar(pixels))
         self.limits: ValueRange = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
-        self.is_summed_plainly = pixels.itemsize == 8 or not IS_COMPILED
+        self.is_summed_plainly = pixels.itemsize == 8 or case.pixels * self.channels >= LARGE or not IS_COMPILED
         """Its references are summed by NumPy, so that their last digit is the same in every install."""
         self.shared = SharedWork()
 

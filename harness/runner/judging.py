@@ -69,15 +69,18 @@ class _FamilyJudge:
         # Small cases first, so that few later ones become the smallest example.
         in_order = sorted(outputs_on, key=lambda image: (image.case.pixels, rank_of(image)[1]))
         for image, outputs in self.calls.in_turn({image: outputs_on.pop(image) for image in in_order}):
-            sides = [judge_output(image, *output) for output in outputs]
-            if self._facts and image.case.is_ordinary and image.pixels.size <= LARGE:
-                self._count_by_facts(self._facts, image, outputs, sides)
-            else:
-                judged = _compared(self.calls, image, outputs, sides)
-                slots = [self._enter(image, outputs, sides, *each) for each in enumerate(judged)]
-                self.tally.count(image, slots, np.array([each.difference for each in judged], float))
-            if image.dtype == "uint8":
-                self.tally.add_predictions(_against_models(self.calls, image, outputs, sides))
+            self._judge(image, outputs)
+
+    def _judge(self, image: InputImage, outputs: Outputs) -> None:
+        sides = [judge_output(image, *output) for output in outputs]
+        if self._facts and image.case.is_ordinary and image.pixels.size <= LARGE:
+            self._count_by_facts(self._facts, image, outputs, sides)
+        else:
+            judged = _compared(self.calls, image, outputs, sides)
+            slots = [self._enter(image, outputs, sides, *each) for each in enumerate(judged)]
+            self.tally.count(image, slots, np.array([each.difference for each in judged], float))
+        if image.dtype == "uint8":
+            self.tally.add_predictions(_against_models(self.calls, image, outputs, sides))
 
     def _count_by_facts(self, facts: Facts, image: InputImage, outputs: Outputs, sides: list[JudgedOutput]) -> None:
         all_facts, differences = facts.of(image, sides)
