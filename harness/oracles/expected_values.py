@@ -38,6 +38,7 @@ UNCLIPPED = Clipping()
 TO_INPUT_RANGE = [Clipping(final="input")]
 _NEVER, _AT_THE_END = [UNCLIPPED], [Clipping(final="dtype")]
 _IN_ANY_ORDER = [*_AT_THE_END, Clipping("width", "dtype"), Clipping("height", "dtype")]
+_LARGE_PASSES_KEPT = 4
 RANGE_CLIPS = ("input_range", "smoothed_range")
 
 
@@ -74,7 +75,7 @@ def premultiply(planes: Floats) -> Floats:
 
 
 def _passes(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes: Axes) -> Floats:
-    known = image.shared.references
+    known = image.shared.first_passes
     if weights.extras is None and len(axes) == 2 and image.pixels.size < LARGE:  # the commonest by far
         along = AxisWeights.along if image.is_summed_plainly else AxisWeights.tap_by_tap
         before, after = (-2, -1) if clipping.first_pass == "height" else (-1, -2)
@@ -84,6 +85,8 @@ def _passes(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes:
     first, *later = [(after_smoothing(axes[at], weights.smoothing[at]), at) for at in clipping.places(len(axes))]
     fill, place_key = _fill(image, weights), (axes[first[1]], first[1], weights.extras)
     if (planes := known.get(place_key)) is None:
+        if image.pixels.size >= LARGE and len(known) >= _LARGE_PASSES_KEPT:
+            del known[next(iter(known))]
         across = -1 if clipping.first_pass == "height" else -len(axes)
         bands = [evaluate(band, [first], fill) for band in _bands(image, weights, across)]
         planes = known[place_key] = bands[0] if len(bands) == 1 else np.concatenate(bands, across)

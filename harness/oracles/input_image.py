@@ -50,6 +50,7 @@ class SharedWork:
     """What was worked out on one image for one resizer, and serves the next."""
 
     references: dict[object, Floats] = field(default_factory=dict)
+    first_passes: dict[object, Floats] = field(default_factory=dict)
     matches: dict[object, Any] = field(default_factory=dict)
     lines: dict[object, tuple[tuple[bool, bool], Floats, Floats]] = field(default_factory=dict)
     outputs: list[Floats] = field(default_factory=list)

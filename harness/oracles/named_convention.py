@@ -38,7 +38,7 @@ class ConventionOracle:
         return _prediction(self._key, case, size)
 
     def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:
-        return match_output(image, _prediction(self._key, image.case, output.shape[:-1]), output, values)
+        return match_output(image, self.predict(image.case, output.shape[:-1]), output, values)
 
     def describe(self) -> str:
         return self.convention.describe()
