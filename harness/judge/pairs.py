@@ -10,8 +10,6 @@ OpenCV differ only by `tie`. Where two would differ without a known bug too, the
 Two outputs that no convention explains have unknown units, so no bound in input levels applies. Floats are `rounding`
 within eight roundings of their own type, measured on values of at least 1 and never over a hundredth of their size.
 Anything else is a `bug`, one level in integers too.
-
-A sweep reuses these verdicts wherever `facts` are equal. Whatever is read here has to be among those.
 """
 
 from collections.abc import Sequence
@@ -42,7 +40,7 @@ _ONLY_ROUNDING = Verdict.ROUNDING, ROUNDING
 
 
 class Pairs:
-    """The comparisons of one image."""
+    """The comparisons of one image. Whatever they read of two explained outputs has to be among the `facts`."""
 
     def __init__(self, image: InputImage, sides: Sequence[JudgedOutput], names: Sequence[str]) -> None:
         self._image, self._sides, self._names = image, sides, names

@@ -125,7 +125,7 @@ class ChunkTally:
         for dtype, counted in self._counted.items():
             cases, slots, differences = zip(*counted, strict=True)
             table = np.array(slots, np.intp)
-            places, (widest, *sums) = owners[table].ravel(), np.concatenate(differences).T
+            places, (widest, *sums) = owners[table].ravel(), np.concatenate(differences).reshape(-1, 4).T
             np.maximum.at(totals[:, 0], places, np.fmax(widest, 0))
             totals[:, 1:] += np.transpose([np.bincount(places, each, len(totals)) for each in (*sums, None)])
             if self._lengths:
