@@ -111,6 +111,31 @@ def test_dali_on_192_channels_refuses_int32_and_is_judged_on_float32_in_both_lay
 
 
 @pytest.mark.needs("pillow", "opencv")
+def test_outputs_are_compared_as_returned_where_only_one_side_weights_by_alpha(run_script):
+    names, options = ("pillow:bilinear,alpha=true", "pillow:bilinear"), {"dtypes": "uint8", "channels": 4}
+    (row,) = resizecheck.compare(*names, cases="3x3:3x3", **options).results
+    assert (row.verdict, row.largest_error) == ("exact", 0)
+    (row,) = resizecheck.compare(*names, cases="3x3:5x4", **options).results
+    printed = [line.split()[-2:] for line in run_script(row.findings[0].script).stdout.splitlines()]
+    assert [word for word, _ in printed] == ["gives", "gives"]
+    assert abs(float(printed[0][1]) - float(printed[1][1])) == row.largest_error
+
+
+@pytest.mark.parametrize(("where", "bugs"), [("[-1, -1, 0]", 1), ("[-1, -1, -1]", 1), ("[...]", 32)])
+def test_weighting_by_alpha_is_no_excuse_for_a_level_in_a_nearest_mode(where, bugs, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import numpy as np\n"
+        "def resize(image, size):\n"
+        "    rows, columns = ((2 * np.arange(m) + 1) * n // (2 * m) for n, m in zip(image.shape, size))\n"
+        "    out = image[rows][:, columns]\n"
+        f"    out{where} ^= {bugs > 1} or (len(image), size[0]) == (5, 8)\n"
+        "    return out\n"
+    )
+    (row,) = resizecheck.sweep(f"py:{tmp_path}/mine.py:resize", sizes="1,2,5,8", dtypes="uint8", channels=4).results
+    assert row.verdicts.get("bug") == min(bugs, row.cases)
+
+
+@pytest.mark.needs("pillow", "opencv")
 def test_premultiplied_alpha_is_a_convention_and_no_bug():
     names = ["pillow:bilinear,alpha=true", "pillow:bilinear", "pillow:lanczos,alpha=true"]
     results = resizecheck.sweep(names, sizes="1-4,13,26", dtypes="uint8", channels="2,4")

@@ -13,7 +13,7 @@ from resizecheck.fit.probes import Observation
 from resizecheck.oracles.differences import measure
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import match
-from resizecheck.oracles.misbehaviours import Misreads
+from resizecheck.oracles.misbehaviours import Misreads, Tolerated
 from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.oracles.prediction import Prediction
 
@@ -22,6 +22,7 @@ Candidate = Mapping[str, Convention]
 
 _FAR = 0.05  # a mean error, as a share of the value range, that no rounding or clipping accounts for
 _NEAR_A_TIE = 0.01  # pixels
+_ALPHA_LEVELS = 2  # about what weighting by alpha adds to a bound
 
 
 class Score(NamedTuple):
@@ -34,6 +35,19 @@ class Score(NamedTuple):
 def missed_by(candidate: Candidate, observations: Sequence[Observation]) -> Missed:
     seen = ((image, *predicted(candidate[image.dtype], image, output)) for image, output in observations)
     return [(image, actual) for image, prediction, actual in seen if match(image, prediction, actual) is None]
+
+
+def shows_alpha(candidate: Candidate, observations: Sequence[Observation]) -> bool:
+    """Whether most images with alpha are far from what a channel like any other would give.
+
+    Weighting by alpha has a wider bound, which would otherwise excuse a small fault.
+    """
+    far = []
+    for image, output in (each for each in observations if each.image.has_alpha):
+        prediction, actual = predicted(candidate[image.dtype]._replace(premultiplied=False), image, output)
+        lenient = Tolerated(prediction, prediction.bound(image).widest + _ALPHA_LEVELS)
+        far.append(match(image, lenient, actual) is None)
+    return sum(far) > len(far) / 2
 
 
 def _single(pixels: Image) -> Image:

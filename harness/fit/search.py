@@ -31,7 +31,7 @@ from resizecheck.fit.geometries import COARSE_STEPS, PHASE_TABLES, REDUCTIONS, i
 from resizecheck.fit.measuring import measure_kernel
 from resizecheck.fit.near_misses import find_near_miss
 from resizecheck.fit.probes import LONG_PROBE, SCREENED, Observation
-from resizecheck.fit.scoring import Candidate, Score, missed_by, score_of
+from resizecheck.fit.scoring import Candidate, Score, missed_by, score_of, shows_alpha
 from resizecheck.fit.tightening import (
     GROSS_ERROR,
     Form,
@@ -234,6 +234,9 @@ def _search(
         refined = _with(best, **{name: value})
         if (refined_score := score_of(refined, observations)).misses < score.misses:
             best, score = refined, refined_score
+    if any(each.premultiplied for each in best.values()) and not shows_alpha(best, observations):
+        best = _with(best, premultiplied=False)
+        score = score_of(best, observations)
     # Where the images cannot tell two border rules apart, the presumed one stands.
     kept = {dtype: convention._replace(border=presumed[dtype].border) for dtype, convention in best.items()}
     return kept if score_of(kept, observations) <= score else best, score

@@ -75,7 +75,7 @@ class Facts:
         ours, theirs = first.match, second.match
         if ours is None or theirs is None or ours.values.shape != theirs.values.shape:
             return Reach.NONE
-        if first.oracle.convention.unit_range or second.oracle.convention.unit_range:
+        if _has_other_units(first) or _has_other_units(second):
             return Reach.NONE
         if ours.known != theirs.known and (may_share_faults(first, second) or may_share_faults(second, first)):
             return Reach.NONE
@@ -98,7 +98,7 @@ class Facts:
 
     def _of_side(self, promise: int, side: JudgedOutput) -> tuple[int, float, Floats | None, _SideWeights | None]:
         """The number of its own facts, its bound, its values and its weights."""
-        if (found := side.match) is None or side.oracle.convention.unit_range:
+        if (found := side.match) is None or _has_other_units(side):
             return 0, 0.0, None, None
         acting, known = found.prediction.weights, found.known
         right = side.right_weights(acting.case) if known else acting
@@ -119,6 +119,11 @@ class Facts:
             list(map(_relation, map(axes.__getitem__, self._firsts), map(axes.__getitem__, self._seconds)))
             for axes in by_axis
         ]
+
+
+def _has_other_units(side: JudgedOutput) -> bool:
+    """Its values are not those that it returned."""
+    return side.oracle.convention.unit_range or side.unweighted is not None
 
 
 @dataclass(eq=False, slots=True)

@@ -68,6 +68,8 @@ class JudgedOutput:
     """That of the output itself."""
     nonfinite_mask: Mask | None = None
     """Where the output has a NaN or infinity that is accounted for. `values` has the reference's there."""
+    unweighted: Floats | None = None
+    """The values as they were returned, if `values` has the colours weighted by alpha."""
     _right: ResizeWeights | None = field(default=None, init=False, repr=False)
 
     @lazy

@@ -1,9 +1,12 @@
 """One resizer's output against its oracle."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import SIZE_TIE, ZERO_WEIGHT, Cause, CauseCode
+from resizecheck.base.loops import planar
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import dtype_name
 from resizecheck.judge.judgement import NO_DIFFERENCE, Failure, JudgedOutput, Judgement, known_judgement
@@ -28,8 +31,9 @@ def judge_output(image: InputImage, oracle: Oracle, outcome: Image | Failure) ->
         return JudgedOutput(oracle, Judgement(Verdict.BUG, Cause(CauseCode.WRONG_DTYPE, (dtype, promised))))
 
     actual = oracle.read(image, outcome)
+    unweighted = _unweighted(image, oracle, outcome)
     if (found := oracle.explain(image, outcome, actual)) is None:
-        return _unexplained(image, oracle, actual, dtype)
+        return replace(_unexplained(image, oracle, actual, dtype), unweighted=unweighted)
     if found.known:
         judgement = _known(image, oracle, found, actual)
     else:
@@ -40,7 +44,13 @@ def judge_output(image: InputImage, oracle: Oracle, outcome: Image | Failure) ->
         elif may_spread and nonfinite.spreads_without_weight(image, found.prediction, actual):
             judgement.verdict, judgement.cause = Verdict.ROUNDING, ZERO_WEIGHT
     nonfinite_mask = ~np.isfinite(actual) if image.case.values else None
-    return JudgedOutput(oracle, judgement, found.values, found, dtype, nonfinite_mask)
+    return JudgedOutput(oracle, judgement, found.values, found, dtype, nonfinite_mask, unweighted)
+
+
+def _unweighted(image: InputImage, oracle: Oracle, output: Image) -> Floats | None:
+    if not image.premultiplies(oracle.convention):
+        return None
+    return planar(output) * image.limits[1] if oracle.convention.unit_range else planar(output)
 
 
 def _known(image: InputImage, oracle: Oracle, found: Match, actual: Floats) -> Judgement:

@@ -56,6 +56,9 @@ class Pairs:
             return self._blame(one, other)  # NaN on both sides is no agreement
         if ours.shape != theirs.shape:
             return _size_mismatch(image, first, second)
+        if first.oracle.convention.premultiplied != second.oracle.convention.premultiplied:
+            ours = ours if first.unweighted is None else first.unweighted
+            theirs = theirs if second.unweighted is None else second.unweighted
         if first.nonfinite_mask is None or second.nonfinite_mask is None:
             difference = measure(ours, theirs)
         else:

@@ -27,16 +27,17 @@ def shortened(number: float, dtype: str) -> float:
 def script_for(subjects: Sequence[Subject], dtype: str, example: Example) -> str:
     """Runs one resizer, or two on the same input, and prints the value that the finding is about."""
     case = example.case
-    lines = _first_lines(dtype, example)
+    lines, format = _first_lines(dtype, example), InputFormat.of(case, dtype, example.channels)
+    times_alpha = all(subject.convention(format).premultiplied for subject in subjects)
     for subject in subjects:
-        lines += _call_lines(subject, dtype, example)
+        lines += _call_lines(subject, dtype, example, times_alpha=times_alpha)
     if example.cause.has(CauseCode.DEPENDS_ON_LAYOUT) and case.layout:
         usual, place = case.baseline(), example.place
         if place and (axis := case.repeated_axis) is not None:
             place = (*place[:axis], 0, *place[axis + 1 :])
         lines += ["", "# Once more, in the usual layout.", *input_lines(usual, dtype, example.channels)]
         for subject in subjects:
-            lines += _call_lines(subject, dtype, example._replace(case=usual, place=place))
+            lines += _call_lines(subject, dtype, example._replace(case=usual, place=place), times_alpha=times_alpha)
     elif len(subjects) == 1 and example.expected is not None:
         lines.append(f"print('expected', {_literal(shortened(example.expected, dtype))})")
     return "\n".join(lines) + "\n"
@@ -90,7 +91,7 @@ def _setup_lines(subject: Subject, format: InputFormat) -> list[str]:
     return ["", *([f"# This part needs {subject.resizer.library_name!r}."] if subject.resizer.at else []), setup]
 
 
-def _call_lines(subject: Subject, dtype: str, example: Example) -> list[str]:
+def _call_lines(subject: Subject, dtype: str, example: Example, *, times_alpha: bool) -> list[str]:
     format, name = InputFormat.of(example.case, dtype, example.channels), subject.resizer.name
     lines, convention = [*_setup_lines(subject, format), subject.code(format).body], subject.convention(format)
     if example.place is None:
@@ -98,7 +99,7 @@ def _call_lines(subject: Subject, dtype: str, example: Example) -> list[str]:
     value = _at("out", example.place)
     if (limits := integer_limits(dtype)) and convention.unit_range and example.cause.code != CauseCode.VALUE_RANGE:
         value += f" * {limits[1]:.0f}"
-    if convention.premultiplied and format.has_alpha and example.place[-1] < format.channels - 1:
+    if times_alpha and format.has_alpha and example.place[-1] < format.channels - 1:
         alpha = _at("out", (*example.place[:-1], -1))
         return [*lines, f"print({name!r}, 'gives, times alpha,', {value} / 255 * {alpha})"]
     return [*lines, f"print({name!r}, 'gives', {value})"]
