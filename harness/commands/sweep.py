@@ -13,6 +13,7 @@ from typing_extensions import Unpack
 from resizecheck.adapters import default_libraries, registry
 from resizecheck.base.errors import UsageError, fold
 from resizecheck.base.files import PathName
+from resizecheck.cases import Case
 from resizecheck.cases.profiles import Stage, overall, stages_of
 from resizecheck.cases.selection import Selection, as_scale_factors
 from resizecheck.commands.merge import parse_shard, part_of
@@ -74,8 +75,7 @@ def sweep(
         selection = overall(stages)
     deliver = delivery(out)
     with start(resizers, selection, running, in_teams=not (stages or gradients)) as session:
-        # Work that starts processes of its own comes first, while the workers are still small.
-        staged = sorted(((each, each.selection.expand()) for each in stages), key=lambda s: not starts_processes(s[1]))
+        staged = sorted(((each, each.selection.expand()) for each in stages), key=lambda stage: _by_memory(stage[1]))
         session = (
             session.with_conventions()
             .with_own_entries()
@@ -111,6 +111,11 @@ def sweep(
     if results.resizers:
         checkpoint.remove()
     return results
+
+
+def _by_memory(cases: Sequence[Case]) -> tuple[bool, int]:
+    """Work that starts processes of its own comes first, and then the largest images, while the workers are small."""
+    return not starts_processes(cases), -max((case.pixels for case in cases), default=0)
 
 
 def _all_modes(names: Iterable[Name]) -> list[str]:
