@@ -7,6 +7,9 @@ from setuptools import Extension, setup
 if sysconfig.get_config_var("Py_GIL_DISABLED"):  # it has no stable binary interface
     setup()
 else:
-    sources, headers = ["harness/base/_loops.c"], ["harness/base/_arrays.h"]
-    loops = Extension("resizecheck.base._loops", sources, depends=headers, optional=True, py_limited_api=True)
-    setup(ext_modules=[loops], options={"bdist_wheel": {"py_limited_api": "cp310"}})
+    headers = ["harness/base/_arrays.h", "harness/base/_gaps.h", "harness/bulk/_passes.h"]
+    modules = [
+        Extension(f"resizecheck.{name}", [source], depends=headers, optional=True, py_limited_api=True)
+        for name, source in (("base._loops", "harness/base/_loops.c"), ("bulk._measure", "harness/bulk/_measure.c"))
+    ]
+    setup(ext_modules=modules, options={"bdist_wheel": {"py_limited_api": "cp310"}})

@@ -1,4 +1,4 @@
-/* How _loops.c reads and makes arrays.
+/* How the compiled code reads and makes arrays.
  *
  * They come in through the buffer protocol, so one build serves every release of NumPy, and of Python from 3.10.
  */
@@ -47,11 +47,14 @@ static int same_shape(const Py_buffer *one, const Py_buffer *other) {
     return one->ndim == other->ndim && !memcmp(one->shape, other->shape, one->ndim * sizeof(Length));
 }
 
+static int opened_indices(PyObject *array, Py_buffer *view) {
+    return opened(array, view) && (has_type(view, 'l', 8) || has_type(view, 'q', 8)) && PyBuffer_IsContiguous(view, 'C');
+}
+
 /* Whether these two are a table of places in a source of this length, and one of their weights. */
 static int opened_weights(PyObject *const *given, Py_buffer *index, Py_buffer *weights, Length source) {
     int are_inside = 1;
-    if (!opened(given[0], index) || !(has_type(index, 'l', 8) || has_type(index, 'q', 8))) return 0;
-    if (!PyBuffer_IsContiguous(index, 'C') || index->ndim != 2) return 0;
+    if (!opened_indices(given[0], index) || index->ndim != 2) return 0;
     for (Length at = 0; at < index->len / 8; at++) are_inside &= ((const uint64_t *)index->buf)[at] < (uint64_t)source;
     return are_inside && opened_floats(given[1], weights) && same_shape(index, weights);
 }

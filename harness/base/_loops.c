@@ -3,19 +3,7 @@
  * Each takes only the commonest arrays, and hands any others to its plain version, which it gets as `plain`.
  */
 #include "_arrays.h"
-
-#if !defined(__clang__)
-#pragma GCC optimize("O3")
-#endif
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define FOR_EACH_CPU __attribute__((target_clones("avx2", "default")))
-#else
-#define FOR_EACH_CPU
-#endif
-#define INLINE static inline __attribute__((always_inline))
-
-typedef double Four __attribute__((vector_size(32), aligned(8), may_alias));
-#define FOUR(place) (*(Four *)(place))
+#include "_gaps.h"
 
 /* planar */
 
@@ -84,14 +72,7 @@ FUNCTION(first_equal) {
     return or_plainly(answer, plain, given, count);
 }
 
-/* gaps, gaps_between */
-
-enum { LANES = 16 };
-
-typedef struct {
-    double largest, absolute, total;
-    Length size;
-} Gaps;
+/* gaps */
 
 static PyObject *as_tuple(Gaps gaps) {
     PyObject *tuple = PyTuple_New(4);
@@ -99,40 +80,9 @@ static PyObject *as_tuple(Gaps gaps) {
     PyTuple_SetItem(tuple, 0, PyFloat_FromDouble(gaps.largest));
     PyTuple_SetItem(tuple, 1, PyFloat_FromDouble(gaps.absolute));
     PyTuple_SetItem(tuple, 2, PyFloat_FromDouble(gaps.total));
-    PyTuple_SetItem(tuple, 3, PyLong_FromSsize_t(gaps.size));
+    PyTuple_SetItem(tuple, 3, PyLong_FromDouble(gaps.size));
     if (PyErr_Occurred()) Py_CLEAR(tuple);
     return tuple;
-}
-
-FOR_EACH_CPU static Gaps gaps_of(const double *actual, const double *expected, Length size) {
-    double most[LANES] = {0}, largest = 0, absolute = 0, total = 0;
-    Four absolutes[2] = {{0}}, totals[2] = {{0}};
-    Length at = 0;
-    for (; at + LANES <= size; at += LANES) {
-        double gap[LANES], away[LANES];
-#pragma GCC unroll 1
-        for (int lane = 0; lane < LANES; lane++) {
-            gap[lane] = actual[at + lane] - expected[at + lane];
-            away[lane] = fabs(gap[lane]);
-            most[lane] = most[lane] > away[lane] ? most[lane] : away[lane];
-        }
-        for (int half = 0; half < 2; half++) {
-            absolutes[half] += FOUR(away + 8 * half) + FOUR(away + 8 * half + 4);
-            totals[half] += FOUR(gap + 8 * half) + FOUR(gap + 8 * half + 4);
-        }
-    }
-    for (int lane = 0; lane < LANES; lane++) largest = largest > most[lane] ? largest : most[lane];
-    for (int lane = 0; lane < 4; lane++) {
-        absolute += absolutes[0][lane] + absolutes[1][lane];
-        total += totals[0][lane] + totals[1][lane];
-    }
-    for (; at < size; at++) {
-        double gap = actual[at] - expected[at];
-        largest = largest > fabs(gap) ? largest : fabs(gap);
-        absolute += fabs(gap);
-        total += gap;
-    }
-    return (Gaps){isnan(absolute) ? NAN : largest, absolute, total, size};
 }
 
 FUNCTION(gaps) {
@@ -142,70 +92,6 @@ FUNCTION(gaps) {
         answer = as_tuple(gaps_of(actual.buf, expected.buf, actual.len / 8));
     PyBuffer_Release(&actual);
     PyBuffer_Release(&expected);
-    return or_plainly(answer, plain, given, count);
-}
-
-enum { MOST_SIDES = 24 };
-
-/* `first` is the first side that has the same array. */
-typedef struct {
-    Py_buffer view;
-    double bound;
-    Length first;
-} Side;
-
-static int opened_sides(PyObject *arrays, PyObject *bounds, Side *sides) {
-    for (Length at = 0; at < PyTuple_Size(arrays); at++) {
-        PyObject *array = PyTuple_GetItem(arrays, at);
-        while (PyTuple_GetItem(arrays, sides[at].first) != array) sides[at].first++;
-        sides[at].bound = PyFloat_AsDouble(PyTuple_GetItem(bounds, at));
-        if (PyErr_Occurred() || (array != Py_None && !opened_floats(array, &sides[at].view))) return 0;
-    }
-    return 1;
-}
-
-static PyObject *between_sides(const Side *sides, Length count, PyObject *pairs) {
-    Gaps measured[MOST_SIDES][MOST_SIDES];
-    double *rows;
-    PyObject *found = new_floats(2, (Length[]){PyList_Size(pairs), 4}, &rows),
-             *exceeded = PyList_New(PyList_Size(pairs)), *answer = NULL;
-    memset(measured, 0, count * sizeof measured[0]);
-    for (Length at = 0; found && exceeded && at < PyList_Size(pairs); at++) {
-        Length first, second;
-        Gaps gaps = {0};
-        if (!PyArg_ParseTuple(PyList_GetItem(pairs, at), "nn", &first, &second)) break;
-        if (Py_MIN(first, second) < 0 || Py_MAX(first, second) >= count) {
-            PyErr_SetString(PyExc_IndexError, "no such array");
-            break;
-        }
-        const Side *one = sides + first, *other = sides + second;
-        if (one->view.obj && other->view.obj && same_shape(&one->view, &other->view)) {
-            Gaps *known = &measured[one->first][other->first], mirrored = measured[other->first][one->first];
-            if (one->first == other->first) known->size = one->view.len / 8;
-            else if (mirrored.size) *known = mirrored, known->total = 0.0 - mirrored.total;
-            else if (!known->size) *known = gaps_of(one->view.buf, other->view.buf, one->view.len / 8);
-            gaps = *known;
-        }
-        memcpy(rows + 4 * at, (double[]){gaps.largest, gaps.absolute, gaps.total, gaps.size}, 4 * sizeof *rows);
-        PyList_SetItem(
-            exceeded, at,
-            PyLong_FromLong(gaps.size ? (gaps.largest > 0) + (gaps.largest > one->bound + other->bound) : -1));
-    }
-    if (!PyErr_Occurred()) answer = PyTuple_Pack(2, found, exceeded);
-    Py_XDECREF(found);
-    Py_XDECREF(exceeded);
-    return answer;
-}
-
-FUNCTION(gaps_between) {
-    Side sides[MOST_SIDES] = {{{0}}};
-    PyObject *answer = NULL;
-    int are_usual =
-        count == 3 && PyTuple_CheckExact(given[0]) && PyTuple_CheckExact(given[1]) && PyList_CheckExact(given[2]);
-    if (are_usual && PyTuple_Size(given[0]) <= MOST_SIDES && PyTuple_Size(given[0]) == PyTuple_Size(given[1]) &&
-        opened_sides(given[0], given[1], sides))
-        answer = between_sides(sides, PyTuple_Size(given[0]), given[2]);
-    for (int at = 0; at < MOST_SIDES; at++) PyBuffer_Release(&sides[at].view);
     return or_plainly(answer, plain, given, count);
 }
 
@@ -435,7 +321,6 @@ FUNCTION(levels) {
 static PyMethodDef functions[] = {ENTRY(planar),
                                   ENTRY(first_equal),
                                   ENTRY(gaps),
-                                  ENTRY(gaps_between),
                                   ENTRY(within),
                                   ENTRY(may_be_nearest_singles),
                                   ENTRY(row_summary),

@@ -13,12 +13,23 @@ Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Image = NDArray[Any]
 """Height x width x channels in its own dtype, as resizers take and return it."""
+Each = Any
+"""A number. Where many axes or cases are worked out together, an array with one for each."""
 
 _ONES = np.ones(1 << 16)
 
 
 def channels_first(image: Image) -> Image:
     return image.transpose(2, 0, 1) if image.ndim == 3 else np.moveaxis(image, -1, 0)
+
+
+def upright(value: Each) -> Each:
+    """One value for each row of a table, in the shape that combines with that table."""
+    return value[:, None] if isinstance(value, np.ndarray) else value
+
+
+def most(count: Each) -> int:
+    return int(count.max() if isinstance(count, np.ndarray) else count)
 
 
 # On a sweep's small arrays these three take half the time of the methods `max`, `min` and `sum`.

@@ -4,7 +4,7 @@ Each is written here with NumPy, and again in `_loops.c`. An install without a C
 and gives the same verdicts more slowly. Sums can differ between the two in their last digit.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, TypeVar
@@ -48,30 +48,6 @@ def gaps(actual: Floats, expected: Floats, /) -> Gaps:
     signed = float(gap.dot(weights))
     np.abs(gap, gap)
     return largest(gap), float(gap.dot(weights)), signed, gap.size
-
-
-@_compiled
-def gaps_between(
-    arrays: tuple[Floats | None, ...], bounds: tuple[float, ...], pairs: list[tuple[int, int]], /
-) -> tuple[Floats, list[Hashable]]:
-    """For each pair of places in `arrays`: a row of its gaps, and how many of 0 and its two bounds' sum they exceed.
-
-    That is -1 where an array is missing or the shapes differ. The values have to be finite.
-    """
-    measured: dict[tuple[int, int], Gaps] = {}
-    table, exceeded = np.zeros((len(pairs), 4)), list[Hashable]()
-    for row, (first, second) in enumerate(pairs):
-        one, other = arrays[first], arrays[second]
-        if one is None or other is None or one.shape != other.shape:
-            exceeded.append(-1)
-            continue
-        if (key := (id(one), id(other))) not in measured:
-            widest, absolute, signed, size = (0.0, 0.0, 0.0, one.size) if one is other else gaps(one, other)
-            measured[key[::-1]] = widest, absolute, 0.0 - signed, size
-            measured[key] = widest, absolute, signed, size
-        table[row] = found = measured[key]
-        exceeded.append((found[0] > 0) + (found[0] > bounds[first] + bounds[second]))
-    return table, exceeded
 
 
 @_compiled

@@ -33,10 +33,10 @@ from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Results, Timing
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.chunk_tally import ChunkTally
+from resizecheck.runner.comparing import compare_all
 from resizecheck.runner.integers import returned_for
 from resizecheck.runner.isolation import IsolatedCaller
 from resizecheck.runner.job import Job
-from resizecheck.runner.judging import compare_all
 from resizecheck.runner.processes import Isolation, Processes
 from resizecheck.runner.rows import build_rows
 from resizecheck.runner.tally import Tally

@@ -12,7 +12,7 @@ within eight roundings of their own type, measured on values of at least 1 and n
 Anything else is a `bug`, one level in integers too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import isfinite
 
 import numpy as np
@@ -38,11 +38,13 @@ _BETWEEN_PASSES = Cause(CauseCode.CLIP_BETWEEN_PASSES)
 _ROUNDINGS_OF_BOTH, _LARGEST_SHARE = 8, 0.01
 _ONLY_ROUNDING = Verdict.ROUNDING, ROUNDING
 
+Sides = Sequence[JudgedOutput] | Mapping[int, JudgedOutput]
+
 
 class Pairs:
-    """The comparisons of one image. Whatever they read of two explained outputs has to be among the `facts`."""
+    """The comparisons of one image. Whatever they read of two explained outputs has to be among `bulk.facts`."""
 
-    def __init__(self, image: InputImage, sides: Sequence[JudgedOutput], names: Sequence[str]) -> None:
+    def __init__(self, image: InputImage, sides: Sides, names: Sequence[str]) -> None:
         self._image, self._sides, self._names = image, sides, names
 
     def judge(self, one: int, other: int) -> Judgement:

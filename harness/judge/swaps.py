@@ -1,18 +1,20 @@
 """Which parts of two conventions have to be swapped to turn one's reference into the other's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Set
 from typing import Any
 
 from resizecheck.base.causes import Cause, CauseCode, joined
-from resizecheck.convention import Convention
+from resizecheck.convention import Convention, GridName
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.resize_weights import AxisGeometry, Geometry
+from resizecheck.reference.grids import Span
+from resizecheck.reference.sampling import Rule
 
 Parts = frozenset[CauseCode]
 
 # The fields of an axis. The border comes last, so that it is the only cause whenever it can be.
-_AXIS_FIELDS = {
+AXIS_FIELDS = {
     CauseCode.SCALE_FACTOR: "span",
     CauseCode.KERNEL: "kernel",
     CauseCode.GRID: "grid",
@@ -23,7 +25,7 @@ _AXIS_FIELDS = {
     CauseCode.BORDER: "border",
 }
 _PLACING = {CauseCode.GRID, CauseCode.NEAREST_MODE}
-_SHAPING = (CauseCode.KERNEL, CauseCode.GRID, CauseCode.ANTIALIAS)
+SHAPING = (CauseCode.KERNEL, CauseCode.GRID, CauseCode.ANTIALIAS)
 _FEWEST = 5  # source pixels, outputs, and places between two pixel centres at which outputs lie
 _PLAIN_GRIDS = {"half_pixel", "align_corners"}
 _BORDER_WORDS = {
@@ -101,15 +103,13 @@ def _weight_swaps(ours: AxisWeights, theirs: AxisWeights) -> Parts:
     """Let either side take over the other's fields one by one; those that neither can take unnoticed are the cause."""
     if ours.acts_like(theirs):
         return frozenset()
-    differing = [part for part, name in _AXIS_FIELDS.items() if _field(ours, name) != _field(theirs, name)]
-    needed = set()
-    # Another tie rule alone makes a tie, not a convention.
-    picks_alike = ours.rule.pick[0] == theirs.rule.pick[0]
+    differing = [part for part, name in AXIS_FIELDS.items() if _field(ours, name) != _field(theirs, name)]
+    needed, rules = set(), (ours.rule, theirs.rule)
     for part in differing:
-        name = _AXIS_FIELDS[part]
+        name = AXIS_FIELDS[part]
         if name == "border" and not (ours.reaches_outside and theirs.reaches_outside):
             continue
-        if part in _SHAPING and _are_sure_to_differ(ours, theirs):
+        if part in SHAPING and _are_sure_to_differ(ours, theirs):
             needed.add(part)
         elif swapped := _taken_over(theirs, ours, name):
             theirs = swapped
@@ -117,25 +117,29 @@ def _weight_swaps(ours: AxisWeights, theirs: AxisWeights) -> Parts:
             ours = swapped
         else:
             needed.add(part)
-    # A nearest mode means something only together with its grid.
-    if needed & _PLACING:
-        needed |= _PLACING.intersection(differing)
-    return frozenset(needed - {CauseCode.NEAREST_MODE} if picks_alike else needed)
+    return as_named(needed, differing, *rules)
+
+
+def as_named(needed: Set[CauseCode], differing: Iterable[CauseCode], ours: Rule, theirs: Rule) -> Parts:
+    """A nearest mode means something only together with its grid. Another tie rule alone makes a tie."""
+    parts = frozenset(needed | _PLACING.intersection(differing) if needed & _PLACING else needed)
+    return parts - {CauseCode.NEAREST_MODE} if ours.pick[0] == theirs.pick[0] else parts
 
 
 def _are_sure_to_differ(ours: AxisWeights, theirs: AxisWeights) -> bool:
-    """Whether another kernel, grid or widening changes these weights, as far as can be told without trying.
+    is_alike = ours.span == theirs.span and ours.is_smooth and theirs.is_smooth
+    return is_alike and tells_kernels_apart(ours.span, ours.rule.grid, theirs.rule.grid)
+
+
+def tells_kernels_apart(span: Span, *grids: GridName) -> bool:
+    """Whether another smooth kernel, grid or widening changes the weights, as far as can be told without trying.
 
     Two smooth kernels can agree only on pixel centres and midway between them, or on an axis of a few pixels.
     """
-    span = ours.span
-    if span != theirs.span or span.line or not span.is_whole:
+    if span.line or not span.is_whole or min(span.source, span.target, span.denominator) < _FEWEST:
         return False
-    if min(span.source, span.target, span.denominator) < _FEWEST or not (ours.is_smooth and theirs.is_smooth):
-        return False
-    grids = {ours.rule.grid, theirs.rule.grid}
     on_centres_or_midway = "align_corners" in grids and 2 * (span.source - 1) % (span.target - 1) == 0
-    return grids <= _PLAIN_GRIDS and not on_centres_or_midway
+    return _PLAIN_GRIDS.issuperset(grids) and not on_centres_or_midway
 
 
 def _field(axis: AxisWeights, name: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from resizecheck.base import loops
-from resizecheck.base.arrays import Floats, Indices, smallest
+from resizecheck.base.arrays import Each, Floats, Indices, largest, smallest
 from resizecheck.convention import Placing
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.oracles.fast_weights import FastWeights
@@ -17,6 +17,9 @@ from resizecheck.reference.reduction import block_length, block_means, reduced_s
 from resizecheck.reference.sampling import Rule, Samples, TieChoice, sample
 from resizecheck.reference.smoothing import Smoothing
 from resizecheck.reference.weights import Weights, weigh
+
+ALIKE = 1e-11
+"""Axes whose responses are nearer than this have the same weights."""
 
 _positions = remembered(32)(positions)
 
@@ -44,6 +47,24 @@ class AxisWeights(FastWeights):
         self.gain = max(gain, 1.0)
         """The most that this axis can magnify an error; above 1 if the kernel overshoots."""
 
+    # Bounds ask through these four, so that they can also be worked out for a stack of many axes.
+
+    @property
+    def stretch(self) -> Each:
+        return self.samples.stretch
+
+    def largest_of(self, values: Floats) -> Each:
+        """Of values that have a row for each output."""
+        return largest(values)
+
+    def heaviest_row(self, table: Floats) -> Each:
+        """The largest sum of an output's absolute values."""
+        return loops.row_summary(table)[0]
+
+    def for_taps(self, value: Each) -> Each:
+        """A value of the whole axis, in the shape that combines with its weights."""
+        return value
+
     @lazy
     def reaches_outside(self) -> bool:
         """Whether the border rule has anything to act on."""
@@ -70,11 +91,11 @@ class AxisWeights(FastWeights):
     @lazy
     def response(self) -> Floats:
         """Its output for one irregular signal."""
-        return loops.response(_probe(self.span.source), self.index, self.weights)
+        return loops.response(probe_signal(self.span.source), self.index, self.weights)
 
     def acts_like(self, other: "AxisWeights") -> bool:
         """Whether the two have the same weights, judged by their response to one irregular signal."""
-        return self is other or loops.gaps(self.response, other.response)[0] < 1e-11
+        return self is other or loops.gaps(self.response, other.response)[0] < ALIKE
 
     def comes_near(self, slack: float) -> bool:
         """Whether an output can lie within `slack` of a dividing line without being on it."""
@@ -153,6 +174,6 @@ def after_smoothing(axis: AxisWeights, smoothing: Smoothing | None) -> AxisWeigh
 
 
 @remembered(256)
-def _probe(length: int) -> Floats:
+def probe_signal(length: int) -> Floats:
     signal: Floats = 2 + np.sin(np.arange(1.0, length + 1) ** 2)
     return signal

@@ -18,16 +18,16 @@ two resizers the bounds add up. The reference is float64, so int64 filters are j
 all 64.
 """
 
-from functools import cache
-from math import ceil, log2, prod
+from collections.abc import Sequence
+from functools import cache, reduce
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, largest
-from resizecheck.base.loops import row_summary
+from resizecheck.base.arrays import Each, Floats
 from resizecheck.cases.dtypes import ValueRange, integer_limits, unit_roundoff
-from resizecheck.convention import Arithmetic, Rounding
+from resizecheck.convention import Arithmetic, Convention, Rounding
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.input_image import InputImage
@@ -55,6 +55,17 @@ class Bound(NamedTuple):
 _NONE = Bound(0.0, 0.0)
 
 
+class Pass(NamedTuple):
+    """What a bound needs to know of one axis."""
+
+    of_peak: Each
+    of_extent: Each
+    """These two are as `axis_error` gives them."""
+    gain: Each
+    taps: Each
+    blur_taps: Each
+
+
 def position_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
     """The most, in source pixels, by which a computed position can be off."""
     error = _POSITION_ROUNDINGS * unit_roundoff(arithmetic.position) * axis.span.source
@@ -77,57 +88,70 @@ def bound_on(image: InputImage, weights: ResizeWeights) -> Bound:
 @remembered(64)
 def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bound:
     """The bound for values inside `limits`, with `stored_as` the dtype of the result."""
-    arithmetic, axes, gain = weights.convention.arithmetic, weights.axes, weights.gain
+    convention, axes, gain = weights.convention, weights.axes, weights.gain
     if weights.only_picks:
-        precision = unit_roundoff("float32" if weights.convention.output == "any" else "float64")
-        slack = precision * _STORED_ROUNDINGS * limits[1] if weights.convention.unit_range else 0.0
+        precision = unit_roundoff("float32" if convention.output == "any" else "float64")
+        slack = precision * _STORED_ROUNDINGS * limits[1] if convention.unit_range else 0.0
         return Bound(slack, slack)
 
     low, high = min(limits[0], weights.fill), max(limits[1], weights.fill)
+    passes = [
+        Pass(*_axis_error(axis, arithmetic), axis.gain, axis.tap_count, blur.tap_count if blur else 0)
+        for axis, blur, arithmetic in zip(axes, weights.smoothing, arithmetics(convention, len(axes)), strict=True)
+    ]
+    below, above = bound_of_passes(convention, passes, (low, high), stored_as)
+    more = 0.0
+    if integer_limits(stored_as) and stored_as != "bool":
+        if not axes[0].rule.picks:
+            more += convention.arithmetic.levels_per_row * min(axes[0].samples.taps.shape[1], axes[0].span.source)
+        # A block's mean is rounded by way of a 24-bit reciprocal, so that of three pixels can be 2/3 of a level low.
+        if convention.reduction and (blocks := [axis.stages[0].index.shape[1] for axis in axes if axis.stages]):
+            more += gain * 2 / 3 * (len(blocks) if convention.reduction.axis_by_axis else 1)
+            more += gain * max(-low, high) * prod(blocks) / 2**24
+    return Bound(float(below + more), float(above + more))
+
+
+def arithmetics(convention: Convention, rank: int) -> list[Arithmetic]:
+    """That of each axis."""
+    usual, bits = convention.arithmetic, convention.arithmetic.width_weight_bits
+    return [usual] * (rank - 1) + [usual._replace(weight_bits=bits) if bits else usual]
+
+
+def bound_of_passes(
+    convention: Convention, passes: Sequence[Pass], limits: ValueRange, stored_as: str
+) -> tuple[Each, Each]:
+    """How far a result can be below the reference, and how far above."""
+    arithmetic, (low, high), gain = convention.arithmetic, limits, prod([each.gain for each in passes])
     peak, extent = max(-low, high), high - low
-    measured = weights.convention.measured if weights.convention.kernel == "measured" else None
+    measured = convention.measured if convention.kernel == "measured" else None
     error = (arithmetic.cut_tail + (measured.error if measured else 0)) * extent * gain
-    across = (
-        arithmetic._replace(weight_bits=arithmetic.width_weight_bits) if arithmetic.width_weight_bits else arithmetic
-    )
-    for place, axis in enumerate(axes, 1 - len(axes)):
-        of_peak, of_extent = _axis_error(axis, arithmetic if place else across)
-        error += (of_peak * peak + of_extent * extent) * gain / axis.gain
-    blurs = [each.tap_count for each in weights.smoothing if each]
-    summed = sum(blurs) + (prod([axis.tap_count for axis in axes]) if arithmetic.single_pass else 0)
+    for each in passes:
+        error += (each.of_peak * peak + each.of_extent * extent) * gain / each.gain
+    summed = sum([each.blur_taps for each in passes]) + prod([each.taps for each in passes]) * arithmetic.single_pass
     error += summed * unit_roundoff(arithmetic.accumulator) * gain * peak
-    if weights.convention.output == "any" and arithmetic.accumulator.endswith("16"):
-        error = min(error, _MOST_IN_16_BITS * extent * gain)
-    truncations = len(blurs) if arithmetic.smooths_integers else 0
+    if convention.output == "any" and arithmetic.accumulator.endswith("16"):
+        error = np.minimum(error, _MOST_IN_16_BITS * extent * gain)
+    truncations = sum([each.blur_taps > 0 for each in passes]) * arithmetic.smooths_integers
     below, above = truncations * (gain + 1) / 2, truncations * (gain - 1) / 2
-    if truncations and low < 0:
-        below = above = truncations * gain
+    if low < 0:
+        below, above = truncations * gain, truncations * gain
     if integer_limits(stored_as) is None:
-        error += max(_STORED_ROUNDINGS, 2 * len(axes)) * unit_roundoff(stored_as) * gain * peak
-        return Bound(below + error, above + error)
+        error += max(_STORED_ROUNDINGS, 2 * len(passes)) * unit_roundoff(stored_as) * gain * peak
+        return below + error, above + error
 
     if stored_as == "bool":  # any more than half a level would allow every output
-        return Bound(0.5 + error, 0.5 + error)
+        return 0.5 + error, 0.5 + error
     lost, gained = _rounding(arithmetic.rounding, low)
     below, above = below + lost, above + gained
     # A pass that only copies pixels rounds nothing.
-    computing = sum([axis.tap_count > 1 for axis in axes])
-    if computing > 1:
+    computing = sum([each.taps > 1 for each in passes])
+    if arithmetic.pass_rounding != "none":
         # A later pass passes on a stored error through its positive and its negative weights.
-        lost, gained = _rounding(arithmetic.pass_rounding, low)
-        negative = (gain / min([axis.gain for axis in axes]) - 1) / 2
-        below += (computing - 1) * (lost * (1 + negative) + gained * negative)
-        above += (computing - 1) * (gained * (1 + negative) + lost * negative)
-    if computing:
-        below += arithmetic.lost_levels
-    if arithmetic.levels_per_row and not axes[0].rule.picks:
-        error += arithmetic.levels_per_row * min(axes[0].samples.taps.shape[1], axes[0].span.source)
-    # A block's mean is rounded by way of a 24-bit reciprocal, so that of three pixels can be 2/3 of a level low.
-    blocks = [axis.stages[0].index.shape[1] for axis in axes if axis.stages]
-    if blocks and weights.convention.reduction:
-        error += gain * 2 / 3 * (len(blocks) if weights.convention.reduction.axis_by_axis else 1)
-        error += gain * peak * prod(blocks) / 2**24
-    return Bound(below + error, above + error)
+        (lost, gained), stored = _rounding(arithmetic.pass_rounding, low), computing - (computing > 0)
+        negative = (gain / reduce(np.minimum, [each.gain for each in passes]) - 1) / 2
+        below += stored * (lost * (1 + negative) + gained * negative)
+        above += stored * (gained * (1 + negative) + lost * negative)
+    return below + (computing > 0) * arithmetic.lost_levels + error, above + error
 
 
 def _rounding(how: Rounding, lowest: float) -> tuple[float, float]:
@@ -135,8 +159,7 @@ def _rounding(how: Rounding, lowest: float) -> tuple[float, float]:
     return (1.0, 1.0) if how == "truncate" and lowest < 0 else _ROUNDING[how]
 
 
-@remembered(128)
-def _axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[float, float]:
+def axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[Each, Each]:
     """One pass's error, as a share of the largest value and as a share of the value range."""
     if axis.stages:
         of_peak, of_extent = _axis_error(axis.stages[1], arithmetic)
@@ -149,25 +172,28 @@ def _axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[float, float
         kernel = kernel_named(*axis.rule.kernel)
         width = 2 * min(kernel.radius, 5)  # beyond that a spline's weights are too small to count
         # Widening by s puts up to ceil(s) taps where there was one, each with 1 / s of the slope.
-        slope = _steepness(axis.rule.kernel) * ceil(axis.samples.stretch) / axis.samples.stretch / axis.least_total
+        slope = _steepness(axis.rule.kernel) * np.ceil(axis.stretch) / axis.stretch / axis.least_total
         table = _table_error(axis, arithmetic.table_steps) if arithmetic.table_steps else 0.0
     shift = position_error(axis, arithmetic)
-    if axis.phase_margin <= shift:  # rounding then decides between two entries of the table
-        shift += 1 / (axis.rule.placing.phases or 1)
+    if (phases := axis.rule.placing.phases) and axis.phase_margin <= shift:
+        shift += 1 / phases  # rounding then decides between two entries of the table
     if arithmetic.least_weight:
         values = np.abs(axis.samples.values)
-        faint = row_summary(values * (values <= arithmetic.least_weight))[0]
-        table += min(faint, 2 * arithmetic.least_weight) / axis.least_total
+        faint = axis.heaviest_row(values * (values <= arithmetic.least_weight))
+        table += np.minimum(faint, 2 * arithmetic.least_weight) / axis.least_total
     if arithmetic.phase_steps and arithmetic.phase_truncated:
         shift += 1 / arithmetic.phase_steps
     elif arithmetic.phase_steps:
-        shift += largest(_off_grid(axis.samples.at.phase, arithmetic.phase_steps))
+        shift += axis.largest_of(_off_grid(axis.samples.at.phase, arithmetic.phase_steps))
     roundings = axis.tap_count + _WEIGHT_ROUNDINGS * width
     of_peak = roundings * unit_roundoff(arithmetic.accumulator) * axis.gain + _fixed_point_error(axis, arithmetic)
     if arithmetic.constants != "float64":
         table += width * unit_roundoff(arithmetic.constants)
     # Normalised weights move the result by their change times the distance from a value to the result.
     return of_peak, (shift * slope + table) * (1 + axis.gain) / 2
+
+
+_axis_error = remembered(128)(axis_error)
 
 
 @cache
@@ -181,19 +207,20 @@ def _steepness(choice: KernelChoice) -> float:
     return float(slopes.max(axis=1).sum())
 
 
-def _fixed_point_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
+def _fixed_point_error(axis: AxisWeights, arithmetic: Arithmetic) -> Each:
     """What rounding these very weights costs: nothing where they are representable."""
-    bits = arithmetic.weight_bits
+    if not (arithmetic.weight_bits or arithmetic.weight_word):
+        return 0.0
+    bits: Each = arithmetic.weight_bits or np.inf
     if arithmetic.weight_word:
         room = 2 ** (arithmetic.weight_word - 1) - 1
-        scaled = int(log2(room / max(largest(np.abs(axis.weights)), 1e-9)))
-        bits = min(scaled, bits or scaled)
-    if bits and arithmetic.weight_error:
+        bits = np.minimum(bits, np.trunc(np.log2(room / np.maximum(axis.largest_of(np.abs(axis.weights)), 1e-9))))
+    if arithmetic.weight_error:
         return axis.tap_count * arithmetic.weight_error / 2.0**bits
-    return row_summary(_off_grid(axis.weights, 2**bits))[0] if bits else 0.0
+    return axis.heaviest_row(_off_grid(axis.weights, axis.for_taps(2.0**bits)))
 
 
-def _table_error(axis: AxisWeights, steps: int) -> float:
+def _table_error(axis: AxisWeights, steps: int) -> Each:
     """What interpolating these very weights from a table costs. Past its end the table falls to 0."""
     assert axis.samples.distance is not None
     kernel, distance = kernel_named(*axis.rule.kernel), np.abs(axis.samples.distance)
@@ -201,7 +228,7 @@ def _table_error(axis: AxisWeights, steps: int) -> float:
     # A tap within rounding of a cut is settled as a tie, so here it counts as inside.
     inside = np.where(distance < kernel.radius + 1e-9, np.minimum(distance, kernel.radius), distance)
     error = np.interp(distance, knots, entries) - kernel(inside)
-    return row_summary(error)[0] / axis.least_total
+    return axis.heaviest_row(error) / axis.least_total
 
 
 @cache
@@ -211,7 +238,7 @@ def _table(kernel: KernelChoice, steps: int) -> tuple[Floats, Floats]:
     return knots, shape(knots)
 
 
-def _off_grid(values: Floats, steps: int) -> Floats:
+def _off_grid(values: Floats, steps: Each) -> Floats:
     scaled = values * steps
     off: Floats = np.abs(scaled - np.rint(scaled)) / steps
     return off

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image, Indices, largest
+from resizecheck.base.arrays import Each, Floats, Image, Indices, largest, most
 from resizecheck.convention import KernelName
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.fast_weights import FastWeights
@@ -18,6 +18,14 @@ _SLIVER = 1e-3
 _Found = tuple[Indices, Floats]
 
 
+class Outputs(NamedTuple):
+    """Those of one axis, or of many. Arrays are columns with a row for each output."""
+
+    numbers: Indices
+    source: Each
+    target: Each
+
+
 @dataclass(eq=False, kw_only=True)
 class Table(FastWeights):
     """The weights are whole numbers, unless `bits` is 0."""
@@ -27,54 +35,69 @@ class Table(FastWeights):
 
 @remembered(32)
 def picked(pick: Pick, source: int, target: int) -> Indices:
-    outputs, step = np.arange(target), single(source) / single(target)
+    return picks_of(pick, source, target)
+
+
+def picks_of(pick: Pick, source: Each, target: Each) -> Indices:
+    """With columns of lengths, a row for each pair, filled up to the longest."""
+    outputs, step = np.arange(most(target)), single(source) / single(target)
     if pick is Pick.RUNNING_SUM:
-        places = np.add.accumulate(np.where(outputs, 1.0, 0.5) * (source / target))
+        places = np.add.accumulate(np.where(outputs, 1.0, 0.5) * (source / target), axis=-1)
     elif pick is Pick.LEFT_64:
         places = outputs * (1 / (target / source))
     elif pick is Pick.LEFT_32:
         places = outputs.astype(single) * step
     elif pick is Pick.CENTRE_32:
-        places = ((outputs + 0.5) * float(step)).astype(single)
+        places = ((outputs + 0.5) * np.float64(step)).astype(single)
     elif pick is Pick.CENTRE_32_SHIFTED:  # the product and the subtraction are fused into one rounding
-        places = ((outputs + 0.5) * float(step) - 0.5).astype(single).clip(0) + single(0.5)
+        places = ((outputs + 0.5) * np.float64(step) - 0.5).astype(single).clip(0) + single(0.5)
     else:
         fixed = ((source << 16) + target // 2) // target
         places = (outputs * fixed + fixed // 2 - source % 2) >> 16
-    return np.minimum(places.astype(np.int64), source - 1)
+    index: Indices = np.minimum(places.astype(np.int64), source - 1)
+    return index
 
 
 @remembered(32)
 def table_for(model: IntegerModel, source: int, target: int, *, is_width: bool, extent: float = 0) -> Table:
     """`extent` is the length that the outputs cover, if that is not the whole source."""
-    lengths = source, target, extent or source
-    index, weights = _unrounded(model.taps, model.kernel, model.cubic_coeff_a, *lengths, corners=model.corners)
+    axis = Outputs(np.arange(target)[:, None], source, target)
+    index, weights = unrounded(model, axis, is_width=is_width, extent=extent or source)
+    bits = int(bits_for(model, largest(weights)))
+    return Table(index, rounded(model, weights, bits), source=source, bits=bits)
+
+
+def unrounded(model: IntegerModel, axis: Outputs, *, is_width: bool, extent: Each) -> _Found:
+    numbers, source, target = axis
+    step = extent / target if model.taps in (Taps.WINDOW, Taps.FIXED) else 1 / (target / source)
+    if model.corners:
+        step = (source - 1) / np.maximum(target - 1, 1) * (target > 1)
+    if model.taps is Taps.FIXED:
+        places = numbers * step if model.corners else (numbers + 0.5) * step - 0.5
+        index, weights = _fixed(np.asarray(places, np.float64), model.kernel, model.cubic_coeff_a, source)
+    else:
+        index, weights = _RULES[model.taps](axis, step, model.kernel, model.cubic_coeff_a)
+    index, weights = np.minimum(np.maximum(index, 0), source - 1), weights.astype(np.float64, copy=False)
     if is_width and weights.shape[1] == 2 and model.summing is Summing.QUARTER_LEVELS:
         weights = np.where(index[:, :1] == index[:, 1:], [1.0, 0.0], weights)  # beyond the edge it copies that pixel
-    bits = model.weight_bits
-    if model.fits_16_bits:
-        most = largest(weights)
-        bits = next((each for each in range(bits) if int(0.5 + most * 2 ** (each + 1)) >= 1 << 15), bits)
-    if bits:
-        scaled = weights * 2**bits
-        weights = np.trunc(scaled + np.copysign(0.5, scaled)) if model.summing is Summing.EACH_PASS else np.rint(scaled)
-    return Table(index, weights, source=source, bits=bits)
+    return index, weights
 
 
-@remembered(32)
-def _unrounded(
-    taps: Taps, name: KernelName, a: float, source: int, target: int, extent: float, *, corners: bool
-) -> _Found:
-    step = extent / target if taps in (Taps.WINDOW, Taps.FIXED) else 1 / (target / source)
-    if corners:
-        step = (source - 1) / (target - 1) if target > 1 else 0.0
-    outputs = np.arange(target)[:, None]
-    if taps is Taps.FIXED:
-        places = outputs * step if corners else (outputs + 0.5) * step - 0.5
-        index, weights = _fixed(np.asarray(places, np.float64), name, a, source)
-    else:
-        index, weights = _RULES[taps](outputs, step, name, a, source)
-    return np.minimum(np.maximum(index, 0), source - 1), weights.astype(np.float64, copy=False)
+def bits_for(model: IntegerModel, largest_weight: Each) -> Each:
+    """The fractional bits of an axis."""
+    if not model.fits_16_bits:
+        return model.weight_bits
+    return (np.multiply.outer(largest_weight, 2 << np.arange(model.weight_bits)) + 0.5 < 1 << 15).sum(axis=-1)
+
+
+def rounded(model: IntegerModel, weights: Floats, bits: Each) -> Floats:
+    if not model.weight_bits:
+        return weights
+    scaled = weights * 2**bits
+    whole: Floats = (
+        np.trunc(scaled + np.copysign(0.5, scaled)) if model.summing is Summing.EACH_PASS else np.rint(scaled)
+    )
+    return whole
 
 
 def _shape(name: KernelName, a: float, distance: Floats) -> Floats:
@@ -86,18 +109,18 @@ def _shape(name: KernelName, a: float, distance: Floats) -> Floats:
     return kernel_named(name, a)(distance)
 
 
-def _window(outputs: Indices, step: float, name: KernelName, a: float, source: int) -> _Found:
-    stretch, centre = max(step, 1.0), (outputs + 0.5) * step
+def _window(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+    stretch, centre, source = np.maximum(step, 1.0), (axis.numbers + 0.5) * step, axis.source
     reach = kernel_named(name, a).radius * stretch
     first = np.maximum((centre - reach + 0.5).astype(np.int64), 0)
-    index = first + np.arange(min(2 * ceil(reach) + 1, source))
+    index = first + np.arange(most(np.minimum(2 * np.ceil(reach) + 1, source)))
     inside = index < np.minimum((centre + reach + 0.5).astype(np.int64), source)
     values = _shape(name, a, (index - centre + 0.5) * (1 / stretch)) * inside
     totals = values.sum(axis=1, keepdims=True)
     return index, values / np.where(totals, totals, 1)
 
 
-def _fixed(places: Floats, name: KernelName, a: float, source: int) -> _Found:
+def _fixed(places: Floats, name: KernelName, a: float, source: Each) -> _Found:
     radius = int(kernel_named(name, a).radius)
     places = places if radius > 1 else np.maximum(places, 0)
     whole = np.minimum(np.floor(places.astype(single)), source - 1).astype(np.int64)
@@ -107,8 +130,8 @@ def _fixed(places: Floats, name: KernelName, a: float, source: int) -> _Found:
     return index, ((taps[:, None] == index[..., None]) * values[:, None]).sum(axis=2)
 
 
-def _fixed_32(outputs: Indices, step: float, name: KernelName, a: float, source: int) -> _Found:
-    places = ((outputs + 0.5) * step - 0.5).astype(single)
+def _fixed_32(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+    places = ((axis.numbers + 0.5) * step - 0.5).astype(single)
     whole, radius = np.floor(places), int(kernel_named(name, a).radius)
     weights = _IN_SINGLES[name](places - whole, single(a))
     return whole.astype(np.int64) + np.arange(1 - radius, radius + 1), weights
@@ -130,26 +153,26 @@ def _lanczos4_32(phase: Image, a: np.float32) -> Image:
     return np.asarray(values * (1 / np.add.accumulate(values, axis=1)[:, -1:]))
 
 
-def _fixed_inverse(outputs: Indices, step: float, name: KernelName, a: float, source: int) -> _Found:
-    places = (outputs + 0.5) * step - 0.5
+def _fixed_inverse(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+    places = (axis.numbers + 0.5) * step - 0.5
     whole = np.floor(places)
     return whole.astype(np.int64) + np.arange(2), np.hstack([1 - (places - whole), places - whole])
 
 
-def _overlap(outputs: Indices, step: float, name: KernelName, a: float, source: int) -> _Found:
-    start = outputs * step
+def _overlap(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+    start, source = axis.numbers * step, axis.source
     end, cell = start + step, np.minimum(step, source - start)
     after = np.minimum(np.floor(end), source - 1)
     first = np.minimum(np.ceil(start), after)
-    index = first - 1 + np.arange(ceil(step) + 2)
+    index = first - 1 + np.arange(most(np.ceil(step)) + 2)
     ends = [first - start, np.minimum(np.minimum(end - after, 1), cell)]
     shared = np.select([index < first, index < after, index == after], [ends[0], 1.0, ends[1]])
     return index.astype(np.int64), (np.where(shared > _SLIVER, shared, 0) / cell).astype(single)
 
 
-def _cell_edge(outputs: Indices, step: float, name: KernelName, a: float, source: int) -> _Found:
-    whole = np.floor(outputs * step)
-    spill = (outputs + 1 - (whole + 1) * (len(outputs) / source)).astype(single)
+def _cell_edge(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+    whole = np.floor(axis.numbers * step)
+    spill = (axis.numbers + 1 - (whole + 1) * (axis.target / axis.source)).astype(single)
     share = np.where(spill > 0, spill - np.floor(spill), single(0))
     return whole.astype(np.int64) + np.arange(2), np.hstack([1 - share, share])
 

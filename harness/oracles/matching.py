@@ -30,7 +30,7 @@ from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.prediction import Fits, Prediction, anywhere
 from resizecheck.oracles.resize_weights import ResizeWeights
 
-_REFERENCE_ERROR = 1e-13  # of the largest value: what float64 itself can be off by
+REFERENCE_ERROR = 1e-13  # of the largest value: what float64 itself can be off by
 _EXACT, _ROUNDING = (Verdict.EXACT, NO_CAUSE), (Verdict.ROUNDING, ROUNDING)
 _TIE, _NEAR_TIE = (Verdict.TIE, TIE), (Verdict.ROUNDING, NEAR_TIE)
 
@@ -140,7 +140,7 @@ def _is_exact(image: InputImage, found: Match, seen: Floats) -> bool:
     """Whether the values are the reference's, stored as well as their dtype allows."""
     widest, stored_as = found.difference.largest, image.stored_as(found.prediction.weights.convention)
     peak = max(-image.limits[0], image.limits[1])
-    noise = 0.0 if image.pixels.itemsize == 8 else _REFERENCE_ERROR * peak
+    noise = 0.0 if image.pixels.itemsize == 8 else REFERENCE_ERROR * peak
     if widest <= noise:
         return True
     if integer_limits(stored_as):

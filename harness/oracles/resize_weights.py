@@ -22,8 +22,8 @@ from resizecheck.reference.smoothing import Smoothing
 
 _NEAREST: KernelChoice = ("nearest", 0.0)
 _USUAL = Convention()
-_OWN_CLIPS = ("smoothed_range", "white_between_passes")
-_FILLING = {name for name, border in BORDERS.items() if border.reads_fill}
+OWN_CLIPS = ("smoothed_range", "white_between_passes")
+FILLING = {name for name, border in BORDERS.items() if border.reads_fill}
 
 _output_lengths = remembered(1 << 13)(output_lengths)
 
@@ -37,13 +37,13 @@ class ConventionKey:
     @lazy
     def of_weights(self) -> "ConventionKey":
         """One for all conventions that differ only in their arithmetic and in what becomes of the result."""
-        clip = self.convention.clip if self.convention.clip in _OWN_CLIPS else _USUAL.clip
+        clip = self.convention.clip if self.convention.clip in OWN_CLIPS else _USUAL.clip
         same = {name: getattr(_USUAL, name) for name in ("arithmetic", "output", "size_rule", "smallest_size")}
         return key_for(self.convention._replace(clip=clip, **same))
 
 
 key_for = lru_cache(4096)(ConventionKey)
-_COPYING = key_for(Convention("nearest", recompute_scale=True))
+COPYING = key_for(Convention("nearest", recompute_scale=True))
 """On an axis of unchanged length."""
 
 
@@ -77,7 +77,7 @@ class ResizeWeights:
 
     def __post_init__(self) -> None:
         convention = self.convention
-        self.fill = convention.fill if convention.border in _FILLING else 0.0
+        self.fill = convention.fill if convention.border in FILLING else 0.0
         """The value outside the image, or 0 if the border rule never reads one."""
         self.gain = 1.0
         self.only_picks = not any(self.smoothing)
@@ -87,12 +87,12 @@ class ResizeWeights:
             self.only_picks = self.only_picks and axis.rule.kernel == _NEAREST
         self.light = "" if convention.light == "encoded" or self.only_picks else convention.light
         """The curve, if values are resized in linear light."""
-        own_clip = convention.clip in _OWN_CLIPS and convention.clip
+        own_clip = convention.clip in OWN_CLIPS and convention.clip
         parts = (*self.smoothing, self.fill, convention.unit_range, convention.premultiplied, own_clip, self.light)
         self.extras = (*parts, convention.reduction) if any(parts) or convention.reduction else None
         """All but the axes that decides the values; None for the many resizes that have nothing of the kind."""
         self.size: Size = tuple([axis.span.target for axis in self.axes])
-        copied = _copied(convention, self.case.shape, self.size)
+        copied = copied_axes(convention, self.case.shape, self.size)
         self.geometry = _geometry(tuple(map(_axis_geometry, self.axes, copied, self.smoothing)), self.fill, self.light)
 
     @lazy
@@ -118,7 +118,7 @@ class ResizeWeights:
     @lazy
     def reads_fill(self) -> bool:
         """Whether some output has a share of the value outside the image."""
-        if self.convention.border not in _FILLING:
+        if self.convention.border not in FILLING:
             return False
         blurs_it_in = any(self.smoothing) and BORDERS[self.convention.border].outside is Outside.FILL
         return blurs_it_in or any(largest(abs(row_sums(axis.weights) - 1)) > 1e-9 for axis in self.axes)
@@ -149,8 +149,8 @@ def weights_by_key(key: ConventionKey, case: Case, size: Size) -> ResizeWeights:
 
 @remembered(64)
 def _shared_weights(key: ConventionKey, case: Case, size: Size) -> ResizeWeights:
-    copied, factors = _copied(key.convention, case.shape, size), case.scale or (None,) * len(size)
-    keys = [_COPYING if copies else key for copies in copied]
+    copied, factors = copied_axes(key.convention, case.shape, size), case.scale or (None,) * len(size)
+    keys = [COPYING if copies else key for copies in copied]
     axes, smoothing = zip(*map(_axis_for, keys, case.shape, size, factors), strict=True)
     return ResizeWeights(key.convention, case, axes, smoothing)
 
@@ -159,11 +159,11 @@ def _shared_weights(key: ConventionKey, case: Case, size: Size) -> ResizeWeights
 def _axis_for(
     key: ConventionKey, source: int, target: int, factor: float | None
 ) -> tuple[AxisWeights, Smoothing | None]:
-    return axis_in(key.convention, _span(source, target, None if key.convention.recompute_scale else factor))
+    return axis_in(key.convention, span_for(source, target, None if key.convention.recompute_scale else factor))
 
 
 def axis_in(convention: Convention, span: Span) -> tuple[AxisWeights, Smoothing | None]:
-    rule = _rule(convention, shrinks=span.shrinks, whole=span.is_whole)
+    rule = rule_in(convention, shrinks=span.shrinks, whole=span.is_whole)
     if convention.grid == "corner_ratio":
         source, target = span.source, span.target
         step = Fraction(source - 1, target - 1) if min(source, target) > 1 else None
@@ -174,19 +174,19 @@ def axis_in(convention: Convention, span: Span) -> tuple[AxisWeights, Smoothing 
     return axis_weights(rule, span), Smoothing(span, "mirror" if is_short else convention.border, is_short)
 
 
-def _copied(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]:
+def copied_axes(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]:
     if convention.unchanged == "copy_axis":
         return tuple(map(eq, shape, size))
     return (convention.unchanged == "copy_image" and shape == size,) * len(size)
 
 
 @remembered(64)
-def _span(source: int, target: int, factor: float | None) -> Span:
+def span_for(source: int, target: int, factor: float | None) -> Span:
     return Span.of(source, target, None if factor is None else 1 / exact_factor(factor))
 
 
 @remembered(1024)
-def _rule(convention: Convention, *, shrinks: bool, whole: bool) -> Rule:
+def rule_in(convention: Convention, *, shrinks: bool, whole: bool) -> Rule:
     """Fields that cannot act on this axis are left at their defaults, so that equal axes are shared."""
     name = convention.shrink_kernel if shrinks and convention.shrink_kernel else convention.kernel
     widens = convention.antialias and shrinks and name not in ("nearest", "area", "cell_mean")

@@ -38,7 +38,7 @@ def _clamp(taps: Indices, length: int) -> Indices:
 
 def _mirror(taps: Indices, length: int) -> Indices:
     """c b | a b c: about the centre of the edge pixel."""
-    period = max(2 * length - 2, 1)
+    period = 2 * length - 2 + (length == 1)
     folded = taps % period
     return np.minimum(folded, period - folded)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from resizecheck.base.arrays import Floats, Indices, Mask
+from resizecheck.base.arrays import Each, Floats, Indices, Mask
 from resizecheck.convention import GridName
 
 HALF = Fraction(1, 2)
@@ -77,27 +77,35 @@ class Positions(NamedTuple):
 
     whole: Indices
     part: NDArray[Any]
-    unit: int
+    unit: Each
     phase: Floats
 
-    def beyond(self, length: int) -> Mask:
+    @classmethod
+    def of(cls, scaled: NDArray[Any], unit: Each) -> "Positions":
+        """From positions that are counted in parts."""
+        part = scaled % unit
+        return cls((scaled // unit).astype(np.int64), part, unit, (part / unit).astype(np.float64))
+
+    def beyond(self, length: Each) -> Mask:
         """The positions outside the outer pixel centres."""
         outside: Mask = (self.whole < 0) | (self.whole + (self.phase > 0) >= length)
         return outside
 
 
-def positions(grid: GridName, span: Span) -> Positions:
+def scaled_line(grid: GridName, span: Span) -> tuple[int, int, int]:
+    """The parts into which a pixel is divided, and in those the position of output 0 and the step to the next."""
     if grid == "half_pixel" and not (span.line or span.window):  # the usual grid, without the cost of fractions
-        unit, first, stride = 2 * span.denominator, span.numerator - span.denominator, 2 * span.numerator
-    else:
-        skipped, uncropped = span.window or (0, span.target)
-        start, step = span.line or GRIDS[grid](span._replace(target=uncropped))
-        start += skipped * step
-        unit = lcm(start.denominator, step.denominator, span.denominator)
-        first, stride = int(start * unit), int(step * unit)
+        return 2 * span.denominator, span.numerator - span.denominator, 2 * span.numerator
+    skipped, uncropped = span.window or (0, span.target)
+    start, step = span.line or GRIDS[grid](span._replace(target=uncropped))
+    start += skipped * step
+    unit = lcm(start.denominator, step.denominator, span.denominator)
+    return unit, start.numerator * (unit // start.denominator), step.numerator * (unit // step.denominator)
+
+
+def positions(grid: GridName, span: Span) -> Positions:
+    unit, first, stride = scaled_line(grid, span)
     # An awkward scale factor has a huge denominator; Python's own integers then take over.
     lengths = span.source + span.target + span.numerator // span.denominator
     fits = 64 * (unit * lengths + abs(first) + abs(stride) * span.target) < 2**62
-    scaled = np.arange(span.target, dtype=np.int64 if fits else object) * stride + first
-    part = scaled % unit
-    return Positions((scaled // unit).astype(np.int64), part, unit, (part / unit).astype(np.float64))
+    return Positions.of(np.arange(span.target, dtype=np.int64 if fits else object) * stride + first, unit)

@@ -1,10 +1,13 @@
-"""Which source pixels each output pixel reads, and how strongly, before any border rule."""
+"""Which source pixels each output pixel reads, and how strongly, before any border rule.
+
+The numbers of a span can also be arrays, with one for each output. That samples many axes at once.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Indices
+from resizecheck.base.arrays import Each, Floats, Indices, most, upright
 from resizecheck.convention import BorderName, GridName, NearestMode, Placing, TieRule
 from resizecheck.reference.grids import Positions, Span
 from resizecheck.reference.kernels import KernelChoice, kernel_named
@@ -48,7 +51,7 @@ class Samples(NamedTuple):
     """Per output, how far it is from a dividing line: 0 at an open tie. None if there are no lines."""
     distance: Floats | None = None
     """From each tap to the position, in the kernel's own units."""
-    stretch: float = 1.0
+    stretch: Each = 1.0
 
 
 def sample(rule: Rule, span: Span, at: Positions, choice: TieChoice | None = None) -> Samples:
@@ -61,17 +64,17 @@ def _sample_kernel(rule: Rule, span: Span, at: Positions, choice: TieChoice | No
     above, below = (span.numerator, span.denominator) if rule.antialias and span.shrinks else (1, 1)
     parts = 2 if kernel.radius % 0.5 == 0 else 100
     radius = round(parts * kernel.radius)
-    reach = radius * above // (parts * below) + 1
+    reach = most(radius * above // (parts * below)) + 1
     offsets = np.arange(-reach, reach + 2)
     taps = at.whole[:, None] + offsets
-    distance = (offsets - at.phase[:, None]) * (below / above)
+    distance = (offsets - at.phase[:, None]) * upright(below / above)
     if kernel.keeps is None:
         return Samples(at, taps, kernel(distance), None, distance, above / below)
 
     # The kernel ends in a step, so which taps are inside is decided in integers.
-    scaled = offsets.astype(at.part.dtype) * at.unit - at.part[:, None]
-    beyond = parts * abs(scaled) - radius * above * (at.unit // below)
-    gap = np.abs((beyond / (parts * at.unit)).astype(np.float64))
+    scaled = offsets.astype(at.part.dtype) * upright(at.unit) - at.part[:, None]
+    beyond = parts * abs(scaled) - upright(radius * above * (at.unit // below))
+    gap = np.abs((beyond / upright(parts * at.unit)).astype(np.float64))
     left, right, slack = choice or TieChoice(*kernel.keeps)
     inside = np.where(gap <= slack, np.where(distance < 0, left, right), beyond < 0).astype(bool)
     values = inside * kernel.shape(np.minimum(np.abs(distance), kernel.radius))
@@ -91,27 +94,29 @@ def _sample_nearest(rule: Rule, span: Span, at: Positions, choice: TieChoice | N
     signed = (past_line / (2 * at.unit)).astype(np.float64)
     margin = np.abs(signed)
     takes_upper = (signed > 0) | ((signed == 0) & (ties != "down" and mode != "ceil"))
-    if ties != "either" or (mode != "round" and _is_power_of_two(span)):
-        margin = np.where(margin == 0, np.inf, margin)
+    if ties != "either" or mode != "round":
+        is_settled = ties != "either" or _is_power_of_two(span)
+        margin = np.where((margin == 0) & is_settled, np.inf, margin)
     if choice is not None:
         takes_upper = np.where(margin <= choice.slack, choice.right, takes_upper)
-    return Samples(at, (lower + takes_upper)[:, None], np.ones((span.target, 1)), margin)
+    return Samples(at, (lower + takes_upper)[:, None], np.ones((len(lower), 1)), margin)
 
 
 def _is_power_of_two(span: Span) -> bool:
     """Then a position on a pixel centre is exact in floating point too, and floor has no excuse."""
-    return (span.numerator * span.denominator).bit_count() == 1
+    both = span.numerator * span.denominator
+    return (both > 0) & (both & (both - 1) == 0)
 
 
 def _sample_area(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
     """Each source pixel counts by the length that it shares with the output's cell."""
-    reach = span.numerator // (2 * span.denominator) + 1
+    reach = most(span.numerator // (2 * span.denominator)) + 1
     offsets = np.arange(-reach, reach + 2)
-    scaled = 2 * (offsets.astype(at.part.dtype) * at.unit - at.part[:, None])
-    cell = span.numerator * (at.unit // span.denominator)
-    shared = np.minimum(scaled + at.unit, cell) - np.maximum(scaled - at.unit, -cell)
-    values = (np.maximum(shared, 0) / (2 * at.unit)).astype(np.float64)
-    return Samples(at, at.whole[:, None] + offsets, values, stretch=cell / at.unit)
+    unit, cell = upright(at.unit), upright(span.numerator * (at.unit // span.denominator))
+    scaled = 2 * (offsets.astype(at.part.dtype) * unit - at.part[:, None])
+    shared = np.minimum(scaled + unit, cell) - np.maximum(scaled - unit, -cell)
+    values = (np.maximum(shared, 0) / (2 * unit)).astype(np.float64)
+    return Samples(at, at.whole[:, None] + offsets, values, stretch=span.numerator / span.denominator)
 
 
 def _sample_cell_mean(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:

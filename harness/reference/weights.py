@@ -1,11 +1,11 @@
 """From samples to weights: the border rule says which pixel each tap reads, and each output's weights sum to 1."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Indices, smallest
+from resizecheck.base.arrays import Each, Floats, Indices, smallest, upright
 from resizecheck.reference.borders import BORDERS, Outside
 from resizecheck.reference.sampling import Rule, Samples
 
@@ -16,7 +16,7 @@ class Weights:
 
     index: Indices
     weights: Floats
-    least_total: float = 1.0
+    least_total: Each = 1.0
     """The smallest sum that an output's kernel values were divided by."""
 
     def along(self, planes: Floats, place: int) -> Floats:
@@ -29,27 +29,26 @@ class Weights:
         return np.moveaxis(total, -1, place)
 
 
-def weigh(samples: Samples, rule: Rule, length: int) -> Weights:
-    """The weights for a source of this length."""
+def weigh(samples: Samples, rule: Rule, length: Each, least_of: Callable[[Floats], Each] = smallest) -> Weights:
+    """The weights for a source of this length. `least_of` finds the smallest among the outputs of an axis."""
     border = BORDERS[rule.border]
-    index, values = border.locate(samples.taps, length), samples.values
+    index, values = border.locate(samples.taps, upright(length)), samples.values
     if rule.picks and not border.reads_fill:
         return Weights(index, values)
     if border.outside is Outside.DROP:
         values = values * (index == samples.taps)
     totals = np.add.reduce(values, 1)
-    if (least := smallest(np.abs(totals))) <= 1e-9:
+    if smallest(np.abs(totals)) <= 1e-9:
         # With every tap outside there is nothing to renormalise, and the edge pixel stands in.
         values = np.where(np.abs(totals[:, None]) > 1e-9, values, samples.values)
         totals = np.add.reduce(values, 1)
         totals[totals == 0] = 1
-        least = smallest(np.abs(totals))
     weights = values / totals[:, None]
     if border.outside is Outside.FILL:
         weights *= index == samples.taps
     if border.outside is Outside.CUT_OFF:
         weights[samples.at.beyond(length)] = 0
-    return Weights(index, weights, least)
+    return Weights(index, weights, least_of(np.abs(totals)))
 
 
 def evaluate(planes: Floats, passes: Iterable[tuple[Weights, int]], fill: float = 0.0) -> Floats:

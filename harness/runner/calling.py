@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import product
 from types import MappingProxyType
 
@@ -49,20 +50,17 @@ class Calls:
 
     def outputs(self, cases: Sequence[Case]) -> Iterator[tuple[InputImage, Outputs]]:
         for batch in batches(self.job, cases, len(self.job.subjects)):
-            yield from self.in_turn(self.outputs_on(batch))
+            outcomes = self.outcomes(batch)
+            for place, image in enumerate(batch):
+                with self.turn_of(image, outcomes, place) as outputs:
+                    yield image, outputs
 
-    def outputs_on(
+    def outcomes(
         self, batch: Sequence[InputImage], called: Mapping[int, list[Image | Failure]] = MappingProxyType({})
-    ) -> dict[InputImage, Outputs]:
-        """`called` has the outcomes of the subjects that need no call."""
+    ) -> list[list[Image | Failure]]:
+        """Subject by subject. `called` has those that need no call."""
         # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
-        outcomes = [called.get(number) or self.outcomes_of(number, batch) for number in range(len(self.job.subjects))]
-        formats = {image.format for image in batch}
-        oracles = {format: [program.oracle for program in self.programs(format)] for format in formats}
-        return {
-            image: list(zip(oracles[image.format], own, strict=True))
-            for image, own in zip(batch, zip(*outcomes, strict=True), strict=True)
-        }
+        return [called.get(number) or self.outcomes_of(number, batch) for number in range(len(self.job.subjects))]
 
     def outcomes_of(self, number: int, batch: Sequence[InputImage]) -> list[Image | Failure]:
         groups: dict[tuple[InputFormat, bool], list[InputImage]] = defaultdict(list)
@@ -73,14 +71,14 @@ class Calls:
             outcomes.update(self._each(self.job.subjects[number], self.programs(format)[number], group))
         return [outcomes[image] for image in batch]
 
-    def in_turn(self, outputs: dict[InputImage, Outputs]) -> Iterator[tuple[InputImage, Outputs]]:
-        """What has been worked out for an image is let go when the next one is asked for."""
-        last_format = self.job.dtypes[-1], self.job.channels[-1]
-        for image in list(outputs):
-            yield image, outputs.pop(image)
-            image.shared = SharedWork()
-            if image.format[:2] == last_format and max(*image.case.shape, *image.case.rough_size) > _LONG:
-                forget_all()
+    @contextmanager
+    def turn_of(self, image: InputImage, outcomes: Sequence[list[Image | Failure]], place: int) -> Iterator[Outputs]:
+        """The outputs of the batch's image at this place. Afterwards, what has been worked out for it is let go."""
+        yield [(program.oracle, own[place]) for program, own in zip(self.programs(image.format), outcomes, strict=True)]
+        image.shared = SharedWork()
+        is_last = image.format[:2] == (self.job.dtypes[-1], self.job.channels[-1])
+        if is_last and max(*image.case.shape, *image.case.rough_size) > _LONG:
+            forget_all()
 
     def one(self, number: int, image: InputImage, pixels: Image, gradient: Image | None = None) -> Image | Failure:
         """One subject on pixels of the image's format; with `gradient`, its backward pass."""

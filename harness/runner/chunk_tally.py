@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
+from itertools import chain
 from math import isfinite, modf
 
 import numpy as np
 from numpy.typing import NDArray
 
-from resizecheck.base.arrays import Floats, Image, largest
+from resizecheck.base.arrays import Floats, Image, Indices, largest
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
@@ -56,6 +57,7 @@ class ChunkTally:
     """A judgement is first entered, which gives its slot: one for each outcome and marks on the size map.
 
     Then it is counted under that slot. One that is known to have a slot, and is not the smallest, needs only counting.
+    After `finish` it can take a later chunk of the same cases, for which it remembers its slots and examples.
     """
 
     def __init__(self, comparisons: Sequence[Comparison], map_lengths: tuple[int, ...] = ()) -> None:
@@ -65,14 +67,13 @@ class ChunkTally:
         """Slot by slot, the code of each axis."""
         self.ranks: list[Rank] = []
         """Slot by slot: no case with a higher rank can become its example."""
-        self._counted: dict[str, list[tuple[Case, Sequence[int], Floats]]] = defaultdict(list)
-        self._predictions: list[tuple[int, bool]] = []
+        self._counted: dict[str, list[tuple[Sequence[Case], Indices, Floats]]] = defaultdict(list)
         self._tally = Tally()
 
     def add(self, image: InputImage, judged: Sequence[Judgement], returned: Iterable[Returned]) -> None:
         """`judged` has one for each comparison, and so has `returned`."""
         slots = [self.enter(image, number, *each) for number, each in enumerate(zip(judged, returned, strict=True))]
-        self.count(image, slots, np.array([each.difference for each in judged], float))
+        self.count([image], np.array([slots], np.intp), np.array([[each.difference for each in judged]], float))
 
     def enter(
         self, image: InputImage, number: int, judgement: Judgement, returned: Returned, placed: AxisVerdicts = ()
@@ -87,7 +88,8 @@ class ChunkTally:
         rank = (size[0] + _LAST, *size[1:]) if judgement.approximate and verdict is Verdict.ROUNDING else size
         key = number, image.dtype, (verdict, cause, known, way if new_bug else None)
         if (running := self._open.get(key)) is None:
-            running = self._open[key] = _Open(rank, judgement, case, traits | judgement.traits)
+            shared = traits | judgement.traits if new_bug or is_error else Traits()
+            running = self._open[key] = _Open(rank, judgement, case, shared)
         if rank <= running.rank and (rank < running.rank or running.judgement is judgement):
             running.rank, running.judgement, running.case = rank, judgement, case
             running.int64 = (image.pixels, returned) if image.dtype == "int64" else None
@@ -107,15 +109,20 @@ class ChunkTally:
         self.ranks[slot] = running.rank
         return slot
 
-    def count(self, image: InputImage, slots: Sequence[int], differences: Floats) -> None:
-        """For each comparison there is a slot, and a row with the fields of its difference."""
-        self._counted[image.dtype].append((image.case, slots, differences))
-        (_, way, traits), tally = _described(image.case, image.channels), self._tally
-        tally.directions.add(way)
-        tally.traits = traits if tally.traits is None else tally.traits & traits
+    def count(self, images: Sequence[InputImage], slots: Indices, differences: Floats) -> None:
+        """For images of one format and each comparison there is a slot, and the fields of its difference."""
+        self._counted[images[0].dtype].append(([image.case for image in images], slots, differences))
+        tally = self._tally
+        for way, traits in {_described(image.case, image.channels)[1:] for image in images}:
+            tally.directions.add(way)
+            tally.traits = traits if tally.traits is None else tally.traits & traits
 
-    def add_predictions(self, outcomes: Iterable[tuple[int, bool]]) -> None:
-        self._predictions += outcomes
+    def add_predictions(self, number: int, *, right: int, wrong: int) -> None:
+        """Of a comparison's integer model."""
+        comparison = self._comparisons[number]
+        for is_right, count in ((True, right), (False, wrong)):
+            if count:
+                self._tally.predictions[comparison, is_right] += count
 
     def finish(self) -> Tally:
         totals, marks = np.zeros((len(self._open), 5)), np.array(self._marks, np.uint8)
@@ -123,17 +130,19 @@ class ChunkTally:
         for place, running in enumerate(self._open.values()):
             owners[list(running.slots.values())] = place
         for dtype, counted in self._counted.items():
-            cases, slots, differences = zip(*counted, strict=True)
-            table = np.array(slots, np.intp)
+            in_parts, slots, differences = zip(*counted, strict=True)
+            cases, table = list(chain.from_iterable(in_parts)), np.concatenate(slots)
             places, (widest, *sums) = owners[table].ravel(), np.concatenate(differences).reshape(-1, 4).T
             np.maximum.at(totals[:, 0], places, np.fmax(widest, 0))
             totals[:, 1:] += np.transpose([np.bincount(places, each, len(totals)) for each in (*sums, None)])
             if self._lengths:
                 self._tally.maps |= self._maps(dtype, cases, marks[table])
         for ((number, dtype, outcome), running), row in zip(self._open.items(), totals.tolist(), strict=True):
-            self._tally.counts[Key(self._comparisons[number], dtype, *outcome)] = _count(running, *row)
-        self._tally.predictions.update((self._comparisons[number], right) for number, right in self._predictions)
-        return self._tally
+            if row[-1]:
+                self._tally.counts[Key(self._comparisons[number], dtype, *outcome)] = _count(running, *row)
+        finished, self._tally = self._tally, Tally()
+        self._counted.clear()
+        return finished
 
     def _maps(self, dtype: str, cases: Sequence[Case], codes: Codes) -> dict[tuple[Comparison, str], Codes]:
         """`codes` is images x comparisons x axes."""
@@ -157,7 +166,8 @@ def _described(case: Case, channels: int) -> tuple[Rank, Detail, Traits]:
 
 def _count(running: _Open, widest: float, absolute: float, signed: float, values: float, cases: float) -> Count:
     sums, residual = (_whole(absolute), _whole(signed)), residual_of(*running.pictured) if running.pictured else None
-    return Count(int(cases), int(values), widest, *sums, running.traits, _example(running), residual)
+    running.judgement, running.int64 = _example(running), None
+    return Count(int(cases), int(values), widest, *sums, running.traits, running.judgement, residual)
 
 
 def _whole(total: float) -> int:

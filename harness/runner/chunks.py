@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +20,7 @@ _CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones 
 _CHUNKS = 50
 CHUNK_PIXELS = 1_000_000
 _CALLS_PER_GRADIENT = 20
+_WHOLES = count()
 
 Chunk = Sequence[Case]
 Progress = Callable[[int], None]
@@ -47,17 +49,18 @@ def over_chunks(
 
 def tallies_of(pool: Pool, job: Job, split: Sequence[Chunk], advance: Progress) -> Iterator[Tally]:
     """Each chunk's, queued likewise."""
-    return _counted(split, pool.in_turns(partial(_tally, pool, job, chunk) for chunk in split), advance)
+    whole = next(_WHOLES)
+    return _counted(split, pool.in_turns(partial(_tally, pool, job, whole, chunk) for chunk in split), advance)
 
 
-def _tally(pool: Pool, job: Job, chunk: Chunk, team: int) -> Tally:
+def _tally(pool: Pool, job: Job, whole: int, chunk: Chunk, team: int) -> Tally:
     limits, teams = limits_for(pool, job, chunk), [pool.team_for(subject.resizer) for subject in job.subjects]
     if not (elsewhere := frozenset(number for number, own in enumerate(teams) if own not in (None, team))):
-        return pool.run(task(judge_cases, job, chunk).within(limits), team)
+        return pool.run(task(judge_cases, job, chunk, None, whole).within(limits), team)
     with TemporaryDirectory(prefix="resizecheck-") as folder:
         handover = Handover(Path(folder, "outputs"), elsewhere)
         is_written = pool.run_for(task(hand_over, job, chunk, handover).within(limits), team)
-        return pool.run(task(judge_cases, job, chunk, handover if is_written else None).within(limits), team)
+        return pool.run(task(judge_cases, job, chunk, handover if is_written else None, whole).within(limits), team)
 
 
 def _counted(split: Sequence[Chunk], answers: Iterator[Answer], advance: Progress) -> Iterator[Answer]:

@@ -4,7 +4,7 @@ They go through a file, in the order in which they are asked for.
 """
 
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,13 +29,19 @@ class Batch(NamedTuple):
     """Of the subjects that have been called already, image by image."""
 
 
+def called_batches(calls: Calls, cases: Sequence[Case], subjects: Collection[int]) -> Iterator[Batch]:
+    """With the outcomes of these subjects, and room for those of any one family."""
+    job = calls.job
+    is_all = len(subjects) == len(job.subjects)
+    for images in batches(job, cases, len(subjects) if is_all else max(len(each.members) for each in families_of(job))):
+        yield Batch(images, {number: calls.outcomes_of(number, images) for number in sorted(subjects)})
+
+
 def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: Handover) -> bool:
     """False if the file cannot be written. Whoever judges then makes these calls too."""
-    calls = Calls(processes, job)
     try:
         with handover.file.open("wb") as file:
-            for images in batches(job, cases, max(len(each.members) for each in families_of(job))):
-                outcomes = {number: calls.outcomes_of(number, images) for number in sorted(handover.subjects)}
+            for images, outcomes in called_batches(Calls(processes, job), cases, handover.subjects):
                 pickle.dump(([(image.case, image.pixels) for image in images], outcomes), file, pickle.HIGHEST_PROTOCOL)
     except OSError:
         return False

@@ -1,0 +1,123 @@
+"""One convention on the heights and widths of many cases."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resizecheck.base.arrays import Each, Indices, Mask
+from resizecheck.bulk.bank import Bank, Column
+from resizecheck.bulk.stacks import Spans
+from resizecheck.cases import Case
+from resizecheck.convention import Convention
+from resizecheck.oracles.axis_weights import after_smoothing
+from resizecheck.oracles.caches import lazy
+from resizecheck.oracles.resize_weights import COPYING, axis_in, output_sizes, rule_in, span_for
+from resizecheck.reference.grids import Span
+from resizecheck.reference.smoothing import Smoothing
+
+
+class Sizing(NamedTuple):
+    """All of a convention that decides the spans of a case."""
+
+    by_factor: Convention | None
+    unchanged: str
+
+    @classmethod
+    def of(cls, convention: Convention, *, by_scale: bool) -> "Sizing":
+        fields = {name: getattr(convention, name) for name in _SIZING}
+        return cls(Convention(**fields) if by_scale and convention.size_rule else None, convention.unchanged)
+
+
+_SIZING = ("size_rule", "smallest_size", "size_type", "recompute_scale")
+
+
+class Layout(NamedTuple):
+    """The height and then the width of each case in turn."""
+
+    spans: Indices
+    is_copied: Mask
+
+
+def laid_out(cases: Sequence[Case], sizings: set[Sizing]) -> tuple[Spans, dict[Sizing, Layout]]:
+    numbers: dict[Span, int] = {}
+    layouts, by_rule = {}, dict[Convention | None, tuple[Indices, Indices, Mask]]()
+    for sizing in sizings:
+        if (rule := sizing.by_factor) not in by_rule:
+            spans = [span for case in cases for span in _spans_of(case, rule)]
+            keeps = [span.source == span.target for span in spans]
+            copying = [Span.of(*span[:2]) if kept else span for span, kept in zip(spans, keeps, strict=True)]
+            own, copies = (np.array([numbers.setdefault(s, len(numbers)) for s in each]) for each in (spans, copying))
+            by_rule[rule] = own, copies, np.array(keeps)
+        own, copies, is_copied = by_rule[rule]
+        if sizing.unchanged != "copy_axis":
+            is_copied = is_copied.reshape(-1, 2).all(axis=1).repeat(2) & (sizing.unchanged == "copy_image")
+        layouts[sizing] = Layout(np.where(is_copied, copies, own), is_copied)
+    return Spans(list(numbers)), layouts
+
+
+def _spans_of(case: Case, rule: Convention | None) -> Iterator[Span]:
+    """A resizer is not asked for an empty output, so any span will do for one."""
+    size = output_sizes(rule, case)[0] if rule else case.rough_size
+    factors = case.scale if rule and case.scale and not rule.recompute_scale else (None, None)
+    return map(span_for, case.shape, size if all(size) else (1, 1), factors)
+
+
+class Axes:
+    """Arrays have the height and then the width of each case in turn."""
+
+    def __init__(self, bank: Bank, convention: Convention, layout: Layout) -> None:
+        self.bank, self.convention, (self.spans, self.is_copied) = bank, convention, layout
+        shrinks, is_whole = bank.spans.steps[self.spans] > 1, bank.spans.are_whole[self.spans]
+        self.is_smoothed: Mask = shrinks & convention.smoothing & ~self.is_copied
+        kinds = 4 * self.is_copied + 2 * shrinks + is_whole
+        self.columns: dict[Column, Mask] = {}
+        """The axes that follow each rule."""
+        for kind in set(kinds.tolist()):
+            rule = rule_in(COPYING.convention if kind & 4 else convention, shrinks=bool(kind & 2), whole=bool(kind & 1))
+            column = bank.column(rule)
+            self.columns[column] = self.columns.get(column, False) | (kinds == kind)
+        self._known: dict[Hashable, NDArray[Any]] = {}
+
+    def gathered(self, part: Callable[[Column, Indices], Each]) -> NDArray[Any]:
+        """`part` answers for the spans that follow one rule."""
+        parts = [(where, np.asarray(part(column, self.spans[where]))) for column, where in self.columns.items()]
+        whole = np.empty((len(self.spans), *parts[0][1].shape[1:]), np.result_type(*(each for _, each in parts)))
+        for where, each in parts:
+            whole[where] = each
+        return whole
+
+    def asked(self, question: Callable[..., Each], *details: Hashable) -> NDArray[Any]:
+        if (key := (question, details)) not in self._known:
+            self._known[key] = self.gathered(lambda column, spans: column.asked(spans, question, *details))
+        return self._known[key]
+
+    def get(self, attribute: str) -> NDArray[Any]:
+        return self.asked(getattr, attribute)
+
+    @lazy
+    def only_picks(self) -> Mask:
+        """For each case."""
+        picks = self.gathered(lambda column, spans: column.rule.picks) & ~self.is_smoothed
+        return np.asarray(picks.reshape(-1, 2).all(axis=1))
+
+    @lazy
+    def blur_taps(self) -> Indices:
+        """0 where there is no blur."""
+        taps, is_short = np.zeros(len(self.spans), np.int64), self.convention.smoothing_cut == "two_sigma"
+        blurred = (self.bank.spans.each[number] for number in self.spans[self.is_smoothed])
+        taps[self.is_smoothed] = [Smoothing(span, self.convention.border, is_short).tap_count for span in blurred]
+        return taps
+
+    @lazy
+    def bands(self) -> Indices:
+        bands = self.gathered(Column.bands)
+        numbers, places = np.unique(self.spans[self.is_smoothed], return_inverse=True)
+        bands[self.is_smoothed] = np.array([self._smoothed_band(number) for number in numbers], np.int64)[places]
+        return bands
+
+    def _smoothed_band(self, number: int) -> int:
+        spans, one = self.bank.spans, slice(number, number + 1)
+        axis = after_smoothing(*axis_in(self.convention, spans.each[number]))
+        return int(self.bank.added(axis.index, axis.weights, spans.sources[one], spans.targets[one])[0])

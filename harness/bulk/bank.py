@@ -1,0 +1,104 @@
+"""Each rule's weights on the spans of some cases, worked out in stacks as they are asked for."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resizecheck.base.arrays import Each, Floats, Indices, Mask
+from resizecheck.base.loops import response
+from resizecheck.bulk.compiled import pack_bands
+from resizecheck.bulk.stacks import Rows, Spans, Stack
+from resizecheck.oracles.axis_weights import ALIKE, probe_signal
+from resizecheck.reference.sampling import Rule, Samples, TieChoice
+
+
+class Bank:
+    def __init__(self, spans: Spans) -> None:
+        self.spans = spans
+        self.bands: list[bytes] = []
+        self._columns: dict[tuple[Rule, TieChoice | None], Column] = {}
+        self._samples: dict[Hashable, _Samples] = {}
+
+    def column(self, rule: Rule, choice: TieChoice | None = None) -> "Column":
+        if (column := self._columns.get((rule, choice))) is None:
+            if (key := (rule[:4], choice)) not in self._samples:  # the border comes into it later
+                self._samples[key] = _Samples(self.spans, rule, choice)
+            column = self._columns[rule, choice] = Column(self, rule, self._samples[key])
+        return column
+
+    def added(self, index: Indices, weights: Floats, sources: Indices, targets: Indices) -> Indices:
+        """The numbers of these axes' bands."""
+        self.bands += pack_bands(index, weights, sources, targets)
+        return np.arange(len(self.bands) - len(targets), len(self.bands))
+
+    def clear(self) -> None:
+        """Only the bands are kept."""
+        self._columns.clear()
+        self._samples.clear()
+
+
+class _Samples:
+    def __init__(self, spans: Spans, rule: Rule, choice: TieChoice | None) -> None:
+        self._spans, self._rule, self._choice = spans, rule, choice
+        self.stacks: list[tuple[Rows, Samples]] = []
+        self._homes = np.full(len(spans.each), -1)
+
+    def stacks_with(self, spans: Indices) -> set[int]:
+        if len(missing := spans[self._homes[spans] < 0]):
+            widens = self._rule.antialias or self._rule.kernel[0] in ("area", "cell_mean")
+            for rows in self._spans.stacks(np.unique(missing), widens=widens):
+                self._homes[rows.numbers] = len(self.stacks)
+                self.stacks.append((rows, rows.sampled(self._rule, self._choice)))
+        return set(self._homes[spans].tolist())
+
+
+class Column:
+    """One rule's."""
+
+    def __init__(self, bank: Bank, rule: Rule, samples: _Samples) -> None:
+        self.bank, self.rule, self._samples = bank, rule, samples
+        self._stacks: dict[int, Stack] = {}
+        self._answers: dict[Hashable, tuple[set[int], NDArray[Any]]] = {}
+
+    def asked(self, spans: Indices, question: Callable[..., Each], *details: Hashable) -> NDArray[Any]:
+        """For each of these spans, what `question(stack, *details)` gives."""
+        known = self._answers.get(key := (question, details))
+        for number in sorted(self._samples.stacks_with(spans) - (known[0] if known else set())):
+            if number not in self._stacks:
+                self._stacks[number] = Stack.of(self.rule, *self._samples.stacks[number])
+            answer = np.asarray(question(stack := self._stacks[number], *details))
+            if known is None:
+                shape = len(self.bank.spans.each), *answer.shape[1:]
+                known = self._answers[key] = set(), np.zeros(shape, answer.dtype)
+            known[0].add(number)
+            known[1][stack.rows.numbers] = answer
+        assert known is not None
+        return known[1][spans]
+
+    def get(self, spans: Indices, attribute: str) -> NDArray[Any]:
+        return self.asked(spans, getattr, attribute)
+
+    def bands(self, spans: Indices) -> Indices:
+        return self.asked(spans, _bands, self.bank)
+
+    def acts_like(self, spans: Indices, other: "Column", other_spans: Indices) -> Mask:
+        """As `AxisWeights.acts_like`, span by span."""
+        if other is self and (spans == other_spans).all():
+            return np.ones(len(spans), bool)
+        gaps = self.asked(spans, _responses) - other.asked(other_spans, _responses)
+        return np.asarray(np.abs(gaps, gaps).max(axis=1) < ALIKE)
+
+
+def _bands(stack: Stack, bank: Bank) -> Indices:
+    return bank.added(stack.index, stack.weights, stack.rows.sources, stack.rows.targets)
+
+
+def _responses(stack: Stack) -> Floats:
+    """A row for each axis, filled up with zeros."""
+    rows, spans = stack.rows, stack.rows.spans
+    table = np.zeros((len(rows.targets), spans.targets.max()))
+    signal = probe_signal(int(spans.sources.max()))
+    table[np.arange(table.shape[1]) < rows.targets[:, None]] = response(signal, stack.index, stack.weights)
+    return table

@@ -1,0 +1,77 @@
+"""The functions of `_measure.c`. Without a C compiler an install lacks them, and judges every output by itself."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resizecheck.base.arrays import Floats, Image, Indices
+
+_MODULE = "resizecheck.bulk._measure"
+IS_COMPILED = find_spec(_MODULE) is not None
+
+Records = NDArray[Any]
+"""An array of one of the record types below, each of which mirrors a struct."""
+
+NONE = -1
+"""In place of a band's number."""
+
+_AXES = [("usual", "i4"), ("lower", "i4"), ("upper", "i4")], 2
+"""For height and width: the band, and where pixels are picked, those that settle every tie one way and the other."""
+_MODEL = [("summing", "i4"), ("is_height_first", "i4"), ("bands", "i4", 2), ("bits", "i4", 2)]
+_GAPS = [("largest", "f8"), ("absolute", "f8"), ("signed", "f8"), ("values", "f8")]
+
+PLAN = np.dtype(
+    [
+        ("below", "f8"),
+        ("above", "f8"),
+        ("clips", "i4"),
+        ("may_clip_between_passes", "i4"),
+        ("promised", *_AXES),
+        ("faulty", *_AXES),
+        ("model", _MODEL),
+    ]
+)
+"""What one output is held to."""
+
+FOUND = np.dtype(
+    [
+        ("gaps", _GAPS),
+        ("lowest", "f8"),
+        ("highest", "f8"),
+        *((name, "i4") for name in ("fit", "clipping", "fitting_orders", "lines", "is_nearest_single", "is_as_model")),
+    ]
+)
+"""What was found of one output."""
+
+BETWEEN = np.dtype([("gaps", _GAPS), ("lines", "i8")])
+"""And of two."""
+
+
+def pack_bands(index: Indices, weights: Floats, sources: Indices, targets: Indices) -> list[bytes]:
+    """A band is an axis's weights in the form that `measure` reads. The axes' rows follow each other."""
+    given = np.ascontiguousarray(index), np.ascontiguousarray(weights), sources, targets
+    bands: list[bytes] = import_module(_MODULE).pack_bands(*given)
+    return bands
+
+
+def measure(
+    images: list[Image],
+    outputs: Sequence[list[Any]],
+    bands: list[bytes],
+    plans: Records,
+    pairs: Indices,
+    limits: tuple[float, float],
+    doubt: float,
+) -> tuple[Records, Records, Floats]:
+    """What was found of each image's outputs and pairs of outputs, and each image's lowest and highest value.
+
+    `outputs` has a list for each side, and `plans` a row for each image. `limits` are those of the images' dtype, and
+    `doubt` is how far two float64 sums of the same terms can be apart.
+    """
+    found = np.zeros(plans.shape, FOUND), np.zeros((len(images), len(pairs)), BETWEEN), np.zeros((len(images), 2))
+    import_module(_MODULE).measure(images, list(outputs), bands, plans, pairs, *found, *limits, doubt)
+    return found

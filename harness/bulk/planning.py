@@ -1,0 +1,140 @@
+"""All that can be known of some comparisons on many cases before any resizer has been called."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Indices, Mask
+from resizecheck.bulk.axes import Axes, Sizing, laid_out
+from resizecheck.bulk.bank import Bank
+from resizecheck.bulk.compiled import NONE, PLAN, Records
+from resizecheck.bulk.models import model_plans
+from resizecheck.bulk.plans import can_be_planned, faulty_convention, plans_of
+from resizecheck.bulk.relations import RELATION_BITS, act_alike, relation, share_kernel_and_grid
+from resizecheck.cases import Case
+from resizecheck.convention import Convention
+from resizecheck.oracles.input_image import LARGE, InputImage
+from resizecheck.oracles.oracle import Oracle
+from resizecheck.oracles.resize_weights import key_for
+from resizecheck.reference.integer_model import IntegerModel
+from resizecheck.reference.sizing import exact_factor
+
+_LONGEST = 400  # a longer axis is worth a table of its own
+_LARGEST_DENOMINATOR = 10**6  # with a larger one, positions may not fit into int64
+
+
+class Side(NamedTuple):
+    """One resizer on one format."""
+
+    oracle: Oracle
+    model: IntegerModel | None
+
+
+class Formatted(NamedTuple):
+    """The sides of one format, with any image that has it."""
+
+    image: InputImage
+    sides: Sequence[Side]
+
+
+@dataclass(frozen=True)
+class Planned:
+    """That of one format. Each array has a row for each case."""
+
+    bands: list[bytes]
+    plans: Records
+    """By side."""
+    only_picks: Mask
+    """By side."""
+    relations: Indices
+    """By pair and axis."""
+
+
+class _SideAxes(NamedTuple):
+    promised: Axes
+    faulty: Axes | None
+
+
+def is_small(case: Case, channels: int) -> bool:
+    """Whether it can be measured in bulk."""
+    if not case.is_ordinary or case.pixels * channels >= LARGE or max(*case.shape, *case.rough_size) > _LONGEST:
+        return False
+    factors = map(exact_factor, case.scale or ())
+    return all(case.rough_size) and all(
+        max(each.numerator, each.denominator) <= _LARGEST_DENOMINATOR for each in factors
+    )
+
+
+def plan(cases: Sequence[Case], formats: Sequence[Formatted], pairs: Indices) -> list[Planned]:
+    """Either all cases have a scale factor, or none. `pairs` has a row with the numbers of two sides for each."""
+    planner = _Planner(cases, formats)
+    planned = [planner.planned(each, pairs) for each in formats]
+    planner.bank.clear()
+    return planned
+
+
+class _Planner:
+    """Formats mostly share their weights, so everything is remembered."""
+
+    def __init__(self, cases: Sequence[Case], formats: Sequence[Formatted]) -> None:
+        self._cases, self._by_scale = cases, cases[0].scale is not None
+        conventions = {side.oracle.convention for each in formats for side in each.sides}
+        spans, self._layouts = laid_out(cases, set(map(self._sizing, conventions)))
+        self.bank = Bank(spans)
+        self._axes: dict[object, Axes] = {}
+        self._plans: dict[object, Records] = {}
+        self._models: dict[IntegerModel, Records] = {}
+        self._relation, self._alike = cache(relation), cache(act_alike)
+
+    def planned(self, format: Formatted, pairs: Indices) -> Planned:
+        shape, image = (len(self._cases), len(format.sides)), format.image
+        plans, only_picks = np.zeros(shape, PLAN), np.zeros(shape, bool)
+        plans["promised"] = plans["faulty"] = NONE
+        sides = [self._side_axes(side.oracle, image) for side in format.sides]
+        for number, ((oracle, model), axes) in enumerate(zip(format.sides, sides, strict=True)):
+            if axes:
+                if (key := (oracle.convention, axes, image.dtype)) not in self._plans:
+                    self._plans[key] = plans_of(oracle.convention, *axes, image)
+                plans[:, number], only_picks[:, number] = self._plans[key], axes.promised.only_picks
+            if model:
+                if model not in self._models:
+                    spans = self._layouts[self._sizing(oracle.convention)].spans.reshape(-1, 2)
+                    self._models[model] = model_plans(self.bank, model, self._cases, spans)
+                plans["model"][:, number] = self._models[model]
+        relations = np.zeros((len(pairs), 2 * len(self._cases)), np.int64)
+        for number, (first, second) in enumerate(pairs.tolist()):
+            if (ours := sides[first]) and (theirs := sides[second]):
+                relations[number] = self._between(ours, theirs)
+        return Planned(self.bank.bands, plans, only_picks, relations.reshape(len(pairs), -1, 2).transpose(1, 0, 2))
+
+    def _sizing(self, convention: Convention) -> Sizing:
+        return Sizing.of(convention, by_scale=self._by_scale)
+
+    def _side_axes(self, oracle: Oracle, image: InputImage) -> _SideAxes | None:
+        if not can_be_planned(oracle.convention, image) or (self._by_scale and not oracle.convention.size_rule):
+            return None
+        faulty = faulty_convention(oracle, image)
+        if faulty and self._sizing(faulty) != self._sizing(oracle.convention):
+            faulty = None
+        return _SideAxes(self._axes_of(oracle.convention), self._axes_of(faulty) if faulty else None)
+
+    def _axes_of(self, convention: Convention) -> Axes:
+        sizing, shared = self._sizing(convention), key_for(convention).of_weights
+        if (sizing, shared) not in self._axes:
+            self._axes[sizing, shared] = Axes(self.bank, shared.convention, self._layouts[sizing])
+        return self._axes[sizing, shared]
+
+    def _between(self, ours: _SideAxes, theirs: _SideAxes) -> Indices:
+        """Faulty weights are compared with their own promise, the other's promise, and the other's faulty weights."""
+        bits = self._relation(ours.promised, theirs.promised)
+        if ours.faulty and theirs.faulty:
+            bits = bits << RELATION_BITS | self._relation(ours.faulty, theirs.faulty)
+        for side, other in ((ours, theirs), (theirs, ours)):
+            if side.faulty:
+                is_other = self._alike(side.faulty, other.promised)
+                bits = bits << 3 | self._alike(side.faulty, side.promised) << 2 | is_other << 1
+                bits |= is_other & share_kernel_and_grid(side.faulty, other.promised)
+        return bits

@@ -1,0 +1,110 @@
+"""What the outputs of one resizer are held to on many cases: its weights, its bound and its clipping."""
+
+from enum import IntEnum, auto
+from functools import partial
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Indices, Mask
+from resizecheck.bulk.axes import Axes
+from resizecheck.bulk.bank import Column
+from resizecheck.bulk.compiled import NONE, PLAN, Records
+from resizecheck.bulk.stacks import Stack
+from resizecheck.cases.dtypes import integer_limits
+from resizecheck.convention import Arithmetic, Convention
+from resizecheck.oracles.bounds import Pass, arithmetics, axis_error, bound_of_passes, position_error
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.oracle import Oracle
+from resizecheck.oracles.resize_weights import FILLING, OWN_CLIPS
+from resizecheck.reference.sampling import TieChoice
+
+_TIES = {"lower": TieChoice(left=True, right=False), "upper": TieChoice(left=False, right=True)}
+
+
+class Clips(IntEnum):
+    NEVER = 0
+    AT_THE_END, IN_ANY_ORDER, TO_INPUT_RANGE = auto(), auto(), auto()
+
+
+def can_be_planned(convention: Convention, image: InputImage) -> bool:
+    """Whether it is only weights on each axis and a clipping, as most conventions are."""
+    is_filling = convention.border in FILLING
+    return not (
+        convention.unit_range
+        or image.premultiplies(convention)
+        or convention.light != "encoded"
+        or convention.reduction
+        or convention.grid == "corner_ratio"
+        or any(convention.growing_positions + convention.shrinking_positions)
+        or convention.arithmetic.levels_per_row
+        or (is_filling and convention.fill)
+        or convention.clip in OWN_CLIPS
+        or (convention.clip == "input_range" and (is_filling or convention.premultiplied))
+    )
+
+
+def faulty_convention(oracle: Oracle, image: InputImage) -> Convention | None:
+    """The one that it follows on every call in place of its promise, if both pick pixels and no fault comes before."""
+    if not (oracle.faults and oracle.faults[0].is_a_convention and oracle.convention.kernel == "nearest"):
+        return None
+    altered = oracle.faults[0].alters_weights(oracle.predict(image.case, image.case.rough_size).weights, image)
+    return altered.convention if altered and can_be_planned(altered.convention, image) else None
+
+
+def plans_of(convention: Convention, promised: Axes, faulty: Axes | None, image: InputImage) -> Records:
+    """One for each case, on images of this one's format."""
+    plans = np.zeros(len(promised.only_picks), PLAN)
+    plans["promised"], plans["faulty"] = _bands(promised), _bands(faulty) if faulty else NONE
+    if faulty:  # the judge tries positions near a tie before any fault
+        is_near = promised.asked(_comes_near, convention.arithmetic).reshape(-1, 2).any(axis=1)
+        plans["faulty"][is_near | ~_takes_pixels(promised) | ~_takes_pixels(faulty)] = NONE
+    if promised.only_picks.all():
+        return plans
+    gains, taps, blurs = (
+        each.reshape(-1, 2).T for each in (*map(promised.get, ("gain", "tap_count")), promised.blur_taps)
+    )
+    passes = []
+    for axis, arithmetic in enumerate(arithmetics(convention, 2)):
+        of_peak, of_extent = promised.asked(_errors, arithmetic)[axis::2].T
+        passes.append(Pass(of_peak, of_extent, gains[axis], taps[axis], blurs[axis]))
+    stored_as, computes = image.stored_as(convention), ~promised.only_picks
+    plans["below"], plans["above"] = np.multiply(bound_of_passes(convention, passes, image.limits, stored_as), computes)
+    plans["may_clip_between_passes"] = convention.clip == "between_passes"
+    if convention.clip == "input_range":
+        plans["clips"] = Clips.TO_INPUT_RANGE * computes
+    elif integer_limits(stored_as):
+        overshoots = gains[0] * gains[1] >= 1 + 1e-9
+        plans["clips"] = overshoots * (Clips.IN_ANY_ORDER if convention.clip == "between_passes" else Clips.AT_THE_END)
+    return plans
+
+
+def _bands(axes: Axes) -> Records:
+    bands = np.full(len(axes.spans), NONE, PLAN["promised"].base)
+    bands["usual"] = axes.bands
+    if (takes_pixels := _takes_pixels(axes).repeat(2)).any():
+        for name, choice in _TIES.items():
+            bands[name] = np.where(takes_pixels, axes.gathered(partial(_settled, choice)), NONE)
+    return bands.reshape(-1, 2)
+
+
+def _settled(choice: TieChoice, column: Column, spans: Indices) -> Indices:
+    bands = column.bands(spans)
+    if column.rule.picks and (is_tied := column.get(spans, "least_margin") == 0).any():
+        bands[is_tied] = column.bank.column(column.rule, choice).bands(spans[is_tied])
+    return bands
+
+
+def _takes_pixels(axes: Axes) -> Mask:
+    """The cases in which every output is a source pixel."""
+    return np.asarray(axes.only_picks & ~axes.get("has_empty_rows").reshape(-1, 2).any(axis=1))
+
+
+def _errors(stack: Stack, arithmetic: Arithmetic) -> Floats:
+    errors = np.empty((len(stack.rows.numbers), 2))
+    errors[:, 0], errors[:, 1] = axis_error(stack, arithmetic)
+    return errors
+
+
+def _comes_near(stack: Stack, arithmetic: Arithmetic) -> Mask:
+    slack = position_error(stack, arithmetic)
+    return np.asarray((stack.least_margin <= slack) & (2 * slack * stack.unit >= 1))

@@ -1,0 +1,152 @@
+"""Counts the comparisons whose facts have been judged before, and says which ones the judge still has to see."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import product, repeat
+
+import numpy as np
+
+from resizecheck.base.arrays import Image, Indices
+from resizecheck.bulk.compiled import IS_COMPILED
+from resizecheck.bulk.facts import Answer, Facts, Fit, judged_facts
+from resizecheck.bulk.planning import Formatted, Planned, Side, is_small, plan
+from resizecheck.cases import Case
+from resizecheck.judge.judgement import Failure, JudgedOutput
+from resizecheck.oracles.differences import Difference
+from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.oracles.oracle import Oracle
+from resizecheck.reference.integer_model import IntegerModel
+from resizecheck.runner.calling import Calls
+from resizecheck.runner.chunk_tally import ChunkTally, rank_of
+from resizecheck.runner.job import BACKWARD
+
+FEWEST_CASES = 24  # planning fewer takes longer than judging them
+_NO_SLOT = -1
+
+Slots = dict[Hashable, int]
+"""The tally's, by facts."""
+
+
+@dataclass
+class _Measured:
+    """Some images of one format."""
+
+    images: list[InputImage]
+    oracles: list[Oracle]
+    pairs: list[list[int]]
+    facts: Facts
+    known: Slots
+    slots: Indices
+    tally: ChunkTally
+
+
+@dataclass
+class Question:
+    """What is left to do for one image."""
+
+    measured: _Measured
+    row: int
+    comparisons: list[int]
+    models: list[tuple[int, int, IntegerModel]]
+    """Those of `Calls.models` that have not been seen to be right."""
+
+    def unknown(self, image: InputImage, sides: Mapping[int, JudgedOutput]) -> Iterator[tuple[int, Hashable]]:
+        """The comparisons that are still new, or may be the smallest example, each with its facts if it has enough."""
+        measured, rank = self.measured, rank_of(image)
+        for number in self.comparisons:
+            facts = self._facts(number, image, sides)
+            slot = measured.slots[self.row, number] = measured.known.get(facts, _NO_SLOT)
+            if slot == _NO_SLOT or rank < measured.tally.ranks[slot]:
+                yield number, facts
+
+    def answer(self, number: int, facts: Hashable, slot: int, difference: Difference) -> None:
+        self.measured.slots[self.row, number], self.measured.facts.differences[self.row, number] = slot, difference
+        if facts is not None:
+            self.measured.known[facts] = slot
+
+    def _facts(self, number: int, image: InputImage, sides: Mapping[int, JudgedOutput]) -> Hashable:
+        facts, pairs = self.measured.facts, self.measured.pairs
+        if not facts.are_enough[self.row, number]:
+            return None
+        key = facts.keys[self.row * len(pairs) + number]
+        if not facts.is_open[self.row, number]:
+            return key
+        judged = [
+            judged_facts(image, sides[own], self.measured.oracles[other])
+            if facts.fits[self.row, own] == Fit.OPEN
+            else ()
+            for own, other in (pairs[number], pairs[number][::-1])
+        ]
+        return None if None in judged else (key, *judged)
+
+
+class Bulk:
+    def __init__(self, calls: Calls, tally: ChunkTally) -> None:
+        self._calls, self._tally, job = calls, tally, calls.job
+        self._is_possible = IS_COMPILED and not job.drift and all(second != BACKWARD for _, second in job.comparisons)
+        self._pairs = np.array([(first, first if second is None else second) for first, second in job.comparisons])
+        self._is_possible &= all(first != second for first, second in job.comparisons)
+        self._known: dict[Hashable, Slots] = defaultdict(dict)
+        self._rows: dict[Case, int] = {}
+        self._planned: dict[InputFormat, Planned] = {}
+
+    def expect(self, cases: Sequence[Case]) -> None:
+        job, self._rows, self._planned = self._calls.job, {}, {}
+        small = [case for case in cases if is_small(case, max(job.channels))] if self._is_possible else []
+        for alike in ([case for case in small if case.scale], [case for case in small if not case.scale]):
+            if len(alike) >= FEWEST_CASES:
+                images = [InputImage.generated(alike[0], *each) for each in product(job.dtypes, job.channels)]
+                formats = [Formatted(image, self._sides(image.format)) for image in images]
+                self._planned |= zip((each.format for each in images), plan(alike, formats, self._pairs), strict=True)
+                self._rows |= {case: row for row, case in enumerate(alike)}
+
+    def _sides(self, format: InputFormat) -> list[Side]:
+        return [Side(program.oracle, program.model) for program in self._calls.programs(format)]
+
+    @contextmanager
+    def measured(
+        self, images: Sequence[InputImage], outcomes: Sequence[list[Image | Failure]]
+    ) -> Iterator[dict[int, Question | None]]:
+        """The places of the images that need the judge, with None for one that has to be judged in full.
+
+        The others are counted once all questions are answered.
+        """
+        questions: dict[int, Question | None] = {}
+        by_format: dict[InputFormat, list[int]] = defaultdict(list)
+        for place, image in enumerate(images):
+            if image.case in self._rows:
+                by_format[image.format].append(place)
+            else:
+                questions[place] = None
+        groups = []
+        for places in by_format.values():
+            outputs = [[each[place] for place in places] for each in outcomes]
+            groups.append(self._measure([images[place] for place in places], outputs))
+            questions |= {places[each.row]: each for each in self._questions(groups[-1])}
+        yield questions
+        for each in groups:
+            self._tally.count(each.images, each.slots, each.facts.differences)
+
+    def _measure(self, images: list[InputImage], outputs: list[list[Image | Failure]]) -> _Measured:
+        format, rows = images[0].format, np.array([self._rows[image.case] for image in images])
+        oracles = [program.oracle for program in self._calls.programs(format)]
+        facts = Facts(self._planned[format], rows, self._pairs, oracles, images, outputs)
+        promises = tuple((oracle.convention, oracle.faults) for oracle in oracles)
+        known = self._known[format.dtype, format.has_alpha, format.by_scale, promises]
+        slots = np.fromiter(map(known.get, facts.keys, repeat(_NO_SLOT)), np.intp).reshape(len(images), -1)
+        slots[facts.is_open | ~facts.are_enough] = _NO_SLOT
+        return _Measured(images, oracles, self._pairs.tolist(), facts, known, slots, self._tally)
+
+    def _questions(self, measured: _Measured) -> Iterator[Question]:
+        images, facts = measured.images, measured.facts
+        sizes = np.array([image.case.pixels * image.channels for image in images])
+        is_asked = sizes[:, None] <= np.array([*(rank[0] for rank in self._tally.ranks), np.inf])[measured.slots]
+        models = self._calls.models(images[0].format)
+        is_right = facts.is_as_model[:, [first for _, first, _ in models]] == Answer.YES
+        for (number, *_), count in zip(models, is_right.sum(axis=0).tolist(), strict=True):
+            self._tally.add_predictions(number, right=count, wrong=0)
+        for row in np.flatnonzero(is_asked.any(axis=1) | ~is_right.all(axis=1)).tolist():
+            doubted = [model for model, holds in zip(models, is_right[row].tolist(), strict=True) if not holds]
+            yield Question(measured, row, is_asked[row].nonzero()[0].tolist(), doubted)
