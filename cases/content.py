@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from resizecheck.base.loops import compiled
 from resizecheck.cases.case import Case
 from resizecheck.cases.dtypes import FLOATS, numpy_dtype
 
@@ -65,6 +66,7 @@ def upstream_for(output: "NDArray[Any]") -> "NDArray[Any]":
     return np.asarray((noise // 2 + 128) / 256, output.dtype)
 
 
+_make_image_quickly = compiled(make_image)
 SPECIAL_VALUES = {"extreme": extreme, "nonfinite": nonfinite}
 
 
@@ -82,6 +84,6 @@ def image_for(case: Case, dtype: str, channels: int) -> NDArray[Any]:
         return np.empty((*case.shape, channels), kind)
     if (axis := case.repeated_axis) is not None:
         return image_for(case.baseline(), dtype, channels).repeat(case.shape[axis], axis)
-    image = make_image(prod(case.shape[:-1]), case.shape[-1], channels, dtype, seed_for(case))
+    image = _make_image_quickly(prod(case.shape[:-1]), case.shape[-1], channels, dtype, seed_for(case))
     image = image.reshape(*case.shape, channels)
     return SPECIAL_VALUES[case.values](image) if case.values and dtype in FLOATS else image

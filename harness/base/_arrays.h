@@ -59,7 +59,7 @@ static int opened_weights(PyObject *const *given, Py_buffer *index, Py_buffer *w
     return are_inside && opened_floats(given[1], weights) && same_shape(index, weights);
 }
 
-static PyObject *new_array(int rank, const Length *lengths, PyTypeObject *type, void *values) {
+static PyObject *new_array(int rank, const Length *lengths, void *type, void *values) {
     PyObject *shape = PyTuple_New(rank), *array;
     Py_buffer view;
     if (!shape) return NULL;

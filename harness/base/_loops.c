@@ -315,6 +315,53 @@ FUNCTION(levels) {
     return or_plainly(answer, plain, given, count);
 }
 
+/* make_image, of cases/content.py */
+
+FOR_EACH_CPU static void fill_row(uint64_t counter, const int32_t *low_bits, Length length, int32_t top,
+                                  int32_t *restrict levels) {
+    for (Length at = 0; at < length; at++) {
+        uint64_t bits = counter + at;
+        bits = (bits ^ bits >> 29) * 0xBF58476D1CE4E5B9;
+        const int32_t noise = (bits ^ bits >> 29) * 0x94D049BB133111EB >> 32, low = low_bits[at];
+        levels[at] = (noise < 0) & ((low == 0) | (low == 3)) ? (low & 1) * top : (noise & (top - 3)) | low;
+    }
+}
+
+FOR_EACH_CPU static void fill_image(const Length *shape, int is_float, uint64_t seed, int32_t *rows, void *image) {
+    const Length height = shape[0], width = shape[1], channels = shape[2], length = width * channels;
+    const int32_t top = is_float ? (1 << 24) - 1 : 255, tiles[2][2][2] = {{{0, 1}, {3, 2}}, {{0, 3}, {1, 2}}};
+    int32_t *levels = rows + 2 * length, *low_bits = rows;
+    for (Length y = 0; y < 2; y++)
+        for (Length x = 0; x < width; x++)
+            for (Length c = 0; c < channels; c++)
+                *low_bits++ = tiles[seed % 2][(y + c / 2 + seed / 2) % 2][(x + c + seed / 4) % 2];
+    for (Length y = 0; y < height; y++) {
+        fill_row(y * length + seed * 0x9E3779B97F4A7C15, rows + y % 2 * length, length, top, levels);
+        if (Py_MIN(height, width) >= 16 && y >= height / 8 && y < 3 * height / 8)
+            for (Length at = width / 8 * channels; at < 3 * width / 8 * channels; at++)
+                levels[at] = at < width / 4 * channels ? top : 0;
+        if (is_float)
+            for (Length at = 0; at < length; at++) ((float *)image)[y * length + at] = (double)levels[at] / top;
+        else
+            for (Length at = 0; at < length; at++) ((uint8_t *)image)[y * length + at] = levels[at];
+    }
+}
+
+FUNCTION(make_image) {
+    PyObject *answer = NULL;
+    const int is_named = count == 5 && PyUnicode_Check(given[3]);
+    const int is_float = is_named && !PyUnicode_CompareWithASCIIString(given[3], "float32");
+    if (is_float || (is_named && !PyUnicode_CompareWithASCIIString(given[3], "uint8"))) {
+        const Length shape[] = {PyLong_AsSsize_t(given[0]), PyLong_AsSsize_t(given[1]), PyLong_AsSsize_t(given[2])};
+        const uint64_t seed = PyLong_AsUnsignedLongLongMask(given[4]);
+        int32_t *rows = PyErr_Occurred() ? NULL : PyMem_Calloc(shape[1] * shape[2], 3 * sizeof *rows);
+        void *image;
+        if (rows && (answer = new_array(3, shape, given[3], &image))) fill_image(shape, is_float, seed, rows, image);
+        PyMem_Free(rows);
+    }
+    return or_plainly(answer, plain, given, count);
+}
+
 /* The module */
 
 #define ENTRY(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
@@ -328,6 +375,7 @@ static PyMethodDef functions[] = {ENTRY(planar),
                                   ENTRY(short_sums),
                                   ENTRY(clipped),
                                   ENTRY(levels),
+                                  ENTRY(make_image),
                                   {0}};
 
 static PyObject *in_place_of(PyObject *module, PyObject *given) {

@@ -21,17 +21,18 @@ _COMPILED = "resizecheck.base._loops"
 IS_COMPILED = find_spec(_COMPILED) is not None
 
 
-def _compiled(plain: Function) -> Function:
+def compiled(plain: Function) -> Function:
+    """The function of that name in `_loops.c`, if there is one."""
     faster: Function = import_module(_COMPILED).in_place_of(plain.__name__, plain) if IS_COMPILED else plain
     return faster
 
 
-@_compiled
+@compiled
 def planar(image: Image, /) -> Floats:
     return channels_first(image).astype(np.float64, order="C")
 
 
-@_compiled
+@compiled
 def first_equal(values: Floats, earlier: list[Floats], /) -> Floats:
     """The first of the earlier arrays that has the same bits, or else `values`. One with a NaN may be passed over."""
     shape, middle = values.shape, values.size // 2
@@ -41,7 +42,7 @@ def first_equal(values: Floats, earlier: list[Floats], /) -> Floats:
     return next((each for each in alike if each.tobytes() == bits), values)
 
 
-@_compiled
+@compiled
 def gaps(actual: Floats, expected: Floats, /) -> Gaps:
     gap = (actual - expected).ravel()
     weights = ones(gap.size)
@@ -50,7 +51,7 @@ def gaps(actual: Floats, expected: Floats, /) -> Gaps:
     return largest(gap), float(gap.dot(weights)), signed, gap.size
 
 
-@_compiled
+@compiled
 def within(actual: Floats, expected: Floats, below: float, above: float, /) -> Mask:
     """The pixels at which every channel is no further off than that. NaN is never within."""
     gap = actual - expected
@@ -58,31 +59,31 @@ def within(actual: Floats, expected: Floats, below: float, above: float, /) -> M
     return inside
 
 
-@_compiled
+@compiled
 def may_be_nearest_singles(actual: Floats, expected: Floats, slack: float, /) -> bool:
     """Whether each value is as near as the nearest float32 is, give or take the slack."""
     return bool((np.abs(actual - expected) <= np.abs(expected.astype(np.float32) - expected) + slack).all())
 
 
-@_compiled
+@compiled
 def row_summary(table: Floats, /) -> tuple[float, int, int]:
     """The largest sum of a row's absolute values, and the most and the fewest values in a row that are not 0."""
     used = row_sums(table != 0)
     return largest(row_sums(np.abs(table))), int(largest(used)), int(smallest(used))
 
 
-@_compiled
+@compiled
 def response(signal: Floats, index: Indices, weights: Floats, /) -> Floats:
     """One line, resized."""
     return row_sums(weights * signal.take(index))
 
 
-@_compiled
+@compiled
 def clipped(values: Floats, low: float, high: float, /) -> Floats:
     return values.clip(low, high)
 
 
-@_compiled
+@compiled
 def levels(sums: Floats, bits: int, /) -> Floats:
     """Whole numbers with that many fractional bits, rounded half up and clipped to 0 and 255."""
     scaled = sums * 2.0**-bits
@@ -91,7 +92,7 @@ def levels(sums: Floats, bits: int, /) -> Floats:
     return np.minimum(np.maximum(scaled, 0, out=scaled), 255, out=scaled)
 
 
-@_compiled
+@compiled
 def short_sums(planes: Floats, index: Indices, weights: Floats, place: int, /) -> Floats | None:
     """`Weights.along` tap by tap, or None where a product of matrices is faster. With NumPy alone it always is."""
     return None

@@ -22,7 +22,7 @@ typedef struct {
 } Model;
 
 typedef struct {
-    double below, above;
+    double below, above, scale;
     int32_t clips, may_clip_between_passes;
     Axis promised[2], faulty[2];
     Model model;
@@ -364,7 +364,8 @@ static void measure_pairs(Work *work, const int64_t *pairs, Length count, const 
 }
 
 /* Reads the input and the outputs into memory that also has room for all their references. */
-static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row, Py_buffer *views) {
+static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row, const Plan *plans,
+                      Py_buffer *views) {
     const Length count = PyList_Size(outputs);
     Py_buffer *given = views + count;
     if (!opened_image(image, given)) return PyErr_Format(PyExc_ValueError, "the input is no image") != NULL;
@@ -393,6 +394,8 @@ static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row
     for (Side *side = work->sides; side < work->sides + count; side++) {
         if (!side->height) continue;
         convert(views + (side - work->sides), side->values = take(work, size_of(work, side)));
+        const double scale = plans[side - work->sides].scale;
+        for (Length at = 0, end = scale ? size_of(work, side) : 0; at < end; at++) side->values[at] *= scale;
         for (side->first = work->sides; side->first != side; side->first++)
             if (side->first->height == side->height && side->first->width == side->width &&
                 !memcmp(side->first->values, side->values, size_of(work, side) * sizeof(double)))
@@ -424,10 +427,10 @@ static PyObject *measure(PyObject *module, PyObject *given) {
                     opened_records(arrays[4], &extents, rows, 2 * sizeof(double));
     for (Length at = 0; goes_well && at < pairs.len / 8; at++) goes_well = ((uint64_t *)pairs.buf)[at] < (uint64_t)count;
     for (Length row = 0; goes_well && row < rows; row++) {
-        goes_well = read_image(&work, PyList_GetItem(images, row), outputs, row, views);
+        const Plan *own = (Plan *)plans.buf + row * count;
+        goes_well = read_image(&work, PyList_GetItem(images, row), outputs, row, own, views);
         for (Length at = 0; at <= count; at++) PyBuffer_Release(views + at);
         if (!goes_well) break;
-        const Plan *own = (Plan *)plans.buf + row * count;
         work.extent = (double *)extents.buf + 2 * row;
         measure_sides(&work, count, own, (Found *)found.buf + row * count);
         measure_pairs(&work, pairs.buf, pairs.len / 16, own, (Between *)between.buf + row * (pairs.len / 16));

@@ -28,6 +28,7 @@ PLAN = np.dtype(
     [
         ("below", "f8"),
         ("above", "f8"),
+        ("scale", "f8"),
         ("clips", "i4"),
         ("may_clip_between_passes", "i4"),
         ("promised", *_AXES),

@@ -14,16 +14,18 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from resizecheck.base.arrays import Floats, Indices, Mask
 from resizecheck.base.causes import NEAR_TIE
 from resizecheck.base.verdicts import Verdict
-from resizecheck.bulk.compiled import NONE, measure
+from resizecheck.bulk.compiled import measure
 from resizecheck.bulk.planning import Planned
 from resizecheck.bulk.plans import Clips
 from resizecheck.cases.dtypes import dtype_name, integer_limits, unit_roundoff
 from resizecheck.judge.judgement import JudgedOutput
 from resizecheck.oracles.axis_weights import AxisWeights
+from resizecheck.oracles.caches import lazy
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import REFERENCE_ERROR
 from resizecheck.oracles.oracle import Oracle
@@ -31,10 +33,12 @@ from resizecheck.oracles.oracle import Oracle
 
 class Fit(IntEnum):
     UNREAD = 0
-    """It is no image of the planned shape."""
+    """It is no image of the planned shape and dtype."""
     OPEN = auto()
     """Only the judge can say what explains it."""
     PROMISED, PROMISED_AT_TIES, FAULTY, FAULTY_AT_TIES = auto(), auto(), auto(), auto()
+    """The weights that explain it, and whether ties have to be settled otherwise than usual."""
+    REFUSED = auto()
 
 
 class Answer(IntEnum):
@@ -60,96 +64,103 @@ class Facts:
         planned: Planned,
         rows: Indices,
         pairs: Indices,
-        oracles: Sequence[Oracle],
         images: Sequence[InputImage],
         outputs: Sequence[list[Any]],
     ) -> None:
         """`rows` has each image's in what is planned, and `outputs` a list for each side."""
-        self._image, self._oracles, self._plans = images[0], oracles, planned.plans[rows]
+        self._image, self._sides, self._plans = images[0], planned.sides, planned.plans[rows]
+        self._firsts, self._seconds = pairs.T
+        self._is_own = self._firsts == self._seconds
         self._noise = REFERENCE_ERROR * max(-self._image.limits[0], self._image.limits[1])
         pixels, limits = [image.pixels for image in images], self._image.limits
         self._found, between, self._extents = measure(
             pixels, outputs, planned.bands, self._plans, pairs, limits, self._noise
         )
-        self.is_as_model = self._found["is_as_model"]
-        self.fits = self._fits(outputs)
-        self._firsts, self._seconds = pairs.T
-        is_own = self._firsts == self._seconds
-        between[:, is_own] = self._found[["gaps", "lines"]][:, self._firsts[is_own]]
+        between[:, self._is_own] = self._found[["gaps", "lines"]][:, self._firsts[self._is_own]]
         self.differences: Floats = between.view(np.float64).reshape(*between.shape, -1)[..., :4]
         """The fields of each comparison's `Difference`."""
+        self.is_as_model, self.fits = self._found["is_as_model"], self._fits(outputs)
 
-        ours, theirs = self.fits[:, self._firsts], self.fits[:, self._seconds]
-        size, is_exact = self._sizes(), self._are_exact()[:, self._firsts]
-        size[:, is_own] = np.where(ours > Fit.PROMISED, _Size.BEYOND_BOUNDS, is_exact == Answer.NO)[:, is_own]
+        ours, theirs = self._of_both(self.fits)
         self.is_open: Mask = np.minimum(ours, theirs) == Fit.OPEN
         """The facts are complete only with `judged_facts` of each open side."""
-        is_one_faulty = (ours >= Fit.FAULTY) != (theirs >= Fit.FAULTY)
-        self.are_enough: Mask = (self.differences[..., 3] > 0) & (np.minimum(ours, theirs) > Fit.UNREAD)
-        self.are_enough &= ~(is_one_faulty & (size > _Size.NONE) & self._may_share_faults(ours >= Fit.FAULTY))
-        self.are_enough &= ~(is_own & (self.is_open | (ours == Fit.PROMISED) & (is_exact == Answer.UNKNOWN)))
+        sizes, is_faulty = self._sizes(), self._of_both((self.fits == Fit.FAULTY) | (self.fits == Fit.FAULTY_AT_TIES))
+        self.are_enough = self._are_enough(sizes, *is_faulty)
 
         sides = self.fits | self._found["clipping"] << 3 | self._found["fitting_orders"] << 5
-        sides = sides | self._plans["clips"] << 7 | planned.only_picks[rows] << 9
-        details = sides[:, self._firsts] << 10 | sides[:, self._seconds]
-        details = (details << 2 | between["lines"]) << 2 | self._overshoots()
+        ours, theirs = self._of_both(sides | self._plans["clips"] << 7 | planned.only_picks[rows] << 9)
+        details = ((ours << 10 | theirs) << 2 | between["lines"]) << 2 | self._overshoots()
         # Equal outputs, and those that differ by rounding alone, have their verdict whatever else is so.
-        needs_details = (size == _Size.BEYOND_BOUNDS) | (size > _Size.NONE) & (is_one_faulty | self.is_open)
-        table = np.empty((*size.shape, 3), np.int64)
-        table[..., 0] = (details * needs_details << 2 | size) << 32 | np.arange(len(pairs))
+        is_plain = (sizes == _Size.WITHIN_BOUNDS) & (is_faulty[0] == is_faulty[1]) & ~self.is_open
+        needs_details = (sizes > _Size.NONE) & ~is_plain
+        table = np.empty((*sizes.shape, 3), np.int64)
+        table[..., 0] = (details * needs_details << 2 | sizes) << 32 | np.arange(len(pairs))
         table[..., 1:] = planned.relations[rows] * needs_details[..., None]
         self.keys: list[Hashable] = table.view(f"V{3 * table.itemsize}").ravel().tolist()
         """Image by image, those of each comparison."""
 
+    def _of_both(self, of_sides: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        return of_sides.take(self._firsts, 1), of_sides.take(self._seconds, 1)
+
     def _fits(self, outputs: Sequence[list[Any]]) -> Indices:
-        fits = self._found["fit"].astype(np.int64)
-        if self._image.pixels.itemsize == 8:  # float64 is no finer than these, so its own last digit would decide
+        fits, given = self._found["fit"].astype(np.int64), self._image.pixels.dtype
+        if given.itemsize == 8:  # float64 is no finer than these, so its own last digit would decide
             np.minimum(fits, Fit.OPEN, out=fits)
-        for number, oracle in enumerate(self._oracles):
-            if (promised := oracle.convention.output or self._image.dtype) != "any":
-                dtypes = list(map(getattr, outputs[number], repeat("dtype"), repeat(self._image.pixels.dtype)))
+        for number, side in enumerate(self._sides):
+            if side.is_refused:
+                fits[:, number] = Fit.REFUSED
+            elif (promised := side.oracle.convention.output or self._image.dtype) != "any":
+                dtypes = list(map(getattr, outputs[number], repeat("dtype"), repeat(given)))
                 for other in (each for each in set(dtypes) if dtype_name(each) != promised):
                     fits[[each == other for each in dtypes], number] = Fit.UNREAD
-        return np.where(self._plans["promised"]["usual"][..., 0] == NONE, Fit.UNREAD, fits)
+        return fits
 
     def _sizes(self) -> Indices:
-        largest = self.differences[..., 0]
-        return (largest > 0).astype(np.int64) + (largest > self._both_bounds())
+        """Against a promise, a tie or a fault counts as beyond the bound, and an exact output as no difference."""
+        largest, own = self.differences[..., 0], self._firsts[self._is_own]
+        sizes = (largest > 0).astype(np.int64) + (largest > self._both_bounds)
+        is_rounded = self._are_exact[:, own] == Answer.NO
+        sizes[:, self._is_own] = np.where(self.fits[:, own] == Fit.PROMISED, is_rounded, _Size.BEYOND_BOUNDS)
+        return sizes
 
+    def _are_enough(self, sizes: Indices, is_first_faulty: Mask, is_second_faulty: Mask) -> Mask:
+        ours, theirs = self._of_both(self.fits)
+        is_measured, is_refused = self.differences[..., 3] > 0, np.maximum(ours, theirs) == Fit.REFUSED
+        is_settled = (self.fits != Fit.OPEN) & ((self.fits != Fit.PROMISED) | (self._are_exact != Answer.UNKNOWN))
+        # One side's fault may explain the other side too, if that resizer has it though it does not show.
+        keys = [[fault.key for fault in side.oracle.faults] for side in self._sides]
+        has_fault_of = np.array([[bool(own) and own[0] in other for other in keys] for own in keys])
+        may_share = is_first_faulty & ~is_second_faulty & has_fault_of[self._firsts, self._seconds]
+        may_share |= is_second_faulty & ~is_first_faulty & has_fault_of[self._seconds, self._firsts]
+        is_rescaled = np.array([side.oracle.convention.unit_range for side in self._sides])
+        rests_on_more = np.where(sizes > _Size.NONE, may_share, is_rescaled[self._firsts] != is_rescaled[self._seconds])
+        of_pairs = is_refused | is_measured & ~rests_on_more
+        are_enough = np.where(self._is_own, is_settled.take(self._firsts, 1), of_pairs)
+        return np.asarray(are_enough & (np.minimum(ours, theirs) > Fit.UNREAD))
+
+    @lazy
     def _both_bounds(self) -> Floats:
-        widest = np.maximum(self._plans["below"], self._plans["above"])
-        return np.asarray(widest[:, self._firsts] + widest[:, self._seconds])
+        return np.asarray(np.add(*self._of_both(np.maximum(self._plans["below"], self._plans["above"]))))
 
+    @lazy
     def _are_exact(self) -> Indices:
         """An answer for each side: whether it is the reference, stored as well as its dtype allows."""
-        largest, answers = self._found["gaps"]["largest"], np.empty(self.fits.shape, np.int64)
-        peak = self._noise / REFERENCE_ERROR
-        for number, oracle in enumerate(self._oracles):
-            if integer_limits(stored_as := self._image.stored_as(oracle.convention)):
-                answers[:, number] = np.where(largest[:, number] <= 0.5 + self._noise, Answer.YES, Answer.NO)
-            else:
-                if_near = self._found["is_nearest_single"][:, number] if stored_as == "float32" else Answer.UNKNOWN
-                is_far = largest[:, number] > 2 * unit_roundoff(stored_as) * peak
-                answers[:, number] = np.where(is_far, Answer.NO, if_near)
-        return np.where(largest <= self._noise, Answer.YES, answers)
+        largest, peak = self._found["gaps"]["largest"], self._noise / REFERENCE_ERROR
+        dtypes = [self._image.stored_as(side.oracle.convention) for side in self._sides]
+        furthest = [0.5 + self._noise if integer_limits(each) else 2 * unit_roundoff(each) * peak for each in dtypes]
+        if_near = [Answer.YES if integer_limits(each) else Answer.UNKNOWN for each in dtypes]
+        answers = np.where([each == "float32" for each in dtypes], self._found["is_nearest_single"], if_near)
+        return np.where(largest <= self._noise, Answer.YES, np.where(largest > furthest, Answer.NO, answers))
 
-    def _may_share_faults(self, is_first_faulty: Mask) -> Mask:
-        """Whether the other side's resizer has the faulty side's fault too, though it does not show here."""
-        keys = [[fault.key for fault in oracle.faults] for oracle in self._oracles]
-        has_fault_of = np.array([[bool(ours) and ours[0] in theirs for theirs in keys] for ours in keys])
-        first, second = self._firsts, self._seconds
-        return np.asarray(np.where(is_first_faulty, has_fault_of[first, second], has_fault_of[second, first]))
-
-    def _overshoots(self) -> Indices:
+    def _overshoots(self) -> Indices | int:
         """A bit for each side of a pair: whether it goes beyond the range to which the other is clipped."""
-        clips, slack = self._plans["clips"], self._both_bounds()
+        if not (clips := self._plans["clips"]).any():
+            return 0
         ranges = np.where((clips == Clips.TO_INPUT_RANGE)[..., None], self._extents[:, None], self._image.limits)
         ranges[clips == Clips.NEVER] = -np.inf, np.inf
-        ours, theirs = (
-            (self._found["lowest"][:, side] < ranges[:, other, 0] - slack)
-            | (self._found["highest"][:, side] > ranges[:, other, 1] + slack)
-            for side, other in ((self._firsts, self._seconds), (self._seconds, self._firsts))
-        )
+        lowest, highest = self._of_both(self._found["lowest"]), self._of_both(self._found["highest"])
+        low, high, slack = self._of_both(ranges[..., 0]), self._of_both(ranges[..., 1]), self._both_bounds
+        ours, theirs = ((lowest[one] < low[1 - one] - slack) | (highest[one] > high[1 - one] + slack) for one in (0, 1))
         return np.asarray(ours << 1 | theirs)
 
 

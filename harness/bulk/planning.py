@@ -31,6 +31,8 @@ class Side(NamedTuple):
 
     oracle: Oracle
     model: IntegerModel | None
+    is_refused: bool
+    """It takes no image of this format."""
 
 
 class Formatted(NamedTuple):
@@ -44,6 +46,7 @@ class Formatted(NamedTuple):
 class Planned:
     """That of one format. Each array has a row for each case."""
 
+    sides: Sequence[Side]
     bands: list[bytes]
     plans: Records
     """By side."""
@@ -93,13 +96,13 @@ class _Planner:
         shape, image = (len(self._cases), len(format.sides)), format.image
         plans, only_picks = np.zeros(shape, PLAN), np.zeros(shape, bool)
         plans["promised"] = plans["faulty"] = NONE
-        sides = [self._side_axes(side.oracle, image) for side in format.sides]
-        for number, ((oracle, model), axes) in enumerate(zip(format.sides, sides, strict=True)):
+        sides = [None if side.is_refused else self._side_axes(side.oracle, image) for side in format.sides]
+        for number, ((oracle, model, _), axes) in enumerate(zip(format.sides, sides, strict=True)):
             if axes:
                 if (key := (oracle.convention, axes, image.dtype)) not in self._plans:
                     self._plans[key] = plans_of(oracle.convention, *axes, image)
                 plans[:, number], only_picks[:, number] = self._plans[key], axes.promised.only_picks
-            if model:
+            if model and not oracle.convention.unit_range:
                 if model not in self._models:
                     spans = self._layouts[self._sizing(oracle.convention)].spans.reshape(-1, 2)
                     self._models[model] = model_plans(self.bank, model, self._cases, spans)
@@ -108,7 +111,8 @@ class _Planner:
         for number, (first, second) in enumerate(pairs.tolist()):
             if (ours := sides[first]) and (theirs := sides[second]):
                 relations[number] = self._between(ours, theirs)
-        return Planned(self.bank.bands, plans, only_picks, relations.reshape(len(pairs), -1, 2).transpose(1, 0, 2))
+        by_case = relations.reshape(len(pairs), -1, 2).transpose(1, 0, 2)
+        return Planned(format.sides, self.bank.bands, plans, only_picks, by_case)
 
     def _sizing(self, convention: Convention) -> Sizing:
         return Sizing.of(convention, by_scale=self._by_scale)

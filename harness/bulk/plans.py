@@ -30,7 +30,7 @@ def can_be_planned(convention: Convention, image: InputImage) -> bool:
     """Whether it is only weights on each axis and a clipping, as most conventions are."""
     is_filling = convention.border in FILLING
     return not (
-        convention.unit_range
+        (convention.unit_range and image.limits[0] < 0)
         or image.premultiplies(convention)
         or convention.light != "encoded"
         or convention.reduction
@@ -58,6 +58,8 @@ def plans_of(convention: Convention, promised: Axes, faulty: Axes | None, image:
     if faulty:  # the judge tries positions near a tie before any fault
         is_near = promised.asked(_comes_near, convention.arithmetic).reshape(-1, 2).any(axis=1)
         plans["faulty"][is_near | ~_takes_pixels(promised) | ~_takes_pixels(faulty)] = NONE
+    if convention.unit_range:
+        plans["scale"], plans["promised"][promised.only_picks] = image.limits[1], NONE  # these have another bound
     if promised.only_picks.all():
         return plans
     gains, taps, blurs = (

@@ -1,5 +1,8 @@
 """Describes a wrong result that no known bug explains. A description never excuses it."""
 
+from functools import lru_cache
+from operator import gt, lt
+
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Mask
@@ -26,23 +29,29 @@ Traits = frozenset[Cause]
 
 def direction(case: Case) -> Detail:
     """Libraries branch on this, so two faults of one resizer tend to part along it."""
-    pairs = list(zip(case.shape, case.rough_size, strict=True))
-    grows, shrinks = any(m > n for n, m in pairs), any(m < n for n, m in pairs)
-    return _DIRECTIONS[grows + 2 * shrinks]
+    size = case.rough_size
+    return _DIRECTIONS[any(map(lt, case.shape, size)) + 2 * any(map(gt, case.shape, size))]
 
 
 def case_traits(case: Case, channels: int) -> Traits:
     """What is special about the input."""
+    are_1 = tuple([length == 1 for length in case.shape + case.rough_size])
+    return _case_traits(are_1, channels, case.layout, case.values, by_scale=case.scale is not None)
+
+
+@lru_cache(1024)
+def _case_traits(are_1: tuple[bool, ...], channels: int, layout: str, values: str, *, by_scale: bool) -> Traits:
+    rank = len(are_1) // 2
     traits = {
-        Cause(Trait.BY_SCALE): case.scale is not None,
+        Cause(Trait.BY_SCALE): by_scale,
         Cause(Trait.CHANNELS, (str(channels),)): True,
-        Cause(Trait.LAYOUT, (case.layout,)): bool(case.layout),
-        Cause(Trait.VALUES, (case.values,)): bool(case.values),
-        Cause(Trait.RANK, (str(len(case.shape)),)): len(case.shape) != 2,
+        Cause(Trait.LAYOUT, (layout,)): bool(layout),
+        Cause(Trait.VALUES, (values,)): bool(values),
+        Cause(Trait.RANK, (str(rank),)): rank != 2,
     }
-    for name, source, target in zip(_AXIS_NAMES, case.shape[::-1], case.rough_size[::-1], strict=False):
-        traits[Cause(Trait.INPUT_LENGTH_1, (name,))] = source == 1
-        traits[Cause(Trait.OUTPUT_LENGTH_1, (name,))] = target == 1
+    for name, source, target in zip(_AXIS_NAMES, are_1[:rank][::-1], are_1[rank:][::-1], strict=False):
+        traits[Cause(Trait.INPUT_LENGTH_1, (name,))] = source
+        traits[Cause(Trait.OUTPUT_LENGTH_1, (name,))] = target
     return frozenset(trait for trait, holds in traits.items() if holds)
 
 

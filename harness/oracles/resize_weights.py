@@ -25,8 +25,6 @@ _USUAL = Convention()
 OWN_CLIPS = ("smoothed_range", "white_between_passes")
 FILLING = {name for name, border in BORDERS.items() if border.reads_fill}
 
-_output_lengths = remembered(1 << 13)(output_lengths)
-
 
 @dataclass(eq=False)
 class ConventionKey:
@@ -128,7 +126,7 @@ def output_sizes(convention: Convention, case: Case) -> list[Size]:
     """The sizes that the convention allows, the exact one first."""
     if case.size is not None:
         return [case.size]
-    return list(product(*map(_output_lengths, repeat(convention), case.shape, case.factors)))
+    return list(product(*map(output_lengths, repeat(convention), case.shape, case.factors)))
 
 
 @lru_cache(256)

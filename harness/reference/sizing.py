@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 from math import ceil, floor
 
 import numpy as np
@@ -16,6 +17,7 @@ SIZE_RULES: dict[SizeRule, Callable[[Fraction], int]] = {
 }
 
 
+@lru_cache(1024)
 def exact_factor(factor: float) -> Fraction:
     """The number a caller means by a float: 9/5 by 1.8, and 1/3 by the float nearest to a third."""
     simple = Fraction(factor).limit_denominator(10**6)
@@ -30,6 +32,11 @@ def output_lengths(convention: Convention, length: int, factor: float) -> tuple[
     """
     if convention.size_rule is None:
         return ()
-    number, rule = np.dtype(convention.size_type).type, SIZE_RULES[convention.size_rule]
+    return _lengths(convention.size_rule, convention.size_type, convention.smallest_size, length, factor)
+
+
+@lru_cache(4096)  # most conventions share these, and fractions are slow
+def _lengths(rule: SizeRule, size_type: str, smallest: int, length: int, factor: float) -> tuple[int, ...]:
+    number = np.dtype(size_type).type
     products = length * exact_factor(factor), Fraction(float(number(length) * number(factor)))
-    return tuple(dict.fromkeys(max(rule(scaled), convention.smallest_size) for scaled in products))
+    return tuple(dict.fromkeys(max(SIZE_RULES[rule](scaled), smallest) for scaled in products))

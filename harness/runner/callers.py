@@ -20,6 +20,7 @@ HostMethod = Callable[Concatenate[Host, Given], Reply]
 Build = dict[str, Any]
 """A library's record, as under `libraries` in results."""
 
+_IN_CACHE = 16  # small images
 _FAILURES = {
     "raised": (Verdict.ERROR, CauseCode.RAISED),
     "missing": (Verdict.ERROR, CauseCode.RAISED),
@@ -108,10 +109,15 @@ class LocalCaller(Caller):
         self._host = Host()
 
     def call_each(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure]:
-        if not code.batch:
-            return super().call_each(code, images)
-        together = code._replace(body=code.batch)
         outcomes: list[Image | Failure] = []
+        if not code.batch:
+            if code.fragile or self.load(code):
+                return super().call_each(code, images)
+            for start in range(0, len(images), _IN_CACHE):
+                replies = self._host.call_each(self._numbers[code], *_arguments(images[start : start + _IN_CACHE]))
+                outcomes += map(answer_of, replies)
+            return outcomes
+        together = code._replace(body=code.batch)
         for start in range(0, len(images), BATCH):
             batch = images[start : start + BATCH]
             outcomes += self._call_batch(together, batch) or super().call_each(code, batch)
@@ -120,8 +126,7 @@ class LocalCaller(Caller):
     def _call_batch(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure] | None:
         if self.load(code):
             return None
-        arguments = zip(*((image.pixels, image.case.size, image.case.scale) for image in images), strict=True)
-        outcome, replies = self._host.call_batch(self._numbers[code], *arguments)
+        outcome, replies = self._host.call_batch(self._numbers[code], *_arguments(images))
         if outcome != "ok":
             self._spoil(code)
             return None
@@ -134,6 +139,10 @@ class LocalCaller(Caller):
         reply = self._host.call(self._numbers[code], image, case.size, case.scale, gradient)
         outcome: Image | Failure = answer_of(reply)
         return outcome
+
+
+def _arguments(images: Sequence[InputImage]) -> list[list[Any]]:
+    return [[each.pixels for each in images], [each.case.size for each in images], [each.case.scale for each in images]]
 
 
 def answer_of(reply: Reply | Failure) -> Any:

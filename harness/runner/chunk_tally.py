@@ -79,7 +79,7 @@ class ChunkTally:
         self, image: InputImage, number: int, judgement: Judgement, returned: Returned, placed: AxisVerdicts = ()
     ) -> int:
         """On the size map each axis gets the judgement's verdict, unless `placed` has its own."""
-        case, (size, way, traits) = image.case, _described(image.case, image.channels)
+        case, size, (way, traits) = image.case, rank_of(image), _described(image.case, image.channels)
         verdict, cause, known = judgement.verdict, judgement.cause, judgement.known
         new_bug, is_error = verdict is _BUG and not known, verdict is _ERROR
         if is_error or (new_bug and judgement.actual is None):
@@ -113,7 +113,7 @@ class ChunkTally:
         """For images of one format and each comparison there is a slot, and the fields of its difference."""
         self._counted[images[0].dtype].append(([image.case for image in images], slots, differences))
         tally = self._tally
-        for way, traits in {_described(image.case, image.channels)[1:] for image in images}:
+        for way, traits in {_described(image.case, image.channels) for image in images}:
             tally.directions.add(way)
             tally.traits = traits if tally.traits is None else tally.traits & traits
 
@@ -155,13 +155,17 @@ class ChunkTally:
 
 def rank_of(image: InputImage) -> Rank:
     """The lowest is the best example."""
-    return _described(image.case, image.channels)[0]
+    return _rank(image.case, image.channels)
 
 
 @lru_cache(maxsize=1024)  # every family asks for each
-def _described(case: Case, channels: int) -> tuple[Rank, Detail, Traits]:
-    """The case's rank as an example, its direction and its traits."""
-    return (case.pixels * channels, str(case), channels), direction(case), case_traits(case, channels)
+def _rank(case: Case, channels: int) -> Rank:
+    return case.pixels * channels, str(case), channels
+
+
+@lru_cache(maxsize=1024)
+def _described(case: Case, channels: int) -> tuple[Detail, Traits]:
+    return direction(case), case_traits(case, channels)
 
 
 def _count(running: _Open, widest: float, absolute: float, signed: float, values: float, cases: float) -> Count:

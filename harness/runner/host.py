@@ -96,6 +96,20 @@ class Host:
             return "raised", one_line(error)
         return inspect_output(image, given, out)
 
+    def call_each(self, number: int, images: Any, sizes: Any, scales: Any) -> list[Reply]:
+        """Step by step for all images, which is quicker, since a library's call pushes other code out of the cache."""
+        function, given = self._functions[number], [image.copy() for image in images]
+        outs: list[tuple[Any, str]] = []
+        for arguments in zip(given, sizes, scales):  # noqa: B905 (Python 3.8)
+            try:
+                outs.append((function(*arguments), ""))
+            except BaseException as error:
+                outs.append((None, one_line(error)))
+        return [
+            ("raised", message) if message else inspect_output(images[place], given[place], out)
+            for place, (out, message) in enumerate(outs)
+        ]
+
     def call_batch(self, number: int, images: Any, sizes: Any, scales: Any) -> Reply:
         given = [image.copy() for image in images]
         try:

@@ -103,7 +103,7 @@ class Bulk:
                 self._rows |= {case: row for row, case in enumerate(alike)}
 
     def _sides(self, format: InputFormat) -> list[Side]:
-        return [Side(program.oracle, program.model) for program in self._calls.programs(format)]
+        return [Side(each.oracle, each.model, bool(each.refusal)) for each in self._calls.programs(format)]
 
     @contextmanager
     def measured(
@@ -131,13 +131,15 @@ class Bulk:
 
     def _measure(self, images: list[InputImage], outputs: list[list[Image | Failure]]) -> _Measured:
         format, rows = images[0].format, np.array([self._rows[image.case] for image in images])
-        oracles = [program.oracle for program in self._calls.programs(format)]
-        facts = Facts(self._planned[format], rows, self._pairs, oracles, images, outputs)
-        promises = tuple((oracle.convention, oracle.faults) for oracle in oracles)
+        programs = self._calls.programs(format)
+        facts = Facts(self._planned[format], rows, self._pairs, images, outputs)
+        promises = tuple((each.oracle.convention, each.oracle.faults, each.refusal) for each in programs)
         known = self._known[format.dtype, format.has_alpha, format.by_scale, promises]
         slots = np.fromiter(map(known.get, facts.keys, repeat(_NO_SLOT)), np.intp).reshape(len(images), -1)
         slots[facts.is_open | ~facts.are_enough] = _NO_SLOT
-        return _Measured(images, oracles, self._pairs.tolist(), facts, known, slots, self._tally)
+        return _Measured(
+            images, [each.oracle for each in programs], self._pairs.tolist(), facts, known, slots, self._tally
+        )
 
     def _questions(self, measured: _Measured) -> Iterator[Question]:
         images, facts = measured.images, measured.facts

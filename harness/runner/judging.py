@@ -18,8 +18,8 @@ def judge_cases(
 ) -> Tally:
     """It returns only what it found, and no image.
 
-    `whole` stands for all the chunks whose tallies will be added up. What a worker learns from one then serves the next,
-    and an example may be that of an earlier chunk.
+    `whole` stands for all the chunks whose tallies will be added up. What a worker learns from one then serves the
+    next, and an example may be that of an earlier chunk.
     """
     families = families_of(job)
     judges = _latest.pop(whole, None) or [FamilyJudge(processes, each) for each in families]
