@@ -12,46 +12,38 @@
 
 typedef double Four __attribute__((vector_size(32), aligned(8), may_alias));
 #define FOUR(place) (*(Four *)(place))
+typedef int64_t FourBits __attribute__((vector_size(32)));
+#define ABSOLUTE(four) ((Four)((FourBits)(four) & INT64_MAX))
+#define EITHER(test, one, other) ((Four)(((test) & (FourBits)(one)) | (~(test) & (FourBits)(other))))
 #if defined(__clang__)
 #define MIXED(one, other, ...) __builtin_shufflevector(one, other, __VA_ARGS__)
 #else
-typedef int64_t Places __attribute__((vector_size(32)));
-#define MIXED(one, other, ...) __builtin_shuffle(one, other, (Places){__VA_ARGS__})
+#define MIXED(one, other, ...) __builtin_shuffle(one, other, (FourBits){__VA_ARGS__})
 #endif
-
-enum { LANES = 16 };
 
 typedef struct {
     double largest, absolute, total, size;
 } Gaps;
 
 FOR_EACH_CPU static Gaps gaps_of(const double *actual, const double *expected, Length size) {
-    double most[LANES] = {0}, largest = 0, absolute = 0, total = 0;
-    Four absolutes[2] = {{0}}, totals[2] = {{0}};
+    Four mosts[3] = {{0}}, absolutes[3] = {{0}}, totals[3] = {{0}};
+    double largest = 0, absolute = 0, total = 0;
     Length at = 0;
-    for (; at + LANES <= size; at += LANES) {
-        double gap[LANES], away[LANES];
-#pragma GCC unroll 1
-        for (int lane = 0; lane < LANES; lane++) {
-            gap[lane] = actual[at + lane] - expected[at + lane];
-            away[lane] = fabs(gap[lane]);
-            most[lane] = most[lane] > away[lane] ? most[lane] : away[lane];
+    for (; at + 12 <= size; at += 12)
+        for (int four = 0; four < 3; four++) {
+            const Four gap = FOUR(actual + at + 4 * four) - FOUR(expected + at + 4 * four), away = ABSOLUTE(gap);
+            mosts[four] = EITHER(away > mosts[four], away, mosts[four]);
+            absolutes[four] += away, totals[four] += gap;
         }
-        for (int half = 0; half < 2; half++) {
-            absolutes[half] += FOUR(away + 8 * half) + FOUR(away + 8 * half + 4);
-            totals[half] += FOUR(gap + 8 * half) + FOUR(gap + 8 * half + 4);
+    for (int four = 0; four < 3; four++)
+        for (int lane = 0; lane < 4; lane++) {
+            largest = Py_MAX(mosts[four][lane], largest);
+            absolute += absolutes[four][lane], total += totals[four][lane];
         }
-    }
-    for (int lane = 0; lane < LANES; lane++) largest = largest > most[lane] ? largest : most[lane];
-    for (int lane = 0; lane < 4; lane++) {
-        absolute += absolutes[0][lane] + absolutes[1][lane];
-        total += totals[0][lane] + totals[1][lane];
-    }
     for (; at < size; at++) {
-        double gap = actual[at] - expected[at];
-        largest = largest > fabs(gap) ? largest : fabs(gap);
-        absolute += fabs(gap);
-        total += gap;
+        const double gap = actual[at] - expected[at];
+        largest = Py_MAX(fabs(gap), largest);
+        absolute += fabs(gap), total += gap;
     }
     return (Gaps){isnan(absolute) ? NAN : largest, absolute, total, size};
 }

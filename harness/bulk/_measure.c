@@ -167,6 +167,7 @@ static int opened_image(PyObject *array, Py_buffer *view) {
 }
 
 FOR_EACH_CPU static void find_extent(const double *values, Length size, double *lowest, double *highest) {
+    enum { LANES = 16 };
     double low[LANES], high[LANES];
     Length at = 0;
     for (int lane = 0; lane < LANES; lane++) low[lane] = high[lane] = *values;
