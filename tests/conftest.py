@@ -1,9 +1,13 @@
+import os
 import subprocess
 import sys
 
 import psutil
 import pytest
 from releases import is_locked
+
+from resizecheck.base import loops
+from resizecheck.bulk import compiled
 
 HEARING_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 MAIN = "import runpy; runpy.run_module('resizecheck', run_name='__main__')"
@@ -44,6 +48,13 @@ def run_script(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture(scope="session")
+def compiled_code():
+    if not (loops.IS_COMPILED and compiled.IS_COMPILED):
+        stop = pytest.fail if os.environ.get("CI") and sys.platform == "linux" else pytest.skip
+        stop("the C code is not compiled: install again, with GCC or Clang on the PATH")
 
 
 @pytest.fixture(autouse=True)

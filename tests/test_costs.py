@@ -11,7 +11,7 @@ from resizecheck.cases import Case
 from resizecheck.judge.judgement import Judgement
 from resizecheck.judge.output import judge_output
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.runner import judging
+from resizecheck.runner import family_judge
 from resizecheck.runner.child import Child
 from resizecheck.runner.chunk_tally import ChunkTally
 from resizecheck.runner.job import Job
@@ -55,7 +55,7 @@ def test_the_values_of_one_large_image_are_let_go_before_the_next_is_judged(monk
         earlier.append(weakref.ref(side.values))
         return side
 
-    monkeypatch.setattr(judging, "judge_output", watched)
+    monkeypatch.setattr(family_judge, "judge_output", watched)
     job = Job((installed("pillow:bilinear")[0],), ((0, None),), ("uint8", "float32"), (1,))
     judge_cases(Processes(20.0), job, [Case.parse("300x300:200x200"), Case.parse("300x300:250x250")])
     assert alive == [0, 0, 0, 0]

@@ -1,26 +1,22 @@
 """Each compiled loop against the NumPy version that it stands in for."""
 
-import os
 import sys
 import tracemalloc
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies as st
+from hypothesis import example, given, strategies as st
 
 from resizecheck.base import loops
-from resizecheck.reference.weights import Weights
+from resizecheck.cases.content import make_image
 
 seeds = st.integers(0, 2**32)
 shapes = st.tuples(st.integers(1, 4), st.integers(1, 21), st.integers(1, 37))
+DTYPES = ("uint8", "float32", "int16")
 SPOILERS = (0.0, np.nan, np.inf, -np.inf)
 
 
-@pytest.fixture(autouse=True, scope="module")
-def compiled():
-    if not loops.IS_COMPILED:
-        stop = pytest.fail if os.environ.get("CI") and sys.platform == "linux" else pytest.skip
-        stop("the loops are not compiled: install again, with GCC or Clang on the PATH")
+pytestmark = pytest.mark.usefixtures("compiled_code")
 
 
 def plain(function):
@@ -73,19 +69,7 @@ def test_one_wrong_value_is_seen_wherever_it_is(fault):
         actual.flat[place] = fault
         np.testing.assert_equal(loops.gaps(actual, expected)[0], abs(fault))
         assert np.flatnonzero(~loops.within(actual, expected, 0.0, 0.0)).tolist() == [place]
-        assert not loops.may_be_nearest_singles(actual, expected, 0.0)
         assert loops.first_equal(actual, [expected]) is actual
-
-
-@given(seeds, shapes, st.lists(st.integers(0, 5), min_size=1, max_size=30))
-def test_gaps_between_many_arrays(seed, shape, chosen):
-    first, second = arrays(seed, shape)
-    kinds = [first, second, first + 1e-3, first.copy(), None, np.ones((1, 1, 40))]
-    sides, bounds = tuple(kinds[each] for each in chosen), tuple(each * 1e-3 * 0.7 for each in chosen)
-    pairs = [(one, other) for one in range(len(sides)) for other in range(len(sides))]
-    found, expected = (each(sides, bounds, pairs) for each in (loops.gaps_between, plain(loops.gaps_between)))
-    np.testing.assert_allclose(found[0], expected[0], rtol=1e-12, atol=1e-12)
-    assert found[1] == expected[1]
 
 
 @given(seeds, shapes)
@@ -98,58 +82,40 @@ def test_only_an_array_of_the_same_shape_and_values_is_equal(seed, shape):
 
 
 @given(seeds, shapes, st.sampled_from(SPOILERS))
-def test_within_clipped_and_levels_are_the_same_to_the_bit(seed, shape, spoiler):
+def test_within_is_the_same_to_the_bit(seed, shape, spoiler):
     actual, expected = arrays(seed, shape, spoiler=spoiler)
-    calls = [
-        (loops.within, np.rint(actual * 2), np.rint(expected), 1.0, 3.0),
-        (loops.clipped, actual, -0.5, 1.0),
-        (loops.levels, np.rint(expected * 800), 2),
-    ]
-    for function, *arguments in calls:
-        np.testing.assert_array_equal(function(*arguments), plain(function)(*arguments), strict=True)
+    arguments = np.rint(actual * 2), np.rint(expected), 1.0, 3.0
+    np.testing.assert_array_equal(loops.within(*arguments), plain(loops.within)(*arguments), strict=True)
 
 
-@given(seeds, shapes)
-def test_nearest_singles_are_told_from_their_neighbours(seed, shape):
-    (exact,) = arrays(seed, shape, 1)
-    nearest = exact.astype(np.float32)
-    for function in (loops.may_be_nearest_singles, plain(loops.may_be_nearest_singles)):
-        assert function(nearest.astype(float), exact, 0.0)
-        assert not function(np.nextafter(nearest, np.float32(9)).astype(float), exact, 0.0)
-
-
-@given(seeds, shapes, st.integers(1, 30), st.integers(1, 9), st.sampled_from([-1, -2]))
-def test_sums_are_those_of_the_reference(seed, shape, target, count, place):
-    (planes,) = arrays(seed, (shape[0], shape[1] + 7, shape[2] + 3), 1)
-    index, weights = taps(seed, planes.shape[place], target, count)
-    expected = Weights(index, weights).along(planes, place)
-    np.testing.assert_allclose(loops.short_sums(planes, index, weights, place), expected, atol=1e-13)
-    signal = np.arange(planes.shape[place]) ** 0.5
+@given(seeds, st.integers(1, 40), st.integers(1, 30), st.integers(1, 9))
+def test_sums_over_taps_are_the_same(seed, source, target, count):
+    signal, (index, weights) = np.arange(source) ** 0.5, taps(seed, source, target, count)
     for function, *arguments in ((loops.response, signal, index, weights), (loops.row_summary, weights)):
         np.testing.assert_allclose(function(*arguments), plain(function)(*arguments), atol=1e-13)
 
 
-@pytest.mark.parametrize("outside", [-1, 9])
-def test_a_tap_outside_the_source_is_never_read(outside):
-    assert loops.short_sums(np.ones((1, 9, 9)), np.full((3, 1), outside), np.ones((3, 1)), -1) is None
+@given(st.integers(0, 2**31), st.integers(1, 40), st.integers(1, 40), st.integers(1, 6), st.sampled_from(DTYPES))
+@example(1, 300, 400, 3, "float32")
+@example(2**31 - 2, 300, 400, 3, "uint8")
+def test_images_are_the_same_to_the_bit(seed, height, width, channels, dtype):
+    arguments = height, width, channels, dtype, seed
+    np.testing.assert_array_equal(loops.compiled(make_image)(*arguments), make_image(*arguments), strict=True)
+
+
+def test_a_tap_outside_the_source_is_never_read():
     with pytest.raises(IndexError):
-        loops.gaps_between((np.ones(2),), (0.0,), [(0, outside + 10)])
+        loops.response(np.ones(9), np.full((3, 1), 9), np.ones((3, 1)))
 
 
 def test_no_loop_keeps_memory_or_references():
     one, other = arrays(0, (2, 9, 9))
-    index, weights = taps(0, 9, 5, 3)
+    (index, weights), make = taps(0, 9, 5, 3), loops.compiled(make_image)
 
     def call_all():
         for each in (one, one.T):  # the second goes to the plain version
-            loops.planar(each), loops.first_equal(each, [other]), loops.gaps(each, each), loops.levels(each, 1)
-            loops.gaps_between((each, other, None), (0.0, 0.0, 0.0), [(0, 1), (0, 2)]), loops.clipped(each, 0.0, 1.0)
-            (
-                loops.within(each, each, 0.0, 0.0),
-                loops.may_be_nearest_singles(each, each, 0.0),
-                loops.row_summary(weights),
-            )
-            loops.short_sums(each, index, weights, -2), loops.response(one[0, 0], index, weights)
+            loops.planar(each), loops.first_equal(each, [other]), loops.gaps(each, each), make(3, 3, 1, "uint8", 1)
+            loops.within(each, each, 0.0, 0.0), loops.row_summary(weights), loops.response(one[0, 0], index, weights)
 
     call_all()
     references = [sys.getrefcount(each) for each in (one, other, index, weights)]

@@ -33,7 +33,8 @@ def test_a_wheel_adds_one_import_name_and_runs_from_another_folder(compiler, tmp
         names = wheel.namelist()
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"resizecheck"}
     assert "resizecheck/py.typed" in names
-    assert ("resizecheck/base/_loops.abi3.so" in names) == (compiler == "cc" and sys.platform != "win32")
+    for compiled in ("resizecheck/base/_loops.abi3.so", "resizecheck/bulk/_measure.abi3.so"):
+        assert (compiled in names) == (compiler == "cc" and sys.platform != "win32")
     assert sum(name.endswith(".py") for name in names) == sum(
         1 for folder in ("harness", "adapters", "cases", "reports") for _ in (ROOT / folder).rglob("*.py")
     )

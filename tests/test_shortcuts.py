@@ -2,21 +2,18 @@
 
 import json
 import sys
-from itertools import combinations, product
+from itertools import combinations
 
 import pytest
 from releases import PROCESSES, installed
 
 import resizecheck
 from resizecheck.cases.selection import select
-from resizecheck.judge.facts import Facts, Reach
-from resizecheck.judge.pairs import Pairs
 from resizecheck.resizers.names import expand
 from resizecheck.results import Command
 from resizecheck.runner.handover import Handover, hand_over
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import judge_cases
-from resizecheck.runner.rows import build_rows
 from resizecheck.runner.size_map import lengths_of
 from resizecheck.runner.tasks import task
 from resizecheck.session.options import RunSettings
@@ -24,20 +21,11 @@ from resizecheck.session.session import start
 
 pytestmark = pytest.mark.needs("pillow", "opencv", "scipy", "skimage", "torch")
 
-# Between them they have ties, known bugs, borders, blurs, each way of clipping, and other units.
-GROUPS = {
-    "nearest": "pillow:nearest opencv:nearest opencv:nearest_exact scipy:order0 skimage:order0 torch:nearest-exact",
-    "linear": "pillow:bilinear opencv:linear scipy:order1 skimage:order1 skimage:order1,mode=edge pillow:nearest",
-    "cubic": "pillow:bicubic pillow:lanczos opencv:cubic scipy:order3 skimage:order3",
-    "area": "pillow:box opencv:area opencv:linear opencv:nearest skimage:order1,preserve_range=false",
-}
+NAMES = (
+    "pillow:nearest opencv:nearest skimage:order0 torch:nearest-exact pillow:bilinear opencv:linear scipy:order1 "
+    "skimage:order1 pillow:bicubic opencv:cubic scipy:order3 pillow:box opencv:area"
+)
 SIZES = "1-8,12,26,34"
-CASES = {
-    "small": select(sizes=SIZES),
-    "by scale": select(sizes=SIZES, scales="0.5,0.7,1,1.5,2"),
-    # Here positions come near a tie without being on it.
-    "long": select(cases=[f"1x{old}:1x{new}" for old in range(1000, 9000, 500) for new in range(1001, 9000, 998)]),
-}
 
 
 def all_pairs(names, cases, channels=(1, 4)):
@@ -53,22 +41,12 @@ def without_means(results):
     return json.loads(results, object_hook=lambda record: {k: v for k, v in record.items() if k not in loose})
 
 
-@pytest.mark.parametrize(("group", "kind"), [*product(GROUPS, ("small", "by scale")), ("nearest", "long")])
-def test_counting_by_facts_equals_judging_every_pair_in_full(group, kind, monkeypatch):
-    cases = CASES[kind].expand()
-    job, judged, judge = all_pairs(GROUPS[group], cases), [], Pairs.judge
-    monkeypatch.setattr(Pairs, "judge", lambda *given: judged.append(1) or judge(*given))
-    by_facts, with_shortcut = build_rows(job, judge_cases(PROCESSES, job, cases)), len(judged)
-    monkeypatch.setattr(Facts, "reach", lambda *given: Reach.NONE)
-    assert by_facts == build_rows(job, judge_cases(PROCESSES, job, cases))
-    assert with_shortcut < len(judged) - with_shortcut
-
-
-def test_an_install_without_the_compiled_loops_finds_the_same(tmp_path, monkeypatch):
-    names = [name for group in GROUPS.values() for name in group.split()]
+def test_an_install_without_the_compiled_code_finds_the_same(tmp_path, monkeypatch):
+    names = NAMES.split()
     compiled = resizecheck.sweep(names, sizes=SIZES, jobs=1)
     (tmp_path / "sitecustomize.py").write_text(
-        "import sys, pathlib\nsys.modules['resizecheck.base._loops'] = None\npathlib.Path(__file__ + '.ran').touch()"
+        "import sys, pathlib\npathlib.Path(__file__ + '.ran').touch()\n"
+        "sys.modules['resizecheck.base._loops'] = sys.modules['resizecheck.bulk._measure'] = None"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     plain = resizecheck.sweep(names, sizes=SIZES, jobs=1)

@@ -95,7 +95,7 @@ FUNCTION(gaps) {
     return or_plainly(answer, plain, given, count);
 }
 
-/* within, may_be_nearest_singles */
+/* within */
 
 FOR_EACH_CPU static void mark_within(const double *actual, const double *expected, Length channels, Length area,
                                      double low, double high, char *restrict inside) {
@@ -113,20 +113,6 @@ FUNCTION(within) {
         actual.ndim > 1 && (answer = new_array(actual.ndim - 1, actual.shape + 1, &PyBool_Type, &inside))) {
         double below = PyFloat_AsDouble(given[2]), above = PyFloat_AsDouble(given[3]);
         mark_within(actual.buf, expected.buf, actual.shape[0], actual.len / 8 / actual.shape[0], -below, above, inside);
-    }
-    PyBuffer_Release(&actual);
-    PyBuffer_Release(&expected);
-    return or_plainly(answer, plain, given, count);
-}
-
-FUNCTION(may_be_nearest_singles) {
-    Py_buffer actual = {0}, expected = {0};
-    PyObject *answer = NULL;
-    if (count == 3 && PyFloat_Check(given[2]) && opened_both(given, &actual, &expected)) {
-        const double *given_values = actual.buf, *exact = expected.buf, slack = PyFloat_AsDouble(given[2]);
-        Length at = 0, size = actual.len / 8;
-        while (at < size && fabs(given_values[at] - exact[at]) <= fabs((float)exact[at] - exact[at]) + slack) at++;
-        answer = PyBool_FromLong(at == size);
     }
     PyBuffer_Release(&actual);
     PyBuffer_Release(&expected);
@@ -173,145 +159,6 @@ FUNCTION(response) {
     PyBuffer_Release(&signal);
     PyBuffer_Release(&index);
     PyBuffer_Release(&weights);
-    return or_plainly(answer, plain, given, count);
-}
-
-/* short_sums */
-
-enum { MOST_CELLS = 1 << 16, MOST_TAPS = 32 };
-
-/* Output i weights the `taps` source pixels from `starts[i]` on by row i of `table`. */
-typedef struct {
-    Length source, target, taps, *starts;
-    double *table, *lines;
-} Band;
-
-static int band_of(const int64_t *index, const double *weights, Length given_taps, Band *band) {
-    band->taps = 1;
-    if (!(band->starts = PyMem_Malloc(band->target * sizeof(Length)))) return 0;
-    for (Length i = 0, at = 0; i < band->target; i++) {
-        Length first = band->source, last = 0;
-        for (Length tap = 0; tap < given_taps; tap++, at++) {
-            if (weights[at] != 0) first = Py_MIN(first, index[at]), last = Py_MAX(last, index[at]);
-        }
-        band->starts[i] = first;
-        band->taps = Py_MAX(band->taps, last - first + 1);
-    }
-    if (!(band->table = PyMem_Calloc(band->target * band->taps + 8 * band->source, sizeof(double)))) return 0;
-    band->lines = band->table + band->target * band->taps;
-    for (Length i = 0, at = 0; i < band->target; i++) {
-        Length start = band->starts[i] = Py_MIN(band->starts[i], band->source - band->taps);
-        for (Length tap = 0; tap < given_taps; tap++, at++)
-            if (weights[at] != 0) band->table[i * band->taps + index[at] - start] += weights[at];
-    }
-    return 1;
-}
-
-/* 4 x `fours` sums side by side. */
-INLINE void add_up(const double *weights, Length taps, const double *first, Length step, int fours, double *sums) {
-    Four totals[4] = {{0}};
-    for (Length tap = 0; tap < taps; tap++, first += step)
-        for (int four = 0; four < fours; four++) totals[four] += weights[tap] * FOUR(first + 4 * four);
-    for (int four = 0; four < fours; four++) FOUR(sums + 4 * four) = totals[four];
-}
-
-/* Where the width is no multiple of a block's, the last block overlaps the one before. */
-INLINE void down_in_blocks(const Band *band, const double *planes, Length count, Length width, int fours,
-                           double *sums) {
-    for (Length plane = 0; plane < count; plane++, planes += band->source * width)
-        for (Length i = 0; i < band->target; i++, sums += width)
-            for (Length block = 0; block < width; block += 4 * fours) {
-                Length x = Py_MIN(block, width - 4 * fours);
-                add_up(band->table + i * band->taps, band->taps, planes + band->starts[i] * width + x, width, fours,
-                       sums + x);
-            }
-}
-
-FOR_EACH_CPU static void down(const Band *band, const double *planes, Length count, Length width, double *sums) {
-    if (width >= 16) down_in_blocks(band, planes, count, width, 4, sums);
-    else down_in_blocks(band, planes, count, width, 1, sums);
-}
-
-/* Eight lines are turned on their side, and then summed like rows. */
-FOR_EACH_CPU static void across(const Band *band, const double *lines, Length count, double *restrict sums) {
-    const Length source = band->source, target = band->target, taps = band->taps;
-    double *restrict turned = band->lines, eight[8];
-    for (Length block = 0; block < count; block += 8) {
-        Length line = Py_MIN(block, count - 8);
-        for (Length x = 0; x < source; x++)
-            for (int each = 0; each < 8; each++) turned[8 * x + each] = lines[(line + each) * source + x];
-        for (Length i = 0; i < target; i++) {
-            add_up(band->table + i * taps, taps, turned + 8 * band->starts[i], 8, 2, eight);
-            for (int each = 0; each < 8; each++) sums[(line + each) * target + i] = eight[each];
-        }
-    }
-}
-
-FUNCTION(short_sums) {
-    Py_buffer planes = {0}, index = {0}, weights = {0};
-    PyObject *answer = NULL;
-    Band band = {0};
-    double *sums;
-    long place = count == 4 ? PyLong_AsLong(given[3]) : 0;
-    if ((place == -1 || place == -2) && opened_floats(given[0], &planes) && planes.ndim == 3 &&
-        opened_weights(given + 1, &index, &weights, planes.shape[3 + place])) {
-        Length shape[] = {planes.shape[0], planes.shape[1], planes.shape[2]}, lines = shape[0] * shape[1];
-        band.source = shape[3 + place];
-        band.target = shape[3 + place] = index.shape[0];
-        int is_short = band.source * band.target <= MOST_CELLS && index.shape[1] <= MOST_TAPS;
-        int fills_a_block = place == -1 ? lines >= 8 : shape[2] >= 4;
-        if (is_short && fills_a_block && band_of(index.buf, weights.buf, index.shape[1], &band) &&
-            (answer = new_floats(3, shape, &sums))) {
-            if (place == -1) across(&band, planes.buf, lines, sums);
-            else down(&band, planes.buf, shape[0], shape[2], sums);
-        }
-    }
-    PyMem_Free(band.starts);
-    PyMem_Free(band.table);
-    PyBuffer_Release(&planes);
-    PyBuffer_Release(&index);
-    PyBuffer_Release(&weights);
-    return or_plainly(answer, plain, given, count);
-}
-
-/* clipped */
-
-FOR_EACH_CPU static void clip(const double *values, Length size, double low, double high, double *restrict kept) {
-    for (Length at = 0; at < size; at++) {
-        double raised = low > values[at] ? low : values[at];
-        kept[at] = high < raised ? high : raised;
-    }
-}
-
-FUNCTION(clipped) {
-    Py_buffer values = {0};
-    PyObject *answer = NULL;
-    double *kept;
-    if (count == 3 && PyFloat_Check(given[1]) && PyFloat_Check(given[2]) && opened_floats(given[0], &values)) {
-        double low = PyFloat_AsDouble(given[1]), high = PyFloat_AsDouble(given[2]);
-        if (low <= high && (answer = new_floats(values.ndim, values.shape, &kept)))
-            clip(values.buf, values.len / 8, low, high, kept);
-    }
-    PyBuffer_Release(&values);
-    return or_plainly(answer, plain, given, count);
-}
-
-/* levels */
-
-FOR_EACH_CPU static void to_levels(const double *sums, Length size, double scale, double *restrict levels) {
-    for (Length at = 0; at < size; at++) {
-        int32_t level = sums[at] * scale + 0.5;
-        levels[at] = Py_MIN(Py_MAX(level, 0), 255);
-    }
-}
-
-FUNCTION(levels) {
-    Py_buffer sums = {0};
-    PyObject *answer = NULL;
-    double *values;
-    if (count == 2 && opened_floats(given[0], &sums) && (answer = new_floats(sums.ndim, sums.shape, &values)))
-        to_levels(sums.buf, sums.len / 8, ldexp(1, -PyLong_AsLong(given[1])), values);
-    PyBuffer_Release(&sums);
     return or_plainly(answer, plain, given, count);
 }
 
@@ -369,12 +216,8 @@ static PyMethodDef functions[] = {ENTRY(planar),
                                   ENTRY(first_equal),
                                   ENTRY(gaps),
                                   ENTRY(within),
-                                  ENTRY(may_be_nearest_singles),
                                   ENTRY(row_summary),
                                   ENTRY(response),
-                                  ENTRY(short_sums),
-                                  ENTRY(clipped),
-                                  ENTRY(levels),
                                   ENTRY(make_image),
                                   {0}};
 

@@ -1,4 +1,4 @@
-"""The loops over pixels in which a sweep spends its time.
+"""The loops over pixels in which judging one output spends its time.
 
 Each is written here with NumPy, and again in `_loops.c`. An install without a C compiler lacks the compiled version,
 and gives the same verdicts more slowly. Sums can differ between the two in their last digit.
@@ -60,12 +60,6 @@ def within(actual: Floats, expected: Floats, below: float, above: float, /) -> M
 
 
 @compiled
-def may_be_nearest_singles(actual: Floats, expected: Floats, slack: float, /) -> bool:
-    """Whether each value is as near as the nearest float32 is, give or take the slack."""
-    return bool((np.abs(actual - expected) <= np.abs(expected.astype(np.float32) - expected) + slack).all())
-
-
-@compiled
 def row_summary(table: Floats, /) -> tuple[float, int, int]:
     """The largest sum of a row's absolute values, and the most and the fewest values in a row that are not 0."""
     used = row_sums(table != 0)
@@ -76,23 +70,3 @@ def row_summary(table: Floats, /) -> tuple[float, int, int]:
 def response(signal: Floats, index: Indices, weights: Floats, /) -> Floats:
     """One line, resized."""
     return row_sums(weights * signal.take(index))
-
-
-@compiled
-def clipped(values: Floats, low: float, high: float, /) -> Floats:
-    return values.clip(low, high)
-
-
-@compiled
-def levels(sums: Floats, bits: int, /) -> Floats:
-    """Whole numbers with that many fractional bits, rounded half up and clipped to 0 and 255."""
-    scaled = sums * 2.0**-bits
-    scaled += 0.5
-    np.floor(scaled, scaled)
-    return np.minimum(np.maximum(scaled, 0, out=scaled), 255, out=scaled)
-
-
-@compiled
-def short_sums(planes: Floats, index: Indices, weights: Floats, place: int, /) -> Floats | None:
-    """`Weights.along` tap by tap, or None where a product of matrices is faster. With NumPy alone it always is."""
-    return None

@@ -170,7 +170,7 @@ def judged_facts(image: InputImage, side: JudgedOutput, other: Oracle) -> Hashab
         return None
     convention, acting = side.oracle.convention, found.prediction.weights
     if not found.known:
-        may_differ_in_order = convention.clip == other.convention.clip == "between_passes" and image.saturation
+        may_differ_in_order = convention.clip == other.convention.clip == "between_passes"
         return None if may_differ_in_order else (found.clipping, found.verdict is Verdict.TIE, found.cause is NEAR_TIE)
     if acting.convention.grid != convention.grid or any(fault.key in found.known for fault in other.faults):
         return None

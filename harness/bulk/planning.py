@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -132,13 +133,13 @@ class _Planner:
         return self._axes[sizing, shared]
 
     def _between(self, ours: _SideAxes, theirs: _SideAxes) -> Indices:
-        """Faulty weights are compared with their own promise, the other's promise, and the other's faulty weights."""
-        bits = self._relation(ours.promised, theirs.promised)
-        if ours.faulty and theirs.faulty:
-            bits = bits << RELATION_BITS | self._relation(ours.faulty, theirs.faulty)
-        for side, other in ((ours, theirs), (theirs, ours)):
-            if side.faulty:
-                is_other = self._alike(side.faulty, other.promised)
-                bits = bits << 3 | self._alike(side.faulty, side.promised) << 2 | is_other << 1
-                bits |= is_other & share_kernel_and_grid(side.faulty, other.promised)
+        """For each side's promised and faulty weights in turn. The bits of all four fit into an int64."""
+        bits = np.zeros(len(ours.promised.spans), np.int64)
+        for one, other in product(filter(None, ours), filter(None, theirs)):
+            bits = bits << RELATION_BITS | self._relation(one, other)
+        for side, partner in ((ours, theirs), (theirs, ours)):
+            if side.faulty:  # whether the fault does nothing here, and whether it does what the partner promises
+                is_by_choice = self._alike(side.faulty, partner.promised)
+                is_by_choice = is_by_choice & share_kernel_and_grid(side.faulty, partner.promised)
+                bits = bits << 2 | self._alike(side.faulty, side.promised) << 1 | is_by_choice
         return bits

@@ -21,6 +21,7 @@ class _Also(IntFlag):
 
     ONE_IS_COPIED = 1 << len(_PART_BITS)
     BLUR_REACHES_FURTHER = auto()
+    IS_BLURRED = auto()
     BLURS_DIFFER = auto()
     HAS_TIES = auto()
     MIXES_PIXELS = auto()
@@ -53,6 +54,7 @@ def relation(ours: Axes, theirs: Axes) -> Indices:
     also = {
         _Also.ONE_IS_COPIED: (parts != 0) & (ours.is_copied != theirs.is_copied),
         _Also.BLUR_REACHES_FURTHER: ours.blur_taps != theirs.blur_taps,
+        _Also.IS_BLURRED: ours.is_smoothed,
         _Also.BLURS_DIFFER: (ours.is_smoothed != theirs.is_smoothed) | ours.is_smoothed & (ours.spans != theirs.spans),
         _Also.HAS_TIES: (parts == 0) & has_ties,
         _Also.MIXES_PIXELS: ours.get("tap_count") > 1,

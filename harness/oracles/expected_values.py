@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats
-from resizecheck.base.loops import clipped
 from resizecheck.cases.dtypes import ValueRange, integer_limits
 from resizecheck.oracles.axis_weights import AxisWeights, after_smoothing
 from resizecheck.oracles.input_image import LARGE, InputImage
@@ -63,7 +62,7 @@ def expected_values(image: InputImage, weights: ResizeWeights, clipping: Clippin
         else:
             unclipped = expected_values(image, weights, Clipping(clipping.first_pass), axes)
             limits = image.limits if clipping.final == "dtype" else _range(image, weights, unclipped)
-            result = clipped(unclipped, *limits)
+            result = unclipped.clip(*limits)
             if image.premultiplies(weights.convention):  # no colour is brighter than white
                 result = np.minimum(result, result[-1])
         known[key] = result
@@ -77,11 +76,10 @@ def premultiply(planes: Floats) -> Floats:
 def _passes(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes: Axes) -> Floats:
     known = image.shared.first_passes
     if weights.extras is None and len(axes) == 2 and image.pixels.size < LARGE:  # the commonest by far
-        along = AxisWeights.along if image.is_summed_plainly else AxisWeights.tap_by_tap
         before, after = (-2, -1) if clipping.first_pass == "height" else (-1, -2)
         if (planes := known.get(key := (axes[before], before, None))) is None:
-            planes = known[key] = along(axes[before], image.values, before)
-        return along(axes[after], clipped(planes, *image.limits) if clipping.first_pass else planes, after)
+            planes = known[key] = axes[before].along(image.values, before)
+        return axes[after].along(planes.clip(*image.limits) if clipping.first_pass else planes, after)
     first, *later = [(after_smoothing(axes[at], weights.smoothing[at]), at) for at in clipping.places(len(axes))]
     fill, place_key = _fill(image, weights), (axes[first[1]], first[1], weights.extras)
     if (planes := known.get(place_key)) is None:

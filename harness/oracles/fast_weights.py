@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
-from resizecheck.base.loops import short_sums
 from resizecheck.oracles.caches import lazy
 from resizecheck.reference.weights import Weights
 
@@ -44,11 +43,6 @@ class FastWeights(Weights):
     def _dense(self) -> Floats | None:
         """The matrix, where one product with it is the fastest way."""
         return self.matrix if self._picked is None and self.source * len(self.index) <= _DENSE_LIMIT else None
-
-    def tap_by_tap(self, planes: Floats, place: int) -> Floats:
-        """`along`, faster on short axes. The last digit of a sum depends on whether the loops are compiled."""
-        sums = None if self._picked is not None else short_sums(planes, self.index, self.weights, place)
-        return self.along(planes, place) if sums is None else sums
 
     def along(self, planes: Floats, place: int) -> Floats:
         """The same sums as the reference's, for finite values, as products of matrices."""

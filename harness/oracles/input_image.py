@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, Mask
-from resizecheck.base.loops import IS_COMPILED, first_equal, planar
+from resizecheck.base.loops import first_equal, planar
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.cases.dtypes import ValueRange, dtype_name, integer_limits
@@ -78,8 +78,6 @@ class InputImage:
         if case.values == "nonfinite" and not self.saturation:
             self.nonfinite_mask = ~np.isfinite(planar(pixels))
         self.limits: ValueRange = self.saturation or (min(self.extent[0], 0.0), max(self.extent[1], 1.0))
-        self.is_summed_plainly = pixels.itemsize == 8 or case.pixels * self.channels >= LARGE or not IS_COMPILED
-        """Its references are summed by NumPy, so that their last digit is the same in every install."""
         self.shared = SharedWork()
 
     @classmethod
@@ -109,14 +107,6 @@ class InputImage:
             other = self.shared.conversions[convert] = copy(self)
             other.pixels, other.extent, other.shared = convert(self.pixels), self.extent, SharedWork()
             vars(other).pop("values", None)
-        return other
-
-    def summed_plainly(self) -> "InputImage":
-        if self.is_summed_plainly:
-            return self
-        if (other := self.shared.conversions.get(None)) is None:
-            other = self.shared.conversions[None] = copy(self)
-            other.is_summed_plainly, other.shared = True, SharedWork()
         return other
 
     def stored_as(self, convention: Convention) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Image
-from resizecheck.base.loops import clipped, levels
 from resizecheck.cases import Size
 from resizecheck.oracles.integer_taps import Table, picked, single, table_for
 from resizecheck.reference.integer_model import SMALL_OUTPUT, Blocks, IntegerModel, Summing
@@ -61,6 +60,14 @@ def block_of(model: IntegerModel, shape: Size, size: Size) -> Size | None:
     return block if is_whole and (model.blocks is Blocks.WHOLE or block == (2, 2)) else None
 
 
+def levels(sums: Floats, bits: int) -> Floats:
+    """Whole numbers with that many fractional bits, rounded half up and clipped to 0 and 255."""
+    scaled = sums * 2.0**-bits
+    scaled += 0.5
+    np.floor(scaled, scaled)
+    return np.minimum(np.maximum(scaled, 0, out=scaled), 255, out=scaled)
+
+
 def _block_means(planes: Floats, block: Size) -> Floats:
     channels, height, width = planes.shape
     sums = planes.reshape(channels, height // block[0], block[0], width // block[1], block[1]).sum(axis=(2, 4))
@@ -82,7 +89,7 @@ def _in_two_passes(model: IntegerModel, planes: Floats, size: Size) -> Floats:
     for place in (-2, -1) if model.is_height_first(shape, size) else (-1, -2):
         if not shape[place] == extents[place] == size[place]:
             table = table_for(model, shape[place], size[place], is_width=False, extent=extents[place])
-            planes = levels(table.tap_by_tap(planes, place), table.bits)
+            planes = levels(table.along(planes, place), table.bits)
     return planes
 
 
@@ -104,28 +111,28 @@ def _with_alpha(model: IntegerModel, planes: Floats, size: Size) -> Floats:
 
 
 def _once(planes: Floats, rows: Table, columns: Table) -> Floats:
-    return levels(rows.tap_by_tap(columns.tap_by_tap(planes, -1), -2), rows.bits + columns.bits)
+    return levels(rows.along(columns.along(planes, -1), -2), rows.bits + columns.bits)
 
 
 def _quarter_levels(planes: Floats, rows: Table, columns: Table) -> Floats:
-    sums = np.floor(columns.tap_by_tap(planes, -1) * 2.0**-4)
+    sums = np.floor(columns.along(planes, -1) * 2.0**-4)
     products = sums.take(rows.index.T, 1) * (rows.weights.T[:, :, None] * 2.0**-16)
     np.floor(products, products)
     return levels(products[:, 0] + products[:, 1], 2)
 
 
 def _once_in_vectors(planes: Floats, rows: Table, columns: Table) -> Floats:
-    sums = columns.tap_by_tap(planes, -1)
+    sums = columns.along(planes, -1)
     scaled = (rows.weights * 2.0 ** -(rows.bits + columns.bits))[:, ::-1]
     in_floats = np.rint(_one_by_one(sums.astype(single), rows.index[:, ::-1], scaled, 1)).clip(0, 255)
     channels, _, width = sums.shape
     in_vector = np.arange(width) * channels + np.arange(channels)[:, None, None] < width * channels // _LANES * _LANES
-    return np.where(in_vector, in_floats, levels(rows.tap_by_tap(sums, -2), rows.bits + columns.bits))
+    return np.where(in_vector, in_floats, levels(rows.along(sums, -2), rows.bits + columns.bits))
 
 
 def _in_singles(planes: Floats, rows: Table, columns: Table) -> Floats:
     sums = _one_by_one(planes.astype(single), columns.index, columns.weights, 2)
-    return clipped(np.asarray(np.rint(_one_by_one(sums, rows.index, rows.weights, 1)), np.float64), 0.0, 255.0)
+    return np.asarray(np.rint(_one_by_one(sums, rows.index, rows.weights, 1)), np.float64).clip(0, 255)
 
 
 def _one_by_one(planes: Image, index: Image, weights: Floats, axis: int) -> Image:

@@ -18,7 +18,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, Mask
 from resizecheck.base.causes import NEAR_TIE, NO_CAUSE, ROUNDING, TIE, Cause
-from resizecheck.base.loops import gaps, may_be_nearest_singles, within
+from resizecheck.base.loops import gaps, within
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import integer_limits, numpy_dtype, unit_roundoff
 from resizecheck.oracles import nonfinite
@@ -147,11 +147,7 @@ def _is_exact(image: InputImage, found: Match, seen: Floats) -> bool:
         return widest <= 0.5 + noise
     if widest > 2 * unit_roundoff(stored_as) * peak:
         return False
-    if stored_as == "float32" and not may_be_nearest_singles(seen, found.expected, 3 * noise):
-        return False
-    # Midway between two floats, the reference's last digit decides which one it is rounded to.
-    expected = found.prediction.values(image.summed_plainly(), found.clipping)
-    return gaps(seen, expected.astype(numpy_dtype(stored_as)).astype(np.float64))[0] <= noise
+    return gaps(seen, found.expected.astype(numpy_dtype(stored_as)).astype(np.float64))[0] <= noise
 
 
 def _fits_of_choices(

@@ -100,7 +100,7 @@ class Host:
         """Step by step for all images, which is quicker, since a library's call pushes other code out of the cache."""
         function, given = self._functions[number], [image.copy() for image in images]
         outs: list[tuple[Any, str]] = []
-        for arguments in zip(given, sizes, scales):  # noqa: B905 (Python 3.8)
+        for arguments in zip(given, sizes, scales):
             try:
                 outs.append((function(*arguments), ""))
             except BaseException as error:

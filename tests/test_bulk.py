@@ -1,0 +1,215 @@
+"""Measuring in bulk finds exactly what judging every comparison in full does, on right outputs and on wrong ones."""
+
+import sys
+import tracemalloc
+import zlib
+from itertools import combinations, product
+
+import numpy as np
+import pytest
+from hypothesis import given, strategies as st
+from releases import PROCESSES, installed
+
+from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.verdicts import Verdict
+from resizecheck.bulk import compiled
+from resizecheck.bulk.bank import Bank
+from resizecheck.bulk.stacks import Spans
+from resizecheck.cases.selection import select
+from resizecheck.convention import Arithmetic
+from resizecheck.judge.judgement import Failure
+from resizecheck.judge.pairs import Pairs
+from resizecheck.oracles.axis_weights import axis_weights
+from resizecheck.oracles.bounds import axis_error
+from resizecheck.reference.borders import BORDERS
+from resizecheck.reference.grids import GRIDS, Span
+from resizecheck.reference.kernels import KERNELS
+from resizecheck.reference.sampling import Rule
+from resizecheck.reference.sizing import exact_factor
+from resizecheck.resizers.names import expand
+from resizecheck.runner import in_bulk
+from resizecheck.runner.calling import Calls
+from resizecheck.runner.job import Job
+from resizecheck.runner.judging import judge_cases
+from resizecheck.runner.rows import build_rows
+from resizecheck.runner.size_map import lengths_of
+from resizecheck.runner.tally import Tally
+
+pytestmark = [
+    pytest.mark.needs("pillow", "opencv", "scipy", "skimage", "torch"),
+    pytest.mark.usefixtures("compiled_code"),
+]
+
+# Between them they have ties, known bugs, borders, blurs, each way of clipping, refusals and other units.
+GROUPS = {
+    "nearest": "pillow:nearest opencv:nearest opencv:nearest_exact scipy:order0 skimage:order0 torch:nearest-exact "
+    "torch:nearest",
+    "linear": "pillow:bilinear opencv:linear scipy:order1 skimage:order1 skimage:order1,mode=edge pillow:nearest",
+    "cubic": "pillow:bicubic pillow:lanczos opencv:cubic scipy:order3 skimage:order3 torch:bicubic,antialias=true",
+    "area": "pillow:box opencv:area opencv:linear opencv:nearest torch:area skimage:order1,preserve_range=true",
+}
+SIZES = "1-8,12,26,34"
+CASES = {
+    "by size": select(sizes=SIZES),
+    "by scale": select(sizes=SIZES, scales="0.5,0.7,1,1.05,1.5,2"),
+    "long": select(cases=[f"2x{old}:3x{new}" for old in range(100, 400, 37) for new in range(101, 400, 49)]),
+}
+
+
+def all_pairs(names, cases, dtypes=("uint8", "float32"), channels=(1, 4)):
+    subjects = tuple(installed(name)[0] for name in names.split())
+    numbers = range(len(subjects))
+    comparisons = (*((number, None) for number in numbers), *combinations(numbers, 2))
+    return Job(subjects, comparisons, dtypes, channels, lengths_of(cases))
+
+
+def errors_apart(rows):
+    """The sizes of errors, which may differ by the last digits of float64, and all the rest."""
+    records = [dict(vars(each), findings=None) for row in rows for each in (row, *row.findings)]
+    return [
+        each.pop(name, 0) for each in records for name in ("largest_error", "mean_error", "mean_signed_error")
+    ], records
+
+
+def assert_bulk_finds_the_same(job, cases, monkeypatch, chunks=2):
+    """Gives the rows, and the share of pairs that were judged."""
+    judged, judge, whole = [], Pairs.judge, object()
+    monkeypatch.setattr(Pairs, "judge", lambda *given: judged.append(1) or judge(*given))
+    parts = (judge_cases(PROCESSES, job, cases[first::chunks], None, whole) for first in range(chunks))
+    rows, in_bulk_count = build_rows(job, Tally.of(parts)), len(judged)
+    monkeypatch.setattr(in_bulk, "IS_COMPILED", False)
+    in_full = build_rows(job, judge_cases(PROCESSES, job, cases))
+    (errors, records), (expected_errors, expected_records) = errors_apart(rows), errors_apart(in_full)
+    for record, expected in zip(records, expected_records, strict=True):
+        assert record == expected
+    np.testing.assert_allclose(errors, expected_errors, rtol=2e-5, atol=1e-9)
+    return rows, in_bulk_count / (len(judged) - in_bulk_count)
+
+
+@pytest.mark.parametrize(("group", "kind"), list(product(GROUPS, CASES)))
+def test_real_outputs_get_the_same_rows(group, kind, monkeypatch):
+    cases = CASES[kind].expand()
+    _, share = assert_bulk_finds_the_same(all_pairs(GROUPS[group], cases), cases, monkeypatch)
+    assert share < 0.9
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_other_dtypes_get_the_same_rows(group, monkeypatch):
+    cases = select(sizes="1-4,6,13").expand()
+    job = all_pairs(GROUPS[group], cases, ("int16", "uint16", "int64", "float16", "float64", "bool"), (3,))
+    assert assert_bulk_finds_the_same(job, cases, monkeypatch, chunks=1)[1] < 0.9
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("library", ["pillow", "opencv", "scipy", "skimage", "torch", "torchvision"])
+@pytest.mark.parametrize("kind", ["by size", "by scale"])
+def test_all_modes_of_a_library_get_the_same_rows(library, kind, monkeypatch):
+    cases = CASES[kind].expand()
+    names = " ".join(each.name for each in expand([f"{library}:all"]) if not installed(each.name)[0].lacks())
+    assert assert_bulk_finds_the_same(all_pairs(names, cases, channels=(3,)), cases, monkeypatch)[1] < 1
+
+
+def one_value_off(output, random):
+    """By an amount on either side of the bound."""
+    spoiled, is_float = output.copy(), output.dtype.kind == "f"
+    change = 10 ** random.uniform(-8, -3) if is_float else random.integers(1, 4)
+    place = random.integers(output.size)
+    spoiled.flat[place] = np.clip(float(output.flat[place]) + random.choice([-1, 1]) * change, 0, 255)
+    return spoiled
+
+
+def with_nan(output, random):
+    spoiled = output.copy()
+    spoiled.flat[random.integers(output.size)] = np.nan if output.dtype.kind == "f" else 7
+    return spoiled
+
+
+FAULTS = [
+    *[one_value_off] * 5,
+    with_nan,
+    lambda output, random: np.concatenate([output[:, :-1], output[:, -2:][:, :1]], axis=1),
+    lambda output, random: np.concatenate([output[..., :-1], np.roll(output[..., -1:], 1, 0)], axis=-1),
+    lambda output, random: output[:, :-1],
+    lambda output, random: output[..., 0],
+    lambda output, random: output.transpose(1, 0, 2),
+    lambda output, random: output.astype("int32" if output.dtype == "uint8" else "float16"),
+    lambda output, random: output * 0,
+    lambda output, random: Failure(Verdict.ERROR, Cause(CauseCode.RAISED, ("planted",))),
+    # These only lie otherwise in memory.
+    lambda output, random: np.asfortranarray(output),
+    lambda output, random: output[::-1].copy()[::-1],
+    lambda output, random: output.astype(output.dtype.newbyteorder()),
+]
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_faults_in_a_few_outputs_get_the_same_rows(group, monkeypatch):
+    cases, outcomes_of = CASES["by size"].expand(), Calls.outcomes_of
+
+    def spoiled(calls, number, batch):
+        outcomes = outcomes_of(calls, number, batch)
+        for place, image in enumerate(batch):
+            random = np.random.default_rng(zlib.crc32(f"{number} {image.case} {image.format}".encode()))
+            if random.random() < 0.15 and not isinstance(outcomes[place], Failure):
+                outcomes[place] = FAULTS[random.integers(len(FAULTS))](outcomes[place], random)
+        return outcomes
+
+    monkeypatch.setattr(Calls, "outcomes_of", spoiled)
+    rows, _ = assert_bulk_finds_the_same(all_pairs(GROUPS[group], cases, channels=(1, 3)), cases, monkeypatch)
+    supported = [row for row in rows if "unsupported" not in row.verdicts]
+    assert all(any(each.verdict == "bug" and not each.known for each in row.findings) for row in supported)
+
+
+lengths = st.integers(1, 60)
+spans = st.builds(Span.of, lengths, lengths, st.sampled_from([None, None, exact_factor(1.4), exact_factor(0.3)]))
+rules = st.builds(
+    Rule,
+    kernel=st.sampled_from([(name, 0.0) for name in (*KERNELS, "nearest", "area", "cell_mean")] + [("cubic", -0.75)]),
+    grid=st.sampled_from(list(GRIDS)),
+    antialias=st.booleans(),
+    pick=st.tuples(st.sampled_from(["round", "floor", "ceil"]), st.sampled_from(["either", "up", "down"])),
+    border=st.sampled_from(list(BORDERS)),
+    placing=st.just(Rule._field_defaults["placing"]),
+    reducing_gap=st.none(),
+)
+ARITHMETICS = [
+    Arithmetic(weight_bits=11, phase_steps=32),
+    Arithmetic(weight_word=16, table_steps=1024),
+    Arithmetic(weight_bits=14, weight_word=16, weight_error=1.5, least_weight=0.002, constants="float32"),
+]
+
+
+@given(rules, st.lists(spans, min_size=1, max_size=8, unique=True), st.sampled_from(ARITHMETICS))
+def test_each_axis_of_a_stack_is_what_it_is_alone(rule, spans, arithmetic):
+    column, numbers = Bank(Spans(spans)).column(rule), np.arange(len(spans))
+    alone = [axis_weights(rule, span) for span in spans]
+    for name in ("gain", "tap_count", "least_total", "least_margin", "reaches_outside"):
+        expected = [float(getattr(axis, name)) for axis in alone]
+        np.testing.assert_allclose(column.get(numbers, name).astype(float), expected, rtol=1e-9, err_msg=name)
+    errors = column.asked(numbers, lambda stack: np.add(*axis_error(stack, arithmetic)))
+    np.testing.assert_allclose(errors, [sum(axis_error(axis, arithmetic)) for axis in alone], rtol=1e-7)
+
+
+@pytest.mark.parametrize("outside", [-1, 9])
+def test_a_tap_outside_the_source_is_refused(outside):
+    with pytest.raises(IndexError):
+        compiled.pack_bands(np.full((3, 1), outside), np.ones((3, 1)), np.array([9]), np.array([3]))
+
+
+def test_measuring_keeps_no_memory_or_references():
+    image, output = np.ones((4, 4, 1), np.uint8), np.ones((4, 4, 1), np.int16)
+    plans = np.zeros((1, 2), compiled.PLAN)
+
+    def measure():
+        bands = compiled.pack_bands(np.arange(4)[:, None], np.ones((4, 1)), np.array([4]), np.array([4]))
+        return compiled.measure([image], [[image], [output]], bands, plans, np.array([[0, 1]]), (0, 255), 0)[0]
+
+    assert measure()["fit"].tolist() == [[in_bulk.Fit.PROMISED] * 2]
+    references = [sys.getrefcount(each) for each in (image, output, plans)]
+    tracemalloc.start()
+    for _ in range(2000):
+        measure()
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert kept < 2000 * 16
+    assert [sys.getrefcount(each) for each in (image, output, plans)] == references
