@@ -67,7 +67,7 @@ def errors_apart(rows):
     """The sizes of errors, which may differ by the last digits of float64, and all the rest."""
     records = [dict(vars(each), findings=None) for row in rows for each in (row, *row.findings)]
     return [
-        each.pop(name, 0) for each in records for name in ("largest_error", "mean_error", "mean_signed_error")
+        each.pop(name, 0) or 0 for each in records for name in ("largest_error", "mean_error", "mean_signed_error")
     ], records
 
 
