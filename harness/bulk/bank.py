@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from resizecheck.base.arrays import Each, Floats, Indices, Mask
+from resizecheck.base.arrays import Each, Floats, Indices, Mask, row_sums
 from resizecheck.base.loops import response
 from resizecheck.bulk.compiled import pack_bands
-from resizecheck.bulk.stacks import Rows, Spans, Stack
+from resizecheck.bulk.stacks import Rows, Spans, Stack, distinct
 from resizecheck.oracles.axis_weights import ALIKE, probe_signal
 from resizecheck.reference.sampling import Rule, Samples, TieChoice
 
@@ -48,7 +48,7 @@ class _Samples:
     def stacks_with(self, spans: Indices) -> set[int]:
         if len(missing := spans[self._homes[spans] < 0]):
             widens = self._rule.antialias or self._rule.kernel[0] in ("area", "cell_mean")
-            for rows in self._spans.stacks(np.unique(missing), widens=widens):
+            for rows in self._spans.stacks(distinct(missing), widens=widens):
                 self._homes[rows.numbers] = len(self.stacks)
                 self.stacks.append((rows, rows.sampled(self._rule, self._choice)))
         return set(self._homes[spans].tolist())
@@ -60,22 +60,23 @@ class Column:
     def __init__(self, bank: Bank, rule: Rule, samples: _Samples) -> None:
         self.bank, self.rule, self._samples = bank, rule, samples
         self._stacks: dict[int, Stack] = {}
-        self._answers: dict[Hashable, tuple[set[int], NDArray[Any]]] = {}
+        self._answers: dict[Hashable, tuple[Mask, NDArray[Any]]] = {}
+        """By question: the spans for which it has been answered, and the answers."""
 
     def asked(self, spans: Indices, question: Callable[..., Each], *details: Hashable) -> NDArray[Any]:
         """For each of these spans, what `question(stack, *details)` gives."""
         known = self._answers.get(key := (question, details))
-        for number in sorted(self._samples.stacks_with(spans) - (known[0] if known else set())):
+        missing = spans[~known[0][spans]] if known else spans
+        for number in self._samples.stacks_with(missing) if len(missing) else ():
             if number not in self._stacks:
                 self._stacks[number] = Stack.of(self.rule, *self._samples.stacks[number])
             answer = np.asarray(question(stack := self._stacks[number], *details))
             if known is None:
-                shape = len(self.bank.spans.each), *answer.shape[1:]
-                known = self._answers[key] = set(), np.zeros(shape, answer.dtype)
-            known[0].add(number)
-            known[1][stack.rows.numbers] = answer
+                count = len(self.bank.spans.each)
+                known = self._answers[key] = np.zeros(count, bool), np.zeros((count, *answer.shape[1:]), answer.dtype)
+            known[0][stack.rows.numbers], known[1][stack.rows.numbers] = True, answer
         assert known is not None
-        return known[1][spans]
+        return known[1].take(spans, 0)
 
     def get(self, spans: Indices, attribute: str) -> NDArray[Any]:
         return self.asked(spans, getattr, attribute)
@@ -88,7 +89,7 @@ class Column:
         if other is self and (spans == other_spans).all():
             return np.ones(len(spans), bool)
         gaps = self.asked(spans, _responses) - other.asked(other_spans, _responses)
-        return np.asarray(np.abs(gaps, gaps).max(axis=1) < ALIKE)
+        return np.asarray(row_sums(np.abs(gaps, gaps) >= ALIKE) == 0)
 
 
 def _bands(stack: Stack, bank: Bank) -> Indices:

@@ -8,6 +8,7 @@ import numpy as np
 from resizecheck.base.arrays import Indices, Mask, upright
 from resizecheck.bulk.bank import Bank
 from resizecheck.bulk.compiled import PLAN, Records
+from resizecheck.bulk.stacks import distinct
 from resizecheck.cases import Case
 from resizecheck.oracles.integer_engine import block_of
 from resizecheck.oracles.integer_taps import Outputs, bits_for, picks_of, rounded, unrounded
@@ -66,7 +67,7 @@ def _filtering(bank: Bank, model: IntegerModel, spans: Indices, changes: Mask) -
     bands, bits = np.zeros((2, *spans.shape), np.int64)
     has_own_width = model.summing is Summing.QUARTER_LEVELS
     for axes in (np.s_[:, :1], np.s_[:, 1:]) if has_own_width else (np.s_[:, :],):
-        tables = _tables(bank, model, np.unique(spans[axes]), is_width=axes == np.s_[:, 1:])
+        tables = _tables(bank, model, distinct(spans[axes]), is_width=axes == np.s_[:, 1:])
         bands[axes], bits[axes] = tables[:, spans[axes]]
     if model.summing is Summing.EACH_PASS:  # it skips a pass that would keep the length
         bands[~changes], bits[~changes] = _picking(bank, Pick.LEFT_64, spans[~changes]), 0

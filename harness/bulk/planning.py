@@ -1,8 +1,8 @@
 """All that can be known of some comparisons on many cases before any resizer has been called."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -62,6 +62,7 @@ class _SideAxes(NamedTuple):
     faulty: Axes | None
 
 
+@lru_cache(1024)  # every family asks for each
 def is_small(case: Case, channels: int) -> bool:
     """Whether it can be measured in bulk."""
     if not case.is_ordinary or case.pixels * channels >= LARGE or max(*case.shape, *case.rough_size) > _LONGEST:
@@ -91,7 +92,7 @@ class _Planner:
         self._axes: dict[object, Axes] = {}
         self._plans: dict[object, Records] = {}
         self._models: dict[IntegerModel, Records] = {}
-        self._relation, self._alike = cache(relation), cache(act_alike)
+        self._between = cache(partial(_between, cache(relation)))
 
     def planned(self, format: Formatted, pairs: Indices) -> Planned:
         shape, image = (len(self._cases), len(format.sides)), format.image
@@ -132,14 +133,16 @@ class _Planner:
             self._axes[sizing, shared] = Axes(self.bank, shared.convention, self._layouts[sizing])
         return self._axes[sizing, shared]
 
-    def _between(self, ours: _SideAxes, theirs: _SideAxes) -> Indices:
-        """For each side's promised and faulty weights in turn. The bits of all four fit into an int64."""
-        bits = np.zeros(len(ours.promised.spans), np.int64)
-        for one, other in product(filter(None, ours), filter(None, theirs)):
-            bits = bits << RELATION_BITS | self._relation(one, other)
-        for side, partner in ((ours, theirs), (theirs, ours)):
-            if side.faulty:  # whether the fault does nothing here, and whether it does what the partner promises
-                is_by_choice = self._alike(side.faulty, partner.promised)
-                is_by_choice = is_by_choice & share_kernel_and_grid(side.faulty, partner.promised)
-                bits = bits << 2 | self._alike(side.faulty, side.promised) << 1 | is_by_choice
-        return bits
+
+def _between(related: Callable[[Axes, Axes], Indices], ours: _SideAxes, theirs: _SideAxes) -> Indices:
+    """For each side's promised and faulty weights in turn. The bits of all four fit into an int64."""
+    bits = np.zeros(len(ours.promised.spans), np.int64)
+    for one, other in product(filter(None, ours), filter(None, theirs)):
+        bits = bits << RELATION_BITS | related(one, other)
+    for side, partner in ((ours, theirs), (theirs, ours)):
+        if side.faulty:  # whether the fault does nothing here, and whether it does what the partner promises
+            is_by_choice = act_alike(side.faulty, partner.promised) & share_kernel_and_grid(
+                side.faulty, partner.promised
+            )
+            bits = bits << 2 | act_alike(side.faulty, side.promised) << 1 | is_by_choice
+    return bits

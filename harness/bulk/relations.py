@@ -79,10 +79,9 @@ def share_kernel_and_grid(ours: Axes, theirs: Axes) -> Mask:
 def _by_rules(ours: Axes, theirs: Axes, chosen: Mask) -> Iterator[tuple[Indices, _Some, _Some]]:
     """In groups that have one rule on each side, and either equal spans or none."""
     same_span = ours.spans == theirs.spans
-    for (one, here), (other, there), spans in product(
-        ours.columns.items(), theirs.columns.items(), (same_span, ~same_span)
-    ):
-        if len(places := np.flatnonzero(chosen & here & there & spans)):
+    by_spans = [same_span & chosen] if same_span.all() else [same_span & chosen, ~same_span & chosen]
+    for (one, here), (other, there), spans in product(ours.columns.items(), theirs.columns.items(), by_spans):
+        if len(places := np.flatnonzero(here & there & spans)):
             yield places, _Some(one, ours.spans[places]), _Some(other, theirs.spans[places])
 
 

@@ -20,6 +20,11 @@ _MOST_PADDING = 600  # source pixels that a stack's rows may be padded by, befor
 _MOST_ROWS = 4000  # more would not stay in the processor's cache
 
 
+def distinct(numbers: Indices) -> Indices:
+    """`np.unique` for small numbers, at a fifth of its cost."""
+    return np.flatnonzero(np.bincount(numbers.ravel()))
+
+
 class _SpanArrays(Span):
     """Its numbers are arrays. Either all of them shrink, or none."""
 

@@ -1,5 +1,6 @@
 """The command line: `main` turns whatever goes wrong into one line and an exit status."""
 
+import gc
 import logging
 import signal
 import sys
@@ -13,6 +14,7 @@ from resizecheck.cli.failures import replace_earlier_report
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # a command mostly imports, and collecting would make that a tenth slower
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -30,6 +32,7 @@ def main() -> NoReturn:
         status = 130
     except click.ClickException as error:
         _refuse(f"{error.format_message()} See resizecheck --help.", understood=False)
+    gc.freeze()  # and nothing has to be collected on the way out
     sys.exit(status or 0)
 
 

@@ -61,7 +61,8 @@ def list_libraries(names: tuple[str, ...], python: str | None, *, as_json: bool)
 @shared.cases_and_running(of_gradients=shared.gradients)
 def sweep(out: Path, **options: Any) -> None:
     """Check resizers against their promises, and against each other."""
-    _run(resizecheck.sweep, out=out, **typed(options))
+    with _workers_at_once(2, "resizecheck.runner.judging"):
+        _run(resizecheck.sweep, out=out, **typed(options))
 
 
 @app.command(short_help="Compare two on generated images.")
@@ -312,8 +313,8 @@ def _run(
     raise click.exceptions.Exit(results.exit_status)
 
 
-def _workers_at_once(count: int) -> AbstractContextManager[None]:
-    """For the commands that are often short. A worker's first task is the survey."""
+def _workers_at_once(count: int, *modules: str) -> AbstractContextManager[None]:
+    """For the commands that are often short. A worker's first task is the survey, and `modules` have later ones."""
     from resizecheck.runner.starting import started_early
 
-    return started_early(count, "resizecheck.session.survey")
+    return started_early(count, ", ".join(["resizecheck.session.survey", *modules]))

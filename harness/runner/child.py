@@ -31,6 +31,8 @@ _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", 
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(64 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
 # Huge pages save a worker about 3% of its time. A resizer's own process gets none, since `bench` times it there.
 _HUGE_PAGES = "glibc.malloc.hugetlb=1"
+# Libraries bring a million lasting objects, and judging makes almost no cycles, so collecting is rarely worth it.
+_RARELY_COLLECT = "import gc; gc.set_threshold(100_000, 20, 100)"
 _WORKER = "from resizecheck.runner.worker import main; main()"
 _HOST = f"import runpy; runpy.run_path({str(Path(__file__).with_name('host.py'))!r}, run_name='__main__')"
 
@@ -75,7 +77,7 @@ class Child:
 
     @classmethod
     def worker(cls, first_import: str = __name__) -> "Child":
-        return cls(f"import {first_import}; {_WORKER}")
+        return cls(f"{_RARELY_COLLECT}; import {first_import}; {_WORKER}")
 
     @classmethod
     def host(cls, python: str | None) -> "Child":

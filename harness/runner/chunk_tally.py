@@ -141,6 +141,8 @@ class ChunkTally:
             if row[-1]:
                 self._tally.counts[Key(self._comparisons[number], dtype, *outcome)] = _count(running, *row)
         finished, self._tally = self._tally, Tally()
+        # The order in which they were entered depends on the chunks that this worker had before.
+        finished.counts = {key: finished.counts[key] for key in sorted(finished.counts, key=_in_order)}
         self._counted.clear()
         return finished
 
@@ -166,6 +168,10 @@ def _rank(case: Case, channels: int) -> Rank:
 @lru_cache(maxsize=1024)
 def _described(case: Case, channels: int) -> tuple[Detail, Traits]:
     return direction(case), case_traits(case, channels)
+
+
+def _in_order(key: Key) -> tuple[object, ...]:
+    return key.comparison[0], key.comparison[1] is not None, key
 
 
 def _count(running: _Open, widest: float, absolute: float, signed: float, values: float, cases: float) -> Count:

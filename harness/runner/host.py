@@ -152,7 +152,8 @@ def inspect_output(image: Any, given: Any, out: Any) -> Reply:
 
 def _same_bytes(one: Any, other: Any) -> bool:
     if one.nbytes <= _PIECE:
-        return bool(one.tobytes() == other.tobytes())
+        # `startswith` reads an array where it lies, which saves a copy.
+        return bool(one.nbytes == other.nbytes and other.tobytes().startswith(np.ascontiguousarray(one)))
     step = _PIECE * len(one) // one.nbytes + 1
     return all(one[at : at + step].tobytes() == other[at : at + step].tobytes() for at in range(0, len(one), step))
 

@@ -54,32 +54,26 @@ class Question:
 
     def unknown(self, image: InputImage, sides: Mapping[int, JudgedOutput]) -> Iterator[tuple[int, Hashable]]:
         """The comparisons that are still new, or may be the smallest example, each with its facts if it has enough."""
-        measured, rank = self.measured, rank_of(image)
+        measured, row, rank = self.measured, self.row, rank_of(image)
+        facts = measured.facts
+        are_enough, is_open = facts.are_enough[row].tolist(), [fit == Fit.OPEN for fit in facts.fits[row].tolist()]
         for number in self.comparisons:
-            facts = self._facts(number, image, sides)
-            slot = measured.slots[self.row, number] = measured.known.get(facts, _NO_SLOT)
+            key = facts.keys[row * len(are_enough) + number] if are_enough[number] else None
+            first, second = measured.pairs[number]
+            if key and (is_open[first] or is_open[second]):
+                judged = [
+                    judged_facts(image, sides[own], measured.oracles[other]) if is_open[own] else ()
+                    for own, other in ((first, second), (second, first))
+                ]
+                key = None if None in judged else (key, *judged)
+            slot = measured.slots[row, number] = measured.known.get(key, _NO_SLOT)
             if slot == _NO_SLOT or rank < measured.tally.ranks[slot]:
-                yield number, facts
+                yield number, key
 
     def answer(self, number: int, facts: Hashable, slot: int, difference: Difference) -> None:
         self.measured.slots[self.row, number], self.measured.facts.differences[self.row, number] = slot, difference
         if facts is not None:
             self.measured.known[facts] = slot
-
-    def _facts(self, number: int, image: InputImage, sides: Mapping[int, JudgedOutput]) -> Hashable:
-        facts, pairs = self.measured.facts, self.measured.pairs
-        if not facts.are_enough[self.row, number]:
-            return None
-        key = facts.keys[self.row * len(pairs) + number]
-        if not facts.is_open[self.row, number]:
-            return key
-        judged = [
-            judged_facts(image, sides[own], self.measured.oracles[other])
-            if facts.fits[self.row, own] == Fit.OPEN
-            else ()
-            for own, other in (pairs[number], pairs[number][::-1])
-        ]
-        return None if None in judged else (key, *judged)
 
 
 class Bulk:

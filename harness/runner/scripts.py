@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import cache
 from math import prod
 
 from resizecheck.base.causes import CauseCode
@@ -113,6 +114,7 @@ def _literal(value: object) -> str:
     return str(value).replace("nan", "np.nan").replace("inf", "np.inf")
 
 
+@cache
 def standalone(function: Callable[..., object]) -> str:
     text = inspect.getsource(function)
     return text.replace(' -> "NDArray[Any]"', "").replace(': "NDArray[Any]"', "").replace(": NDArray[Any]", "")

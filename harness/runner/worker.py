@@ -1,7 +1,5 @@
 """The program of a worker process."""
 
-import gc
-
 import numpy as np
 
 from resizecheck.base.errors import UsageError
@@ -25,6 +23,4 @@ class Worker:
 
 def main() -> None:
     np.seterr(all="ignore")  # NaN and overflow in an output are findings, not warnings
-    # Libraries bring a million lasting objects, and judging makes almost no cycles, so collecting is rarely worth it.
-    gc.set_threshold(100_000, 20, 100)
     serve(Worker())
