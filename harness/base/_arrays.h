@@ -48,7 +48,8 @@ static int same_shape(const Py_buffer *one, const Py_buffer *other) {
 }
 
 static int opened_indices(PyObject *array, Py_buffer *view) {
-    return opened(array, view) && (has_type(view, 'l', 8) || has_type(view, 'q', 8)) && PyBuffer_IsContiguous(view, 'C');
+    return opened(array, view) && (has_type(view, 'l', 8) || has_type(view, 'q', 8)) &&
+           PyBuffer_IsContiguous(view, 'C');
 }
 
 /* Whether these two are a table of places in a source of this length, and one of their weights. */

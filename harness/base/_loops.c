@@ -212,14 +212,8 @@ FUNCTION(make_image) {
 /* The module */
 
 #define ENTRY(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
-static PyMethodDef functions[] = {ENTRY(planar),
-                                  ENTRY(first_equal),
-                                  ENTRY(gaps),
-                                  ENTRY(within),
-                                  ENTRY(row_summary),
-                                  ENTRY(response),
-                                  ENTRY(make_image),
-                                  {0}};
+static PyMethodDef functions[] = {ENTRY(planar),      ENTRY(first_equal), ENTRY(gaps),       ENTRY(within),
+                                  ENTRY(row_summary), ENTRY(response),    ENTRY(make_image), {0}};
 
 static PyObject *in_place_of(PyObject *module, PyObject *given) {
     const char *name;

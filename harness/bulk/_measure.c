@@ -75,9 +75,10 @@ static PyObject *pack_bands(PyObject *module, PyObject *given) {
     for (Length at = 0, row = 0; bands && at < targets.len / 8; at++) {
         const Length source = ((int64_t *)sources.buf)[at], target = ((int64_t *)targets.buf)[at];
         const Length taps = index.shape[1], start = row * taps;
-        PyObject *band = target < 1 || (row += target) > index.shape[0]
-                             ? NULL
-                             : packed((int64_t *)index.buf + start, (double *)weights.buf + start, taps, source, target);
+        PyObject *band =
+            target < 1 || (row += target) > index.shape[0]
+                ? NULL
+                : packed((int64_t *)index.buf + start, (double *)weights.buf + start, taps, source, target);
         if (band) PyList_SetItem(bands, at, band);
         else Py_CLEAR(bands);
     }
@@ -128,17 +129,18 @@ static const Band *band_for(const Work *work, const Side *side, int axis, int32_
     return band && band->source == source && band->target == target ? band : NULL;
 }
 
-#define CONVERT(Type)                                                                                              \
-    if (PyBuffer_IsContiguous(image, 'C'))                                                                         \
-        for (Length at = 0; at < height * width * channels; at++) values[at] = ((const Type *)start)[at];          \
-    else if (channels == 3 && steps[1] == sizeof(Type))                                                            \
-        for (Length y = 0; y < height; y++, values += 3 * width, start += steps[0])                                \
-            for (Length x = 0; x < width; x++)                                                                     \
-                for (int each = 0; each < 3; each++) values[3 * x + each] = ((const Type *)(start + each * steps[2]))[x]; \
-    else                                                                                                           \
-        for (Length y = 0; y < height; y++)                                                                        \
-            for (Length x = 0; x < width; x++)                                                                     \
-                for (Length each = 0; each < channels; each++)                                                     \
+#define CONVERT(Type)                                                                                     \
+    if (PyBuffer_IsContiguous(image, 'C'))                                                                \
+        for (Length at = 0; at < height * width * channels; at++) values[at] = ((const Type *)start)[at]; \
+    else if (channels == 3 && steps[1] == sizeof(Type))                                                   \
+        for (Length y = 0; y < height; y++, values += 3 * width, start += steps[0])                       \
+            for (Length x = 0; x < width; x++)                                                            \
+                for (int each = 0; each < 3; each++)                                                      \
+                    values[3 * x + each] = ((const Type *)(start + each * steps[2]))[x];                  \
+    else                                                                                                  \
+        for (Length y = 0; y < height; y++)                                                               \
+            for (Length x = 0; x < width; x++)                                                            \
+                for (Length each = 0; each < channels; each++)                                            \
                     *values++ = *(const Type *)(start + y * steps[0] + x * steps[1] + each * steps[2]);
 
 FOR_EACH_CPU static void convert(const Py_buffer *image, double *restrict values) {
@@ -179,7 +181,8 @@ FOR_EACH_CPU static void find_extent(const double *values, Length size, double *
         }
     *lowest = *highest = *values;
     for (; at < size; at++) *lowest = Py_MIN(*lowest, values[at]), *highest = Py_MAX(*highest, values[at]);
-    for (int lane = 0; lane < LANES; lane++) *lowest = Py_MIN(*lowest, low[lane]), *highest = Py_MAX(*highest, high[lane]);
+    for (int lane = 0; lane < LANES; lane++)
+        *lowest = Py_MIN(*lowest, low[lane]), *highest = Py_MAX(*highest, high[lane]);
 }
 
 /* One output against its promise */
@@ -212,7 +215,8 @@ static const double *reference(Work *work, const Side *side, const Axis *axes, i
 FOR_EACH_CPU static int is_within(const double *actual, const double *expected, Length size, const Plan *plan) {
     const double low = -plan->below, high = plan->above;
     int64_t inside = 1;
-    for (Length at = 0; at < size; at++) inside &= (actual[at] - expected[at] >= low) & (actual[at] - expected[at] <= high);
+    for (Length at = 0; at < size; at++)
+        inside &= (actual[at] - expected[at] >= low) & (actual[at] - expected[at] <= high);
     return inside;
 }
 
@@ -249,7 +253,8 @@ static int fits_at_ties(const Work *work, const Side *side, const Axis *axes) {
             int way = 3;
             for (; way >= 0; way--) {
                 const Length row = bands[0][way / 2]->taps[y].index, column = bands[1][way % 2]->taps[x].index;
-                if (!differs(pixel, work->input.values + (row * work->input.width + column) * channels, channels)) break;
+                if (!differs(pixel, work->input.values + (row * work->input.width + column) * channels, channels))
+                    break;
             }
             if (way < 0) return 0;
         }
@@ -264,7 +269,8 @@ static int differing_lines(const Work *work, const Side *side, const double *oth
     for (int axis = 0; axis < 2; axis++)
         for (Length line = 0; line < lengths[axis] && !(lines >> axis); line++) {
             Length along = 0, at = line * steps[axis];
-            while (along < lengths[!axis] && differs(side->values + at, other + at, channels)) along++, at += steps[!axis];
+            while (along < lengths[!axis] && differs(side->values + at, other + at, channels))
+                along++, at += steps[!axis];
             lines |= (along == lengths[!axis]) << axis;
         }
     return lines;
@@ -298,7 +304,8 @@ static void hold_to_promise(Work *work, const Side *side, const Plan *plan, Foun
 static int fitting_orders(Work *work, const Side *side, const Plan *plan, int wanted) {
     int orders = 0;
     for (int first_pass = WIDTH_FIRST; first_pass <= HEIGHT_FIRST; first_pass++) {
-        const double *expected = wanted & first_pass ? reference(work, side, plan->promised, AT_THE_END, first_pass) : 0;
+        const double *expected =
+            wanted & first_pass ? reference(work, side, plan->promised, AT_THE_END, first_pass) : 0;
         if (expected && is_within(side->values, expected, size_of(work, side), plan)) orders |= first_pass;
     }
     return orders;
@@ -331,8 +338,9 @@ static int is_as_model(Work *work, const Side *side, const Model *model) {
 static void measure_sides(Work *work, Length count, const Plan *plans, Found *found) {
     int clips = 0, opposite_orders = 0;
     for (Length at = 0; at < count; at++) clips |= plans[at].clips;
-    if (clips) find_extent(work->input.values, work->input.height * work->input.width * work->input.channels,
-                           work->extent, work->extent + 1);
+    if (clips)
+        find_extent(work->input.values, work->input.height * work->input.width * work->input.channels, work->extent,
+                    work->extent + 1);
     for (Length at = 0; at < count; at++) {
         const Side *side = work->sides + at;
         if (!side->values) continue;
@@ -355,18 +363,20 @@ static void measure_pairs(Work *work, const int64_t *pairs, Length count, const 
         const Side *one = work->sides[ours].first, *other = work->sides[theirs].first;
         if (ours == theirs || !one || !other || one->height != other->height || one->width != other->width) continue;
         Length alike = one == other ? at : Py_MAX(at - 64, 0);
-        while (alike < at && (work->sides[pairs[2 * alike]].first != one || work->sides[pairs[2 * alike + 1]].first != other))
+        while (alike < at &&
+               (work->sides[pairs[2 * alike]].first != one || work->sides[pairs[2 * alike + 1]].first != other))
             alike++;
         if (one == other) between[at].gaps.size = size_of(work, one);
-        else between[at].gaps = alike < at ? between[alike].gaps : gaps_of(one->values, other->values, size_of(work, one));
+        else
+            between[at].gaps =
+                alike < at ? between[alike].gaps : gaps_of(one->values, other->values, size_of(work, one));
         if (one != other && !plans[ours].above && !plans[theirs].above)
             between[at].lines = differing_lines(work, one, other->values);
     }
 }
 
 /* Reads the input and the outputs into memory that also has room for all their references. */
-static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row, const Plan *plans,
-                      Py_buffer *views) {
+static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row, const Plan *plans, Py_buffer *views) {
     const Length count = PyList_Size(outputs);
     Py_buffer *given = views + count;
     if (!opened_image(image, given)) return PyErr_Format(PyExc_ValueError, "the input is no image") != NULL;
@@ -426,7 +436,8 @@ static PyObject *measure(PyObject *module, PyObject *given) {
                     opened_records(arrays[2], &found, rows * count, sizeof(Found)) &&
                     opened_records(arrays[3], &between, rows * (pairs.len / 16), sizeof(Between)) &&
                     opened_records(arrays[4], &extents, rows, 2 * sizeof(double));
-    for (Length at = 0; goes_well && at < pairs.len / 8; at++) goes_well = ((uint64_t *)pairs.buf)[at] < (uint64_t)count;
+    for (Length at = 0; goes_well && at < pairs.len / 8; at++)
+        goes_well = ((uint64_t *)pairs.buf)[at] < (uint64_t)count;
     for (Length row = 0; goes_well && row < rows; row++) {
         const Plan *own = (Plan *)plans.buf + row * count;
         goes_well = read_image(&work, PyList_GetItem(images, row), outputs, row, own, views);

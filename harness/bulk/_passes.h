@@ -64,12 +64,12 @@ FOR_EACH_CPU static void down(const Band *band, Adding adding, const double *res
 }
 
 FOR_EACH_CPU static void store(Storing how, double *values, Length size) {
-#define EACH_KEPT(stored)                                    \
-    for (Length at = 0; at < size; at++) {                   \
-        double kept = values[at] * how.scale + how.shift;    \
-        kept = how.low > kept ? how.low : kept;              \
-        kept = how.high < kept ? how.high : kept;            \
-        values[at] = stored;                                 \
+#define EACH_KEPT(stored)                                 \
+    for (Length at = 0; at < size; at++) {                \
+        double kept = values[at] * how.scale + how.shift; \
+        kept = how.low > kept ? how.low : kept;           \
+        kept = how.high < kept ? how.high : kept;         \
+        values[at] = stored;                              \
     }
     if (how.kind == CLIPPED) EACH_KEPT(kept)
     if (how.kind == CUT) EACH_KEPT((int32_t)kept)

@@ -6,7 +6,6 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import SIZE_TIE, ZERO_WEIGHT, Cause, CauseCode
-from resizecheck.base.loops import planar
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import dtype_name
 from resizecheck.judge.judgement import NO_DIFFERENCE, Failure, JudgedOutput, Judgement, known_judgement
@@ -15,6 +14,7 @@ from resizecheck.oracles import nonfinite
 from resizecheck.oracles.differences import measure
 from resizecheck.oracles.input_image import InputImage, without_stand_ins
 from resizecheck.oracles.matching import Match, unexplained
+from resizecheck.oracles.named_convention import in_input_units
 from resizecheck.oracles.oracle import Oracle
 
 
@@ -31,7 +31,7 @@ def judge_output(image: InputImage, oracle: Oracle, outcome: Image | Failure) ->
         return JudgedOutput(oracle, Judgement(Verdict.BUG, Cause(CauseCode.WRONG_DTYPE, (dtype, promised))))
 
     actual = oracle.read(image, outcome)
-    unweighted = _unweighted(image, oracle, outcome)
+    unweighted = in_input_units(image, oracle.convention, outcome) if image.premultiplies(oracle.convention) else None
     if (found := oracle.explain(image, outcome, actual)) is None:
         return replace(_unexplained(image, oracle, actual, dtype), unweighted=unweighted)
     if found.known:
@@ -45,12 +45,6 @@ def judge_output(image: InputImage, oracle: Oracle, outcome: Image | Failure) ->
             judgement.verdict, judgement.cause = Verdict.ROUNDING, ZERO_WEIGHT
     nonfinite_mask = ~np.isfinite(actual) if image.case.values else None
     return JudgedOutput(oracle, judgement, found.values, found, dtype, nonfinite_mask, unweighted)
-
-
-def _unweighted(image: InputImage, oracle: Oracle, output: Image) -> Floats | None:
-    if not image.premultiplies(oracle.convention):
-        return None
-    return planar(output) * image.limits[1] if oracle.convention.unit_range else planar(output)
 
 
 def _known(image: InputImage, oracle: Oracle, found: Match, actual: Floats) -> Judgement:

@@ -28,8 +28,8 @@ def ties_go_either_way(weights: ResizeWeights, image: InputImage) -> ResizeWeigh
 
 
 def _ignores_scale(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    copying = weights.convention._replace(unchanged="copy_axis" if weights.convention.antialias else "copy_image")
-    return weights.with_convention(copying) if weights.case.scale else None
+    unchanged = "copy_axis" if weights.convention.antialias else "copy_image"
+    return weights.with_fields(unchanged=unchanged) if weights.case.scale else None
 
 
 def _as_uint8_then_int8(wraps_from: float, planes: Floats) -> Floats:

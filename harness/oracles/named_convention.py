@@ -31,7 +31,7 @@ class ConventionOracle:
 
     def read(self, image: InputImage, output: Image) -> Floats:
         """Colours that were weighted by alpha are judged so weighted, since at alpha 0 they are lost."""
-        values = planar(output) * image.limits[1] if self.convention.unit_range else image.shared.planes_of(output)
+        values = in_input_units(image, self.convention, output)
         return premultiply(values) if image.premultiplies(self.convention) else values
 
     def predict(self, case: Case, size: Size) -> Prediction:
@@ -42,6 +42,10 @@ class ConventionOracle:
 
     def describe(self) -> str:
         return self.convention.describe()
+
+
+def in_input_units(image: InputImage, convention: Convention, output: Image) -> Floats:
+    return planar(output) * image.limits[1] if convention.unit_range else image.shared.planes_of(output)
 
 
 @remembered(64)

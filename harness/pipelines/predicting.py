@@ -36,8 +36,6 @@ class Photo:
 class _Widened(Prediction):
     """With the error of the steps around the resize."""
 
-    __slots__ = ("channels", "slack")
-
     def __init__(self, weights: ResizeWeights, channels: Channels, slack: float) -> None:
         super().__init__(weights)
         self.channels, self.slack = channels, slack
