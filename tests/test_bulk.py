@@ -14,7 +14,9 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.bulk import compiled
 from resizecheck.bulk.bank import Bank
+from resizecheck.bulk.planning import is_small
 from resizecheck.bulk.stacks import Spans
+from resizecheck.cases import Case
 from resizecheck.cases.selection import select
 from resizecheck.convention import Arithmetic
 from resizecheck.judge.judgement import Failure
@@ -188,6 +190,10 @@ def test_each_axis_of_a_stack_is_what_it_is_alone(rule, spans, arithmetic):
         np.testing.assert_allclose(column.get(numbers, name).astype(float), expected, rtol=1e-9, err_msg=name)
     errors = column.asked(numbers, lambda stack: np.add(*axis_error(stack, arithmetic)))
     np.testing.assert_allclose(errors, [sum(axis_error(axis, arithmetic)) for axis in alone], rtol=1e-7)
+
+
+def test_a_case_is_not_small_if_what_lies_between_its_passes_is_large():
+    assert [is_small(Case.parse("1x400:400x1"), channels) for channels in (1, 512)] == [True, False]
 
 
 @pytest.mark.parametrize("outside", [-1, 9])

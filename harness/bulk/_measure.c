@@ -100,7 +100,7 @@ typedef struct {
     double *values;
 } Reference;
 
-enum { REFERENCES_OF_A_SIDE = 4, LONGEST = 1024 };
+enum { REFERENCES_OF_A_SIDE = 4 };
 
 typedef struct {
     PyObject *bands;
@@ -155,11 +155,13 @@ FOR_EACH_CPU static void convert(const Py_buffer *image, double *restrict values
     }
 }
 
+static PyObject *astype;
+
 /* Whether it is an image that is not empty. NumPy converts the rarer types. */
 static int opened_image(PyObject *array, Py_buffer *view) {
     if (PyTuple_Check(array)) return 0; /* a failure */
     if (!(opened(array, view) && (has_type(view, 'B', 1) || has_type(view, 'f', 4) || has_type(view, 'd', 8)))) {
-        PyObject *floats = PyObject_CallMethod(array, "astype", "s", "float64");
+        PyObject *floats = PyObject_CallMethodObjArgs(array, astype, &PyFloat_Type, NULL);
         PyBuffer_Release(view);
         if (floats) opened(floats, view);
         PyErr_Clear();
@@ -191,7 +193,7 @@ static int same_storing(Storing one, Storing other) {
     return one.kind == other.kind && one.low == other.low && one.high == other.high;
 }
 
-/* NULL if the output has another shape than the plan. */
+/* NULL if there are no such bands. */
 static const double *reference(Work *work, const Side *side, const Axis *axes, int clips, int first_pass) {
     Recipe recipe = {band_for(work, side, 0, axes[0].usual), band_for(work, side, 1, axes[1].usual),
                      first_pass == HEIGHT_FIRST, .at_the_end.scale = 1};
@@ -375,6 +377,14 @@ static void measure_pairs(Work *work, const int64_t *pairs, Length count, const 
     }
 }
 
+static int has_planned_size(const Work *work, const Side *side, const Plan *plan) {
+    for (int axis = 0; axis < 2; axis++)
+        if (!band_for(work, side, axis, plan->promised[axis].usual) &&
+            !(plan->model.summing && band_for(work, side, axis, plan->model.bands[axis])))
+            return 0;
+    return 1;
+}
+
 /* Reads the input and the outputs into memory that also has room for all their references. */
 static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row, const Plan *plans, Py_buffer *views) {
     const Length count = PyList_Size(outputs);
@@ -382,12 +392,14 @@ static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row
     if (!opened_image(image, given)) return PyErr_Format(PyExc_ValueError, "the input is no image") != NULL;
     const Length channels = given->shape[2];
     Length height = given->shape[0], width = given->shape[1];
+    work->input = (Input){height, width, channels};
     for (Length at = 0; at < count; at++) {
         PyObject *output = PyList_GetItem(PyList_GetItem(outputs, at), row);
         if (!output) return 0;
-        const int is_read = opened_image(output, views + at) && views[at].shape[2] == channels &&
-                            Py_MAX(views[at].shape[0], views[at].shape[1]) <= LONGEST;
-        work->sides[at] = is_read ? (Side){NULL, views[at].shape[0], views[at].shape[1]} : (Side){0};
+        Side side = {0};
+        if (opened_image(output, views + at) && views[at].shape[2] == channels)
+            side.height = views[at].shape[0], side.width = views[at].shape[1];
+        work->sides[at] = has_planned_size(work, &side, plans + at) ? side : (Side){0};
         height = Py_MAX(height, work->sides[at].height), width = Py_MAX(width, work->sides[at].width);
     }
     const Length largest = height * width * channels;
@@ -399,7 +411,7 @@ static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row
     }
     work->free = work->memory + -(uintptr_t)work->memory % 64 / sizeof(double), work->reference_count = 0;
     const Length size = given->shape[0] * given->shape[1] * channels;
-    work->input = (Input){given->shape[0], given->shape[1], channels, take(work, size), take(work, size)};
+    work->input.values = take(work, size), work->input.turned = take(work, size);
     work->input.one = take(work, largest), work->input.other = take(work, largest), work->scratch = take(work, largest);
     convert(given, work->input.values);
     for (Side *side = work->sides; side < work->sides + count; side++) {
@@ -457,4 +469,7 @@ static PyObject *measure(PyObject *module, PyObject *given) {
 static PyMethodDef methods[] = {{"pack_bands", pack_bands, METH_VARARGS}, {"measure", measure, METH_VARARGS}, {0}};
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_measure", NULL, -1, methods};
 
-PyMODINIT_FUNC PyInit__measure(void) { return PyModule_Create(&definition); }
+PyMODINIT_FUNC PyInit__measure(void) {
+    astype = PyUnicode_InternFromString("astype");
+    return astype ? PyModule_Create(&definition) : NULL;
+}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 from itertools import product
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.reference.sizing import exact_factor
 
 _LONGEST = 400  # a longer axis is worth a table of its own
-_LARGEST_DENOMINATOR = 10**6  # with a larger one, positions may not fit into int64
+_LARGEST_TERM = 10**6  # of a scale factor as a fraction. With a larger one, positions may not fit into int64
 
 
 class Side(NamedTuple):
@@ -65,12 +66,10 @@ class _SideAxes(NamedTuple):
 @lru_cache(1024)  # every family asks for each
 def is_small(case: Case, channels: int) -> bool:
     """Whether it can be measured in bulk."""
-    if not case.is_ordinary or case.pixels * channels >= LARGE or max(*case.shape, *case.rough_size) > _LONGEST:
+    longer = list(map(max, case.shape, case.rough_size))  # what lies between two passes can be this large
+    if not (case.is_ordinary and all(case.rough_size)) or max(longer) > _LONGEST or prod(longer) * channels >= LARGE:
         return False
-    factors = map(exact_factor, case.scale or ())
-    return all(case.rough_size) and all(
-        max(each.numerator, each.denominator) <= _LARGEST_DENOMINATOR for each in factors
-    )
+    return all(max(exact_factor(each).as_integer_ratio()) <= _LARGEST_TERM for each in case.scale or ())
 
 
 def plan(cases: Sequence[Case], formats: Sequence[Formatted], pairs: Indices) -> list[Planned]:
@@ -141,8 +140,7 @@ def _between(related: Callable[[Axes, Axes], Indices], ours: _SideAxes, theirs: 
         bits = bits << RELATION_BITS | related(one, other)
     for side, partner in ((ours, theirs), (theirs, ours)):
         if side.faulty:  # whether the fault does nothing here, and whether it does what the partner promises
-            is_by_choice = act_alike(side.faulty, partner.promised) & share_kernel_and_grid(
-                side.faulty, partner.promised
-            )
-            bits = bits << 2 | act_alike(side.faulty, side.promised) << 1 | is_by_choice
+            both = side.faulty, partner.promised
+            bits = bits << 1 | act_alike(side.faulty, side.promised)
+            bits = bits << 1 | act_alike(*both) & share_kernel_and_grid(*both)
     return bits

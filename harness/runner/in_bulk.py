@@ -22,7 +22,7 @@ from resizecheck.runner.calling import Calls
 from resizecheck.runner.chunk_tally import ChunkTally, rank_of
 from resizecheck.runner.job import BACKWARD
 
-FEWEST_CASES = 24  # planning fewer takes longer than judging them
+_FEWEST_CASES = 24  # planning fewer takes longer than judging them
 _NO_SLOT = -1
 
 Slots = dict[Hashable, int]
@@ -79,9 +79,9 @@ class Question:
 class Bulk:
     def __init__(self, calls: Calls, tally: ChunkTally) -> None:
         self._calls, self._tally, job = calls, tally, calls.job
-        self._is_possible = IS_COMPILED and not job.drift and all(second != BACKWARD for _, second in job.comparisons)
+        are_plain = all(second not in (BACKWARD, first) for first, second in job.comparisons)
+        self._is_possible = IS_COMPILED and are_plain and not job.drift
         self._pairs = np.array([(first, first if second is None else second) for first, second in job.comparisons])
-        self._is_possible &= all(first != second for first, second in job.comparisons)
         self._known: dict[Hashable, Slots] = defaultdict(dict)
         self._rows: dict[Case, int] = {}
         self._planned: dict[InputFormat, Planned] = {}
@@ -90,7 +90,7 @@ class Bulk:
         job, self._rows, self._planned = self._calls.job, {}, {}
         small = [case for case in cases if is_small(case, max(job.channels))] if self._is_possible else []
         for alike in ([case for case in small if case.scale], [case for case in small if not case.scale]):
-            if len(alike) >= FEWEST_CASES:
+            if len(alike) >= _FEWEST_CASES:
                 images = [InputImage.generated(alike[0], *each) for each in product(job.dtypes, job.channels)]
                 formats = [Formatted(image, self._sides(image.format)) for image in images]
                 self._planned |= zip((each.format for each in images), plan(alike, formats, self._pairs), strict=True)
@@ -131,9 +131,8 @@ class Bulk:
         known = self._known[format.dtype, format.has_alpha, format.by_scale, promises]
         slots = np.fromiter(map(known.get, facts.keys, repeat(_NO_SLOT)), np.intp).reshape(len(images), -1)
         slots[facts.is_open | ~facts.are_enough] = _NO_SLOT
-        return _Measured(
-            images, [each.oracle for each in programs], self._pairs.tolist(), facts, known, slots, self._tally
-        )
+        oracles = [each.oracle for each in programs]
+        return _Measured(images, oracles, self._pairs.tolist(), facts, known, slots, self._tally)
 
     def _questions(self, measured: _Measured) -> Iterator[Question]:
         images, facts = measured.images, measured.facts
