@@ -51,6 +51,23 @@ def calling(line):
     return lambda call: Code("import tinyresize", line.format(f"tinyresize.{call.mode}"))
 
 
+@pytest.mark.parametrize(
+    ("lines", "are_right"),
+    [
+        ("new, out = out, buffer[: out.size].reshape(out.shape); out[...] = new", True),
+        ("out = np.ma.array(out.copy()); out[0, 0] += 0.5; out[0, 0] = np.ma.masked", False),
+    ],
+    ids=["a reused buffer", "a masked fault"],
+)
+def test_outputs_are_judged_by_the_values_that_were_returned(lines, are_right, cli, tmp_path):
+    source = SOURCE.replace('"import tinyresize"', '"import tinyresize; buffer = np.zeros(999, np.float32)"')
+    environment = installed(tmp_path, source.replace("*size)", f"*size); {lines}"))
+    ran = cli("sweep", "tiny", "--sizes=2-5", "--dtype=float32", "--json", env=environment)
+    verdicts = {verdict for row in json.loads(ran.stdout)["results"] for verdict in row["verdicts"]}
+    assert verdicts <= {"exact", "rounding", "tie"} if are_right else verdicts == {"bug"}
+    assert ran.returncode == (not are_right)
+
+
 @pytest.mark.slow_after(2)
 @pytest.mark.parametrize(
     ("fault", "words"),

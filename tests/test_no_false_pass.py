@@ -214,3 +214,15 @@ def test_a_file_with_the_name_of_the_checkpoint_is_kept(tmp_path):
     with pytest.raises(resizecheck.UsageError, match="not a file that resizecheck wrote"):
         resizecheck.sweep("pillow:nearest", cases="4x4:2x2", out=tmp_path)
     assert notes.read_text() == "my notes"
+
+
+def test_float16_at_one_size_does_not_widen_the_bound_of_the_others(tmp_path):
+    (file := tmp_path / "mine.py").write_text(
+        "import cv2\n"
+        "def resize(image, size):\n"
+        "    out, heights = cv2.resize(image, size[::-1]), (len(image), size[0])\n"
+        "    return out.astype('float16') if heights == (14, 17) else out + 5e-4 * (heights == (13, 20))\n"
+    )
+    cases = ["14x2:17x13", "13x13:20x14", "20x7:13x17"]
+    (row,) = resizecheck.sweep(f"py:{file}:resize", cases=cases, dtypes="float32", channels=3).results
+    assert row.verdicts["bug"] == 2

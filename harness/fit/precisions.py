@@ -30,7 +30,7 @@ LOOSEST_ROUNDED = _TABLED._replace(weight_bits=8, pass_rounding="nearest", round
 
 
 def loosest_unrounded(dtype: str, returned: set[str]) -> Arithmetic:
-    """Loose enough for any of the others. `returned` has the dtypes of the outputs."""
+    """Loose enough for any of the others. `returned` has the usual dtypes of the outputs."""
     floats: list[FloatType] = [each for each in FLOATS if each in (*returned, dtype)] or ["float32"]
     coarsest = max(floats, key=unit_roundoff)
     stored_as = coarsest if coarsest != dtype and (dtype in FLOATS or coarsest.endswith("16")) else None

@@ -17,7 +17,7 @@ fitted on the cases that have that size.
 6. Its arithmetic is the tightest real one that explains the middle of the images: floats, or for integers fixed-point
    weights of 16, 14, 11 or 8 bits, rounding between passes, or truncation. So in 32- and 64-bit types an error smaller
    than float32's passes as `rounding`, and a float16 function may compute in float16 throughout, with an error of up to
-   3% of the value range.
+   3% of the value range. A coarser dtype than the input's counts only if over a quarter of the outputs have it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -1,5 +1,6 @@
 """A function's arithmetic: loose while its geometry is looked for, and then as tight as its outputs allow."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from resizecheck.oracles.matching import unexplained
 from resizecheck.oracles.near_misses import Grid, NearMiss
 
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
+_USUAL_SHARE = 0.25  # nor may a coarse dtype that fewer outputs have
 GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
 _CHANNEL_BIAS = 0.3  # levels
 _FOLLOWS_SHIFT = 0.4  # the correlation of the errors with what a shift does
@@ -49,7 +51,8 @@ def loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithme
     scale = limits[1] if limits and is_rescaled(observations) else 0
     levels = (seen.output.astype(np.float64) * (scale or 1) for seen in observations[:8])
     whole = limits and scale < 2**16 and all(np.abs(each - np.rint(each)).max() <= 2e-7 * scale for each in levels)
-    returned = {seen.output.dtype.name for seen in observations}
+    counts = Counter(seen.output.dtype.name for seen in observations)
+    returned = {name for name, count in counts.items() if count > _USUAL_SHARE * len(observations)}
     return precisions.LOOSEST_ROUNDED if whole and observations else precisions.loosest_unrounded(dtype, returned)
 
 

@@ -91,7 +91,7 @@ class Host:
     def call(self, number: int, image: Any, size: Any, scale: Any, gradient: Any = None) -> Reply:
         given = image.copy()
         try:
-            out = self._functions[number](given, size, scale, None if gradient is None else gradient.copy())
+            out = _own(self._functions[number](given, size, scale, None if gradient is None else gradient.copy()))
         except BaseException as error:
             return "raised", one_line(error)
         return inspect_output(image, given, out)
@@ -102,7 +102,7 @@ class Host:
         outs: list[tuple[Any, str]] = []
         for arguments in zip(given, sizes, scales):
             try:
-                outs.append((function(*arguments), ""))
+                outs.append((_own(function(*arguments)), ""))
             except BaseException as error:
                 outs.append((None, one_line(error)))
         return [
@@ -114,7 +114,7 @@ class Host:
         given = [image.copy() for image in images]
         try:
             outs = self._functions[number](given, sizes, scales)
-            return "ok", [inspect_output(image, given[place], outs[place]) for place, image in enumerate(images)]
+            return "ok", [inspect_output(image, given[place], _own(outs[place])) for place, image in enumerate(images)]
         except BaseException as error:
             return "raised", one_line(error)
 
@@ -140,6 +140,11 @@ class Host:
         except BaseException as error:
             return "raised", one_line(error)
         return "ok", times
+
+
+def _own(out: Any) -> Any:
+    """A resizer may write its next output into the same memory, and a subclass of array may hide values."""
+    return np.array(out) if isinstance(out, np.ndarray) else out
 
 
 def inspect_output(image: Any, given: Any, out: Any) -> Reply:
