@@ -62,6 +62,8 @@ def calling(line):
 def test_outputs_are_judged_by_the_values_that_were_returned(lines, are_right, cli, tmp_path):
     source = SOURCE.replace('"import tinyresize"', '"import tinyresize; buffer = np.zeros(999, np.float32)"')
     environment = installed(tmp_path, source.replace("*size)", f"*size); {lines}"))
+    # Compiled code reads through a mask anyway.
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['resizecheck.base._loops'] = None")
     ran = cli("sweep", "tiny", "--sizes=2-5", "--dtype=float32", "--json", env=environment)
     verdicts = {verdict for row in json.loads(ran.stdout)["results"] for verdict in row["verdicts"]}
     assert verdicts <= {"exact", "rounding", "tie"} if are_right else verdicts == {"bug"}
