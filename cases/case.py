@@ -56,7 +56,7 @@ class Case(NamedTuple):
     @property
     def pixels(self) -> int:
         """Input and output together."""
-        return prod(self.shape) + prod(self.rough_size)
+        return prod(self.shape) + prod(self.size or self.rough_size)
 
     @property
     def is_empty(self) -> bool:

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import tracemalloc
 
 import psutil
 import pytest
@@ -55,6 +56,24 @@ def compiled_code():
     if not (loops.IS_COMPILED and compiled.IS_COMPILED):
         stop = pytest.fail if os.environ.get("CI") and sys.platform == "linux" else pytest.skip
         stop("the C code is not compiled: install again, with GCC or Clang on the PATH")
+
+
+@pytest.fixture
+def assert_keeps_nothing():
+    """Whether many calls leave the memory as it was, and the references to these arrays."""
+
+    def check(call, *arrays):
+        call()
+        references = list(map(sys.getrefcount, arrays))
+        tracemalloc.start()
+        for _ in range(2000):
+            call()
+        kept = tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        assert kept < 2000 * 16
+        assert list(map(sys.getrefcount, arrays)) == references
+
+    return check
 
 
 @pytest.fixture(autouse=True)

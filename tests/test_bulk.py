@@ -1,7 +1,5 @@
 """Measuring in bulk finds exactly what judging every comparison in full does, on right outputs and on wrong ones."""
 
-import sys
-import tracemalloc
 import zlib
 from itertools import combinations, product
 
@@ -14,15 +12,16 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.bulk import compiled
 from resizecheck.bulk.bank import Bank
-from resizecheck.bulk.planning import is_small
-from resizecheck.bulk.stacks import Spans
+from resizecheck.bulk.planning import small_among
+from resizecheck.bulk.stacks import Spans, stacks_exactly
 from resizecheck.cases import Case
 from resizecheck.cases.selection import select
-from resizecheck.convention import Arithmetic
+from resizecheck.convention import Arithmetic, Convention
 from resizecheck.judge.judgement import Failure
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.axis_weights import axis_weights
 from resizecheck.oracles.bounds import axis_error
+from resizecheck.oracles.resize_weights import rule_in
 from resizecheck.reference.borders import BORDERS
 from resizecheck.reference.grids import GRIDS, Span
 from resizecheck.reference.kernels import KERNELS
@@ -192,8 +191,28 @@ def test_each_axis_of_a_stack_is_what_it_is_alone(rule, spans, arithmetic):
     np.testing.assert_allclose(errors, [sum(axis_error(axis, arithmetic)) for axis in alone], rtol=1e-7)
 
 
+conventions = st.builds(
+    lambda **fields: Convention(**fields),
+    kernel=st.sampled_from(["box", "linear", "cubic", "area"]),
+    grid=st.sampled_from(list(GRIDS)),
+    antialias=st.booleans(),
+    border=st.sampled_from(list(BORDERS)),
+)
+
+
+@given(conventions.filter(stacks_exactly), st.lists(spans, min_size=1, max_size=30, unique=True))
+def test_some_weights_have_even_their_last_digit_from_a_stack(convention, spans):
+    bank = Bank(Spans(spans))
+    for shrinks in (False, True):
+        rule = rule_in(convention, shrinks=shrinks, whole=False)
+        if numbers := [number for number, span in enumerate(spans) if span.shrinks == shrinks]:
+            for number, band in zip(numbers, bank.column(rule).bands(np.array(numbers)), strict=True):
+                alone = axis_weights(rule, spans[number]).matrix
+                np.testing.assert_array_equal(compiled.matrix_of(bank.bands[band]), alone, strict=True)
+
+
 def test_a_case_is_not_small_if_what_lies_between_its_passes_is_large():
-    assert [is_small(Case.parse("1x400:400x1"), channels) for channels in (1, 512)] == [True, False]
+    assert [len(small_among([Case.parse("1x400:400x1")], channels)) for channels in (1, 512)] == [1, 0]
 
 
 @pytest.mark.parametrize("outside", [-1, 9])
@@ -202,20 +221,14 @@ def test_a_tap_outside_the_source_is_refused(outside):
         compiled.pack_bands(np.full((3, 1), outside), np.ones((3, 1)), np.array([9]), np.array([3]))
 
 
-def test_measuring_keeps_no_memory_or_references():
+def test_measuring_keeps_no_memory_or_references(assert_keeps_nothing):
     image, output = np.ones((4, 4, 1), np.uint8), np.ones((4, 4, 1), np.int16)
     plans = np.zeros((1, 2), compiled.PLAN)
 
     def measure():
         bands = compiled.pack_bands(np.arange(4)[:, None], np.ones((4, 1)), np.array([4]), np.array([4]))
+        compiled.matrix_of(bands[0])
         return compiled.measure([image], [[image], [output]], bands, plans, np.array([[0, 1]]), (0, 255), 0)[0]
 
     assert measure()["fit"].tolist() == [[in_bulk.Fit.PROMISED] * 2]
-    references = [sys.getrefcount(each) for each in (image, output, plans)]
-    tracemalloc.start()
-    for _ in range(2000):
-        measure()
-    kept = tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    assert kept < 2000 * 16
-    assert [sys.getrefcount(each) for each in (image, output, plans)] == references
+    assert_keeps_nothing(measure, image, output, plans)

@@ -1,14 +1,12 @@
 """Each compiled loop against the NumPy version that it stands in for."""
 
-import sys
-import tracemalloc
-
 import numpy as np
 import pytest
 from hypothesis import example, given, strategies as st
 
 from resizecheck.base import loops
 from resizecheck.cases.content import make_image
+from resizecheck.runner.host import is_unchanged
 
 seeds = st.integers(0, 2**32)
 shapes = st.tuples(st.integers(1, 4), st.integers(1, 21), st.integers(1, 37))
@@ -103,26 +101,32 @@ def test_images_are_the_same_to_the_bit(seed, height, width, channels, dtype):
     np.testing.assert_array_equal(loops.compiled(make_image)(*arguments), make_image(*arguments), strict=True)
 
 
+@pytest.mark.parametrize("function", [is_unchanged, loops.compiled(is_unchanged)], ids=["plain", "compiled"])
+@pytest.mark.parametrize("shape", [(3, 4, 2), (700, 400, 1)])
+def test_any_change_to_an_input_is_seen(function, shape):
+    image = np.full(shape, np.nan, "float32")
+    image[-1, -1] = 0.0
+    changed = image.copy()
+    changed[-1, -1, -1] = -0.0
+    others = [image.copy(), np.asfortranarray(image), changed, image.reshape(shape[::-1]), image.astype("float64")]
+    assert [function(image, other) for other in others] == [True, True, False, False, False]
+    assert function(image[:0], image[:0].copy())
+
+
 def test_a_tap_outside_the_source_is_never_read():
     with pytest.raises(IndexError):
         loops.response(np.ones(9), np.full((3, 1), 9), np.ones((3, 1)))
 
 
-def test_no_loop_keeps_memory_or_references():
+def test_no_loop_keeps_memory_or_references(assert_keeps_nothing):
     one, other = arrays(0, (2, 9, 9))
     (index, weights), make = taps(0, 9, 5, 3), loops.compiled(make_image)
+    unchanged = loops.compiled(is_unchanged)
 
     def call_all():
         for each in (one, one.T):  # the second goes to the plain version
             loops.planar(each), loops.first_equal(each, [other]), loops.gaps(each, each), make(3, 3, 1, "uint8", 1)
             loops.within(each, each, 0.0, 0.0), loops.row_summary(weights), loops.response(one[0, 0], index, weights)
+            unchanged(each, each)
 
-    call_all()
-    references = [sys.getrefcount(each) for each in (one, other, index, weights)]
-    tracemalloc.start()
-    for _ in range(2000):
-        call_all()
-    kept = tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    assert kept < 2000 * 16
-    assert [sys.getrefcount(each) for each in (one, other, index, weights)] == references
+    assert_keeps_nothing(call_all, one, other, index, weights)

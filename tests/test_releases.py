@@ -12,8 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import resizecheck
+from resizecheck.base.errors import NotInstallableError
 from resizecheck.commands import upgrade as history
-from resizecheck.session.environments import NotInstallableError
 from resizecheck.session.interpreters import cache_folder, installed_pythons, uv
 
 pytestmark = pytest.mark.skipif(

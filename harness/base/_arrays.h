@@ -5,6 +5,7 @@
 #define Py_LIMITED_API 0x030A0000
 #include <Python.h>
 #include <math.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -20,7 +21,7 @@ typedef struct {
     Length *shape, *strides, *suboffsets;
     void *internal;
 } Py_buffer;
-enum { PyBUF_WRITABLE = 0x1, PyBUF_RECORDS_RO = 0x1C };
+enum { PyBUF_WRITABLE = 0x1, PyBUF_ND = 0x8, PyBUF_RECORDS_RO = 0x1C };
 int PyObject_GetBuffer(PyObject *object, Py_buffer *view, int flags);
 int PyBuffer_IsContiguous(const Py_buffer *view, char order);
 void PyBuffer_Release(Py_buffer *view);
@@ -30,6 +31,20 @@ static PyObject *numpy_empty;
 static int has_type(const Py_buffer *view, char letter, Length size) {
     return view->format[0] == letter && !view->format[1] && view->itemsize == size && (uintptr_t)view->buf % size == 0;
 }
+
+static int has_common_type(const Py_buffer *view) {
+    return has_type(view, 'B', 1) || has_type(view, 'f', 4) || has_type(view, 'd', 8);
+}
+
+/* Runs a macro with the common type that the view has. */
+#define FOR_TYPE_OF(view, MACRO)        \
+    if ((view)->itemsize == 1) {        \
+        MACRO(uint8_t)                  \
+    } else if ((view)->itemsize == 4) { \
+        MACRO(float)                    \
+    } else {                            \
+        MACRO(double)                   \
+    }
 
 static int opened(PyObject *array, Py_buffer *view) {
     if (PyObject_GetBuffer(array, view, PyBUF_RECORDS_RO) == 0) return 1;

@@ -15,11 +15,6 @@ typedef double Four __attribute__((vector_size(32), aligned(8), may_alias));
 typedef int64_t FourBits __attribute__((vector_size(32)));
 #define ABSOLUTE(four) ((Four)((FourBits)(four) & INT64_MAX))
 #define EITHER(test, one, other) ((Four)(((test) & (FourBits)(one)) | (~(test) & (FourBits)(other))))
-#if defined(__clang__)
-#define MIXED(one, other, ...) __builtin_shufflevector(one, other, __VA_ARGS__)
-#else
-#define MIXED(one, other, ...) __builtin_shuffle(one, other, (FourBits){__VA_ARGS__})
-#endif
 
 typedef struct {
     double largest, absolute, total, size;

@@ -31,21 +31,14 @@ FOR_EACH_CPU static void convert(const Py_buffer *image, double *restrict planes
     const int rows_join = steps[0] == steps[1] * image->shape[1];
     const Length height = rows_join ? 1 : image->shape[0], width = area / height;
     const char *start = image->buf;
-    if (image->itemsize == 1) {
-        CONVERT(uint8_t)
-    } else if (image->itemsize == 4) {
-        CONVERT(float)
-    } else {
-        CONVERT(double)
-    }
+    FOR_TYPE_OF(image, CONVERT)
 }
 
 FUNCTION(planar) {
     Py_buffer image = {0};
     PyObject *answer = NULL;
     double *planes;
-    if (count == 1 && opened(given[0], &image) && image.ndim == 3 && image.len &&
-        (has_type(&image, 'B', 1) || has_type(&image, 'f', 4) || has_type(&image, 'd', 8))) {
+    if (count == 1 && opened(given[0], &image) && image.ndim == 3 && image.len && has_common_type(&image)) {
         Length shape[] = {image.shape[2], image.shape[0], image.shape[1]};
         if ((answer = new_floats(3, shape, &planes))) convert(&image, planes);
     }
@@ -209,11 +202,26 @@ FUNCTION(make_image) {
     return or_plainly(answer, plain, given, count);
 }
 
+/* is_unchanged, of runner/host.py */
+
+FUNCTION(is_unchanged) {
+    Py_buffer image = {0}, other = {0};
+    PyObject *answer = NULL;
+    if (count == 2 && !PyObject_GetBuffer(given[0], &image, PyBUF_ND) && !PyObject_GetBuffer(given[1], &other, PyBUF_ND))
+        answer = PyBool_FromLong(same_shape(&image, &other) && image.itemsize == other.itemsize &&
+                                 !memcmp(image.buf, other.buf, image.len));
+    PyErr_Clear();
+    PyBuffer_Release(&image);
+    PyBuffer_Release(&other);
+    return or_plainly(answer, plain, given, count);
+}
+
 /* The module */
 
 #define ENTRY(name) {#name, (PyCFunction)(void (*)(void))name, METH_FASTCALL, NULL}
-static PyMethodDef functions[] = {ENTRY(planar),      ENTRY(first_equal), ENTRY(gaps),       ENTRY(within),
-                                  ENTRY(row_summary), ENTRY(response),    ENTRY(make_image), {0}};
+static PyMethodDef functions[] = {
+    ENTRY(planar),   ENTRY(first_equal), ENTRY(gaps),         ENTRY(within), ENTRY(row_summary),
+    ENTRY(response), ENTRY(make_image),  ENTRY(is_unchanged), {0}};
 
 static PyObject *in_place_of(PyObject *module, PyObject *given) {
     const char *name;

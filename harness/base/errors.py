@@ -1,4 +1,4 @@
-"""The one error type for bad input, and the wording that goes with it."""
+"""The errors for bad input, and the wording that goes with it."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -9,6 +9,10 @@ Choice = TypeVar("Choice", bound=str)
 
 class UsageError(ValueError):
     """The request cannot be carried out. The message is one line that names the cause and the fix."""
+
+
+class NotInstallableError(UsageError):
+    """This release cannot be installed, or does not work, on this machine."""
 
 
 def brief(error: BaseException) -> str:

@@ -1,6 +1,6 @@
 /* Holds the outputs of many small images to their references, and measures them against each other.
  *
- * compiled.py says what the two functions take, and mirrors the structs. The enums are those of plans.py, models.py and
+ * compiled.py says what the functions take, and mirrors the structs. The enums are those of plans.py, models.py and
  * facts.py. An output that does not fit is left to the judge, so all that matters here is that no wrong one fits.
  */
 #include "../base/_arrays.h"
@@ -38,6 +38,10 @@ typedef struct {
     Gaps gaps;
     int64_t lines;
 } Between;
+
+static int opened_records(PyObject *array, Py_buffer *view, Length count, Length size) {
+    return PyObject_GetBuffer(array, view, PyBUF_WRITABLE) == 0 && view->len == count * size;
+}
 
 /* Bands */
 
@@ -84,6 +88,20 @@ static PyObject *pack_bands(PyObject *module, PyObject *given) {
     }
     PyBuffer_Release(&index), PyBuffer_Release(&weights), PyBuffer_Release(&sources), PyBuffer_Release(&targets);
     return bands || PyErr_Occurred() ? bands : PyErr_Format(PyExc_ValueError, "these are no stack of axes");
+}
+
+static PyObject *spread_band(PyObject *module, PyObject *given) {
+    PyObject *bytes, *array;
+    Py_buffer matrix = {0};
+    if (!PyArg_ParseTuple(given, "SO", &bytes, &array)) return NULL;
+    const Band *band = (const Band *)PyBytes_AsString(bytes);
+    const int fits = opened_records(array, &matrix, (Length)band->target * band->source, sizeof(double));
+    const Tap *taps = band->taps;
+    for (Length row = 0; fits && row < band->target; row++, taps += taps->left)
+        for (const Tap *tap = taps; tap < taps + taps->left; tap++)
+            ((double *)matrix.buf)[row * band->source + tap->index] += tap->weight;
+    PyBuffer_Release(&matrix);
+    return fits ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "this is no matrix for the band");
 }
 
 /* The work on one image */
@@ -146,13 +164,7 @@ static const Band *band_for(const Work *work, const Side *side, int axis, int32_
 FOR_EACH_CPU static void convert(const Py_buffer *image, double *restrict values) {
     const Length *steps = image->strides, height = image->shape[0], width = image->shape[1], channels = image->shape[2];
     const char *start = image->buf;
-    if (image->itemsize == 1) {
-        CONVERT(uint8_t)
-    } else if (image->itemsize == 4) {
-        CONVERT(float)
-    } else {
-        CONVERT(double)
-    }
+    FOR_TYPE_OF(image, CONVERT)
 }
 
 static PyObject *astype;
@@ -160,7 +172,7 @@ static PyObject *astype;
 /* Whether it is an image that is not empty. NumPy converts the rarer types. */
 static int opened_image(PyObject *array, Py_buffer *view) {
     if (PyTuple_Check(array)) return 0; /* a failure */
-    if (!(opened(array, view) && (has_type(view, 'B', 1) || has_type(view, 'f', 4) || has_type(view, 'd', 8)))) {
+    if (!(opened(array, view) && has_common_type(view))) {
         PyObject *floats = PyObject_CallMethodObjArgs(array, astype, &PyFloat_Type, NULL);
         PyBuffer_Release(view);
         if (floats) opened(floats, view);
@@ -240,8 +252,8 @@ static int differs(const double *one, const double *other, Length channels) {
     return 0;
 }
 
-/* Whether each pixel is one of the up to four between which its ties lie. */
-static int fits_at_ties(const Work *work, const Side *side, const Axis *axes) {
+/* Whether each pixel is the usual one, or another of the up to four between which its ties lie. */
+static int fits_at_ties(const Work *work, const Side *side, const Axis *axes, const double *usual) {
     const Length channels = work->input.channels;
     const Band *bands[2][2];
     for (int axis = 0; axis < 2; axis++)
@@ -249,9 +261,11 @@ static int fits_at_ties(const Work *work, const Side *side, const Axis *axes) {
             bands[axis][way] = band_for(work, side, axis, way ? axes[axis].upper : axes[axis].lower);
             if (!bands[axis][way] || !bands[axis][way]->only_picks) return 0;
         }
-    const double *pixel = side->values;
     for (Length y = 0; y < side->height; y++)
-        for (Length x = 0; x < side->width; x++, pixel += channels) {
+        for (Length x = 0; x < side->width; x++) {
+            const Length at = (y * side->width + x) * channels;
+            const double *pixel = side->values + at;
+            if (!differs(pixel, usual + at, channels)) continue;
             int way = 3;
             for (; way >= 0; way--) {
                 const Length row = bands[0][way / 2]->taps[y].index, column = bands[1][way % 2]->taps[x].index;
@@ -294,11 +308,11 @@ static void hold_to_promise(Work *work, const Side *side, const Plan *plan, Foun
         }
     }
     found->fit = OPEN;
-    if (fits_at_ties(work, side, plan->promised)) {
+    if (fits_at_ties(work, side, plan->promised, expected)) {
         found->fit = PROMISED_AT_TIES, found->lines = differing_lines(work, side, expected);
     } else if ((expected = reference(work, side, plan->faulty, NEVER, NO_FIRST_PASS))) {
         if (gaps_of(side->values, expected, size).largest == 0) found->fit = FAULTY;
-        else if (fits_at_ties(work, side, plan->faulty)) found->fit = FAULTY_AT_TIES;
+        else if (fits_at_ties(work, side, plan->faulty, expected)) found->fit = FAULTY_AT_TIES;
     }
 }
 
@@ -337,6 +351,15 @@ static int is_as_model(Work *work, const Side *side, const Model *model) {
 
 /* All outputs of one image */
 
+/* The first side that has the same values as this one, and the same bytes in a part of its plan. */
+static Length first_with(const Work *work, const Plan *plans, Length side, size_t start, size_t size) {
+    Length at = 0;
+    while (work->sides[at].first != work->sides[side].first ||
+           memcmp((const char *)(plans + at) + start, (const char *)(plans + side) + start, size))
+        at++;
+    return at;
+}
+
 static void measure_sides(Work *work, Length count, const Plan *plans, Found *found) {
     int clips = 0, opposite_orders = 0;
     for (Length at = 0; at < count; at++) clips |= plans[at].clips;
@@ -346,12 +369,15 @@ static void measure_sides(Work *work, Length count, const Plan *plans, Found *fo
     for (Length at = 0; at < count; at++) {
         const Side *side = work->sides + at;
         if (!side->values) continue;
-        hold_to_promise(work, side, plans + at, found + at);
+        const Length twin = first_with(work, plans, at, 0, offsetof(Plan, model));
+        if (twin < at) {
+            found[at] = found[twin];
+        } else {
+            hold_to_promise(work, side, plans + at, found + at);
+            if (clips) find_extent(side->values, size_of(work, side), &found[at].lowest, &found[at].highest);
+        }
         if (found[at].clipping) opposite_orders |= found[at].clipping == WIDTH_FIRST ? HEIGHT_FIRST : WIDTH_FIRST;
-        if (clips) find_extent(side->values, size_of(work, side), &found[at].lowest, &found[at].highest);
-        Length alike = 0;
-        while (work->sides[alike].first != side->first || memcmp(&plans[alike].model, &plans[at].model, sizeof(Model)))
-            alike++;
+        const Length alike = first_with(work, plans, at, offsetof(Plan, model), sizeof(Model));
         found[at].is_as_model = alike < at ? found[alike].is_as_model : is_as_model(work, side, &plans[at].model);
     }
     for (Length at = 0; at < count; at++)
@@ -428,10 +454,6 @@ static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row
     return 1;
 }
 
-static int opened_records(PyObject *array, Py_buffer *view, Length count, Length size) {
-    return PyObject_GetBuffer(array, view, PyBUF_WRITABLE) == 0 && view->len == count * size;
-}
-
 static PyObject *measure(PyObject *module, PyObject *given) {
     PyObject *images, *outputs, *arrays[5];
     Py_buffer plans = {0}, pairs = {0}, found = {0}, between = {0}, extents = {0};
@@ -466,7 +488,10 @@ static PyObject *measure(PyObject *module, PyObject *given) {
     return goes_well ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "these arrays do not belong together");
 }
 
-static PyMethodDef methods[] = {{"pack_bands", pack_bands, METH_VARARGS}, {"measure", measure, METH_VARARGS}, {0}};
+static PyMethodDef methods[] = {{"pack_bands", pack_bands, METH_VARARGS},
+                                {"spread_band", spread_band, METH_VARARGS},
+                                {"measure", measure, METH_VARARGS},
+                                {0}};
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_measure", NULL, -1, methods};
 
 PyMODINIT_FUNC PyInit__measure(void) {

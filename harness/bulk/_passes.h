@@ -76,6 +76,12 @@ FOR_EACH_CPU static void store(Storing how, double *values, Length size) {
     if (how.kind == ROUNDED) EACH_KEPT((kept + 0x1p52) - 0x1p52)
 }
 
+#if defined(__clang__)
+#define MIXED(one, other, ...) __builtin_shufflevector(one, other, __VA_ARGS__)
+#else
+#define MIXED(one, other, ...) __builtin_shuffle(one, other, (FourBits){__VA_ARGS__})
+#endif
+
 /* Where a length is no multiple of 4, the last block overlaps the one before. */
 FOR_EACH_CPU static void turn(const double *restrict from, Length height, Length width, double *restrict to) {
     if (height < 4 || width < 4) {
@@ -103,6 +109,8 @@ static void pick(const double *image, const Band *height, const Band *width, Len
         const double *row = image + height->taps[y].index * width->source * channels;
         if (y && height->taps[y].index == height->taps[y - 1].index)
             memcpy(picked, picked - length, length * sizeof *picked);
+        else if (channels == 1)
+            for (Length x = 0; x < length; x++) picked[x] = row[width->taps[x].index];
         else
             for (Length channel = 0; channel < channels; channel++)
                 for (Length x = 0; x < width->target; x++)

@@ -1,6 +1,6 @@
 """One convention on the heights and widths of many cases."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from resizecheck.base.arrays import Each, Indices, Mask
 from resizecheck.bulk.bank import Bank, Column
 from resizecheck.bulk.stacks import Spans
 from resizecheck.cases import Case
+from resizecheck.cases.lengths import lengths_in
 from resizecheck.convention import Convention
 from resizecheck.oracles.axis_weights import after_smoothing
 from resizecheck.oracles.caches import lazy
@@ -41,27 +42,36 @@ class Layout(NamedTuple):
 
 
 def laid_out(cases: Sequence[Case], sizings: set[Sizing]) -> tuple[Spans, dict[Sizing, Layout]]:
-    numbers: dict[Span, int] = {}
-    layouts, by_rule = {}, dict[Convention | None, tuple[Indices, Indices, Mask]]()
+    rules = list(dict.fromkeys(sizing.by_factor for sizing in sizings))
+    own = np.array([_spans_by_factor(cases, rule) if rule else _spans_by_size(cases) for rule in rules])
+    keeps = own[..., 0] == own[..., 1]
+    copying = own.copy()
+    copying[keeps, 2:] = 1
+    rows = np.stack([own, copying]).reshape(-1, 4)
+    _, firsts, numbers = np.unique(rows.view(f"V{rows[0].nbytes}"), return_index=True, return_inverse=True)
+    layouts = {}
     for sizing in sizings:
-        if (rule := sizing.by_factor) not in by_rule:
-            spans = [span for case in cases for span in _spans_of(case, rule)]
-            keeps = [span.source == span.target for span in spans]
-            copying = [Span.of(*span[:2]) if kept else span for span, kept in zip(spans, keeps, strict=True)]
-            own, copies = (np.array([numbers.setdefault(s, len(numbers)) for s in each]) for each in (spans, copying))
-            by_rule[rule] = own, copies, np.array(keeps)
-        own, copies, is_copied = by_rule[rule]
+        is_copied = keeps[place := rules.index(sizing.by_factor)]
         if sizing.unchanged != "copy_axis":
             is_copied = is_copied.reshape(-1, 2).all(axis=1).repeat(2) & (sizing.unchanged == "copy_image")
-        layouts[sizing] = Layout(np.where(is_copied, copies, own), is_copied)
-    return Spans(list(numbers)), layouts
+        usual, copies = numbers.reshape(2, len(rules), -1)[:, place]
+        layouts[sizing] = Layout(np.where(is_copied, copies, usual), is_copied)
+    return Spans([Span(*row) for row in rows[firsts].tolist()]), layouts
 
 
-def _spans_of(case: Case, rule: Convention | None) -> Iterator[Span]:
-    """A resizer is not asked for an empty output, so any span will do for one."""
-    size = output_sizes(rule, case)[0] if rule else case.rough_size
-    factors = case.scale if rule and case.scale and not rule.recompute_scale else (None, None)
-    return map(span_for, case.shape, size if all(size) else (1, 1), factors)
+def _spans_by_size(cases: Sequence[Case]) -> Indices:
+    """A row for each axis, with the first four fields of its span."""
+    lengths = np.stack(lengths_in(cases), -1).reshape(-1, 2)
+    return np.hstack([lengths, lengths // np.gcd.reduce(lengths, 1, keepdims=True)])
+
+
+def _spans_by_factor(cases: Sequence[Case], rule: Convention) -> Indices:
+    """Likewise. A resizer is not asked for an empty output, so any span will do for one."""
+    spans: list[Span] = []
+    for case in cases:
+        size, factors = output_sizes(rule, case)[0], (None, None) if rule.recompute_scale else case.factors
+        spans += map(span_for, case.shape, size if all(size) else (1, 1), factors)
+    return np.array([span[:4] for span in spans])
 
 
 class Axes:

@@ -1,8 +1,10 @@
 """The functions of `_measure.c`. Without a C compiler an install lacks them, and judges every output by itself."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
+from struct import unpack_from
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from resizecheck.base.arrays import Floats, Image, Indices
 
 _MODULE = "resizecheck.bulk._measure"
 IS_COMPILED = find_spec(_MODULE) is not None
+_functions = cache(partial(import_module, _MODULE))
 
 Records = NDArray[Any]
 """An array of one of the record types below, each of which mirrors a struct."""
@@ -55,8 +58,16 @@ BETWEEN = np.dtype([("gaps", _GAPS), ("lines", "i8")])
 def pack_bands(index: Indices, weights: Floats, sources: Indices, targets: Indices) -> list[bytes]:
     """A band is an axis's weights in the form that `measure` reads. The axes' rows follow each other."""
     given = np.ascontiguousarray(index), np.ascontiguousarray(weights), sources, targets
-    bands: list[bytes] = import_module(_MODULE).pack_bands(*given)
+    bands: list[bytes] = _functions().pack_bands(*given)
     return bands
+
+
+def matrix_of(band: bytes) -> Floats:
+    """Outputs x source pixels."""
+    source, target = unpack_from("ii", band)
+    matrix = np.zeros((target, source))
+    _functions().spread_band(band, matrix)
+    return matrix
 
 
 def measure(
@@ -74,5 +85,5 @@ def measure(
     `doubt` is how far two float64 sums of the same terms can be apart.
     """
     found = np.zeros(plans.shape, FOUND), np.zeros((len(images), len(pairs)), BETWEEN), np.zeros((len(images), 2))
-    import_module(_MODULE).measure(images, list(outputs), bands, plans, pairs, *found, *limits, doubt)
+    _functions().measure(images, list(outputs), bands, plans, pairs, *found, *limits, doubt)
     return found

@@ -16,16 +16,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from resizecheck.base.arrays import Floats, Indices, Mask
+from resizecheck.base.arrays import Floats, Image, Indices, Mask
 from resizecheck.base.causes import NEAR_TIE
+from resizecheck.base.loops import gaps, planar
 from resizecheck.base.verdicts import Verdict
-from resizecheck.bulk.compiled import measure
+from resizecheck.bulk.compiled import matrix_of, measure
 from resizecheck.bulk.planning import Planned
 from resizecheck.bulk.plans import Clips
+from resizecheck.bulk.stacks import stacks_exactly
 from resizecheck.cases.dtypes import dtype_name, integer_limits, unit_roundoff
 from resizecheck.judge.judgement import JudgedOutput
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import lazy
+from resizecheck.oracles.fast_weights import DENSE_LIMIT, times
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import REFERENCE_ERROR
 from resizecheck.oracles.oracle import Oracle
@@ -71,8 +74,9 @@ class Facts:
         self._image, self._sides, self._plans = images[0], planned.sides, planned.plans[rows]
         self._firsts, self._seconds = pairs.T
         self._is_own = self._firsts == self._seconds
-        self._noise = REFERENCE_ERROR * max(-self._image.limits[0], self._image.limits[1])
         pixels, limits = [image.pixels for image in images], self._image.limits
+        self._peak = max(-limits[0], limits[1])
+        self._noise = REFERENCE_ERROR * self._peak
         self._found, between, self._extents = measure(
             pixels, outputs, planned.bands, self._plans, pairs, limits, self._noise
         )
@@ -80,6 +84,10 @@ class Facts:
         self.differences: Floats = between.view(np.float64).reshape(*between.shape, -1)[..., :4]
         """The fields of each comparison's `Difference`."""
         self.is_as_model, self.fits = self._found["is_as_model"], self._fits(outputs)
+        self._are_exact = self._exactness()
+        """An answer for each side: whether it is the reference, stored as well as its dtype allows."""
+        if self._image.dtype == "float32":
+            self._settle_midpoints(planned.bands, pixels, outputs)
 
         ours, theirs = self._of_both(self.fits)
         self.is_open: Mask = np.minimum(ours, theirs) == Fit.OPEN
@@ -142,15 +150,27 @@ class Facts:
     def _both_bounds(self) -> Floats:
         return np.asarray(np.add(*self._of_both(np.maximum(self._plans["below"], self._plans["above"]))))
 
-    @lazy
-    def _are_exact(self) -> Indices:
-        """An answer for each side: whether it is the reference, stored as well as its dtype allows."""
-        largest, peak = self._found["gaps"]["largest"], self._noise / REFERENCE_ERROR
+    def _exactness(self) -> Indices:
+        largest, peak = self._found["gaps"]["largest"], self._peak
         dtypes = [self._image.stored_as(side.oracle.convention) for side in self._sides]
         furthest = [0.5 + self._noise if integer_limits(each) else 2 * unit_roundoff(each) * peak for each in dtypes]
         if_near = [Answer.YES if integer_limits(each) else Answer.UNKNOWN for each in dtypes]
         answers = np.where([each == "float32" for each in dtypes], self._found["is_nearest_single"], if_near)
         return np.where(largest <= self._noise, Answer.YES, np.where(largest > furthest, Answer.NO, answers))
+
+    def _settle_midpoints(self, bands: list[bytes], images: list[Image], outputs: Sequence[list[Any]]) -> None:
+        """Midway between two floats the reference's last digit decides, so it is summed here as the judge sums it."""
+        is_doubted = (self.fits == Fit.PROMISED) & (self._are_exact == Answer.UNKNOWN) & (self._plans["scale"] <= 1)
+        conventions = [side.oracle.convention for side in self._sides]
+        is_doubted &= [self._image.stored_as(each) == "float32" and stacks_exactly(each) for each in conventions]
+        numbers, clips = self._plans["promised"]["usual"], self._plans["clips"]
+        for row, side in np.argwhere(is_doubted).tolist():
+            height, width = (matrix_of(bands[number]) for number in numbers[row, side].tolist())
+            if max(height.size, width.size) <= DENSE_LIMIT:
+                expected = times(height, times(width, planar(images[row]), -1), -2)
+                expected = expected.clip(*self._extents[row]) if clips[row, side] else expected
+                gap = gaps(planar(outputs[side][row]), expected.astype(np.float32).astype(np.float64))[0]
+                self._are_exact[row, side] = Answer.YES if gap <= self._noise else Answer.NO
 
     def _overshoots(self) -> Indices | int:
         """A bit for each side of a pair: whether it goes beyond the range to which the other is clipped."""

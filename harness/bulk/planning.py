@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
-from itertools import product
-from math import prod
+from functools import cache, partial
+from itertools import compress, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from resizecheck.bulk.models import model_plans
 from resizecheck.bulk.plans import can_be_planned, faulty_convention, plans_of
 from resizecheck.bulk.relations import RELATION_BITS, act_alike, relation, share_kernel_and_grid
 from resizecheck.cases import Case
+from resizecheck.cases.lengths import lengths_in
 from resizecheck.convention import Convention
 from resizecheck.oracles.input_image import LARGE, InputImage
 from resizecheck.oracles.oracle import Oracle
@@ -63,13 +63,18 @@ class _SideAxes(NamedTuple):
     faulty: Axes | None
 
 
-@lru_cache(1024)  # every family asks for each
-def is_small(case: Case, channels: int) -> bool:
-    """Whether it can be measured in bulk."""
-    longer = list(map(max, case.shape, case.rough_size))  # what lies between two passes can be this large
-    if not (case.is_ordinary and all(case.rough_size)) or max(longer) > _LONGEST or prod(longer) * channels >= LARGE:
-        return False
-    return all(max(exact_factor(each).as_integer_ratio()) <= _LARGEST_TERM for each in case.scale or ())
+def small_among(cases: Sequence[Case], channels: int) -> list[Case]:
+    """Those that can be measured in bulk."""
+    if not (ordinary := [case for case in cases if case.is_ordinary and (case.size or _has_short_fractions(case))]):
+        return []
+    sources, targets = lengths_in(ordinary)
+    longer = np.maximum(sources, targets)  # what lies between two passes can be this large
+    are_small = targets.all(axis=1) & (longer.max(axis=1) <= _LONGEST) & (longer.prod(axis=1) * channels < LARGE)
+    return list(compress(ordinary, are_small.tolist()))
+
+
+def _has_short_fractions(case: Case) -> bool:
+    return all(max(exact_factor(each).as_integer_ratio()) <= _LARGEST_TERM for each in case.factors)
 
 
 def plan(cases: Sequence[Case], formats: Sequence[Formatted], pairs: Indices) -> list[Planned]:

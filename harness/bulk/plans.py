@@ -13,6 +13,7 @@ from resizecheck.bulk.stacks import Stack
 from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import Arithmetic, Convention
 from resizecheck.oracles.bounds import Pass, arithmetics, axis_error, bound_of_passes, position_error
+from resizecheck.oracles.expected_values import OVERSHOOTING_GAIN
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.oracle import Oracle
 from resizecheck.oracles.resize_weights import FILLING, OWN_CLIPS
@@ -75,7 +76,7 @@ def plans_of(convention: Convention, promised: Axes, faulty: Axes | None, image:
     if convention.clip == "input_range":
         plans["clips"] = Clips.TO_INPUT_RANGE * computes
     elif integer_limits(stored_as):
-        overshoots = gains[0] * gains[1] >= 1 + 1e-9
+        overshoots = gains[0] * gains[1] >= OVERSHOOTING_GAIN
         plans["clips"] = overshoots * (Clips.IN_ANY_ORDER if convention.clip == "between_passes" else Clips.AT_THE_END)
     return plans
 
@@ -108,5 +109,4 @@ def _errors(stack: Stack, arithmetic: Arithmetic) -> Floats:
 
 
 def _comes_near(stack: Stack, arithmetic: Arithmetic) -> Mask:
-    slack = position_error(stack, arithmetic)
-    return np.asarray((stack.least_margin <= slack) & (2 * slack * stack.unit >= 1))
+    return np.asarray(stack.comes_near(position_error(stack, arithmetic)))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from resizecheck.base.arrays import Each, Floats, Indices, Mask, row_sums
-from resizecheck.convention import GridName
+from resizecheck.convention import Convention, GridName
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import lazy
 from resizecheck.reference.grids import Positions, Span, scaled_line
@@ -23,6 +23,12 @@ _MOST_ROWS = 4000  # more would not stay in the processor's cache
 def distinct(numbers: Indices) -> Indices:
     """`np.unique` for small numbers, at a fifth of its cost."""
     return np.flatnonzero(np.bincount(numbers.ravel()))
+
+
+def stacks_exactly(convention: Convention) -> bool:
+    """Whether its weights have the same last digit in a stack as alone, where a row is not filled up with zeros."""
+    is_plain = convention.kernel == "box" or (convention.kernel == "linear" and not convention.antialias)
+    return is_plain and not convention.shrink_kernel
 
 
 class _SpanArrays(Span):

@@ -14,7 +14,7 @@ from resizecheck.cli.failures import replace_earlier_report
 
 
 def main() -> NoReturn:
-    gc.set_threshold(50_000)  # a command mostly imports, and collecting would make that a tenth slower
+    gc.set_threshold(50_000)  # a command mostly imports, which leaves nothing to collect
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

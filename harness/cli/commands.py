@@ -1,6 +1,7 @@
 """The commands. Each is a thin call of one Python function, which is imported only when it runs."""
 
 import json
+import os
 import shlex
 import sys
 from collections.abc import Callable
@@ -61,7 +62,8 @@ def list_libraries(names: tuple[str, ...], python: str | None, *, as_json: bool)
 @shared.cases_and_running(of_gradients=shared.gradients)
 def sweep(out: Path, **options: Any) -> None:
     """Check resizers against their promises, and against each other."""
-    with _workers_at_once(2, "resizecheck.runner.judging"):
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # only workers compute, and its threads would spin beside them
+    with _workers_at_once(min(options["jobs"] or 2, 2), "resizecheck.runner.judging"):
         _run(resizecheck.sweep, out=out, **typed(options))
 
 

@@ -6,10 +6,9 @@ from functools import wraps
 from os import PathLike
 from typing import ParamSpec
 
-from resizecheck.base.errors import UsageError, brief
+from resizecheck.base.errors import NotInstallableError, UsageError, brief
 from resizecheck.reports.folder import DRIFT, check_folder, report, report_failure
 from resizecheck.results import Command, Results
-from resizecheck.session.environments import NotInstallableError
 
 Arguments = ParamSpec("Arguments")
 

@@ -1,5 +1,6 @@
 """Describes a wrong result that no known bug explains. A description never excuses it."""
 
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from operator import gt, lt
 
@@ -8,6 +9,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Mask
 from resizecheck.base.causes import Cause, CauseCode, Detail, Trait
 from resizecheck.cases import Case
+from resizecheck.cases.lengths import lengths_in
 from resizecheck.oracles import nonfinite
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.input_image import InputImage
@@ -53,6 +55,15 @@ def _case_traits(are_1: tuple[bool, ...], channels: int, layout: str, values: st
         traits[Cause(Trait.INPUT_LENGTH_1, (name,))] = source
         traits[Cause(Trait.OUTPUT_LENGTH_1, (name,))] = target
     return frozenset(trait for trait, holds in traits.items() if holds)
+
+
+def one_of_each_kind(cases: Sequence[Case]) -> Iterable[Case]:
+    """Of cases that differ only in their lengths, enough to have every direction and set of traits among them."""
+    if len(cases) == 1:
+        return cases
+    sources, targets = lengths_in(cases)
+    marks = np.hstack([sources == 1, targets == 1, sources < targets, sources > targets])
+    return dict(zip(marks.dot(1 << np.arange(marks.shape[1])).tolist(), cases, strict=True)).values()
 
 
 def without_implied(traits: Traits) -> Traits:

@@ -97,9 +97,14 @@ class AxisWeights(FastWeights):
         """Whether the two have the same weights, judged by their response to one irregular signal."""
         return self is other or loops.gaps(self.response, other.response)[0] < ALIKE
 
-    def comes_near(self, slack: float) -> bool:
+    @property
+    def unit(self) -> Each:
+        """The parts into which its positions divide a pixel."""
+        return self.samples.at.unit
+
+    def comes_near(self, slack: Each) -> Each:
         """Whether an output can lie within `slack` of a dividing line without being on it."""
-        return self.least_margin <= slack and 2 * slack * self.samples.at.unit >= 1
+        return (self.least_margin <= slack) & (2 * slack * self.unit >= 1)
 
     def tie_choices(self, slack: float) -> list[tuple[TieChoice | None, "AxisWeights"]]:
         """The axis under each legitimate way to settle its open choices."""

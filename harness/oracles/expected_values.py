@@ -38,6 +38,7 @@ TO_INPUT_RANGE = [Clipping(final="input")]
 _NEVER, _AT_THE_END = [UNCLIPPED], [Clipping(final="dtype")]
 _IN_ANY_ORDER = [*_AT_THE_END, Clipping("width", "dtype"), Clipping("height", "dtype")]
 _LARGE_PASSES_KEPT = 4
+OVERSHOOTING_GAIN = 1 + 1e-9
 RANGE_CLIPS = ("input_range", "smoothed_range")
 
 
@@ -46,9 +47,9 @@ def allowed_clippings(image: InputImage, weights: ResizeWeights) -> list[Clippin
     convention = weights.convention
     if convention.clip in RANGE_CLIPS and (not weights.only_picks or weights.extras or weights.reads_fill):
         return TO_INPUT_RANGE
-    if convention.clip == "white_between_passes" and weights.gain > 1 + 1e-9:
+    if convention.clip == "white_between_passes" and weights.gain > OVERSHOOTING_GAIN:
         return _IN_ANY_ORDER[1:2]
-    if (weights.gain < 1 + 1e-9 and not weights.fill) or integer_limits(image.stored_as(convention)) is None:
+    if (weights.gain < OVERSHOOTING_GAIN and not weights.fill) or integer_limits(image.stored_as(convention)) is None:
         return _NEVER
     return _IN_ANY_ORDER if convention.clip == "between_passes" and len(weights.axes) == 2 else _AT_THE_END
 

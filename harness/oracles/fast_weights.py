@@ -8,7 +8,8 @@ from resizecheck.base.arrays import Floats, Indices
 from resizecheck.oracles.caches import lazy
 from resizecheck.reference.weights import Weights
 
-_DENSE_LIMIT = 1 << 16
+DENSE_LIMIT = 1 << 16
+"""The most cells of a matrix that is applied as a whole."""
 _BLOCK = 32
 
 
@@ -42,25 +43,30 @@ class FastWeights(Weights):
     @lazy
     def _dense(self) -> Floats | None:
         """The matrix, where one product with it is the fastest way."""
-        return self.matrix if self._picked is None and self.source * len(self.index) <= _DENSE_LIMIT else None
+        return self.matrix if self._picked is None and self.source * len(self.index) <= DENSE_LIMIT else None
 
     def along(self, planes: Floats, place: int) -> Floats:
         """The same sums as the reference's, for finite values, as products of matrices."""
-        if (dense := self._dense) is not None and place == -2:
-            return dense @ planes
+        if (dense := self._dense) is not None and place >= -2:
+            return times(dense, planes, place)
         if self._picked is not None:
             return planes.take(self._picked, place)
         if place == -1:
             lines = planes.reshape(-1, self.source)
-            if dense is not None:
-                resized: Floats = lines.dot(dense.T)
-            else:
-                resized = np.concatenate([lines[:, used] @ matrix.T for used, matrix in self._blocks], axis=1)
+            resized = np.concatenate([lines[:, used] @ matrix.T for used, matrix in self._blocks], axis=1)
             return resized.reshape((*planes.shape[:-1], -1))
         if place < -2:
             merged = self.along(planes.reshape(*planes.shape[: place + 1], -1), -2)
             return merged.reshape(*merged.shape[:-1], *planes.shape[place + 1 :])
         return np.concatenate([matrix @ planes[..., used, :] for used, matrix in self._blocks], axis=-2)
+
+
+def times(matrix: Floats, planes: Floats, place: int) -> Floats:
+    """Resizes the height, at place -2, or the width, at -1."""
+    if place == -2:
+        return matrix @ planes
+    resized: Floats = planes.reshape(-1, planes.shape[-1]).dot(matrix.T)
+    return resized.reshape((*planes.shape[:-1], -1))
 
 
 def _spread(index: Indices, weights: Floats, length: int) -> Floats:

@@ -90,7 +90,7 @@ class ResizeWeights:
         self.extras = (*parts, convention.reduction) if any(parts) or convention.reduction else None
         """All but the axes that decides the values; None for the many resizes that have nothing of the kind."""
         self.size: Size = tuple([axis.span.target for axis in self.axes])
-        copied = copied_axes(convention, self.case.shape, self.size)
+        copied = _copied_axes(convention, self.case.shape, self.size)
         self.geometry = _geometry(tuple(map(_axis_geometry, self.axes, copied, self.smoothing)), self.fill, self.light)
 
     @lazy
@@ -147,7 +147,7 @@ def weights_by_key(key: ConventionKey, case: Case, size: Size) -> ResizeWeights:
 
 @remembered(64)
 def _shared_weights(key: ConventionKey, case: Case, size: Size) -> ResizeWeights:
-    copied, factors = copied_axes(key.convention, case.shape, size), case.scale or (None,) * len(size)
+    copied, factors = _copied_axes(key.convention, case.shape, size), case.scale or (None,) * len(size)
     keys = [COPYING if copies else key for copies in copied]
     axes, smoothing = zip(*map(_axis_for, keys, case.shape, size, factors), strict=True)
     return ResizeWeights(key.convention, case, axes, smoothing)
@@ -172,7 +172,7 @@ def axis_in(convention: Convention, span: Span) -> tuple[AxisWeights, Smoothing 
     return axis_weights(rule, span), Smoothing(span, "mirror" if is_short else convention.border, is_short)
 
 
-def copied_axes(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]:
+def _copied_axes(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]:
     if convention.unchanged == "copy_axis":
         return tuple(map(eq, shape, size))
     return (convention.unchanged == "copy_image" and shape == size,) * len(size)

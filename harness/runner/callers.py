@@ -9,11 +9,12 @@ from resizecheck.adapters import Adapter, Code
 from resizecheck.adapters.interface import BATCH
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.loops import compiled
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.runner.host import Host, Reply
+from resizecheck.runner.host import Host, Reply, is_unchanged
 
 Given = ParamSpec("Given")
 HostMethod = Callable[Concatenate[Host, Given], Reply]
@@ -106,16 +107,17 @@ class Caller(ABC):
 class LocalCaller(Caller):
     def __init__(self) -> None:
         super().__init__()
-        self._host = Host()
+        self._host = Host(compiled(is_unchanged))
 
     def call_each(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure]:
         outcomes: list[Image | Failure] = []
         if not code.batch:
             if code.fragile or self.load(code):
                 return super().call_each(code, images)
+            number, arguments = self._numbers[code], _arguments(images)
             for start in range(0, len(images), _IN_CACHE):
-                replies = self._host.call_each(self._numbers[code], *_arguments(images[start : start + _IN_CACHE]))
-                outcomes += map(answer_of, replies)
+                replies = self._host.call_each(number, *[each[start : start + _IN_CACHE] for each in arguments])
+                outcomes += [reply[1] if reply[0] == "ok" else answer_of(reply) for reply in replies]
             return outcomes
         together = code._replace(body=code.batch)
         for start in range(0, len(images), BATCH):

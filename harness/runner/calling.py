@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import product
+from itertools import chain, compress, product
+from operator import not_
 from types import MappingProxyType
 
 from resizecheck.base.arrays import Image
@@ -69,7 +70,7 @@ class Calls:
         outcomes: dict[InputImage, Image | Failure] = {}
         for (format, _), group in groups.items():
             outcomes.update(self._each(self.job.subjects[number], self.programs(format)[number], group))
-        return [outcomes[image] for image in batch]
+        return list(map(outcomes.__getitem__, batch))
 
     @contextmanager
     def turn_of(self, image: InputImage, outcomes: Sequence[list[Image | Failure]], place: int) -> Iterator[Outputs]:
@@ -89,15 +90,12 @@ class Calls:
         return caller.call(program.code, pixels, image.case, gradient)
 
     def _each(self, subject: Subject, program: Program, images: list[InputImage]) -> Iterator[_Called]:
-        taken = []
-        for image in images:
-            if refusal := program.refusal_of(image):
-                yield image, Failure.unsupported(refusal)
-            else:
-                taken.append(image)
-        if taken:
-            caller = self._processes.for_case(subject.resizer, program.code, taken[0].case)
-            yield from zip(taken, caller.call_each(program.code, taken), strict=True)
+        refusals = list(map(program.refusal_of, images))
+        refused = zip(compress(images, refusals), map(Failure.unsupported, filter(None, refusals)), strict=True)
+        if not (taken := list(compress(images, map(not_, refusals)))):
+            return refused
+        caller = self._processes.for_case(subject.resizer, program.code, taken[0].case)
+        return chain(refused, zip(taken, caller.call_each(program.code, taken), strict=True))
 
 
 def batches(job: Job, cases: Sequence[Case], subjects: int) -> Iterator[list[InputImage]]:

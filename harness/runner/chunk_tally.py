@@ -17,7 +17,7 @@ from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.axes import AxisVerdicts
 from resizecheck.judge.judgement import Judgement
-from resizecheck.judge.symptoms import Traits, case_traits, direction
+from resizecheck.judge.symptoms import Traits, case_traits, direction, one_of_each_kind
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.results import MAP_VERDICTS
 from resizecheck.runner.integers import Integers, Returned, integers_of, value_at
@@ -73,7 +73,7 @@ class ChunkTally:
     def add(self, image: InputImage, judged: Sequence[Judgement], returned: Iterable[Returned]) -> None:
         """`judged` has one for each comparison, and so has `returned`."""
         slots = [self.enter(image, number, *each) for number, each in enumerate(zip(judged, returned, strict=True))]
-        self.count([image], np.array([slots], np.intp), np.array([[each.difference for each in judged]], float))
+        self.count_one(image, slots, judged)
 
     def enter(
         self, image: InputImage, number: int, judgement: Judgement, returned: Returned, placed: AxisVerdicts = ()
@@ -109,11 +109,17 @@ class ChunkTally:
         self.ranks[slot] = running.rank
         return slot
 
+    def count_one(self, image: InputImage, slots: Sequence[int], judged: Sequence[Judgement]) -> None:
+        self.count([image], np.array([slots], np.intp), np.array([[each.difference for each in judged]], float))
+
     def count(self, images: Sequence[InputImage], slots: Indices, differences: Floats) -> None:
-        """For images of one format and each comparison there is a slot, and the fields of its difference."""
-        self._counted[images[0].dtype].append(([image.case for image in images], slots, differences))
-        tally = self._tally
-        for way, traits in {_described(image.case, image.channels) for image in images}:
+        """For images of one format and each comparison there is a slot, and the fields of its difference.
+
+        Their cases differ only in their lengths.
+        """
+        tally, cases = self._tally, [image.case for image in images]
+        self._counted[images[0].dtype].append((cases, slots, differences))
+        for way, traits in {_described(case, images[0].channels) for case in one_of_each_kind(cases)}:
             tally.directions.add(way)
             tally.traits = traits if tally.traits is None else tally.traits & traits
 
@@ -149,8 +155,7 @@ class ChunkTally:
     def _maps(self, dtype: str, cases: Sequence[Case], codes: Codes) -> dict[tuple[Comparison, str], Codes]:
         """`codes` is images x comparisons x axes."""
         maps = np.zeros((len(self._lengths) ** 2, len(self._comparisons)), np.uint8)
-        marked = [(row, *each) for row, case in enumerate(cases) for each in enumerate(cells_of(case, self._lengths))]
-        rows, axes, cells = np.transpose(marked)
+        rows, axes, cells = cells_of(cases, self._lengths)
         np.maximum.at(maps, cells, codes[rows, :, axes])
         return {(comparison, dtype): row for comparison, row in zip(self._comparisons, maps.T.copy(), strict=True)}
 

@@ -31,11 +31,11 @@ def chunks(cases: Sequence[Case]) -> list[list[Case]]:
     split: list[list[Case]] = []
     pixels, most = 0, min(max(len(cases) // _CHUNKS, _CHUNK_CASES[0]), _CHUNK_CASES[-1])
     for case in cases:
-        if not split or len(split[-1]) == most or pixels + case.pixels > CHUNK_PIXELS:
+        pixels += (own := case.pixels)
+        if not split or len(split[-1]) == most or pixels > CHUNK_PIXELS:
             split.append([])
-            pixels = 0
+            pixels = own
         split[-1].append(case)
-        pixels += case.pixels
     return split
 
 

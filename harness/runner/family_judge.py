@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
-
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.loops import gaps, planar
 from resizecheck.cases import Case
@@ -36,7 +34,7 @@ class _JudgedSides(dict[int, JudgedOutput]):
 
 class FamilyJudge:
     def __init__(self, processes: Processes, family: Family) -> None:
-        self._calls = Calls(processes, family.job)
+        self._calls, self.members = Calls(processes, family.job), family.members
         self._tally = ChunkTally(family.comparisons, family.job.map_lengths)
         self._bulk = Bulk(self._calls, self._tally)
 
@@ -64,7 +62,7 @@ class FamilyJudge:
         sides = _JudgedSides(image, outputs)
         judged = compared(self._calls, image, outputs, [sides[number] for number in range(len(outputs))])
         slots = [self._enter(image, outputs, sides, *each) for each in enumerate(judged)]
-        self._tally.count([image], np.array([slots], np.intp), np.array([[each.difference for each in judged]], float))
+        self._tally.count_one(image, slots, judged)
         self._hold_to_models(image, outputs, sides, self._calls.models(image.format))
 
     def _answer(self, image: InputImage, outputs: Outputs, question: Question) -> None:

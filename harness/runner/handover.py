@@ -29,19 +29,18 @@ class Batch(NamedTuple):
     """Of the subjects that have been called already, image by image."""
 
 
-def called_batches(calls: Calls, cases: Sequence[Case], subjects: Collection[int]) -> Iterator[Batch]:
-    """With the outcomes of these subjects, and room for those of any one family."""
-    job = calls.job
-    is_all = len(subjects) == len(job.subjects)
-    for images in batches(job, cases, len(subjects) if is_all else max(len(each.members) for each in families_of(job))):
+def called_batches(calls: Calls, cases: Sequence[Case], subjects: Collection[int], family: int) -> Iterator[Batch]:
+    """With the outcomes of these subjects, and room for those of a family with that many members."""
+    for images in batches(calls.job, cases, len(subjects) if len(subjects) == len(calls.job.subjects) else family):
         yield Batch(images, {number: calls.outcomes_of(number, images) for number in sorted(subjects)})
 
 
 def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: Handover) -> bool:
     """False if the file cannot be written. Whoever judges then makes these calls too."""
+    largest = max(len(family.members) for family in families_of(job))
     try:
         with handover.file.open("wb") as file:
-            for images, outcomes in called_batches(Calls(processes, job), cases, handover.subjects):
+            for images, outcomes in called_batches(Calls(processes, job), cases, handover.subjects, largest):
                 pickle.dump(([(image.case, image.pixels) for image in images], outcomes), file, pickle.HIGHEST_PROTOCOL)
     except OSError:
         return False

@@ -36,10 +36,19 @@ _PIECE = 1 << 20  # bytes compared at a time
 _PR_SET_PDEATHSIG = 1
 
 
+def is_unchanged(image: Any, given: Any, /) -> bool:
+    """Whether the two have the same shape and bytes."""
+    if (image.shape, image.itemsize) != (given.shape, given.itemsize):
+        return False
+    step = _PIECE * len(image) // (image.nbytes or 1) + 1
+    return all(image[at : at + step].tobytes() == given[at : at + step].tobytes() for at in range(0, len(image), step))
+
+
 class Host:
     """Methods let nothing that a resizer raises escape."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_unchanged: Callable[[Any, Any], bool] = is_unchanged) -> None:
+        self._is_unchanged = is_unchanged
         self._namespaces: dict[str, tuple[int, dict[str, Any]]] = {}
         self._functions: dict[int, Callable[..., Any]] = {}
         self._at_start = set(sys.modules)
@@ -89,34 +98,41 @@ class Host:
         return "ok", None
 
     def call(self, number: int, image: Any, size: Any, scale: Any, gradient: Any = None) -> Reply:
-        given = image.copy()
-        try:
-            out = _own(self._functions[number](given, size, scale, None if gradient is None else gradient.copy()))
-        except BaseException as error:
-            return "raised", one_line(error)
-        return inspect_output(image, given, out)
+        return self.call_each(number, [image], [size], [scale], [None if gradient is None else gradient.copy()])[0]
 
-    def call_each(self, number: int, images: Any, sizes: Any, scales: Any) -> list[Reply]:
-        """Step by step for all images, which is quicker, since a library's call pushes other code out of the cache."""
+    def call_each(self, number: int, images: Any, *arguments: Any) -> list[Reply]:
+        """Step by step for all images, which is quicker, since a library's call pushes other code out of the cache.
+
+        The arguments are lists too: sizes, scales, and perhaps gradients.
+        """
         function, given = self._functions[number], [image.copy() for image in images]
-        outs: list[tuple[Any, str]] = []
-        for arguments in zip(given, sizes, scales):
+        replies: list[Reply] = []
+        for each in zip(given, *arguments):
             try:
-                outs.append((_own(function(*arguments)), ""))
+                replies.append(("ok", _own(function(*each))))
             except BaseException as error:
-                outs.append((None, one_line(error)))
-        return [
-            ("raised", message) if message else inspect_output(images[place], given[place], out)
-            for place, (out, message) in enumerate(outs)
-        ]
+                replies.append(("raised", one_line(error)))
+        return list(map(self.inspected, images, given, replies))
 
     def call_batch(self, number: int, images: Any, sizes: Any, scales: Any) -> Reply:
         given = [image.copy() for image in images]
         try:
             outs = self._functions[number](given, sizes, scales)
-            return "ok", [inspect_output(image, given[place], _own(outs[place])) for place, image in enumerate(images)]
+            replies: list[Reply] = [("ok", _own(outs[place])) for place in range(len(images))]
         except BaseException as error:
             return "raised", one_line(error)
+        return "ok", list(map(self.inspected, images, given, replies))
+
+    def inspected(self, image: Any, given: Any, reply: Reply) -> Reply:
+        """`given` is the copy of the image that the resizer had."""
+        outcome, out = reply
+        if outcome != "ok":
+            return reply
+        if not self._is_unchanged(image, given):
+            return "changes_input", ""
+        if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):
+            return "not_an_array", ""
+        return reply
 
     def call_packed(self, number: int, image: Packed, size: Any, scale: Any, gradient: Packed | None) -> Reply:
         try:
@@ -145,22 +161,6 @@ class Host:
 def _own(out: Any) -> Any:
     """A resizer may write its next output into the same memory, and a subclass of array may hide values."""
     return np.array(out) if isinstance(out, np.ndarray) else out
-
-
-def inspect_output(image: Any, given: Any, out: Any) -> Reply:
-    if given.shape != image.shape or not _same_bytes(given, image):
-        return "changes_input", ""
-    if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):
-        return "not_an_array", ""
-    return "ok", out
-
-
-def _same_bytes(one: Any, other: Any) -> bool:
-    if one.nbytes <= _PIECE:
-        # `startswith` reads an array where it lies, which saves a copy.
-        return bool(one.nbytes == other.nbytes and other.tobytes().startswith(np.ascontiguousarray(one)))
-    step = _PIECE * len(one) // one.nbytes + 1
-    return all(one[at : at + step].tobytes() == other[at : at + step].tobytes() for at in range(0, len(one), step))
 
 
 def pack(array: Any) -> Packed:

@@ -11,7 +11,7 @@ import numpy as np
 from resizecheck.base.arrays import Image, Indices
 from resizecheck.bulk.compiled import IS_COMPILED
 from resizecheck.bulk.facts import Answer, Facts, Fit, judged_facts
-from resizecheck.bulk.planning import Formatted, Planned, Side, is_small, plan
+from resizecheck.bulk.planning import Formatted, Planned, Side, plan, small_among
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure, JudgedOutput
 from resizecheck.oracles.differences import Difference
@@ -88,7 +88,7 @@ class Bulk:
 
     def expect(self, cases: Sequence[Case]) -> None:
         job, self._rows, self._planned = self._calls.job, {}, {}
-        small = [case for case in cases if is_small(case, max(job.channels))] if self._is_possible else []
+        small = small_among(cases, max(job.channels)) if self._is_possible else []
         for alike in ([case for case in small if case.scale], [case for case in small if not case.scale]):
             if len(alike) >= _FEWEST_CASES:
                 images = [InputImage.generated(alike[0], *each) for each in product(job.dtypes, job.channels)]

@@ -21,16 +21,17 @@ def judge_cases(
     `whole` stands for all the chunks whose tallies will be added up. What a worker learns from one then serves the
     next, and an example may be that of an earlier chunk.
     """
-    families = families_of(job)
-    judges = _latest.pop(whole, None) or [FamilyJudge(processes, each) for each in families]
+    judges = _latest.pop(whole, None) or [FamilyJudge(processes, each) for each in families_of(job)]
     _latest.clear()
     # Where a change of library costs a new process, all families are called together, library by library.
     together = range(len(job.subjects) if starts_processes(cases) else 0)
     for judge in judges:
         judge.expect(cases)
-    for images, called in taken_over(handover) if handover else called_batches(Calls(processes, job), cases, together):
-        for family, judge in zip(families, judges, strict=True):
-            own = {place: called.pop(number) for place, number in enumerate(family.members) if number in called}
+    largest = max((len(judge.members) for judge in judges), default=1)
+    batches = called_batches(Calls(processes, job), cases, together, largest)
+    for images, called in taken_over(handover) if handover else batches:
+        for judge in judges:
+            own = {place: called.pop(number) for place, number in enumerate(judge.members) if number in called}
             judge.judge_all(images, own)
     tally = Tally.of(judge.finish() for judge in judges)
     if whole is not None:

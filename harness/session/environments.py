@@ -24,7 +24,7 @@ from filelock import FileLock
 from packaging.version import Version
 
 from resizecheck.adapters import Adapter
-from resizecheck.base.errors import UsageError
+from resizecheck.base.errors import NotInstallableError, UsageError
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
@@ -45,10 +45,6 @@ _ERAS = ((), ("numpy<2",), ("numpy<1.24", "protobuf<3.21"))
 _READY = "resizecheck-ready"
 # Under an overlay these stay as they are, whatever its release asks for, so that it is the only thing that changes.
 _KEPT = ("numpy", "pillow", "scipy", "torch", "torchvision")
-
-
-class NotInstallableError(UsageError):
-    """This release cannot be installed, or does not work, on this machine."""
 
 
 def with_interpreters(resizers: Iterable[Resizer], python: str | PathLike[str] | None) -> list[Resizer]:

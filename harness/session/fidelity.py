@@ -29,7 +29,7 @@ from resizecheck.resizers.subject import Subject
 from resizecheck.runner.callers import answer_of
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.chunks import chunks
-from resizecheck.runner.host import inspect_output, one_line
+from resizecheck.runner.host import Host, one_line
 from resizecheck.runner.job import Job
 from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Processes
@@ -132,7 +132,7 @@ class _BothWays:
         except (Exception, SystemExit) as error:
             outcome = answer_of(("raised", one_line(error)))
         else:
-            outcome = answer_of(inspect_output(image.pixels, pixels, names["out"]))
+            outcome = answer_of(Host().inspected(image.pixels, pixels, ("ok", names["out"])))
         return outcome if isinstance(outcome, Failure) else outcome.copy()  # it may use its buffer again
 
     def _is_steady(self, given: _Input, ours: _Outcome, theirs: _Outcome) -> bool:

@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 from resizecheck.adapters import registry
+from resizecheck.base.errors import NotInstallableError
 from resizecheck.ledger import LEDGER
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.resizers.names import parse
 from resizecheck.resizers.subject import Subject
 from resizecheck.runner.processes import Processes
-from resizecheck.session.environments import NotInstallableError, with_interpreters
+from resizecheck.session.environments import with_interpreters
 
 PROCESSES = Processes(20.0)
 _PINS = (Path(__file__).parents[2] / ".ci/pins.txt").read_text().lower().split()
