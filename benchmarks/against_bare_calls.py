@@ -4,22 +4,21 @@ Usage: python benchmarks/against_bare_calls.py [NAME...] [--sizes LENGTHS] [--sq
        [--rounds N]
 
 The script gets its images as views of one array, so that making them is not counted in its favour or against it.
-It calls DALI in batches and repeats the nearest modes by scale factor, as the sweep does. The two take turns for
-N rounds, since a shared machine's speed drifts.
+It calls DALI in batches and repeats the nearest modes by scale factor, as the sweep does. The two take turns of a
+quarter of a second. On a virtual machine, the time that its host gave to others is printed too.
 """
 
 import argparse
 import os
 import pickle
 import subprocess
-import sys
 import tempfile
-import time
 from itertools import product
 from pathlib import Path
 from statistics import median
 
-from whole_run import measure
+import psutil
+from whole_run import Run, command, in_turns
 
 from resizecheck.adapters import default_libraries
 from resizecheck.adapters.interface import BATCH
@@ -75,11 +74,17 @@ def bare_script(names, selection, folder):
     return ["-c", BARE, work], sum(len(cases) for cases, *_ in programs)
 
 
-def bare_seconds(script):
+def side_by_side(script, arguments):
+    """The ratio of their times."""
     quiet = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
-    started = time.monotonic()
-    subprocess.run([sys.executable, *script], env=os.environ | quiet, stderr=subprocess.DEVNULL, check=True)
-    return time.monotonic() - started
+    bare, sweep = Run(script, env=os.environ | quiet, stderr=subprocess.DEVNULL), command(["sweep", *arguments])
+    before = psutil.cpu_times()
+    in_turns(bare, sweep)
+    stolen = getattr(psutil.cpu_times(), "steal", 0) - getattr(before, "steal", 0)
+    if bare.status or sweep.status:
+        raise SystemExit(f"The script's exit status is {bare.status}, and the sweep's {sweep.status}.")
+    print(f"Bare: {bare.seconds:.2f} s. Sweep: {sweep.seconds:.2f} s, {sweep.peak / 1e9:.2f} GB. Host: {stolen:.2f} s.")
+    return sweep.seconds / bare.seconds
 
 
 def main():
@@ -97,14 +102,10 @@ def main():
     selection = select(
         sizes=arguments.sizes, square=arguments.square, dtypes=arguments.dtype, channels=arguments.channels
     )
-    ratios = []
-    for _ in range(arguments.rounds):
-        with tempfile.TemporaryDirectory() as folder:
-            script, calls = bare_script(arguments.names or default_libraries(), selection, folder)
-            bare = bare_seconds(script)
-            status, seconds, peak = measure(["sweep", f"--out={folder}", *for_sweep])
-        print(f"{calls:,} bare calls: {bare:.2f} s. Sweep: exit {status}, {seconds:.2f} s, {peak / 1e9:.2f} GB.")
-        ratios.append(seconds / bare)
+    with tempfile.TemporaryDirectory() as folder:
+        script, calls = bare_script(arguments.names or default_libraries(), selection, folder)
+        print(f"{calls:,} calls")
+        ratios = [side_by_side(script, [f"--out={folder}/report", *for_sweep]) for _ in range(arguments.rounds)]
     print(f"Ratio: {median(ratios):.2f}" + f" ({min(ratios):.2f} to {max(ratios):.2f})" * (len(ratios) > 1))
 
 

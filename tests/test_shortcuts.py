@@ -76,6 +76,7 @@ def test_a_fault_in_outputs_that_were_handed_over_is_found(tmp_path):
     cases = select(sizes="1-5").expand()
     right, wrong = (all_pairs(f"{name} opencv:linear", cases, (1,)) for name in ("pillow:bilinear", "pillow:bicubic"))
     handover = Handover(tmp_path / "outputs", frozenset({0}))
+    assert hand_over(PROCESSES, wrong, select(sizes="1-9").expand() * 2, handover)  # the file is used again
     for called, is_right in ((right, True), (wrong, False)):
         assert hand_over(PROCESSES, called, cases, handover)
         verdicts = {key.verdict for key in judge_cases(PROCESSES, right, cases, handover).counts}

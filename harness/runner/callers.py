@@ -21,7 +21,7 @@ HostMethod = Callable[Concatenate[Host, Given], Reply]
 Build = dict[str, Any]
 """A library's record, as under `libraries` in results."""
 
-_IN_CACHE = 16  # small images
+_IN_CACHE = 32  # small images
 _FAILURES = {
     "raised": (Verdict.ERROR, CauseCode.RAISED),
     "missing": (Verdict.ERROR, CauseCode.RAISED),

@@ -18,7 +18,7 @@ from resizecheck.resizers.subject import Program, Subject
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes, starts_processes
 
-_BATCH_VALUES, _HELD_VALUES = 2_000_000, 20_000_000
+_BATCH_VALUES, _HELD_VALUES = 4_200_000, 42_000_000
 _HELD_VALUES_ASIDE = 100_000_000  # there each batch imports every library again
 _LONG = 300
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from resizecheck.cases import Case
 from resizecheck.runner.handover import Handover, hand_over
@@ -57,10 +55,9 @@ def _tally(pool: Pool, job: Job, whole: int, chunk: Chunk, team: int) -> Tally:
     limits, teams = limits_for(pool, job, chunk), [pool.team_for(subject.resizer) for subject in job.subjects]
     if not (elsewhere := frozenset(number for number, own in enumerate(teams) if own not in (None, team))):
         return pool.run(task(judge_cases, job, chunk, None, whole).within(limits), team)
-    with TemporaryDirectory(prefix="resizecheck-") as folder:
-        handover = Handover(Path(folder, "outputs"), elsewhere)
-        is_written = pool.run_for(task(hand_over, job, chunk, handover).within(limits), team)
-        return pool.run(task(judge_cases, job, chunk, handover if is_written else None, whole).within(limits), team)
+    handover = Handover(pool.file_for_turn(), elsewhere)
+    is_written = pool.run_for(task(hand_over, job, chunk, handover).within(limits), team)
+    return pool.run(task(judge_cases, job, chunk, handover if is_written else None, whole).within(limits), team)
 
 
 def _counted(split: Sequence[Chunk], answers: Iterator[Answer], advance: Progress) -> Iterator[Answer]:

@@ -1,10 +1,12 @@
 """Outputs that one worker gets and another one judges, so that neither has to import the other's libraries.
 
-They go through a file, in the order in which they are asked for.
+They go through a file, in the order in which they are asked for. None marks the end, since a file is written over
+many times: that takes half as long as filling a new one.
 """
 
 import pickle
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,9 +41,11 @@ def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: H
     """False if the file cannot be written. Whoever judges then makes these calls too."""
     largest = max(len(family.members) for family in families_of(job))
     try:
-        with handover.file.open("wb") as file:
+        handover.file.touch()
+        with handover.file.open("r+b") as file:
             for images, outcomes in called_batches(Calls(processes, job), cases, handover.subjects, largest):
                 pickle.dump(([(image.case, image.pixels) for image in images], outcomes), file, pickle.HIGHEST_PROTOCOL)
+            pickle.dump(None, file)
     except OSError:
         return False
     return True
@@ -49,6 +53,5 @@ def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: H
 
 def taken_over(handover: Handover) -> Iterator[Batch]:
     with handover.file.open("rb") as file:
-        while file.peek(1):
-            images, outcomes = pickle.load(file)
+        for images, outcomes in iter(partial(pickle.load, file), None):
             yield Batch([InputImage(*each) for each in images], outcomes)

@@ -11,8 +11,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import partial
 from itertools import cycle
+from pathlib import Path
 from queue import SimpleQueue
-from threading import Condition
+from tempfile import TemporaryDirectory
+from threading import Condition, get_ident
 
 from resizecheck.base.errors import UsageError
 from resizecheck.resizers.resizer import Resizer
@@ -93,6 +95,7 @@ class Pool:
         for _, team in self._slots * len(self.teams):
             self._turns.put(team)
         self._threads = ThreadPoolExecutor(size * len(self.teams))
+        self._folder = TemporaryDirectory(prefix="resizecheck-") if len(self.teams) > 1 else None
 
     def __enter__(self) -> "Pool":
         return self
@@ -101,6 +104,8 @@ class Pool:
         for slot, _ in self._slots:
             slot.close()
         self._threads.shutdown(cancel_futures=True)
+        if self._folder:
+            self._folder.cleanup()
 
     def team_for(self, resizer: Resizer) -> int | None:
         """None if every worker may call it."""
@@ -128,6 +133,11 @@ class Pool:
                 self._turns.put(team)
 
         return self._threads.map(in_turn, work)
+
+    def file_for_turn(self) -> Path:
+        """For what one team passes to the other. No other function of `in_turns` has it at the same time."""
+        assert self._folder is not None
+        return Path(self._folder.name, str(get_ident()))
 
     def run(self, task: Task[Answer], team: int = 0) -> Answer:
         return self._teams[team].run(task, is_urgent=False)
