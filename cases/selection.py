@@ -23,7 +23,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from hashlib import blake2b
-from itertools import product
+from itertools import product, starmap
 from typing import Any, TypeVar
 
 from resizecheck.base.errors import UsageError, choose, fold
@@ -99,7 +99,7 @@ class Selection:
         else:
             pairs = list(product(lengths, repeat=2))
             sides = (zip(*axes, strict=True) for rank in ranks for axes in self._grouped(pairs, rank))
-            swept = [Case(shape, size) for shape, size in sides]
+            swept = list(starmap(Case, sides))
             swept += _corners(max(lengths, default=0)) if 2 in ranks and not self.square else []
         cases = swept + own
         if self.layouts or self.values:

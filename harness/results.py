@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from resizecheck.base import tables
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.errors import UsageError
-from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, up_to, worst
+from resizecheck.base.result_parts import Residual, Unavailable
+from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, worst
 from resizecheck.base.words import Word
 
 if TYPE_CHECKING:
@@ -22,8 +23,6 @@ FORMAT = 1
 PROMISE = "promise"
 PIN = "pin"
 ADJOINT = "adjoint"
-MAP_VERDICTS = ("", Verdict.UNSUPPORTED, *up_to(Verdict.CONVENTION), "known", *FAILURES)
-"""What the bytes of a size map stand for."""
 
 
 class Outcome(Word):
@@ -71,17 +70,6 @@ class Remedy:
     largest_error: float
     code: str = ""
     """For a stage of a pipeline: the lines that do it as the other side does."""
-
-
-@dataclass(frozen=True)
-class Residual:
-    """A small picture of where an unexplained output departs from its reference."""
-
-    case: str
-    largest: float
-    rows: list[str]
-    """A sign for each pixel, or block of pixels: `.` is right, `+` too high and `-` too low.
-    `#` and `=` are the same by over half of `largest`."""
 
 
 @dataclass(frozen=True)
@@ -216,16 +204,6 @@ class ResizerRecord:
     def is_fitted(self) -> bool:
         """The same, under the name that programs already use."""
         return self.fitted
-
-
-@dataclass(frozen=True)
-class Unavailable:
-    """A library or resizer that did not run."""
-
-    name: str
-    reason: str
-    asked: bool
-    """The user named it, so the run counts as incomplete."""
 
 
 @dataclass(frozen=True)

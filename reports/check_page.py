@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from resizecheck.base.result_parts import MAP_VERDICTS
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, worst
 from resizecheck.reports import drift, summary
 from resizecheck.reports.colours import COLOURS
@@ -10,7 +11,7 @@ from resizecheck.reports.listed import Listed, at_fault, known_bugs, new_bugs
 from resizecheck.reports.meanings import CAUSE_MEANINGS
 from resizecheck.reports.summary import AS_IT_IS
 from resizecheck.reports.text import counted, error
-from resizecheck.results import ADJOINT, MAP_VERDICTS, PROMISE, Command, Finding, Results, Row
+from resizecheck.results import ADJOINT, PROMISE, Command, Finding, Results, Row
 
 _TITLES = {PROMISE: "its promise", ADJOINT: "its forward pass"}
 _EARLIER = "its earlier self"

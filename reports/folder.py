@@ -69,6 +69,14 @@ def report(results: Results, out: PathName) -> Path:
     return path
 
 
+def prepare_page(out: PathName | None) -> None:
+    """Does ahead of time what a check's page needs whatever its results are, which is most of the work."""
+    if out is not None:
+        from resizecheck.reports import html
+
+        html.load_templates()
+
+
 def report_path(results: Results, out: PathName) -> Path:
     return folder_for(results.command, Path(out)) / "report.md"
 

@@ -12,18 +12,29 @@ from resizecheck.reports.next_step import next_step
 from resizecheck.results import Command, Results
 
 
+def _source(name: str) -> str:
+    return files("resizecheck.reports").joinpath("pages").joinpath(name).read_text("utf-8")
+
+
+_PAGES = Environment(
+    loader=FunctionLoader(_source),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def load_templates() -> None:
+    for name in ("base.html", "parts.html", "check.html"):
+        _PAGES.get_template(name)
+
+
 def render(results: Results) -> str:
-    pages = Environment(
-        loader=FunctionLoader(_source),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     has_pictures = results.kind is Command.EXPLAIN or (results.kind is Command.COMPARE and bool(results.recipes))
     template, content = ("pictures.html", picture_page) if has_pictures else ("check.html", check_page)
     libraries = results.environment["libraries"]
-    return pages.get_template(template).render(
+    return _PAGES.get_template(template).render(
         status=results.exit_status or ("differs" if _pair_differs(results) else 0),
         next_step=next_step(results),
         caveats=summary.caveat_lines(results, summary.AS_IT_IS),
@@ -42,7 +53,3 @@ def _pair_differs(results: Results) -> bool:
     is_of_pair = results.kind in (Command.COMPARE, Command.EXPLAIN) and "allow" not in results.settings
     agreeing = (Verdict.EXACT, Verdict.ROUNDING, Verdict.UNSUPPORTED)
     return is_of_pair and any(row.is_pair and row.verdict not in agreeing for row in results.results)
-
-
-def _source(name: str) -> str:
-    return files("resizecheck.reports").joinpath("pages").joinpath(name).read_text("utf-8")

@@ -123,9 +123,9 @@ def _formats() -> list[str]:
     kinds = [each for each in vars(results).values() if is_dataclass(each)]
     first = [results.Results, results.Row, results.Finding]
     blocks = ["# Results and pins", "Later releases may add keys, and keep reading every earlier format."]
-    for kind in dict.fromkeys([*first, *kinds]):
+    for kind in dict.fromkeys([*first, *sorted(kinds, key=lambda each: each.__module__ != results.__name__)]):
         hints = {name: inspect.formatannotation(hint) for name, hint in inspect.get_annotations(kind).items()}
-        types = {name: hint.replace("resizecheck.results.", "").replace("typing.", "") for name, hint in hints.items()}
+        types = {name: re.sub(r"(resizecheck[.\w]*|typing)\.", "", hint) for name, hint in hints.items()}
         rows = [[f"`{name}`", types[name].replace(" | ", " or "), text] for name, text in of_members(kind).items()]
         about = [] if kind.__doc__.startswith(f"{kind.__name__}(") else [inspect.getdoc(kind)]
         blocks += [f"## {kind.__name__}", *about, table(["Key", "Type", "Meaning"], rows)]

@@ -13,6 +13,7 @@ from typing_extensions import Unpack
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName, write_files
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.cases import Case
 from resizecheck.cases.case import MAX_LENGTH, MAX_PIXELS
 from resizecheck.cases.dtypes import choose_dtype, integer_limits, numpy_dtype
@@ -26,7 +27,7 @@ from resizecheck.reports.folder import delivery
 from resizecheck.reports.pipelines import MOST_IMAGES
 from resizecheck.resizers.names import Name, as_pipeline, parse_pair
 from resizecheck.resizers.subject import Subject
-from resizecheck.results import Command, Explanation, Preview, Results, Unavailable
+from resizecheck.results import Command, Explanation, Preview, Results
 from resizecheck.runner.job import Job
 from resizecheck.runner.limits import Limits, seconds_allowed
 from resizecheck.runner.rows import labels_of, rows_from

@@ -11,6 +11,7 @@ from resizecheck.adapters import registry
 from resizecheck.adapters.plugins import AdapterError
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.verdicts import NO_IMAGE, Verdict, counts_in_order, up_to, worst
 from resizecheck.commands.reporting import reported
 from resizecheck.oracles.input_image import InputFormat
@@ -21,7 +22,7 @@ from resizecheck.resizers.names import Name, expand, parse
 from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.screening import Screen
 from resizecheck.resizers.subject import NEWEST, Subject
-from resizecheck.results import Command, Equivalent, Results, Row, Unavailable
+from resizecheck.results import Command, Equivalent, Results, Row
 from resizecheck.session.options import Options, RunSettings, quick_and_everyday, split_options
 from resizecheck.session.session import Session, locate, start
 

@@ -14,6 +14,7 @@ from resizecheck.base.arrays import Indices
 from resizecheck.base.causes import Cause
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName, check_writable
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.verdicts import Verdict, counts_in_order
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
@@ -32,7 +33,7 @@ from resizecheck.pins.store import AnyPin, DamagedPinsError, existing_pins, pins
 from resizecheck.resizers.names import Names, given_or, listed
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.resizers.subject import Subject
-from resizecheck.results import PROMISE, Command, Results, Row, Unavailable
+from resizecheck.results import PROMISE, Command, Results, Row
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from importlib.metadata import version
 from itertools import combinations
@@ -19,7 +20,7 @@ from resizecheck.cases.selection import Selection, as_scale_factors
 from resizecheck.commands.merge import parse_shard, part_of
 from resizecheck.commands.reporting import reported
 from resizecheck.commands.support import measured
-from resizecheck.reports.folder import delivery
+from resizecheck.reports.folder import delivery, prepare_page
 from resizecheck.reports.nearest_table import COLUMNS, RESCALE_ROWS
 from resizecheck.resizers.names import Name, Names, expand, given_or, listed, parse
 from resizecheck.resizers.subject import USUAL, Subject
@@ -98,7 +99,7 @@ def sweep(
         if resume:
             checkpoint.resume()
         support = measured(session, paired) if stages and part[0] == 1 else []
-        tallies = session.tallies(passes, checkpoint, part)
+        tallies = session.tallies(passes, checkpoint, part, meanwhile=partial(prepare_page, out))
         jobs, tallies = ([job], [Tally.of(tallies)]) if stages else ([each for each, _ in passes], tallies)
         results = session.with_ledger_checked(session.results(Command.SWEEP, *map(build_rows, jobs, tallies)), job)
         if profile is not None:

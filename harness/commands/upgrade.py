@@ -9,13 +9,14 @@ from typing_extensions import Unpack
 
 from resizecheck.base.errors import NotInstallableError, UsageError
 from resizecheck.base.files import PathName
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.verdicts import Verdict, allowed_verdicts
 from resizecheck.commands.pipelines.compare import compare_pipelines
 from resizecheck.commands.reporting import reported
 from resizecheck.reports.folder import delivery
 from resizecheck.resizers.names import Name, expand
 from resizecheck.resizers.resizer import Requested, Resizer, at_suffix, is_version
-from resizecheck.results import Bisection, Command, Results, Unavailable
+from resizecheck.results import Bisection, Command, Results
 from resizecheck.session.environments import releases_between
 from resizecheck.session.options import Allowed, Options, split_options
 from resizecheck.session.pipeline_options import split_pipeline_options

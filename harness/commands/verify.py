@@ -12,6 +12,7 @@ from resizecheck.base.arrays import Indices
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.verdicts import Verdict, allowed_verdicts, counts_in_order
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
@@ -30,7 +31,7 @@ from resizecheck.reports.folder import delivery
 from resizecheck.resizers.names import Names, expand, listed
 from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.subject import Subject
-from resizecheck.results import PIN, CausePart, Command, Finding, Results, Row, Unavailable
+from resizecheck.results import PIN, CausePart, Command, Finding, Results, Row
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.chunk_tally import ChunkTally
 from resizecheck.runner.job import Job

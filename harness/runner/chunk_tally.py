@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from resizecheck.base.arrays import Floats, Image, Indices, largest
 from resizecheck.base.causes import Cause, CauseCode, Detail
+from resizecheck.base.result_parts import MAP_VERDICTS
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.axes import AxisVerdicts
 from resizecheck.judge.judgement import Judgement
 from resizecheck.judge.symptoms import Traits, case_traits, direction, one_of_each_kind
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.results import MAP_VERDICTS
 from resizecheck.runner.integers import Integers, Returned, integers_of, value_at
 from resizecheck.runner.job import Comparison
 from resizecheck.runner.residuals import residual_of, telling_rank

@@ -4,9 +4,9 @@ from math import log
 
 import numpy as np
 
+from resizecheck.base.result_parts import Residual
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Judgement
-from resizecheck.results import Residual
 
 _BEST = (10, 24)
 _MOST = (16, 48)

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resizecheck.base.causes import Cause, Detail
+from resizecheck.base.result_parts import Residual
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.symptoms import Traits
-from resizecheck.results import Residual
 from resizecheck.runner.job import Comparison
 from resizecheck.runner.residuals import telling_rank
 

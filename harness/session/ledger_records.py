@@ -1,24 +1,12 @@
 """What results say about the ledger: the entries that fired, and those that no longer do."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 
-from resizecheck.base.verdicts import FAILURES, Verdict
-from resizecheck.cases import Case
 from resizecheck.ledger import LEDGER
-from resizecheck.ledger.own_entries import covers, hits_of, key_of
-from resizecheck.oracles.input_image import InputFormat
+from resizecheck.ledger.own_entries import hits_of, key_of
 from resizecheck.resizers.subject import Subject
 from resizecheck.results import KnownBugRecord, Row
-from resizecheck.runner.job import BACKWARD, Job
-from resizecheck.runner.judging import judge_cases
-from resizecheck.runner.limits import FOR_IMPORTS
-from resizecheck.runner.pool import Pool
-from resizecheck.runner.processes import Processes
-from resizecheck.runner.tasks import task
-
-Stale = Sequence[tuple[str, str]]
-"""Each an entry's key, with the name of a resizer on which its examples come out right."""
+from resizecheck.session.stale_entries import Stale
 
 
 def bug_records(rows: Iterable[Row], stale: Stale, subjects: Iterable[Subject] = ()) -> list[KnownBugRecord]:
@@ -27,52 +15,3 @@ def bug_records(rows: Iterable[Row], stale: Stale, subjects: Iterable[Subject] =
     entries |= {key_of(each): (each.reason, hits_of(each), None) for one in subjects for each in one.own_entries}
     records = (KnownBugRecord(key, *about, [n for k, n in stale if k == key]) for key, about in entries.items())
     return [record for record in records if record.key in fired or record.stale_for]
-
-
-def stale_entries(pool: Pool, job: Job, cases: Sequence[Case]) -> Stale:
-    """Those of the ledger and the user's own, in the order of the subjects."""
-    teams = [tuple(each for each in job.subjects if (pool.team_for(each.resizer) or 0) == team) for team in pool.teams]
-    found: list[tuple[str, str]] = []
-    for team, subjects in enumerate(teams):
-        found += pool.run(task(find_stale, subjects).within(FOR_IMPORTS), team)
-        if any(subject.own_entries for subject in subjects):
-            found += pool.run(task(find_stale_own, replace(job, subjects=subjects), cases).within(FOR_IMPORTS), team)
-    names = [subject.resizer.name for subject in job.subjects]
-    return sorted(found, key=lambda each: names.index(each[1]))
-
-
-def find_stale_own(processes: Processes, job: Job, cases: Sequence[Case]) -> Stale:
-    """An entry is tried on the cases that it spells out, and on those of the run that its stars stand for."""
-    found = []
-    for subject in job.subjects:
-        for entry in subject.own_entries:
-            dtypes = [dtype for dtype in job.dtypes if dtype in (entry.dtypes or job.dtypes)]
-            own = [Case.parse(text) for text in entry.cases if "*" not in text]
-            own += [case for case in cases if dtypes and covers(entry, case, dtypes[0])]
-            alone = Job((subject,), ((0, None),), tuple(dtypes), job.channels)
-            keys = (key for case in own if dtypes for key in judge_cases(processes, alone, [case]).counts)
-            if (
-                own
-                and dtypes
-                and not any(key.verdict in FAILURES and key_of(entry) in (key.known or [key_of(entry)]) for key in keys)
-            ):
-                found.append((key_of(entry), subject.resizer.name))
-    return found
-
-
-def find_stale(processes: Processes, subjects: Sequence[Subject]) -> Stale:
-    found = []
-    for subject in subjects:
-        for bug in LEDGER:
-            call = subject.call(InputFormat(bug.dtype, bug.channels))
-            if not any(scope.covers(subject.resizer.library, call) for scope in bug.scopes):
-                continue
-            job = Job((subject,), ((0, BACKWARD if bug.is_backward else None),), (bug.dtype,), (bug.channels,))
-            cases = [Case.parse(text) for text in (bug.example, *bug.other_examples)]
-            # Such a case needs a process of its own, which is too much to start on every run.
-            if any(case.is_empty or case.layout == "threads" for case in cases):
-                continue
-            keys = (key for case in cases for key in judge_cases(processes, job, [case]).counts)
-            if not any(bug.key in key.known or key.verdict is Verdict.UNSUPPORTED for key in keys):
-                found.append((bug.key, subject.resizer.name))
-    return found

@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from resizecheck.base.arrays import Image
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.cases.photos import spell_shape
 from resizecheck.judge.judgement import Failure
 from resizecheck.ledger import LEDGER
@@ -22,7 +23,7 @@ from resizecheck.pipelines.recipe import Recipe
 from resizecheck.pipelines.sizing import Shape
 from resizecheck.resizers.pipelines import Pipeline
 from resizecheck.resizers.resizer import Resizer
-from resizecheck.results import Command, KnownBugRecord, RecipeRecord, ResizerRecord, Results, Row, Unavailable
+from resizecheck.results import Command, KnownBugRecord, RecipeRecord, ResizerRecord, Results, Row
 from resizecheck.runner.callers import Build
 from resizecheck.runner.pipeline_process import PipelineProcess
 from resizecheck.session.options import Progress, RunSettings

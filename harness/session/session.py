@@ -9,6 +9,7 @@ from typing import Any
 
 from resizecheck.adapters import broken_plugins
 from resizecheck.base.errors import UsageError
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
@@ -18,7 +19,7 @@ from resizecheck.oracles.curves import kernel_curves
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.resizers.subject import Subject
-from resizecheck.results import Command, ResizerRecord, Results, Row, Unavailable
+from resizecheck.results import Command, ResizerRecord, Results, Row
 from resizecheck.runner.callers import Build
 from resizecheck.runner.checkpoint import Checkpoint
 from resizecheck.runner.chunks import chunks, over_chunks, tallies_of
@@ -33,9 +34,10 @@ from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import Answer, Task
 from resizecheck.session.fidelity import as_called_here
 from resizecheck.session.fitting import fit_convention
-from resizecheck.session.ledger_records import bug_records, stale_entries
+from resizecheck.session.ledger_records import bug_records
 from resizecheck.session.options import Progress, RunSettings
 from resizecheck.session.own_entries import warnings_about, with_own_entries
+from resizecheck.session.stale_entries import stale_entries
 from resizecheck.session.survey import builds_from_imports, survey
 
 Pass = tuple[Job, Sequence[Case]]
@@ -120,7 +122,13 @@ class Session:
     def rows(self, job: Job) -> list[Row]:
         return build_rows(job, *self.tallies([(job, self.cases)], Checkpoint(1)))
 
-    def tallies(self, passes: Sequence[Pass], checkpoint: Checkpoint, shard: tuple[int, int] = (1, 1)) -> list[Tally]:
+    def tallies(
+        self,
+        passes: Sequence[Pass],
+        checkpoint: Checkpoint,
+        shard: tuple[int, int] = (1, 1),
+        meanwhile: Callable[[], object] = lambda: None,
+    ) -> list[Tally]:
         """One for each pass, over the shard's chunks. Those that the checkpoint has are not run again."""
         (index, count), left, before = shard, [], 0
         for (job, cases), (done, _) in zip(passes, checkpoint.passes, strict=True):
@@ -131,6 +139,7 @@ class Session:
         # All are queued together, so that no worker waits at the end of a pass.
         queued = [tallies_of(self.pool, job, split, advance) for (job, _), split in zip(passes, left, strict=True)]
         with checkpoint.saved_on_failure():
+            meanwhile()
             for number, answers in enumerate(queued):
                 for tally in answers:
                     checkpoint.add(number, tally)

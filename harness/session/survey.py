@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from resizecheck.adapters import registry
 from resizecheck.adapters.plugins import AdapterError
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.wording import sentence
 from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.subject import USUAL, Subject
-from resizecheck.results import Unavailable
 from resizecheck.runner.callers import Build, Unusable
 from resizecheck.runner.limits import FOR_IMPORTS
 from resizecheck.runner.pool import Pool

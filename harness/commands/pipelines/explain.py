@@ -9,6 +9,7 @@ import numpy as np
 
 from resizecheck.base.causes import joined
 from resizecheck.base.files import PathName
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.verdicts import severity, worst
 from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import spell_shape
@@ -23,7 +24,7 @@ from resizecheck.pipelines.tally import PipelineTally, Size
 from resizecheck.reports.folder import delivery
 from resizecheck.reports.pipelines import worst_images
 from resizecheck.resizers.resizer import Resizer
-from resizecheck.results import Command, Explanation, Results, Share, Unavailable
+from resizecheck.results import Command, Explanation, Results, Share
 from resizecheck.runner.pipeline_process import PipelineProcess
 from resizecheck.session.options import RunSettings
 from resizecheck.session.pipeline_options import Inputs

@@ -10,13 +10,13 @@ import numpy as np
 from resizecheck.adapters.pipelines import Input, on_file
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.cases.photos import Scene, make_photo, spell_shape
 from resizecheck.cases.pixels import TURNED
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.caches import forget_all
 from resizecheck.pipelines.predicting import Photo
 from resizecheck.pipelines.sizing import Shape
-from resizecheck.results import Unavailable
 from resizecheck.session.pictures import Reader
 from resizecheck.session.pipeline_options import Inputs
 from resizecheck.session.pipelines import PipelineSession, Side

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from resizecheck.base.arrays import Floats
 from resizecheck.base.errors import UsageError
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import SCENES, is_shape, parse_shapes
@@ -20,7 +21,7 @@ from resizecheck.pipelines.differences import Difference, fault_of
 from resizecheck.pipelines.fitting import PROBES
 from resizecheck.pipelines.tally import PipelineTally
 from resizecheck.resizers.resizer import Resizer
-from resizecheck.results import PROMISE, Command, Results, Unavailable
+from resizecheck.results import PROMISE, Command, Results
 from resizecheck.session.options import RunSettings
 from resizecheck.session.pipeline_options import Inputs
 from resizecheck.session.pipelines import start_pipelines

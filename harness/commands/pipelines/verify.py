@@ -8,6 +8,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, CauseCode, Detail
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.cases.photos import spell_shape
 from resizecheck.commands.pipelines.inputs import Given, Outputs, outputs_of, photos
@@ -21,7 +22,7 @@ from resizecheck.pipelines.predicting import View
 from resizecheck.pipelines.recipe import Stage
 from resizecheck.pipelines.tally import PipelineTally
 from resizecheck.resizers.resizer import Resizer
-from resizecheck.results import PIN, Command, Results, Unavailable
+from resizecheck.results import PIN, Command, Results
 from resizecheck.session import survey
 from resizecheck.session.options import RunSettings
 from resizecheck.session.pipelines import Side, record_of, start_pipelines
