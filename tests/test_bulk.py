@@ -208,7 +208,7 @@ def test_some_weights_have_even_their_last_digit_from_a_stack(convention, spans)
         if numbers := [number for number, span in enumerate(spans) if span.shrinks == shrinks]:
             for number, band in zip(numbers, bank.column(rule).bands(np.array(numbers)), strict=True):
                 alone = axis_weights(rule, spans[number]).matrix
-                np.testing.assert_array_equal(compiled.matrix_of(bank.bands[band]), alone, strict=True)
+                np.testing.assert_array_equal(bank.bands.matrix(band), alone, strict=True)
 
 
 def test_a_case_is_not_small_if_what_lies_between_its_passes_is_large():
@@ -218,7 +218,7 @@ def test_a_case_is_not_small_if_what_lies_between_its_passes_is_large():
 @pytest.mark.parametrize("outside", [-1, 9])
 def test_a_tap_outside_the_source_is_refused(outside):
     with pytest.raises(IndexError):
-        compiled.pack_bands(np.full((3, 1), outside), np.ones((3, 1)), np.array([9]), np.array([3]))
+        compiled.Bands().add(np.full((3, 1), outside), np.ones((3, 1)), np.array([9]), np.array([3]))
 
 
 def test_measuring_keeps_no_memory_or_references(assert_keeps_nothing):
@@ -226,8 +226,9 @@ def test_measuring_keeps_no_memory_or_references(assert_keeps_nothing):
     plans = np.zeros((1, 2), compiled.PLAN)
 
     def measure():
-        bands = compiled.pack_bands(np.arange(4)[:, None], np.ones((4, 1)), np.array([4]), np.array([4]))
-        compiled.matrix_of(bands[0])
+        bands = compiled.Bands()
+        bands.add(np.arange(4)[:, None], np.ones((4, 1)), np.array([4]), np.array([4]))
+        bands.matrix(0)
         return compiled.measure([image], [[image], [output]], bands, plans, np.array([[0, 1]]), (0, 255), 0)[0]
 
     assert measure()["fit"].tolist() == [[in_bulk.Fit.PROMISED] * 2]

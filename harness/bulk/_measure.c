@@ -45,58 +45,60 @@ static int opened_records(PyObject *array, Py_buffer *view, Length count, Length
 
 /* Bands */
 
-static PyObject *packed(const int64_t *index, const double *weights, Length taps, Length source, Length target) {
-    Length count = 0;
-    for (Length at = 0; at < target * taps; at++) count += weights[at] != 0;
-    PyObject *bytes = PyBytes_FromStringAndSize(NULL, sizeof(Band) + (count + target) * sizeof(Tap));
-    if (!bytes) return NULL;
-    Band *band = (Band *)PyBytes_AsString(bytes);
+/* Where the band ends, or NULL if a tap lies outside its source. */
+static Band *packed(Band *band, const int64_t *index, const double *weights, Length taps, Length source, Length target) {
+    Tap *next = band->taps;
     *band = (Band){.source = source, .target = target, .only_picks = 1};
-    for (Tap *next = band->taps; target--; index += taps, weights += taps) {
+    for (; target--; index += taps, weights += taps) {
         Tap *first = next;
         for (Length tap = 0; tap < taps; tap++) {
-            if (index[tap] < 0 || index[tap] >= source) {
-                Py_DECREF(bytes);
-                return PyErr_Format(PyExc_IndexError, "a tap lies outside its source");
-            }
+            if (index[tap] < 0 || index[tap] >= source) return NULL;
             if (weights[tap] != 0) *next++ = (Tap){weights[tap], index[tap]};
         }
         if (next == first) *next++ = (Tap){0};
         first->left = next - first;
         band->only_picks &= first->left == 1 && first->weight == 1;
     }
-    return bytes;
+    return (Band *)next;
 }
 
 static PyObject *pack_bands(PyObject *module, PyObject *given) {
-    Py_buffer index = {0}, weights = {0}, sources = {0}, targets = {0};
-    PyObject *arrays[4], *bands = NULL;
-    if (!PyArg_ParseTuple(given, "OOOO", arrays, arrays + 1, arrays + 2, arrays + 3)) return NULL;
-    if (opened_indices(arrays[0], &index) && index.ndim == 2 && opened_floats(arrays[1], &weights) &&
-        same_shape(&index, &weights) && opened_indices(arrays[2], &sources) && opened_indices(arrays[3], &targets) &&
-        sources.len == targets.len)
-        bands = PyList_New(targets.len / 8);
-    for (Length at = 0, row = 0; bands && at < targets.len / 8; at++) {
+    Py_buffer index = {0}, weights = {0}, sources = {0}, targets = {0}, starts = {0}, room = {0};
+    PyObject *arrays[6];
+    if (!PyArg_UnpackTuple(given, "pack_bands", 6, 6, arrays, arrays + 1, arrays + 2, arrays + 3, arrays + 4, arrays + 5))
+        return NULL;
+    const int is_stack = opened_indices(arrays[0], &index) && index.ndim == 2 && opened_floats(arrays[1], &weights) &&
+                         same_shape(&index, &weights) && opened_indices(arrays[2], &sources) &&
+                         opened_indices(arrays[3], &targets) && sources.len == targets.len &&
+                         opened_records(arrays[4], &starts, targets.len / 8 + 1, 8) &&
+                         opened_records(arrays[5], &room, (index.len + targets.len) / 8, sizeof(Tap));
+    Band *next = is_stack ? room.buf : NULL;
+    for (Length at = 0, row = 0; next && at < targets.len / 8; at++) {
         const Length source = ((int64_t *)sources.buf)[at], target = ((int64_t *)targets.buf)[at];
         const Length taps = index.shape[1], start = row * taps;
-        PyObject *band =
-            target < 1 || (row += target) > index.shape[0]
-                ? NULL
-                : packed((int64_t *)index.buf + start, (double *)weights.buf + start, taps, source, target);
-        if (band) PyList_SetItem(bands, at, band);
-        else Py_CLEAR(bands);
+        next = target < 1 || (row += target) > index.shape[0]
+                   ? NULL
+                   : packed(next, (int64_t *)index.buf + start, (double *)weights.buf + start, taps, source, target);
+        if (next) ((int64_t *)starts.buf)[at + 1] = next - (Band *)room.buf;
     }
     PyBuffer_Release(&index), PyBuffer_Release(&weights), PyBuffer_Release(&sources), PyBuffer_Release(&targets);
-    return bands || PyErr_Occurred() ? bands : PyErr_Format(PyExc_ValueError, "these are no stack of axes");
+    PyBuffer_Release(&starts), PyBuffer_Release(&room);
+    return next ? Py_NewRef(Py_None) : PyErr_Format(PyExc_IndexError, "these are no taps inside their sources");
+}
+
+static const Band *band_at(PyObject *bands, Length number) {
+    if (number < 0 || number >= PyByteArray_Size(bands) / (Length)sizeof(Band)) return NULL;
+    return (const Band *)PyByteArray_AsString(bands) + number;
 }
 
 static PyObject *spread_band(PyObject *module, PyObject *given) {
-    PyObject *bytes, *array;
+    PyObject *bands, *array;
     Py_buffer matrix = {0};
-    if (!PyArg_ParseTuple(given, "SO", &bytes, &array)) return NULL;
-    const Band *band = (const Band *)PyBytes_AsString(bytes);
-    const int fits = opened_records(array, &matrix, (Length)band->target * band->source, sizeof(double));
-    const Tap *taps = band->taps;
+    Length number;
+    if (!PyArg_ParseTuple(given, "YnO", &bands, &number, &array)) return NULL;
+    const Band *band = band_at(bands, number);
+    const int fits = band && opened_records(array, &matrix, (Length)band->target * band->source, sizeof(double));
+    const Tap *taps = fits ? band->taps : NULL;
     for (Length row = 0; fits && row < band->target; row++, taps += taps->left)
         for (const Tap *tap = taps; tap < taps + taps->left; tap++)
             ((double *)matrix.buf)[row * band->source + tap->index] += tap->weight;
@@ -141,8 +143,7 @@ static Length size_of(const Work *work, const Side *side) { return side->height 
 
 /* NULL unless it resizes this axis of the input to that of the side. */
 static const Band *band_for(const Work *work, const Side *side, int axis, int32_t number) {
-    if (number < 0 || number >= PyList_Size(work->bands)) return NULL;
-    const Band *band = (const Band *)PyBytes_AsString(PyList_GetItem(work->bands, number));
+    const Band *band = band_at(work->bands, number);
     const Length source = axis ? work->input.width : work->input.height, target = axis ? side->width : side->height;
     return band && band->source == source && band->target == target ? band : NULL;
 }
@@ -458,7 +459,7 @@ static PyObject *measure(PyObject *module, PyObject *given) {
     PyObject *images, *outputs, *arrays[5];
     Py_buffer plans = {0}, pairs = {0}, found = {0}, between = {0}, extents = {0};
     Work work = {0};
-    if (!PyArg_ParseTuple(given, "O!O!O!OOOOOddd", &PyList_Type, &images, &PyList_Type, &outputs, &PyList_Type,
+    if (!PyArg_ParseTuple(given, "O!O!YOOOOOddd", &PyList_Type, &images, &PyList_Type, &outputs,
                           &work.bands, arrays, arrays + 1, arrays + 2, arrays + 3, arrays + 4, &work.low, &work.high,
                           &work.doubt))
         return NULL;

@@ -13,9 +13,10 @@ typedef struct {
 
 /* Every output has at least one tap, and no other has the weight 0. */
 typedef struct {
-    int32_t source, target, only_picks;
+    int32_t source, target, only_picks, unused;
     Tap taps[];
 } Band;
+_Static_assert(sizeof(Band) == 16 && sizeof(Tap) == 16, "bands are numbered by where they start, in these units");
 
 typedef enum { IN_DOUBLES, IN_SINGLES, CUT_PRODUCTS } Adding;
 

@@ -130,4 +130,4 @@ class Axes:
     def _smoothed_band(self, number: int) -> int:
         spans, one = self.bank.spans, slice(number, number + 1)
         axis = after_smoothing(*axis_in(self.convention, spans.each[number]))
-        return int(self.bank.added(axis.index, axis.weights, spans.sources[one], spans.targets[one])[0])
+        return int(self.bank.bands.add(axis.index, axis.weights, spans.sources[one], spans.targets[one])[0])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from resizecheck.base.arrays import Each, Floats, Indices, Mask, row_sums
 from resizecheck.base.loops import response
-from resizecheck.bulk.compiled import pack_bands
+from resizecheck.bulk.compiled import Bands
 from resizecheck.bulk.stacks import Rows, Spans, Stack, distinct
 from resizecheck.oracles.axis_weights import ALIKE, probe_signal
 from resizecheck.reference.sampling import Rule, Samples, TieChoice
@@ -17,7 +17,7 @@ from resizecheck.reference.sampling import Rule, Samples, TieChoice
 class Bank:
     def __init__(self, spans: Spans) -> None:
         self.spans = spans
-        self.bands: list[bytes] = []
+        self.bands = Bands()
         self._columns: dict[tuple[Rule, TieChoice | None], Column] = {}
         self._samples: dict[Hashable, _Samples] = {}
 
@@ -27,11 +27,6 @@ class Bank:
                 self._samples[key] = _Samples(self.spans, rule, choice)
             column = self._columns[rule, choice] = Column(self, rule, self._samples[key])
         return column
-
-    def added(self, index: Indices, weights: Floats, sources: Indices, targets: Indices) -> Indices:
-        """The numbers of these axes' bands."""
-        self.bands += pack_bands(index, weights, sources, targets)
-        return np.arange(len(self.bands) - len(targets), len(self.bands))
 
     def clear(self) -> None:
         """Only the bands are kept."""
@@ -93,7 +88,7 @@ class Column:
 
 
 def _bands(stack: Stack, bank: Bank) -> Indices:
-    return bank.added(stack.index, stack.weights, stack.rows.sources, stack.rows.targets)
+    return bank.bands.add(stack.index, stack.weights, stack.rows.sources, stack.rows.targets)
 
 
 def _responses(stack: Stack) -> Floats:

@@ -22,6 +22,8 @@ Records = NDArray[Any]
 NONE = -1
 """In place of a band's number."""
 
+_UNIT = 16  # bytes of a tap, and of what comes before the taps of a band
+
 _AXES = [("usual", "i4"), ("lower", "i4"), ("upper", "i4")], 2
 """For height and width: the band, and where pixels are picked, those that settle every tie one way and the other."""
 _MODEL = [("summing", "i4"), ("is_height_first", "i4"), ("bands", "i4", 2), ("bits", "i4", 2)]
@@ -55,25 +57,35 @@ BETWEEN = np.dtype([("gaps", _GAPS), ("lines", "i8")])
 """And of two."""
 
 
-def pack_bands(index: Indices, weights: Floats, sources: Indices, targets: Indices) -> list[bytes]:
-    """A band is an axis's weights in the form that `measure` reads. The axes' rows follow each other."""
-    given = np.ascontiguousarray(index), np.ascontiguousarray(weights), sources, targets
-    bands: list[bytes] = _functions().pack_bands(*given)
-    return bands
+class Bands:
+    """A band is an axis's weights in the form that `measure` reads. Its number says where it starts.
 
+    All lie in one block, since thousands of small ones would leave gaps in the heap that slow down every call.
+    """
 
-def matrix_of(band: bytes) -> Floats:
-    """Outputs x source pixels."""
-    source, target = unpack_from("ii", band)
-    matrix = np.zeros((target, source))
-    _functions().spread_band(band, matrix)
-    return matrix
+    def __init__(self) -> None:
+        self.block = bytearray()
+
+    def add(self, index: Indices, weights: Floats, sources: Indices, targets: Indices) -> Indices:
+        """The numbers of these axes' bands. The axes' rows follow each other."""
+        starts, room = np.zeros(len(targets) + 1, np.int64), np.empty((index.size + len(targets), _UNIT), np.uint8)
+        _functions().pack_bands(*map(np.ascontiguousarray, (index, weights)), sources, targets, starts, room)
+        before = len(self.block) // _UNIT
+        self.block += room[: starts[-1]].data
+        return before + starts[:-1]
+
+    def matrix(self, number: int) -> Floats:
+        """Outputs x source pixels."""
+        source, target = unpack_from("ii", self.block, number * _UNIT)
+        matrix = np.zeros((target, source))
+        _functions().spread_band(self.block, number, matrix)
+        return matrix
 
 
 def measure(
     images: list[Image],
     outputs: Sequence[list[Any]],
-    bands: list[bytes],
+    bands: Bands,
     plans: Records,
     pairs: Indices,
     limits: tuple[float, float],
@@ -85,5 +97,5 @@ def measure(
     `doubt` is how far two float64 sums of the same terms can be apart.
     """
     found = np.zeros(plans.shape, FOUND), np.zeros((len(images), len(pairs)), BETWEEN), np.zeros((len(images), 2))
-    _functions().measure(images, list(outputs), bands, plans, pairs, *found, *limits, doubt)
+    _functions().measure(images, list(outputs), bands.block, plans, pairs, *found, *limits, doubt)
     return found

@@ -20,7 +20,7 @@ from resizecheck.base.arrays import Floats, Image, Indices, Mask
 from resizecheck.base.causes import NEAR_TIE
 from resizecheck.base.loops import gaps, planar
 from resizecheck.base.verdicts import Verdict
-from resizecheck.bulk.compiled import matrix_of, measure
+from resizecheck.bulk.compiled import Bands, measure
 from resizecheck.bulk.planning import Planned
 from resizecheck.bulk.plans import Clips
 from resizecheck.bulk.stacks import stacks_exactly
@@ -158,14 +158,14 @@ class Facts:
         answers = np.where([each == "float32" for each in dtypes], self._found["is_nearest_single"], if_near)
         return np.where(largest <= self._noise, Answer.YES, np.where(largest > furthest, Answer.NO, answers))
 
-    def _settle_midpoints(self, bands: list[bytes], images: list[Image], outputs: Sequence[list[Any]]) -> None:
+    def _settle_midpoints(self, bands: Bands, images: list[Image], outputs: Sequence[list[Any]]) -> None:
         """Midway between two floats the reference's last digit decides, so it is summed here as the judge sums it."""
         is_doubted = (self.fits == Fit.PROMISED) & (self._are_exact == Answer.UNKNOWN) & (self._plans["scale"] <= 1)
         conventions = [side.oracle.convention for side in self._sides]
         is_doubted &= [self._image.stored_as(each) == "float32" and stacks_exactly(each) for each in conventions]
         numbers, clips = self._plans["promised"]["usual"], self._plans["clips"]
         for row, side in np.argwhere(is_doubted).tolist():
-            height, width = (matrix_of(bands[number]) for number in numbers[row, side].tolist())
+            height, width = map(bands.matrix, numbers[row, side].tolist())
             if max(height.size, width.size) <= DENSE_LIMIT:
                 expected = times(height, times(width, planar(images[row]), -1), -2)
                 expected = expected.clip(*self._extents[row]) if clips[row, side] else expected

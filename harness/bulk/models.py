@@ -59,7 +59,7 @@ def _picking(bank: Bank, pick: Pick, spans: Indices) -> Indices:
     sources, targets = bank.spans.sources[numbers], bank.spans.targets[numbers]
     table = picks_of(pick, sources[:, None], targets[:, None])
     index = table[np.arange(table.shape[1]) < targets[:, None]][:, None]
-    return bank.added(index, np.ones(index.shape), sources, targets)[places].reshape(spans.shape)
+    return bank.bands.add(index, np.ones(index.shape), sources, targets)[places].reshape(spans.shape)
 
 
 def _filtering(bank: Bank, model: IntegerModel, spans: Indices, changes: Mask) -> tuple[Indices, Indices]:
@@ -82,5 +82,5 @@ def _tables(bank: Bank, model: IntegerModel, numbers: Indices, *, is_width: bool
         index, weights = unrounded(model, outputs, is_width=is_width, extent=outputs.source)
         tables[1, rows.numbers] = bits_for(model, rows.largest(weights))
         weights = rounded(model, weights, rows.repeated(tables[1, rows.numbers])[:, None])
-        tables[0, rows.numbers] = bank.added(index, weights, rows.sources, rows.targets)
+        tables[0, rows.numbers] = bank.bands.add(index, weights, rows.sources, rows.targets)
     return tables

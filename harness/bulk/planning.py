@@ -11,7 +11,7 @@ import numpy as np
 from resizecheck.base.arrays import Indices, Mask
 from resizecheck.bulk.axes import Axes, Sizing, laid_out
 from resizecheck.bulk.bank import Bank
-from resizecheck.bulk.compiled import NONE, PLAN, Records
+from resizecheck.bulk.compiled import NONE, PLAN, Bands, Records
 from resizecheck.bulk.models import model_plans
 from resizecheck.bulk.plans import can_be_planned, faulty_convention, plans_of
 from resizecheck.bulk.relations import RELATION_BITS, act_alike, relation, share_kernel_and_grid
@@ -49,7 +49,7 @@ class Planned:
     """That of one format. Each array has a row for each case."""
 
     sides: Sequence[Side]
-    bands: list[bytes]
+    bands: Bands
     plans: Records
     """By side."""
     only_picks: Mask

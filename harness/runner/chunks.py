@@ -15,7 +15,7 @@ from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import Answer, Task, task
 
 _CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones keep all workers busy
-_CHUNKS = 50
+_CHUNKS, _SHORTENED = 50, 4
 CHUNK_PIXELS = 1_000_000
 _CALLS_PER_GRADIENT = 20
 _WHOLES = count()
@@ -34,7 +34,14 @@ def chunks(cases: Sequence[Case]) -> list[list[Case]]:
             split.append([])
             pixels = own
         split[-1].append(case)
+    if len(split) >= _CHUNKS:  # shorter ones at the end, so that the workers finish together
+        split[-_SHORTENED:] = [part for each in split[-_SHORTENED:] for part in _in_thirds(each)]
     return split
+
+
+def _in_thirds(chunk: list[Case]) -> list[list[Case]]:
+    step = -(-len(chunk) // 3)
+    return [chunk[start : start + step] for start in range(0, len(chunk), step)]
 
 
 def over_chunks(

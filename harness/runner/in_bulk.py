@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product, repeat
@@ -24,6 +25,8 @@ from resizecheck.runner.job import BACKWARD
 
 _FEWEST_CASES = 24  # planning fewer takes longer than judging them
 _NO_SLOT = -1
+# glibc gives each thread a heap of its own. Planning leaves many gaps in one, which would slow down libraries' calls.
+_PLANNING = ThreadPoolExecutor(1, initializer=lambda: np.seterr(all="ignore"))
 
 Slots = dict[Hashable, int]
 """The tally's, by facts."""
@@ -93,7 +96,8 @@ class Bulk:
             if len(alike) >= _FEWEST_CASES:
                 images = [InputImage.generated(alike[0], *each) for each in product(job.dtypes, job.channels)]
                 formats = [Formatted(image, self._sides(image.format)) for image in images]
-                self._planned |= zip((each.format for each in images), plan(alike, formats, self._pairs), strict=True)
+                planned = _PLANNING.submit(plan, alike, formats, self._pairs).result()
+                self._planned |= zip((each.format for each in images), planned, strict=True)
                 self._rows |= {case: row for row, case in enumerate(alike)}
 
     def _sides(self, format: InputFormat) -> list[Side]:
