@@ -27,7 +27,7 @@ class Run:
     def take_turn(self):
         started = time.monotonic()
         if self._process:
-            os.killpg(self._process.pid, signal.SIGCONT)
+            self._send(signal.SIGCONT)
         else:
             self._process = subprocess.Popen(self._command, start_new_session=True, **self._options)
             self._ended = ThreadPoolExecutor(1).submit(self._process.wait)

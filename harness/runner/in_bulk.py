@@ -25,8 +25,6 @@ from resizecheck.runner.job import BACKWARD
 
 _FEWEST_CASES = 24  # planning fewer takes longer than judging them
 _NO_SLOT = -1
-# glibc gives each thread a heap of its own. Planning leaves many gaps in one, which would slow down libraries' calls.
-_PLANNING = ThreadPoolExecutor(1, initializer=lambda: np.seterr(all="ignore"))
 
 Slots = dict[Hashable, int]
 """The tally's, by facts."""
@@ -96,7 +94,9 @@ class Bulk:
             if len(alike) >= _FEWEST_CASES:
                 images = [InputImage.generated(alike[0], *each) for each in product(job.dtypes, job.channels)]
                 formats = [Formatted(image, self._sides(image.format)) for image in images]
-                planned = _PLANNING.submit(plan, alike, formats, self._pairs).result()
+                # glibc gives a thread its own heap. The gaps that planning leaves would slow down libraries' calls.
+                with ThreadPoolExecutor(1, initializer=lambda: np.seterr(all="ignore")) as thread:
+                    planned = thread.submit(plan, alike, formats, self._pairs).result()
                 self._planned |= zip((each.format for each in images), planned, strict=True)
                 self._rows |= {case: row for row, case in enumerate(alike)}
 
