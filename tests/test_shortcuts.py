@@ -4,7 +4,6 @@ import json
 import sys
 from itertools import combinations
 
-import numpy as np
 import pytest
 from releases import PROCESSES, installed
 
@@ -15,7 +14,6 @@ from resizecheck.results import Command
 from resizecheck.runner.handover import Handover, hand_over
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import judge_cases
-from resizecheck.runner.output_blocks import OutputBlocks
 from resizecheck.runner.size_map import lengths_of
 from resizecheck.runner.tasks import task
 from resizecheck.session.options import RunSettings
@@ -83,17 +81,6 @@ def test_a_fault_in_outputs_that_were_handed_over_is_found(tmp_path):
         assert hand_over(PROCESSES, called, cases, handover)
         verdicts = {key.verdict for key in judge_cases(PROCESSES, right, cases, handover).counts}
         assert ("bug" not in verdicts) == is_right
-
-
-def test_outputs_in_blocks_stay_as_they_were_returned():
-    blocks, random, kept = OutputBlocks(), np.random.default_rng(0), []
-    for _ in range(400):
-        dtype, shape = random.choice(["uint8", "float32", ">f8", "bool", "object"]), random.integers(0, 45, 3)
-        out = (random.random(shape) * 3).astype(dtype).transpose(random.permutation(3))[:: random.choice([1, -2])]
-        kept.append((blocks.copy(out), out.copy()))
-        out[...] = 7
-    for copy, original in kept:
-        np.testing.assert_array_equal(copy, original, strict=True)
 
 
 def test_a_handover_that_cannot_be_written_says_so(tmp_path):

@@ -15,7 +15,6 @@ from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.runner.host import Host, Reply, is_unchanged
-from resizecheck.runner.output_blocks import OutputBlocks
 
 Given = ParamSpec("Given")
 HostMethod = Callable[Concatenate[Host, Given], Reply]
@@ -108,7 +107,7 @@ class Caller(ABC):
 class LocalCaller(Caller):
     def __init__(self) -> None:
         super().__init__()
-        self._host, self._keep = Host(compiled(is_unchanged)), OutputBlocks().copy
+        self._host = Host(compiled(is_unchanged))
 
     def call_each(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure]:
         outcomes: list[Image | Failure] = []
@@ -117,8 +116,7 @@ class LocalCaller(Caller):
                 return super().call_each(code, images)
             number, arguments = self._numbers[code], _arguments(images)
             for start in range(0, len(images), _IN_CACHE):
-                some = [each[start : start + _IN_CACHE] for each in arguments]
-                replies = self._host.call_each(number, *some, keep=self._keep)
+                replies = self._host.call_each(number, *[each[start : start + _IN_CACHE] for each in arguments])
                 outcomes += [reply[1] if reply[0] == "ok" else answer_of(reply) for reply in replies]
             return outcomes
         together = code._replace(body=code.batch)
@@ -130,7 +128,7 @@ class LocalCaller(Caller):
     def _call_batch(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure] | None:
         if self.load(code):
             return None
-        outcome, replies = self._host.call_batch(self._numbers[code], *_arguments(images), self._keep)
+        outcome, replies = self._host.call_batch(self._numbers[code], *_arguments(images))
         if outcome != "ok":
             self._spoil(code)
             return None
@@ -145,8 +143,8 @@ class LocalCaller(Caller):
         return outcome
 
 
-def _arguments(images: Sequence[InputImage]) -> tuple[list[Any], list[Any], list[Any]]:
-    return [each.pixels for each in images], [each.case.size for each in images], [each.case.scale for each in images]
+def _arguments(images: Sequence[InputImage]) -> list[list[Any]]:
+    return [[each.pixels for each in images], [each.case.size for each in images], [each.case.scale for each in images]]
 
 
 def answer_of(reply: Reply | Failure) -> Any:

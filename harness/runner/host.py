@@ -36,11 +36,6 @@ _PIECE = 1 << 20  # bytes compared at a time
 _PR_SET_PDEATHSIG = 1
 
 
-def own_copy(out: Any) -> Any:
-    """A resizer may write its next output into the same memory, and a subclass of array may hide values."""
-    return np.array(out) if isinstance(out, np.ndarray) else out
-
-
 def is_unchanged(image: Any, given: Any, /) -> bool:
     """Whether the two have the same shape and bytes."""
     if (image.shape, image.itemsize) != (given.shape, given.itemsize):
@@ -105,9 +100,7 @@ class Host:
     def call(self, number: int, image: Any, size: Any, scale: Any, gradient: Any = None) -> Reply:
         return self.call_each(number, [image], [size], [scale], [None if gradient is None else gradient.copy()])[0]
 
-    def call_each(
-        self, number: int, images: Any, *arguments: Any, keep: Callable[[Any], Any] = own_copy
-    ) -> list[Reply]:
+    def call_each(self, number: int, images: Any, *arguments: Any) -> list[Reply]:
         """Step by step for all images, which is quicker, since a library's call pushes other code out of the cache.
 
         The arguments are lists too: sizes, scales, and perhaps gradients.
@@ -116,16 +109,16 @@ class Host:
         replies: list[Reply] = []
         for each in zip(given, *arguments):
             try:
-                replies.append(("ok", keep(function(*each))))
+                replies.append(("ok", _own(function(*each))))
             except BaseException as error:
                 replies.append(("raised", one_line(error)))
         return list(map(self.inspected, images, given, replies))
 
-    def call_batch(self, number: int, images: Any, sizes: Any, scales: Any, keep: Callable[[Any], Any]) -> Reply:
+    def call_batch(self, number: int, images: Any, sizes: Any, scales: Any) -> Reply:
         given = [image.copy() for image in images]
         try:
             outs = self._functions[number](given, sizes, scales)
-            replies: list[Reply] = [("ok", keep(outs[place])) for place in range(len(images))]
+            replies: list[Reply] = [("ok", _own(outs[place])) for place in range(len(images))]
         except BaseException as error:
             return "raised", one_line(error)
         return "ok", list(map(self.inspected, images, given, replies))
@@ -163,6 +156,11 @@ class Host:
         except BaseException as error:
             return "raised", one_line(error)
         return "ok", times
+
+
+def _own(out: Any) -> Any:
+    """A resizer may write its next output into the same memory, and a subclass of array may hide values."""
+    return np.array(out) if isinstance(out, np.ndarray) else out
 
 
 def pack(array: Any) -> Packed:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product, repeat
@@ -94,10 +93,7 @@ class Bulk:
             if len(alike) >= _FEWEST_CASES:
                 images = [InputImage.generated(alike[0], *each) for each in product(job.dtypes, job.channels)]
                 formats = [Formatted(image, self._sides(image.format)) for image in images]
-                # glibc gives a thread its own heap. The gaps that planning leaves would slow down libraries' calls.
-                with ThreadPoolExecutor(1, initializer=lambda: np.seterr(all="ignore")) as thread:
-                    planned = thread.submit(plan, alike, formats, self._pairs).result()
-                self._planned |= zip((each.format for each in images), planned, strict=True)
+                self._planned |= zip((each.format for each in images), plan(alike, formats, self._pairs), strict=True)
                 self._rows |= {case: row for row, case in enumerate(alike)}
 
     def _sides(self, format: InputFormat) -> list[Side]:
