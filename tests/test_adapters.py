@@ -8,6 +8,7 @@ from packaging.version import Version
 
 import resizecheck
 from resizecheck.adapters import registry
+from resizecheck.bulk.outcomes import Outcomes
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
 from resizecheck.oracles.input_image import InputFormat, InputImage
@@ -88,7 +89,8 @@ def test_a_dali_batch_equals_single_calls_and_a_failed_pipeline_spoils_no_later_
     images = [InputImage.generated(case, "uint8", 1 + number % 3) for number, case in enumerate(cases)]
     singly = [caller.call(code, image.pixels, image.case) for image in images]
     images[3] = InputImage(cases[3], image_for(cases[3], "float32", 1))
-    batched = caller.call_each(code, images)
+    blocks = []
+    batched = list(map(Outcomes(caller.call_each(code, images, blocks), blocks).at, range(len(images))))
     assert batched.pop(3).verdict == "error"
     assert all(np.array_equal(one, other) for one, other in zip(batched, singly[:3] + singly[4:], strict=True))
 

@@ -1,5 +1,6 @@
 """Measuring in bulk finds exactly what judging every comparison in full does, on right outputs and on wrong ones."""
 
+import pickle
 import zlib
 from itertools import combinations, product
 
@@ -12,6 +13,7 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.bulk import compiled
 from resizecheck.bulk.bank import Bank
+from resizecheck.bulk.outcomes import Outcomes
 from resizecheck.bulk.planning import small_among
 from resizecheck.bulk.stacks import Spans, stacks_exactly
 from resizecheck.cases import Case
@@ -30,6 +32,7 @@ from resizecheck.reference.sizing import exact_factor
 from resizecheck.resizers.names import expand
 from resizecheck.runner import in_bulk
 from resizecheck.runner.calling import Calls
+from resizecheck.runner.host import copied
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import judge_cases
 from resizecheck.runner.rows import build_rows
@@ -62,6 +65,12 @@ def all_pairs(names, cases, dtypes=("uint8", "float32"), channels=(1, 4)):
     numbers = range(len(subjects))
     comparisons = (*((number, None) for number in numbers), *combinations(numbers, 2))
     return Job(subjects, comparisons, dtypes, channels, lengths_of(cases))
+
+
+def kept(outputs):
+    blocks = []
+    keep = compiled.keeping(blocks, lambda output: ("ok", output))
+    return Outcomes([keep(each)[1] for each in outputs], blocks)
 
 
 def errors_apart(rows):
@@ -148,12 +157,13 @@ def test_faults_in_a_few_outputs_get_the_same_rows(group, monkeypatch):
     cases, outcomes_of = CASES["by size"].expand(), Calls.outcomes_of
 
     def spoiled(calls, number, batch):
-        outcomes = outcomes_of(calls, number, batch)
+        right, outcomes = outcomes_of(calls, number, batch), []
         for place, image in enumerate(batch):
+            outcomes.append(right.at(place))
             random = np.random.default_rng(zlib.crc32(f"{number} {image.case} {image.format}".encode()))
             if random.random() < 0.15 and not isinstance(outcomes[place], Failure):
                 outcomes[place] = FAULTS[random.integers(len(FAULTS))](outcomes[place], random)
-        return outcomes
+        return kept(outcomes)
 
     monkeypatch.setattr(Calls, "outcomes_of", spoiled)
     rows, _ = assert_bulk_finds_the_same(all_pairs(GROUPS[group], cases, channels=(1, 3)), cases, monkeypatch)
@@ -221,6 +231,24 @@ def test_a_tap_outside_the_source_is_refused(outside):
         compiled.Bands().add(np.full((3, 1), outside), np.ones((3, 1)), np.array([9]), np.array([3]))
 
 
+def test_outputs_stay_as_they_were_returned():
+    random, outcomes, originals = np.random.default_rng(0), Outcomes([], []), []
+    keep = compiled.keeping(outcomes.blocks, copied)
+    for _ in range(600):
+        dtype = random.choice(["uint8", "float32", "float64", ">f4", "int8", "int32", "bool", "object"])
+        out = (random.random(random.choice([0, 1, 1, 3, 7, 20, 45], 3)) * 99).astype(dtype)
+        out = out.transpose(random.permutation(3))[:: random.choice([1, 1, 1, 2, -1])]
+        originals.append(out.copy())
+        outcomes.items.append(keep(out)[1])
+        out[...] = 7
+    assert sum(isinstance(each, int) for each in outcomes.items) > 100
+    assert outcomes.dtypes(None) == [original.dtype for original in originals]
+    handed_over = pickle.loads(pickle.dumps(outcomes))
+    for place, original in enumerate(originals):
+        np.testing.assert_array_equal(outcomes.at(place), original, strict=True)
+        np.testing.assert_array_equal(handed_over.at(place), original)
+
+
 def test_measuring_keeps_no_memory_or_references(assert_keeps_nothing):
     image, output = np.ones((4, 4, 1), np.uint8), np.ones((4, 4, 1), np.int16)
     plans = np.zeros((1, 2), compiled.PLAN)
@@ -229,7 +257,9 @@ def test_measuring_keeps_no_memory_or_references(assert_keeps_nothing):
         bands = compiled.Bands()
         bands.add(np.arange(4)[:, None], np.ones((4, 1)), np.array([4]), np.array([4]))
         bands.matrix(0)
-        return compiled.measure([image], [[image], [output]], bands, plans, np.array([[0, 1]]), (0, 255), 0)[0]
+        return compiled.measure(
+            [image], [kept([image]), kept([output])], bands, plans, np.array([[0, 1]]), (0, 255), 0
+        )[0]
 
     assert measure()["fit"].tolist() == [[in_bulk.Fit.PROMISED] * 2]
     assert_keeps_nothing(measure, image, output, plans)

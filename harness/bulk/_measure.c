@@ -5,6 +5,7 @@
  */
 #include "../base/_arrays.h"
 #include "../base/_gaps.h"
+#include "_blocks.h"
 #include "_passes.h"
 
 enum { NEVER, AT_THE_END, IN_ANY_ORDER, TO_INPUT_RANGE };
@@ -421,10 +422,12 @@ static int read_image(Work *work, PyObject *image, PyObject *outputs, Length row
     Length height = given->shape[0], width = given->shape[1];
     work->input = (Input){height, width, channels};
     for (Length at = 0; at < count; at++) {
-        PyObject *output = PyList_GetItem(PyList_GetItem(outputs, at), row);
+        PyObject *outcomes = PyList_GetItem(outputs, at), *blocks = PyTuple_GetItem(outcomes, 1);
+        PyObject *output = blocks ? PyList_GetItem(PyTuple_GetItem(outcomes, 0), row) : NULL;
         if (!output) return 0;
         Side side = {0};
-        if (opened_image(output, views + at) && views[at].shape[2] == channels)
+        if ((PyLong_Check(output) ? opened_kept(blocks, output, views + at) : opened_image(output, views + at)) &&
+            views[at].shape[2] == channels)
             side.height = views[at].shape[0], side.width = views[at].shape[1];
         work->sides[at] = has_planned_size(work, &side, plans + at) ? side : (Side){0};
         height = Py_MAX(height, work->sides[at].height), width = Py_MAX(width, work->sides[at].width);
@@ -491,11 +494,12 @@ static PyObject *measure(PyObject *module, PyObject *given) {
 
 static PyMethodDef methods[] = {{"pack_bands", pack_bands, METH_VARARGS},
                                 {"spread_band", spread_band, METH_VARARGS},
+                                {"keep", (PyCFunction)(void (*)(void))keep, METH_FASTCALL},
                                 {"measure", measure, METH_VARARGS},
                                 {0}};
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_measure", NULL, -1, methods};
 
 PyMODINIT_FUNC PyInit__measure(void) {
     astype = PyUnicode_InternFromString("astype");
-    return astype ? PyModule_Create(&definition) : NULL;
+    return astype && has_what_keeping_needs() ? PyModule_Create(&definition) : NULL;
 }

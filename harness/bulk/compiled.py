@@ -1,6 +1,6 @@
 """The functions of `_measure.c`. Without a C compiler an install lacks them, and judges every output by itself."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib import import_module
 from importlib.util import find_spec
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resizecheck.base.arrays import Floats, Image, Indices
+from resizecheck.bulk.outcomes import Outcomes
 
 _MODULE = "resizecheck.bulk._measure"
 IS_COMPILED = find_spec(_MODULE) is not None
@@ -82,9 +83,14 @@ class Bands:
         return matrix
 
 
+def keeping(blocks: list[bytearray], plain: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """A function that copies a small output into the blocks and gives ("kept", its ticket). `plain` gets any other."""
+    return partial(_functions().keep, plain, blocks) if IS_COMPILED else plain
+
+
 def measure(
     images: list[Image],
-    outputs: Sequence[list[Any]],
+    outputs: Sequence[Outcomes],
     bands: Bands,
     plans: Records,
     pairs: Indices,

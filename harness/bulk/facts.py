@@ -10,8 +10,7 @@ Whatever the judge reads of an explained output, or of two, has to be among thes
 
 from collections.abc import Hashable, Sequence
 from enum import IntEnum, auto
-from itertools import repeat
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +20,7 @@ from resizecheck.base.causes import NEAR_TIE
 from resizecheck.base.loops import gaps, planar
 from resizecheck.base.verdicts import Verdict
 from resizecheck.bulk.compiled import Bands, measure
+from resizecheck.bulk.outcomes import Outcomes
 from resizecheck.bulk.planning import Planned
 from resizecheck.bulk.plans import Clips
 from resizecheck.bulk.stacks import stacks_exactly
@@ -68,9 +68,9 @@ class Facts:
         rows: Indices,
         pairs: Indices,
         images: Sequence[InputImage],
-        outputs: Sequence[list[Any]],
+        outputs: Sequence[Outcomes],
     ) -> None:
-        """`rows` has each image's in what is planned, and `outputs` a list for each side."""
+        """`rows` has each image's in what is planned, and `outputs` those of each side."""
         self._image, self._sides, self._plans = images[0], planned.sides, planned.plans[rows]
         self._firsts, self._seconds = pairs.T
         self._is_own = self._firsts == self._seconds
@@ -110,7 +110,7 @@ class Facts:
     def _of_both(self, of_sides: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         return of_sides.take(self._firsts, 1), of_sides.take(self._seconds, 1)
 
-    def _fits(self, outputs: Sequence[list[Any]]) -> Indices:
+    def _fits(self, outputs: Sequence[Outcomes]) -> Indices:
         fits, given = self._found["fit"].astype(np.int64), self._image.pixels.dtype
         if given.itemsize == 8:  # float64 is no finer than these, so its own last digit would decide
             np.minimum(fits, Fit.OPEN, out=fits)
@@ -118,7 +118,7 @@ class Facts:
             if side.is_refused:
                 fits[:, number] = Fit.REFUSED
             elif (promised := side.oracle.convention.output or self._image.dtype) != "any":
-                dtypes = list(map(getattr, outputs[number], repeat("dtype"), repeat(given)))
+                dtypes = outputs[number].dtypes(given)
                 for other in (each for each in set(dtypes) if dtype_name(each) != promised):
                     fits[[each == other for each in dtypes], number] = Fit.UNREAD
         return fits
@@ -158,7 +158,7 @@ class Facts:
         answers = np.where([each == "float32" for each in dtypes], self._found["is_nearest_single"], if_near)
         return np.where(largest <= self._noise, Answer.YES, np.where(largest > furthest, Answer.NO, answers))
 
-    def _settle_midpoints(self, bands: Bands, images: list[Image], outputs: Sequence[list[Any]]) -> None:
+    def _settle_midpoints(self, bands: Bands, images: list[Image], outputs: Sequence[Outcomes]) -> None:
         """Midway between two floats the reference's last digit decides, so it is summed here as the judge sums it."""
         is_doubted = (self.fits == Fit.PROMISED) & (self._are_exact == Answer.UNKNOWN) & (self._plans["scale"] <= 1)
         conventions = [side.oracle.convention for side in self._sides]
@@ -169,7 +169,9 @@ class Facts:
             if max(height.size, width.size) <= DENSE_LIMIT:
                 expected = times(height, times(width, planar(images[row]), -1), -2)
                 expected = expected.clip(*self._extents[row]) if clips[row, side] else expected
-                gap = gaps(planar(outputs[side][row]), expected.astype(np.float32).astype(np.float64))[0]
+                gap = gaps(planar(cast(Image, outputs[side].at(row))), expected.astype(np.float32).astype(np.float64))[
+                    0
+                ]
                 self._are_exact[row, side] = Answer.YES if gap <= self._noise else Answer.NO
 
     def _overshoots(self) -> Indices | int:

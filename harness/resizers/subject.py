@@ -1,7 +1,7 @@
 """A resizer that is known to be available: the code that calls it, and its oracle."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -44,9 +44,19 @@ class Program(NamedTuple):
         return self._replace(oracle=ConventionOracle(self.oracle.convention, fills_empty=self.oracle.fills_empty))
 
     def refusal_of(self, image: InputImage) -> str | None:
+        return self.refusals_of([image])[0]
+
+    def refusals_of(self, images: Sequence[InputImage]) -> list[str | None]:
+        if self.refusal:
+            return [self.refusal] * len(images)
+        refuses = self.refuses_case
+        return [
+            refuses(case := each.case) or (self._cannot_hold(each) if case.scale or case.values == "extreme" else None)
+            for each in images
+        ]
+
+    def _cannot_hold(self, image: InputImage) -> str | None:
         case = image.case
-        if refusal := self.refusal or self.refuses_case(case):
-            return refusal
         if case.values == "extreme" and (image.dtype, self.oracle.convention.output) == ("float64", "float32"):
             return "its float32 result cannot hold float64's extreme values"
         if case.scale and not image.is_empty and any(0 in size for size in self.oracle.output_sizes(case)):

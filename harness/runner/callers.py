@@ -11,10 +11,12 @@ from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.loops import compiled
 from resizecheck.base.verdicts import Verdict
+from resizecheck.bulk.compiled import keeping
+from resizecheck.bulk.outcomes import Item
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.runner.host import Host, Reply, is_unchanged
+from resizecheck.runner.host import Host, Reply, copied, is_unchanged
 
 Given = ParamSpec("Given")
 HostMethod = Callable[Concatenate[Host, Given], Reply]
@@ -95,7 +97,8 @@ class Caller(ABC):
             self._spoil(code)
         return outcome
 
-    def call_each(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure]:
+    def call_each(self, code: Code, images: Sequence[InputImage], blocks: list[bytearray]) -> list[Item]:
+        """It may keep outputs in these blocks."""
         return [self.call(code, image.pixels, image.case) for image in images]
 
     def _spoil(self, code: Code) -> None:
@@ -109,30 +112,31 @@ class LocalCaller(Caller):
         super().__init__()
         self._host = Host(compiled(is_unchanged))
 
-    def call_each(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure]:
-        outcomes: list[Image | Failure] = []
+    def call_each(self, code: Code, images: Sequence[InputImage], blocks: list[bytearray]) -> list[Item]:
+        outcomes: list[Item] = []
+        keep = keeping(blocks, copied)
         if not code.batch:
             if code.fragile or self.load(code):
-                return super().call_each(code, images)
+                return super().call_each(code, images, blocks)
             number, arguments = self._numbers[code], _arguments(images)
             for start in range(0, len(images), _IN_CACHE):
-                replies = self._host.call_each(number, *[each[start : start + _IN_CACHE] for each in arguments])
-                outcomes += [reply[1] if reply[0] == "ok" else answer_of(reply) for reply in replies]
+                some = [each[start : start + _IN_CACHE] for each in arguments]
+                outcomes += _items(self._host.call_each(number, *some, keep=keep))
             return outcomes
         together = code._replace(body=code.batch)
         for start in range(0, len(images), BATCH):
             batch = images[start : start + BATCH]
-            outcomes += self._call_batch(together, batch) or super().call_each(code, batch)
+            outcomes += self._call_batch(together, batch, keep) or super().call_each(code, batch, blocks)
         return outcomes
 
-    def _call_batch(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure] | None:
+    def _call_batch(self, code: Code, images: Sequence[InputImage], keep: Callable[[Any], Reply]) -> list[Item] | None:
         if self.load(code):
             return None
-        outcome, replies = self._host.call_batch(self._numbers[code], *_arguments(images))
+        outcome, replies = self._host.call_batch(self._numbers[code], *_arguments(images), keep)
         if outcome != "ok":
             self._spoil(code)
             return None
-        return list(map(answer_of, replies))
+        return _items(replies)
 
     def _ask(self, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs) -> Reply:
         return method(self._host, *given, **named)
@@ -143,8 +147,12 @@ class LocalCaller(Caller):
         return outcome
 
 
-def _arguments(images: Sequence[InputImage]) -> list[list[Any]]:
-    return [[each.pixels for each in images], [each.case.size for each in images], [each.case.scale for each in images]]
+def _arguments(images: Sequence[InputImage]) -> tuple[list[Any], list[Any], list[Any]]:
+    return [each.pixels for each in images], [each.case.size for each in images], [each.case.scale for each in images]
+
+
+def _items(replies: list[Reply]) -> list[Item]:
+    return [reply[1] if reply[0] == "kept" else answer_of(reply) for reply in replies]
 
 
 def answer_of(reply: Reply | Failure) -> Any:

@@ -1,30 +1,29 @@
 """Gets a job's outputs, many images at a time."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain, compress, product
+from functools import cache
+from itertools import compress
 from operator import not_
 from types import MappingProxyType
 
 from resizecheck.base.arrays import Image
+from resizecheck.bulk.outcomes import Item, Outcomes
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.caches import forget_all
 from resizecheck.oracles.input_image import InputFormat, InputImage, SharedWork
 from resizecheck.oracles.oracle import Oracle
 from resizecheck.reference.integer_model import IntegerModel
-from resizecheck.resizers.subject import Program, Subject
+from resizecheck.resizers.subject import Program
+from resizecheck.runner.batches import Batch, Group, batches
 from resizecheck.runner.job import Job
-from resizecheck.runner.processes import Processes, starts_processes
+from resizecheck.runner.processes import Processes
 
-_BATCH_VALUES, _HELD_VALUES = 4_200_000, 42_000_000
-_HELD_VALUES_ASIDE = 100_000_000  # there each batch imports every library again
 _LONG = 300
 
 Outputs = list[tuple[Oracle, Image | Failure]]
 """One image's, subject by subject."""
-_Called = tuple[InputImage, Image | Failure]
 
 
 class Calls:
@@ -56,26 +55,24 @@ class Calls:
                 with self.turn_of(image, outcomes, place) as outputs:
                     yield image, outputs
 
-    def outcomes(
-        self, batch: Sequence[InputImage], called: Mapping[int, list[Image | Failure]] = MappingProxyType({})
-    ) -> list[list[Image | Failure]]:
+    def outcomes(self, batch: Batch, called: Mapping[int, Outcomes] = MappingProxyType({})) -> list[Outcomes]:
         """Subject by subject. `called` has those that need no call."""
         # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
         return [called.get(number) or self.outcomes_of(number, batch) for number in range(len(self.job.subjects))]
 
-    def outcomes_of(self, number: int, batch: Sequence[InputImage]) -> list[Image | Failure]:
-        groups: dict[tuple[InputFormat, bool], list[InputImage]] = defaultdict(list)
-        for image in batch:
-            groups[image.format, image.is_empty].append(image)
-        outcomes: dict[InputImage, Image | Failure] = {}
-        for (format, _), group in groups.items():
-            outcomes.update(self._each(self.job.subjects[number], self.programs(format)[number], group))
-        return list(map(outcomes.__getitem__, batch))
+    def outcomes_of(self, number: int, batch: Batch) -> Outcomes:
+        items: dict[int, Item] = {}
+        blocks: list[bytearray] = []
+        for group in batch.groups:
+            items.update(zip(group.places, self._each(number, group, blocks), strict=True))
+        return Outcomes(list(map(items.__getitem__, range(len(batch)))), blocks)
 
     @contextmanager
-    def turn_of(self, image: InputImage, outcomes: Sequence[list[Image | Failure]], place: int) -> Iterator[Outputs]:
+    def turn_of(self, image: InputImage, outcomes: Sequence[Outcomes], place: int) -> Iterator[Outputs]:
         """The outputs of the batch's image at this place. Afterwards, what has been worked out for it is let go."""
-        yield [(program.oracle, own[place]) for program, own in zip(self.programs(image.format), outcomes, strict=True)]
+        yield [
+            (program.oracle, own.at(place)) for program, own in zip(self.programs(image.format), outcomes, strict=True)
+        ]
         image.shared = SharedWork()
         is_last = image.format[:2] == (self.job.dtypes[-1], self.job.channels[-1])
         if is_last and max(*image.case.shape, *image.case.rough_size) > _LONG:
@@ -89,26 +86,14 @@ class Calls:
         caller = self._processes.for_case(self.job.subjects[number].resizer, program.code, image.case)
         return caller.call(program.code, pixels, image.case, gradient)
 
-    def _each(self, subject: Subject, program: Program, images: list[InputImage]) -> Iterator[_Called]:
-        refusals = list(map(program.refusal_of, images))
-        refused = zip(compress(images, refusals), map(Failure.unsupported, filter(None, refusals)), strict=True)
-        if not (taken := list(compress(images, map(not_, refusals)))):
-            return refused
-        caller = self._processes.for_case(subject.resizer, program.code, taken[0].case)
-        return chain(refused, zip(taken, caller.call_each(program.code, taken), strict=True))
-
-
-def batches(job: Job, cases: Sequence[Case], subjects: int) -> Iterator[list[InputImage]]:
-    """The job's images, as many at a time as leave room for the outputs of that many subjects."""
-    held = _HELD_VALUES_ASIDE if starts_processes(cases) else _HELD_VALUES
-    most = min(_BATCH_VALUES, held // max(subjects, 1))
-    batch: list[InputImage] = []
-    values = 0
-    for case, dtype, channels in product(cases, job.dtypes, job.channels):
-        batch.append(InputImage.generated(case, dtype, channels))
-        values += case.pixels * channels
-        if values >= most:
-            yield batch
-            batch, values = [], 0
-    if batch:
-        yield batch
+    def _each(self, number: int, group: Group, blocks: list[bytearray]) -> list[Item]:
+        program = self.programs(group.format)[number]
+        refusals = program.refusals_of(group.images)
+        outcomes: list[Item] = []
+        if taken := list(compress(group.images, map(not_, refusals))):
+            caller = self._processes.for_case(self.job.subjects[number].resizer, program.code, taken[0].case)
+            outcomes = caller.call_each(program.code, taken, blocks)
+        if len(taken) == len(refusals):
+            return outcomes
+        called, refused = iter(outcomes), cache(Failure.unsupported)
+        return [refused(refusal) if refusal else next(called) for refusal in refusals]

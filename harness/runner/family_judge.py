@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.arrays import Floats
 from resizecheck.base.loops import gaps, planar
+from resizecheck.bulk.outcomes import Outcomes
 from resizecheck.cases import Case
 from resizecheck.judge.axes import PLACED, AxisVerdicts, verdicts_by_axis
 from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement
@@ -12,6 +13,7 @@ from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.reference.integer_model import IntegerModel
+from resizecheck.runner.batches import Batch
 from resizecheck.runner.calling import Calls, Outputs
 from resizecheck.runner.chunk_tally import ChunkTally, rank_of
 from resizecheck.runner.comparing import compared
@@ -45,7 +47,7 @@ class FamilyJudge:
         self._bulk.expect([])
         return self._tally.finish()
 
-    def judge_all(self, images: Sequence[InputImage], called: Mapping[int, list[Image | Failure]]) -> None:
+    def judge_all(self, images: Batch, called: Mapping[int, Outcomes]) -> None:
         """`called` has the outcomes of the subjects that need no call."""
         outcomes = self._calls.outcomes(images, called)
         with self._bulk.measured(images, outcomes) as questions:

@@ -10,11 +10,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from resizecheck.base.arrays import Image
+from resizecheck.bulk.outcomes import Outcomes
 from resizecheck.cases import Case
-from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.runner.calling import Calls, batches
+from resizecheck.runner.batches import Batch, batches
+from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job, families_of
 from resizecheck.runner.processes import Processes
 
@@ -25,16 +25,18 @@ class Handover(NamedTuple):
     """The numbers of those whose outputs it has."""
 
 
-class Batch(NamedTuple):
-    images: list[InputImage]
-    outcomes: dict[int, list[Image | Failure]]
-    """Of the subjects that have been called already, image by image."""
+class CalledBatch(NamedTuple):
+    images: Batch
+    outcomes: dict[int, Outcomes]
+    """Of the subjects that have been called already."""
 
 
-def called_batches(calls: Calls, cases: Sequence[Case], subjects: Collection[int], family: int) -> Iterator[Batch]:
+def called_batches(
+    calls: Calls, cases: Sequence[Case], subjects: Collection[int], family: int
+) -> Iterator[CalledBatch]:
     """With the outcomes of these subjects, and room for those of a family with that many members."""
     for images in batches(calls.job, cases, len(subjects) if len(subjects) == len(calls.job.subjects) else family):
-        yield Batch(images, {number: calls.outcomes_of(number, images) for number in sorted(subjects)})
+        yield CalledBatch(images, {number: calls.outcomes_of(number, images) for number in sorted(subjects)})
 
 
 def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: Handover) -> bool:
@@ -51,7 +53,7 @@ def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: H
     return True
 
 
-def taken_over(handover: Handover) -> Iterator[Batch]:
+def taken_over(handover: Handover) -> Iterator[CalledBatch]:
     with handover.file.open("rb") as file:
         for images, outcomes in iter(partial(pickle.load, file), None):
-            yield Batch([InputImage(*each) for each in images], outcomes)
+            yield CalledBatch(Batch(InputImage(*each) for each in images), outcomes)

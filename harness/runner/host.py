@@ -27,13 +27,18 @@ if TYPE_CHECKING:
 
     Packed = tuple[str, tuple[int, ...], bytes]
 
-Reply = Tuple[Literal["ok", "raised", "missing", "unsupported", "changes_input", "not_an_array"], Any]
+Reply = Tuple[Literal["ok", "kept", "raised", "missing", "unsupported", "changes_input", "not_an_array"], Any]
 """With ok comes the answer, and with the others any message."""
 
 PROTOCOL = 4
 _WARM_UP = 3
 _PIECE = 1 << 20  # bytes compared at a time
 _PR_SET_PDEATHSIG = 1
+
+
+def copied(out: Any) -> Reply:
+    """A resizer may write its next output into the same memory, and a subclass of array may hide values."""
+    return "ok", np.array(out) if isinstance(out, np.ndarray) else out
 
 
 def is_unchanged(image: Any, given: Any, /) -> bool:
@@ -100,25 +105,27 @@ class Host:
     def call(self, number: int, image: Any, size: Any, scale: Any, gradient: Any = None) -> Reply:
         return self.call_each(number, [image], [size], [scale], [None if gradient is None else gradient.copy()])[0]
 
-    def call_each(self, number: int, images: Any, *arguments: Any) -> list[Reply]:
+    def call_each(
+        self, number: int, images: Any, *arguments: Any, keep: Callable[[Any], Reply] = copied
+    ) -> list[Reply]:
         """Step by step for all images, which is quicker, since a library's call pushes other code out of the cache.
 
-        The arguments are lists too: sizes, scales, and perhaps gradients.
+        The arguments are lists too: sizes, scales, and perhaps gradients. `keep` may answer "kept" for an image.
         """
         function, given = self._functions[number], [image.copy() for image in images]
         replies: list[Reply] = []
         for each in zip(given, *arguments):
             try:
-                replies.append(("ok", _own(function(*each))))
+                replies.append(keep(function(*each)))
             except BaseException as error:
                 replies.append(("raised", one_line(error)))
         return list(map(self.inspected, images, given, replies))
 
-    def call_batch(self, number: int, images: Any, sizes: Any, scales: Any) -> Reply:
+    def call_batch(self, number: int, images: Any, sizes: Any, scales: Any, keep: Callable[[Any], Reply]) -> Reply:
         given = [image.copy() for image in images]
         try:
             outs = self._functions[number](given, sizes, scales)
-            replies: list[Reply] = [("ok", _own(outs[place])) for place in range(len(images))]
+            replies = [keep(outs[place]) for place in range(len(images))]
         except BaseException as error:
             return "raised", one_line(error)
         return "ok", list(map(self.inspected, images, given, replies))
@@ -126,13 +133,15 @@ class Host:
     def inspected(self, image: Any, given: Any, reply: Reply) -> Reply:
         """`given` is the copy of the image that the resizer had."""
         outcome, out = reply
-        if outcome != "ok":
+        if outcome == "raised":
             return reply
         if not self._is_unchanged(image, given):
             return "changes_input", ""
-        if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):
-            return "not_an_array", ""
-        return reply
+        if outcome == "kept" or (
+            isinstance(out, np.ndarray) and (out.dtype.kind in "buif" or out.dtype.name == "bfloat16")
+        ):
+            return reply
+        return "not_an_array", ""
 
     def call_packed(self, number: int, image: Packed, size: Any, scale: Any, gradient: Packed | None) -> Reply:
         try:
@@ -156,11 +165,6 @@ class Host:
         except BaseException as error:
             return "raised", one_line(error)
         return "ok", times
-
-
-def _own(out: Any) -> Any:
-    """A resizer may write its next output into the same memory, and a subclass of array may hide values."""
-    return np.array(out) if isinstance(out, np.ndarray) else out
 
 
 def pack(array: Any) -> Packed:

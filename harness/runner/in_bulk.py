@@ -8,12 +8,13 @@ from itertools import product, repeat
 
 import numpy as np
 
-from resizecheck.base.arrays import Image, Indices
+from resizecheck.base.arrays import Indices
 from resizecheck.bulk.compiled import IS_COMPILED
 from resizecheck.bulk.facts import Answer, Facts, Fit, judged_facts
+from resizecheck.bulk.outcomes import Outcomes
 from resizecheck.bulk.planning import Formatted, Planned, Side, plan, small_among
 from resizecheck.cases import Case
-from resizecheck.judge.judgement import Failure, JudgedOutput
+from resizecheck.judge.judgement import JudgedOutput
 from resizecheck.oracles.differences import Difference
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.oracle import Oracle
@@ -101,7 +102,7 @@ class Bulk:
 
     @contextmanager
     def measured(
-        self, images: Sequence[InputImage], outcomes: Sequence[list[Image | Failure]]
+        self, images: Sequence[InputImage], outcomes: Sequence[Outcomes]
     ) -> Iterator[dict[int, Question | None]]:
         """The places of the images that need the judge, with None for one that has to be judged in full.
 
@@ -116,14 +117,14 @@ class Bulk:
                 questions[place] = None
         groups = []
         for places in by_format.values():
-            outputs = [[each[place] for place in places] for each in outcomes]
+            outputs = [each.only(places) for each in outcomes]
             groups.append(self._measure([images[place] for place in places], outputs))
             questions |= {places[each.row]: each for each in self._questions(groups[-1])}
         yield questions
         for each in groups:
             self._tally.count(each.images, each.slots, each.facts.differences)
 
-    def _measure(self, images: list[InputImage], outputs: list[list[Image | Failure]]) -> _Measured:
+    def _measure(self, images: list[InputImage], outputs: list[Outcomes]) -> _Measured:
         format, rows = images[0].format, np.array([self._rows[image.case] for image in images])
         programs = self._calls.programs(format)
         facts = Facts(self._planned[format], rows, self._pairs, images, outputs)

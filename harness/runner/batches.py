@@ -1,0 +1,48 @@
+"""A job's images, many at a time."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from resizecheck.cases import Case
+from resizecheck.oracles.caches import lazy
+from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.runner.job import Job
+from resizecheck.runner.processes import starts_processes
+
+_BATCH_VALUES, _HELD_VALUES = 4_200_000, 42_000_000
+_HELD_VALUES_ASIDE = 100_000_000  # there each batch imports every library again
+
+
+class Group(NamedTuple):
+    """Images of one format, of which all or none are empty. So one piece of code in one process resizes them."""
+
+    format: InputFormat
+    places: list[int]
+    """In their batch."""
+    images: list[InputImage]
+
+
+class Batch(list[InputImage]):
+    @lazy
+    def groups(self) -> list[Group]:
+        places: dict[tuple[InputFormat, bool], list[int]] = defaultdict(list)
+        for place, image in enumerate(self):
+            places[image.format, image.is_empty].append(place)
+        return [Group(format, own, [self[place] for place in own]) for (format, _), own in places.items()]
+
+
+def batches(job: Job, cases: Sequence[Case], subjects: int) -> Iterator[Batch]:
+    """The job's images, as many at a time as leave room for the outputs of that many subjects."""
+    held = _HELD_VALUES_ASIDE if starts_processes(cases) else _HELD_VALUES
+    most = min(_BATCH_VALUES, held // max(subjects, 1))
+    batch, values = Batch(), 0
+    for case, dtype, channels in product(cases, job.dtypes, job.channels):
+        batch.append(InputImage.generated(case, dtype, channels))
+        values += case.pixels * channels
+        if values >= most:
+            yield batch
+            batch, values = Batch(), 0
+    if batch:
+        yield batch
