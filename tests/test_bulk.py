@@ -32,7 +32,7 @@ from resizecheck.reference.sizing import exact_factor
 from resizecheck.resizers.names import expand
 from resizecheck.runner import in_bulk
 from resizecheck.runner.calling import Calls
-from resizecheck.runner.host import copied
+from resizecheck.runner.host import is_unchanged
 from resizecheck.runner.job import Job
 from resizecheck.runner.judging import judge_cases
 from resizecheck.runner.rows import build_rows
@@ -69,8 +69,7 @@ def all_pairs(names, cases, dtypes=("uint8", "float32"), channels=(1, 4)):
 
 def kept(outputs):
     blocks = []
-    keep = compiled.keeping(blocks, lambda output: ("ok", output))
-    return Outcomes([keep(each)[1] for each in outputs], blocks)
+    return Outcomes([compiled.keep(blocks, each) for each in outputs], blocks)
 
 
 def errors_apart(rows):
@@ -233,13 +232,15 @@ def test_a_tap_outside_the_source_is_refused(outside):
 
 def test_outputs_stay_as_they_were_returned():
     random, outcomes, originals = np.random.default_rng(0), Outcomes([], []), []
-    keep = compiled.keeping(outcomes.blocks, copied)
     for _ in range(600):
         dtype = random.choice(["uint8", "float32", "float64", ">f4", "int8", "int32", "bool", "object"])
         out = (random.random(random.choice([0, 1, 1, 3, 7, 20, 45], 3)) * 99).astype(dtype)
         out = out.transpose(random.permutation(3))[:: random.choice([1, 1, 1, 2, -1])]
         originals.append(out.copy())
-        outcomes.items.append(keep(out)[1])
+        call = compiled.keeping_outputs(
+            lambda *_, out=out: out, is_unchanged, lambda *had: had[2].copy(), outcomes.blocks
+        )
+        outcomes.items.append(call(out, None, None))
         out[...] = 7
     assert sum(isinstance(each, int) for each in outcomes.items) > 100
     assert outcomes.dtypes(None) == [original.dtype for original in originals]

@@ -10,7 +10,7 @@ typedef struct {
 } Kept;
 _Static_assert(sizeof(Kept) <= LINE, "the values follow after one line");
 
-static PyObject *numpy_array, *kept_word;
+static PyObject *numpy_array, *copy_word;
 
 /* Whether its values fill one piece of memory, in any order of the axes. */
 static int is_one_piece(const Py_buffer *view) {
@@ -45,17 +45,46 @@ static PyObject *copy_into(PyObject *blocks, const Py_buffer *view) {
     kept->itemsize = view->itemsize, kept->bytes = view->len;
     memcpy(block + start + LINE, view->buf, view->len);
     *(Length *)block += bytes;
-    return Py_BuildValue("OL", kept_word, (long long)(PyList_Size(blocks) - 1) << 32 | start | view->itemsize);
+    return PyLong_FromLongLong((long long)(PyList_Size(blocks) - 1) << 32 | start | view->itemsize);
 }
 
-static PyObject *keep(PyObject *module, PyObject *const *given, Length count) {
-    if (count != 3 || !PyList_Check(given[1])) return PyErr_Format(PyExc_TypeError, "these are no blocks");
+/* NULL, and no error, for an output that is not for a block. */
+static PyObject *ticket_for(PyObject *blocks, PyObject *out) {
     Py_buffer view = {0};
-    const int is_usual = (PyObject *)Py_TYPE(given[2]) == numpy_array && opened(given[2], &view) && view.ndim == 3 &&
+    const int is_usual = (PyObject *)Py_TYPE(out) == numpy_array && opened(out, &view) && view.ndim == 3 &&
                          has_common_type(&view) && view.len && view.len <= LARGEST_KEPT && is_one_piece(&view);
-    PyObject *reply = is_usual ? copy_into(given[1], &view) : PyObject_CallFunctionObjArgs(given[0], given[2], NULL);
+    PyObject *ticket = is_usual ? copy_into(blocks, &view) : NULL;
     PyBuffer_Release(&view);
-    return reply;
+    return ticket;
+}
+
+static PyObject *keep(PyObject *module, PyObject *given) {
+    PyObject *blocks, *out;
+    if (!PyArg_ParseTuple(given, "O!O", &PyList_Type, &blocks, &out)) return NULL;
+    PyObject *ticket = ticket_for(blocks, out);
+    return ticket || PyErr_Occurred() ? ticket : Py_NewRef(out);
+}
+
+static PyObject *caught_error(void) {
+    PyObject *type, *error, *traceback;
+    PyErr_Fetch(&type, &error, &traceback), PyErr_NormalizeException(&type, &error, &traceback);
+    Py_XDECREF(type), Py_XDECREF(traceback);
+    return error;
+}
+
+static PyObject *call_and_keep(PyObject *module, PyObject *const *given, Length count) {
+    if (count != 7 || !PyList_Check(given[3])) return PyErr_Format(PyExc_TypeError, "these are no blocks");
+    PyObject *function = given[0], *is_unchanged = given[1], *otherwise = given[2], *image = given[4], *item = NULL;
+    PyObject *copy = PyObject_CallMethodObjArgs(image, copy_word, NULL);
+    if (!copy) return NULL;
+    PyObject *out = PyObject_CallFunctionObjArgs(function, copy, given[5], given[6], NULL);
+    PyObject *error = out ? NULL : caught_error();
+    PyObject *same = out ? PyObject_CallFunctionObjArgs(is_unchanged, image, copy, NULL) : NULL;
+    if (same == Py_True) item = ticket_for(given[3], out);
+    if (!item && !PyErr_Occurred())
+        item = PyObject_CallFunctionObjArgs(otherwise, image, copy, out ? out : Py_None, error ? error : Py_None, NULL);
+    Py_DECREF(copy), Py_XDECREF(out), Py_XDECREF(error), Py_XDECREF(same);
+    return item;
 }
 
 /* The view needs no release. */
@@ -73,5 +102,5 @@ static int has_what_keeping_needs(void) {
     PyObject *numpy = PyImport_ImportModule("numpy");
     numpy_array = numpy ? PyObject_GetAttrString(numpy, "ndarray") : NULL;
     Py_XDECREF(numpy);
-    return numpy_array && (kept_word = PyUnicode_InternFromString("kept"));
+    return numpy_array && (copy_word = PyUnicode_InternFromString("copy"));
 }

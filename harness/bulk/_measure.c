@@ -492,9 +492,33 @@ static PyObject *measure(PyObject *module, PyObject *given) {
     return goes_well ? Py_NewRef(Py_None) : PyErr_Format(PyExc_ValueError, "these arrays do not belong together");
 }
 
-static PyMethodDef methods[] = {{"pack_bands", pack_bands, METH_VARARGS},
+static PyObject *number_triples(PyObject *module, PyObject *given) {
+    PyObject *arrays[3];
+    Py_buffer table = {0}, numbers = {0}, firsts = {0};
+    if (!PyArg_ParseTuple(given, "OOO", arrays, arrays + 1, arrays + 2)) return NULL;
+    const Length count = opened_indices(arrays[0], &table) ? table.len / 24 : -1;
+    Length room = 2, found = 0;
+    while (room < 2 * count) room *= 2;
+    const int fits = opened_records(arrays[1], &numbers, count, 8) && opened_records(arrays[2], &firsts, count, 8);
+    int32_t *seen = fits ? calloc(room, sizeof *seen) : NULL; /* a hash table of numbers, from 1 */
+    const uint64_t(*triples)[3] = table.buf, odd = 0x9E3779B97F4A7C15;
+    int64_t *first = firsts.buf;
+    for (Length at = 0; seen && at < count; at++) {
+        Length place = ((triples[at][0] * odd + triples[at][1]) * odd + triples[at][2]) * odd >> 32 & (room - 1);
+        while (seen[place] && memcmp(triples[first[seen[place] - 1]], triples[at], 24)) place = (place + 1) % room;
+        if (!seen[place]) first[found] = at, seen[place] = ++found;
+        ((int64_t *)numbers.buf)[at] = seen[place] - 1;
+    }
+    PyObject *answer = seen ? PyLong_FromSsize_t(found) : PyErr_Format(PyExc_ValueError, "these cannot be numbered");
+    free(seen), PyBuffer_Release(&table), PyBuffer_Release(&numbers), PyBuffer_Release(&firsts);
+    return answer;
+}
+
+static PyMethodDef methods[] = {{"number_triples", number_triples, METH_VARARGS},
+                                {"pack_bands", pack_bands, METH_VARARGS},
                                 {"spread_band", spread_band, METH_VARARGS},
-                                {"keep", (PyCFunction)(void (*)(void))keep, METH_FASTCALL},
+                                {"keep", keep, METH_VARARGS},
+                                {"call_and_keep", (PyCFunction)(void (*)(void))call_and_keep, METH_FASTCALL},
                                 {"measure", measure, METH_VARARGS},
                                 {0}};
 static struct PyModuleDef definition = {PyModuleDef_HEAD_INIT, "_measure", NULL, -1, methods};

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resizecheck.base.arrays import Floats, Image, Indices
-from resizecheck.bulk.outcomes import Outcomes
+from resizecheck.bulk.outcomes import Item, Outcomes
+from resizecheck.judge.judgement import Failure
 
 _MODULE = "resizecheck.bulk._measure"
 IS_COMPILED = find_spec(_MODULE) is not None
@@ -83,9 +84,24 @@ class Bands:
         return matrix
 
 
-def keeping(blocks: list[bytearray], plain: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """A function that copies a small output into the blocks and gives ("kept", its ticket). `plain` gets any other."""
-    return partial(_functions().keep, plain, blocks) if IS_COMPILED else plain
+def keep(blocks: list[bytearray], outcome: Image | Failure) -> Item:
+    """A small output is copied into the blocks. Anything else stays as it is."""
+    item: Item = _functions().keep(blocks, outcome) if IS_COMPILED else outcome
+    return item
+
+
+def keeping_outputs(
+    function: Callable[..., Any],
+    is_unchanged: Callable[[Image, Image], bool],
+    otherwise: Callable[[Image, Image, Any, BaseException | None], Item],
+    blocks: list[bytearray],
+) -> Callable[[Image, Any, Any], Item]:
+    """The function of an image, a size and a scale, called on a copy of the image and followed by `keep`.
+
+    Unless the copy stays unchanged and the output is kept, `otherwise` gets the image, the copy, the output and the
+    error.
+    """
+    return partial(_functions().call_and_keep, function, is_unchanged, otherwise, blocks)
 
 
 def measure(
@@ -105,3 +121,9 @@ def measure(
     found = np.zeros(plans.shape, FOUND), np.zeros((len(images), len(pairs)), BETWEEN), np.zeros((len(images), 2))
     _functions().measure(images, list(outputs), bands.block, plans, pairs, *found, *limits, doubt)
     return found
+
+
+def numbered(triples: Indices) -> tuple[Indices, Indices]:
+    """A number for each triple, equal for equal ones, and where each number is first. `np.unique` is far slower."""
+    numbers, firsts = np.empty(triples.shape[:-1], np.int64), np.empty(triples.size // 3, np.int64)
+    return numbers, firsts[: _functions().number_triples(triples, numbers, firsts)]

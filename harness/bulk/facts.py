@@ -19,7 +19,7 @@ from resizecheck.base.arrays import Floats, Image, Indices, Mask
 from resizecheck.base.causes import NEAR_TIE
 from resizecheck.base.loops import gaps, planar
 from resizecheck.base.verdicts import Verdict
-from resizecheck.bulk.compiled import Bands, measure
+from resizecheck.bulk.compiled import Bands, measure, numbered
 from resizecheck.bulk.outcomes import Outcomes
 from resizecheck.bulk.planning import Planned
 from resizecheck.bulk.plans import Clips
@@ -104,8 +104,9 @@ class Facts:
         table = np.empty((*sizes.shape, 3), np.int64)
         table[..., 0] = (details * needs_details << 2 | sizes) << 32 | np.arange(len(pairs))
         table[..., 1:] = planned.relations[rows] * needs_details[..., None]
-        self.keys: list[Hashable] = table.view(f"V{3 * table.itemsize}").ravel().tolist()
-        """Image by image, those of each comparison."""
+        self.numbers, firsts = numbered(table)
+        """For each image and comparison, the number of its key."""
+        self.keys: list[Hashable] = table.view(f"V{3 * table.itemsize}").ravel()[firsts].tolist()
 
     def _of_both(self, of_sides: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         return of_sides.take(self._firsts, 1), of_sides.take(self._seconds, 1)

@@ -11,19 +11,19 @@ from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.loops import compiled
 from resizecheck.base.verdicts import Verdict
-from resizecheck.bulk.compiled import keeping
+from resizecheck.bulk.compiled import IS_COMPILED, keep, keeping_outputs
 from resizecheck.bulk.outcomes import Item
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.runner.host import Host, Reply, copied, is_unchanged
+from resizecheck.runner.host import Host, Reply, is_unchanged, one_line
 
 Given = ParamSpec("Given")
 HostMethod = Callable[Concatenate[Host, Given], Reply]
 Build = dict[str, Any]
 """A library's record, as under `libraries` in results."""
 
-_IN_CACHE = 32  # small images
+_is_unchanged = compiled(is_unchanged)
 _FAILURES = {
     "raised": (Verdict.ERROR, CauseCode.RAISED),
     "missing": (Verdict.ERROR, CauseCode.RAISED),
@@ -110,33 +110,30 @@ class Caller(ABC):
 class LocalCaller(Caller):
     def __init__(self) -> None:
         super().__init__()
-        self._host = Host(compiled(is_unchanged))
+        self._host = Host(_is_unchanged)
 
     def call_each(self, code: Code, images: Sequence[InputImage], blocks: list[bytearray]) -> list[Item]:
-        outcomes: list[Item] = []
-        keep = keeping(blocks, copied)
-        if not code.batch:
-            if code.fragile or self.load(code):
-                return super().call_each(code, images, blocks)
-            number, arguments = self._numbers[code], _arguments(images)
-            for start in range(0, len(images), _IN_CACHE):
-                some = [each[start : start + _IN_CACHE] for each in arguments]
-                outcomes += _items(self._host.call_each(number, *some, keep=keep))
-            return outcomes
-        together = code._replace(body=code.batch)
-        for start in range(0, len(images), BATCH):
-            batch = images[start : start + BATCH]
-            outcomes += self._call_batch(together, batch, keep) or super().call_each(code, batch, blocks)
-        return outcomes
+        if code.batch:
+            parts = (images[start : start + BATCH] for start in range(0, len(images), BATCH))
+            return [keep(blocks, outcome) for part in parts for outcome in self._call_batch(code, part)]
+        if code.fragile or not IS_COMPILED or self.load(code):
+            return super().call_each(code, images, blocks)
+        call = keeping_outputs(self._host.functions[self._numbers[code]], _is_unchanged, self._unkept, blocks)
+        return list(map(call, *_arguments(images)))
 
-    def _call_batch(self, code: Code, images: Sequence[InputImage], keep: Callable[[Any], Reply]) -> list[Item] | None:
-        if self.load(code):
-            return None
-        outcome, replies = self._host.call_batch(self._numbers[code], *_arguments(images), keep)
-        if outcome != "ok":
-            self._spoil(code)
-            return None
-        return _items(replies)
+    def _unkept(self, image: Image, given: Image, out: Any, error: BaseException | None) -> Image | Failure:
+        reply: Reply = self._host.inspected(image, given, out) if error is None else ("raised", one_line(error))
+        outcome: Image | Failure = answer_of(reply)
+        return outcome
+
+    def _call_batch(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure]:
+        """If the batch fails, its images are called one by one."""
+        if not self.load(together := code._replace(body=code.batch)):
+            outcome, replies = self._host.call_batch(self._numbers[together], *_arguments(images))
+            if outcome == "ok":
+                return list(map(answer_of, replies))
+            self._spoil(together)
+        return [self.call(code, image.pixels, image.case) for image in images]
 
     def _ask(self, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs) -> Reply:
         return method(self._host, *given, **named)
@@ -149,10 +146,6 @@ class LocalCaller(Caller):
 
 def _arguments(images: Sequence[InputImage]) -> tuple[list[Any], list[Any], list[Any]]:
     return [each.pixels for each in images], [each.case.size for each in images], [each.case.scale for each in images]
-
-
-def _items(replies: list[Reply]) -> list[Item]:
-    return [reply[1] if reply[0] == "kept" else answer_of(reply) for reply in replies]
 
 
 def answer_of(reply: Reply | Failure) -> Any:

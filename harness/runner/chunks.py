@@ -14,9 +14,8 @@ from resizecheck.runner.processes import starts_processes
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import Answer, Task, task
 
-_CHUNK_CASES = range(64, 193)  # larger chunks cost less to tally, smaller ones keep all workers busy
-_CHUNKS, _SHORTENED = 50, 4
-CHUNK_PIXELS = 1_000_000
+_FEWEST_CASES, _MOST_CASES, _CHUNK_PIXELS = 64, 384, 2_000_000
+_PARTS = 10  # a chunk is one of so many parts of what is left
 _CALLS_PER_GRADIENT = 20
 _WHOLES = count()
 
@@ -25,23 +24,19 @@ Progress = Callable[[int], None]
 
 
 def chunks(cases: Sequence[Case]) -> list[list[Case]]:
-    """The split depends on the cases alone, so that results do not depend on the number of workers."""
+    """The split depends on the cases alone, so that results do not depend on the number of workers.
+
+    Long chunks cost less to plan and tally. They get shorter towards the end, so that the workers finish together.
+    """
     split: list[list[Case]] = []
-    pixels, most = 0, min(max(len(cases) // _CHUNKS, _CHUNK_CASES[0]), _CHUNK_CASES[-1])
-    for case in cases:
+    pixels = most = 0
+    for done, case in enumerate(cases):
         pixels += (own := case.pixels)
-        if not split or len(split[-1]) == most or pixels > CHUNK_PIXELS:
+        if not split or len(split[-1]) == most or pixels > _CHUNK_PIXELS:
             split.append([])
-            pixels = own
+            pixels, most = own, min(max((len(cases) - done) // _PARTS, _FEWEST_CASES), _MOST_CASES)
         split[-1].append(case)
-    if len(split) >= _CHUNKS:  # shorter ones at the end, so that the workers finish together
-        split[-_SHORTENED:] = [part for each in split[-_SHORTENED:] for part in _in_thirds(each)]
     return split
-
-
-def _in_thirds(chunk: list[Case]) -> list[list[Case]]:
-    step = -(-len(chunk) // 3)
-    return [chunk[start : start + step] for start in range(0, len(chunk), step)]
 
 
 def over_chunks(

@@ -27,18 +27,13 @@ if TYPE_CHECKING:
 
     Packed = tuple[str, tuple[int, ...], bytes]
 
-Reply = Tuple[Literal["ok", "kept", "raised", "missing", "unsupported", "changes_input", "not_an_array"], Any]
+Reply = Tuple[Literal["ok", "raised", "missing", "unsupported", "changes_input", "not_an_array"], Any]
 """With ok comes the answer, and with the others any message."""
 
 PROTOCOL = 4
 _WARM_UP = 3
 _PIECE = 1 << 20  # bytes compared at a time
 _PR_SET_PDEATHSIG = 1
-
-
-def copied(out: Any) -> Reply:
-    """A resizer may write its next output into the same memory, and a subclass of array may hide values."""
-    return "ok", np.array(out) if isinstance(out, np.ndarray) else out
 
 
 def is_unchanged(image: Any, given: Any, /) -> bool:
@@ -55,7 +50,7 @@ class Host:
     def __init__(self, is_unchanged: Callable[[Any, Any], bool] = is_unchanged) -> None:
         self._is_unchanged = is_unchanged
         self._namespaces: dict[str, tuple[int, dict[str, Any]]] = {}
-        self._functions: dict[int, Callable[..., Any]] = {}
+        self.functions: dict[int, Callable[..., Any]] = {}
         self._at_start = set(sys.modules)
 
     def describe(self, module: str, distributions: Sequence[str], before: str, prepare: str, code_paths: str) -> Reply:
@@ -99,49 +94,33 @@ class Host:
             exec(source, namespace)
         except BaseException as error:
             return "raised", one_line(error)
-        self._functions[number] = namespace["_resize"]
+        self.functions[number] = namespace["_resize"]
         return "ok", None
 
     def call(self, number: int, image: Any, size: Any, scale: Any, gradient: Any = None) -> Reply:
-        return self.call_each(number, [image], [size], [scale], [None if gradient is None else gradient.copy()])[0]
-
-    def call_each(
-        self, number: int, images: Any, *arguments: Any, keep: Callable[[Any], Reply] = copied
-    ) -> list[Reply]:
-        """Step by step for all images, which is quicker, since a library's call pushes other code out of the cache.
-
-        The arguments are lists too: sizes, scales, and perhaps gradients. `keep` may answer "kept" for an image.
-        """
-        function, given = self._functions[number], [image.copy() for image in images]
-        replies: list[Reply] = []
-        for each in zip(given, *arguments):
-            try:
-                replies.append(keep(function(*each)))
-            except BaseException as error:
-                replies.append(("raised", one_line(error)))
-        return list(map(self.inspected, images, given, replies))
-
-    def call_batch(self, number: int, images: Any, sizes: Any, scales: Any, keep: Callable[[Any], Reply]) -> Reply:
-        given = [image.copy() for image in images]
+        given = image.copy()
         try:
-            outs = self._functions[number](given, sizes, scales)
-            replies = [keep(outs[place]) for place in range(len(images))]
+            out = self.functions[number](given, size, scale, None if gradient is None else gradient.copy())
         except BaseException as error:
             return "raised", one_line(error)
-        return "ok", list(map(self.inspected, images, given, replies))
+        return self.inspected(image, given, out)
 
-    def inspected(self, image: Any, given: Any, reply: Reply) -> Reply:
+    def call_batch(self, number: int, images: Any, sizes: Any, scales: Any) -> Reply:
+        given = [image.copy() for image in images]
+        try:
+            outs = self.functions[number](given, sizes, scales)
+            return "ok", [self.inspected(image, given[place], outs[place]) for place, image in enumerate(images)]
+        except BaseException as error:
+            return "raised", one_line(error)
+
+    def inspected(self, image: Any, given: Any, out: Any) -> Reply:
         """`given` is the copy of the image that the resizer had."""
-        outcome, out = reply
-        if outcome == "raised":
-            return reply
         if not self._is_unchanged(image, given):
             return "changes_input", ""
-        if outcome == "kept" or (
-            isinstance(out, np.ndarray) and (out.dtype.kind in "buif" or out.dtype.name == "bfloat16")
-        ):
-            return reply
-        return "not_an_array", ""
+        if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):
+            return "not_an_array", ""
+        # A resizer may write its next output into the same memory, and a subclass of array may hide values.
+        return "ok", np.array(out)
 
     def call_packed(self, number: int, image: Packed, size: Any, scale: Any, gradient: Packed | None) -> Reply:
         try:
@@ -153,7 +132,7 @@ class Host:
 
     def time(self, number: int, image: Packed, size: Any, scale: Any, repeats: int, seconds: float) -> Reply:
         """The seconds of each call after a warm-up. A slow call is repeated less often, but at least five times."""
-        given, function = unpack(image).copy(), self._functions[number]
+        given, function = unpack(image).copy(), self.functions[number]
         times: list[float] = []
         try:
             for least, most in ((1, _WARM_UP), (5, repeats)):

@@ -59,7 +59,7 @@ class Question:
         facts = measured.facts
         are_enough, is_open = facts.are_enough[row].tolist(), [fit == Fit.OPEN for fit in facts.fits[row].tolist()]
         for number in self.comparisons:
-            key = facts.keys[row * len(are_enough) + number] if are_enough[number] else None
+            key = facts.keys[facts.numbers[row, number]] if are_enough[number] else None
             first, second = measured.pairs[number]
             if key and (is_open[first] or is_open[second]):
                 judged = [
@@ -130,7 +130,7 @@ class Bulk:
         facts = Facts(self._planned[format], rows, self._pairs, images, outputs)
         promises = tuple((each.oracle.convention, each.oracle.faults, each.refusal) for each in programs)
         known = self._known[format.dtype, format.has_alpha, format.by_scale, promises]
-        slots = np.fromiter(map(known.get, facts.keys, repeat(_NO_SLOT)), np.intp).reshape(len(images), -1)
+        slots = np.fromiter(map(known.get, facts.keys, repeat(_NO_SLOT)), np.intp)[facts.numbers]
         slots[facts.is_open | ~facts.are_enough] = _NO_SLOT
         oracles = [each.oracle for each in programs]
         return _Measured(images, oracles, self._pairs.tolist(), facts, known, slots, self._tally)

@@ -20,7 +20,7 @@ from resizecheck.resizers.resizer import Resizer
 from resizecheck.resizers.screening import settings
 from resizecheck.resizers.subject import NEWEST, Subject
 from resizecheck.runner.calling import Calls
-from resizecheck.runner.chunks import CHUNK_PIXELS, limits_for
+from resizecheck.runner.chunks import limits_for
 from resizecheck.runner.job import Job
 from resizecheck.runner.limits import FOR_IMPORTS
 from resizecheck.runner.pool import Pool
@@ -29,7 +29,7 @@ from resizecheck.runner.tasks import task
 from resizecheck.session.survey import watched_libraries
 
 _SAMPLE, _SMALL = 24, 30_000
-_LARGE_SAMPLE = 3
+_LARGE_SAMPLE, _LARGEST = 3, 1_000_000
 
 
 def fit_convention(
@@ -73,7 +73,7 @@ def _samples(cases: Sequence[Case]) -> list[list[Case]]:
     sizes = dict.fromkeys(case.rough_size for case in large)
     to_own_sizes = [Case((height * 3 // 2 + 1, width * 2 // 3 + 1), (height, width)) for height, width in sizes]
     usual = list(dict.fromkeys([*PROBES, *small[:: len(small) // _SAMPLE + 1]]))
-    return [usual, *([case for case in later if case.pixels <= CHUNK_PIXELS] for later in (to_own_sizes, large))]
+    return [usual, *([case for case in later if case.pixels <= _LARGEST] for later in (to_own_sizes, large))]
 
 
 def _call(processes: Processes, job: Job, cases: Sequence[Case]) -> None:
