@@ -47,7 +47,8 @@ static int opened_records(PyObject *array, Py_buffer *view, Length count, Length
 /* Bands */
 
 /* Where the band ends, or NULL if a tap lies outside its source. */
-static Band *packed(Band *band, const int64_t *index, const double *weights, Length taps, Length source, Length target) {
+static Band *packed(Band *band, const int64_t *index, const double *weights, Length taps, Length source,
+                    Length target) {
     Tap *next = band->taps;
     *band = (Band){.source = source, .target = target, .only_picks = 1};
     for (; target--; index += taps, weights += taps) {
@@ -66,7 +67,7 @@ static Band *packed(Band *band, const int64_t *index, const double *weights, Len
 static PyObject *pack_bands(PyObject *module, PyObject *given) {
     Py_buffer index = {0}, weights = {0}, sources = {0}, targets = {0}, starts = {0}, room = {0};
     PyObject *arrays[6];
-    if (!PyArg_UnpackTuple(given, "pack_bands", 6, 6, arrays, arrays + 1, arrays + 2, arrays + 3, arrays + 4, arrays + 5))
+    if (!PyArg_ParseTuple(given, "OOOOOO", arrays, arrays + 1, arrays + 2, arrays + 3, arrays + 4, arrays + 5))
         return NULL;
     const int is_stack = opened_indices(arrays[0], &index) && index.ndim == 2 && opened_floats(arrays[1], &weights) &&
                          same_shape(&index, &weights) && opened_indices(arrays[2], &sources) &&

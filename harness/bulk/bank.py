@@ -40,13 +40,13 @@ class _Samples:
         self.stacks: list[tuple[Rows, Samples]] = []
         self._homes = np.full(len(spans.each), -1)
 
-    def stacks_with(self, spans: Indices) -> set[int]:
+    def stacks_with(self, spans: Indices) -> Indices:
         if len(missing := spans[self._homes[spans] < 0]):
             widens = self._rule.antialias or self._rule.kernel[0] in ("area", "cell_mean")
             for rows in self._spans.stacks(distinct(missing), widens=widens):
                 self._homes[rows.numbers] = len(self.stacks)
                 self.stacks.append((rows, rows.sampled(self._rule, self._choice)))
-        return set(self._homes[spans].tolist())
+        return distinct(self._homes[spans])
 
 
 class Column:
@@ -62,7 +62,7 @@ class Column:
         """For each of these spans, what `question(stack, *details)` gives."""
         known = self._answers.get(key := (question, details))
         missing = spans[~known[0][spans]] if known else spans
-        for number in self._samples.stacks_with(missing) if len(missing) else ():
+        for number in self._samples.stacks_with(missing).tolist() if len(missing) else ():
             if number not in self._stacks:
                 self._stacks[number] = Stack.of(self.rule, *self._samples.stacks[number])
             answer = np.asarray(question(stack := self._stacks[number], *details))

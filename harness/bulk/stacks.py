@@ -5,6 +5,7 @@ NumPy takes as long to start on a table as to fill a thousand cells, and one sho
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from resizecheck.reference.weights import weigh
 
 _MOST_PADDING = 600  # source pixels that a stack's rows may be padded by, before another stack costs less
 _MOST_ROWS = 4000  # more would not stay in the processor's cache
+_scaled_line = lru_cache(2048)(scaled_line)  # every family asks for the same ones
 
 
 def distinct(numbers: Indices) -> Indices:
@@ -52,7 +54,7 @@ class Spans:
 
     def lines(self, grid: GridName) -> Indices:
         if grid not in self._lines:
-            self._lines[grid] = np.array([scaled_line(grid, span) for span in self.each]).T
+            self._lines[grid] = np.array([_scaled_line(grid, span) for span in self.each]).T
         return self._lines[grid]
 
     def that(self, test: Callable[..., bool], *details: Hashable) -> Mask:

@@ -44,22 +44,20 @@ class Program(NamedTuple):
         return self._replace(oracle=ConventionOracle(self.oracle.convention, fills_empty=self.oracle.fills_empty))
 
     def refusal_of(self, image: InputImage) -> str | None:
-        return self.refusals_of([image])[0]
+        return self.refusals_of([image.case], image.format)[0]
 
-    def refusals_of(self, images: Sequence[InputImage]) -> list[str | None]:
+    def refusals_of(self, cases: Sequence[Case], format: InputFormat) -> list[str | None]:
         if self.refusal:
-            return [self.refusal] * len(images)
-        refuses = self.refuses_case
-        return [
-            refuses(case := each.case) or (self._cannot_hold(each) if case.scale or case.values == "extreme" else None)
-            for each in images
-        ]
+            return [self.refusal] * len(cases)
+        refusals = list(map(self.refuses_case, cases))
+        if format.by_scale or format.dtype == "float64":
+            return [refusal or self._cannot_hold(case, format) for refusal, case in zip(refusals, cases, strict=True)]
+        return refusals
 
-    def _cannot_hold(self, image: InputImage) -> str | None:
-        case = image.case
-        if case.values == "extreme" and (image.dtype, self.oracle.convention.output) == ("float64", "float32"):
+    def _cannot_hold(self, case: Case, format: InputFormat) -> str | None:
+        if case.values == "extreme" and (format.dtype, self.oracle.convention.output) == ("float64", "float32"):
             return "its float32 result cannot hold float64's extreme values"
-        if case.scale and not image.is_empty and any(0 in size for size in self.oracle.output_sizes(case)):
+        if case.scale and not case.is_empty and any(0 in size for size in self.oracle.output_sizes(case)):
             return "the scale factor gives an empty output"
         return None
 

@@ -11,7 +11,7 @@ from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import starts_processes
 
-_BATCH_VALUES, _HELD_VALUES = 4_200_000, 42_000_000
+_BATCH_VALUES, _HELD_VALUES = 5_600_000, 62_000_000
 _HELD_VALUES_ASIDE = 100_000_000  # there each batch imports every library again
 
 
@@ -22,6 +22,7 @@ class Group(NamedTuple):
     places: list[int]
     """In their batch."""
     images: list[InputImage]
+    cases: list[Case]
 
 
 class Batch(list[InputImage]):
@@ -30,13 +31,18 @@ class Batch(list[InputImage]):
         places: dict[tuple[InputFormat, bool], list[int]] = defaultdict(list)
         for place, image in enumerate(self):
             places[image.format, image.is_empty].append(place)
-        return [Group(format, own, [self[place] for place in own]) for (format, _), own in places.items()]
+        return [
+            Group(format, own, [self[place] for place in own], [self[place].case for place in own])
+            for (format, _), own in places.items()
+        ]
 
 
 def batches(job: Job, cases: Sequence[Case], subjects: int) -> Iterator[Batch]:
     """The job's images, as many at a time as leave room for the outputs of that many subjects."""
     held = _HELD_VALUES_ASIDE if starts_processes(cases) else _HELD_VALUES
     most = min(_BATCH_VALUES, held // max(subjects, 1))
+    total = sum(case.pixels for case in cases) * len(job.dtypes) * sum(job.channels)
+    most = total // (total // most + 1) + 1  # the same number of batches, but of equal length
     batch, values = Batch(), 0
     for case, dtype, channels in product(cases, job.dtypes, job.channels):
         batch.append(InputImage.generated(case, dtype, channels))

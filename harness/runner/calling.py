@@ -88,7 +88,7 @@ class Calls:
 
     def _each(self, number: int, group: Group, blocks: list[bytearray]) -> list[Item]:
         program = self.programs(group.format)[number]
-        refusals = program.refusals_of(group.images)
+        refusals = program.refusals_of(group.cases, group.format)
         outcomes: list[Item] = []
         if taken := list(compress(group.images, map(not_, refusals))):
             caller = self._processes.for_case(self.job.subjects[number].resizer, program.code, taken[0].case)

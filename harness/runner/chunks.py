@@ -14,7 +14,7 @@ from resizecheck.runner.processes import starts_processes
 from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import Answer, Task, task
 
-_FEWEST_CASES, _MOST_CASES, _CHUNK_PIXELS = 64, 384, 2_000_000
+_FEWEST_CASES, _MOST_CASES, _CHUNK_PIXELS = 64, 256, 1_400_000
 _PARTS = 10  # a chunk is one of so many parts of what is left
 _CALLS_PER_GRADIENT = 20
 _WHOLES = count()
