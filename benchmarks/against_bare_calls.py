@@ -74,10 +74,14 @@ def bare_script(names, selection, folder):
     return ["-c", BARE, work], sum(len(cases) for cases, *_ in programs)
 
 
+def bare_run(script):
+    quiet = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+    return Run(script, env=os.environ | quiet, stderr=subprocess.DEVNULL)
+
+
 def side_by_side(script, arguments):
     """The ratio of their times."""
-    quiet = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
-    bare, sweep = Run(script, env=os.environ | quiet, stderr=subprocess.DEVNULL), command(["sweep", *arguments])
+    bare, sweep = bare_run(script), command(["sweep", *arguments])
     before = psutil.cpu_times()
     in_turns(bare, sweep)
     stolen = getattr(psutil.cpu_times(), "steal", 0) - getattr(before, "steal", 0)

@@ -10,7 +10,8 @@ import time
 from pathlib import Path
 from statistics import median
 
-from against_bare_calls import bare_script, bare_seconds
+from against_bare_calls import bare_run, bare_script
+from whole_run import in_turns
 
 from resizecheck.cases.selection import select
 from resizecheck.pins.store import existing_pins
@@ -24,6 +25,13 @@ def seconds(folder, *arguments):
     started = time.monotonic()
     subprocess.run([sys.executable, "-m", "resizecheck", *arguments], cwd=folder, stdout=subprocess.DEVNULL, check=True)
     return time.monotonic() - started
+
+
+def bare_seconds(script):
+    in_turns(run := bare_run(script))
+    if run.status:
+        raise SystemExit(f"The script's exit status is {run.status}.")
+    return run.seconds
 
 
 def main():

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, strategies as st
 from releases import PROCESSES, installed
 
+from resizecheck.adapters import Code
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.bulk import compiled
@@ -23,6 +24,7 @@ from resizecheck.judge.judgement import Failure
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.axis_weights import axis_weights
 from resizecheck.oracles.bounds import axis_error
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import rule_in
 from resizecheck.reference.borders import BORDERS
 from resizecheck.reference.grids import GRIDS, Span
@@ -31,6 +33,7 @@ from resizecheck.reference.sampling import Rule
 from resizecheck.reference.sizing import exact_factor
 from resizecheck.resizers.names import expand
 from resizecheck.runner import in_bulk
+from resizecheck.runner.callers import LocalCaller
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.host import is_unchanged
 from resizecheck.runner.job import Job
@@ -248,6 +251,29 @@ def test_outputs_stay_as_they_were_returned():
     for place, original in enumerate(originals):
         np.testing.assert_array_equal(outcomes.at(place), original, strict=True)
         np.testing.assert_array_equal(handed_over.at(place), original)
+
+
+@given(st.lists(st.tuples(*[st.sampled_from([0, 1, -1, 1 << 32, 1 << 62])] * 3), min_size=1, max_size=200))
+def test_triples_have_one_number_only_if_they_are_equal(triples):
+    numbers, firsts = compiled.numbered(np.array(triples, np.int64))
+    assert firsts[numbers].tolist() == list(map(triples.index, triples))
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [
+        ("out = np.ones((*size, 1), np.uint8); image[-1, -1] += 1", CauseCode.CHANGES_INPUT),
+        ("out = image.copy(); image.shape = image.shape[::-1]", CauseCode.CHANGES_INPUT),
+        ("raise SystemExit", CauseCode.RAISED),
+        ("out = None", CauseCode.NOT_AN_ARRAY),
+        ("out = 65", CauseCode.NOT_AN_ARRAY),
+        ("out = ValueError()", CauseCode.NOT_AN_ARRAY),
+    ],
+)
+def test_a_call_that_misbehaves_gets_no_ticket(body, code, assert_keeps_nothing):
+    caller, image = LocalCaller(), InputImage.generated(Case((3, 4), (2, 2)), "uint8", 1)
+    assert caller.call_each(Code("", body), [image], [])[0].cause.code is code
+    assert_keeps_nothing(lambda: caller.call_each(Code("", body), [image], []), image.pixels)
 
 
 def test_measuring_keeps_no_memory_or_references(assert_keeps_nothing):

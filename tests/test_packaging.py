@@ -50,3 +50,9 @@ def test_a_wheel_adds_one_import_name_and_runs_from_another_folder(compiler, tmp
         check=True,
     )
     assert ran.stdout.split() == [str(tmp_path / "site/resizecheck/__init__.py"), "0"]
+
+
+def test_every_benchmark_can_be_imported():
+    folder = ROOT / "benchmarks"
+    names = [file.stem for file in folder.glob("*.py")]
+    subprocess.run([sys.executable, "-c", f"import {', '.join(names)}"], cwd=folder, check=True)
