@@ -45,6 +45,18 @@ def test_identify_gives_the_near_miss_or_else_the_closest_convention():
     assert (found.fits, "The closest is linear, half_pixel grid" in found.summary) == (False, True)
 
 
+def test_a_bias_is_not_blamed_on_the_grid():
+    def one_level_low(image, size):
+        import cv2
+
+        return cv2.subtract(cv2.resize(image, size[::-1]), 1)
+
+    results = resizecheck.sweep(one_level_low, sizes="5,8,13,20", dtypes="uint8", channels=1, jobs=1)
+    bugs = [each.cause for _, each in results.findings() if each.verdict == "bug"]
+    assert bugs
+    assert all("too low" in cause for cause in bugs), bugs
+
+
 def area(image, size):
     import cv2
 

@@ -171,3 +171,11 @@ def test_shards_merge_only_if_the_output_files_are_the_same(tmp_path):
     assert resizecheck.merge(shards[:2]).results[0].cases == 1
     with pytest.raises(resizecheck.UsageError, match="other code"):
         resizecheck.merge(shards[::2])
+
+
+def test_a_shard_of_another_split_is_refused(shards, monkeypatch):
+    """Some cases would be in both or in neither."""
+    monkeypatch.setattr("resizecheck.runner.chunks._FEWEST_CASES", 40)
+    first = resizecheck.sweep(NAMES, shard="1/4", jobs=1, **CASES)
+    with pytest.raises(resizecheck.UsageError, match="other"):
+        resizecheck.merge([first, *(shards / str(index) for index in (2, 3, 4))])

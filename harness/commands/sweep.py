@@ -26,6 +26,7 @@ from resizecheck.resizers.names import Name, Names, expand, given_or, listed, pa
 from resizecheck.resizers.subject import USUAL, Subject
 from resizecheck.results import Command, Results
 from resizecheck.runner.checkpoint import Checkpoint
+from resizecheck.runner.chunks import chunks
 from resizecheck.runner.job import Comparison, Job
 from resizecheck.runner.processes import starts_processes
 from resizecheck.runner.rows import build_rows
@@ -125,12 +126,15 @@ def _all_modes(names: Iterable[Name]) -> list[str]:
 
 
 def _fingerprint(session: Session, passes: Sequence[Pass]) -> str:
-    """Equal for two sweeps that do the same work: the same calls and code, on the same cases and versions."""
+    """Equal for two sweeps that do the same work: the same calls and code, on the same chunks and versions."""
     subjects = [
         (s.resizer.name, str(s.version), s.fitted, *s.own_entries, sources.fingerprint(session.pool, s))
         for s in session.subjects
     ]
-    work = [(job.comparisons, job.dtypes, job.channels, job.ledger, len(cases), cases[:1]) for job, cases in passes]
+    work = [
+        (job.comparisons, job.dtypes, job.channels, job.ledger, cases[:1], list(map(len, chunks(cases))))
+        for job, cases in passes
+    ]
     whole = version("resizecheck"), TALLY_FORMAT, subjects, work, session.selection
     return sha256(repr(whole).encode()).hexdigest()[:16]
 

@@ -84,7 +84,8 @@ def _misplaced(missed: Missed, likely: Conventions) -> Iterator[tuple[Convention
     kernels = [{d: each._replace(kernel=name, cubic_coeff_a=a) for d, each in plain.items()} for name, a in _KERNELS]
     ranked = sorted(product([centred, *kernels], _GRIDS), key=lambda pair: error(pair[0], pair[1], few[:1]))[:8]
     conventions, grid = min(ranked, key=lambda pair: error(*pair))
-    yield conventions, NearMiss(Cause(CauseCode.WRONG_GRID), grid)
+    if grid != Grid():
+        yield conventions, NearMiss(Cause(CauseCode.WRONG_GRID), grid)
     for conventions in (centred, *kernels) if few else ():
         shift = -0.5
         for step in (0.2, 0.04, 0.008, 0.0016, 0.0003, 0.00006, 0.00001):

@@ -132,8 +132,8 @@ class _BothWays:
         except (Exception, SystemExit) as error:
             outcome = answer_of(("raised", one_line(error)))
         else:
-            outcome = answer_of(Host().inspected(image.pixels, pixels, ("ok", names["out"])))
-        return outcome if isinstance(outcome, Failure) else outcome.copy()  # it may use its buffer again
+            outcome = answer_of(Host().inspected(image.pixels, pixels, names["out"]))
+        return outcome
 
     def _is_steady(self, given: _Input, ours: _Outcome, theirs: _Outcome) -> bool:
         return not any(
