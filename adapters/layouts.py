@@ -13,6 +13,14 @@ image = larger[{every_other}]
 """
 
 
+_AROUND = """\
+image_as_given = image
+{arrangement}image_as_arranged = image
+{body}
+if image_as_arranged.tobytes() != image_as_given.tobytes():
+    image_as_given[...] = image_as_arranged"""
+
+
 class Batched(NamedTuple):
     batch: str
     """An expression for the batch that holds the image."""
@@ -25,6 +33,11 @@ def arrangement(layout: str, rank: int) -> str:
     if layout == "strided":
         return _STRIDED.format(every_other=", ".join(["::2"] * (rank + 1)))
     return "image = np.moveaxis(np.moveaxis(image, -1, 0).copy(), 0, -1)\n" if layout == "channels_first" else ""
+
+
+def on_arranged(body: str, lines: str) -> str:
+    """The body after an `arrangement`. What it writes into its copy of the image reaches the image, to be seen."""
+    return _AROUND.format(arrangement=lines, body=body.rstrip())
 
 
 def batched(call: Call, image: str = "image") -> Batched:

@@ -264,6 +264,7 @@ def test_triples_have_one_number_only_if_they_are_equal(triples):
     [
         ("out = np.ones((*size, 1), np.uint8); image[-1, -1] += 1", CauseCode.CHANGES_INPUT),
         ("out = image.copy(); image.shape = image.shape[::-1]", CauseCode.CHANGES_INPUT),
+        ("out = image.copy(); image.dtype = 'int8'", CauseCode.CHANGES_INPUT),
         ("raise SystemExit", CauseCode.RAISED),
         ("out = None", CauseCode.NOT_AN_ARRAY),
         ("out = 65", CauseCode.NOT_AN_ARRAY),

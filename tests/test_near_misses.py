@@ -49,7 +49,7 @@ def test_a_bias_is_not_blamed_on_the_grid():
     def one_level_low(image, size):
         import cv2
 
-        return cv2.subtract(cv2.resize(image, size[::-1]), 1)
+        return np.maximum(cv2.resize(image, size[::-1]), 1) - 1
 
     results = resizecheck.sweep(one_level_low, sizes="5,8,13,20", dtypes="uint8", channels=1, jobs=1)
     bugs = [each.cause for _, each in results.findings() if each.verdict == "bug"]

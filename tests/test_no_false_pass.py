@@ -226,3 +226,15 @@ def test_float16_at_one_size_does_not_widen_the_bound_of_the_others(tmp_path):
     cases = ["14x2:17x13", "13x13:20x14", "20x7:13x17"]
     (row,) = resizecheck.sweep(f"py:{file}:resize", cases=cases, dtypes="float32", channels=3).results
     assert row.verdicts["bug"] == 2
+
+
+@pytest.mark.parametrize("layout", ["strided", "channels_first"])
+def test_a_change_to_the_input_is_seen_in_any_memory_order(layout):
+    def wipes_unless_contiguous(image, size):
+        out = image.copy()
+        if not image.flags.c_contiguous:
+            image[...] = 0
+        return out
+
+    results = resizecheck.sweep(wipes_unless_contiguous, cases=f"4x5:4x5/{layout}", channels=3, jobs=1)
+    assert (results.exit_status, {each.cause_code for _, each in results.findings()}) == (1, {"changes_input"})

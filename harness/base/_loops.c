@@ -204,12 +204,21 @@ FUNCTION(make_image) {
 
 /* is_unchanged, of runner/host.py */
 
+/* Whether it is one and the same object. */
+static int share_dtype(PyObject *one, PyObject *other) {
+    static PyObject *word;
+    if (!word && !(word = PyUnicode_InternFromString("dtype"))) return 0;
+    PyObject *ours = PyObject_GetAttr(one, word), *theirs = ours ? PyObject_GetAttr(other, word) : NULL;
+    Py_XDECREF(ours), Py_XDECREF(theirs);
+    return ours && ours == theirs;
+}
+
 FUNCTION(is_unchanged) {
     Py_buffer image = {0}, other = {0};
     PyObject *answer = NULL;
-    if (count == 2 && !PyObject_GetBuffer(given[0], &image, PyBUF_ND) && !PyObject_GetBuffer(given[1], &other, PyBUF_ND))
-        answer = PyBool_FromLong(same_shape(&image, &other) && image.itemsize == other.itemsize &&
-                                 !memcmp(image.buf, other.buf, image.len));
+    if (count == 2 && share_dtype(given[0], given[1]) && !PyObject_GetBuffer(given[0], &image, PyBUF_ND) &&
+        !PyObject_GetBuffer(given[1], &other, PyBUF_ND))
+        answer = PyBool_FromLong(same_shape(&image, &other) && !memcmp(image.buf, other.buf, image.len));
     PyErr_Clear();
     PyBuffer_Release(&image);
     PyBuffer_Release(&other);

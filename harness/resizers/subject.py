@@ -10,7 +10,7 @@ from packaging.version import InvalidVersion, Version
 
 from resizecheck.adapters import Call, Code, Known
 from resizecheck.adapters.interface import only_dtypes
-from resizecheck.adapters.layouts import arrangement
+from resizecheck.adapters.layouts import arrangement, on_arranged
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Convention
@@ -108,7 +108,7 @@ class Subject:
 
     def code(self, format: InputFormat = USUAL) -> Code:
         code, lines = self.resizer.adapter.code(self.call(format)), arrangement(format.layout, format.rank)
-        return code._replace(body=lines + code.body, batch="") if lines else code
+        return code._replace(body=on_arranged(code.body, lines), batch="") if lines else code
 
     def convention(self, format: InputFormat = USUAL) -> Convention:
         if self.fitted is not None:

@@ -37,8 +37,8 @@ _PR_SET_PDEATHSIG = 1
 
 
 def is_unchanged(image: Any, given: Any, /) -> bool:
-    """Whether the two have the same shape and bytes."""
-    if (image.shape, image.itemsize) != (given.shape, given.itemsize):
+    """Whether the two have the same shape, dtype and bytes."""
+    if (image.shape, image.dtype) != (given.shape, given.dtype):
         return False
     step = _PIECE * len(image) // (image.nbytes or 1) + 1
     return all(image[at : at + step].tobytes() == given[at : at + step].tobytes() for at in range(0, len(image), step))

@@ -3,7 +3,8 @@
 A fault costs the cases that it hits, and the run goes on. A call is an `error` if it raises, exits or dies. It is
 stopped, with any program that it started, if it outlasts the timeout, which grows in step beyond a million pixels; or
 if it takes over 4 GB more memory, plus 128 bytes for each value of its input and output. One that changes its input or
-returns no array is a `bug`. What it prints is discarded.
+returns no array is a `bug`; a change to a copy that its adapter made, such as torch's tensor, is not seen. What it
+prints is discarded.
 
 A resizer is given up, and its remaining cases count as errors, in two situations:
 
