@@ -11,7 +11,8 @@ from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import starts_processes
 
-_BATCH_VALUES, _HELD_VALUES = 5_600_000, 62_000_000
+_BATCH_VALUES, _HELD_VALUES = 2_000_000, 20_000_000
+_ROOM_IN_TEAMS = 3  # longer batches are faster, and a worker that has half the frameworks has the memory for them
 _HELD_VALUES_ASIDE = 100_000_000  # there each batch imports every library again
 
 
@@ -37,10 +38,10 @@ class Batch(list[InputImage]):
         ]
 
 
-def batches(job: Job, cases: Sequence[Case], subjects: int) -> Iterator[Batch]:
+def batches(job: Job, cases: Sequence[Case], subjects: int, *, in_teams: bool = False) -> Iterator[Batch]:
     """The job's images, as many at a time as leave room for the outputs of that many subjects."""
     held = _HELD_VALUES_ASIDE if starts_processes(cases) else _HELD_VALUES
-    most = min(_BATCH_VALUES, held // max(subjects, 1))
+    most = min(_BATCH_VALUES, held // max(subjects, 1)) * (_ROOM_IN_TEAMS if in_teams else 1)
     total = sum(case.pixels for case in cases) * len(job.dtypes) * sum(job.channels)
     most = total // (total // most + 1) + 1  # the same number of batches, but of equal length
     batch, values = Batch(), 0

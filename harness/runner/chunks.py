@@ -15,7 +15,7 @@ from resizecheck.runner.tally import Tally
 from resizecheck.runner.tasks import Answer, Task, task
 
 _FEWEST_CASES, _MOST_CASES, _CHUNK_PIXELS = 64, 256, 1_400_000
-_PARTS = 10  # a chunk is one of so many parts of what is left
+_PARTS_OF_ALL, _PARTS_OF_REST = 39, 10  # a chunk is at most one of so many
 _CALLS_PER_GRADIENT = 20
 _WHOLES = count()
 
@@ -34,7 +34,8 @@ def chunks(cases: Sequence[Case]) -> list[list[Case]]:
         pixels += (own := case.pixels)
         if not split or len(split[-1]) == most or pixels > _CHUNK_PIXELS:
             split.append([])
-            pixels, most = own, min(max((len(cases) - done) // _PARTS, _FEWEST_CASES), _MOST_CASES)
+            share = min(len(cases) // _PARTS_OF_ALL, (len(cases) - done) // _PARTS_OF_REST)
+            pixels, most = own, min(max(share, _FEWEST_CASES), _MOST_CASES)
         split[-1].append(case)
     return split
 

@@ -32,10 +32,11 @@ class CalledBatch(NamedTuple):
 
 
 def called_batches(
-    calls: Calls, cases: Sequence[Case], subjects: Collection[int], family: int
+    calls: Calls, cases: Sequence[Case], subjects: Collection[int], family: int, *, in_teams: bool = False
 ) -> Iterator[CalledBatch]:
     """With the outcomes of these subjects, and room for those of a family with that many members."""
-    for images in batches(calls.job, cases, len(subjects) if len(subjects) == len(calls.job.subjects) else family):
+    held = len(subjects) if len(subjects) == len(calls.job.subjects) else family
+    for images in batches(calls.job, cases, held, in_teams=in_teams):
         yield CalledBatch(images, {number: calls.outcomes_of(number, images) for number in sorted(subjects)})
 
 
@@ -45,7 +46,8 @@ def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: H
     try:
         handover.file.touch()
         with handover.file.open("r+b") as file:
-            for images, outcomes in called_batches(Calls(processes, job), cases, handover.subjects, largest):
+            called = called_batches(Calls(processes, job), cases, handover.subjects, largest, in_teams=True)
+            for images, outcomes in called:
                 pickle.dump(([(image.case, image.pixels) for image in images], outcomes), file, pickle.HIGHEST_PROTOCOL)
             pickle.dump(None, file)
     except OSError:
