@@ -17,6 +17,7 @@ from resizecheck.runner.tasks import Answer, Task, task
 _FEWEST_CASES, _MOST_CASES, _CHUNK_PIXELS = 64, 256, 1_400_000
 _PARTS_OF_ALL, _PARTS_OF_REST = 39, 10  # a chunk is at most one of so many
 _CALLS_PER_GRADIENT = 20
+_USUAL_SUBJECTS = 40  # a chunk with more gets more time
 _WHOLES = count()
 
 Chunk = Sequence[Case]
@@ -78,5 +79,6 @@ def limits_for(pool: Pool, job: Job, chunk: Chunk) -> Limits:
     calls *= _CALLS_PER_GRADIENT if any(second == BACKWARD for _, second in job.comparisons) else 1
     imports = IMPORT_SECONDS if starts_processes(chunk) else 0
     for_each = sum(subject.resizer.adapter.seconds_per_call for subject in job.subjects)
-    seconds = imports + seconds_allowed(pool.timeout, values // 8) + calls * for_each
+    work = values * max(len(job.subjects), _USUAL_SUBJECTS) // _USUAL_SUBJECTS
+    seconds = imports + seconds_allowed(pool.timeout, work // 8) + calls * for_each
     return Limits(seconds, memory_allowed(values))
