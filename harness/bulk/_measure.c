@@ -238,15 +238,15 @@ FOR_EACH_CPU static int is_within(const double *actual, const double *expected, 
 }
 
 /* Unknown if a value lies so near the middle between two singles that the reference's last digit decides. */
-static int is_nearest_single(const double *actual, const double *expected, Length size, double doubt) {
-    int answer = YES;
-    for (Length at = 0; at < size; at++) {
-        const float lower = expected[at] - doubt / 10, upper = expected[at] + doubt / 10;
-        const int fitting = (fabs(actual[at] - lower) <= doubt) + (fabs(actual[at] - upper) <= doubt);
-        if (!fitting) return NO;
-        if (fitting == 1) answer = UNKNOWN;
-    }
-    return answer;
+FOR_EACH_CPU static int is_nearest_single(const double *actual, const double *expected, Length size, double doubt) {
+    int64_t fit_one = 1, fit_both = 1;
+    for (Length at = 0; at < size && fit_one;)
+        for (const Length end = Py_MIN(at + 64, size); at < end; at++) {
+            const float lower = expected[at] - doubt / 10, upper = expected[at] + doubt / 10;
+            const int64_t is_lower = fabs(actual[at] - lower) <= doubt, is_upper = fabs(actual[at] - upper) <= doubt;
+            fit_one &= is_lower | is_upper, fit_both &= is_lower & is_upper;
+        }
+    return fit_both ? YES : fit_one ? UNKNOWN : NO;
 }
 
 static int differs(const double *one, const double *other, Length channels) {

@@ -3,7 +3,7 @@
  * A pass always runs down the rows. For the width, the image is turned on its side: (width x channels) x height.
  */
 
-enum { SLACK = 16 }; /* A block that starts in a row may end this far beyond it. */
+enum { SLACK = 32 }; /* A block that starts in a row may end this far beyond it. */
 
 typedef struct {
     double weight;
@@ -33,26 +33,34 @@ typedef struct {
     Storing between, at_the_end;
 } Recipe;
 
-INLINE void add_blocks(const Tap *taps, const double *rows, Length width, int fours, double *sums) {
-    for (Length x = 0; x < width; x += 4 * fours) {
-        Four totals[4] = {{0}};
-        for (const Tap *tap = taps; tap < taps + taps->left; tap++)
-            for (int four = 0; four < fours; four++)
-                totals[four] += tap->weight * FOUR(rows + tap->index * width + x + 4 * four);
-        for (int four = 0; four < fours; four++) FOUR(sums + x + 4 * four) = totals[four];
-    }
+/* A row's last block runs into the next row, which is written later. */
+#define ADD_BLOCKS(Vector, count)                                                                    \
+    for (Length i = 0; i < band->target; i++, taps += taps->left, sums += width)                     \
+        for (Length x = 0; x < width; x += count * LANES_OF(Vector)) {                               \
+            Vector totals[count] = {{0}};                                                            \
+            for (const Tap *tap = taps; tap < taps + taps->left; tap++)                              \
+                for (int each = 0; each < count; each++)                                             \
+                    totals[each] += tap->weight * ((Vector *)(rows + tap->index * width + x))[each]; \
+            for (int each = 0; each < count; each++) ((Vector *)(sums + x))[each] = totals[each];    \
+        }
+
+FOR_EIGHTS static void down_in_eights(const Band *band, const double *restrict rows, Length width,
+                                      double *restrict sums) {
+    const Tap *taps = band->taps;
+    if (width > 16) ADD_BLOCKS(Eight, 4)
+    else ADD_BLOCKS(Eight, 2)
 }
 
-/* A row's last block runs into the next row, which is written later. */
 FOR_EACH_CPU static void down(const Band *band, Adding adding, const double *restrict rows, Length width,
                               double *restrict sums) {
     const Tap *taps = band->taps;
+    if (adding == IN_DOUBLES) {
+        if (HAS_EIGHTS) down_in_eights(band, rows, width, sums);
+        else if (width > 8) ADD_BLOCKS(Four, 4)
+        else ADD_BLOCKS(Four, 1)
+        return;
+    }
     for (Length i = 0; i < band->target; i++, taps += taps->left, sums += width) {
-        if (adding == IN_DOUBLES) {
-            if (width > 8) add_blocks(taps, rows, width, 4, sums);
-            else add_blocks(taps, rows, width, 1, sums);
-            continue;
-        }
         memset(sums, 0, width * sizeof *sums);
         for (const Tap *tap = taps; tap < taps + taps->left; tap++) {
             const double *row = rows + tap->index * width, weight = tap->weight;
