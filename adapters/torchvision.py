@@ -137,6 +137,8 @@ def _computed_in(call: Call) -> str:
 
 
 def refuses_case(call: Call, case: Case) -> str | None:
+    if call.options["device"] == "cpu":
+        return None
     return torch.refuses_case(replace(_as_torch(call), dtype=_computed_in(call)), case)
 
 

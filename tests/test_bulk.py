@@ -266,6 +266,7 @@ def test_triples_have_one_number_only_if_they_are_equal(triples):
         ("out = image.copy(); image.shape = image.shape[::-1]", CauseCode.CHANGES_INPUT),
         ("out = image.copy(); image.dtype = 'int8'", CauseCode.CHANGES_INPUT),
         ("raise SystemExit", CauseCode.RAISED),
+        ("raise ValueError(1 << 20000)", CauseCode.RAISED),  # too many digits for a message
         ("out = None", CauseCode.NOT_AN_ARRAY),
         ("out = 65", CauseCode.NOT_AN_ARRAY),
         ("out = ValueError()", CauseCode.NOT_AN_ARRAY),
@@ -273,8 +274,17 @@ def test_triples_have_one_number_only_if_they_are_equal(triples):
 )
 def test_a_call_that_misbehaves_gets_no_ticket(body, code, assert_keeps_nothing):
     caller, image = LocalCaller(), InputImage.generated(Case((3, 4), (2, 2)), "uint8", 1)
-    assert caller.call_each(Code("", body), [image], [])[0].cause.code is code
-    assert_keeps_nothing(lambda: caller.call_each(Code("", body), [image], []), image.pixels)
+    arguments = Code("", body), [image.pixels], [image.case]
+    assert caller.call_each(*arguments, [])[0].cause.code is code
+    assert caller.call(arguments[0], image.pixels, image.case).cause.code is code
+    assert_keeps_nothing(lambda: caller.call_each(*arguments, []), image.pixels)
+
+
+def test_an_output_too_large_to_copy_fails_only_its_own_call():
+    code, case = Code("", "out = np.broadcast_to(image, (10**9, 10**9, 1))"), Case((1, 1), (2, 2))
+    caller, image = LocalCaller(), np.ones((1, 1, 1), np.uint8)
+    for outcome in (caller.call(code, image, case), *caller.call_each(code, [image], [case], [])):
+        assert outcome.cause.code is CauseCode.RAISED
 
 
 def test_measuring_keeps_no_memory_or_references(assert_keeps_nothing):

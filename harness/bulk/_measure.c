@@ -23,7 +23,12 @@ typedef struct {
 } Model;
 
 typedef struct {
-    double below, above, scale;
+    double below, above;
+} Bound;
+
+typedef struct {
+    Bound bound, faulty_bound;
+    double scale;
     int32_t clips, may_clip_between_passes;
     Axis promised[2], faulty[2];
     Model model;
@@ -229,12 +234,18 @@ static const double *reference(Work *work, const Side *side, const Axis *axes, i
     return each->values;
 }
 
-FOR_EACH_CPU static int is_within(const double *actual, const double *expected, Length size, const Plan *plan) {
-    const double low = -plan->below, high = plan->above;
+FOR_EACH_CPU static int is_within(const double *actual, const double *expected, Length size, Bound bound) {
+    const double low = -bound.below, high = bound.above;
     int64_t inside = 1;
     for (Length at = 0; at < size; at++)
         inside &= (actual[at] - expected[at] >= low) & (actual[at] - expected[at] <= high);
     return inside;
+}
+
+/* `largest` is the largest of their gaps, which mostly decides. */
+static int keeps_to(Bound bound, double largest, const double *actual, const double *expected, Length size) {
+    return largest <= fmin(bound.below, bound.above) ||
+           (largest <= fmax(bound.below, bound.above) && is_within(actual, expected, size, bound));
 }
 
 /* Unknown if a value lies so near the middle between two singles that the reference's last digit decides. */
@@ -303,8 +314,7 @@ static void hold_to_promise(Work *work, const Side *side, const Plan *plan, Foun
         if (!(expected = reference(work, side, plan->promised, plan->clips, first_pass))) return;
         found->gaps = gaps_of(side->values, expected, size);
         const double largest = found->gaps.largest;
-        if (largest <= fmin(plan->below, plan->above) ||
-            (largest <= fmax(plan->below, plan->above) && is_within(side->values, expected, size, plan))) {
+        if (keeps_to(plan->bound, largest, side->values, expected, size)) {
             found->fit = PROMISED, found->clipping = first_pass;
             if (largest) found->is_nearest_single = is_nearest_single(side->values, expected, size, work->doubt);
             return;
@@ -314,7 +324,8 @@ static void hold_to_promise(Work *work, const Side *side, const Plan *plan, Foun
     if (fits_at_ties(work, side, plan->promised, expected)) {
         found->fit = PROMISED_AT_TIES, found->lines = differing_lines(work, side, expected);
     } else if ((expected = reference(work, side, plan->faulty, NEVER, NO_FIRST_PASS))) {
-        if (gaps_of(side->values, expected, size).largest == 0) found->fit = FAULTY;
+        const double largest = gaps_of(side->values, expected, size).largest;
+        if (keeps_to(plan->faulty_bound, largest, side->values, expected, size)) found->fit = FAULTY;
         else if (fits_at_ties(work, side, plan->faulty, expected)) found->fit = FAULTY_AT_TIES;
     }
 }
@@ -325,7 +336,7 @@ static int fitting_orders(Work *work, const Side *side, const Plan *plan, int wa
     for (int first_pass = WIDTH_FIRST; first_pass <= HEIGHT_FIRST; first_pass++) {
         const double *expected =
             wanted & first_pass ? reference(work, side, plan->promised, AT_THE_END, first_pass) : 0;
-        if (expected && is_within(side->values, expected, size_of(work, side), plan)) orders |= first_pass;
+        if (expected && is_within(side->values, expected, size_of(work, side), plan->bound)) orders |= first_pass;
     }
     return orders;
 }
@@ -401,7 +412,7 @@ static void measure_pairs(Work *work, const int64_t *pairs, Length count, const 
         else
             between[at].gaps =
                 alike < at ? between[alike].gaps : gaps_of(one->values, other->values, size_of(work, one));
-        if (one != other && !plans[ours].above && !plans[theirs].above)
+        if (one != other && !plans[ours].bound.above && !plans[theirs].bound.above)
             between[at].lines = differing_lines(work, one, other->values);
     }
 }

@@ -14,6 +14,7 @@ from resizecheck.cases.lengths import lengths_in
 from resizecheck.convention import Convention
 from resizecheck.oracles.axis_weights import after_smoothing
 from resizecheck.oracles.caches import lazy
+from resizecheck.oracles.oracle import AltersAxes
 from resizecheck.oracles.resize_weights import COPYING, axis_in, output_sizes, rule_in, span_for
 from resizecheck.reference.grids import Span
 from resizecheck.reference.smoothing import Smoothing
@@ -77,16 +78,18 @@ def _spans_by_factor(cases: Sequence[Case], rule: Convention) -> Indices:
 class Axes:
     """Arrays have the height and then the width of each case in turn."""
 
-    def __init__(self, bank: Bank, convention: Convention, layout: Layout) -> None:
-        self.bank, self.convention, (self.spans, self.is_copied) = bank, convention, layout
-        shrinks, is_whole = bank.spans.steps[self.spans] > 1, bank.spans.are_whole[self.spans]
+    def __init__(self, bank: Bank, convention: Convention, layout: Layout, fault: AltersAxes | None = None) -> None:
+        self.bank, self.convention, (self.spans, self.is_copied), self.fault = bank, convention, layout, fault
+        steps, is_whole = bank.spans.steps[self.spans], bank.spans.are_whole[self.spans]
+        shrinks, by_case = steps > 1, steps.reshape(-1, 2)
+        self.is_altered: Mask = fault.chooses(by_case > 1, by_case < 1).ravel() if fault else np.zeros_like(shrinks)
         self.is_smoothed: Mask = shrinks & convention.smoothing & ~self.is_copied
-        kinds = 4 * self.is_copied + 2 * shrinks + is_whole
+        kinds = 8 * self.is_altered + 4 * self.is_copied + 2 * shrinks + is_whole
         self.columns: dict[Column, Mask] = {}
         """The axes that follow each rule."""
         for kind in set(kinds.tolist()):
             rule = rule_in(COPYING.convention if kind & 4 else convention, shrinks=bool(kind & 2), whole=bool(kind & 1))
-            column = bank.column(rule)
+            column = bank.column(rule).altered(fault.alters) if fault and kind & 8 else bank.column(rule)
             self.columns[column] = self.columns.get(column, False) | (kinds == kind)
         self._known: dict[Hashable, NDArray[Any]] = {}
 

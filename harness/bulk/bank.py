@@ -10,8 +10,10 @@ from resizecheck.base.arrays import Each, Floats, Indices, Mask, row_sums
 from resizecheck.base.loops import response
 from resizecheck.bulk.compiled import Bands
 from resizecheck.bulk.stacks import Rows, Spans, Stack, distinct
-from resizecheck.oracles.axis_weights import ALIKE, probe_signal
+from resizecheck.oracles.axis_weights import ALIKE, AxisWeights, probe_signal
 from resizecheck.reference.sampling import Rule, Samples, TieChoice
+
+_Alter = Callable[[AxisWeights], AxisWeights]
 
 
 class Bank:
@@ -50,13 +52,16 @@ class _Samples:
 
 
 class Column:
-    """One rule's."""
+    """One rule's, or what a fault makes of them."""
 
-    def __init__(self, bank: Bank, rule: Rule, samples: _Samples) -> None:
-        self.bank, self.rule, self._samples = bank, rule, samples
-        self._stacks: dict[int, Stack] = {}
+    def __init__(self, bank: Bank, rule: Rule, samples: _Samples, alter: _Alter = lambda axis: axis) -> None:
+        self.bank, self.rule, self._samples, self._alter = bank, rule, samples, alter
+        self._stacks: dict[int, AxisWeights] = {}
         self._answers: dict[Hashable, tuple[Mask, NDArray[Any]]] = {}
         """By question: the spans for which it has been answered, and the answers."""
+
+    def altered(self, alter: _Alter) -> "Column":
+        return Column(self.bank, self.rule, self._samples, alter)
 
     def asked(self, spans: Indices, question: Callable[..., Each], *details: Hashable) -> NDArray[Any]:
         """For each of these spans, what `question(stack, *details)` gives."""
@@ -64,12 +69,13 @@ class Column:
         missing = spans[~known[0][spans]] if known else spans
         for number in self._samples.stacks_with(missing).tolist() if len(missing) else ():
             if number not in self._stacks:
-                self._stacks[number] = Stack.of(self.rule, *self._samples.stacks[number])
-            answer = np.asarray(question(stack := self._stacks[number], *details))
+                self._stacks[number] = self._alter(Stack.of(self.rule, *self._samples.stacks[number]))
+            answer = np.asarray(question(self._stacks[number], *details))
             if known is None:
                 count = len(self.bank.spans.each)
                 known = self._answers[key] = np.zeros(count, bool), np.zeros((count, *answer.shape[1:]), answer.dtype)
-            known[0][stack.rows.numbers], known[1][stack.rows.numbers] = True, answer
+            answered = self._samples.stacks[number][0].numbers
+            known[0][answered], known[1][answered] = True, answer
         assert known is not None
         return known[1].take(spans, 0)
 

@@ -33,8 +33,8 @@ _GAPS = [("largest", "f8"), ("absolute", "f8"), ("signed", "f8"), ("values", "f8
 
 PLAN = np.dtype(
     [
-        ("below", "f8"),
-        ("above", "f8"),
+        ("bound", "f8", 2),
+        ("faulty_bound", "f8", 2),
         ("scale", "f8"),
         ("clips", "i4"),
         ("may_clip_between_passes", "i4"),

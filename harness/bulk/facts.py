@@ -99,7 +99,7 @@ class Facts:
         ours, theirs = self._of_both(sides | self._plans["clips"] << 7 | planned.only_picks[rows] << 9)
         details = ((ours << 10 | theirs) << 2 | between["lines"]) << 2 | self._overshoots()
         # Equal outputs, and those that differ by rounding alone, have their verdict whatever else is so.
-        is_plain = (sizes == _Size.WITHIN_BOUNDS) & (is_faulty[0] == is_faulty[1]) & ~self.is_open
+        is_plain = (sizes == _Size.WITHIN_BOUNDS) & ~(is_faulty[0] | is_faulty[1] | self.is_open)
         needs_details = (sizes > _Size.NONE) & ~is_plain
         table = np.empty((*sizes.shape, 3), np.int64)
         table[..., 0] = (details * needs_details << 2 | sizes) << 32 | np.arange(len(pairs))
@@ -139,8 +139,11 @@ class Facts:
         # One side's fault may explain the other side too, if that resizer has it though it does not show.
         keys = [[fault.key for fault in side.oracle.faults] for side in self._sides]
         has_fault_of = np.array([[bool(own) and own[0] in other for other in keys] for own in keys])
-        may_share = is_first_faulty & ~is_second_faulty & has_fault_of[self._firsts, self._seconds]
-        may_share |= is_second_faulty & ~is_first_faulty & has_fault_of[self._seconds, self._firsts]
+        may_share = is_first_faulty & has_fault_of[self._firsts, self._seconds]
+        may_share |= is_second_faulty & has_fault_of[self._seconds, self._firsts]
+        # Where both show it, their faulty weights are compared. That is planned only if the fault is a convention.
+        is_convention = np.array([any(each.is_a_convention for each in side.oracle.faults[:1]) for side in self._sides])
+        may_share &= ~(is_first_faulty & is_second_faulty & is_convention[self._firsts] & is_convention[self._seconds])
         is_rescaled = np.array([side.oracle.convention.unit_range for side in self._sides])
         rests_on_more = np.where(sizes > _Size.NONE, may_share, is_rescaled[self._firsts] != is_rescaled[self._seconds])
         of_pairs = is_refused | is_measured & ~rests_on_more
@@ -149,7 +152,7 @@ class Facts:
 
     @lazy
     def _both_bounds(self) -> Floats:
-        return np.asarray(np.add(*self._of_both(np.maximum(self._plans["below"], self._plans["above"]))))
+        return np.asarray(np.add(*self._of_both(np.maximum(*np.moveaxis(self._plans["bound"], -1, 0)))))
 
     def _exactness(self) -> Indices:
         largest, peak = self._found["gaps"]["largest"], self._peak
@@ -170,9 +173,8 @@ class Facts:
             if max(height.size, width.size) <= DENSE_LIMIT:
                 expected = times(height, times(width, planar(images[row]), -1), -2)
                 expected = expected.clip(*self._extents[row]) if clips[row, side] else expected
-                gap = gaps(planar(cast(Image, outputs[side].at(row))), expected.astype(np.float32).astype(np.float64))[
-                    0
-                ]
+                actual = planar(cast(Image, outputs[side].at(row)))
+                gap = gaps(actual, expected.astype(np.float32).astype(np.float64))[0]
                 self._are_exact[row, side] = Answer.YES if gap <= self._noise else Answer.NO
 
     def _overshoots(self) -> Indices | int:

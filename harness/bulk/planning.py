@@ -13,13 +13,13 @@ from resizecheck.bulk.axes import Axes, Sizing, laid_out
 from resizecheck.bulk.bank import Bank
 from resizecheck.bulk.compiled import NONE, PLAN, Bands, Records
 from resizecheck.bulk.models import model_plans
-from resizecheck.bulk.plans import can_be_planned, faulty_convention, plans_of
+from resizecheck.bulk.plans import can_be_planned, fault_of_axes, faulty_convention, plans_of
 from resizecheck.bulk.relations import RELATION_BITS, act_alike, relation, share_kernel_and_grid
 from resizecheck.cases import Case
 from resizecheck.cases.lengths import lengths_in
 from resizecheck.convention import Convention
 from resizecheck.oracles.input_image import LARGE, InputImage
-from resizecheck.oracles.oracle import Oracle
+from resizecheck.oracles.oracle import AltersAxes, Oracle
 from resizecheck.oracles.resize_weights import key_for
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.reference.sizing import exact_factor
@@ -61,6 +61,11 @@ class Planned:
 class _SideAxes(NamedTuple):
     promised: Axes
     faulty: Axes | None
+
+    @property
+    def conventions(self) -> list[Axes]:
+        """The judge asks in what a fault differs from the other side only if it is a convention."""
+        return [axes for axes in self if axes and not axes.fault]
 
 
 def small_among(cases: Sequence[Case], channels: int) -> list[Case]:
@@ -126,22 +131,23 @@ class _Planner:
     def _side_axes(self, oracle: Oracle, image: InputImage) -> _SideAxes | None:
         if not can_be_planned(oracle.convention, image) or (self._by_scale and not oracle.convention.size_rule):
             return None
-        faulty = faulty_convention(oracle, image)
-        if faulty and self._sizing(faulty) != self._sizing(oracle.convention):
-            faulty = None
-        return _SideAxes(self._axes_of(oracle.convention), self._axes_of(faulty) if faulty else None)
+        promised, faulty = self._axes_of(oracle.convention), faulty_convention(oracle, image)
+        if faulty and self._sizing(faulty) == self._sizing(oracle.convention):
+            return _SideAxes(promised, self._axes_of(faulty))
+        fault = fault_of_axes(oracle)
+        return _SideAxes(promised, self._axes_of(oracle.convention, fault) if fault else None)
 
-    def _axes_of(self, convention: Convention) -> Axes:
+    def _axes_of(self, convention: Convention, fault: AltersAxes | None = None) -> Axes:
         sizing, shared = self._sizing(convention), key_for(convention).of_weights
-        if (sizing, shared) not in self._axes:
-            self._axes[sizing, shared] = Axes(self.bank, shared.convention, self._layouts[sizing])
-        return self._axes[sizing, shared]
+        if (key := (sizing, shared, fault)) not in self._axes:
+            self._axes[key] = Axes(self.bank, shared.convention, self._layouts[sizing], fault)
+        return self._axes[key]
 
 
 def _between(related: Callable[[Axes, Axes], Indices], ours: _SideAxes, theirs: _SideAxes) -> Indices:
-    """For each side's promised and faulty weights in turn. The bits of all four fit into an int64."""
+    """For each side's conventions in turn. The bits of all four fit into an int64."""
     bits = np.zeros(len(ours.promised.spans), np.int64)
-    for one, other in product(filter(None, ours), filter(None, theirs)):
+    for one, other in product(ours.conventions, theirs.conventions):
         bits = bits << RELATION_BITS | related(one, other)
     for side, partner in ((ours, theirs), (theirs, ours)):
         if side.faulty:  # whether the fault does nothing here, and whether it does what the partner promises

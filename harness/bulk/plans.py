@@ -15,7 +15,7 @@ from resizecheck.convention import Arithmetic, Convention
 from resizecheck.oracles.bounds import Pass, arithmetics, axis_error, bound_of_passes, position_error
 from resizecheck.oracles.expected_values import OVERSHOOTING_GAIN
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.oracle import Oracle
+from resizecheck.oracles.oracle import AltersAxes, Fault, Oracle
 from resizecheck.oracles.resize_weights import FILLING, OWN_CLIPS
 from resizecheck.reference.sampling import TieChoice
 
@@ -52,13 +52,40 @@ def faulty_convention(oracle: Oracle, image: InputImage) -> Convention | None:
     return altered.convention if altered and can_be_planned(altered.convention, image) else None
 
 
+def fault_of_axes(oracle: Oracle) -> AltersAxes | None:
+    """The fault that the judge tries first, if all that it does is alter the axes of a filter."""
+    convention = oracle.convention
+    if not oracle.faults or convention.kernel == "nearest" or convention.smoothing:
+        return None
+    alters, only_alters = oracle.faults[0].alters_weights, oracle.faults[0].misbehaves is Fault.misbehaves
+    return alters if isinstance(alters, AltersAxes) and only_alters else None
+
+
 def plans_of(convention: Convention, promised: Axes, faulty: Axes | None, image: InputImage) -> Records:
     """One for each case, on images of this one's format."""
+    plans = _without_fault(convention, promised, image)
+    if faulty:
+        own = _without_fault(convention, faulty, image)
+        is_tried = _is_tried_next(convention, promised, faulty) & (plans["clips"] | own["clips"] == Clips.NEVER)
+        plans["faulty"][is_tried], plans["faulty_bound"] = own["promised"][is_tried], own["bound"]
+    return plans
+
+
+def _is_tried_next(convention: Convention, promised: Axes, faulty: Axes) -> Mask:
+    """The cases in which the fault acts, and the judge would try nothing before it that is not planned."""
+    if faulty.fault:
+        return _on_any_axis(faulty.is_altered) & ~_on_any_axis(np.isfinite(promised.get("least_margin")))
+    is_near = _on_any_axis(promised.asked(_comes_near, convention.arithmetic))
+    return ~is_near & _takes_pixels(promised) & _takes_pixels(faulty)
+
+
+def _on_any_axis(holds: Mask) -> Mask:
+    return holds[::2] | holds[1::2]
+
+
+def _without_fault(convention: Convention, promised: Axes, image: InputImage) -> Records:
     plans = np.zeros(len(promised.only_picks), PLAN)
-    plans["promised"], plans["faulty"] = _bands(promised), _bands(faulty) if faulty else NONE
-    if faulty:  # the judge tries positions near a tie before any fault
-        is_near = promised.asked(_comes_near, convention.arithmetic).reshape(-1, 2).any(axis=1)
-        plans["faulty"][is_near | ~_takes_pixels(promised) | ~_takes_pixels(faulty)] = NONE
+    plans["promised"], plans["faulty"] = _bands(promised), NONE
     if convention.unit_range:
         plans["scale"], plans["promised"][promised.only_picks] = image.limits[1], NONE  # these have another bound
     if promised.only_picks.all():
@@ -71,7 +98,7 @@ def plans_of(convention: Convention, promised: Axes, faulty: Axes | None, image:
         of_peak, of_extent = promised.asked(_errors, arithmetic)[axis::2].T
         passes.append(Pass(of_peak, of_extent, gains[axis], taps[axis], blurs[axis]))
     stored_as, computes = image.stored_as(convention), ~promised.only_picks
-    plans["below"], plans["above"] = np.multiply(bound_of_passes(convention, passes, image.limits, stored_as), computes)
+    plans["bound"] = np.multiply(bound_of_passes(convention, passes, image.limits, stored_as), computes).T
     plans["may_clip_between_passes"] = convention.clip == "between_passes"
     if convention.clip == "input_range":
         plans["clips"] = Clips.TO_INPUT_RANGE * computes
@@ -99,7 +126,7 @@ def _settled(choice: TieChoice, column: Column, spans: Indices) -> Indices:
 
 def _takes_pixels(axes: Axes) -> Mask:
     """The cases in which every output is a source pixel."""
-    return np.asarray(axes.only_picks & ~axes.get("has_empty_rows").reshape(-1, 2).any(axis=1))
+    return axes.only_picks & ~_on_any_axis(axes.get("has_empty_rows"))
 
 
 def _errors(stack: Stack, arithmetic: Arithmetic) -> Floats:

@@ -5,21 +5,20 @@ NumPy takes as long to start on a table as to fill a thousand cells, and one sho
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from resizecheck.base.arrays import Each, Floats, Indices, Mask, row_sums
 from resizecheck.convention import Convention, GridName
 from resizecheck.oracles.axis_weights import AxisWeights
-from resizecheck.oracles.caches import lazy
+from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.reference.grids import Positions, Span, scaled_line
 from resizecheck.reference.sampling import Rule, Samples, TieChoice, sample
 from resizecheck.reference.weights import weigh
 
 _MOST_PADDING = 600  # source pixels that a stack's rows may be padded by, before another stack costs less
 _MOST_ROWS = 4000  # more would not stay in the processor's cache
-_scaled_line = lru_cache(2048)(scaled_line)  # every family asks for the same ones
+_scaled_line = remembered(2048)(scaled_line)  # every family asks for the same ones
 
 
 def distinct(numbers: Indices) -> Indices:
@@ -146,6 +145,10 @@ class Stack(AxisWeights):
     @property
     def unit(self) -> Each:
         return self.samples.at.unit[self.rows.starts]
+
+    @property
+    def outputs(self) -> Indices:
+        return np.asarray(self.rows.outputs[:, None])
 
     @property
     def stretch(self) -> Each:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from resizecheck.adapters.opencv import ADAPTER
-from resizecheck.base.arrays import Floats, Indices
+from resizecheck.base.arrays import Floats, Indices, Mask
 from resizecheck.base.causes import Cause
 from resizecheck.ledger.entry import KnownBug, Scope, copies_unchanged_image, says
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.oracle import AltersAxes
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 _SLIVER = 1e-3
@@ -20,15 +21,15 @@ def _grows(weights: ResizeWeights) -> bool:
 
 
 def _two_taps(axis: AxisWeights, first: Indices, spill: Floats) -> AxisWeights:
+    """The two arrays are columns."""
     share = np.where(spill > 0, spill % 1, 0)
-    index = np.minimum(first[:, None] + np.arange(2), axis.span.source - 1)
-    return axis.with_weights(index, np.stack([1 - share, share], axis=1))
+    index = np.minimum(first + np.arange(2), axis.for_taps(axis.span.source) - 1)
+    return axis.with_weights(index, np.hstack([1 - share, share]))
 
 
 @remembered(16)
 def _exact_two_taps(axis: AxisWeights) -> AxisWeights:
-    target, numerator, denominator = axis.span[1:4]
-    outputs = np.arange(target).astype(object)
+    outputs, numerator, denominator = axis.outputs, *map(axis.for_taps, axis.span[2:4])
     first = outputs * numerator // denominator
     spill = ((outputs + 1) * numerator - (first + 1) * denominator) / numerator
     return _two_taps(axis, first.astype(np.int64), spill.astype(np.float64))
@@ -37,16 +38,14 @@ def _exact_two_taps(axis: AxisWeights) -> AxisWeights:
 @remembered(16)
 def _float_two_taps(axis: AxisWeights) -> AxisWeights:
     """The same rule in OpenCV's own floating point."""
-    factor, outputs = axis.span.denominator / axis.span.numerator, np.arange(axis.span.target)
+    factor, outputs = axis.span.denominator / axis.span.numerator, np.arange(axis.span.target)[:, None]
     first = np.floor(outputs * (1 / factor)).astype(np.int64)
     spill = (outputs + 1 - (first + 1) * factor).astype(np.float32)
     return _two_taps(axis, first, spill.astype(np.float64))
 
 
-def _stops_averaging(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    if not _grows(weights) or not any(axis.span.shrinks for axis in weights.axes):
-        return None
-    return weights.with_axes(_exact_two_taps(axis) if axis.span.shrinks else axis for axis in weights.axes)
+def _shrink_beside_growth(shrink: Mask, grow: Mask) -> Mask:
+    return shrink & grow.any(axis=1, keepdims=True)
 
 
 def _slips_a_pixel(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
@@ -79,7 +78,7 @@ BUGS = (
     KnownBug(
         "opencv-area-mixed",
         "AREA stops averaging a shrinking axis when the other axis grows",
-        alters_weights=_stops_averaging,
+        alters_weights=AltersAxes(_shrink_beside_growth, _exact_two_taps),
         scopes=(Scope("opencv", ("area",), ">=3"),),
         hits="One axis grows and the other shrinks. The shrinking axis reads only the first two pixels of each cell.",
         example="1x3:2x1",

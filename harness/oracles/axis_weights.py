@@ -47,7 +47,12 @@ class AxisWeights(FastWeights):
         self.gain = max(gain, 1.0)
         """The most that this axis can magnify an error; above 1 if the kernel overshoots."""
 
-    # Bounds ask through these four, so that they can also be worked out for a stack of many axes.
+    # Bounds and faults ask through these five, so that they can also be worked out for a stack of many axes.
+
+    @property
+    def outputs(self) -> Indices:
+        """The number of each, as a column. No product of these overflows."""
+        return np.arange(self.span.target).astype(object)[:, None]
 
     @property
     def stretch(self) -> Each:

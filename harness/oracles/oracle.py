@@ -4,10 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from resizecheck.base.arrays import Floats, Image
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Image, Mask
 from resizecheck.base.causes import Cause
 from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
+from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match
 from resizecheck.oracles.near_misses import NearMiss
@@ -15,6 +18,20 @@ from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 AltersWeights = Callable[[ResizeWeights, InputImage], ResizeWeights | None]
+
+
+@dataclass(frozen=True)
+class AltersAxes:
+    """An `AltersWeights` whose two parts also take the axes of many cases at once, so that a sweep can plan for it."""
+
+    chooses: Callable[[Mask, Mask], Mask]
+    """The axes that it acts on, given those that shrink and those that grow. Each array has a row for each case."""
+    alters: Callable[[AxisWeights], AxisWeights]
+
+    def __call__(self, weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+        steps = np.array([[axis.span.numerator - axis.span.denominator for axis in weights.axes]])
+        chosen = zip(weights.axes, self.chooses(steps > 0, steps < 0)[0].tolist(), strict=True)
+        return weights.with_axes(self.alters(axis) if is_chosen else axis for axis, is_chosen in chosen)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.oracles.caches import lazy
 from resizecheck.oracles.input_image import InputFormat, InputImage
@@ -22,7 +23,7 @@ class Group(NamedTuple):
     format: InputFormat
     places: list[int]
     """In their batch."""
-    images: list[InputImage]
+    pixels: list[Image]
     cases: list[Case]
 
 
@@ -33,7 +34,7 @@ class Batch(list[InputImage]):
         for place, image in enumerate(self):
             places[image.format, image.is_empty].append(place)
         return [
-            Group(format, own, [self[place] for place in own], [self[place].case for place in own])
+            Group(format, own, [self[place].pixels for place in own], [self[place].case for place in own])
             for (format, _), own in places.items()
         ]
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from itertools import repeat
 from typing import Any, Concatenate, NamedTuple, ParamSpec
 
 from resizecheck.adapters import Adapter, Code
@@ -15,7 +16,6 @@ from resizecheck.bulk.compiled import IS_COMPILED, keep, keeping_outputs
 from resizecheck.bulk.outcomes import Item
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
-from resizecheck.oracles.input_image import InputImage
 from resizecheck.runner.host import Host, Reply, is_unchanged, one_line
 
 Given = ParamSpec("Given")
@@ -97,9 +97,11 @@ class Caller(ABC):
             self._spoil(code)
         return outcome
 
-    def call_each(self, code: Code, images: Sequence[InputImage], blocks: list[bytearray]) -> list[Item]:
+    def call_each(
+        self, code: Code, images: Sequence[Image], cases: Sequence[Case], blocks: list[bytearray]
+    ) -> list[Item]:
         """It may keep outputs in these blocks."""
-        return [self.call(code, image.pixels, image.case) for image in images]
+        return list(map(self.call, repeat(code), images, cases))
 
     def _spoil(self, code: Code) -> None:
         if code.fragile:
@@ -112,28 +114,30 @@ class LocalCaller(Caller):
         super().__init__()
         self._host = Host(_is_unchanged)
 
-    def call_each(self, code: Code, images: Sequence[InputImage], blocks: list[bytearray]) -> list[Item]:
+    def call_each(
+        self, code: Code, images: Sequence[Image], cases: Sequence[Case], blocks: list[bytearray]
+    ) -> list[Item]:
         if code.batch:
-            parts = (images[start : start + BATCH] for start in range(0, len(images), BATCH))
-            return [keep(blocks, outcome) for part in parts for outcome in self._call_batch(code, part)]
+            parts = (slice(start, start + BATCH) for start in range(0, len(images), BATCH))
+            return [keep(blocks, each) for part in parts for each in self._call_batch(code, images[part], cases[part])]
         if code.fragile or not IS_COMPILED or self.load(code):
-            return super().call_each(code, images, blocks)
+            return super().call_each(code, images, cases, blocks)
         call = keeping_outputs(self._host.functions[self._numbers[code]], _is_unchanged, self._unkept, blocks)
-        return list(map(call, *_arguments(images)))
+        return list(map(call, images, *_sizes_and_scales(cases)))
 
     def _unkept(self, image: Image, given: Image, out: Any, error: BaseException | None) -> Image | Failure:
         reply: Reply = self._host.inspected(image, given, out) if error is None else ("raised", one_line(error))
         outcome: Image | Failure = answer_of(reply)
         return outcome
 
-    def _call_batch(self, code: Code, images: Sequence[InputImage]) -> list[Image | Failure]:
+    def _call_batch(self, code: Code, images: Sequence[Image], cases: Sequence[Case]) -> list[Image | Failure]:
         """If the batch fails, its images are called one by one."""
         if not self.load(together := code._replace(body=code.batch)):
-            outcome, replies = self._host.call_batch(self._numbers[together], *_arguments(images))
+            outcome, replies = self._host.call_batch(self._numbers[together], images, *_sizes_and_scales(cases))
             if outcome == "ok":
                 return list(map(answer_of, replies))
             self._spoil(together)
-        return [self.call(code, image.pixels, image.case) for image in images]
+        return list(map(self.call, repeat(code), images, cases))
 
     def _ask(self, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs) -> Reply:
         return method(self._host, *given, **named)
@@ -144,8 +148,8 @@ class LocalCaller(Caller):
         return outcome
 
 
-def _arguments(images: Sequence[InputImage]) -> tuple[list[Any], list[Any], list[Any]]:
-    return [each.pixels for each in images], [each.case.size for each in images], [each.case.scale for each in images]
+def _sizes_and_scales(cases: Sequence[Case]) -> tuple[list[Any], list[Any]]:
+    return [case.size for case in cases], [case.scale for case in cases]
 
 
 def answer_of(reply: Reply | Failure) -> Any:

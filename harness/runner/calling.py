@@ -1,5 +1,6 @@
 """Gets a job's outputs, many images at a time."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -30,15 +31,18 @@ class Calls:
     def __init__(self, processes: Processes, job: Job) -> None:
         self._processes, self.job = processes, job
         self.names = [subject.resizer.name for subject in job.subjects]
-        self._programs: dict[InputFormat, list[Program]] = {}
+        self._programs: dict[InputFormat, dict[int, Program]] = defaultdict(dict)
         self._models: dict[InputFormat, list[tuple[int, int, IntegerModel]]] = {}
 
     def programs(self, format: InputFormat) -> list[Program]:
-        if (programs := self._programs.get(format)) is None:
-            programs = [subject.program(format) for subject in self.job.subjects]
-            programs = programs if self.job.ledger else [each.without_known_bugs() for each in programs]
-            self._programs[format] = programs
-        return programs
+        own = self._programs[format]
+        return [own.get(number) or self._program(number, format) for number in range(len(self.job.subjects))]
+
+    def _program(self, number: int, format: InputFormat) -> Program:
+        if (program := self._programs[format].get(number)) is None:
+            program = self.job.subjects[number].program(format)
+            program = self._programs[format][number] = program if self.job.ledger else program.without_known_bugs()
+        return program
 
     def models(self, format: InputFormat) -> list[tuple[int, int, IntegerModel]]:
         """For each promise that has one: the comparison's number, the subject's number, and the model."""
@@ -80,20 +84,24 @@ class Calls:
 
     def one(self, number: int, image: InputImage, pixels: Image, gradient: Image | None = None) -> Image | Failure:
         """One subject on pixels of the image's format; with `gradient`, its backward pass."""
-        program = self.programs(image.format if gradient is None else image.format.for_gradient)[number]
+        program = self._program(number, image.format if gradient is None else image.format.for_gradient)
         if refusal := program.refusal_of(image):
             return Failure.unsupported(refusal)
         caller = self._processes.for_case(self.job.subjects[number].resizer, program.code, image.case)
         return caller.call(program.code, pixels, image.case, gradient)
 
     def _each(self, number: int, group: Group, blocks: list[bytearray]) -> list[Item]:
-        program = self.programs(group.format)[number]
+        program = self._program(number, group.format)
         refusals = program.refusals_of(group.cases, group.format)
         outcomes: list[Item] = []
-        if taken := list(compress(group.images, map(not_, refusals))):
-            caller = self._processes.for_case(self.job.subjects[number].resizer, program.code, taken[0].case)
-            outcomes = caller.call_each(program.code, taken, blocks)
-        if len(taken) == len(refusals):
+        images, cases = group.pixels, group.cases
+        if any(refusals):
+            are_taken = list(map(not_, refusals))
+            images, cases = list(compress(images, are_taken)), list(compress(cases, are_taken))
+        if cases:
+            caller = self._processes.for_case(self.job.subjects[number].resizer, program.code, cases[0])
+            outcomes = caller.call_each(program.code, images, cases, blocks)
+        if len(cases) == len(refusals):
             return outcomes
         called, refused = iter(outcomes), cache(Failure.unsupported)
         return [refused(refusal) if refusal else next(called) for refusal in refusals]

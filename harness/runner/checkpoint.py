@@ -18,7 +18,7 @@ log = logging.getLogger("resizecheck")
 NAME = "unfinished-sweep.json"
 _START = b'{"fingerprint"'
 _LEAST_SECONDS = 1.0
-_SAVING_SHARE = 0.005  # of a sweep's time
+_SAVING_SHARE = 0.002  # of a sweep's time
 
 
 class Checkpoint:

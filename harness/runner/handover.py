@@ -4,9 +4,11 @@ They go through a file, in the order in which they are asked for. None marks the
 many times: that takes half as long as filling a new one.
 """
 
+import ctypes
 import pickle
+import platform
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +19,8 @@ from resizecheck.runner.batches import Batch, batches
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job, families_of
 from resizecheck.runner.processes import Processes
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as glibc numbers its options
 
 
 class Handover(NamedTuple):
@@ -42,6 +46,7 @@ def called_batches(
 
 def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: Handover) -> bool:
     """False if the file cannot be written. Whoever judges then makes these calls too."""
+    _keep_freed_memory()
     largest = max(len(family.members) for family in families_of(job))
     try:
         handover.file.touch()
@@ -53,6 +58,14 @@ def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: H
     except OSError:
         return False
     return True
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """A team's long batches would otherwise be given back to the system, and the next ones pay for fresh pages."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, size in ((_TRIM_THRESHOLD, 512 << 20), (_MMAP_THRESHOLD, 32 << 20)):
+            ctypes.CDLL(None).mallopt(option, size)
 
 
 def taken_over(handover: Handover) -> Iterator[CalledBatch]:

@@ -119,8 +119,10 @@ class Host:
             return "changes_input", ""
         if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):
             return "not_an_array", ""
-        # A resizer may write its next output into the same memory, and a subclass of array may hide values.
-        return "ok", np.array(out)
+        try:  # A resizer may write its next output into the same memory, and a subclass of array may hide values.
+            return "ok", np.array(out)
+        except MemoryError as error:
+            return "raised", one_line(error)
 
     def call_packed(self, number: int, image: Packed, size: Any, scale: Any, gradient: Packed | None) -> Reply:
         try:
@@ -157,7 +159,10 @@ def unpack(packed: Packed) -> Any:
 
 
 def one_line(error: BaseException) -> str:
-    text = " ".join(f"{type(error).__name__}: {error}".split()).replace(str(Path.home()) + os.sep, "~" + os.sep)
+    text = type(error).__name__
+    with suppress(Exception):  # making the message can fail too
+        text += f": {error}"
+    text = " ".join(text.split()).replace(str(Path.home()) + os.sep, "~" + os.sep)
     return textwrap.shorten(text, 300, placeholder=" ...")
 
 

@@ -19,6 +19,7 @@ from resizecheck.oracles.differences import Difference
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.oracle import Oracle
 from resizecheck.reference.integer_model import IntegerModel
+from resizecheck.runner.batches import Batch
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.chunk_tally import ChunkTally, rank_of
 from resizecheck.runner.job import BACKWARD
@@ -101,31 +102,26 @@ class Bulk:
         return [Side(each.oracle, each.model, bool(each.refusal)) for each in self._calls.programs(format)]
 
     @contextmanager
-    def measured(
-        self, images: Sequence[InputImage], outcomes: Sequence[Outcomes]
-    ) -> Iterator[dict[int, Question | None]]:
+    def measured(self, images: Batch, outcomes: Sequence[Outcomes]) -> Iterator[dict[int, Question | None]]:
         """The places of the images that need the judge, with None for one that has to be judged in full.
 
         The others are counted once all questions are answered.
         """
         questions: dict[int, Question | None] = {}
-        by_format: dict[InputFormat, list[int]] = defaultdict(list)
-        for place, image in enumerate(images):
-            if image.case in self._rows:
-                by_format[image.format].append(place)
-            else:
-                questions[place] = None
         groups = []
-        for places in by_format.values():
-            outputs = [each.only(places) for each in outcomes]
-            groups.append(self._measure([images[place] for place in places], outputs))
-            questions |= {places[each.row]: each for each in self._questions(groups[-1])}
+        for group in images.groups:
+            rows = dict(zip(group.places, map(self._rows.get, group.cases), strict=True))
+            questions |= {place: None for place, row in rows.items() if row is None}
+            if places := [place for place in rows if place not in questions]:
+                own, outputs = [images[place] for place in places], [each.only(places) for each in outcomes]
+                groups.append(self._measure(own, np.array([rows[place] for place in places]), outputs))
+                questions |= {places[each.row]: each for each in self._questions(groups[-1])}
         yield questions
         for each in groups:
             self._tally.count(each.images, each.slots, each.facts.differences)
 
-    def _measure(self, images: list[InputImage], outputs: list[Outcomes]) -> _Measured:
-        format, rows = images[0].format, np.array([self._rows[image.case] for image in images])
+    def _measure(self, images: list[InputImage], rows: Indices, outputs: list[Outcomes]) -> _Measured:
+        format = images[0].format
         programs = self._calls.programs(format)
         facts = Facts(self._planned[format], rows, self._pairs, images, outputs)
         promises = tuple((each.oracle.convention, each.oracle.faults, each.refusal) for each in programs)
