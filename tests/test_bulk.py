@@ -2,6 +2,7 @@
 
 import pickle
 import zlib
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -18,10 +19,13 @@ from resizecheck.bulk.outcomes import Outcomes
 from resizecheck.bulk.planning import small_among
 from resizecheck.bulk.stacks import Spans, stacks_exactly
 from resizecheck.cases import Case
+from resizecheck.cases.content import image_for
 from resizecheck.cases.selection import select
 from resizecheck.convention import Arithmetic, Convention
 from resizecheck.judge.judgement import Failure
+from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
+from resizecheck.oracles import input_image
 from resizecheck.oracles.axis_weights import axis_weights
 from resizecheck.oracles.bounds import axis_error
 from resizecheck.oracles.input_image import InputImage
@@ -32,7 +36,7 @@ from resizecheck.reference.kernels import KERNELS
 from resizecheck.reference.sampling import Rule
 from resizecheck.reference.sizing import exact_factor
 from resizecheck.resizers.names import expand
-from resizecheck.runner import in_bulk
+from resizecheck.runner import family_judge, in_bulk
 from resizecheck.runner.callers import LocalCaller
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.host import is_unchanged
@@ -154,23 +158,69 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize("group", GROUPS)
-def test_faults_in_a_few_outputs_get_the_same_rows(group, monkeypatch):
-    cases, outcomes_of = CASES["by size"].expand(), Calls.outcomes_of
+def spoil(monkeypatch, share, faults):
+    """That share of all outputs gets one of these faults, and the same one each time."""
+    outcomes_of = Calls.outcomes_of
 
     def spoiled(calls, number, batch):
         right, outcomes = outcomes_of(calls, number, batch), []
         for place, image in enumerate(batch):
             outcomes.append(right.at(place))
             random = np.random.default_rng(zlib.crc32(f"{number} {image.case} {image.format}".encode()))
-            if random.random() < 0.15 and not isinstance(outcomes[place], Failure):
-                outcomes[place] = FAULTS[random.integers(len(FAULTS))](outcomes[place], random)
+            if random.random() < share and not isinstance(outcomes[place], Failure):
+                outcomes[place] = faults[random.integers(len(faults))](outcomes[place], random)
         return kept(outcomes)
 
     monkeypatch.setattr(Calls, "outcomes_of", spoiled)
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_faults_in_a_few_outputs_get_the_same_rows(group, monkeypatch):
+    cases = CASES["by size"].expand()
+    spoil(monkeypatch, 0.15, FAULTS)
     rows, _ = assert_bulk_finds_the_same(all_pairs(GROUPS[group], cases, channels=(1, 3)), cases, monkeypatch)
     supported = [row for row in rows if "unsupported" not in row.verdicts]
     assert all(any(each.verdict == "bug" and not each.known for each in row.findings) for row in supported)
+
+
+GROW_AND_SHRINK = [Case((old, 5), (new, 8)) for old in range(2, 24) for new in range(1, old)]
+
+
+def test_a_known_bug_of_a_filter_is_recognised_in_bulk(monkeypatch):
+    job = all_pairs("opencv:area torch:area", GROW_AND_SHRINK)
+    rows, _ = assert_bulk_finds_the_same(job, GROW_AND_SHRINK, monkeypatch)
+    assert any(each.known for each in rows[0].findings)
+    judged = []
+    monkeypatch.setattr(in_bulk, "IS_COMPILED", True)
+    monkeypatch.setattr(family_judge, "judge_output", lambda *given: judged.append(1) or judge_output(*given))
+    judge_cases(PROCESSES, all_pairs("opencv:area", GROW_AND_SHRINK), GROW_AND_SHRINK)
+    assert 0 < len(judged) < len(GROW_AND_SHRINK) / 4
+
+
+@pytest.mark.parametrize("divisor", [1, 32, 100])
+def test_a_known_bug_hides_no_other_fault_also_where_both_sides_have_it(divisor, monkeypatch):
+    """In a faint image the bug is about as large as the bound."""
+
+    def faint(image):
+        return (image / divisor).astype(image.dtype)
+
+    monkeypatch.setattr(input_image, "image_for", lambda *given: faint(image_for(*given)))
+    spoil(monkeypatch, 0.5, [one_value_off])
+    job = all_pairs("opencv:area opencv:area pillow:box opencv:linear", GROW_AND_SHRINK, channels=(1,))
+    # The last one may have the bug, and never shows it.
+    job = replace(job, subjects=(*job.subjects[:-1], replace(job.subjects[-1], behaves_as=job.subjects[:1])))
+    rows, _ = assert_bulk_finds_the_same(job, GROW_AND_SHRINK, monkeypatch)
+    assert {bool(each.known) for each in rows[0].findings if each.verdict == "bug"} == {False, True}
+
+
+def test_outputs_in_other_units_are_equal_only_if_they_are_black(monkeypatch):
+    cases = [Case((height, width), (height, width)) for height in range(1, 9) for width in range(1, 9)]
+    monkeypatch.setattr(
+        input_image, "image_for", lambda case, *_: np.full((*case.shape, 1), 255 * (case.shape[0] % 2), np.uint8)
+    )
+    job = all_pairs("skimage:order1 pillow:bilinear", cases, ("uint8",), (1,))
+    rows, _ = assert_bulk_finds_the_same(job, cases, monkeypatch)
+    assert rows[-1].verdicts == {"exact": 32, "convention": 32}
 
 
 lengths = st.integers(1, 60)

@@ -61,7 +61,7 @@ def sweep(
     input in turn, and adds the table of `support`. Names, dtypes and channels narrow it.
 
     `shard`, as in "2/4", runs one part for `merge`. Progress is saved as `unfinished-sweep.json` in `out`: on Ctrl-C
-    and SIGTERM, and as often as costs 0.5% of the time. `resume` goes on from there to the same results.
+    and SIGTERM, and as often as costs 0.2% of the time. `resume` goes on from there to the same results.
     """
     given, part = listed(names), (1, 1) if shard is None else parse_shard(shard)
     libraries = (
