@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import honest
+import numpy as np
 import pytest
 
 import resizecheck
@@ -89,6 +90,18 @@ def test_a_librarys_known_bug_is_not_blamed_on_an_honest_resizer(function, partn
 def test_long_axes_raise_no_false_alarm(function):
     results = resizecheck.sweep(f"py:{FILE}:{function}", cases=["3x4000:2x3001", "2999x2:7001x3", "10x10:1920x9"])
     assert {row.verdict for row in results.results} <= {"exact", "rounding", "tie"}
+
+
+@pytest.mark.slow_after(2)
+@pytest.mark.parametrize("to_levels", [np.trunc, np.rint])
+@pytest.mark.parametrize("steps", [2**8, 2**30, 2**11])
+@pytest.mark.parametrize("dtype", ["uint16", "int16"])
+def test_truncation_and_coarse_weights_on_wide_integers_are_rounding(dtype, steps, to_levels):
+    def resize(image, size):
+        return to_levels(honest.lerp(image, size, weigh=lambda share: np.round(share * steps) / steps)).astype(dtype)
+
+    (row,) = resizecheck.sweep([resize], sizes="1-9,26", dtypes=dtype, jobs=1).results
+    assert row.verdict == "rounding"
 
 
 def test_a_function_object_can_be_a_closure():

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import honest
+import numpy as np
 import planted
 import pytest
 
@@ -25,6 +27,28 @@ def test_only_the_faulty_cases_are_blamed():
     for row in results.results:
         assert row.verdicts["bug"] == 1
         assert row.findings[0].case.startswith("7x")
+
+
+@pytest.mark.slow_after(1)
+@pytest.mark.parametrize(
+    ("dtype", "bias", "resize", "partner"),
+    [
+        ("uint16", 20, honest.bilinear, "opencv:linear"),
+        ("int16", -9, honest.bilinear, "opencv:linear"),
+        ("float32", 2e-4, honest.bicubic_sharp, "opencv:cubic"),
+    ],
+)
+def test_a_bias_on_some_sizes_does_not_pass_for_coarse_weights(dtype, bias, resize, partner):
+    def biased(image, size):
+        out = resize(image.astype(np.float32), size)
+        if all(old % 2 and new % 2 and old != new for old, new in zip(image.shape, size, strict=False)):
+            out = out + bias
+        if dtype != "float32":
+            out = np.rint(out).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
+        return out.astype(dtype)
+
+    (row,) = resizecheck.compare(biased, partner, cases="7x5:9x11,8x8:5x5", dtypes=dtype, channels=1, jobs=1).results
+    assert row.verdicts.get("bug") == 1
 
 
 def test_a_fault_shows_on_a_single_case_although_some_convention_would_explain_that_case():

@@ -6,6 +6,9 @@ from typing import cast
 from resizecheck.cases.dtypes import FLOATS, unit_roundoff
 from resizecheck.convention import DOUBLE, Arithmetic, Convention, FloatType, Rounding
 
+NARROW = ("uint8", "int8", "bool")
+"""The types in which fixed-point weights are usual."""
+
 _FLOAT = Arithmetic(single_pass=True, rounding="none")
 _FINE = Arithmetic(single_pass=True, weight_bits=14)
 _COARSE = _FINE._replace(weight_bits=11)
@@ -46,7 +49,7 @@ def ladder(dtype: str, convention: Convention) -> list[Arithmetic]:
         if dtype == "float64" and not loose.stored_as:
             return [double._replace(rounding="none"), plain]
         return list(dict.fromkeys([plain, plain._replace(accumulator=loose.accumulator)]))
-    if dtype in ("uint8", "int8", "bool"):
+    if dtype in NARROW:
         # On a few taps 11-bit weights cost a fraction of a level, and show on too few images to be told from 14.
         few_taps = not (convention.antialias or convention.smoothing) and convention.kernel in _SHORT_KERNELS
         return [_COARSE if few_taps else _FINE, *_FIXED_POINT[1:]]

@@ -1,5 +1,6 @@
 """The cases on which a convention is fitted."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from resizecheck.base.arrays import Image
@@ -22,6 +23,9 @@ class Observation(NamedTuple):
     image: InputImage
     output: Image
 
+
+Call = Callable[[InputImage], Image | None]
+"""The function's output, if it gives one of the right shape."""
 
 # On these the arithmetics of libraries part: ties of nearest on both its paths, and every rule for the pass order.
 ARITHMETIC_PROBES = [Case.parse(text) for text in ("2x2:41x47", "2x6:141x34", "26x32:22x10", "310x3:29x7", "6x6:3x3")]

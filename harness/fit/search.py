@@ -18,9 +18,11 @@ fitted on the cases that have that size.
    weights of 16, 14, 11 or 8 bits, rounding between passes, or truncation. So in 32- and 64-bit types an error smaller
    than float32's passes as `rounding`, and a float16 function may compute in float16 throughout, with an error of up to
    3% of the value range. A coarser dtype than the input's counts only if over a quarter of the outputs have it.
+   On 16-bit integers, 8-bit weights explain hundreds of levels. So coarse weights count only if their error shrinks on
+   faint images. Exported files cannot be asked that.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
@@ -30,7 +32,7 @@ from resizecheck.convention import Arithmetic, Convention
 from resizecheck.fit.geometries import COARSE_STEPS, PHASE_TABLES, REDUCTIONS, in_linear_light, named_geometries
 from resizecheck.fit.measuring import measure_kernel
 from resizecheck.fit.near_misses import find_near_miss
-from resizecheck.fit.probes import LONG_PROBE, SCREENED, Observation
+from resizecheck.fit.probes import LONG_PROBE, SCREENED, Call, Observation
 from resizecheck.fit.scoring import Candidate, Score, missed_by, score_of, shows_alpha
 from resizecheck.fit.tightening import (
     GROSS_ERROR,
@@ -47,9 +49,6 @@ from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.oracles.near_misses import NearMiss
 from resizecheck.reference.borders import BORDERS
-
-Call = Callable[[InputImage], Image | None]
-"""The function's output, if it gives one of the right shape."""
 
 _LIKELY, _FINALISTS = 100, 8
 _CLOSE = 1e-5  # a mean error, as a share of the value range, that no other kernel is likely to improve on
@@ -107,11 +106,11 @@ def fit(
         # One that leaves most of the run unexplained is no better a guess than the presumed one, unless far nearer.
         best = closest if score.misses < min(before.misses, len(usable) / 2) or score.error < before.error / 2 else best
     best = _with_coarse_step(best, usable, call)
-    named = _tightened(best, by_dtype, bundled)
+    named = _tightened(best, by_dtype, bundled, call)
     missed = missed_by(named.conventions, usable)
     wrapped = wrapped_call(usable, imported, len(missed)) if missed else None
     fewest = wrapped.misses if wrapped else len(missed)
-    for refined in (_tightened(each, by_dtype, []) for each in (_with_parts(closest, usable) if fewest else ())):
+    for refined in (_tightened(each, by_dtype, [], call) for each in (_with_parts(closest, usable) if fewest else ())):
         if few_are_missed(refined) and score_of(refined.conventions, usable).misses < fewest / 4:
             return refined
     if wrapped:
@@ -119,9 +118,9 @@ def fit(
     if len(missed) <= _FEW_MISSES * len(usable):
         return named
     if near := find_near_miss(missed, [for_diagnosis(each) for each in (closest, best)]):
-        return _tightened(loosened(near[0]), by_dtype, bundled)._replace(near_miss=near[1])
+        return _tightened(loosened(near[0]), by_dtype, bundled, call)._replace(near_miss=near[1])
     in_light, score = searched(in_linear_light())
-    if few_are_missed(found := _tightened(in_light, by_dtype, [])):
+    if few_are_missed(found := _tightened(in_light, by_dtype, [], call)):
         return found
     if score.error < score_of(closest, usable).error / 2:
         closest, named = in_light, _with_near_miss(found, in_light, usable)
@@ -132,7 +131,7 @@ def fit(
     for geometry in _measured(call, by_dtype[dtype], best[dtype]):
         options = [loosened(each) for each in _with_each_border(dict.fromkeys(presumed, geometry))]
         loose = _search(options[0], options, usable, Depth.CHECK)[0]
-        measured = _tightened(loose, by_dtype, [])
+        measured = _tightened(loose, by_dtype, [], call)
         score = score_of(measured.conventions, usable)
         if measured.is_close and score < score_of(named.conventions, usable):
             if few_are_missed(measured):
@@ -199,14 +198,16 @@ def _measured(call: Call, observations: Sequence[Observation], loose: Convention
     return measure_kernel(resize, like.dtype, like.channels, like.limits[1])
 
 
-def _tightened(best: Candidate, by_dtype: Mapping[str, Sequence[Observation]], bundled: Sequence[Candidate]) -> Fit:
+def _tightened(
+    best: Candidate, by_dtype: Mapping[str, Sequence[Observation]], bundled: Sequence[Candidate], call: Call
+) -> Fit:
     fitted: dict[str, Convention] = {}
     usable = [seen for each in by_dtype.values() for seen in each]
     # Floats first: a weight table shows plainly there, and is then the integers' too.
     for dtype in sorted(best, key=lambda dtype: dtype != "float32"):
         like = [each[dtype].arithmetic for each in bundled if each[dtype].kernel == best[dtype].kernel]
         shown = fitted["float32"].arithmetic if "float32" in fitted else Arithmetic()
-        fitted[dtype] = tighten(best[dtype], dtype, by_dtype[dtype], like, shown)
+        fitted[dtype] = tighten(best[dtype], dtype, by_dtype[dtype], like, shown, call)
     close = sum(middle_error(best[seen.image.dtype], seen) <= GROSS_ERROR for seen in usable)
     return Fit({dtype: fitted[dtype] for dtype in best}, close > len(usable) / 2)
 

@@ -10,8 +10,9 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, Convention
 from resizecheck.fit import precisions
-from resizecheck.fit.probes import Observation
+from resizecheck.fit.probes import Call, Observation
 from resizecheck.fit.scoring import Candidate, predicted
+from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import unexplained
 from resizecheck.oracles.near_misses import Grid, NearMiss
 
@@ -21,6 +22,9 @@ GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says noth
 _CHANNEL_BIAS = 0.3  # levels
 _FOLLOWS_SHIFT = 0.4  # the correlation of the errors with what a shift does
 _GAIN_AT_WHITE, _ENOUGH_VALUES = 0.5, 1000  # levels, and the values that it takes to see them
+_FAINT_LEVELS, _FAINT_SHARE = 32, 2**-12  # the range of a faint image, in integers and in floats
+_ROUNDED_TWICE = 2  # levels: what both passes can lose by storing whole numbers
+_LOST_BY_TRUNCATING = 0.2  # levels on average: less than the half that it takes off, since some values are whole
 _MEAN_SHIFT = 0.1  # of the maximum: more than picking some pixels and leaving others usually moves it
 
 
@@ -70,25 +74,65 @@ def _with_tables(arithmetic: Arithmetic, others: Sequence[Arithmetic]) -> Arithm
 
 
 def tighten(
-    loose: Convention, dtype: str, observations: Sequence[Observation], bundled: list[Arithmetic], shown: Arithmetic
+    loose: Convention,
+    dtype: str,
+    observations: Sequence[Observation],
+    bundled: list[Arithmetic],
+    shown: Arithmetic,
+    call: Call,
 ) -> Convention:
     """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
     if not observations:  # so there is no bound but the dtype's own
         return loose._replace(arithmetic=DOUBLE)
     ladder = [_with_tables(rung, [shown]) for rung in precisions.ladder(dtype, loose)]
-    after = next(number for number, rung in enumerate(ladder) if rung.position == "float32")
-    ladder.insert(after + 1, _with_tables(ladder[after], bundled))
     large = [seen for seen in observations if min(seen.output.shape[:2]) >= 8]
     large = [seen for seen in large if middle_error(loose, seen) <= GROSS_ERROR]
     if loose.arithmetic.rounding != "none" and _is_systematic(loose, large):
-        ladder = ladder[:1]
-        large = []
+        return _with_arithmetic(loose, ladder[0])
+    if loose.arithmetic.rounding != "none" and dtype not in precisions.NARROW and _leans_toward_zero(loose, large):
+        # Most probes have bounds of whole levels, inside which truncation would pass for rounding.
+        ladder = list(dict.fromkeys([rung._replace(rounding="truncate") for rung in ladder] + ladder))
+    after = next(number for number, rung in enumerate(ladder) if rung.position == "float32")
+    ladder.insert(after + 1, _with_tables(ladder[after], bundled))
     for arithmetic in ladder:
-        clip = "none" if loose.clip == "between_passes" and arithmetic.pass_rounding == "none" else loose.clip
-        level = loose._replace(arithmetic=arithmetic, clip=clip)
+        level = _with_arithmetic(loose, arithmetic)
         if sum(middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
+            if arithmetic != ladder[0] and _errs_on_faint_images(level, large, call):
+                break
             return _with_rounded_pass(level, loose, observations) if arithmetic.weight_bits == 8 else level
     return loose._replace(arithmetic=precisions.ordinary(dtype, loose))
+
+
+def _with_arithmetic(loose: Convention, arithmetic: Arithmetic) -> Convention:
+    clip = "none" if loose.clip == "between_passes" and arithmetic.pass_rounding == "none" else loose.clip
+    return loose._replace(arithmetic=arithmetic, clip=clip)
+
+
+def _leans_toward_zero(convention: Convention, observations: Sequence[Observation]) -> bool:
+    """Only images that have no larger errors can tell."""
+    losses = []
+    for image, output in observations:
+        prediction, actual = predicted(convention, image, output)
+        lost = np.abs(prediction.plainest_values(image)) - np.abs(actual)
+        if _LOST_BY_TRUNCATING < np.abs(lost).max() <= _ROUNDED_TWICE:
+            losses.append(lost.mean())
+    return bool(losses) and bool(np.median(losses) > _LOST_BY_TRUNCATING)
+
+
+def _errs_on_faint_images(level: Convention, observations: Sequence[Observation], call: Call) -> bool:
+    """What coarse weights cost shrinks with the image's values. An error that does not must not pass for them."""
+    exact = level._replace(arithmetic=_with_tables(level.arithmetic, ())._replace(weight_bits=None))
+    if exact == level or level.light != "encoded":
+        return False
+    wrong = 0
+    for image, usual in observations:
+        share = _FAINT_LEVELS / image.limits[1] if image.saturation else _FAINT_SHARE
+        faint = InputImage(image.case, (image.pixels * min(share, 1)).astype(image.pixels.dtype))
+        # Exported files have one output for each case, whatever they are given.
+        if (output := call(faint)) is not None and not np.array_equal(output, usual):
+            allowed = _ROUNDED_TWICE / faint.limits[1] if faint.saturation else 0
+            wrong += middle_error(exact, Observation(faint, output)) > allowed
+    return wrong > _STRAY_SHARE * len(observations)
 
 
 def _with_rounded_pass(level: Convention, loose: Convention, observations: Sequence[Observation]) -> Convention:
