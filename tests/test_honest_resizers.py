@@ -104,6 +104,18 @@ def test_truncation_and_coarse_weights_on_wide_integers_are_rounding(dtype, step
     assert row.verdict == "rounding"
 
 
+@pytest.mark.slow_after(1)
+@pytest.mark.parametrize("dtype", ["int16", "uint16"])
+def test_float32_sums_at_exact_positions_are_rounding(dtype):
+    def resize(image, size):
+        import cv2
+
+        return cv2.resize(image.astype(np.float32), size[::-1]).reshape(*size, -1).astype(dtype)
+
+    (row,) = resizecheck.sweep([resize], sizes="1-7,26", dtypes=dtype, channels=1, jobs=1).results
+    assert row.verdict == "rounding"
+
+
 def test_a_function_object_can_be_a_closure():
     def with_padding(pad):
         return lambda image, size: honest.finish(honest.lerp(image, size, pad=pad), image)

@@ -11,7 +11,7 @@ from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, Convention
 from resizecheck.fit import precisions
 from resizecheck.fit.probes import Call, Observation
-from resizecheck.fit.scoring import Candidate, predicted
+from resizecheck.fit.scoring import Candidate, missed_by, predicted
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import unexplained
 from resizecheck.oracles.near_misses import Grid, NearMiss
@@ -99,6 +99,8 @@ def tighten(
         if sum(middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
             if arithmetic != ladder[0] and _errs_on_faint_images(level, large, call):
                 break
+            if dtype in ("uint16", "int16") and arithmetic.accumulator == "float64":
+                return _with_float32_sums(level, dtype, observations)
             return _with_rounded_pass(level, loose, observations) if arithmetic.weight_bits == 8 else level
     return loose._replace(arithmetic=precisions.ordinary(dtype, loose))
 
@@ -133,6 +135,12 @@ def _errs_on_faint_images(level: Convention, observations: Sequence[Observation]
             allowed = _ROUNDED_TWICE / faint.limits[1] if faint.saturation else 0
             wrong += middle_error(exact, Observation(faint, output)) > allowed
     return wrong > _STRAY_SHARE * len(observations)
+
+
+def _with_float32_sums(level: Convention, dtype: str, observations: Sequence[Observation]) -> Convention:
+    """They cost a small part of a level, so they show only in the few values that they tip over to the next."""
+    summed = level._replace(arithmetic=level.arithmetic._replace(accumulator="float32"))
+    return min(level, summed, key=lambda each: len(missed_by({dtype: each}, observations)))
 
 
 def _with_rounded_pass(level: Convention, loose: Convention, observations: Sequence[Observation]) -> Convention:
