@@ -24,7 +24,7 @@ _FOLLOWS_SHIFT = 0.4  # the correlation of the errors with what a shift does
 _GAIN_AT_WHITE, _ENOUGH_VALUES = 0.5, 1000  # levels, and the values that it takes to see them
 _FAINT_LEVELS, _FAINT_SHARE = 32, 2**-12  # the range of a faint image, in integers and in floats
 _ROUNDED_TWICE = 2  # levels: what both passes can lose by storing whole numbers
-_LOST_BY_TRUNCATING = 0.2  # levels on average: less than the half that it takes off, since some values are whole
+_LEAST_TRUNCATED, _MOST_TRUNCATED = 0.2, 0.6  # levels on average: it takes off a half, or less if many values are whole
 _MEAN_SHIFT = 0.1  # of the maximum: more than picking some pixels and leaving others usually moves it
 
 
@@ -116,9 +116,9 @@ def _leans_toward_zero(convention: Convention, observations: Sequence[Observatio
     for image, output in observations:
         prediction, actual = predicted(convention, image, output)
         lost = np.abs(prediction.plainest_values(image)) - np.abs(actual)
-        if _LOST_BY_TRUNCATING < np.abs(lost).max() <= _ROUNDED_TWICE:
+        if _LEAST_TRUNCATED < np.abs(lost).max() <= _ROUNDED_TWICE:
             losses.append(lost.mean())
-    return bool(losses) and bool(np.median(losses) > _LOST_BY_TRUNCATING)
+    return bool(losses) and bool(_LEAST_TRUNCATED < np.median(losses) < _MOST_TRUNCATED)
 
 
 def _errs_on_faint_images(level: Convention, observations: Sequence[Observation], call: Call) -> bool:
