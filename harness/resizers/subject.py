@@ -106,9 +106,12 @@ class Subject:
         adapter, call = self.resizer.adapter, self.call()
         return adapter.lacks(call) or (None if self.resizer.for_drift else adapter.has_no_promise(call))
 
-    def code(self, format: InputFormat = USUAL) -> Code:
+    def code(self, format: InputFormat = USUAL, *, shows_changes: bool = False) -> Code:
+        """`shows_changes` adds what it takes to notice a change to the input. Scripts for users go without."""
         code, lines = self.resizer.adapter.code(self.call(format)), arrangement(format.layout, format.rank)
-        return code._replace(body=on_arranged(code.body, lines), batch="") if lines else code
+        if not lines:
+            return code
+        return code._replace(body=on_arranged(code.body, lines) if shows_changes else lines + code.body, batch="")
 
     def convention(self, format: InputFormat = USUAL) -> Convention:
         if self.fitted is not None:
@@ -146,7 +149,8 @@ class Subject:
         whose = f"the adapter for {adapter.title}" if adapter.takes_more_dtypes else adapter.title
         refusal = only_dtypes(call, whose, adapter.dtypes) or adapter.refuses(call)
         model = None if refusal else self.integer_model(format)
-        return Program(self.code(format), self.oracle(format), refusal, partial(adapter.refuses_case, call), model)
+        code = self.code(format, shows_changes=True)
+        return Program(code, self.oracle(format), refusal, partial(adapter.refuses_case, call), model)
 
     def no_such_call(self, format: InputFormat) -> str | None:
         """Why this input cannot even be offered to it."""
