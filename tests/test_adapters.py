@@ -90,14 +90,8 @@ def test_a_dali_batch_equals_single_calls_and_a_failed_pipeline_spoils_no_later_
     singly = [caller.call(code, image.pixels, image.case) for image in images]
     images[3] = InputImage(cases[3], image_for(cases[3], "float32", 1))
     blocks = []
-    batched = list(
-        map(
-            Outcomes(
-                caller.call_each(code, [each.pixels for each in images], [each.case for each in images], blocks), blocks
-            ).at,
-            range(len(images)),
-        )
-    )
+    items = caller.call_each(code, [image.pixels for image in images], cases, blocks)
+    batched = list(map(Outcomes(items, blocks).at, range(len(images))))
     assert batched.pop(3).verdict == "error"
     assert all(np.array_equal(one, other) for one, other in zip(batched, singly[:3] + singly[4:], strict=True))
 

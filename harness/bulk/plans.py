@@ -66,7 +66,8 @@ def plans_of(convention: Convention, promised: Axes, faulty: Axes | None, image:
     plans = _without_fault(convention, promised, image)
     if faulty:
         own = _without_fault(convention, faulty, image)
-        is_tried = _is_tried_next(convention, promised, faulty) & (plans["clips"] | own["clips"] == Clips.NEVER)
+        neither_clips = (plans["clips"] == Clips.NEVER) & (own["clips"] == Clips.NEVER)
+        is_tried = _is_tried_next(convention, promised, faulty) & neither_clips
         plans["faulty"][is_tried], plans["faulty_bound"] = own["promised"][is_tried], own["bound"]
     return plans
 
