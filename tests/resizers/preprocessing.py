@@ -134,3 +134,34 @@ def in_patches(image):
 
 def flipping(image):
     return squashed(image[:, ::-1].copy() if np.random.default_rng().random() < 0.5 else image)
+
+
+def hann(image, size):
+    """A kernel that no library has, widened when it shrinks."""
+    values = image.astype(np.float64)
+    for axis, new in enumerate(size):
+        step = image.shape[axis] / new
+        distances = (np.arange(image.shape[axis]) + 0.5 - (np.arange(new)[:, None] + 0.5) * step) / max(step, 1)
+        weights = (1 + np.cos(np.pi * distances.clip(-2, 2) / 2)) * np.sinc(distances)
+        values = np.moveaxis(np.tensordot(weights / weights.sum(axis=1, keepdims=True), values, (1, axis)), 0, axis)
+    return values.astype(np.float32)
+
+
+def grey_square(image):
+    from PIL import Image
+
+    grey, side = np.asarray(Image.fromarray(image).convert("L")), max(image.shape[:2])
+    return pillow(np.pad(grey, [((side - n) // 2, (side - n + 1) // 2) for n in grey.shape]), (160, 160))
+
+
+def with_mask(image, outside=0):
+    """As detectors' processors do it: normalised, then padded with 0, with a mask of where the picture is."""
+    size = [max(length * 64 // max(image.shape[:2]), 1) for length in image.shape[:2]]
+    widths = [(0, 64 - length) for length in size]
+    values = ((pillow(image, size) / 255 - MEAN) / DEVIATION).astype(np.float32).transpose(2, 0, 1)
+    mask = np.pad(np.ones(size, np.int64), widths, constant_values=outside)
+    return {"pixel_values": np.pad(values, [(0, 0), *widths]), "pixel_mask": mask}
+
+
+def both_halves(image):
+    return list(pillow(image, (64, 32)).reshape(2, 32, 32, 3))
