@@ -1,6 +1,7 @@
 """How the weights of two conventions relate on each axis of many cases: all that the judge reads of them, as bits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from enum import IntFlag, auto
 from itertools import product
 from typing import NamedTuple
@@ -8,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Indices, Mask
-from resizecheck.base.causes import CauseCode
 from resizecheck.bulk.axes import Axes
 from resizecheck.bulk.bank import Column
-from resizecheck.judge.swaps import AXIS_FIELDS, SHAPING, as_named, tells_kernels_apart
+from resizecheck.convention import GridName
+from resizecheck.judge.swaps import AXIS_FIELDS, needed_swaps
+from resizecheck.oracles.axis_weights import tells_kernels_apart
+from resizecheck.reference.sampling import Rule
 
 _PART_BITS = {part: 1 << place for place, part in enumerate(AXIS_FIELDS)}
 
@@ -30,26 +33,75 @@ class _Also(IntFlag):
 RELATION_BITS = _Also.MIXES_PIXELS.bit_length()
 
 
-class _Some(NamedTuple):
-    """Axes that follow one rule."""
+@dataclass
+class _Together:
+    """Axes that go through the judge's `needed_swaps` as one, for as long as they all give it the same answers."""
 
+    places: Indices
+    answers: list[bool]
+    """The answers that they are known to give, in the order of the questions."""
+    left_behind: list["_Together"] = field(default_factory=list)
+    asked: int = 0
+
+    def agreed(self, question: Callable[[], Mask]) -> bool:
+        """The first axis's answer. The axes with the other answer are left behind, for a search of their own."""
+        if self.asked == len(self.answers):
+            each = question()
+            if np.count_nonzero(disagree := each != each[0]):
+                self.left_behind.append(_Together(self.places[disagree], [*self.answers, not each[0]]))
+                self.places = self.places[~disagree]
+            self.answers.append(bool(each[0]))
+        self.asked += 1
+        return self.answers[self.asked - 1]
+
+
+class _ManyAxes(NamedTuple):
+    """A `SwappableAxis` that stands for all the axes that are still together."""
+
+    together: _Together
     column: Column
-    spans: Indices
+    span: Axes
+    """The side whose spans they have."""
 
-    def where(self, chosen: Mask) -> "_Some":
-        return _Some(self.column, self.spans[chosen])
+    @property
+    def _spans(self) -> Indices:
+        return self.span.spans[self.together.places]
 
-    def acts_like(self, other: "_Some") -> Mask:
-        return self.column.acts_like(self.spans, *other)
+    @property
+    def rule(self) -> Rule:
+        return self.column.rule
+
+    @property
+    def reaches_outside(self) -> bool:
+        return self.together.agreed(lambda: self.column.get(self._spans, "reaches_outside"))
+
+    @property
+    def is_smooth(self) -> bool:
+        return self.together.agreed(lambda: self.column.get(self._spans, "is_smooth"))
+
+    def tells_kernels_apart(self, other_grid: GridName) -> bool:
+        tell = self.column.bank.spans.that(tells_kernels_apart, *sorted({self.rule.grid, other_grid}))
+        return self.together.agreed(lambda: tell[self._spans])
+
+    def acts_like(self, other: "_ManyAxes") -> bool:
+        return self.together.agreed(lambda: self.column.acts_like(self._spans, other.column, other._spans))
+
+    def following(self, rule: Rule, span: Axes) -> "_ManyAxes":
+        return _ManyAxes(self.together, self.column.bank.column(rule), span)
 
 
 def relation(ours: Axes, theirs: Axes) -> Indices:
-    """What `axis_swaps` gives, and what places a verdict on an axis that has no swaps."""
+    """For each axis, what `axis_swaps` gives, and what places a verdict on an axis that has no swaps."""
     parts, are_alike = np.zeros(len(ours.spans), np.int64), act_alike(ours, theirs)
-    for places, one, other in _by_rules(ours, theirs, ~are_alike):
-        differing = [part for part, name in AXIS_FIELDS.items() if _differ(one, other, name)]
-        for reached, needed in _swaps(places, one, other, differing, frozenset()):
-            parts[reached] = sum(map(_PART_BITS.__getitem__, as_named(needed, differing, one[0].rule, other[0].rule)))
+    same_span = ours.spans == theirs.spans
+    for chosen, their_spans in ((same_span, ours), (~same_span, theirs)):
+        for places, one, other in _by_rules(ours, theirs, chosen & ~are_alike):
+            waiting = [_Together(places, [])]
+            while waiting:
+                together = waiting.pop()
+                needed = needed_swaps(_ManyAxes(together, one, ours), _ManyAxes(together, other, their_spans))
+                parts[together.places] = sum(_PART_BITS[part] for part in needed)
+                waiting += together.left_behind
     has_ties = ~are_alike | (ours.get("least_margin") == 0) | (theirs.get("least_margin") == 0)
     also = {
         _Also.ONE_IS_COPIED: (parts != 0) & (ours.is_copied != theirs.is_copied),
@@ -65,75 +117,19 @@ def relation(ours: Axes, theirs: Axes) -> Indices:
 def act_alike(ours: Axes, theirs: Axes) -> Mask:
     are_alike = np.zeros(len(ours.spans), bool)
     for places, one, other in _by_rules(ours, theirs, ~are_alike):
-        are_alike[places] = one.acts_like(other)
+        are_alike[places] = one.acts_like(ours.spans[places], other, theirs.spans[places])
     return are_alike
 
 
 def share_kernel_and_grid(ours: Axes, theirs: Axes) -> Mask:
     share = np.zeros(len(ours.spans), bool)
     for places, one, other in _by_rules(ours, theirs, ~share):
-        share[places] = one.column.rule[:2] == other.column.rule[:2]
+        share[places] = one.rule[:2] == other.rule[:2]
     return share
 
 
-def _by_rules(ours: Axes, theirs: Axes, chosen: Mask) -> Iterator[tuple[Indices, _Some, _Some]]:
-    """In groups that have one rule on each side, and either equal spans or none."""
-    same_span = ours.spans == theirs.spans
-    by_spans = [same_span & chosen] if same_span.all() else [same_span & chosen, ~same_span & chosen]
-    for (one, here), (other, there), spans in product(ours.columns.items(), theirs.columns.items(), by_spans):
-        if len(places := np.flatnonzero(here & there & spans)):
-            yield places, _Some(one, ours.spans[places]), _Some(other, theirs.spans[places])
-
-
-def _differ(ours: _Some, theirs: _Some, name: str) -> bool:
-    if name == "span":
-        return bool(ours.spans[0] != theirs.spans[0])
-    return bool(getattr(ours.column.rule, name) != getattr(theirs.column.rule, name))
-
-
-def _swaps(
-    places: Indices, ours: _Some, theirs: _Some, parts: Sequence[CauseCode], needed: frozenset[CauseCode]
-) -> Iterator[tuple[Indices, frozenset[CauseCode]]]:
-    """The search of `swaps._weight_swaps` on many axes. Wherever their answers differ, they part."""
-    if not parts:
-        yield places, needed
-        return
-    (part, *later), name = parts, AXIS_FIELDS[parts[0]]
-
-    def going_on(
-        chosen: Mask, one: _Some, other: _Some, found: frozenset[CauseCode]
-    ) -> Iterator[tuple[Indices, frozenset[CauseCode]]]:
-        if chosen.any():
-            yield from _swaps(places[chosen], one.where(chosen), other.where(chosen), later, found)
-
-    left = np.ones(len(places), bool)
-    if name == "border":
-        left = ours.column.get(ours.spans, "reaches_outside") & theirs.column.get(theirs.spans, "reaches_outside")
-        yield from going_on(~left, ours, theirs, needed)
-    is_sure = _are_sure_to_differ(ours, theirs) if part in SHAPING else np.zeros(len(places), bool)
-    for taker, giver in ((theirs, ours), (ours, theirs)):
-        is_tried = left & ~is_sure
-        if is_tried.any() and (swapped := _taken_over(taker, giver, name)):
-            is_unnoticed = np.zeros(len(places), bool)
-            is_unnoticed[is_tried] = swapped.where(is_tried).acts_like(taker.where(is_tried))
-            yield from going_on(is_unnoticed, *((ours, swapped) if taker is theirs else (swapped, theirs)), needed)
-            left &= ~is_unnoticed
-    yield from going_on(left, ours, theirs, needed | {part})
-
-
-def _taken_over(axes: _Some, other: _Some, name: str) -> _Some | None:
-    """With the other's value of this field, unless they are then the other."""
-    if name == "span":
-        swapped = _Some(axes.column, other.spans)
-    else:
-        rule = axes.column.rule._replace(**{name: getattr(other.column.rule, name)})
-        swapped = _Some(axes.column.bank.column(rule), axes.spans)
-    return None if swapped.column is other.column and not _differ(swapped, other, "span") else swapped
-
-
-def _are_sure_to_differ(ours: _Some, theirs: _Some) -> Mask:
-    grids = frozenset({ours.column.rule.grid, theirs.column.rule.grid})
-    if _differ(ours, theirs, "span"):
-        return np.zeros(len(ours.spans), bool)
-    are_smooth = ours.column.get(ours.spans, "is_smooth") & theirs.column.get(theirs.spans, "is_smooth")
-    return np.asarray(are_smooth & ours.column.bank.spans.that(tells_kernels_apart, *grids)[ours.spans])
+def _by_rules(ours: Axes, theirs: Axes, chosen: Mask) -> Iterator[tuple[Indices, Column, Column]]:
+    """The places of the chosen axes, in groups that have one rule on each side."""
+    for (one, here), (other, there) in product(ours.columns.items(), theirs.columns.items()):
+        if len(places := np.flatnonzero(here & there & chosen)):
+            yield places, one, other

@@ -1,17 +1,34 @@
 """Which parts of two conventions have to be swapped to turn one's reference into the other's."""
 
-from collections.abc import Callable, Iterable, Set
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
 
 from resizecheck.base.causes import Cause, CauseCode, joined
 from resizecheck.convention import Convention, GridName
-from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
+from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.resize_weights import AxisGeometry, Geometry
-from resizecheck.reference.grids import Span
 from resizecheck.reference.sampling import Rule
 
 Parts = frozenset[CauseCode]
+Axis = TypeVar("Axis", bound="SwappableAxis")
+
+
+class SwappableAxis(Protocol):
+    """All that `needed_swaps` asks of an axis. `AxisWeights` answers for one axis, and `bulk` for many at once."""
+
+    @property
+    def rule(self) -> Rule: ...
+    @property
+    def span(self) -> object: ...
+    @property
+    def reaches_outside(self) -> bool: ...
+    @property
+    def is_smooth(self) -> bool: ...
+    def tells_kernels_apart(self, other_grid: GridName) -> bool: ...
+    def acts_like(self: Axis, other: Axis) -> bool: ...
+    def following(self: Axis, rule: Rule, span: Any) -> Axis: ...
+
 
 # The fields of an axis. The border comes last, so that it is the only cause whenever it can be.
 AXIS_FIELDS = {
@@ -25,9 +42,7 @@ AXIS_FIELDS = {
     CauseCode.BORDER: "border",
 }
 _PLACING = {CauseCode.GRID, CauseCode.NEAREST_MODE}
-SHAPING = (CauseCode.KERNEL, CauseCode.GRID, CauseCode.ANTIALIAS)
-_FEWEST = 5  # source pixels, outputs, and places between two pixel centres at which outputs lie
-_PLAIN_GRIDS = {"half_pixel", "align_corners"}
+_SHAPING = (CauseCode.KERNEL, CauseCode.GRID, CauseCode.ANTIALIAS)
 _BORDER_WORDS = {
     "clamp": "clamp (repeat the edge)",
     "drop": "drop and renormalise",
@@ -100,16 +115,18 @@ def cause_between(parts: Parts, first: Convention, second: Convention, more: fro
 
 @remembered(256)
 def _weight_swaps(ours: AxisWeights, theirs: AxisWeights) -> Parts:
-    """Let either side take over the other's fields one by one; those that neither can take unnoticed are the cause."""
-    if ours.acts_like(theirs):
-        return frozenset()
+    return frozenset() if ours.acts_like(theirs) else needed_swaps(ours, theirs)
+
+
+def needed_swaps(ours: Axis, theirs: Axis) -> Parts:
+    """The parts that give two axes different weights: those that neither can take over from the other unnoticed."""
     differing = [part for part, name in AXIS_FIELDS.items() if _field(ours, name) != _field(theirs, name)]
-    needed, rules = set(), (ours.rule, theirs.rule)
+    needed, have_one_nearest_mode = set(), ours.rule.pick[0] == theirs.rule.pick[0]
     for part in differing:
         name = AXIS_FIELDS[part]
         if name == "border" and not (ours.reaches_outside and theirs.reaches_outside):
             continue
-        if part in SHAPING and _are_sure_to_differ(ours, theirs):
+        if part in _SHAPING and _are_sure_to_differ(ours, theirs):
             needed.add(part)
         elif swapped := _taken_over(theirs, ours, name):
             theirs = swapped
@@ -117,40 +134,27 @@ def _weight_swaps(ours: AxisWeights, theirs: AxisWeights) -> Parts:
             ours = swapped
         else:
             needed.add(part)
-    return as_named(needed, differing, *rules)
+    if needed & _PLACING:  # a nearest mode means something only together with its grid
+        needed |= _PLACING.intersection(differing)
+    if have_one_nearest_mode:  # another tie rule alone makes a tie
+        needed.discard(CauseCode.NEAREST_MODE)
+    return frozenset(needed)
 
 
-def as_named(needed: Set[CauseCode], differing: Iterable[CauseCode], ours: Rule, theirs: Rule) -> Parts:
-    """A nearest mode means something only together with its grid. Another tie rule alone makes a tie."""
-    parts = frozenset(needed | _PLACING.intersection(differing) if needed & _PLACING else needed)
-    return parts - {CauseCode.NEAREST_MODE} if ours.pick[0] == theirs.pick[0] else parts
-
-
-def _are_sure_to_differ(ours: AxisWeights, theirs: AxisWeights) -> bool:
+def _are_sure_to_differ(ours: Axis, theirs: Axis) -> bool:
     is_alike = ours.span == theirs.span and ours.is_smooth and theirs.is_smooth
-    return is_alike and tells_kernels_apart(ours.span, ours.rule.grid, theirs.rule.grid)
+    return is_alike and ours.tells_kernels_apart(theirs.rule.grid)
 
 
-def tells_kernels_apart(span: Span, *grids: GridName) -> bool:
-    """Whether another smooth kernel, grid or widening changes the weights, as far as can be told without trying.
-
-    Two smooth kernels can agree only on pixel centres and midway between them, or on an axis of a few pixels.
-    """
-    if span.line or not span.is_whole or min(span.source, span.target, span.denominator) < _FEWEST:
-        return False
-    on_centres_or_midway = "align_corners" in grids and 2 * (span.source - 1) % (span.target - 1) == 0
-    return _PLAIN_GRIDS.issuperset(grids) and not on_centres_or_midway
-
-
-def _field(axis: AxisWeights, name: str) -> Any:
+def _field(axis: SwappableAxis, name: str) -> Any:
     return axis.span if name == "span" else getattr(axis.rule, name)
 
 
-def _taken_over(axis: AxisWeights, other: AxisWeights, name: str) -> AxisWeights | None:
+def _taken_over(axis: Axis, other: Axis, name: str) -> Axis | None:
     """The axis with the other's value of this field, if that leaves its weights as they are."""
     rule = axis.rule if name == "span" else axis.rule._replace(**{name: _field(other, name)})
     span = other.span if name == "span" else axis.span
     if (rule, span) == (other.rule, other.span):
         return None
-    swapped = axis_weights(rule, span)
+    swapped = axis.following(rule, span)
     return swapped if swapped.acts_like(axis) else None

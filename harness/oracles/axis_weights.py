@@ -7,7 +7,7 @@ import numpy as np
 
 from resizecheck.base import loops
 from resizecheck.base.arrays import Each, Floats, Indices, largest, smallest
-from resizecheck.convention import Placing
+from resizecheck.convention import GridName, Placing
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.oracles.fast_weights import FastWeights
 from resizecheck.reference.grids import Span, positions
@@ -20,6 +20,9 @@ from resizecheck.reference.weights import Weights, weigh
 
 ALIKE = 1e-11
 """Axes whose responses are nearer than this have the same weights."""
+
+_FEWEST = 5  # source pixels, outputs, and places between two pixel centres at which outputs lie
+_PLAIN_GRIDS = {"half_pixel", "align_corners"}
 
 _positions = remembered(32)(positions)
 
@@ -41,6 +44,9 @@ class AxisWeights(FastWeights):
         """This axis with other weights and no open ties."""
         samples = self.samples._replace(margin=None)
         return replace(self, samples=samples, index=index, weights=weights, follows_rule=False, stages=None)
+
+    def following(self, rule: Rule, span: Span) -> "AxisWeights":
+        return axis_weights(rule, span)
 
     def __post_init__(self) -> None:
         gain, self.tap_count, self._fewest_taps = loops.row_summary(self.weights)
@@ -102,6 +108,9 @@ class AxisWeights(FastWeights):
         """Whether the two have the same weights, judged by their response to one irregular signal."""
         return self is other or loops.gaps(self.response, other.response)[0] < ALIKE
 
+    def tells_kernels_apart(self, other_grid: GridName) -> bool:
+        return tells_kernels_apart(self.span, self.rule.grid, other_grid)
+
     @property
     def unit(self) -> Each:
         """The parts into which its positions divide a pixel."""
@@ -122,6 +131,17 @@ class AxisWeights(FastWeights):
             sides += [(True, True), (False, False)]
         choices = [TieChoice(left, right, slack) for left, right in sides]
         return [(choice, axis_weights(self.rule, self.span, choice)) for choice in choices]
+
+
+def tells_kernels_apart(span: Span, *grids: GridName) -> bool:
+    """Whether another smooth kernel, grid or widening changes the weights, as far as can be told without trying.
+
+    Two smooth kernels can agree only on pixel centres and midway between them, or on an axis of a few pixels.
+    """
+    if span.line or not span.is_whole or min(span.source, span.target, span.denominator) < _FEWEST:
+        return False
+    on_centres_or_midway = "align_corners" in grids and 2 * (span.source - 1) % (span.target - 1) == 0
+    return _PLAIN_GRIDS.issuperset(grids) and not on_centres_or_midway
 
 
 @remembered(128)
