@@ -3,7 +3,7 @@
 A signal has only a width, and a volume has a depth before its height.
 """
 
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,11 @@ Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Image = NDArray[Any]
 """Height x width x channels in its own dtype, as resizers take and return it."""
-Each = Any
-"""A number. Where many axes or cases are worked out together, an array with one for each."""
+Whole = int | Indices
+"""A whole number; or, where many axes or cases are worked out together, an array with one for each."""
+Real = float | Floats
+"""A real number, or such an array of them."""
+Number = TypeVar("Number", bound=Whole | Real)
 
 _ONES = np.ones(1 << 16)
 
@@ -23,12 +26,12 @@ def channels_first(image: Image) -> Image:
     return image.transpose(2, 0, 1) if image.ndim == 3 else np.moveaxis(image, -1, 0)
 
 
-def upright(value: Each) -> Each:
+def upright(value: Number) -> Number:
     """One value for each row of a table, in the shape that combines with that table."""
-    return value[:, None] if isinstance(value, np.ndarray) else value
+    return cast(Number, value[:, None]) if isinstance(value, np.ndarray) else value
 
 
-def most(count: Each) -> int:
+def most(count: Whole | Real) -> int:
     return int(count.max() if isinstance(count, np.ndarray) else count)
 
 

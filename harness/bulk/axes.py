@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from resizecheck.base.arrays import Each, Indices, Mask
+from resizecheck.base.arrays import Indices, Mask
 from resizecheck.bulk.bank import Bank, Column
 from resizecheck.bulk.stacks import Spans
 from resizecheck.cases import Case
@@ -93,7 +93,7 @@ class Axes:
             self.columns[column] = self.columns.get(column, False) | (kinds == kind)
         self._known: dict[Hashable, NDArray[Any]] = {}
 
-    def gathered(self, part: Callable[[Column, Indices], Each]) -> NDArray[Any]:
+    def gathered(self, part: Callable[[Column, Indices], ArrayLike]) -> NDArray[Any]:
         """`part` answers for the spans that follow one rule."""
         parts = [(where, np.asarray(part(column, self.spans[where]))) for column, where in self.columns.items()]
         whole = np.empty((len(self.spans), *parts[0][1].shape[1:]), np.result_type(*(each for _, each in parts)))
@@ -101,7 +101,7 @@ class Axes:
             whole[where] = each
         return whole
 
-    def asked(self, question: Callable[..., Each], *details: Hashable) -> NDArray[Any]:
+    def asked(self, question: Callable[..., ArrayLike], *details: Hashable) -> NDArray[Any]:
         if (key := (question, details)) not in self._known:
             self._known[key] = self.gathered(lambda column, spans: column.asked(spans, question, *details))
         return self._known[key]

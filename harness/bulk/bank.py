@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from resizecheck.base.arrays import Each, Floats, Indices, Mask, row_sums
+from resizecheck.base.arrays import Floats, Indices, Mask, row_sums
 from resizecheck.base.loops import response
 from resizecheck.bulk.compiled import Bands
 from resizecheck.bulk.stacks import Rows, Spans, Stack, distinct
@@ -63,7 +63,7 @@ class Column:
     def altered(self, alter: _Alter) -> "Column":
         return Column(self.bank, self.rule, self._samples, alter)
 
-    def asked(self, spans: Indices, question: Callable[..., Each], *details: Hashable) -> NDArray[Any]:
+    def asked(self, spans: Indices, question: Callable[..., ArrayLike], *details: Hashable) -> NDArray[Any]:
         """For each of these spans, what `question(stack, *details)` gives."""
         known = self._answers.get(key := (question, details))
         missing = spans[~known[0][spans]] if known else spans

@@ -82,7 +82,7 @@ def _without_fault(convention: Convention, promised: Axes, image: InputImage) ->
         of_peak, of_extent = promised.asked(_errors, arithmetic)[axis::2].T
         passes.append(Pass(of_peak, of_extent, gains[axis], taps[axis], blurs[axis]))
     stored_as, computes = image.stored_as(convention), ~promised.only_picks
-    plans["bound"] = np.multiply(bound_of_passes(convention, passes, image.limits, stored_as), computes).T
+    plans["bound"] = (np.array(bound_of_passes(convention, passes, image.limits, stored_as)) * computes).T
     plans["may_clip_between_passes"] = convention.clip == "between_passes"
     if convention.clip == "input_range":
         plans["clips"] = Clips.TO_INPUT_RANGE * computes

@@ -5,10 +5,12 @@ NumPy takes as long to start on a table as to fill a thousand cells, and one sho
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
-from resizecheck.base.arrays import Each, Floats, Indices, Mask, row_sums
+from resizecheck.base.arrays import Floats, Indices, Mask, Number, Real, row_sums
 from resizecheck.convention import Convention, GridName
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import lazy, remembered
@@ -85,15 +87,15 @@ class Rows:
         self.outputs = np.arange(self.starts[-1] + self.targets[-1]) - self.repeated(self.starts)
         """Each row's place among the outputs of its axis."""
 
-    def repeated(self, values: Each) -> Each:
+    def repeated(self, values: NDArray[Any]) -> NDArray[Any]:
         """From a value for each axis to one for each row."""
         return values.repeat(self.targets, -1)
 
-    def largest(self, values: Each) -> Each:
+    def largest(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each axis, of a value or of a table's values for each row."""
         return np.maximum.reduceat(values.ravel(), self.starts * (values.size // len(values)))
 
-    def smallest(self, values: Each) -> Each:
+    def smallest(self, values: NDArray[Any]) -> NDArray[Any]:
         return np.minimum.reduceat(values, self.starts)
 
     def sampled(self, rule: Rule, choice: TieChoice | None) -> Samples:
@@ -119,47 +121,48 @@ class Stack(AxisWeights):
         """Most stacks are only tried out, so nothing is worked out before it is needed."""
 
     @lazy
-    def gain(self) -> Each:
+    def gain(self) -> Floats:  # type: ignore[override]
         return np.maximum(self.heaviest_row(self.weights), 1)
 
     @lazy
-    def tap_count(self) -> Each:
+    def tap_count(self) -> Floats:  # type: ignore[override]
         return self.rows.largest(self._used_taps)
 
     @lazy
-    def has_empty_rows(self) -> Each:
-        return self.rows.smallest(self._used_taps) == 0
+    def has_empty_rows(self) -> Mask:
+        return np.asarray(self.rows.smallest(self._used_taps) == 0)
 
     @lazy
     def _used_taps(self) -> Floats:
         return row_sums(self.weights != 0)
 
     @lazy
-    def reaches_outside(self) -> Each:
-        return self.rows.largest((self.samples.values != 0) & (self.index != self.samples.taps)) | self.has_empty_rows
+    def reaches_outside(self) -> Mask:  # type: ignore[override]
+        outside = (self.samples.values != 0) & (self.index != self.samples.taps)
+        return np.asarray(self.rows.largest(outside) | self.has_empty_rows)
 
     @lazy
-    def least_margin(self) -> Each:
+    def least_margin(self) -> Real:  # type: ignore[override]
         return np.inf if self.samples.margin is None else self.rows.smallest(self.samples.margin)
 
     @property
-    def unit(self) -> Each:
-        return self.samples.at.unit[self.rows.starts]
+    def unit(self) -> Indices:
+        return np.take(self.samples.at.unit, self.rows.starts)
 
     @property
     def outputs(self) -> Indices:
         return np.asarray(self.rows.outputs[:, None])
 
     @property
-    def stretch(self) -> Each:
+    def stretch(self) -> Real:
         stretch = self.samples.stretch
         return stretch[self.rows.starts] if isinstance(stretch, np.ndarray) else stretch
 
-    def largest_of(self, values: Floats) -> Each:
+    def largest_of(self, values: Floats) -> Floats:
         return self.rows.largest(values)
 
-    def heaviest_row(self, table: Floats) -> Each:
+    def heaviest_row(self, table: Floats) -> Floats:
         return self.rows.largest(row_sums(np.abs(table)))
 
-    def for_taps(self, value: Each) -> Each:
-        return self.rows.repeated(value)[:, None] if isinstance(value, np.ndarray) else value
+    def for_taps(self, value: Number) -> Number:
+        return cast(Number, self.rows.repeated(value)[:, None]) if isinstance(value, np.ndarray) else value

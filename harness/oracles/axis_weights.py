@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from resizecheck.base import loops
-from resizecheck.base.arrays import Each, Floats, Indices, largest, smallest
+from resizecheck.base.arrays import Floats, Indices, Mask, Number, Real, Whole, largest, smallest
 from resizecheck.convention import GridName, Placing
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.oracles.fast_weights import FastWeights
@@ -61,18 +61,18 @@ class AxisWeights(FastWeights):
         return np.arange(self.span.target).astype(object)[:, None]
 
     @property
-    def stretch(self) -> Each:
+    def stretch(self) -> Real:
         return self.samples.stretch
 
-    def largest_of(self, values: Floats) -> Each:
+    def largest_of(self, values: Floats) -> Real:
         """Of values that have a row for each output."""
         return largest(values)
 
-    def heaviest_row(self, table: Floats) -> Each:
+    def heaviest_row(self, table: Floats) -> Real:
         """The largest sum of an output's absolute values."""
         return loops.row_summary(table)[0]
 
-    def for_taps(self, value: Each) -> Each:
+    def for_taps(self, value: Number) -> Number:
         """A value of the whole axis, in the shape that combines with its weights."""
         return value
 
@@ -112,11 +112,11 @@ class AxisWeights(FastWeights):
         return tells_kernels_apart(self.span, self.rule.grid, other_grid)
 
     @property
-    def unit(self) -> Each:
+    def unit(self) -> Whole:
         """The parts into which its positions divide a pixel."""
         return self.samples.at.unit
 
-    def comes_near(self, slack: Each) -> Each:
+    def comes_near(self, slack: Real) -> bool | Mask:
         """Whether an output can lie within `slack` of a dividing line without being on it."""
         return (self.least_margin <= slack) & (2 * slack * self.unit >= 1)
 

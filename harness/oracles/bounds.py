@@ -1,7 +1,7 @@
 """How far honest arithmetic can stray from the reference.
 
 The bound is worked out for each case from the resizer's declared arithmetic. Let u be the unit roundoff, n the input
-length, and the gain the largest sum of absolute weights. Each axis contributes the following, times the other axis's
+length, and the gain the largest sum of absolute weights. Real axis contributes the following, times the other axis's
 gain:
 
 - Position: 4 u n pixels, plus the distance to the nearest phase step if positions are quantised, times the kernel's
@@ -26,7 +26,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Each, Floats
+from resizecheck.base.arrays import Floats, Real, Whole
 from resizecheck.cases.dtypes import ValueRange, integer_limits, unit_roundoff
 from resizecheck.convention import Arithmetic, Convention, Rounding
 from resizecheck.oracles.axis_weights import AxisWeights
@@ -59,12 +59,12 @@ _NONE = Bound(0.0, 0.0)
 class Pass(NamedTuple):
     """What a bound needs to know of one axis."""
 
-    of_peak: Each
-    of_extent: Each
+    of_peak: Real
+    of_extent: Real
     """These two are as `axis_error` gives them."""
-    gain: Each
-    taps: Each
-    blur_taps: Each
+    gain: Real
+    taps: Whole
+    blur_taps: Whole
 
 
 def position_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
@@ -124,7 +124,7 @@ def arithmetics(convention: Convention, rank: int) -> list[Arithmetic]:
 
 def bound_of_passes(
     convention: Convention, passes: Sequence[Pass], limits: ValueRange, stored_as: str
-) -> tuple[Each, Each]:
+) -> tuple[Real, Real]:
     """How far a result can be below the reference, and how far above."""
     arithmetic, (low, high), gain = convention.arithmetic, limits, prod([each.gain for each in passes])
     peak, extent = max(-low, high), high - low
@@ -164,7 +164,7 @@ def _rounding(how: Rounding, lowest: float) -> tuple[float, float]:
     return (1.0, 1.0) if how == "truncate" and lowest < 0 else _ROUNDING[how]
 
 
-def axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[Each, Each]:
+def axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[Real, Real]:
     """One pass's error, as a share of the largest value and as a share of the value range."""
     if axis.stages:
         of_peak, of_extent = _axis_error(axis.stages[1], arithmetic)
@@ -172,14 +172,16 @@ def axis_error(axis: AxisWeights, arithmetic: Arithmetic) -> tuple[Each, Each]:
     name = axis.rule.kernel[0]
     if name == "nearest":
         return 0.0, 0.0
-    width, slope, table = 1.0, 2.0 / axis.least_total if name == "area" else 0.0, 0.0
+    width = 1.0
+    slope: Real = 2.0 / axis.least_total if name == "area" else 0.0
+    table: Real = 0.0
     if axis.samples.distance is not None:
         kernel = kernel_named(*axis.rule.kernel)
         width = 2 * min(kernel.radius, 5)  # beyond that a spline's weights are too small to count
         # Widening by s puts up to ceil(s) taps where there was one, each with 1 / s of the slope.
         slope = _steepness(axis.rule.kernel) * np.ceil(axis.stretch) / axis.stretch / axis.least_total
         table = _table_error(axis, arithmetic.table_steps) if arithmetic.table_steps else 0.0
-    shift = position_error(axis, arithmetic)
+    shift: Real = position_error(axis, arithmetic)
     if (phases := axis.rule.placing.phases) and axis.phase_margin <= shift:
         shift += 1 / phases  # rounding then decides between two entries of the table
     if arithmetic.least_weight:
@@ -212,11 +214,11 @@ def _steepness(choice: KernelChoice) -> float:
     return float(slopes.max(axis=1).sum())
 
 
-def _fixed_point_error(axis: AxisWeights, arithmetic: Arithmetic) -> Each:
+def _fixed_point_error(axis: AxisWeights, arithmetic: Arithmetic) -> Real:
     """What rounding these very weights costs: nothing where they are representable."""
     if not (arithmetic.weight_bits or arithmetic.weight_word):
         return 0.0
-    bits: Each = arithmetic.weight_bits or np.inf
+    bits: Real = arithmetic.weight_bits or np.inf
     if arithmetic.weight_word:
         room = 2 ** (arithmetic.weight_word - 1) - 1
         bits = np.minimum(bits, np.trunc(np.log2(room / np.maximum(axis.largest_of(np.abs(axis.weights)), 1e-9))))
@@ -225,7 +227,7 @@ def _fixed_point_error(axis: AxisWeights, arithmetic: Arithmetic) -> Each:
     return axis.heaviest_row(_off_grid(axis.weights, axis.for_taps(2.0**bits)))
 
 
-def _table_error(axis: AxisWeights, steps: int) -> Each:
+def _table_error(axis: AxisWeights, steps: int) -> Real:
     """What interpolating these very weights from a table costs. Past its end the table falls to 0."""
     assert axis.samples.distance is not None
     kernel, distance = kernel_named(*axis.rule.kernel), np.abs(axis.samples.distance)
@@ -243,7 +245,7 @@ def _table(kernel: KernelChoice, steps: int) -> tuple[Floats, Floats]:
     return knots, shape(knots)
 
 
-def _off_grid(values: Floats, steps: Each) -> Floats:
+def _off_grid(values: Floats, steps: Real) -> Floats:
     scaled = values * steps
     off: Floats = np.abs(scaled - np.rint(scaled)) / steps
     return off

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Each, Floats, Image, Indices, largest, most
+from resizecheck.base.arrays import Floats, Image, Indices, Real, Whole, largest, most
 from resizecheck.convention import KernelName
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.fast_weights import FastWeights
@@ -22,8 +22,8 @@ class Outputs(NamedTuple):
     """Those of one axis, or of many. Arrays are columns with a row for each output."""
 
     numbers: Indices
-    source: Each
-    target: Each
+    source: Whole
+    target: Whole
 
 
 @dataclass(eq=False, kw_only=True)
@@ -38,7 +38,7 @@ def picked(pick: Pick, source: int, target: int) -> Indices:
     return picks_of(pick, source, target)
 
 
-def picks_of(pick: Pick, source: Each, target: Each) -> Indices:
+def picks_of(pick: Pick, source: Whole, target: Whole) -> Indices:
     """With columns of lengths, a row for each pair, filled up to the longest."""
     outputs, step = np.arange(most(target)), single(source) / single(target)
     if pick is Pick.RUNNING_SUM:
@@ -53,7 +53,7 @@ def picks_of(pick: Pick, source: Each, target: Each) -> Indices:
         places = ((outputs + 0.5) * np.float64(step) - 0.5).astype(single).clip(0) + single(0.5)
     else:
         fixed = ((source << 16) + target // 2) // target
-        places = (outputs * fixed + fixed // 2 - source % 2) >> 16
+        places = np.right_shift(outputs * fixed + fixed // 2 - source % 2, 16)
     index: Indices = np.minimum(places.astype(np.int64), source - 1)
     return index
 
@@ -67,7 +67,9 @@ def table_for(model: IntegerModel, source: int, target: int, *, is_width: bool, 
     return Table(index, rounded(model, weights, bits), source=source, bits=bits)
 
 
-def unrounded(model: IntegerModel, axis: Outputs, *, is_width: bool, extent: Each) -> tuple[Indices, Floats, Floats]:
+def unrounded(
+    model: IntegerModel, axis: Outputs, *, is_width: bool, extent: Whole | Real
+) -> tuple[Indices, Floats, Floats]:
     """The pixels, their weights, and the largest that each weight was on the way, which decides the bits."""
     numbers, source, target = axis
     step = extent / target if model.taps in (Taps.WINDOW, Taps.FIXED) else 1 / (target / source)
@@ -83,14 +85,15 @@ def unrounded(model: IntegerModel, axis: Outputs, *, is_width: bool, extent: Eac
     return index, weights, weights
 
 
-def bits_for(model: IntegerModel, largest_weight: Each) -> Each:
+def bits_for(model: IntegerModel, largest_weight: Real) -> Whole:
     """The fractional bits of an axis."""
     if not model.fits_16_bits:
         return model.weight_bits
-    return (np.multiply.outer(largest_weight, 2 << np.arange(model.weight_bits)) + 0.5 < 1 << 15).sum(axis=-1)
+    fits = np.multiply.outer(largest_weight, 2 << np.arange(model.weight_bits)) + 0.5 < 1 << 15
+    return np.asarray(fits.sum(axis=-1))
 
 
-def rounded(model: IntegerModel, weights: Floats, bits: Each) -> Floats:
+def rounded(model: IntegerModel, weights: Floats, bits: Whole) -> Floats:
     if not model.weight_bits:
         return weights
     scaled = weights * 2**bits
@@ -109,7 +112,7 @@ def _shape(name: KernelName, a: float, distance: Floats) -> Floats:
     return kernel_named(name, a)(distance)
 
 
-def _window(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+def _window(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
     stretch, centre, source = np.maximum(step, 1.0), (axis.numbers + 0.5) * step, axis.source
     reach = kernel_named(name, a).radius * stretch
     first = np.maximum((centre - reach + 0.5).astype(np.int64), 0)
@@ -120,7 +123,7 @@ def _window(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
     return index, values / np.where(totals, totals, 1)
 
 
-def _fixed(places: Floats, name: KernelName, a: float, source: Each) -> tuple[Indices, Floats, Floats]:
+def _fixed(places: Floats, name: KernelName, a: float, source: Whole) -> tuple[Indices, Floats, Floats]:
     """Taps beyond the edge are added to its weight one by one, so a negative last one lowers that from its peak."""
     radius = int(kernel_named(name, a).radius)
     places = places if radius > 1 else np.maximum(places, 0)
@@ -134,7 +137,7 @@ def _fixed(places: Floats, name: KernelName, a: float, source: Each) -> tuple[In
     return np.minimum(index, source - 1), weights, peaks
 
 
-def _fixed_32(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+def _fixed_32(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
     places = ((axis.numbers + 0.5) * step - 0.5).astype(single)
     whole, radius = np.floor(places), int(kernel_named(name, a).radius)
     weights = _IN_SINGLES[name](places - whole, single(a))
@@ -157,13 +160,13 @@ def _lanczos4_32(phase: Image, a: np.float32) -> Image:
     return np.asarray(values * (1 / np.add.accumulate(values, axis=1)[:, -1:]))
 
 
-def _fixed_inverse(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+def _fixed_inverse(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
     places = (axis.numbers + 0.5) * step - 0.5
     whole = np.floor(places)
     return whole.astype(np.int64) + np.arange(2), np.hstack([1 - (places - whole), places - whole])
 
 
-def _overlap(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+def _overlap(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
     start, source = axis.numbers * step, axis.source
     end, cell = start + step, np.minimum(step, source - start)
     after = np.minimum(np.floor(end), source - 1)
@@ -174,7 +177,7 @@ def _overlap(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
     return index.astype(np.int64), (np.where(shared > _SLIVER, shared, 0) / cell).astype(single)
 
 
-def _cell_edge(axis: Outputs, step: Each, name: KernelName, a: float) -> _Found:
+def _cell_edge(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
     whole = np.floor(axis.numbers * step)
     spill = (axis.numbers + 1 - (whole + 1) * (axis.target / axis.source)).astype(single)
     share = np.where(spill > 0, spill - np.floor(spill), single(0))

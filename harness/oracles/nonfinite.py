@@ -91,7 +91,7 @@ def _in_window(axis: AxisWeights, reached: Floats, place: int) -> Floats:
     at = positions(axis.rule.grid, span)
     centres, radius = at.whole + at.phase, float(span.step + 1) / 2
     if samples.distance is not None:
-        radius = kernel_named(*axis.rule.kernel).radius * samples.stretch
+        radius = kernel_named(*axis.rule.kernel).radius * float(samples.stretch)
     # Its window holds the kernel, may stand out on either side, and at a border is pushed inside.
     width = 2 * np.ceil(radius)
     first, last = np.floor(centres + radius - 1e-9) - width, np.ceil(centres - radius + 1e-9) + width

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Indices
+from resizecheck.base.arrays import Indices, Whole
 from resizecheck.convention import BorderName
 
 
@@ -23,7 +23,7 @@ class Outside(Enum):
 
 
 class Border(NamedTuple):
-    locate: Callable[[Indices, int], Indices]
+    locate: Callable[[Indices, Whole], Indices]
     """The source pixel behind each tap."""
     outside: Outside = Outside.KEEP
 
@@ -32,18 +32,18 @@ class Border(NamedTuple):
         return self.outside in (Outside.FILL, Outside.CUT_OFF)
 
 
-def _clamp(taps: Indices, length: int) -> Indices:
+def _clamp(taps: Indices, length: Whole) -> Indices:
     return np.minimum(np.maximum(taps, 0), length - 1)
 
 
-def _mirror(taps: Indices, length: int) -> Indices:
+def _mirror(taps: Indices, length: Whole) -> Indices:
     """c b | a b c: about the centre of the edge pixel."""
     period = 2 * length - 2 + (length == 1)
     folded = taps % period
     return np.minimum(folded, period - folded)
 
 
-def _reflect(taps: Indices, length: int) -> Indices:
+def _reflect(taps: Indices, length: Whole) -> Indices:
     """b a | a b c: about the outer side of the edge pixel."""
     folded = taps % (2 * length)
     return np.minimum(folded, 2 * length - 1 - folded)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from resizecheck.base.arrays import Each, Floats, Indices, Mask
+from resizecheck.base.arrays import Floats, Indices, Mask, Whole
 from resizecheck.convention import GridName
 
 HALF = Fraction(1, 2)
@@ -77,16 +77,16 @@ class Positions(NamedTuple):
 
     whole: Indices
     part: NDArray[Any]
-    unit: Each
+    unit: Whole
     phase: Floats
 
     @classmethod
-    def of(cls, scaled: NDArray[Any], unit: Each) -> "Positions":
+    def of(cls, scaled: NDArray[Any], unit: Whole) -> "Positions":
         """From positions that are counted in parts."""
         part = scaled % unit
         return cls((scaled // unit).astype(np.int64), part, unit, (part / unit).astype(np.float64))
 
-    def beyond(self, length: Each) -> Mask:
+    def beyond(self, length: Whole) -> Mask:
         """The positions outside the outer pixel centres."""
         outside: Mask = (self.whole < 0) | (self.whole + (self.phase > 0) >= length)
         return outside

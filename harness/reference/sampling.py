@@ -1,16 +1,27 @@
-"""Which source pixels each output pixel reads, and how strongly, before any border rule.
+"""Which source pixels each output pixel reads, and how strongly, before any border rule."""
 
-The numbers of a span can also be arrays, with one for each output. That samples many axes at once.
-"""
-
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from resizecheck.base.arrays import Each, Floats, Indices, most, upright
+from resizecheck.base.arrays import Floats, Indices, Mask, Real, Whole, most, upright
 from resizecheck.convention import BorderName, GridName, NearestMode, Placing, TieRule
-from resizecheck.reference.grids import Positions, Span
+from resizecheck.reference.grids import Positions
 from resizecheck.reference.kernels import KernelChoice, kernel_named
+
+
+class Ratio(Protocol):
+    """An output pixel is `numerator / denominator` source pixels wide, as in a `Span`.
+
+    Arrays with a number for each output sample many axes at once. Either all of those shrink, or none.
+    """
+
+    @property
+    def numerator(self) -> Whole: ...
+    @property
+    def denominator(self) -> Whole: ...
+    @property
+    def shrinks(self) -> bool: ...
 
 
 class Rule(NamedTuple):
@@ -51,17 +62,17 @@ class Samples(NamedTuple):
     """Per output, how far it is from a dividing line: 0 at an open tie. None if there are no lines."""
     distance: Floats | None = None
     """From each tap to the position, in the kernel's own units."""
-    stretch: Each = 1.0
+    stretch: Real = 1.0
 
 
-def sample(rule: Rule, span: Span, at: Positions, choice: TieChoice | None = None) -> Samples:
+def sample(rule: Rule, ratio: Ratio, at: Positions, choice: TieChoice | None = None) -> Samples:
     special = {"nearest": _sample_nearest, "area": _sample_area, "cell_mean": _sample_cell_mean}
-    return special.get(rule.kernel[0], _sample_kernel)(rule, span, at, choice)
+    return special.get(rule.kernel[0], _sample_kernel)(rule, ratio, at, choice)
 
 
-def _sample_kernel(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
+def _sample_kernel(rule: Rule, ratio: Ratio, at: Positions, choice: TieChoice | None) -> Samples:
     kernel = kernel_named(*rule.kernel)
-    above, below = (span.numerator, span.denominator) if rule.antialias and span.shrinks else (1, 1)
+    above, below = (ratio.numerator, ratio.denominator) if rule.antialias and ratio.shrinks else (1, 1)
     parts = 2 if kernel.radius % 0.5 == 0 else 100
     radius = round(parts * kernel.radius)
     reach = most(radius * above // (parts * below)) + 1
@@ -81,7 +92,7 @@ def _sample_kernel(rule: Rule, span: Span, at: Positions, choice: TieChoice | No
     return Samples(at, taps, values, gap.min(axis=1), distance, above / below)
 
 
-def _sample_nearest(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
+def _sample_nearest(rule: Rule, ratio: Ratio, at: Positions, choice: TieChoice | None) -> Samples:
     mode, ties = rule.pick
     past_half = 2 * at.part - at.unit
     if mode == "round":
@@ -95,31 +106,31 @@ def _sample_nearest(rule: Rule, span: Span, at: Positions, choice: TieChoice | N
     margin = np.abs(signed)
     takes_upper = (signed > 0) | ((signed == 0) & (ties != "down" and mode != "ceil"))
     if ties != "either" or mode != "round":
-        is_settled = ties != "either" or _is_power_of_two(span)
+        is_settled = ties != "either" or _is_power_of_two(ratio)
         margin = np.where((margin == 0) & is_settled, np.inf, margin)
     if choice is not None:
         takes_upper = np.where(margin <= choice.slack, choice.right, takes_upper)
     return Samples(at, (lower + takes_upper)[:, None], np.ones((len(lower), 1)), margin)
 
 
-def _is_power_of_two(span: Span) -> bool:
+def _is_power_of_two(ratio: Ratio) -> bool | Mask:
     """Then a position on a pixel centre is exact in floating point too, and floor has no excuse."""
-    both = span.numerator * span.denominator
+    both = ratio.numerator * ratio.denominator
     return (both > 0) & (both & (both - 1) == 0)
 
 
-def _sample_area(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
+def _sample_area(rule: Rule, ratio: Ratio, at: Positions, choice: TieChoice | None) -> Samples:
     """Each source pixel counts by the length that it shares with the output's cell."""
-    reach = most(span.numerator // (2 * span.denominator)) + 1
+    reach = most(ratio.numerator // (2 * ratio.denominator)) + 1
     offsets = np.arange(-reach, reach + 2)
-    unit, cell = upright(at.unit), upright(span.numerator * (at.unit // span.denominator))
+    unit, cell = upright(at.unit), upright(ratio.numerator * (at.unit // ratio.denominator))
     scaled = 2 * (offsets.astype(at.part.dtype) * unit - at.part[:, None])
     shared = np.minimum(scaled + unit, cell) - np.maximum(scaled - unit, -cell)
     values = (np.maximum(shared, 0) / (2 * unit)).astype(np.float64)
-    return Samples(at, at.whole[:, None] + offsets, values, stretch=span.numerator / span.denominator)
+    return Samples(at, at.whole[:, None] + offsets, values, stretch=ratio.numerator / ratio.denominator)
 
 
-def _sample_cell_mean(rule: Rule, span: Span, at: Positions, choice: TieChoice | None) -> Samples:
+def _sample_cell_mean(rule: Rule, ratio: Ratio, at: Positions, choice: TieChoice | None) -> Samples:
     """Every source pixel that the output's cell touches counts the same."""
-    area = _sample_area(rule, span, at, choice)
+    area = _sample_area(rule, ratio, at, choice)
     return Samples(at, area.taps, (area.values > 0).astype(np.float64))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from resizecheck.base.arrays import Each, Floats, Indices, smallest, upright
+from resizecheck.base.arrays import Floats, Indices, Real, Whole, smallest, upright
 from resizecheck.reference.borders import BORDERS, Outside
 from resizecheck.reference.sampling import Rule, Samples
 
@@ -16,7 +16,7 @@ class Weights:
 
     index: Indices
     weights: Floats
-    least_total: Each = 1.0
+    least_total: Real = 1.0
     """The smallest sum that an output's kernel values were divided by."""
 
     def along(self, planes: Floats, place: int) -> Floats:
@@ -29,7 +29,7 @@ class Weights:
         return np.moveaxis(total, -1, place)
 
 
-def weigh(samples: Samples, rule: Rule, length: Each, least_of: Callable[[Floats], Each] = smallest) -> Weights:
+def weigh(samples: Samples, rule: Rule, length: Whole, least_of: Callable[[Floats], Real] = smallest) -> Weights:
     """The weights for a source of this length. `least_of` finds the smallest among the outputs of an axis."""
     border = BORDERS[rule.border]
     index, values = border.locate(samples.taps, upright(length)), samples.values
