@@ -147,7 +147,7 @@ class Stack(AxisWeights):
 
     @property
     def unit(self) -> Indices:
-        return np.take(self.samples.at.unit, self.rows.starts)
+        return np.asarray(np.take(self.samples.at.unit, self.rows.starts))
 
     @property
     def outputs(self) -> Indices:

@@ -39,13 +39,13 @@ def _clamp(taps: Indices, length: Whole) -> Indices:
 def _mirror(taps: Indices, length: Whole) -> Indices:
     """c b | a b c: about the centre of the edge pixel."""
     period = 2 * length - 2 + (length == 1)
-    folded = taps % period
+    folded: Indices = taps % period
     return np.minimum(folded, period - folded)
 
 
 def _reflect(taps: Indices, length: Whole) -> Indices:
     """b a | a b c: about the outer side of the edge pixel."""
-    folded = taps % (2 * length)
+    folded: Indices = taps % (2 * length)
     return np.minimum(folded, 2 * length - 1 - folded)
 
 

@@ -92,13 +92,16 @@ class Positions(NamedTuple):
         return outside
 
 
+def uncropped_line(grid: GridName, span: Span) -> Line:
+    return span.line or GRIDS[grid](span._replace(target=span.window[1]) if span.window else span)
+
+
 def scaled_line(grid: GridName, span: Span) -> tuple[int, int, int]:
     """The parts into which a pixel is divided, and in those the position of output 0 and the step to the next."""
     if grid == "half_pixel" and not (span.line or span.window):  # the usual grid, without the cost of fractions
         return 2 * span.denominator, span.numerator - span.denominator, 2 * span.numerator
-    skipped, uncropped = span.window or (0, span.target)
-    start, step = span.line or GRIDS[grid](span._replace(target=uncropped))
-    start += skipped * step
+    start, step = uncropped_line(grid, span)
+    start += span.window[0] * step if span.window else 0
     unit = lcm(start.denominator, step.denominator, span.denominator)
     return unit, start.numerator * (unit // start.denominator), step.numerator * (unit // step.denominator)
 

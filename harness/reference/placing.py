@@ -7,7 +7,7 @@ import numpy as np
 
 from resizecheck.base.arrays import smallest
 from resizecheck.convention import GridName, Placing
-from resizecheck.reference.grids import GRIDS, HALF, Positions, Span, positions
+from resizecheck.reference.grids import HALF, Positions, Span, positions, uncropped_line
 
 
 def coarse_step(step: Fraction, placing: Placing) -> Fraction:
@@ -19,7 +19,7 @@ def coarse_step(step: Fraction, placing: Placing) -> Fraction:
 def placed(grid: GridName, span: Span, placing: Placing) -> tuple[Positions, float]:
     """With the least distance, in pixels, from a position to a place where it would get another phase."""
     if placing.step_bits:
-        start, step = span.line or GRIDS[grid](span._replace(target=span.window[1] if span.window else span.target))
+        start, step = uncropped_line(grid, span)
         coarse = coarse_step(step, placing)
         span = span._replace(line=(start + (coarse - step) / 2 if "half_pixel" in grid else start, coarse))
     at = positions(grid, span)
