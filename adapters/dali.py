@@ -3,20 +3,20 @@
 from resizecheck.adapters.interface import BATCH, DEVICE, ON, Adapter, Call, Code, Option, keywords, needs
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, batched
 from resizecheck.cases import Case
-from resizecheck.convention import Arithmetic, Convention, KernelName
+from resizecheck.convention import Arithmetic, Convention, KernelName, families
 
-_MODES: dict[str, tuple[str, KernelName]] = {
-    "nn": ("nearest", "nearest"),
-    "linear": ("linear", "linear"),
-    "triangular": ("linear", "linear"),
-    "cubic": ("cubic", "cubic"),
-    "lanczos3": ("lanczos", "lanczos3"),
-    "gaussian": ("gaussian", "narrow_gaussian"),
+_KERNELS: dict[str, KernelName] = {
+    "nn": "nearest",
+    "linear": "linear",
+    "triangular": "linear",
+    "cubic": "cubic",
+    "lanczos3": "lanczos3",
+    "gaussian": "narrow_gaussian",
 }
 _OPTIONS = {
     "antialias": ON,
     "subpixel_scale": ON,
-    "min_filter": Option("none", (*_MODES, "none")),
+    "min_filter": Option("none", (*_KERNELS, "none")),
     "operator": Option("resize", ("resize", "tensor_resize")),
     "device": DEVICE,
 }
@@ -43,8 +43,8 @@ out = [np.array(sample) for sample in pipeline.run()[0]{back}]"""
 
 
 def promise(call: Call) -> Convention:
-    kernel = _MODES[call.mode][1]
-    shrinking = _MODES.get(str(call.options["min_filter"]), _MODES[call.mode])[1]
+    kernel = _KERNELS[call.mode]
+    shrinking = _KERNELS.get(str(call.options["min_filter"]), _KERNELS[call.mode])
     subpixel = call.by_scale and bool(call.options["subpixel_scale"])
     return Convention(
         kernel,
@@ -112,7 +112,7 @@ ADAPTER = Adapter(
     title="DALI",
     module="nvidia.dali",
     distributions=("nvidia-dali-cuda120", "nvidia-dali-cuda130", "nvidia-dali-cuda110"),
-    modes={mode: family for mode, (family, _) in _MODES.items()},
+    modes=families(_KERNELS),
     usual=("nn", "linear", "cubic", "lanczos3"),
     promise=promise,
     code=code,

@@ -2,14 +2,14 @@
 
 from resizecheck.adapters.interface import Adapter, Call, Code, needs
 from resizecheck.cases import Case
-from resizecheck.convention import DOUBLE, Convention, KernelName, Placing
+from resizecheck.convention import DOUBLE, Convention, KernelName, Placing, families
 
-_MODES: dict[str, tuple[str, KernelName]] = {
-    "point": ("nearest", "nearest"),
-    "bilinear": ("linear", "linear"),
-    "bicubic": ("cubic", "cubic"),
-    "area": ("area", "area"),
-    "lanczos": ("lanczos", "lanczos3"),
+_KERNELS: dict[str, KernelName] = {
+    "point": "nearest",
+    "bilinear": "linear",
+    "bicubic": "cubic",
+    "area": "area",
+    "lanczos": "lanczos3",
 }
 _FORMATS = {"uint8": "gray", "uint16": "gray16le", "float32": "grayf32le"}
 STEP = Placing(step_bits=16)
@@ -20,7 +20,7 @@ out = np.stack([frame.reformat(size[1], size[0], interpolation={!r}).to_ndarray(
 
 
 def promise(call: Call) -> Convention:
-    kernel = _MODES[call.mode][1]
+    kernel = _KERNELS[call.mode]
     # Each weight's rounding error is carried over to the next. Floats go through 16-bit integers.
     arithmetic = DOUBLE._replace(weight_bits=12, width_weight_bits=14, weight_error=0.5, cut_tail=2.0**-15)
     # In uint8, x86 cuts each vertical product to an eighth of a level, and adds half of that back.
@@ -53,8 +53,8 @@ ADAPTER = Adapter(
     title="FFmpeg",
     module="av",
     distributions=("av",),
-    modes={mode: family for mode, (family, _) in _MODES.items()},
-    usual=tuple(_MODES),
+    modes=families(_KERNELS),
+    usual=tuple(_KERNELS),
     promise=promise,
     code=code,
     dtypes=tuple(_FORMATS),

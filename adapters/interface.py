@@ -68,13 +68,9 @@ class Call:
         return "float" in self.dtype
 
     @property
-    def is_half(self) -> bool:
-        return self.dtype.endswith("float16")
-
-    @property
     def half_type(self) -> FloatType | None:
         """The dtype, if it is a 16-bit float."""
-        return cast(FloatType, self.dtype) if self.is_half else None
+        return cast(FloatType, self.dtype) if self.dtype.endswith("float16") else None
 
     @property
     def threads(self) -> int:

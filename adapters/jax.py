@@ -1,22 +1,22 @@
 """`jax.image.resize` on the CPU. JAX compiles anew for every size, which takes about a fifth of a second."""
 
 from resizecheck.adapters.interface import ON, Adapter, Call, Code, keywords, needs
-from resizecheck.convention import Convention, KernelName
+from resizecheck.convention import Convention, KernelName, families
 
-_MODES: dict[str, tuple[str, KernelName]] = {
-    "nearest": ("nearest", "nearest"),
-    "linear": ("linear", "linear"),
-    "cubic": ("cubic", "cubic"),
-    "cubic-pytorch": ("cubic", "cubic"),
-    "area": ("area", "area"),
-    "lanczos3": ("lanczos", "lanczos3"),
-    "lanczos5": ("lanczos", "lanczos5"),
+_KERNELS: dict[str, KernelName] = {
+    "nearest": "nearest",
+    "linear": "linear",
+    "cubic": "cubic",
+    "cubic-pytorch": "cubic",
+    "area": "area",
+    "lanczos3": "lanczos3",
+    "lanczos5": "lanczos5",
 }
 _OPTIONS = {"antialias": ON}
 
 
 def promise(call: Call) -> Convention:
-    kernel, antialias = _MODES[call.mode][1], bool(call.options["antialias"])
+    kernel, antialias = _KERNELS[call.mode], bool(call.options["antialias"])
     if kernel == "nearest":
         return Convention(kernel)
     as_torch = call.mode == "cubic-pytorch" and not antialias
@@ -44,7 +44,7 @@ ADAPTER = Adapter(
     module="jax",
     framework="jax",
     distributions=("jax",),
-    modes={mode: family for mode, (family, _) in _MODES.items()},
+    modes=families(_KERNELS),
     usual=("nearest", "linear", "cubic", "lanczos3"),
     promise=promise,
     code=code,

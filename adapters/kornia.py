@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from resizecheck.adapters import torch
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, OptionValues, keywords, needs
+from resizecheck.adapters.settings import options_of
 from resizecheck.cases import Case
 from resizecheck.convention import Convention
 
@@ -12,7 +13,7 @@ _OPTIONS = {"antialias": OFF, "align_corners": OFF}
 
 
 def _as_torch(call: Call) -> Call:
-    options = {name: option.default for name, option in torch.ADAPTER.options.items()}
+    options = options_of(torch.ADAPTER, ())
     return replace(call.of("torch"), options=options | {"align_corners": call.options["align_corners"]})
 
 

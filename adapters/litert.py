@@ -1,7 +1,8 @@
 """LiteRT's two resize operators, in a model of that one node with a constant size, as a converter writes it."""
 
 from resizecheck.adapters.interface import OFF, ON, Adapter, Call, Code, OptionValues, needs
-from resizecheck.convention import Arithmetic, Convention, GridName, NearestMode
+from resizecheck.adapters.tf1 import grid_of, nearest_on
+from resizecheck.convention import Arithmetic, Convention
 
 _MODES = {"nearest": "nearest", "bilinear": "linear"}
 _OPTIONS = {"half_pixel_centers": ON, "align_corners": OFF}
@@ -40,12 +41,9 @@ out = runner.get_tensor(2)[0]"""
 
 def promise(call: Call) -> Convention:
     """That of the TensorFlow operators which they are converted from."""
-    centres, corners = call.options["half_pixel_centers"], call.options["align_corners"]
-    grid: GridName = "align_corners" if corners else "half_pixel" if centres else "asymmetric"
     if call.mode == "nearest":
-        pick: NearestMode = "floor" if grid == "asymmetric" else "round"
-        return Convention("nearest", grid=grid, nearest_mode=pick)
-    return Convention("linear", grid=grid, arithmetic=Arithmetic(weight_bits=None if call.is_float else 11))
+        return nearest_on(grid_of(call))
+    return Convention("linear", grid=grid_of(call), arithmetic=Arithmetic(weight_bits=None if call.is_float else 11))
 
 
 def code(call: Call) -> Code:

@@ -2,17 +2,17 @@
 
 from resizecheck.adapters.interface import ARRAY_LAYOUTS, ON, Adapter, Call, Code, Decoder, needs, only_dtypes
 from resizecheck.cases import Case
-from resizecheck.convention import DOUBLE, Arithmetic, Convention, KernelName
+from resizecheck.convention import DOUBLE, Arithmetic, Convention, KernelName, families
 from resizecheck.reference.integer_model import Blocks, IntegerModel, Pick, Summing, Taps
 
-_MODES: dict[str, tuple[str, KernelName]] = {
-    "nearest": ("nearest", "nearest"),
-    "nearest_exact": ("nearest", "nearest"),
-    "linear": ("linear", "linear"),
-    "linear_exact": ("linear", "linear"),
-    "cubic": ("cubic", "cubic"),
-    "area": ("area", "area"),
-    "lanczos4": ("lanczos", "lanczos4"),
+_KERNELS: dict[str, KernelName] = {
+    "nearest": "nearest",
+    "nearest_exact": "nearest",
+    "linear": "linear",
+    "linear_exact": "linear",
+    "cubic": "cubic",
+    "area": "area",
+    "lanczos4": "lanczos4",
 }
 _WHEELS = ("opencv-python-headless", "opencv-python", "opencv-contrib-python-headless", "opencv-contrib-python")
 _COMMON = ("uint8", "uint16", "int16", "float32", "float64")
@@ -82,7 +82,7 @@ def promise(call: Call) -> Convention:
     elif call.mode == "linear_exact" and not call.is_float:  # int32 has 32 bits for its weights
         arithmetic = Arithmetic(weight_bits=16) if call.dtype != "int32" else DOUBLE._replace(weight_bits=32)
     return Convention(
-        _MODES[call.mode][1],
+        _KERNELS[call.mode],
         cubic_coeff_a=-0.75,
         border="drop" if call.mode == "area" else "clamp",
         unchanged="resample" if call.by_scale else "copy_image",  # with sizes, copying gives the same values
@@ -146,8 +146,8 @@ ADAPTER = Adapter(
     title="OpenCV",
     module="cv2",
     distributions=_WHEELS,
-    modes={mode: family for mode, (family, _) in _MODES.items()},
-    usual=tuple(_MODES),
+    modes=families(_KERNELS),
+    usual=tuple(_KERNELS),
     promise=promise,
     code=code,
     integer_model=integer_model,

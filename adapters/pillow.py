@@ -4,7 +4,7 @@ judged and shown times alpha. `reducing_gap=0` stands for None.
 """
 
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, Option, OptionValues, keywords, needs
-from resizecheck.convention import DOUBLE, Convention, KernelName, Reduction
+from resizecheck.convention import DOUBLE, Convention, KernelName, Reduction, families
 from resizecheck.reference.integer_model import IntegerModel, Order, Pick
 
 _KERNELS: dict[str, KernelName] = {
@@ -92,7 +92,7 @@ ADAPTER = Adapter(
     title="Pillow",
     module="PIL",
     distributions=("pillow", "pillow-simd"),
-    modes={**_KERNELS, "box": "area", "lanczos": "lanczos"},
+    modes=families(_KERNELS),
     usual=("nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"),
     promise=promise,
     code=code,

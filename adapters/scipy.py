@@ -2,13 +2,13 @@
 
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, OptionValues, keywords, needs
 from resizecheck.cases.dtypes import INTEGERS, integer_limits
-from resizecheck.convention import DOUBLE, Arithmetic, BorderName, Convention, KernelName
+from resizecheck.convention import DOUBLE, Arithmetic, BorderName, Convention, KernelName, families
 
 KERNELS: dict[str, KernelName] = {
     "order0": "nearest", "order1": "linear", "order2": "spline2",
     "order3": "spline3", "order4": "spline4", "order5": "spline5",
 }  # fmt: skip
-FAMILIES = {**KERNELS, "order3": "cubic"}
+FAMILIES = families(KERNELS)
 
 POLES = {"spline2": 0.1716, "spline3": 0.2680, "spline4": 0.3614, "spline5": 0.4306}
 """The larger pole of each spline's recursive prefilter: by this factor an error fades per pixel."""

@@ -3,17 +3,17 @@
 from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, keywords, only_dtypes
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, batched
 from resizecheck.cases.dtypes import FLOATS
-from resizecheck.convention import Arithmetic, Convention, KernelName
+from resizecheck.convention import Arithmetic, Convention, KernelName, families
 
-_MODES: dict[str, tuple[str, KernelName]] = {
-    "nearest": ("nearest", "nearest"),
-    "bilinear": ("linear", "linear"),
-    "bicubic": ("cubic", "cubic"),
-    "area": ("area", "area"),
-    "lanczos3": ("lanczos", "lanczos3"),
-    "lanczos5": ("lanczos", "lanczos5"),
-    "gaussian": ("gaussian", "gaussian"),
-    "mitchellcubic": ("mitchell", "mitchell"),
+_KERNELS: dict[str, KernelName] = {
+    "nearest": "nearest",
+    "bilinear": "linear",
+    "bicubic": "cubic",
+    "area": "area",
+    "lanczos3": "lanczos3",
+    "lanczos5": "lanczos5",
+    "gaussian": "gaussian",
+    "mitchellcubic": "mitchell",
 }
 _OPTIONS = {"antialias": OFF, "device": DEVICE}
 
@@ -43,7 +43,7 @@ def nearest_arithmetic(call: Call) -> Arithmetic:
 
 
 def promise(call: Call) -> Convention:
-    kernel, antialias = _MODES[call.mode][1], bool(call.options["antialias"])
+    kernel, antialias = _KERNELS[call.mode], bool(call.options["antialias"])
     if kernel == "nearest":
         return Convention(kernel, arithmetic=nearest_arithmetic(call))
     phase_steps = 1024 if kernel == "cubic" and not antialias else None
@@ -99,7 +99,7 @@ ADAPTER = Adapter(
     module="tensorflow",
     framework="tensorflow",
     distributions=("tensorflow", "tensorflow-cpu", "tensorflow-macos", "tf-nightly"),
-    modes={mode: family for mode, (family, _) in _MODES.items()},
+    modes=families(_KERNELS),
     usual=("nearest", "bilinear", "bicubic", "area"),
     promise=promise,
     code=code,

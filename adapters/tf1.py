@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from resizecheck.adapters import tensorflow
 from resizecheck.adapters.interface import OFF, Call, Code, OptionValues, keywords
-from resizecheck.convention import Arithmetic, Convention, GridName, KernelName, NearestMode
+from resizecheck.convention import Arithmetic, Convention, GridName, KernelName
 
 _MODES: dict[str, tuple[KernelName, str]] = {
     "nearest": ("nearest", "resize_nearest_neighbor"),
@@ -15,13 +15,20 @@ _MODES: dict[str, tuple[KernelName, str]] = {
 _OPTIONS = {"align_corners": OFF, "half_pixel_centers": OFF}
 
 
+def grid_of(call: Call) -> GridName:
+    corners, centres = call.options["align_corners"], call.options["half_pixel_centers"]
+    return "align_corners" if corners else "half_pixel" if centres else "asymmetric"
+
+
+def nearest_on(grid: GridName) -> Convention:
+    return Convention("nearest", grid=grid, nearest_mode="floor" if grid == "asymmetric" else "round")
+
+
 def promise(call: Call) -> Convention:
-    kernel, corners, centres = _MODES[call.mode][0], call.options["align_corners"], call.options["half_pixel_centers"]
-    grid: GridName = "align_corners" if corners else "half_pixel" if centres else "asymmetric"
+    kernel, grid, centres = _MODES[call.mode][0], grid_of(call), call.options["half_pixel_centers"]
     if kernel == "nearest":
-        pick: NearestMode = "floor" if grid == "asymmetric" else "round"
-        return Convention(kernel, grid=grid, nearest_mode=pick, arithmetic=tensorflow.nearest_arithmetic(call))
-    if kernel == "area" and not corners:
+        return nearest_on(grid)._replace(arithmetic=tensorflow.nearest_arithmetic(call))
+    if kernel == "area" and grid == "asymmetric":
         grid = "half_pixel"
     # For bicubic, half_pixel_centers also selects the kernel and the border of TensorFlow 2.
     return Convention(

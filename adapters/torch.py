@@ -6,16 +6,16 @@ from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, Opt
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS, numpy_dtype
-from resizecheck.convention import Arithmetic, Convention, FloatType, KernelName
+from resizecheck.convention import Arithmetic, Convention, FloatType, KernelName, families
 from resizecheck.reference.integer_model import IntegerModel, Pick, Taps
 
-_MODES: dict[str, tuple[str, KernelName]] = {
-    "nearest": ("nearest", "nearest"),
-    "nearest-exact": ("nearest", "nearest"),
-    "bilinear": ("linear", "linear"),
-    "bicubic": ("cubic", "cubic"),
-    "lanczos": ("lanczos", "lanczos3"),
-    "area": ("area", "cell_mean"),
+_KERNELS: dict[str, KernelName] = {
+    "nearest": "nearest",
+    "nearest-exact": "nearest",
+    "bilinear": "linear",
+    "bicubic": "cubic",
+    "lanczos": "lanczos3",
+    "area": "cell_mean",
 }
 _USUAL = (
     "nearest", "nearest-exact", "bilinear", "bilinear,antialias=true", "bicubic", "bicubic,antialias=true", "area",
@@ -55,7 +55,7 @@ def has_avx2(call: Call) -> bool:
 
 
 def promise(call: Call) -> Convention:
-    kernel = _MODES[call.mode][1]
+    kernel = _KERNELS[call.mode]
     antialias, corners = bool(call.options["antialias"]), bool(call.options["align_corners"])
     precise: FloatType = "float64" if call.dtype == "float64" else "float32"
     convention = Convention(
@@ -88,7 +88,7 @@ def integer_model(call: Call) -> IntegerModel | None:
         )
     antialias = bool(call.options["antialias"])
     return IntegerModel(
-        _MODES[call.mode][1],
+        _KERNELS[call.mode],
         Taps.WINDOW if antialias else Taps.FIXED,
         weight_bits=22,
         fits_16_bits=True,
@@ -195,7 +195,7 @@ ADAPTER = Adapter(
     module="torch",
     framework="torch",
     distributions=("torch",),
-    modes={mode: family for mode, (family, _) in _MODES.items()},
+    modes=families(_KERNELS),
     usual=_USUAL,
     promise=promise,
     code=code,

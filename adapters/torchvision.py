@@ -18,6 +18,7 @@ from resizecheck.adapters.interface import (
     only_dtypes,
 )
 from resizecheck.adapters.layouts import BATCH_LAYOUTS
+from resizecheck.adapters.settings import options_of
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention, Rounding
@@ -46,12 +47,12 @@ def _antialias(call: Call) -> bool:
 
 
 def _as_pillow(call: Call) -> Call:
-    options = {name: option.default for name, option in pillow.ADAPTER.options.items()}
+    options = options_of(pillow.ADAPTER, ())
     return replace(call.of("pillow"), mode=call.mode.removesuffix("_exact"), options=options)
 
 
 def _as_torch(call: Call) -> Call:
-    options = {name: option.default for name, option in torch.ADAPTER.options.items()}
+    options = options_of(torch.ADAPTER, ())
     options |= {"antialias": _antialias(call), "device": call.options["device"]}
     mode = "nearest-exact" if call.mode == "nearest_exact" else "nearest" if _picks(call) else call.mode
     return replace(call, mode=mode, options=options)

@@ -1,12 +1,18 @@
 """libvips' `resize`, through pyvips, whose version counts. It takes scale factors, worked out from the size."""
 
 from resizecheck.adapters.interface import Adapter, Call, Code, Option, OptionValues, keywords, needs
-from resizecheck.convention import DOUBLE, Convention, KernelName, Placing, Reduction
+from resizecheck.convention import DOUBLE, Convention, KernelName, Placing, Reduction, family_of
 
-_MODES: dict[KernelName, str] = {
-    "nearest": "nearest", "linear": "linear", "cubic": "cubic", "mitchell": "mitchell",
-    "lanczos2": "lanczos", "lanczos3": "lanczos", "mks2013": "mks2013", "mks2021": "mks2021",
-}  # fmt: skip
+_MODES: tuple[KernelName, ...] = (
+    "nearest",
+    "linear",
+    "cubic",
+    "mitchell",
+    "lanczos2",
+    "lanczos3",
+    "mks2013",
+    "mks2021",
+)
 _OPTIONS = {"gap": Option(2.0)}
 _TABLE = Placing(phases=64)
 
@@ -64,7 +70,7 @@ ADAPTER = Adapter(
     module="pyvips",
     distributions=("pyvips",),
     companions=("pyvips-binary",),
-    modes={str(mode): family for mode, family in _MODES.items()},
+    modes={mode: family_of(mode) for mode in _MODES},
     usual=("nearest", "linear", "cubic", "mitchell", "lanczos2", "lanczos3"),
     promise=promise,
     code=code,

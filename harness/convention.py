@@ -4,6 +4,7 @@ These are named tuples because they key every cache on the hot path and tuples h
 words as plain strings, so each closed set is a `Literal`, and any other word is refused.
 """
 
+from collections.abc import Mapping
 from functools import wraps
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
@@ -108,6 +109,18 @@ NEAREST_MODES: dict[str, tuple[NearestMode, TieRule]] = {
     "ceil": ("ceil", "down"),
 }
 """ONNX's nearest modes, each as a convention's `nearest_mode` and `ties`."""
+_FAMILIES = {"box": "area", "cell_mean": "area", "spline3": "cubic", "narrow_gaussian": "gaussian"}
+_FAMILIES |= {f"lanczos{lobes}": "lanczos" for lobes in range(2, 6)}
+
+
+def family_of(kernel: KernelName) -> str:
+    """Resizers whose kernels are of one family are compared with each other."""
+    return _FAMILIES.get(kernel, kernel)
+
+
+def families(kernels: Mapping[str, KernelName]) -> dict[str, str]:
+    """An adapter's `modes`, from each mode's kernel."""
+    return {mode: family_of(kernel) for mode, kernel in kernels.items()}
 
 
 class MeasuredKernel(NamedTuple):

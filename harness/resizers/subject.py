@@ -13,7 +13,7 @@ from resizecheck.adapters.interface import only_dtypes
 from resizecheck.adapters.layouts import arrangement, on_arranged
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS
-from resizecheck.convention import Arithmetic, Convention
+from resizecheck.convention import Arithmetic, Convention, family_of
 from resizecheck.fit.arithmetic import NamedModel
 from resizecheck.ledger import known_bugs
 from resizecheck.ledger.own_entries import fault_of
@@ -27,8 +27,6 @@ from resizecheck.resizers.resizer import Resizer
 
 USUAL = InputFormat()
 NEWEST = Version("9999")
-_FAMILIES = {"box": "area", "cell_mean": "area", "spline3": "cubic", "narrow_gaussian": "gaussian"}
-_FAMILIES |= {f"lanczos{lobes}": "lanczos" for lobes in range(2, 6)}
 
 
 class Program(NamedTuple):
@@ -143,7 +141,7 @@ class Subject:
     def family(self, format: InputFormat) -> str:
         """Resizers of one family are compared with each other."""
         kernel = self.convention(format).kernel
-        return self.resizer.adapter.modes.get(self.resizer.mode) or _FAMILIES.get(kernel, kernel)
+        return self.resizer.adapter.modes.get(self.resizer.mode) or family_of(kernel)
 
     def program(self, format: InputFormat) -> Program:
         if missing := self.no_such_call(format):
