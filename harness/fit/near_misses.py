@@ -10,7 +10,7 @@ from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import Cause, CauseCode, Detail, joined
 from resizecheck.convention import Convention, KernelName
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.near_misses import Grid, NearMiss
+from resizecheck.oracles.near_misses import Grid, NearMiss, prediction_on
 
 Missed = Sequence[tuple[InputImage, Floats]]
 """Images with the outputs that no convention explains, in the units of the input."""
@@ -53,8 +53,7 @@ def _finest(missed: Missed) -> Missed:
 
 
 def _right(image: InputImage, values: Floats, convention: Convention, grid: Grid | None = None) -> Floats:
-    miss = NearMiss(Cause(CauseCode.WRONG_GRID), grid)
-    return miss.expected(image, convention, values.shape[1:]).plainest_values(image)
+    return prediction_on(grid, image, convention, values.shape[1:]).plainest_values(image)
 
 
 def _gain(missed: Missed, conventions: Conventions) -> float:

@@ -114,7 +114,7 @@ def fit(
         if few_are_missed(refined) and score_of(refined.conventions, usable).misses < fewest / 4:
             return refined
     if wrapped:
-        own = {dtype: with_exact_copies(each, dtype, by_dtype[dtype]) for dtype, each in wrapped.conventions.items()}
+        own = {dtype: with_exact_copies(each, by_dtype[dtype]) for dtype, each in wrapped.conventions.items()}
         return Fit({**named.conventions, **own}, is_close=True, wraps=wrapped.number)
     if len(missed) <= _FEW_MISSES * len(usable):
         return named
@@ -209,7 +209,7 @@ def _tightened(
         like = [each[dtype].arithmetic for each in bundled if each[dtype].kernel == best[dtype].kernel]
         shown = fitted["float32"].arithmetic if "float32" in fitted else Arithmetic()
         tight = tighten(best[dtype], dtype, by_dtype[dtype], like, shown, call)
-        fitted[dtype] = with_exact_copies(tight, dtype, by_dtype[dtype])
+        fitted[dtype] = with_exact_copies(tight, by_dtype[dtype])
     close = sum(middle_error(best[seen.image.dtype], seen) <= GROSS_ERROR for seen in usable)
     return Fit({dtype: fitted[dtype] for dtype in best}, close > len(usable) / 2)
 

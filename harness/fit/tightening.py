@@ -1,12 +1,11 @@
 """A function's arithmetic: loose while its geometry is looked for, and then as tight as its outputs allow."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, Convention
 from resizecheck.fit import precisions
@@ -14,7 +13,8 @@ from resizecheck.fit.probes import Call, Observation
 from resizecheck.fit.scoring import Candidate, missed_by, predicted
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import unexplained
-from resizecheck.oracles.near_misses import Grid, NearMiss
+from resizecheck.oracles.near_misses import Grid, prediction_on
+from resizecheck.oracles.small_rounding import ROUNDED_TWICE
 
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _USUAL_SHARE = 0.25  # nor may a coarse dtype that fewer outputs have
@@ -23,7 +23,6 @@ _CHANNEL_BIAS = 0.3  # levels
 _FOLLOWS_SHIFT = 0.4  # the correlation of the errors with what a shift does
 _GAIN_AT_WHITE, _ENOUGH_VALUES = 0.5, 1000  # levels, and the values that it takes to see them
 _FAINT_LEVELS, _FAINT_SHARE = 32, 2**-12  # the range of a faint image, in integers and in floats
-_ROUNDED_TWICE = 2  # levels: what both passes can lose by storing whole numbers
 _LEAST_TRUNCATED, _MOST_TRUNCATED = 0.2, 0.6  # levels on average: it takes off a half, or less if many values are whole
 _LAST_BITS = 2e-7  # of the maximum: what a few steps in float32 cost
 _MEAN_SHIFT = 0.1  # of the maximum: more than picking some pixels and leaving others usually moves it
@@ -106,19 +105,17 @@ def tighten(
                 continue
             if arithmetic != ladder[0] and _errs_on_faint_images(level, large, call):
                 break
-            if dtype in ("uint16", "int16") and arithmetic.accumulator == "float64":
-                return _with_float32_sums(level, dtype, observations)
-            return _with_rounded_pass(level, loose, observations) if arithmetic.weight_bits == 8 else level
+            return _with_rare_errors(level, loose, dtype, observations)
     return _with_arithmetic(loose, precisions.ordinary(dtype, loose))._replace(clip=loose.clip)
 
 
-def with_exact_copies(convention: Convention, dtype: str, observations: Sequence[Observation]) -> Convention:
+def with_exact_copies(convention: Convention, observations: Sequence[Observation]) -> Convention:
     """Unless the outputs show that even a copied pixel is rounded."""
     if not convention.arithmetic.rounds_copies:
         return convention
     exact = convention._replace(arithmetic=convention.arithmetic._replace(rounds_copies=False))
     copies = [seen for seen in observations if predicted(convention, *seen)[0].weights.only_picks]
-    return min(exact, convention, key=lambda each: len(missed_by({dtype: each}, copies)))
+    return _looser_if_needed(exact, convention, copies, _misses)
 
 
 def _with_arithmetic(loose: Convention, arithmetic: Arithmetic) -> Convention:
@@ -132,7 +129,7 @@ def _leans_toward_zero(convention: Convention, observations: Sequence[Observatio
     for image, output in observations:
         prediction, actual = predicted(convention, image, output)
         lost = np.abs(prediction.plainest_values(image)) - np.abs(actual)
-        if _LEAST_TRUNCATED < np.abs(lost).max() <= _ROUNDED_TWICE:
+        if _LEAST_TRUNCATED < np.abs(lost).max() <= ROUNDED_TWICE:
             losses.append(lost.mean())
     return bool(losses) and bool(_LEAST_TRUNCATED < np.median(losses) < _MOST_TRUNCATED)
 
@@ -148,22 +145,38 @@ def _errs_on_faint_images(level: Convention, observations: Sequence[Observation]
         faint = InputImage(image.case, (image.pixels * min(share, 1)).astype(image.pixels.dtype))
         # Exported files have one output for each case, whatever they are given.
         if (output := call(faint)) is not None and not np.array_equal(output, usual):
-            allowed = _ROUNDED_TWICE / faint.limits[1] if faint.saturation else 0
+            allowed = ROUNDED_TWICE / faint.limits[1] if faint.saturation else 0
             wrong += middle_error(exact, Observation(faint, output)) > allowed
     return wrong > _STRAY_SHARE * len(observations)
 
 
-def _with_float32_sums(level: Convention, dtype: str, observations: Sequence[Observation]) -> Convention:
-    """They cost a small part of a level, so they show only in the few values that they tip over to the next."""
-    summed = level._replace(arithmetic=level.arithmetic._replace(accumulator="float32"))
-    return min(level, summed, key=lambda each: len(missed_by({dtype: each}, observations)))
+def _with_rare_errors(
+    level: Convention, loose: Convention, dtype: str, observations: Sequence[Observation]
+) -> Convention:
+    """The arithmetic with a further step that too few images show for the ladder to find it, if any image does."""
+    if dtype in ("uint16", "int16") and level.arithmetic.accumulator == "float64":
+        # Sums in float32 cost a small part of a level, and show only in the few values that they tip over to the next.
+        summed = level._replace(arithmetic=level.arithmetic._replace(accumulator="float32"))
+        return _looser_if_needed(level, summed, observations, _misses)
+    if level.arithmetic.weight_bits == 8:
+        # Beside these weights, a rounded first pass shows only on the few sizes whose weights need no more bits.
+        rounded = level._replace(arithmetic=level.arithmetic._replace(pass_rounding="nearest"), clip=loose.clip)
+        return _looser_if_needed(level, rounded, observations, middle_error)
+    return level
 
 
-def _with_rounded_pass(level: Convention, loose: Convention, observations: Sequence[Observation]) -> Convention:
-    """Beside 8-bit weights, a rounded first pass shows only on the few sizes whose weights need no more bits."""
-    rounded = level._replace(arithmetic=level.arithmetic._replace(pass_rounding="nearest"), clip=loose.clip)
-    shows = any(middle_error(level, seen) > 0 == middle_error(rounded, seen) for seen in observations)
-    return rounded if shows else level
+def _looser_if_needed(
+    tight: Convention,
+    looser: Convention,
+    observations: Sequence[Observation],
+    error: Callable[[Convention, Observation], float],
+) -> Convention:
+    """`looser` if it explains an output that `tight` does not. `error` is 0 for an output that is explained."""
+    return looser if any(error(tight, seen) and not error(looser, seen) for seen in observations) else tight
+
+
+def _misses(convention: Convention, seen: Observation) -> int:
+    return len(missed_by({seen.image.dtype: convention}, [seen]))
 
 
 def _is_systematic(convention: Convention, observations: Sequence[Observation]) -> bool:
@@ -181,9 +194,7 @@ def _is_systematic(convention: Convention, observations: Sequence[Observation]) 
         errors.append((actual - expected).clip(-4, 4).reshape(len(actual), -1))
         if convention.measured:
             brightness.append(expected.ravel() / image.limits[1])
-            moved = NearMiss(Cause(CauseCode.WRONG_GRID), Grid(shift=-0.49)).expected(
-                image, convention, actual.shape[1:]
-            )
+            moved = prediction_on(Grid(shift=-0.49), image, convention, actual.shape[1:])
             slopes.append((moved.plainest_values(image) - expected).ravel())
     coloured = [each for each in errors if len(each) == max(map(len, errors))]
     if coloured and np.ptp(np.concatenate(coloured, axis=1).mean(axis=1)) > _CHANNEL_BIAS:

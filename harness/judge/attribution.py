@@ -19,7 +19,7 @@ from resizecheck.judge.swaps import cause_between
 from resizecheck.oracles.expected_values import UNCLIPPED, Clipping
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.prediction import Prediction
-from resizecheck.oracles.resize_weights import ResizeWeights
+from resizecheck.oracles.resize_weights import ResizeWeights, weights_for
 
 # The border comes last, so that it is the only cause whenever it can be.
 _PARTS = {
@@ -169,7 +169,7 @@ def _convention_steps(
     for part, fields in _PARTS.items():
         taken_over = before.convention._replace(**{field: getattr(theirs.convention, field) for field in fields})
         if taken_over != before.convention:
-            after = ours.with_convention(taken_over)
+            after = weights_for(taken_over, ours.case, ours.size)
             parts = (
                 {part} if taken_over.nearest_mode == before.convention.nearest_mode else {part, CauseCode.NEAREST_MODE}
             )

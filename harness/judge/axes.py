@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Mask
+from resizecheck.base.arrays import Mask
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.judge.judgement import JudgedOutput, Judgement
@@ -30,7 +30,7 @@ def verdicts_by_axis(image: InputImage, judgement: Judgement, sides: Sequence[Ju
     if verdict is Verdict.BUG:
         return _by_faults(image, sides) if judgement.known else ()
     if verdict is Verdict.TIE:
-        return _by_ties(image, judgement, ours, theirs)
+        return _by_ties(judgement, ours, theirs)
     return _by_conventions(verdict, judgement.cause, ours, theirs)
 
 
@@ -64,31 +64,17 @@ def _harmless(ours: ResizeWeights, theirs: ResizeWeights) -> Verdict:
     return Verdict.EXACT if ours.only_picks and theirs.only_picks else Verdict.ROUNDING
 
 
-def _by_ties(image: InputImage, judgement: Judgement, ours: ResizeWeights, theirs: ResizeWeights) -> AxisVerdicts:
-    if judgement.actual is None or judgement.expected is None:  # a tie of sizes
+def _by_ties(judgement: Judgement, ours: ResizeWeights, theirs: ResizeWeights) -> AxisVerdicts:
+    actual, expected = judgement.actual, judgement.expected
+    if actual is None or expected is None:  # a tie of sizes
         pairs = zip(ours.size, theirs.size, strict=True)
         return tuple(Verdict.TIE if one != other else None for one, other in pairs) if ours.size != theirs.size else ()
-    if ties_on_both_axes(ours, theirs):
-        tied: Sequence[bool] = differing_lines(image, judgement.actual, judgement.expected)
-    else:
-        tied = [_has_ties(ours, theirs, number) for number in range(len(ours.axes))]
-    return tuple(Verdict.TIE if each else _harmless(ours, theirs) for each in tied) if any(tied) else ()
-
-
-def ties_on_both_axes(ours: ResizeWeights, theirs: ResizeWeights) -> bool:
-    """Where pixels are picked. A tie that goes the other way then changes a whole line, which tells its axis."""
-    picks = ours.only_picks and theirs.only_picks and len(ours.axes) == 2
-    return picks and _has_ties(ours, theirs, 0) and _has_ties(ours, theirs, 1)
-
-
-def differing_lines(image: InputImage, actual: Floats, expected: Floats) -> tuple[bool, bool]:
-    """Whether a whole row differs, and whether a whole column does."""
-    known, key = image.shared.lines, (id(actual), id(expected))
-    if key not in known:  # the arrays are kept, so that no others can get their ids
+    tied = [_has_ties(ours, theirs, number) for number in range(len(ours.axes))]
+    if ours.only_picks and theirs.only_picks and tied == [True, True]:
+        # A tie that goes the other way changes a whole line, which tells its axis.
         differs = np.logical_or.reduce((actual > expected) | (actual < expected))
-        rows, columns = (bool(np.count_nonzero(np.logical_and.reduce(differs, axis))) for axis in (1, 0))
-        known[key] = (rows, columns), actual, expected
-    return known[key][0]
+        tied = [bool(np.count_nonzero(np.logical_and.reduce(differs, across))) for across in (1, 0)]
+    return tuple(Verdict.TIE if each else _harmless(ours, theirs) for each in tied) if any(tied) else ()
 
 
 def _by_faults(image: InputImage, sides: Sequence[JudgedOutput]) -> AxisVerdicts:

@@ -29,7 +29,7 @@ from resizecheck.oracles.known_bugs import faulty_predictions, rematched, standi
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 Forward = Callable[[Image], Image | Failure]
-Region = tuple[slice, ...]
+_Slices = tuple[slice, ...]
 
 _STORED_ROUNDINGS = 4  # the impulse's response and the gradient, each stored after up to two passes
 
@@ -83,7 +83,7 @@ def _worst_place(gradient: Floats, response: Callable[[Floats], Floats], negligi
     noise = make_image(prod(outer), width, channels, "uint8", 2).reshape(gradient.shape)
     signal = np.where(noise & 4, -1, 1) * (noise // 2 + 128) / 256
 
-    def residual(region: Region) -> float:
+    def residual(region: _Slices) -> float:
         probe = np.zeros(gradient.shape)
         probe[region] = signal[region]
         return float(response(probe).sum() - (signal[region] * gradient[region]).sum())
@@ -139,14 +139,16 @@ def _known(image: InputImage, side: JudgedOutput, upstream: Image, gradient: Flo
         forward = rematched(image, side.oracle, side.match, standing)
         if forward is None or not standing <= set(keys) or not (parting := set(keys) ^ set(forward.known)):
             continue
-        bound = _weight_error(backward) + _sum_error(image, backward, upstream, 0) * transposed(backward, given, np.abs)
-        if (np.abs(actual - transposed(backward, given)) <= bound).all():
+        bound = _weight_error(backward) + _sum_error(image, backward, upstream, 0) * _transposed(
+            backward, given, np.abs
+        )
+        if (np.abs(actual - _transposed(backward, given)) <= bound).all():
             judgement = known_judgement(Verdict.BUG, side.oracle, parting)
             return replace(judgement, cause=judgement.cause.within(CauseCode.NOT_TRANSPOSE))
     return None
 
 
-def transposed(weights: ResizeWeights, planes: Floats, of_weights: Callable[[Floats], Floats] = np.positive) -> Floats:
+def _transposed(weights: ResizeWeights, planes: Floats, of_weights: Callable[[Floats], Floats] = np.positive) -> Floats:
     for place, axis in enumerate(weights.axes, 1):
         lines = np.moveaxis(planes, place, 0)
         summed = np.zeros((axis.span.source, *lines.shape[1:]))

@@ -190,17 +190,11 @@ def _shares_faults(image: InputImage, faulty: JudgedOutput, other: JudgedOutput)
     )
     if by_choice and all(map(AxisWeights.acts_like, ours.axes, theirs.axes)):
         return other.match
-    if not may_share_faults(faulty, other):
-        return None
     faults = [fault for fault in other.oracle.faults if fault.key in keys]
+    if len(faults) < len(keys):
+        return None
     altered = with_faults(image, other.oracle.predict(image.case, other.values.shape[1:]), faults)
     return match(image, altered, other.values) if altered else None
-
-
-def may_share_faults(faulty: JudgedOutput, other: JudgedOutput) -> bool:
-    """Whether the other side's resizer has all the known faults that the faulty side shows."""
-    keys = faulty.judgement.known
-    return bool(keys) and sum([fault.key in keys for fault in other.oracle.faults]) >= len(keys)
 
 
 def _explain(
@@ -216,7 +210,7 @@ def _explain(
         return _by_form(weights[0].convention, weights[1].convention, has_alpha=image.has_alpha) or _ONLY_ROUNDING
     clipping = _NO_CAUSES
     if ours.clipping != theirs.clipping:
-        clipping = clipping_between(image, first, second, ours, theirs)
+        clipping = _clipping(image, ours, second, theirs) | _clipping(image, theirs, first, ours)
     elif ours.clipping.first_pass and weights[0].convention.clip != weights[1].convention.clip:
         clipping = frozenset({_BETWEEN_PASSES})
     if _BETWEEN_PASSES in clipping and weights[0].convention.clip == weights[1].convention.clip:
@@ -288,12 +282,6 @@ def _as_seen_between_passes(ours: Clipping, theirs: Clipping) -> Cause:
     if ours.first_pass and theirs.first_pass:
         return Cause(CauseCode.PASS_ORDER)
     return Cause(CauseCode.CLIP_BETWEEN_PASSES, ("on", "off") if ours.first_pass else ("off", "on"))
-
-
-def clipping_between(
-    image: InputImage, first: JudgedOutput, second: JudgedOutput, ours: Match, theirs: Match
-) -> frozenset[Cause]:
-    return _clipping(image, ours, second, theirs) | _clipping(image, theirs, first, ours)
 
 
 def _clipping(image: InputImage, clipped: Match, side: JudgedOutput, other: Match) -> frozenset[Cause]:

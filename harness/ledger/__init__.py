@@ -60,4 +60,4 @@ WITHDRAWN = (Fault("pillow-empty-input", "an empty image is resized to a black o
 
 def known_bugs(library: str, call: Call) -> list[KnownBug]:
     """In the order in which their faults apply to a prediction."""
-    return [bug for bug in LEDGER if any(scope.covers(library, call) for scope in bug.scopes)]
+    return [bug for bug in LEDGER if bug.covers(library, call)]

@@ -11,9 +11,7 @@ from resizecheck.adapters import registry
 from resizecheck.adapters.interface import Call, Value, spell
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.oracles.axis_weights import AxisWeights
-from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.oracle import AltersWeights, Fault
-from resizecheck.oracles.resize_weights import ResizeWeights
 
 Options = Mapping[str, tuple[Value, ...]]
 
@@ -22,10 +20,9 @@ def on_each_axis(alter: Callable[[AxisWeights], AxisWeights]) -> AltersWeights:
     return lambda weights, image: weights.with_axes(map(alter, weights.axes))
 
 
-def copies_unchanged_image(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    """A scale factor is ignored where it leaves every length as it is."""
-    acts = weights.case.scale and weights.size == weights.case.shape
-    return weights.with_fields(unchanged="copy_image") if acts else None
+def as_if(**fields: object) -> AltersWeights:
+    """The fault of following the convention with other values of these fields."""
+    return lambda weights, image: weights.with_fields(**fields)
 
 
 def says(cause: Cause, words: str) -> bool:
@@ -93,6 +90,9 @@ class KnownBug(Fault):
     """One that has it, if the newest does not."""
     from_source: bool = False
     """It was read in the library's source, and has not been seen in a run."""
+
+    def covers(self, library: str, call: Call) -> bool:
+        return any(scope.covers(library, call) for scope in self.scopes)
 
     @property
     def resizer(self) -> str:

@@ -1,20 +1,13 @@
 """The `nearest` that torch and torchvision took over from OpenCV."""
 
-from resizecheck.ledger.entry import KnownBug, Scope
+from resizecheck.ledger.entry import KnownBug, Scope, as_if
 from resizecheck.ledger.torch import picking_in_torchvision
-from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.resize_weights import ResizeWeights
-
-
-def _from_left_edge(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
-    return weights.with_fields(grid="asymmetric", nearest_mode="floor")
-
 
 BUGS = (
     KnownBug(
         "legacy-nearest",
         "legacy nearest samples from the left edge of each cell, not its centre",
-        alters_weights=_from_left_edge,
+        alters_weights=as_if(grid="asymmetric", nearest_mode="floor"),
         is_a_convention=True,
         scopes=(
             Scope("opencv", ("nearest",), ">=3"),

@@ -7,7 +7,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.ledger.casts import overflows
-from resizecheck.ledger.entry import ON_X86, KnownBug, Options, Scope, says
+from resizecheck.ledger.entry import ON_X86, KnownBug, Options, Scope, as_if, says
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import Either, Overflows, StoresWrongly
 from resizecheck.oracles.prediction import Prediction
@@ -20,11 +20,6 @@ _PLAIN: Options = {"antialias": (False,), "provider": ("cpu",)}
 _WITH_ANTIALIAS = Scope("onnxruntime", ("linear", "cubic"), ">=1.14", _ANTIALIASED)
 # It runs on integers only with channels last, where it shares the code of antialias.
 _PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.22", _PLAIN)
-
-
-def ties_go_either_way(weights: ResizeWeights, image: InputImage) -> ResizeWeights:
-    # Releases differ in the tolerance that they allow around a tie, so the entry covers every exact tie.
-    return weights.with_fields(ties="either")
 
 
 def _ignores_scale(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
@@ -48,18 +43,21 @@ def _raises_on_overflow(image: InputImage, cause: Cause) -> bool:
     return image.dtype == "int32" and max(map(abs, image.extent)) > 2**30 and (says(cause, "narrowing_error") or dies)
 
 
+TIE_RULE = KnownBug(
+    "onnxruntime-tie-rule",
+    "nearest breaks the tie rule that was asked for",
+    # Releases differ in the tolerance that they allow around a tie, so the entry covers every exact tie.
+    alters_weights=as_if(ties="either"),
+    scopes=(Scope("onnxruntime", ("nearest",), ">=1.10", _DIVIDING),),
+    hits="A position exactly on the line between two pixels, which dividing by a float32 scale moves off it. "
+    "The other of the two pixels is taken.",
+    example="1x46:1x7",
+    other_examples=("30x36:9x21", "10x11:6x13", "5x21:3x3", "38x30:12x4", "14x22:2x26"),
+    link="https://github.com/microsoft/onnxruntime/issues/28291",
+)
+
 BUGS = (
-    KnownBug(
-        "onnxruntime-tie-rule",
-        "nearest breaks the tie rule that was asked for",
-        alters_weights=ties_go_either_way,
-        scopes=(Scope("onnxruntime", ("nearest",), ">=1.10", _DIVIDING),),
-        hits="A position exactly on the line between two pixels, which dividing by a float32 scale moves off it. "
-        "The other of the two pixels is taken.",
-        example="1x46:1x7",
-        other_examples=("30x36:9x21", "10x11:6x13", "5x21:3x3", "38x30:12x4", "14x22:2x26"),
-        link="https://github.com/microsoft/onnxruntime/issues/28291",
-    ),
+    TIE_RULE,
     KnownBug(
         "onnxruntime-scale-ignored",
         "a scale that leaves the size unchanged is ignored",

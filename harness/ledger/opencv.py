@@ -5,16 +5,14 @@ import numpy as np
 from resizecheck.adapters.opencv import ADAPTER
 from resizecheck.base.arrays import Floats, Indices, Mask
 from resizecheck.base.causes import Cause
-from resizecheck.ledger.entry import KnownBug, Scope, copies_unchanged_image, on_each_axis, says
+from resizecheck.ledger.entry import KnownBug, Scope, on_each_axis, says
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.integer_taps import picks_of
+from resizecheck.oracles.integer_taps import SLIVER, picks_of
 from resizecheck.oracles.oracle import AltersAxes
 from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.integer_model import Pick
-
-_SLIVER = 1e-3
 
 
 def _grows(weights: ResizeWeights) -> bool:
@@ -60,7 +58,7 @@ def _without_slivers(axis: AxisWeights) -> AxisWeights:
     """Decided in OpenCV's own floating point, since a share of exactly a thousandth goes either way."""
     step, taps = 1 / (axis.span.denominator / axis.span.numerator), axis.samples.taps
     start = np.arange(axis.span.target)[:, None] * step
-    lost = (axis.weights != 0) & (np.minimum(taps + 1 - start, start + step - taps) <= _SLIVER)
+    lost = (axis.weights != 0) & (np.minimum(taps + 1 - start, start + step - taps) <= SLIVER)
     return axis.with_weights(axis.index, np.where(lost, 0, axis.weights)) if lost.any() else axis
 
 
@@ -71,6 +69,11 @@ def _with_16_bit_step(axis: AxisWeights) -> AxisWeights:
 
 def _loses_slivers(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
     return None if _grows(weights) else weights.with_axes(map(_without_slivers, weights.axes))
+
+
+def _copies_unchanged_image(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
+    acts = weights.case.scale and weights.size == weights.case.shape
+    return weights.with_fields(unchanged="copy_image") if acts else None
 
 
 def _fails_at_half_size(image: InputImage, cause: Cause) -> bool:
@@ -120,7 +123,7 @@ BUGS = (
     KnownBug(
         "opencv-scale-ignored",
         "a scale factor is ignored if both lengths stay as they are",
-        alters_weights=copies_unchanged_image,
+        alters_weights=_copies_unchanged_image,
         scopes=(Scope("opencv", ("linear", "linear_exact", "cubic", "lanczos4", "area", "nearest"), ">=3"),),
         hits="Factors that give the input's own shape. The input is copied, though the same factor moves the pixels "
         "as soon as the other length changes.",

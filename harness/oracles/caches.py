@@ -7,7 +7,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Generic, TypeVar, cast
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from resizecheck.base.loops import Function
+
 Value = TypeVar("Value")
 
 _clearers: list[Callable[[], None]] = []

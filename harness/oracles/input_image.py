@@ -52,7 +52,6 @@ class SharedWork:
     references: dict[object, Floats] = field(default_factory=dict)
     first_passes: dict[object, Floats] = field(default_factory=dict)
     matches: dict[object, Any] = field(default_factory=dict)
-    lines: dict[object, tuple[tuple[bool, bool], Floats, Floats]] = field(default_factory=dict)
     outputs: list[Floats] = field(default_factory=list)
     conversions: dict[object, "InputImage"] = field(default_factory=dict)
 

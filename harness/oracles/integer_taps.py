@@ -14,7 +14,8 @@ from resizecheck.reference.integer_model import IntegerModel, Pick, Summing, Tap
 from resizecheck.reference.kernels import kernel_named
 
 single = np.float32
-_SLIVER = 1e-3
+SLIVER = 1e-3
+"""OpenCV's AREA leaves out a share of a pixel up to this."""
 _Found = tuple[Indices, Floats]
 
 
@@ -31,11 +32,6 @@ class Table(FastWeights):
     """The weights are whole numbers, unless `bits` is 0."""
 
     bits: int
-
-
-@remembered(32)
-def picked(pick: Pick, source: int, target: int) -> Indices:
-    return picks_of(pick, source, target)
 
 
 def picks_of(pick: Pick, source: Whole, target: Whole) -> Indices:
@@ -56,6 +52,9 @@ def picks_of(pick: Pick, source: Whole, target: Whole) -> Indices:
         places = np.right_shift(outputs * fixed + fixed // 2 - source % 2, 16)
     index: Indices = np.minimum(places.astype(np.int64), source - 1)
     return index
+
+
+picked = remembered(32)(picks_of)
 
 
 @remembered(32)
@@ -174,7 +173,7 @@ def _overlap(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
     index = first - 1 + np.arange(most(np.ceil(step)) + 2)
     ends = [first - start, np.minimum(np.minimum(end - after, 1), cell)]
     shared = np.select([index < first, index < after, index == after], [ends[0], 1.0, ends[1]])
-    return index.astype(np.int64), (np.where(shared > _SLIVER, shared, 0) / cell).astype(single)
+    return index.astype(np.int64), (np.where(shared > SLIVER, shared, 0) / cell).astype(single)
 
 
 def _cell_edge(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:

@@ -14,7 +14,7 @@ from resizecheck.oracles.prediction import Prediction
 class KnownBugOracle:
     def __init__(self, inner: Oracle, faults: tuple[Fault, ...]) -> None:
         self._inner, self.faults, self.fills_empty = inner, faults, inner.fills_empty
-        self.convention, self.describe, self.near_miss = inner.convention, inner.describe, inner.near_miss
+        self.convention, self.near_miss = inner.convention, inner.near_miss
         self.output_sizes, self.read, self.predict = inner.output_sizes, inner.read, inner.predict
 
     def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:

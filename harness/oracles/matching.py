@@ -11,7 +11,7 @@ there is `rounding`.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -89,7 +89,7 @@ def _match(
         expected, seen = prediction.values(image, clipping), prediction.normalised(image, clipping, actual)
         difference = measure(seen, expected)
         gap = difference.largest
-        if gap <= min(bound) or (gap <= bound.widest and _within(seen, expected, bound).all()):
+        if gap <= min(bound) or (gap <= bound.widest and within(seen, expected, *bound).all()):
             found = Match(*_EXACT, prediction, clipping, bound, actual, expected, difference, seen is actual)
             if gap and not _is_exact(image, found, seen):
                 found.verdict, found.cause = _ROUNDING
@@ -118,7 +118,15 @@ def _position_errors(weights: ResizeWeights) -> list[float]:
 def fits_with(image: InputImage, found: Match, actual: Floats, clipping: Clipping) -> bool:
     """Whether these values are inside the match's bound, under this clipping and with no tie left open."""
     seen = found.prediction.normalised(image, clipping, actual)
-    return bool(_within(seen, found.prediction.values(image, clipping), found.bound).all())
+    return bool(within(seen, found.prediction.values(image, clipping), *found.bound).all())
+
+
+def under_each_clipping(image: InputImage, found: Match) -> Iterator[Match]:
+    """The match under each clipping that fits. `match` stops at the first, which need not be the closest."""
+    for clipping in found.prediction.clippings(image):
+        if fits_with(image, found, found.values, clipping):
+            expected = found.prediction.values(image, clipping)
+            yield replace(found, clipping=clipping, expected=expected, difference=measure(found.values, expected))
 
 
 def unexplained(image: InputImage, prediction: Prediction, actual: Floats) -> tuple[Mask, Floats]:
@@ -127,13 +135,8 @@ def unexplained(image: InputImage, prediction: Prediction, actual: Floats) -> tu
     for clipping in prediction.clippings(image):
         expected = prediction.values(image, clipping)
         fits = _fits_of_choices(image, prediction, actual, clipping, _position_errors(prediction.weights))
-        attempts.append((~(anywhere(fits) if fits else _within(actual, expected, bound)), expected))
+        attempts.append((~(anywhere(fits) if fits else within(actual, expected, *bound)), expected))
     return min(attempts, key=lambda attempt: int(attempt[0].sum()))
-
-
-def _within(actual: Floats, expected: Floats, bound: Bound) -> Mask:
-    """Per pixel, so that all channels have to make the same choice. NaN is never within."""
-    return within(actual, expected, *bound)
 
 
 def _is_exact(image: InputImage, found: Match, seen: Floats) -> bool:
@@ -165,5 +168,5 @@ def _fits_of_choices(
         choices, axes = zip(*settled, strict=True)
         expected = prediction.values(image, clipping, axes)
         seen = prediction.normalised(image, clipping, actual, axes)
-        fits[choices] = _within(seen if excused is None else np.where(excused, expected, seen), expected, bound)
+        fits[choices] = within(seen if excused is None else np.where(excused, expected, seen), expected, *bound)
     return fits

@@ -42,9 +42,6 @@ class ConventionOracle:
         found = match_output(image, self.predict(image.case, output.shape[:-1]), output, values)
         return held_to_small(image, found) if found and self.convention.is_fitted else found
 
-    def describe(self) -> str:
-        return self.convention.describe()
-
 
 def in_input_units(image: InputImage, convention: Convention, output: Image) -> Floats:
     return planar(output) * image.limits[1] if convention.unit_range else image.shared.planes_of(output)

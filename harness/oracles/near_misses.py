@@ -35,10 +35,19 @@ class Grid(NamedTuple):
         step = Fraction(source + self.more_in, max(target + self.more_out, 1))
         return Fraction(self.lead) * step + Fraction(self.shift).limit_denominator(10**5), step
 
+    def applied_to(self, axis: AxisWeights) -> AxisWeights:
+        return axis_weights(axis.rule, axis.span._replace(line=self.line(axis.span.source, axis.span.target)))
+
     def off_centre(self, source: int, target: int) -> float:
         """The furthest, in source pixels, that an output lies from its centre. Negative is to the left."""
         (start, step), (right, right_step) = self.line(source, target), Grid().line(source, target)
         return float(max((start - right + (step - right_step) * i for i in (0, target - 1)), key=abs))
+
+
+def prediction_on(grid: Grid | None, image: InputImage, convention: Convention, size: tuple[int, ...]) -> Prediction:
+    """The convention's prediction, with this grid in place of its own if one is given."""
+    weights = weights_for(convention, image.case, size)
+    return Prediction(weights.with_axes(map(grid.applied_to, weights.axes)) or weights if grid else weights)
 
 
 class NearMiss(NamedTuple):
@@ -52,11 +61,6 @@ class NearMiss(NamedTuple):
     conventions: tuple[tuple[str, Convention], ...] = ()
     """For each dtype, what the resizer would follow without the mistake, with the loosest arithmetic."""
 
-    def expected(self, image: InputImage, convention: Convention, size: tuple[int, ...]) -> Prediction:
-        """The values before anything is done to them that `undone` can take back."""
-        weights = weights_for(convention, image.case, size)
-        return Prediction(weights.with_axes(map(self._placed, weights.axes)) or weights if self.grid else weights)
-
     def explains(self, image: InputImage, actual: Floats) -> bool:
         if (convention := dict(self.conventions).get(image.dtype)) is None:
             return False
@@ -64,13 +68,9 @@ class NearMiss(NamedTuple):
             return False
         if self.cause.code is CauseCode.TRANSPOSED:
             actual = actual.swapaxes(1, 2)
-        prediction = self.expected(image, convention, actual.shape[1:])
+        prediction = prediction_on(self.grid, image, convention, actual.shape[1:])
         undone = self._undone(image, prediction, actual)
         return undone is not None and match(image, prediction, undone) is not None
-
-    def _placed(self, axis: AxisWeights) -> AxisWeights:
-        assert self.grid is not None
-        return axis_weights(axis.rule, axis.span._replace(line=self.grid.line(axis.span.source, axis.span.target)))
 
     def _undone(self, image: InputImage, prediction: Prediction, actual: Floats) -> Floats | None:
         """The output without the mistake. None if it does not show that mistake."""

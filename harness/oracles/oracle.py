@@ -86,6 +86,3 @@ class Oracle(Protocol):
 
     def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:
         """How it accounts for an output of one of its sizes, if it does. `values` are those that `read` gave."""
-
-    def describe(self) -> str:
-        """In a few words, for reports."""

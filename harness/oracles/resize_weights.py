@@ -101,9 +101,6 @@ class ResizeWeights:
     def smoothed_axes(self) -> list[AxisWeights]:
         return list(map(after_smoothing, self.axes, self.smoothing))
 
-    def with_convention(self, convention: Convention) -> "ResizeWeights":
-        return weights_for(convention, self.case, self.size)
-
     def with_fields(self, **fields: Any) -> "ResizeWeights":
         """Under its convention with other values of these fields."""
         return weights_by_key(_changed(self.key, **fields), self.case, self.size)

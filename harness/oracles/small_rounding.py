@@ -22,13 +22,13 @@ from resizecheck.oracles.bounds import MOST_LEVELS
 from resizecheck.oracles.differences import Difference, measure
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.matching import Match, fits_with
+from resizecheck.oracles.matching import Match, under_each_clipping
 from resizecheck.oracles.prediction import Prediction
 
 MOST_MEAN = 1
 FINE_BITS = 14
 """Fixed-point weights with fewer fractional bits are called coarse."""
-_ROUNDED_TWICE = 2  # levels: what both passes can lose by storing whole numbers
+ROUNDED_TWICE = 2  # levels: what both passes can lose by storing whole numbers
 _LEAST_SHARE, _MOST_SHARE, _MOST_DOUBT = 0.5, 1.5, 0.15  # of a predicted error that shows, and that share's deviation
 
 Seen = tuple[InputImage, Prediction, Floats]
@@ -55,11 +55,10 @@ def held_to_small(image: InputImage, found: Match) -> Match | None:
         return found
     if found.cause == NEAR_TIE:
         return replace(found, verdict=Verdict.TIE, cause=TIE)
-    for clipping in found.prediction.clippings(image):  # a wide bound may have let in another than the output's own
-        expected = found.prediction.values(image, clipping)
-        if is_small(gap := measure(found.values, expected), level) and fits_with(image, found, found.values, clipping):
-            return replace(found, clipping=clipping, expected=expected, difference=gap)
-    is_truncation = arithmetic.rounding == "truncate" and found.difference.largest <= _ROUNDED_TWICE * level
+    for other in under_each_clipping(image, found):  # a wide bound may have let in another than the output's own
+        if is_small(other.difference, level):
+            return other
+    is_truncation = arithmetic.rounding == "truncate" and found.difference.largest <= ROUNDED_TWICE * level
     bits = arithmetic.weight_bits
     predictions = _with_rounded_weights(image, found.prediction, found.clipping, bits) if bits else ()
     errors = (measure(found.values, each) for each in predictions)

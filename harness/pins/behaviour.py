@@ -19,11 +19,11 @@ from resizecheck.judge.judgement import JudgedOutput, Judgement, known_judgement
 from resizecheck.ledger import LEDGER, WITHDRAWN
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.bounds import MOST_LEVELS
-from resizecheck.oracles.differences import Difference, measure
+from resizecheck.oracles.differences import Difference
 from resizecheck.oracles.expected_values import Clipping, FirstPass
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.known_bugs import KnownBugOracle, with_faults
-from resizecheck.oracles.matching import Match, fits_with
+from resizecheck.oracles.matching import Match, fits_with, under_each_clipping
 from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.small_rounding import level_of
@@ -70,7 +70,7 @@ def record(image: InputImage, side: JudgedOutput, digest: int) -> Behaviour:
     size = "x".join(map(str, side.values.shape[1:])) if image.case.scale else ""
     plain = Behaviour(dtype="" if side.dtype == image.dtype else side.dtype, size=size)
     if (found := side.match) and _is_near_enough(image, found):
-        clipping = _closest_clipping(image, found, side.values)
+        clipping = _closest_clipping(image, found)
         rows, columns = _ties_taken(image, found, clipping, side.values) if found.difference.largest else ("", "")
         if not (rows or columns) or fits_with(
             image, replace(found, prediction=_settled(found.prediction, rows, columns)), side.values, clipping
@@ -118,12 +118,13 @@ def rebuild(image: InputImage, convention: Convention, behaviour: Behaviour) -> 
     return JudgedOutput(oracle, judgement, values, found, dtype)
 
 
-def _closest_clipping(image: InputImage, found: Match, values: Floats) -> Clipping:
-    """Not merely one that fits: the closest still fits when another processor rounds otherwise."""
+def _closest_clipping(image: InputImage, found: Match) -> Clipping:
+    """The closest clipping still fits when another processor rounds otherwise. Among equals the plainest is last."""
     plainest, *others = found.prediction.clippings(image)
-    fitting = [each for each in (*others, plainest) if others and fits_with(image, found, values, each)]
-    errors = {each: round(measure(values, found.prediction.values(image, each)).absolute, 6) for each in fitting}
-    return min(errors, key=errors.__getitem__, default=found.clipping)
+    fitting = under_each_clipping(image, found) if others else ()
+    return min(
+        fitting, key=lambda each: (round(each.difference.absolute, 6), each.clipping == plainest), default=found
+    ).clipping
 
 
 def _choices(axis: AxisWeights) -> tuple[Indices, list[AxisWeights]]:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import repeat
-from typing import Any, Concatenate, NamedTuple, ParamSpec
+from typing import Any, Concatenate, NamedTuple, cast
 
 from resizecheck.adapters import Adapter, Code
 from resizecheck.adapters.interface import BATCH
@@ -18,10 +18,10 @@ from resizecheck.bulk.outcomes import Item
 from resizecheck.cases import Case
 from resizecheck.cases.from_code import Numbers
 from resizecheck.judge.judgement import Failure
+from resizecheck.runner.child import Args
 from resizecheck.runner.host import Host, Reply, is_unchanged, one_line
 
-Given = ParamSpec("Given")
-HostMethod = Callable[Concatenate[Host, Given], Reply]
+HostMethod = Callable[Concatenate[Host, Args], Reply]
 Lines = dict[tuple[str, int], bool]
 """For a file and the number of a line in it, whether a call has reached that line."""
 Build = dict[str, Any]
@@ -59,7 +59,7 @@ class Caller(ABC):
         self._spoiled: Counter[str] = Counter()
 
     @abstractmethod
-    def _ask(self, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs) -> Reply | Failure:
+    def _ask(self, method: HostMethod[Args], *given: Args.args, **named: Args.kwargs) -> Reply | Failure:
         """The host's reply, or the failure that ended its process."""
 
     @abstractmethod
@@ -133,37 +133,39 @@ class LocalCaller(Caller):
     ) -> list[Item]:
         if code.batch:
             parts = (slice(start, start + BATCH) for start in range(0, len(images), BATCH))
-            return [keep(blocks, each) for part in parts for each in self._call_batch(code, images[part], cases[part])]
+            return [each for part in parts for each in self._call_batch(code, images[part], cases[part], blocks)]
         if code.fragile or not IS_COMPILED or self.load(code):
             return super().call_each(code, images, cases, blocks)
         call = keeping_outputs(self._host.functions[self._numbers[code]], _is_unchanged, self._unkept, blocks)
         return list(map(call, images, *_sizes_and_scales(cases)))
 
     def _unkept(self, image: Image, given: Image, out: Any, error: BaseException | None) -> Image | Failure:
-        reply: Reply = self._host.inspected(image, given, out) if error is None else ("raised", one_line(error))
-        outcome: Image | Failure = answer_of(reply)
-        return outcome
+        return outcome_of(self._host.inspected(image, given, out) if error is None else ("raised", one_line(error)))
 
-    def _call_batch(self, code: Code, images: Sequence[Image], cases: Sequence[Case]) -> list[Image | Failure]:
+    def _call_batch(
+        self, code: Code, images: Sequence[Image], cases: Sequence[Case], blocks: list[bytearray]
+    ) -> list[Item]:
         """If the batch fails, its images are called one by one."""
         if not self.load(together := code._replace(body=code.batch)):
             outcome, replies = self._host.call_batch(self._numbers[together], images, *_sizes_and_scales(cases))
             if outcome == "ok":
-                return list(map(answer_of, replies))
+                return [keep(blocks, answer_of(reply)) for reply in replies]
             self._spoil(together)
-        return list(map(self.call, repeat(code), images, cases))
+        return super().call_each(code, images, cases, blocks)
 
-    def _ask(self, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs) -> Reply:
+    def _ask(self, method: HostMethod[Args], *given: Args.args, **named: Args.kwargs) -> Reply:
         return method(self._host, *given, **named)
 
     def _call(self, code: Code, image: Image, case: Case, gradient: Image | None) -> Image | Failure:
-        reply = self._host.call(self._numbers[code], image, case.size, case.scale, gradient)
-        outcome: Image | Failure = answer_of(reply)
-        return outcome
+        return outcome_of(self._host.call(self._numbers[code], image, case.size, case.scale, gradient))
 
 
 def _sizes_and_scales(cases: Sequence[Case]) -> tuple[list[Any], list[Any]]:
     return [case.size for case in cases], [case.scale for case in cases]
+
+
+def outcome_of(reply: Reply) -> Image | Failure:
+    return cast("Image | Failure", answer_of(reply))
 
 
 def answer_of(reply: Reply | Failure) -> Any:

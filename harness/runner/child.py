@@ -23,8 +23,8 @@ from resizecheck.runner.host import receive, send
 from resizecheck.runner.limits import Limits
 
 Answer = TypeVar("Answer")
-Given = ParamSpec("Given")
-Method = Callable[Concatenate[Any, Given], Answer]
+Args = ParamSpec("Args")
+Method = Callable[Concatenate[Any, Args], Answer]
 
 # Workers share the cores, so no library may start a thread pool of its own.
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -89,7 +89,7 @@ class Child:
                 fcntl.fcntl(child._process.stdin, fcntl.F_SETPIPE_SZ, 1 << 20)
         return child
 
-    def ask(self, limits: Limits, method: Method[Given, Answer], *given: Given.args, **named: Given.kwargs) -> Answer:
+    def ask(self, limits: Limits, method: Method[Args, Answer], *given: Args.args, **named: Args.kwargs) -> Answer:
         """Has the child's handler run this method. Raises ChildLostError, with the child closed, if it is lost."""
         assert self._process.stdin is not None
         assert self._process.stdout is not None
@@ -104,15 +104,12 @@ class Child:
 
     def close(self) -> None:
         self._closed.set()
-        self._kill()
+        kill_with_family(self._handle)
         self._process.wait()
         for stream in (self._process.stdin, self._process.stdout, self._log):
             with suppress(OSError):
                 assert stream is not None
                 stream.close()
-
-    def _kill(self) -> None:
-        kill_with_family(self._handle)
 
     def _watch(self) -> None:
         watched, at_first = None, 0
@@ -132,7 +129,7 @@ class Child:
                 taken = Cause(Detail.MEMORY_LIMIT, (f"{limits.memory / 1e9:.2g}",))
                 self._stopped_for = taken.within(CauseCode.OUT_OF_MEMORY)
             if self._stopped_for:
-                self._kill()
+                kill_with_family(self._handle)
                 return
 
     def _lost(self) -> ChildLostError:

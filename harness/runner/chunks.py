@@ -5,6 +5,7 @@ from functools import partial
 from itertools import count
 
 from resizecheck.cases import Case
+from resizecheck.runner.child import Answer
 from resizecheck.runner.handover import Handover, hand_over
 from resizecheck.runner.job import BACKWARD, Job
 from resizecheck.runner.judging import judge_cases
@@ -12,7 +13,7 @@ from resizecheck.runner.limits import IMPORT_SECONDS, NO_LIMITS, Limits, memory_
 from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import starts_processes
 from resizecheck.runner.tally import Tally
-from resizecheck.runner.tasks import Answer, Task, task
+from resizecheck.runner.tasks import Task, task
 
 _FEWEST_CASES, _MOST_CASES, _CHUNK_PIXELS = 64, 256, 1_400_000
 _PARTS_OF_ALL, _PARTS_OF_REST = 39, 10  # a chunk is at most one of so many

@@ -29,8 +29,8 @@ from resizecheck.cases import Case
 from resizecheck.cases.content import image_for, upstream_for
 from resizecheck.cases.dtypes import dtype_name
 from resizecheck.judge.judgement import STOPPED, Failure
-from resizecheck.runner.callers import Build, Caller, Given, HostMethod, Unusable, answer_of
-from resizecheck.runner.child import Child, ChildLostError
+from resizecheck.runner.callers import Build, Caller, HostMethod, Unusable, answer_of
+from resizecheck.runner.child import Args, Child, ChildLostError
 from resizecheck.runner.host import Host, Reply, pack, unpack
 from resizecheck.runner.limits import FOR_IMPORTS, Limits, memory_allowed, seconds_allowed
 
@@ -102,13 +102,13 @@ class IsolatedCaller(Caller):
         packed = answer_of(self._send(limits, Host.call_packed, number, pack(image), case.size, case.scale, upstream))
         return packed if isinstance(packed, Failure) else unpack(packed)
 
-    def _ask(self, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs) -> Reply | Failure:
+    def _ask(self, method: HostMethod[Args], *given: Args.args, **named: Args.kwargs) -> Reply | Failure:
         if self._child is None and self._adapter:  # the library has to be prepared again in a new process
             self.describe(self._adapter)
         return self._send(FOR_IMPORTS, method, *given, **named)
 
     def _send(
-        self, limits: Limits, method: HostMethod[Given], *given: Given.args, **named: Given.kwargs
+        self, limits: Limits, method: HostMethod[Args], *given: Args.args, **named: Args.kwargs
     ) -> Reply | Failure:
         self._child = self._child or Child.host(self._python, huge_pages=self._huge_pages)
         try:

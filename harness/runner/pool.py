@@ -18,11 +18,11 @@ from threading import Condition, get_ident
 
 from resizecheck.base.errors import UsageError
 from resizecheck.resizers.resizer import Resizer
-from resizecheck.runner.child import Child, ChildLostError
+from resizecheck.runner.child import Answer, Child, ChildLostError
 from resizecheck.runner.limits import NO_LIMITS
 from resizecheck.runner.processes import Isolation
 from resizecheck.runner.starting import next_worker
-from resizecheck.runner.tasks import Answer, Task
+from resizecheck.runner.tasks import Task
 from resizecheck.runner.worker import Worker
 
 

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic
 
+from resizecheck.runner.child import Answer, Args
 from resizecheck.runner.limits import NO_LIMITS, Limits
 from resizecheck.runner.processes import Processes
-
-Answer = TypeVar("Answer")
-Given = ParamSpec("Given")
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,9 @@ class Task(Generic[Answer]):
 
 
 def task(
-    function: Callable[Concatenate[Processes, Given], Answer], *arguments: Given.args, **keywords: Given.kwargs
+    function: Callable[Concatenate[Processes, Args], Answer],
+    *arguments: Args.args,
+    **keywords: Args.kwargs,
 ) -> Task[Answer]:
     """The function gets the worker's processes first, and then these arguments."""
     return Task(function, arguments, keywords)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from resizecheck.base.errors import UsageError
+from resizecheck.runner.child import Answer
 from resizecheck.runner.host import serve
 from resizecheck.runner.processes import Isolation, Processes
-from resizecheck.runner.tasks import Answer, Task
+from resizecheck.runner.tasks import Task
 
 
 class Worker:

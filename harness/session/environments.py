@@ -12,15 +12,16 @@ import shutil
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock
 from packaging.version import Version
 
 from resizecheck.adapters import Adapter
@@ -64,16 +65,7 @@ def with_interpreters(resizers: Iterable[Resizer], python: str | PathLike[str] |
 def side_environment(adapter: Adapter, version: str) -> str:
     """The interpreter of an environment that has this release, built now if it is not in the cache."""
     requirement = f"{adapter.distributions[0]}=={version}"
-    folder = interpreters.cache_folder() / "environments" / requirement.replace("==", "-")
-    if not _is_ready(folder):
-        with _lock_for(folder):
-            if not _is_ready(folder):
-                try:
-                    _build(adapter, requirement, folder)
-                except BaseException:
-                    shutil.rmtree(folder, ignore_errors=True)
-                    raise
-    return str(python_in(folder))
+    return _environment(requirement.replace("==", "-"), partial(_build, adapter, requirement))
 
 
 def overlay(requirement: str) -> str:
@@ -81,24 +73,7 @@ def overlay(requirement: str) -> str:
     if not (found := re.fullmatch(r"([A-Za-z0-9][\w.-]*)==(.*)", requirement)) or not is_version(found[2]):
         raise UsageError(f"cannot read the release {requirement!r}. Write one package, as in pillow==12.3.0.")
     base = sha256(sys.prefix.encode()).hexdigest()[:12]
-    folder = interpreters.cache_folder() / "environments" / f"{found[1]}-{found[2]}-over-{base}"
-    with _lock_for(folder):
-        if not _is_ready(folder):
-            log.info("Building an environment with %s", requirement)
-            shutil.rmtree(folder, ignore_errors=True)
-            ran = uv("venv", "--no-project", f"--python={sys.executable}", folder)
-            options = (f"--python={python_in(folder)}", "--only-binary=:all:", "--overrides=-")
-            kept = "\n".join(f"{name}; python_version < '0'" for name in _KEPT if name != found[1].lower())
-            if ran.returncode or (ran := uv("pip", "install", *options, requirement, stdin=kept)).returncode:
-                _check_access(ran, requirement)
-                raise NotInstallableError(
-                    f"cannot install {requirement}: {_gist(ran.stderr)} Check the version number."
-                )
-            packages = Path(sysconfig.get_path("purelib", vars={"base": str(folder)}))
-            lines = (f"import site; site.addsitedir({each!r})\n" for each in site.getsitepackages())
-            (packages / "resizecheck-base.pth").write_text("".join(lines))
-            (folder / _READY).touch()
-    return str(python_in(folder))
+    return _environment(f"{found[1]}-{found[2]}-over-{base}", partial(_build_overlay, found[1], requirement))
 
 
 def releases_between(adapter: Adapter, old: Version, new: Version) -> list[Version]:
@@ -115,10 +90,21 @@ def releases_between(adapter: Adapter, old: Version, new: Version) -> list[Versi
         return sorted({version for versions in lists for version in versions})
 
 
-def _lock_for(environment: Path) -> BaseFileLock:
-    installed_pythons()  # refuses a cache folder that cannot be written
-    environment.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(f"{environment}.lock")
+def _environment(name: str, build: Callable[[Path], None]) -> str:
+    """The interpreter of the environment with this name in the cache. One process builds it if it is not there."""
+    folder = interpreters.cache_folder() / "environments" / name
+    if not _is_ready(folder):
+        installed_pythons()  # refuses a cache folder that cannot be written
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            if not _is_ready(folder):
+                try:
+                    build(folder)
+                    (folder / _READY).touch()
+                except BaseException:
+                    shutil.rmtree(folder, ignore_errors=True)
+                    raise
+    return str(python_in(folder))
 
 
 def _is_ready(folder: Path) -> bool:
@@ -135,6 +121,20 @@ def _resolve(requirement: str, minor: int) -> str | None:
         raise UsageError(f"cannot look up {requirement}: {_gist(ran.stderr)} {advice}")
     found = re.search(r"==(\S+)", ran.stdout)
     return found[1] if found and not ran.returncode else None
+
+
+def _build_overlay(package: str, requirement: str, folder: Path) -> None:
+    log.info("Building an environment with %s", requirement)
+    shutil.rmtree(folder, ignore_errors=True)
+    ran = uv("venv", "--no-project", f"--python={sys.executable}", folder)
+    options = (f"--python={python_in(folder)}", "--only-binary=:all:", "--overrides=-")
+    kept = "\n".join(f"{name}; python_version < '0'" for name in _KEPT if name != package.lower())
+    if ran.returncode or (ran := uv("pip", "install", *options, requirement, stdin=kept)).returncode:
+        _check_access(ran, requirement)
+        raise NotInstallableError(f"cannot install {requirement}: {_gist(ran.stderr)} Check the version number.")
+    packages = Path(sysconfig.get_path("purelib", vars={"base": str(folder)}))
+    lines = (f"import site; site.addsitedir({each!r})\n" for each in site.getsitepackages())
+    (packages / "resizecheck-base.pth").write_text("".join(lines))
 
 
 def _build(adapter: Adapter, requirement: str, folder: Path) -> None:
@@ -155,7 +155,6 @@ def _build(adapter: Adapter, requirement: str, folder: Path) -> None:
         log.info("Building an environment with %s on Python 3.%d", requirement, minor)
         for constraints in _ERAS:
             if (failure := _install(adapter, requirement, folder, constraints)) is None:
-                (folder / _READY).touch()
                 return
             if not tried:
                 problem = f"on Python 3.{minor}, {failure}"

@@ -26,10 +26,10 @@ from resizecheck.judge.judgement import STOPPED, Failure
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.resizers.subject import Subject
-from resizecheck.runner.callers import answer_of
+from resizecheck.runner.callers import outcome_of
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.chunks import chunks
-from resizecheck.runner.host import Host, Reply, one_line
+from resizecheck.runner.host import Host, one_line
 from resizecheck.runner.job import Job
 from resizecheck.runner.pool import Pool
 from resizecheck.runner.processes import Processes
@@ -126,17 +126,13 @@ class _BothWays:
         image = InputImage.generated(*given)
         body, pixels = self.job.subjects[0].code(image.format).body, image.pixels.copy()
         names: dict[str, Any] = {"np": np, "function": self.function, "image": pixels, "size": image.case.size}
-        reply: Reply
         try:
             with warnings.catch_warnings(), redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")):
                 warnings.simplefilter("ignore")
                 exec(body, names)
         except (Exception, SystemExit) as error:
-            reply = "raised", one_line(error)
-        else:
-            reply = Host().inspected(image.pixels, pixels, names["out"])
-        outcome: _Outcome = answer_of(reply)
-        return outcome
+            return outcome_of(("raised", one_line(error)))
+        return outcome_of(Host().inspected(image.pixels, pixels, names["out"]))
 
     def _is_steady(self, given: _Input, ours: _Outcome, theirs: _Outcome) -> bool:
         return not any(

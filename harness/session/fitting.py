@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard
 
 from resizecheck.adapters import BUNDLED
 from resizecheck.base.arrays import Image
@@ -85,8 +85,12 @@ def _observe(processes: Processes, job: Job, cases: Sequence[Case]) -> list[Obse
     return [
         Observation(image, output)
         for image, ((_, output),) in Calls(processes, job).outputs(cases)
-        if not isinstance(output, Failure) and output.shape == (*image.case.rough_size, image.channels)
+        if _is_usable(output, image)
     ]
+
+
+def _is_usable(output: Image | Failure, image: InputImage) -> TypeGuard[Image]:
+    return not isinstance(output, Failure) and output.shape == (*image.case.rough_size, image.channels)
 
 
 def _fit(
@@ -103,9 +107,7 @@ def _fit(
 
     def call(image: InputImage) -> Image | None:
         output = calls.one(0, image, image.pixels)
-        return (
-            None if isinstance(output, Failure) or output.shape != (*image.case.rough_size, image.channels) else output
-        )
+        return output if _is_usable(output, image) else None
 
     (subject,), imports = job.subjects, dict[str, Any](build={})
     if not subject.resizer.promises:

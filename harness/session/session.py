@@ -25,6 +25,7 @@ from resizecheck.results import Command, Coverage, ResizerRecord, Results, Row
 from resizecheck.runner.callers import Build, Lines
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.checkpoint import Checkpoint
+from resizecheck.runner.child import Answer
 from resizecheck.runner.chunks import chunks, over_chunks, tallies_of
 from resizecheck.runner.host import describe_interpreter
 from resizecheck.runner.job import BACKWARD, Comparison, Job
@@ -35,7 +36,7 @@ from resizecheck.runner.rows import build_rows
 from resizecheck.runner.size_map import lengths_of
 from resizecheck.runner.starting import default_jobs
 from resizecheck.runner.tally import Tally
-from resizecheck.runner.tasks import Answer, Task, task
+from resizecheck.runner.tasks import Task, task
 from resizecheck.session.coverage import coverage_of
 from resizecheck.session.fidelity import as_called_here
 from resizecheck.session.fitting import fit_convention
@@ -209,12 +210,19 @@ class Session:
 
     def _record(self, subject: Subject) -> ResizerRecord:
         resizer, format = subject.resizer, self.typical_format
-        oracle, family = subject.oracle(format), subject.family(format)
-        curves = kernel_curves(oracle.convention) if self.map_lengths else {}
+        convention, family = subject.convention(format), subject.family(format)
+        curves = kernel_curves(convention) if self.map_lengths else {}
         closest = subject.closest.describe() if subject.closest else None
         named_as = {Requested.MODE: resizer.name, Requested.LIBRARY: resizer.library_name}.get(resizer.requested, "")
         return ResizerRecord(
-            resizer.name, resizer.library, family, oracle.describe(), curves, not resizer.promises, closest, named_as
+            resizer.name,
+            resizer.library,
+            family,
+            convention.describe(),
+            curves,
+            not resizer.promises,
+            closest,
+            named_as,
         )
 
 

@@ -13,7 +13,7 @@ from resizecheck.runner.job import BACKWARD, Job
 from resizecheck.runner.judging import judge_cases
 from resizecheck.runner.limits import FOR_IMPORTS
 from resizecheck.runner.pool import Pool
-from resizecheck.runner.processes import Processes
+from resizecheck.runner.processes import Processes, starts_processes
 from resizecheck.runner.tasks import task
 
 Stale = Sequence[tuple[str, str]]
@@ -39,15 +39,13 @@ def find_stale_own(processes: Processes, job: Job, cases: Sequence[Case]) -> Sta
         for entry in subject.own_entries:
             dtypes = [dtype for dtype in job.dtypes if dtype in (entry.dtypes or job.dtypes)]
             own = [Case.parse(text) for text in entry.cases if "*" not in text]
-            own += [case for case in cases if dtypes and covers(entry, case, dtypes[0])]
-            alone = Job((subject,), ((0, None),), tuple(dtypes), job.channels)
-            keys = (key for case in own if dtypes for key in judge_cases(processes, alone, [case]).counts)
-            if (
-                own
-                and dtypes
-                and not any(key.verdict in FAILURES and key_of(entry) in (key.known or [key_of(entry)]) for key in keys)
-            ):
-                found.append((key_of(entry), subject.resizer.name))
+            if not dtypes:
+                continue
+            own += [case for case in cases if covers(entry, case, dtypes[0])]
+            alone, name = Job((subject,), ((0, None),), tuple(dtypes), job.channels), key_of(entry)
+            keys = (key for case in own for key in judge_cases(processes, alone, [case]).counts)
+            if own and not any(key.verdict in FAILURES and name in (key.known or [name]) for key in keys):
+                found.append((name, subject.resizer.name))
     return found
 
 
@@ -56,12 +54,11 @@ def find_stale(processes: Processes, subjects: Sequence[Subject]) -> Stale:
     for subject in subjects:
         for bug in LEDGER:
             call = subject.call(InputFormat(bug.dtype, bug.channels))
-            if not any(scope.covers(subject.resizer.library, call) for scope in bug.scopes):
+            if not bug.covers(subject.resizer.library, call):
                 continue
             job = Job((subject,), ((0, BACKWARD if bug.is_backward else None),), (bug.dtype,), (bug.channels,))
             cases = [Case.parse(text) for text in (bug.example, *bug.other_examples)]
-            # Such a case needs a process of its own, which is too much to start on every run.
-            if any(case.is_empty or case.layout == "threads" for case in cases):
+            if starts_processes(cases):  # which is too much on every run
                 continue
             keys = (key for case in cases for key in judge_cases(processes, job, [case]).counts)
             if not any(bug.key in key.known or key.verdict is Verdict.UNSUPPORTED for key in keys):
