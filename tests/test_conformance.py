@@ -1,6 +1,7 @@
 """Every mode of every library against its promise, with one test for each resizer and dtype.
 
-Each library is a sweep of its own, so pytest-xdist can give it to any core or host.
+A resizer that shows exactly its known bugs passes. Each library is a sweep of its own, so pytest-xdist can give it
+to any core or host.
 """
 
 from functools import cache
@@ -11,6 +12,7 @@ from releases import is_locked
 import resizecheck
 from resizecheck.adapters import registry
 from resizecheck.cases.dtypes import DEFAULT_DTYPES
+from resizecheck.ledger import LEDGER
 from resizecheck.reports.summary import example
 from resizecheck.resizers.names import expand
 
@@ -76,8 +78,20 @@ def test_keeps_its_promise(name, dtype, pytestconfig):
         pytest.skip(row.findings[0].cause)
     if new := [finding for finding in row.findings if finding.is_new]:
         pytest.fail("\n".join(f"{each.cause}; {example(row, each)}\n\n{each.script}" for each in new), pytrace=False)
-    if known := [finding.cause for finding in row.findings if finding.known]:
-        pytest.xfail("known bug: " + "; ".join(dict.fromkeys("; ".join(known).split("; "))))
+    assert_fails_only_by_its_known_bugs(row)
+
+
+def assert_fails_only_by_its_known_bugs(row):
+    """A finding is known only if its entries predict every wrong value, and they have to be this resizer's own."""
+    (resizer,) = expand([row.subject])
+    own = {
+        bug.key
+        for bug in LEDGER
+        if any(scope.library == resizer.library and resizer.mode in scope.modes for scope in bug.scopes)
+    }
+    known = [finding for finding in row.findings if finding.known]
+    assert all(finding.known_bugs and set(finding.known_bugs) <= own for finding in known)
+    assert sum(finding.cases for finding in known) == row.verdicts.get("bug", 0) + row.verdicts.get("error", 0)
 
 
 def test_no_ledger_entry_is_stale(library, pytestconfig):
