@@ -7,7 +7,7 @@ from pathlib import Path
 
 from resizecheck.base.errors import UsageError, choose
 from resizecheck.base.files import PathName, write_files
-from resizecheck.base.tables import Table, TableName, table_of
+from resizecheck.base.tables import FlatTable, TableName, table_of
 from resizecheck.reports.ownership import check_replaceable
 from resizecheck.results import Results
 
@@ -40,7 +40,7 @@ def _empty(results: Results) -> UsageError:
     return UsageError(f"these results of {results.command} have no lines in that table. {advice}")
 
 
-def _text(table: Table) -> str:
+def _text(table: FlatTable) -> str:
     text = StringIO()
     csv.writer(text).writerows([table.columns, *(map(_as_text, line) for line in table.lines)])
     return text.getvalue()

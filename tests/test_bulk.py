@@ -302,12 +302,12 @@ ARITHMETICS = [
 
 @given(rules, st.lists(spans, min_size=1, max_size=8, unique=True), st.sampled_from(ARITHMETICS))
 def test_each_axis_of_a_stack_is_what_it_is_alone(rule, spans, arithmetic):
-    column, numbers = Bank(Spans(spans)).column(rule), np.arange(len(spans))
+    weights, numbers = Bank(Spans(spans)).weights_of(rule), np.arange(len(spans))
     alone = [axis_weights(rule, span) for span in spans]
     for name in ("gain", "tap_count", "least_total", "least_margin", "reaches_outside"):
         expected = [float(getattr(axis, name)) for axis in alone]
-        np.testing.assert_allclose(column.get(numbers, name).astype(float), expected, rtol=1e-9, err_msg=name)
-    errors = column.asked(numbers, lambda stack: np.add(*axis_error(stack, arithmetic)))
+        np.testing.assert_allclose(weights.get(numbers, name).astype(float), expected, rtol=1e-9, err_msg=name)
+    errors = weights.asked(numbers, lambda stack: np.add(*axis_error(stack, arithmetic)))
     np.testing.assert_allclose(errors, [sum(axis_error(axis, arithmetic)) for axis in alone], rtol=1e-7)
 
 
@@ -326,7 +326,7 @@ def test_some_weights_have_even_their_last_digit_from_a_stack(convention, spans)
     for shrinks in (False, True):
         rule = rule_in(convention, shrinks=shrinks, whole=False)
         if numbers := [number for number, span in enumerate(spans) if span.shrinks == shrinks]:
-            for number, band in zip(numbers, bank.column(rule).bands(np.array(numbers)), strict=True):
+            for number, band in zip(numbers, bank.weights_of(rule).bands(np.array(numbers)), strict=True):
                 alone = axis_weights(rule, spans[number]).matrix
                 np.testing.assert_array_equal(bank.bands.matrix(band), alone, strict=True)
 
@@ -408,5 +408,5 @@ def test_measuring_keeps_no_memory_or_references(assert_keeps_nothing):
             [image], [kept([image]), kept([output])], bands, plans, np.array([[0, 1]]), (0, 255), 0
         )[0]
 
-    assert measure()["fit"].tolist() == [[in_bulk.Fit.PROMISED] * 2]
+    assert measure()["fit"].tolist() == [[in_bulk.Explained.PROMISED] * 2]
     assert_keeps_nothing(measure, image, output, plans)

@@ -14,7 +14,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Image, Indices, Mask, channels_first, largest, ones, row_sums, smallest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-Gaps = tuple[float, float, float, int]
+GapTotals = tuple[float, float, float, int]
 """Of actual - expected: the largest absolute value, the sum of the absolute values, the sum, and the count."""
 
 _COMPILED = "resizecheck.base._loops"
@@ -43,7 +43,7 @@ def first_equal(values: Floats, earlier: list[Floats], /) -> Floats:
 
 
 @compiled
-def gaps(actual: Floats, expected: Floats, /) -> Gaps:
+def gaps(actual: Floats, expected: Floats, /) -> GapTotals:
     gap = (actual - expected).ravel()
     weights = ones(gap.size)
     signed = float(gap.dot(weights))

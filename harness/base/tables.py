@@ -16,7 +16,7 @@ class TableName(Word):
     ROWS, FINDINGS, TIMINGS, EXPLANATIONS = auto(), auto(), auto(), auto()
 
 
-class Table(NamedTuple):
+class FlatTable(NamedTuple):
     columns: list[str]
     lines: list[list[Any]]
 
@@ -42,11 +42,11 @@ _MOST_SHOWN = 40
 _ANSWERS = ("passed", "failed", "could not check all that was asked for")
 
 
-def table_of(results: Record, name: str | None = None) -> Table:
+def table_of(results: Record, name: str | None = None) -> FlatTable:
     """A table that the command does not fill has its columns and no lines."""
     chosen = _MAIN.get(results["command"], TableName.ROWS) if name is None else choose(name, TableName, "table")
     columns = COLUMNS[chosen].split()
-    return Table(columns, [[record.get(column) for column in columns] for record in _records(results, chosen)])
+    return FlatTable(columns, [[record.get(column) for column in columns] for record in _records(results, chosen)])
 
 
 def _records(results: Record, name: TableName) -> Iterator[Record]:

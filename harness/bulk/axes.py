@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from resizecheck.base.arrays import Indices, Mask
-from resizecheck.bulk.bank import Bank, Column
+from resizecheck.bulk.bank import Bank, RuleWeights
 from resizecheck.bulk.stacks import Spans
 from resizecheck.cases import Case
 from resizecheck.cases.lengths import lengths_in
@@ -35,14 +35,14 @@ class Sizing(NamedTuple):
 _SIZING = ("size_rule", "smallest_size", "size_type", "recompute_scale")
 
 
-class Layout(NamedTuple):
+class AxisSpans(NamedTuple):
     """The height and then the width of each case in turn."""
 
     spans: Indices
     is_copied: Mask
 
 
-def laid_out(cases: Sequence[Case], sizings: set[Sizing]) -> tuple[Spans, dict[Sizing, Layout]]:
+def numbered_spans(cases: Sequence[Case], sizings: set[Sizing]) -> tuple[Spans, dict[Sizing, AxisSpans]]:
     rules = list(dict.fromkeys(sizing.by_factor for sizing in sizings))
     own = np.array([_spans_by_factor(cases, rule) if rule else _spans_by_size(cases) for rule in rules])
     keeps = own[..., 0] == own[..., 1]
@@ -50,14 +50,14 @@ def laid_out(cases: Sequence[Case], sizings: set[Sizing]) -> tuple[Spans, dict[S
     copying[keeps, 2:] = 1
     rows = np.stack([own, copying]).reshape(-1, 4)
     _, firsts, numbers = np.unique(rows.view(f"V{rows[0].nbytes}"), return_index=True, return_inverse=True)
-    layouts = {}
+    by_sizing = {}
     for sizing in sizings:
         is_copied = keeps[place := rules.index(sizing.by_factor)]
         if sizing.unchanged != "copy_axis":
             is_copied = is_copied.reshape(-1, 2).all(axis=1).repeat(2) & (sizing.unchanged == "copy_image")
         usual, copies = numbers.reshape(2, len(rules), -1)[:, place]
-        layouts[sizing] = Layout(np.where(is_copied, copies, usual), is_copied)
-    return Spans([Span(*row) for row in rows[firsts].tolist()]), layouts
+        by_sizing[sizing] = AxisSpans(np.where(is_copied, copies, usual), is_copied)
+    return Spans([Span(*row) for row in rows[firsts].tolist()]), by_sizing
 
 
 def _spans_by_size(cases: Sequence[Case]) -> Indices:
@@ -75,27 +75,29 @@ def _spans_by_factor(cases: Sequence[Case], rule: Convention) -> Indices:
     return np.array([span[:4] for span in spans])
 
 
-class Axes:
+class CaseAxes:
     """Arrays have the height and then the width of each case in turn."""
 
-    def __init__(self, bank: Bank, convention: Convention, layout: Layout, fault: AltersAxes | None = None) -> None:
-        self.bank, self.convention, (self.spans, self.is_copied), self.fault = bank, convention, layout, fault
+    def __init__(
+        self, bank: Bank, convention: Convention, numbered: AxisSpans, fault: AltersAxes | None = None
+    ) -> None:
+        self.bank, self.convention, (self.spans, self.is_copied), self.fault = bank, convention, numbered, fault
         steps, is_whole = bank.spans.steps[self.spans], bank.spans.are_whole[self.spans]
         shrinks, by_case = steps > 1, steps.reshape(-1, 2)
         self.is_altered: Mask = fault.chooses(by_case > 1, by_case < 1).ravel() if fault else np.zeros_like(shrinks)
         self.is_smoothed: Mask = shrinks & convention.smoothing & ~self.is_copied
         kinds = 8 * self.is_altered + 4 * self.is_copied + 2 * shrinks + is_whole
-        self.columns: dict[Column, Mask] = {}
+        self.by_rule: dict[RuleWeights, Mask] = {}
         """The axes that follow each rule."""
         for kind in set(kinds.tolist()):
             rule = rule_in(COPYING.convention if kind & 4 else convention, shrinks=bool(kind & 2), whole=bool(kind & 1))
-            column = bank.column(rule).altered(fault.alters) if fault and kind & 8 else bank.column(rule)
-            self.columns[column] = self.columns.get(column, False) | (kinds == kind)
+            weights = bank.weights_of(rule).altered(fault.alters) if fault and kind & 8 else bank.weights_of(rule)
+            self.by_rule[weights] = self.by_rule.get(weights, False) | (kinds == kind)
         self._known: dict[Hashable, NDArray[Any]] = {}
 
-    def gathered(self, part: Callable[[Column, Indices], ArrayLike]) -> NDArray[Any]:
+    def gathered(self, part: Callable[[RuleWeights, Indices], ArrayLike]) -> NDArray[Any]:
         """`part` answers for the spans that follow one rule."""
-        parts = [(where, np.asarray(part(column, self.spans[where]))) for column, where in self.columns.items()]
+        parts = [(where, np.asarray(part(weights, self.spans[where]))) for weights, where in self.by_rule.items()]
         whole = np.empty((len(self.spans), *parts[0][1].shape[1:]), np.result_type(*(each for _, each in parts)))
         for where, each in parts:
             whole[where] = each
@@ -103,7 +105,7 @@ class Axes:
 
     def asked(self, question: Callable[..., ArrayLike], *details: Hashable) -> NDArray[Any]:
         if (key := (question, details)) not in self._known:
-            self._known[key] = self.gathered(lambda column, spans: column.asked(spans, question, *details))
+            self._known[key] = self.gathered(lambda weights, spans: weights.asked(spans, question, *details))
         return self._known[key]
 
     def get(self, attribute: str) -> NDArray[Any]:
@@ -112,7 +114,7 @@ class Axes:
     @lazy
     def only_picks(self) -> Mask:
         """For each case."""
-        picks = self.gathered(lambda column, spans: column.rule.picks) & ~self.is_smoothed
+        picks = self.gathered(lambda weights, spans: weights.rule.picks) & ~self.is_smoothed
         return np.asarray(picks.reshape(-1, 2).all(axis=1))
 
     @lazy
@@ -125,7 +127,7 @@ class Axes:
 
     @lazy
     def bands(self) -> Indices:
-        bands = self.gathered(Column.bands)
+        bands = self.gathered(RuleWeights.bands)
         numbers, places = np.unique(self.spans[self.is_smoothed], return_inverse=True)
         bands[self.is_smoothed] = np.array([self._smoothed_band(number) for number in numbers], np.int64)[places]
         return bands

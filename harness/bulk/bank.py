@@ -20,23 +20,23 @@ class Bank:
     def __init__(self, spans: Spans) -> None:
         self.spans = spans
         self.bands = Bands()
-        self._columns: dict[tuple[Rule, TieChoice | None], Column] = {}
-        self._samples: dict[Hashable, _Samples] = {}
+        self._weights: dict[tuple[Rule, TieChoice | None], RuleWeights] = {}
+        self._samples: dict[Hashable, _SampledStacks] = {}
 
-    def column(self, rule: Rule, choice: TieChoice | None = None) -> "Column":
-        if (column := self._columns.get((rule, choice))) is None:
+    def weights_of(self, rule: Rule, choice: TieChoice | None = None) -> "RuleWeights":
+        if (weights := self._weights.get((rule, choice))) is None:
             if (key := (rule[:4], choice)) not in self._samples:  # the border comes into it later
-                self._samples[key] = _Samples(self.spans, rule, choice)
-            column = self._columns[rule, choice] = Column(self, rule, self._samples[key])
-        return column
+                self._samples[key] = _SampledStacks(self.spans, rule, choice)
+            weights = self._weights[rule, choice] = RuleWeights(self, rule, self._samples[key])
+        return weights
 
     def clear(self) -> None:
         """Only the bands are kept."""
-        self._columns.clear()
+        self._weights.clear()
         self._samples.clear()
 
 
-class _Samples:
+class _SampledStacks:
     def __init__(self, spans: Spans, rule: Rule, choice: TieChoice | None) -> None:
         self._spans, self._rule, self._choice = spans, rule, choice
         self.stacks: list[tuple[Rows, Samples]] = []
@@ -51,17 +51,17 @@ class _Samples:
         return distinct(self._homes[spans])
 
 
-class Column:
+class RuleWeights:
     """One rule's, or what a fault makes of them."""
 
-    def __init__(self, bank: Bank, rule: Rule, samples: _Samples, alter: _Alter = lambda axis: axis) -> None:
+    def __init__(self, bank: Bank, rule: Rule, samples: _SampledStacks, alter: _Alter = lambda axis: axis) -> None:
         self.bank, self.rule, self._samples, self._alter = bank, rule, samples, alter
         self._stacks: dict[int, AxisWeights] = {}
         self._answers: dict[Hashable, tuple[Mask, NDArray[Any]]] = {}
         """By question: the spans for which it has been answered, and the answers."""
 
-    def altered(self, alter: _Alter) -> "Column":
-        return Column(self.bank, self.rule, self._samples, alter)
+    def altered(self, alter: _Alter) -> "RuleWeights":
+        return RuleWeights(self.bank, self.rule, self._samples, alter)
 
     def asked(self, spans: Indices, question: Callable[..., ArrayLike], *details: Hashable) -> NDArray[Any]:
         """For each of these spans, what `question(stack, *details)` gives."""
@@ -85,7 +85,7 @@ class Column:
     def bands(self, spans: Indices) -> Indices:
         return self.asked(spans, _bands, self.bank)
 
-    def acts_like(self, spans: Indices, other: "Column", other_spans: Indices) -> Mask:
+    def acts_like(self, spans: Indices, other: "RuleWeights", other_spans: Indices) -> Mask:
         """As `AxisWeights.acts_like`, span by span."""
         if other is self and (spans == other_spans).all():
             return np.ones(len(spans), bool)

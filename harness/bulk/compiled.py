@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resizecheck.base.arrays import Floats, Image, Indices
-from resizecheck.bulk.outcomes import Item, Outcomes
+from resizecheck.bulk.outcomes import Outcomes, Stored
 from resizecheck.judge.judgement import Failure
 
 _MODULE = "resizecheck.bulk._measure"
@@ -84,18 +84,18 @@ class Bands:
         return matrix
 
 
-def keep(blocks: list[bytearray], outcome: Image | Failure) -> Item:
+def keep(blocks: list[bytearray], outcome: Image | Failure) -> Stored:
     """A small output is copied into the blocks. Anything else stays as it is."""
-    item: Item = _functions().keep(blocks, outcome) if IS_COMPILED else outcome
+    item: Stored = _functions().keep(blocks, outcome) if IS_COMPILED else outcome
     return item
 
 
 def keeping_outputs(
     function: Callable[..., Any],
     is_unchanged: Callable[[Image, Image], bool],
-    otherwise: Callable[[Image, Image, Any, BaseException | None], Item],
+    otherwise: Callable[[Image, Image, Any, BaseException | None], Stored],
     blocks: list[bytearray],
-) -> Callable[[Image, Any, Any], Item]:
+) -> Callable[[Image, Any, Any], Stored]:
     """The function of an image, a size and a scale, called on a copy of the image and followed by `keep`.
 
     Unless the copy stays unchanged and the output is kept, `otherwise` gets the image, the copy, the output and the

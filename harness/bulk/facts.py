@@ -34,7 +34,7 @@ from resizecheck.oracles.matching import REFERENCE_ERROR
 from resizecheck.oracles.oracle import Oracle
 
 
-class Fit(IntEnum):
+class Explained(IntEnum):
     UNREAD = 0
     """It is no image of the planned shape and dtype."""
     OPEN = auto()
@@ -44,12 +44,12 @@ class Fit(IntEnum):
     REFUSED = auto()
 
 
-class Answer(IntEnum):
+class YesOrNo(IntEnum):
     UNKNOWN = 0
     NO, YES = auto(), auto()
 
 
-class _Size(IntEnum):
+class _GapSize(IntEnum):
     """That of a difference."""
 
     NONE = 0
@@ -90,17 +90,20 @@ class Facts:
             self._settle_midpoints(planned.bands, pixels, outputs)
 
         ours, theirs = self._of_both(self.fits)
-        self.is_open: Mask = np.minimum(ours, theirs) == Fit.OPEN
+        self.is_open: Mask = np.minimum(ours, theirs) == Explained.OPEN
         """The facts are complete only with `judged_facts` of each open side."""
-        sizes, is_faulty = self._sizes(), self._of_both((self.fits == Fit.FAULTY) | (self.fits == Fit.FAULTY_AT_TIES))
+        sizes, is_faulty = (
+            self._sizes(),
+            self._of_both((self.fits == Explained.FAULTY) | (self.fits == Explained.FAULTY_AT_TIES)),
+        )
         self.are_enough = self._are_enough(sizes, *is_faulty)
 
         sides = self.fits | self._found["clipping"] << 3 | self._found["fitting_orders"] << 5
         ours, theirs = self._of_both(sides | self._plans["clips"] << 7 | planned.only_picks[rows] << 9)
         details = ((ours << 10 | theirs) << 2 | between["lines"]) << 2 | self._overshoots()
         # Equal outputs, and those that differ by rounding alone, have their verdict whatever else is so.
-        is_plain = (sizes == _Size.WITHIN_BOUNDS) & ~(is_faulty[0] | is_faulty[1] | self.is_open)
-        needs_details = (sizes > _Size.NONE) & ~is_plain
+        is_plain = (sizes == _GapSize.WITHIN_BOUNDS) & ~(is_faulty[0] | is_faulty[1] | self.is_open)
+        needs_details = (sizes > _GapSize.NONE) & ~is_plain
         table = np.empty((*sizes.shape, 3), np.int64)
         table[..., 0] = (details * needs_details << 2 | sizes) << 32 | np.arange(len(pairs))
         table[..., 1:] = planned.relations[rows] * needs_details[..., None]
@@ -114,28 +117,30 @@ class Facts:
     def _fits(self, outputs: Sequence[Outcomes]) -> Indices:
         fits, given = self._found["fit"].astype(np.int64), self._image.pixels.dtype
         if given.itemsize == 8:  # float64 is no finer than these, so its own last digit would decide
-            np.minimum(fits, Fit.OPEN, out=fits)
+            np.minimum(fits, Explained.OPEN, out=fits)
         for number, side in enumerate(self._sides):
             if side.is_refused:
-                fits[:, number] = Fit.REFUSED
+                fits[:, number] = Explained.REFUSED
             elif (promised := side.oracle.convention.output or self._image.dtype) != "any":
                 dtypes = outputs[number].dtypes(given)
                 for other in (each for each in set(dtypes) if dtype_name(each) != promised):
-                    fits[[each == other for each in dtypes], number] = Fit.UNREAD
+                    fits[[each == other for each in dtypes], number] = Explained.UNREAD
         return fits
 
     def _sizes(self) -> Indices:
         """Against a promise, a tie or a fault counts as beyond the bound, and an exact output as no difference."""
         largest, own = self.differences[..., 0], self._firsts[self._is_own]
         sizes = (largest > 0).astype(np.int64) + (largest > self._both_bounds)
-        is_rounded = self._are_exact[:, own] == Answer.NO
-        sizes[:, self._is_own] = np.where(self.fits[:, own] == Fit.PROMISED, is_rounded, _Size.BEYOND_BOUNDS)
+        is_rounded = self._are_exact[:, own] == YesOrNo.NO
+        sizes[:, self._is_own] = np.where(self.fits[:, own] == Explained.PROMISED, is_rounded, _GapSize.BEYOND_BOUNDS)
         return sizes
 
     def _are_enough(self, sizes: Indices, is_first_faulty: Mask, is_second_faulty: Mask) -> Mask:
         ours, theirs = self._of_both(self.fits)
-        is_measured, is_refused = self.differences[..., 3] > 0, np.maximum(ours, theirs) == Fit.REFUSED
-        is_settled = (self.fits != Fit.OPEN) & ((self.fits != Fit.PROMISED) | (self._are_exact != Answer.UNKNOWN))
+        is_measured, is_refused = self.differences[..., 3] > 0, np.maximum(ours, theirs) == Explained.REFUSED
+        is_settled = (self.fits != Explained.OPEN) & (
+            (self.fits != Explained.PROMISED) | (self._are_exact != YesOrNo.UNKNOWN)
+        )
         # One side's fault may explain the other side too, if that resizer has it though it does not show.
         keys = [[fault.key for fault in side.oracle.faults] for side in self._sides]
         has_fault_of = np.array([[bool(own) and own[0] in other for other in keys] for own in keys])
@@ -145,10 +150,12 @@ class Facts:
         is_convention = np.array([any(each.is_a_convention for each in side.oracle.faults[:1]) for side in self._sides])
         may_share &= ~(is_first_faulty & is_second_faulty & is_convention[self._firsts] & is_convention[self._seconds])
         is_rescaled = np.array([side.oracle.convention.unit_range for side in self._sides])
-        rests_on_more = np.where(sizes > _Size.NONE, may_share, is_rescaled[self._firsts] != is_rescaled[self._seconds])
+        rests_on_more = np.where(
+            sizes > _GapSize.NONE, may_share, is_rescaled[self._firsts] != is_rescaled[self._seconds]
+        )
         of_pairs = is_refused | is_measured & ~rests_on_more
         are_enough = np.where(self._is_own, is_settled.take(self._firsts, 1), of_pairs)
-        return np.asarray(are_enough & (np.minimum(ours, theirs) > Fit.UNREAD))
+        return np.asarray(are_enough & (np.minimum(ours, theirs) > Explained.UNREAD))
 
     @lazy
     def _both_bounds(self) -> Floats:
@@ -158,13 +165,15 @@ class Facts:
         largest, peak = self._found["gaps"]["largest"], self._peak
         dtypes = [self._image.stored_as(side.oracle.convention) for side in self._sides]
         furthest = [0.5 + self._noise if integer_limits(each) else 2 * unit_roundoff(each) * peak for each in dtypes]
-        if_near = [Answer.YES if integer_limits(each) else Answer.UNKNOWN for each in dtypes]
+        if_near = [YesOrNo.YES if integer_limits(each) else YesOrNo.UNKNOWN for each in dtypes]
         answers = np.where([each == "float32" for each in dtypes], self._found["is_nearest_single"], if_near)
-        return np.where(largest <= self._noise, Answer.YES, np.where(largest > furthest, Answer.NO, answers))
+        return np.where(largest <= self._noise, YesOrNo.YES, np.where(largest > furthest, YesOrNo.NO, answers))
 
     def _settle_midpoints(self, bands: Bands, images: list[Image], outputs: Sequence[Outcomes]) -> None:
         """Midway between two floats the reference's last digit decides, so it is summed here as the judge sums it."""
-        is_doubted = (self.fits == Fit.PROMISED) & (self._are_exact == Answer.UNKNOWN) & (self._plans["scale"] <= 1)
+        is_doubted = (
+            (self.fits == Explained.PROMISED) & (self._are_exact == YesOrNo.UNKNOWN) & (self._plans["scale"] <= 1)
+        )
         conventions = [side.oracle.convention for side in self._sides]
         is_doubted &= [self._image.stored_as(each) == "float32" and stacks_exactly(each) for each in conventions]
         numbers, clips = self._plans["promised"]["usual"], self._plans["clips"]
@@ -175,7 +184,7 @@ class Facts:
                 expected = expected.clip(*self._extents[row]) if clips[row, side] else expected
                 actual = planar(cast(Image, outputs[side].at(row)))
                 gap = gaps(actual, expected.astype(np.float32).astype(np.float64))[0]
-                self._are_exact[row, side] = Answer.YES if gap <= self._noise else Answer.NO
+                self._are_exact[row, side] = YesOrNo.YES if gap <= self._noise else YesOrNo.NO
 
     def _overshoots(self) -> Indices | int:
         """A bit for each side of a pair: whether it goes beyond the range to which the other is clipped."""

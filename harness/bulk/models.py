@@ -12,7 +12,7 @@ from resizecheck.bulk.compiled import PLAN, Records
 from resizecheck.bulk.stacks import distinct
 from resizecheck.cases import Case
 from resizecheck.oracles.integer_engine import block_of
-from resizecheck.oracles.integer_taps import Outputs, bits_for, picks_of, rounded, unrounded
+from resizecheck.oracles.integer_taps import OutputPixels, bits_for, picks_of, rounded, unrounded
 from resizecheck.reference.integer_model import SMALL_OUTPUT, Blocks, IntegerModel, Order, Pick, Summing, Taps
 
 
@@ -79,7 +79,7 @@ def _tables(bank: Bank, model: IntegerModel, numbers: Indices, *, is_width: bool
     """A row of bands and a row of bits, by the numbers of the spans."""
     tables = np.zeros((2, len(bank.spans.each)), np.int64)
     for rows in bank.spans.stacks(numbers, widens=model.taps in (Taps.WINDOW, Taps.OVERLAP)):
-        outputs = Outputs(*map(upright, (rows.outputs, rows.repeated(rows.sources), rows.repeated(rows.targets))))
+        outputs = OutputPixels(*map(upright, (rows.outputs, rows.repeated(rows.sources), rows.repeated(rows.targets))))
         index, weights, peaks = unrounded(model, outputs, is_width=is_width, extent=outputs.source)
         tables[1, rows.numbers] = bits_for(model, rows.largest(peaks))
         weights = rounded(model, weights, rows.repeated(tables[1, rows.numbers])[:, None])

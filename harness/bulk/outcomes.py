@@ -15,14 +15,14 @@ from resizecheck.judge.judgement import Failure
 
 Ticket = int
 """Stands for an output in a block. From the highest bits down: the block's number, its start there, its itemsize."""
-Item = Image | Failure | Ticket
+Stored = Image | Failure | Ticket
 
 _LINE, _LAYOUT = 64, Struct("6n")  # as in _blocks.h: the bytes before the values, which start with shape and strides
 _DTYPES = {np.dtype(each).itemsize: np.dtype(each) for each in ("uint8", "float32", "float64")}
 
 
 class Outcomes(NamedTuple):
-    items: list[Item]
+    items: list[Stored]
     """Image by image."""
     blocks: list[bytearray]
 

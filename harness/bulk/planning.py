@@ -10,7 +10,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Indices, Mask
 from resizecheck.bulk.abilities import can_be_planned
-from resizecheck.bulk.axes import Axes, Sizing, laid_out
+from resizecheck.bulk.axes import CaseAxes, Sizing, numbered_spans
 from resizecheck.bulk.bank import Bank
 from resizecheck.bulk.compiled import NONE, PLAN, Bands, Records
 from resizecheck.bulk.models import model_plans
@@ -29,7 +29,7 @@ _LONGEST = 400  # a longer axis is worth a table of its own
 _LARGEST_TERM = 10**6  # of a scale factor as a fraction. With a larger one, positions may not fit into int64
 
 
-class Side(NamedTuple):
+class PlannedSide(NamedTuple):
     """One resizer on one format."""
 
     oracle: Oracle
@@ -42,14 +42,14 @@ class Formatted(NamedTuple):
     """The sides of one format, with any image that has it."""
 
     image: InputImage
-    sides: Sequence[Side]
+    sides: Sequence[PlannedSide]
 
 
 @dataclass(frozen=True)
 class Planned:
     """That of one format. Each array has a row for each case."""
 
-    sides: Sequence[Side]
+    sides: Sequence[PlannedSide]
     bands: Bands
     plans: Records
     """By side."""
@@ -60,11 +60,11 @@ class Planned:
 
 
 class _SideAxes(NamedTuple):
-    promised: Axes
-    faulty: Axes | None
+    promised: CaseAxes
+    faulty: CaseAxes | None
 
     @property
-    def conventions(self) -> list[Axes]:
+    def conventions(self) -> list[CaseAxes]:
         """The judge asks in what a fault differs from the other side only if it is a convention."""
         return [axes for axes in self if axes and not axes.fault]
 
@@ -97,9 +97,9 @@ class _Planner:
     def __init__(self, cases: Sequence[Case], formats: Sequence[Formatted]) -> None:
         self._cases, self._by_scale = cases, cases[0].scale is not None
         conventions = {side.oracle.convention for each in formats for side in each.sides}
-        spans, self._layouts = laid_out(cases, set(map(self._sizing, conventions)))
+        spans, self._spans = numbered_spans(cases, set(map(self._sizing, conventions)))
         self.bank = Bank(spans)
-        self._axes: dict[object, Axes] = {}
+        self._axes: dict[object, CaseAxes] = {}
         self._plans: dict[object, Records] = {}
         self._models: dict[IntegerModel, Records] = {}
         self._between = cache(partial(_between, cache(relation)))
@@ -116,7 +116,7 @@ class _Planner:
                 plans[:, number], only_picks[:, number] = self._plans[key], axes.promised.only_picks
             if model and not oracle.convention.unit_range:
                 if model not in self._models:
-                    spans = self._layouts[self._sizing(oracle.convention)].spans.reshape(-1, 2)
+                    spans = self._spans[self._sizing(oracle.convention)].spans.reshape(-1, 2)
                     self._models[model] = model_plans(self.bank, model, self._cases, spans)
                 plans["model"][:, number] = self._models[model]
         relations = np.zeros((len(pairs), 2 * len(self._cases)), np.int64)
@@ -138,14 +138,14 @@ class _Planner:
         fault = fault_of_axes(oracle)
         return _SideAxes(promised, self._axes_of(oracle.convention, fault) if fault else None)
 
-    def _axes_of(self, convention: Convention, fault: AltersAxes | None = None) -> Axes:
+    def _axes_of(self, convention: Convention, fault: AltersAxes | None = None) -> CaseAxes:
         sizing, shared = self._sizing(convention), key_for(convention).of_weights
         if (key := (sizing, shared, fault)) not in self._axes:
-            self._axes[key] = Axes(self.bank, shared.convention, self._layouts[sizing], fault)
+            self._axes[key] = CaseAxes(self.bank, shared.convention, self._spans[sizing], fault)
         return self._axes[key]
 
 
-def _between(related: Callable[[Axes, Axes], Indices], ours: _SideAxes, theirs: _SideAxes) -> Indices:
+def _between(related: Callable[[CaseAxes, CaseAxes], Indices], ours: _SideAxes, theirs: _SideAxes) -> Indices:
     """For each side's conventions in turn. The bits of all four fit into an int64."""
     bits = np.zeros(len(ours.promised.spans), np.int64)
     for one, other in product(ours.conventions, theirs.conventions):

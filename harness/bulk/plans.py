@@ -7,13 +7,13 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices, Mask
 from resizecheck.bulk.abilities import can_be_planned
-from resizecheck.bulk.axes import Axes
-from resizecheck.bulk.bank import Column
+from resizecheck.bulk.axes import CaseAxes
+from resizecheck.bulk.bank import RuleWeights
 from resizecheck.bulk.compiled import NONE, PLAN, Records
 from resizecheck.bulk.stacks import Stack
 from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import Arithmetic, Convention
-from resizecheck.oracles.bounds import Pass, arithmetics, axis_error, bound_of_passes, position_error
+from resizecheck.oracles.bounds import PassErrors, arithmetics, axis_error, bound_of_passes, position_error
 from resizecheck.oracles.expected_values import OVERSHOOTING_GAIN
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.oracle import AltersAxes, Fault, Oracle
@@ -44,7 +44,7 @@ def fault_of_axes(oracle: Oracle) -> AltersAxes | None:
     return alters if isinstance(alters, AltersAxes) and only_alters else None
 
 
-def plans_of(convention: Convention, promised: Axes, faulty: Axes | None, image: InputImage) -> Records:
+def plans_of(convention: Convention, promised: CaseAxes, faulty: CaseAxes | None, image: InputImage) -> Records:
     """One for each case, on images of this one's format."""
     plans = _without_fault(convention, promised, image)
     if faulty:
@@ -55,7 +55,7 @@ def plans_of(convention: Convention, promised: Axes, faulty: Axes | None, image:
     return plans
 
 
-def _is_tried_next(convention: Convention, promised: Axes, faulty: Axes) -> Mask:
+def _is_tried_next(convention: Convention, promised: CaseAxes, faulty: CaseAxes) -> Mask:
     """The cases in which the fault acts, and the judge would try nothing before it that is not planned."""
     if faulty.fault:
         return _on_any_axis(faulty.is_altered) & ~_on_any_axis(np.isfinite(promised.get("least_margin")))
@@ -67,7 +67,7 @@ def _on_any_axis(holds: Mask) -> Mask:
     return holds[::2] | holds[1::2]
 
 
-def _without_fault(convention: Convention, promised: Axes, image: InputImage) -> Records:
+def _without_fault(convention: Convention, promised: CaseAxes, image: InputImage) -> Records:
     plans = np.zeros(len(promised.only_picks), PLAN)
     plans["promised"], plans["faulty"] = _bands(promised), NONE
     if convention.unit_range:
@@ -80,7 +80,7 @@ def _without_fault(convention: Convention, promised: Axes, image: InputImage) ->
     passes = []
     for axis, arithmetic in enumerate(arithmetics(convention, 2)):
         of_peak, of_extent = promised.asked(_errors, arithmetic)[axis::2].T
-        passes.append(Pass(of_peak, of_extent, gains[axis], taps[axis], blurs[axis]))
+        passes.append(PassErrors(of_peak, of_extent, gains[axis], taps[axis], blurs[axis]))
     stored_as, computes = image.stored_as(convention), ~promised.only_picks
     plans["bound"] = (np.array(bound_of_passes(convention, passes, image.limits, stored_as)) * computes).T
     plans["may_clip_between_passes"] = convention.clip == "between_passes"
@@ -92,7 +92,7 @@ def _without_fault(convention: Convention, promised: Axes, image: InputImage) ->
     return plans
 
 
-def _bands(axes: Axes) -> Records:
+def _bands(axes: CaseAxes) -> Records:
     bands = np.full(len(axes.spans), NONE, PLAN["promised"].base)
     bands["usual"] = axes.bands
     if (takes_pixels := _takes_pixels(axes).repeat(2)).any():
@@ -101,14 +101,14 @@ def _bands(axes: Axes) -> Records:
     return bands.reshape(-1, 2)
 
 
-def _settled(choice: TieChoice, column: Column, spans: Indices) -> Indices:
-    bands = column.bands(spans)
-    if column.rule.picks and (is_tied := column.get(spans, "least_margin") == 0).any():
-        bands[is_tied] = column.bank.column(column.rule, choice).bands(spans[is_tied])
+def _settled(choice: TieChoice, weights: RuleWeights, spans: Indices) -> Indices:
+    bands = weights.bands(spans)
+    if weights.rule.picks and (is_tied := weights.get(spans, "least_margin") == 0).any():
+        bands[is_tied] = weights.bank.weights_of(weights.rule, choice).bands(spans[is_tied])
     return bands
 
 
-def _takes_pixels(axes: Axes) -> Mask:
+def _takes_pixels(axes: CaseAxes) -> Mask:
     """The cases in which every output is a source pixel."""
     return axes.only_picks & ~_on_any_axis(axes.get("has_empty_rows"))
 

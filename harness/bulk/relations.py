@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Indices, Mask
-from resizecheck.bulk.axes import Axes
-from resizecheck.bulk.bank import Column
+from resizecheck.bulk.axes import CaseAxes
+from resizecheck.bulk.bank import RuleWeights
 from resizecheck.convention import GridName
 from resizecheck.judge.swaps import AXIS_FIELDS, needed_swaps
 from resizecheck.oracles.axis_weights import tells_kernels_apart
@@ -59,8 +59,8 @@ class _ManyAxes(NamedTuple):
     """A `SwappableAxis` that stands for all the axes that are still together."""
 
     together: _Together
-    column: Column
-    span: Axes
+    weights: RuleWeights
+    span: CaseAxes
     """The side whose spans they have."""
 
     @property
@@ -69,28 +69,28 @@ class _ManyAxes(NamedTuple):
 
     @property
     def rule(self) -> Rule:
-        return self.column.rule
+        return self.weights.rule
 
     @property
     def reaches_outside(self) -> bool:
-        return self.together.agreed(lambda: self.column.get(self._spans, "reaches_outside"))
+        return self.together.agreed(lambda: self.weights.get(self._spans, "reaches_outside"))
 
     @property
     def is_smooth(self) -> bool:
-        return self.together.agreed(lambda: self.column.get(self._spans, "is_smooth"))
+        return self.together.agreed(lambda: self.weights.get(self._spans, "is_smooth"))
 
     def tells_kernels_apart(self, other_grid: GridName) -> bool:
-        tell = self.column.bank.spans.that(tells_kernels_apart, *sorted({self.rule.grid, other_grid}))
+        tell = self.weights.bank.spans.that(tells_kernels_apart, *sorted({self.rule.grid, other_grid}))
         return self.together.agreed(lambda: tell[self._spans])
 
     def acts_like(self, other: "_ManyAxes") -> bool:
-        return self.together.agreed(lambda: self.column.acts_like(self._spans, other.column, other._spans))
+        return self.together.agreed(lambda: self.weights.acts_like(self._spans, other.weights, other._spans))
 
-    def following(self, rule: Rule, span: Axes) -> "_ManyAxes":
-        return _ManyAxes(self.together, self.column.bank.column(rule), span)
+    def following(self, rule: Rule, span: CaseAxes) -> "_ManyAxes":
+        return _ManyAxes(self.together, self.weights.bank.weights_of(rule), span)
 
 
-def relation(ours: Axes, theirs: Axes) -> Indices:
+def relation(ours: CaseAxes, theirs: CaseAxes) -> Indices:
     """For each axis, what `axis_swaps` gives, and what places a verdict on an axis that has no swaps."""
     parts, are_alike = np.zeros(len(ours.spans), np.int64), act_alike(ours, theirs)
     same_span = ours.spans == theirs.spans
@@ -114,22 +114,22 @@ def relation(ours: Axes, theirs: Axes) -> Indices:
     return sum((bit.value * holds for bit, holds in also.items()), parts)
 
 
-def act_alike(ours: Axes, theirs: Axes) -> Mask:
+def act_alike(ours: CaseAxes, theirs: CaseAxes) -> Mask:
     are_alike = np.zeros(len(ours.spans), bool)
     for places, one, other in _by_rules(ours, theirs, ~are_alike):
         are_alike[places] = one.acts_like(ours.spans[places], other, theirs.spans[places])
     return are_alike
 
 
-def share_kernel_and_grid(ours: Axes, theirs: Axes) -> Mask:
+def share_kernel_and_grid(ours: CaseAxes, theirs: CaseAxes) -> Mask:
     share = np.zeros(len(ours.spans), bool)
     for places, one, other in _by_rules(ours, theirs, ~share):
         share[places] = one.rule[:2] == other.rule[:2]
     return share
 
 
-def _by_rules(ours: Axes, theirs: Axes, chosen: Mask) -> Iterator[tuple[Indices, Column, Column]]:
+def _by_rules(ours: CaseAxes, theirs: CaseAxes, chosen: Mask) -> Iterator[tuple[Indices, RuleWeights, RuleWeights]]:
     """The places of the chosen axes, in groups that have one rule on each side."""
-    for (one, here), (other, there) in product(ours.columns.items(), theirs.columns.items()):
+    for (one, here), (other, there) in product(ours.by_rule.items(), theirs.by_rule.items()):
         if len(places := np.flatnonzero(here & there & chosen)):
             yield places, one, other

@@ -6,7 +6,7 @@ from typing import cast
 
 from resizecheck.cases.dtypes import FLOATS, unit_roundoff
 from resizecheck.convention import DOUBLE, Arithmetic, Convention, FloatType, Rounding
-from resizecheck.oracles.small_rounding import FINE_BITS, Seen, show_weights_of
+from resizecheck.oracles.small_rounding import FINE_BITS, PredictedOutput, show_weights_of
 
 NARROW = ("uint8", "int8", "bool")
 """The types in which fixed-point weights are usual."""
@@ -63,7 +63,7 @@ def ladder(dtype: str, convention: Convention) -> list[Arithmetic]:
     return [*in_floats, _FINE._replace(weight_bits=16), *_FIXED_POINT]
 
 
-def is_borne_out(rung: Convention, outputs: Sequence[Seen]) -> bool:
+def is_borne_out(rung: Convention, outputs: Sequence[PredictedOutput]) -> bool:
     """Coarse weights have a wide bound, so they count only if they predict the outputs or can cost very little."""
     bits = rung.arithmetic.weight_bits or FINE_BITS
     costs_little = bits > 8 and _has_few_taps(rung) and all(image.dtype in NARROW for image, _, _ in outputs)

@@ -8,7 +8,7 @@ from math import ceil, exp
 import numpy as np
 
 from resizecheck.base.arrays import Image
-from resizecheck.ledger.entry import KnownBug, Options, Scope, on_each_axis
+from resizecheck.ledger.entry import KnownBug, OptionChoices, Scope, on_each_axis
 from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import Either, Misreads, MixesChannels
@@ -20,8 +20,8 @@ from resizecheck.reference.kernels import kernel_named
 _MOST_TAPS = 8192
 _END_WEIGHT = exp(-4) / (1 + exp(-4))  # of the Gaussian's one neighbour, on an axis that keeps its length
 _INTERPOLATING = ("linear", "triangular", "cubic", "lanczos3")
-_WIDENS: Options = {"antialias": (True,), "min_filter": ("none",)}
-_ON_GPU: Options = {"device": ("gpu",)}
+_WIDENS: OptionChoices = {"antialias": (True,), "min_filter": ("none",)}
+_ON_GPU: OptionChoices = {"device": ("gpu",)}
 _MOST_OWN_TAPS = 256
 _BLOCK_WIDTH, _BLOCK_HEIGHT = 32, 8
 _NUDGE = 2.0**-22  # of the length: how far float32 can put a position off

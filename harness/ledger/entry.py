@@ -13,7 +13,7 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.oracle import AltersWeights, Fault
 
-Options = Mapping[str, tuple[Value, ...]]
+OptionChoices = Mapping[str, tuple[Value, ...]]
 
 
 def on_each_axis(alter: Callable[[AxisWeights], AxisWeights]) -> AltersWeights:
@@ -59,7 +59,7 @@ class Scope:
     modes: tuple[str, ...]
     versions: str
     """A version specifier. The upper end stays open until a release is seen to fix it."""
-    options: Options = field(default_factory=dict)
+    options: OptionChoices = field(default_factory=dict)
     builds: Builds | None = None
 
     def covers(self, library: str, call: Call) -> bool:

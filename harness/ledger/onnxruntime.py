@@ -7,7 +7,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.ledger.casts import overflows
-from resizecheck.ledger.entry import ON_X86, KnownBug, Options, Scope, as_if, says
+from resizecheck.ledger.entry import ON_X86, KnownBug, OptionChoices, Scope, as_if, says
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.misbehaviours import Either, Overflows, StoresWrongly
 from resizecheck.oracles.prediction import Prediction
@@ -15,8 +15,8 @@ from resizecheck.oracles.resize_weights import ResizeWeights
 
 _DIVIDING_GRIDS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "asymmetric", "tf_half_pixel_for_nn")
 _DIVIDING = {"coordinate_transformation_mode": _DIVIDING_GRIDS}
-_ANTIALIASED: Options = {"antialias": (True,), "provider": ("cpu",)}
-_PLAIN: Options = {"antialias": (False,), "provider": ("cpu",)}
+_ANTIALIASED: OptionChoices = {"antialias": (True,), "provider": ("cpu",)}
+_PLAIN: OptionChoices = {"antialias": (False,), "provider": ("cpu",)}
 _WITH_ANTIALIAS = Scope("onnxruntime", ("linear", "cubic"), ">=1.14", _ANTIALIASED)
 # It runs on integers only with channels last, where it shares the code of antialias.
 _PLAIN_CUBIC = Scope("onnxruntime", ("cubic",), ">=1.22", _PLAIN)

@@ -56,7 +56,7 @@ class Bound(NamedTuple):
 _NONE = Bound(0.0, 0.0)
 
 
-class Pass(NamedTuple):
+class PassErrors(NamedTuple):
     """What a bound needs to know of one axis."""
 
     of_peak: Real
@@ -101,7 +101,7 @@ def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bou
 
     low, high = min(limits[0], weights.fill), max(limits[1], weights.fill)
     passes = [
-        Pass(*_axis_error(axis, arithmetic), axis.gain, axis.tap_count, blur.tap_count if blur else 0)
+        PassErrors(*_axis_error(axis, arithmetic), axis.gain, axis.tap_count, blur.tap_count if blur else 0)
         for axis, blur, arithmetic in zip(axes, weights.smoothing, arithmetics(convention, len(axes)), strict=True)
     ]
     below, above = bound_of_passes(convention, passes, (low, high), stored_as)
@@ -123,7 +123,7 @@ def arithmetics(convention: Convention, rank: int) -> list[Arithmetic]:
 
 
 def bound_of_passes(
-    convention: Convention, passes: Sequence[Pass], limits: ValueRange, stored_as: str
+    convention: Convention, passes: Sequence[PassErrors], limits: ValueRange, stored_as: str
 ) -> tuple[Real, Real]:
     """How far a result can be below the reference, and how far above."""
     arithmetic, (low, high), gain = convention.arithmetic, limits, prod([each.gain for each in passes])

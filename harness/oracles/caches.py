@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from resizecheck.base.loops import Function
 
-Value = TypeVar("Value")
+Computed = TypeVar("Computed")
 
 _clearers: list[Callable[[], None]] = []
 
@@ -28,12 +28,12 @@ def forget_all() -> None:
         clear()
 
 
-class lazy(Generic[Value]):
+class lazy(Generic[Computed]):
     """`functools.cached_property` without the lock that it takes before Python 3.12, a twentieth of a sweep's time."""
 
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
+    def __init__(self, compute: Callable[[Any], Computed]) -> None:
         self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
 
-    def __get__(self, instance: Any, owner: type | None = None) -> Value:
+    def __get__(self, instance: Any, owner: type | None = None) -> Computed:
         value = instance.__dict__[self._name] = self._compute(instance)
         return value

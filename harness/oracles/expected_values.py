@@ -17,7 +17,7 @@ from resizecheck.reference.light import from_linear, to_linear
 from resizecheck.reference.weights import evaluate
 
 Axes = tuple[AxisWeights, ...]
-Lines = tuple[int, ...]
+LineNumbers = tuple[int, ...]
 """The numbers of some rows, or of some columns."""
 FirstPass = Literal["height", "width"]
 
@@ -102,13 +102,13 @@ def _passes(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes:
     return from_linear(planes / white, weights.light) * white if weights.light else planes
 
 
-def _lines_read(axis: AxisWeights) -> Lines | None:
+def _lines_read(axis: AxisWeights) -> LineNumbers | None:
     """None for all. A crop, or a kernel that skips pixels, leaves most lines of a large image out of the first pass."""
     lines = np.unique(axis.index[axis.weights != 0])
     return None if axis.stages or len(lines) == axis.source else tuple(lines.tolist())
 
 
-def _put_in_place(planes: Floats, lines: Lines, length: int, across: int) -> Floats:
+def _put_in_place(planes: Floats, lines: LineNumbers, length: int, across: int) -> Floats:
     """With zeros for the lines that were left out."""
     whole = np.zeros((*planes.shape[:across], length, *planes.shape[across:][1:]))
     whole.swapaxes(across, 0)[list(lines)] = planes.swapaxes(across, 0)
@@ -126,7 +126,9 @@ def _fill(image: InputImage, weights: ResizeWeights) -> float:
     return weights.fill * image.limits[1] if weights.convention.unit_range else weights.fill
 
 
-def _bands(image: InputImage, weights: ResizeWeights, across: int, lines: Lines | None = None) -> Iterator[Floats]:
+def _bands(
+    image: InputImage, weights: ResizeWeights, across: int, lines: LineNumbers | None = None
+) -> Iterator[Floats]:
     """The input as the convention reads it, or only those lines of it. A large one comes in bands."""
     pixels = image.pixels.take(lines, across - 1) if lines else image.pixels
     pieces = min(pixels.size // LARGE, pixels.shape[across - 1]) if pixels.ndim > 2 else 1

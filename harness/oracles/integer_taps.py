@@ -19,7 +19,7 @@ SLIVER = 1e-3
 _Found = tuple[Indices, Floats]
 
 
-class Outputs(NamedTuple):
+class OutputPixels(NamedTuple):
     """Those of one axis, or of many. Arrays are columns with a row for each output."""
 
     numbers: Indices
@@ -60,14 +60,14 @@ picked = remembered(32)(picks_of)
 @remembered(32)
 def table_for(model: IntegerModel, source: int, target: int, *, is_width: bool, extent: float = 0) -> Table:
     """`extent` is the length that the outputs cover, if that is not the whole source."""
-    axis = Outputs(np.arange(target)[:, None], source, target)
+    axis = OutputPixels(np.arange(target)[:, None], source, target)
     index, weights, peaks = unrounded(model, axis, is_width=is_width, extent=extent or source)
     bits = int(bits_for(model, largest(peaks)))
     return Table(index, rounded(model, weights, bits), source=source, bits=bits)
 
 
 def unrounded(
-    model: IntegerModel, axis: Outputs, *, is_width: bool, extent: Whole | Real
+    model: IntegerModel, axis: OutputPixels, *, is_width: bool, extent: Whole | Real
 ) -> tuple[Indices, Floats, Floats]:
     """The pixels, their weights, and the largest that each weight was on the way, which decides the bits."""
     numbers, source, target = axis
@@ -111,7 +111,7 @@ def _shape(name: KernelName, a: float, distance: Floats) -> Floats:
     return kernel_named(name, a)(distance)
 
 
-def _window(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
+def _window(axis: OutputPixels, step: Real, name: KernelName, a: float) -> _Found:
     stretch, centre, source = np.maximum(step, 1.0), (axis.numbers + 0.5) * step, axis.source
     reach = kernel_named(name, a).radius * stretch
     first = np.maximum((centre - reach + 0.5).astype(np.int64), 0)
@@ -136,7 +136,7 @@ def _fixed(places: Floats, name: KernelName, a: float, source: Whole) -> tuple[I
     return np.minimum(index, source - 1), weights, peaks
 
 
-def _fixed_32(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
+def _fixed_32(axis: OutputPixels, step: Real, name: KernelName, a: float) -> _Found:
     places = ((axis.numbers + 0.5) * step - 0.5).astype(single)
     whole, radius = np.floor(places), int(kernel_named(name, a).radius)
     weights = _IN_SINGLES[name](places - whole, single(a))
@@ -159,13 +159,13 @@ def _lanczos4_32(phase: Image, a: np.float32) -> Image:
     return np.asarray(values * (1 / np.add.accumulate(values, axis=1)[:, -1:]))
 
 
-def _fixed_inverse(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
+def _fixed_inverse(axis: OutputPixels, step: Real, name: KernelName, a: float) -> _Found:
     places = (axis.numbers + 0.5) * step - 0.5
     whole = np.floor(places)
     return whole.astype(np.int64) + np.arange(2), np.hstack([1 - (places - whole), places - whole])
 
 
-def _overlap(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
+def _overlap(axis: OutputPixels, step: Real, name: KernelName, a: float) -> _Found:
     start, source = axis.numbers * step, axis.source
     end, cell = start + step, np.minimum(step, source - start)
     after = np.minimum(np.floor(end), source - 1)
@@ -176,7 +176,7 @@ def _overlap(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
     return index.astype(np.int64), (np.where(shared > SLIVER, shared, 0) / cell).astype(single)
 
 
-def _cell_edge(axis: Outputs, step: Real, name: KernelName, a: float) -> _Found:
+def _cell_edge(axis: OutputPixels, step: Real, name: KernelName, a: float) -> _Found:
     whole = np.floor(axis.numbers * step)
     spill = (axis.numbers + 1 - (whole + 1) * (axis.target / axis.source)).astype(single)
     share = np.where(spill > 0, spill - np.floor(spill), single(0))

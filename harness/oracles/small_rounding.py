@@ -31,7 +31,7 @@ FINE_BITS = 14
 ROUNDED_TWICE = 2  # levels: what both passes can lose by storing whole numbers
 _LEAST_SHARE, _MOST_SHARE, _MOST_DOUBT = 0.5, 1.5, 0.15  # of a predicted error that shows, and that share's deviation
 
-Seen = tuple[InputImage, Prediction, Floats]
+PredictedOutput = tuple[InputImage, Prediction, Floats]
 """An input, what exact weights make of it, and the values that came out."""
 
 
@@ -88,7 +88,7 @@ def arithmetic_in_words(arithmetic: Arithmetic) -> str:
     return ", ".join(text for text, holds in parts.items() if holds)
 
 
-def show_weights_of(bits: int, outputs: Sequence[Seen]) -> bool:
+def show_weights_of(bits: int, outputs: Sequence[PredictedOutput]) -> bool:
     """Whether the outputs depart from the reference in the way that rounding its weights to that many bits does."""
     errors, effects = [], []
     for image, prediction, actual in outputs:

@@ -17,7 +17,7 @@ _ROOM_IN_TEAMS = 3  # longer batches are faster, and a worker that has half the 
 _HELD_VALUES_ASIDE = 100_000_000  # there each batch imports every library again
 
 
-class Group(NamedTuple):
+class FormatGroup(NamedTuple):
     """Images of one format, of which all or none are empty. So one piece of code in one process resizes them."""
 
     format: InputFormat
@@ -29,12 +29,12 @@ class Group(NamedTuple):
 
 class Batch(list[InputImage]):
     @lazy
-    def groups(self) -> list[Group]:
+    def groups(self) -> list[FormatGroup]:
         places: dict[tuple[InputFormat, bool], list[int]] = defaultdict(list)
         for place, image in enumerate(self):
             places[image.format, image.is_empty].append(place)
         return [
-            Group(format, own, [self[place].pixels for place in own], [self[place].case for place in own])
+            FormatGroup(format, own, [self[place].pixels for place in own], [self[place].case for place in own])
             for (format, _), own in places.items()
         ]
 

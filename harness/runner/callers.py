@@ -14,7 +14,7 @@ from resizecheck.base.loops import compiled
 from resizecheck.base.relative_paths import relative_paths
 from resizecheck.base.verdicts import Verdict
 from resizecheck.bulk.compiled import IS_COMPILED, keep, keeping_outputs
-from resizecheck.bulk.outcomes import Item
+from resizecheck.bulk.outcomes import Stored
 from resizecheck.cases import Case
 from resizecheck.cases.from_code import Numbers
 from resizecheck.judge.judgement import Failure
@@ -113,7 +113,7 @@ class Caller(ABC):
 
     def call_each(
         self, code: Code, images: Sequence[Image], cases: Sequence[Case], blocks: list[bytearray]
-    ) -> list[Item]:
+    ) -> list[Stored]:
         """It may keep outputs in these blocks."""
         return list(map(self.call, repeat(code), images, cases))
 
@@ -130,7 +130,7 @@ class LocalCaller(Caller):
 
     def call_each(
         self, code: Code, images: Sequence[Image], cases: Sequence[Case], blocks: list[bytearray]
-    ) -> list[Item]:
+    ) -> list[Stored]:
         if code.batch:
             parts = (slice(start, start + BATCH) for start in range(0, len(images), BATCH))
             return [each for part in parts for each in self._call_batch(code, images[part], cases[part], blocks)]
@@ -144,7 +144,7 @@ class LocalCaller(Caller):
 
     def _call_batch(
         self, code: Code, images: Sequence[Image], cases: Sequence[Case], blocks: list[bytearray]
-    ) -> list[Item]:
+    ) -> list[Stored]:
         """If the batch fails, its images are called one by one."""
         if not self.load(together := code._replace(body=code.batch)):
             outcome, replies = self._host.call_batch(self._numbers[together], images, *_sizes_and_scales(cases))

@@ -9,7 +9,7 @@ from operator import not_
 from types import MappingProxyType
 
 from resizecheck.base.arrays import Image
-from resizecheck.bulk.outcomes import Item, Outcomes
+from resizecheck.bulk.outcomes import Outcomes, Stored
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.caches import forget_all
@@ -17,13 +17,13 @@ from resizecheck.oracles.input_image import InputFormat, InputImage, SharedWork
 from resizecheck.oracles.oracle import Oracle
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.resizers.subject import Program
-from resizecheck.runner.batches import Batch, Group, batches
+from resizecheck.runner.batches import Batch, FormatGroup, batches
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 
 _LONG = 300
 
-Outputs = list[tuple[Oracle, Image | Failure]]
+SubjectOutputs = list[tuple[Oracle, Image | Failure]]
 """One image's, subject by subject."""
 
 
@@ -52,7 +52,7 @@ class Calls:
             models = self._models[format] = [(*each, model) for each in own if (model := programs[each[1]].model)]
         return models
 
-    def outputs(self, cases: Sequence[Case]) -> Iterator[tuple[InputImage, Outputs]]:
+    def outputs(self, cases: Sequence[Case]) -> Iterator[tuple[InputImage, SubjectOutputs]]:
         for batch in batches(self.job, cases, len(self.job.subjects)):
             outcomes = self.outcomes(batch)
             for place, image in enumerate(batch):
@@ -65,14 +65,14 @@ class Calls:
         return [called.get(number) or self.outcomes_of(number, batch) for number in range(len(self.job.subjects))]
 
     def outcomes_of(self, number: int, batch: Batch) -> Outcomes:
-        items: dict[int, Item] = {}
+        items: dict[int, Stored] = {}
         blocks: list[bytearray] = []
         for group in batch.groups:
             items.update(zip(group.places, self._each(number, group, blocks), strict=True))
         return Outcomes(list(map(items.__getitem__, range(len(batch)))), blocks)
 
     @contextmanager
-    def turn_of(self, image: InputImage, outcomes: Sequence[Outcomes], place: int) -> Iterator[Outputs]:
+    def turn_of(self, image: InputImage, outcomes: Sequence[Outcomes], place: int) -> Iterator[SubjectOutputs]:
         """The outputs of the batch's image at this place. Afterwards, what has been worked out for it is let go."""
         yield [
             (program.oracle, own.at(place)) for program, own in zip(self.programs(image.format), outcomes, strict=True)
@@ -90,10 +90,10 @@ class Calls:
         caller = self._processes.for_case(self.job.subjects[number].resizer, program.code, image.case)
         return caller.call(program.code, pixels, image.case, gradient)
 
-    def _each(self, number: int, group: Group, blocks: list[bytearray]) -> list[Item]:
+    def _each(self, number: int, group: FormatGroup, blocks: list[bytearray]) -> list[Stored]:
         program = self._program(number, group.format)
         refusals = program.refusals_of(group.cases, group.format)
-        outcomes: list[Item] = []
+        outcomes: list[Stored] = []
         images, cases = group.pixels, group.cases
         if any(refusals):
             are_taken = list(map(not_, refusals))

@@ -35,7 +35,7 @@ _BUG, _ERROR = Verdict.BUG, Verdict.ERROR  # looking a member up is slow
 _without_numbers = partial(re.compile(r"(?<![A-Za-z])(0x[0-9a-f]+|[0-9]+)").sub, "N")
 
 Codes = NDArray[np.uint8]
-_Outcome = tuple[Verdict, Cause, tuple[str, ...], Detail | None]
+_KeyInRow = tuple[Verdict, Cause, tuple[str, ...], Detail | None]
 """A key without its comparison and dtype."""
 Rank = tuple[int, str, int]
 
@@ -62,7 +62,7 @@ class ChunkTally:
 
     def __init__(self, comparisons: Sequence[Comparison], map_lengths: tuple[int, ...] = ()) -> None:
         self._comparisons, self._lengths = comparisons, map_lengths
-        self._open: dict[tuple[int, str, _Outcome], _Open] = {}
+        self._open: dict[tuple[int, str, _KeyInRow], _Open] = {}
         self._marks: list[list[int]] = []
         """Slot by slot, the code of each axis."""
         self.ranks: list[Rank] = []

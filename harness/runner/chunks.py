@@ -22,7 +22,7 @@ _USUAL_SUBJECTS = 40  # a chunk with more gets more time
 _WHOLES = count()
 
 Chunk = Sequence[Case]
-Progress = Callable[[int], None]
+Advance = Callable[[int], None]
 
 
 def chunks(cases: Sequence[Case]) -> list[list[Case]]:
@@ -43,14 +43,14 @@ def chunks(cases: Sequence[Case]) -> list[list[Case]]:
 
 
 def over_chunks(
-    pool: Pool, job: Job, split: Sequence[Chunk], advance: Progress, task_for: Callable[[Chunk], Task[Answer]]
+    pool: Pool, job: Job, split: Sequence[Chunk], advance: Advance, task_for: Callable[[Chunk], Task[Answer]]
 ) -> Iterator[Answer]:
     """The answer to each chunk's task. The work is queued at once, not when the first answer is asked for."""
     answers = pool.map(task_for(chunk).within(limits_for(pool, job, chunk)) for chunk in split)
     return _counted(split, answers, advance)
 
 
-def tallies_of(pool: Pool, job: Job, split: Sequence[Chunk], advance: Progress) -> Iterator[Tally]:
+def tallies_of(pool: Pool, job: Job, split: Sequence[Chunk], advance: Advance) -> Iterator[Tally]:
     """Each chunk's, queued likewise."""
     whole = next(_WHOLES)
     return _counted(split, pool.in_turns(partial(_tally, pool, job, whole, chunk) for chunk in split), advance)
@@ -65,7 +65,7 @@ def _tally(pool: Pool, job: Job, whole: int, chunk: Chunk, team: int) -> Tally:
     return pool.run(task(judge_cases, job, chunk, handover if is_written else None, whole).within(limits), team)
 
 
-def _counted(split: Sequence[Chunk], answers: Iterator[Answer], advance: Progress) -> Iterator[Answer]:
+def _counted(split: Sequence[Chunk], answers: Iterator[Answer], advance: Advance) -> Iterator[Answer]:
     for chunk, answer in zip(split, answers, strict=True):
         yield answer
         advance(len(chunk))

@@ -13,16 +13,16 @@ from resizecheck.judge.layouts import dependence
 from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.runner.calling import Calls, Outputs
+from resizecheck.runner.calling import Calls, SubjectOutputs
 from resizecheck.runner.job import BACKWARD
 
 
-def compare_all(calls: Calls, image: InputImage, outputs: Outputs) -> list[Judgement]:
+def compare_all(calls: Calls, image: InputImage, outputs: SubjectOutputs) -> list[Judgement]:
     """In the order of the job's comparisons."""
     return compared(calls, image, outputs, [judge_output(image, *output) for output in outputs])
 
 
-def compared(calls: Calls, image: InputImage, outputs: Outputs, sides: list[JudgedOutput]) -> list[Judgement]:
+def compared(calls: Calls, image: InputImage, outputs: SubjectOutputs, sides: list[JudgedOutput]) -> list[Judgement]:
     job, names = calls.job, calls.names
     pairs, judged = Pairs(image, sides, names), []
     unsteady = _unsteady(calls, image, sides) if image.case.layout and not job.drift else {}

@@ -14,11 +14,11 @@ from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.runner.batches import Batch
-from resizecheck.runner.calling import Calls, Outputs
+from resizecheck.runner.calling import Calls, SubjectOutputs
 from resizecheck.runner.chunk_tally import ChunkTally, rank_of
 from resizecheck.runner.comparing import compared
 from resizecheck.runner.in_bulk import Bulk, Question
-from resizecheck.runner.job import BACKWARD, Family, subjects_of
+from resizecheck.runner.job import BACKWARD, FamilyJob, subjects_of
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tally import Tally
 
@@ -26,7 +26,7 @@ from resizecheck.runner.tally import Tally
 class _JudgedSides(dict[int, JudgedOutput]):
     """An image's outputs, each judged when it is first needed."""
 
-    def __init__(self, image: InputImage, outputs: Outputs) -> None:
+    def __init__(self, image: InputImage, outputs: SubjectOutputs) -> None:
         self._image, self._outputs = image, outputs
 
     def __missing__(self, number: int) -> JudgedOutput:
@@ -35,7 +35,7 @@ class _JudgedSides(dict[int, JudgedOutput]):
 
 
 class FamilyJudge:
-    def __init__(self, processes: Processes, family: Family) -> None:
+    def __init__(self, processes: Processes, family: FamilyJob) -> None:
         self._calls, self.members = Calls(processes, family.job), family.members
         self._tally = ChunkTally(family.comparisons, family.job.map_lengths)
         self._bulk = Bulk(self._calls, self._tally)
@@ -60,14 +60,14 @@ class FamilyJudge:
                     else:
                         self._judge_in_full(images[place], outputs)
 
-    def _judge_in_full(self, image: InputImage, outputs: Outputs) -> None:
+    def _judge_in_full(self, image: InputImage, outputs: SubjectOutputs) -> None:
         sides = _JudgedSides(image, outputs)
         judged = compared(self._calls, image, outputs, [sides[number] for number in range(len(outputs))])
         slots = [self._enter(image, outputs, sides, *each) for each in enumerate(judged)]
         self._tally.count_one(image, slots, judged)
         self._hold_to_models(image, outputs, sides, self._calls.models(image.format))
 
-    def _answer(self, image: InputImage, outputs: Outputs, question: Question) -> None:
+    def _answer(self, image: InputImage, outputs: SubjectOutputs, question: Question) -> None:
         sides = _JudgedSides(image, outputs)
         pairs = Pairs(image, sides, self._calls.names)
         for number, facts in question.unknown(image, sides):
@@ -77,7 +77,7 @@ class FamilyJudge:
         self._hold_to_models(image, outputs, sides, question.models)
 
     def _enter(
-        self, image: InputImage, outputs: Outputs, sides: _JudgedSides, number: int, judgement: Judgement
+        self, image: InputImage, outputs: SubjectOutputs, sides: _JudgedSides, number: int, judgement: Judgement
     ) -> int:
         comparison, placed = self._calls.job.comparisons[number], AxisVerdicts()
         both = subjects_of(comparison)
@@ -86,7 +86,11 @@ class FamilyJudge:
         return self._tally.enter(image, number, judgement, [outputs[each][1] for each in both], placed)
 
     def _hold_to_models(
-        self, image: InputImage, outputs: Outputs, sides: _JudgedSides, models: Iterable[tuple[int, int, IntegerModel]]
+        self,
+        image: InputImage,
+        outputs: SubjectOutputs,
+        sides: _JudgedSides,
+        models: Iterable[tuple[int, int, IntegerModel]],
     ) -> None:
         """A miss changes no verdict, since it is the model's. One that a known bug explains is not counted."""
         predicted: dict[IntegerModel, Floats] = {}

@@ -10,9 +10,9 @@ import numpy as np
 
 from resizecheck.base.arrays import Indices
 from resizecheck.bulk.compiled import IS_COMPILED
-from resizecheck.bulk.facts import Answer, Facts, Fit, judged_facts
+from resizecheck.bulk.facts import Explained, Facts, YesOrNo, judged_facts
 from resizecheck.bulk.outcomes import Outcomes
-from resizecheck.bulk.planning import Formatted, Planned, Side, plan, small_among
+from resizecheck.bulk.planning import Formatted, Planned, PlannedSide, plan, small_among
 from resizecheck.cases import Case
 from resizecheck.judge.judgement import JudgedOutput
 from resizecheck.oracles.differences import Difference
@@ -32,7 +32,7 @@ Slots = dict[Hashable, int]
 
 
 @dataclass
-class _Measured:
+class _MeasuredImages:
     """Some images of one format."""
 
     images: list[InputImage]
@@ -48,7 +48,7 @@ class _Measured:
 class Question:
     """What is left to do for one image."""
 
-    measured: _Measured
+    measured: _MeasuredImages
     row: int
     comparisons: list[int]
     models: list[tuple[int, int, IntegerModel]]
@@ -58,7 +58,10 @@ class Question:
         """The comparisons that are still new, or may be the smallest example, each with its facts if it has enough."""
         measured, row, rank = self.measured, self.row, rank_of(image)
         facts = measured.facts
-        are_enough, is_open = facts.are_enough[row].tolist(), [fit == Fit.OPEN for fit in facts.fits[row].tolist()]
+        are_enough, is_open = (
+            facts.are_enough[row].tolist(),
+            [fit == Explained.OPEN for fit in facts.fits[row].tolist()],
+        )
         for number in self.comparisons:
             key = facts.keys[facts.numbers[row, number]] if are_enough[number] else None
             first, second = measured.pairs[number]
@@ -100,8 +103,8 @@ class Bulk:
                 self._planned |= zip((each.format for each in images), plan(alike, formats, self._pairs), strict=True)
                 self._rows |= {case: row for row, case in enumerate(alike)}
 
-    def _sides(self, format: InputFormat) -> list[Side]:
-        return [Side(each.oracle, each.model, bool(each.refusal)) for each in self._calls.programs(format)]
+    def _sides(self, format: InputFormat) -> list[PlannedSide]:
+        return [PlannedSide(each.oracle, each.model, bool(each.refusal)) for each in self._calls.programs(format)]
 
     @contextmanager
     def measured(self, images: Batch, outcomes: Sequence[Outcomes]) -> Iterator[dict[int, Question | None]]:
@@ -122,7 +125,7 @@ class Bulk:
         for each in groups:
             self._tally.count(each.images, each.slots, each.facts.differences)
 
-    def _measure(self, images: list[InputImage], rows: Indices, outputs: list[Outcomes]) -> _Measured:
+    def _measure(self, images: list[InputImage], rows: Indices, outputs: list[Outcomes]) -> _MeasuredImages:
         format = images[0].format
         programs = self._calls.programs(format)
         facts = Facts(self._planned[format], rows, self._pairs, images, outputs)
@@ -131,14 +134,14 @@ class Bulk:
         slots = np.fromiter(map(known.get, facts.keys, repeat(_NO_SLOT)), np.intp)[facts.numbers]
         slots[facts.is_open | ~facts.are_enough] = _NO_SLOT
         oracles = [each.oracle for each in programs]
-        return _Measured(images, oracles, self._pairs.tolist(), facts, known, slots, self._tally)
+        return _MeasuredImages(images, oracles, self._pairs.tolist(), facts, known, slots, self._tally)
 
-    def _questions(self, measured: _Measured) -> Iterator[Question]:
+    def _questions(self, measured: _MeasuredImages) -> Iterator[Question]:
         images, facts = measured.images, measured.facts
         sizes = np.array([image.case.pixels * image.channels for image in images])
         is_asked = sizes[:, None] <= np.array([*(rank[0] for rank in self._tally.ranks), np.inf])[measured.slots]
         models = self._calls.models(images[0].format)
-        is_right = facts.is_as_model[:, [first for _, first, _ in models]] == Answer.YES
+        is_right = facts.is_as_model[:, [first for _, first, _ in models]] == YesOrNo.YES
         for (number, *_), count in zip(models, is_right.sum(axis=0).tolist(), strict=True):
             self._tally.add_predictions(number, right=count, wrong=0)
         for row in np.flatnonzero(is_asked.any(axis=1) | ~is_right.all(axis=1)).tolist():

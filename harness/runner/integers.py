@@ -7,7 +7,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, channels_first
 from resizecheck.judge.judgement import Failure, Judgement
-from resizecheck.runner.calling import Outputs
+from resizecheck.runner.calling import SubjectOutputs
 from resizecheck.runner.job import Comparison, subjects_of
 
 Returned = Sequence[Image | Failure]
@@ -21,7 +21,7 @@ class Integers(NamedTuple):
     actual: Image | None = None
 
 
-def returned_for(comparisons: Iterable[Comparison], outputs: Outputs) -> Iterator[Returned]:
+def returned_for(comparisons: Iterable[Comparison], outputs: SubjectOutputs) -> Iterator[Returned]:
     return ([outputs[number][1] for number in subjects_of(comparison)] for comparison in comparisons)
 
 

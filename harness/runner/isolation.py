@@ -41,7 +41,7 @@ _MOST_STOPS = 24
 _ORDINARY_LENGTHS = ((12, 8), (8, 12))
 
 Attempt = Callable[[Image, Case], Image | Failure]
-_Kind = tuple[Code, str, int]
+_CallKind = tuple[Code, str, int]
 
 
 class IsolatedCaller(Caller):
@@ -126,10 +126,10 @@ class CircuitBreaker:
     """
 
     def __init__(self) -> None:
-        self._answered: dict[_Kind, Case] = {}
-        self._in_a_row: Counter[_Kind] = Counter()
+        self._answered: dict[_CallKind, Case] = {}
+        self._in_a_row: Counter[_CallKind] = Counter()
         self._stops: Counter[str] = Counter()
-        self._given_up: dict[_Kind | str, Cause] = {}
+        self._given_up: dict[_CallKind | str, Cause] = {}
 
     def only_hangs(self, code: Code) -> bool:
         """It has had to be stopped, and has not answered any call."""
@@ -152,13 +152,13 @@ class CircuitBreaker:
             self._given_up[kind] = how.within(CauseCode.GIVEN_UP)
         return outcome
 
-    def _is_in_doubt(self, kind: _Kind, image: Image, case: Case) -> bool:
+    def _is_in_doubt(self, kind: _CallKind, image: Image, case: Case) -> bool:
         # Empty input may well crash every time, and the file that a decoder gets has no ordinary counterpart.
         if case.is_empty or image.shape[:-1] != case.shape:
             return False
         return kind not in self._answered or self._in_a_row[kind] >= _CRASHES_IN_A_ROW
 
-    def _answers_another(self, kind: _Kind, like: Case, attempt: Attempt) -> bool:
+    def _answers_another(self, kind: _CallKind, like: Case, attempt: Attempt) -> bool:
         for case in [self._answered[kind]] if kind in self._answered else _ordinary(like):
             outcome = attempt(image_for(case, *kind[1:]), case)
             if not (isinstance(outcome, Failure) and outcome.crashed):

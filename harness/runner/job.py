@@ -28,7 +28,7 @@ class Job:
     """Each pair is one resizer, now and before."""
 
 
-class Family(NamedTuple):
+class FamilyJob(NamedTuple):
     """A part of a job that shares neither an output nor a reference with the other parts.
 
     A worker takes one family at a time. Its arrays then stay in the processor's cache, and batches can be longer.
@@ -42,7 +42,7 @@ class Family(NamedTuple):
     """And so its subjects."""
 
 
-def families_of(job: Job) -> list[Family]:
+def families_of(job: Job) -> list[FamilyJob]:
     """Subjects stay together if they have one kernel, or if a comparison joins their kernels."""
     kernels = [subject.convention().kernel for subject in job.subjects]
     for comparison in job.comparisons:
@@ -54,10 +54,10 @@ def families_of(job: Job) -> list[Family]:
     return [_family(job, tuple(comparisons)) for comparisons in groups.values()]
 
 
-def _family(job: Job, comparisons: tuple[Comparison, ...]) -> Family:
+def _family(job: Job, comparisons: tuple[Comparison, ...]) -> FamilyJob:
     members = sorted({number for comparison in comparisons for number in subjects_of(comparison)})
     renumbered = tuple(
         (members.index(first), members.index(second) if second in members else second) for first, second in comparisons
     )
     part = replace(job, subjects=tuple(job.subjects[n] for n in members), comparisons=renumbered)
-    return Family(part, comparisons, members)
+    return FamilyJob(part, comparisons, members)

@@ -40,11 +40,11 @@ _MOST_EVERYDAY_PIXELS = 1_000_000  # a patch shows on these too, and each call h
 _REPEATS, _MOST_REPEATED = 8, 16
 _FLIPPED_SHARE = 0.05  # another thread count rounds a few values to the next level, and another rule far more
 
-_Input = tuple[Case, str, int]
-_Outcome = Image | Failure
+_Trial = tuple[Case, str, int]
+_OutputOrFailure = Image | Failure
 
 
-class Gap(NamedTuple):
+class Mismatch(NamedTuple):
     values: int
     """Those that differ by more than floating point explains."""
     is_large: bool
@@ -60,7 +60,7 @@ def as_called_here(pool: Pool, resizer: Resizer, selection: Selection, cases: Se
     step = len(cases) * len(selection.dtypes) * len(selection.channels) // _MOST_CALLS + 1
     largest = sorted(cases, key=lambda case: case.pixels)[-_LARGEST:]
     spread = list(dict.fromkeys([*PROBES, *cases[::step], *largest]))
-    problems, crashed = [], set[_Input]()
+    problems, crashed = [], set[_Trial]()
     for setup in dict.fromkeys([resizer.setup, *resizer.local.other_setups]):
         subject = Subject.of(replace(resizer, setup=setup), None)
         if pool.run(task(_loads, subject)):
@@ -83,12 +83,12 @@ class _BothWays:
     pool: Pool
     job: Job
     function: ResizeFunction
-    crashed: set[_Input]
+    crashed: set[_Trial]
     """What has ended or hung a worker is never tried here."""
 
     def disagreement(self, cases: Sequence[Case]) -> str | None:
         """An example, unless the function does not agree with itself there either. That is for the judge to find."""
-        values, flipped, doubts = Counter[str](), Counter[_Input](), 0
+        values, flipped, doubts = Counter[str](), Counter[_Trial](), 0
         for given, theirs in self._in_workers(cases):
             ours = self._here(given)
             gap = gap_between(given[0], ours, theirs)
@@ -109,7 +109,7 @@ class _BothWays:
                     return _example(given, ours, theirs)
         return None
 
-    def _in_workers(self, cases: Sequence[Case]) -> Iterator[tuple[_Input, _Outcome]]:
+    def _in_workers(self, cases: Sequence[Case]) -> Iterator[tuple[_Trial, _OutputOrFailure]]:
         split = [list(product(chunk, self.job.dtypes, self.job.channels)) for chunk in chunks(cases)]
         for inputs, outcomes in zip(split, self.pool.map(task(_call, self.job, each) for each in split), strict=True):
             for given, outcome in zip(inputs, outcomes, strict=False):
@@ -118,10 +118,10 @@ class _BothWays:
                 if given not in self.crashed:
                     yield given, outcome
 
-    def _in_worker(self, given: _Input) -> _Outcome:
+    def _in_worker(self, given: _Trial) -> _OutputOrFailure:
         return self.pool.run(task(_call, self.job, [given]))[0]
 
-    def _here(self, given: _Input) -> _Outcome:
+    def _here(self, given: _Trial) -> _OutputOrFailure:
         """As in a worker, its warnings and what it prints go nowhere."""
         image = InputImage.generated(*given)
         body, pixels = self.job.subjects[0].code(image.format).body, image.pixels.copy()
@@ -134,7 +134,7 @@ class _BothWays:
             return outcome_of(("raised", one_line(error)))
         return outcome_of(Host().inspected(image.pixels, pixels, names["out"]))
 
-    def _is_steady(self, given: _Input, ours: _Outcome, theirs: _Outcome) -> bool:
+    def _is_steady(self, given: _Trial, ours: _OutputOrFailure, theirs: _OutputOrFailure) -> bool:
         return not any(
             gap_between(given[0], theirs, self._in_worker(given)).values
             or gap_between(given[0], ours, self._here(given)).values
@@ -146,7 +146,7 @@ def _loads(processes: Processes, subject: Subject) -> bool:
     return processes.usual(subject.resizer).load(subject.code()) is None
 
 
-def _call(processes: Processes, job: Job, inputs: Sequence[_Input]) -> list[_Outcome]:
+def _call(processes: Processes, job: Job, inputs: Sequence[_Trial]) -> list[_OutputOrFailure]:
     """It ends at a call that has to be stopped, since the run itself is going to wait for each of those."""
     calls, outcomes = Calls(processes, job), []
     for given in inputs:
@@ -157,14 +157,14 @@ def _call(processes: Processes, job: Job, inputs: Sequence[_Input]) -> list[_Out
     return outcomes
 
 
-def gap_between(case: Case, one: _Outcome, other: _Outcome) -> Gap:
+def gap_between(case: Case, one: _OutputOrFailure, other: _OutputOrFailure) -> Mismatch:
     if isinstance(one, Failure) or isinstance(other, Failure):
         same = isinstance(one, Failure) and isinstance(other, Failure) and one.cause.code is other.cause.code
-        return Gap(int(not same), not same)
+        return Mismatch(int(not same), not same)
     if (one.shape, one.dtype) != (other.shape, other.dtype):
-        return Gap(1, is_large=True)
+        return Mismatch(1, is_large=True)
     if one.tobytes() == other.tobytes():
-        return Gap(0, is_large=False)
+        return Mismatch(0, is_large=False)
     first, second = one.astype(np.float64), other.astype(np.float64)
     with np.errstate(all="ignore"):
         distance = np.where((first == second) | (np.isnan(first) & np.isnan(second)), 0, np.abs(first - second))
@@ -174,10 +174,10 @@ def gap_between(case: Case, one: _Outcome, other: _Outcome) -> Gap:
         top = float(np.abs(first[np.isfinite(first)]).max(initial=0))
         noise = top * (4 * unit_roundoff(one.dtype.name) + (16 + 4 * max(case.shape)) * unit_roundoff("float32"))
         level = noise + max(top, 2.5) / 100
-    return Gap(int(np.count_nonzero(~(distance <= noise))), not (distance <= level).all())
+    return Mismatch(int(np.count_nonzero(~(distance <= noise))), not (distance <= level).all())
 
 
-def _example(given: _Input, ours: _Outcome, theirs: _Outcome) -> str:
+def _example(given: _Trial, ours: _OutputOrFailure, theirs: _OutputOrFailure) -> str:
     here, there = (sentence(each.cause) if isinstance(each, Failure) else "an image" for each in (ours, theirs))
     how = "other pixels" if here == there else f"here {here}, there {there}"
     return f"on {given[0]} in {given[1]}: {how}"

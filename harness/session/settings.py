@@ -17,10 +17,10 @@ PYPROJECT = "pyproject.toml"
 FOR_VERIFY, REQUEST = "RESIZECHECK_FOR_VERIFY", "request"
 """In a pytest that `verify` has started, this variable names a folder, with that file in it and room for results."""
 
-_Listed = Annotated[str | int | float | list[str | int | float], "text or a list"]
+_ListSetting = Annotated[str | int | float | list[str | int | float], "text or a list"]
 _Switch = Annotated[bool, "true or false"]
 _CASE_KEYS: dict[str, Any] = {
-    **dict.fromkeys(("sizes", "cases", "scales", "dtypes", "channels", "ranks", "layouts", "values"), _Listed),
+    **dict.fromkeys(("sizes", "cases", "scales", "dtypes", "channels", "ranks", "layouts", "values"), _ListSetting),
     **dict.fromkeys(("quick", "square"), _Switch),
     "images": Annotated[str | list[str], "a path or a list of paths"],
 }
