@@ -1,9 +1,11 @@
 """The lines that call a pipeline, and those that load one from transformers or timm. Python 3.8 runs them."""
 
 from enum import auto
+from inspect import getsource
 from textwrap import indent
 from typing import NamedTuple
 
+from resizecheck.adapters import returned
 from resizecheck.adapters.interface import Code
 from resizecheck.base.words import Word
 
@@ -25,13 +27,13 @@ class Hub(NamedTuple):
 
 
 _GIVEN = {
-    Input.ARRAY: "out = as_array(call(image.copy()))",
+    Input.ARRAY: "outputs = call(image.copy())",
     Input.BGR: """\
 bgr = image.copy()
 bgr[:, :, 0], bgr[:, :, 2] = image[:, :, 2], image[:, :, 0]  # several times as fast as copying image[:, :, ::-1]
-out = as_array(call(bgr))""",
-    Input.PIL: "import PIL.Image\nout = as_array(call(PIL.Image.fromarray(image)))",
-    Input.TENSOR: "import torch\nout = as_array(call(torch.from_numpy(image.transpose(2, 0, 1).copy())))",
+outputs = call(bgr)""",
+    Input.PIL: "import PIL.Image\noutputs = call(PIL.Image.fromarray(image))",
+    Input.TENSOR: "import torch\noutputs = call(torch.from_numpy(image.transpose(2, 0, 1).copy()))",
     Input.PATH: """\
 import struct, tempfile, zlib
 header = b'IHDR' + struct.pack('>IIBBBBB', image.shape[1], image.shape[0], 8, 2, 0, 0, 0)
@@ -41,41 +43,31 @@ with tempfile.TemporaryDirectory() as folder:
         file.write(b'\\x89PNG\\r\\n\\x1a\\n')
         for chunk in (header, b'IDAT' + rows, b'IEND'):
             file.write(struct.pack('>I', len(chunk) - 4) + chunk + struct.pack('>I', zlib.crc32(chunk)))
-    out = as_array(call(file.name))""",
+    outputs = call(file.name)""",
 }
-_ON_FILE = "import os\nout = as_array(call(os.fsdecode(image.tobytes())))"
+_ON_FILE = "import os\noutputs = call(os.fsdecode(image.tobytes()))"
 
 _REPEATED = """\
 import random, sys, time
 def once():
 {once}
-    return out.tobytes()
+    return {{name: array.tobytes() for name, array in outputs.items()}}
 def generators():
     torch = sys.modules.get('torch')
     return random.getstate(), np.random.get_state()[2], torch and torch.get_rng_state().tolist()
 before, first = generators(), once()
 share = 20 if generators() == before else 1
 deadline = time.monotonic() + {seconds} / share
-out = np.array([any(once() != first for _ in range(5000 // share) if time.monotonic() < deadline)])"""
-HELPERS = """
+later = (once() for _ in range(5000 // share) if time.monotonic() < deadline)
+other = next((each for each in later if each != first), first)
+out = packed({{name: np.zeros(0) for name in {{**first, **other}} if first.get(name) != other.get(name)}})"""
+_CALL = """
 def call(given):
-    if any(kind.__module__.startswith('albumentations') for kind in type(function).__mro__):
-        return function(image=given)
-    return function(given)
-
-def as_array(result):
-    if hasattr(result, 'keys'):
-        result = result['pixel_values' if 'pixel_values' in result else 'image']
-    if isinstance(result, list) and len(result) == 1:
-        return as_array(result[0])[None]
-    if result is None or isinstance(result, (tuple, int, float, str)):
-        raise TypeError('it returns a %s, and has to return just the image' % type(result).__name__)
-    if hasattr(result, 'detach'):
-        result = result.detach().cpu()
-        if str(result.dtype) == 'torch.bfloat16':
-            import ml_dtypes
-            return result.float().numpy().astype(ml_dtypes.bfloat16)
-    return np.array(result)"""
+    takes_keyword = any(kind.__module__.startswith('albumentations') for kind in type(function).__mro__)
+    return chosen(outputs_of(function(image=given) if takes_keyword else function(given), given), {output!r})"""
+PACKING = "\nout = packed(outputs)"
+"""The last line of a call. Before it, `outputs` has the arrays by their names."""
+NO_SUCH_OUTPUT = "it has no output"
 
 CUSTOM_CODE = "custom code"
 """The words by which both transformers and these lines refuse a model that has code of its own."""
@@ -99,12 +91,12 @@ def refuse_custom_code(read, *loaders):
 _HUGGING_FACE = """\
 for read in (transformers.ImageProcessingMixin.get_image_processor_dict, transformers.PretrainedConfig.get_config_dict):
     refuse_custom_code(read, 'AutoImageProcessor', 'AutoFeatureExtractor')
-backend, chosen = {backend!r}, {{}}
+backend, choice = {backend!r}, {{}}
 if backend and hasattr(transformers, 'PilBackend'):
-    chosen = {{'backend': backend}}
+    choice = {{'backend': backend}}
 elif backend:
-    chosen = {{'use_fast': backend == 'torchvision'}}
-processor = transformers.AutoImageProcessor.from_pretrained(place, **hub, **chosen)
+    choice = {{'use_fast': backend == 'torchvision'}}
+processor = transformers.AutoImageProcessor.from_pretrained(place, **hub, **choice)
 kinds = ' '.join(kind.__name__ for kind in type(processor).__mro__)
 is_fast = 'TorchvisionBackend' in kinds or 'BaseImageProcessorFast' in kinds
 if backend and is_fast != (backend == 'torchvision'):
@@ -125,19 +117,20 @@ function = timm.data.create_transform(**timm.data.resolve_model_data_config(mode
 del model"""
 
 
-def code(setup: str, given: Input) -> Code:
+def code(setup: str, given: Input, output: str | None) -> Code:
     """`setup` defines `function`."""
-    return Code(setup + HELPERS, _GIVEN[given])
+    helpers = getsource(returned).partition("\n\n")[2]
+    return Code(f"{setup}\n{helpers}\n{_CALL.format(output=output)}", _GIVEN[given] + PACKING)
 
 
 def repeated(code: Code, seconds: float) -> Code:
-    """It gives [True] if many calls on one image do not all give the same, and takes about that long at most."""
-    return Code(code.setup, _REPEATED.format(once=indent(code.body, "    "), seconds=seconds))
+    """Its outputs are those that many calls on one image do not all give alike. It takes about that long at most."""
+    return Code(code.setup, _REPEATED.format(once=indent(code.body.removesuffix(PACKING), "    "), seconds=seconds))
 
 
-def on_file(setup: str) -> Code:
+def on_file(code: Code) -> Code:
     """`image` holds the bytes of the file's path."""
-    return Code(setup + HELPERS, _ON_FILE)
+    return Code(code.setup, _ON_FILE + PACKING)
 
 
 def hub_lines(hub: Hub) -> str:

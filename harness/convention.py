@@ -26,10 +26,10 @@ SizeRule = Literal["floor", "ceil", "round_half_even", "round_half_up"]
 Rounding = Literal["none", "nearest", "truncate"]
 FloatType = Literal["float16", "bfloat16", "float32", "float64"]
 
-Checked = TypeVar("Checked")
+NamedRecord = TypeVar("NamedRecord")
 
 
-def _with_checked_words(record: type[Checked]) -> type[Checked]:
+def _with_checked_words(record: type[NamedRecord]) -> type[NamedRecord]:
     """Makes a named tuple refuse a word outside a field's `Literal`, in its constructor and in `_replace`."""
     kind: Any = record
     unchecked_new, unchecked_make = kind.__new__, kind._make

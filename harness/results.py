@@ -108,6 +108,8 @@ class Finding:
     """In the order of the sentence."""
     stage: str | None = None
     """For pipelines, whose errors are those that the stage alone causes. None if no stage can be named."""
+    output: str | None = None
+    """For pipelines: the key of the output, or its index as text. None for a lone array."""
     mean_error: float | None = None
     example: str = ""
     """What each side does in that stage on `case`."""
@@ -203,11 +205,6 @@ class ResizerRecord:
     """For a function that no convention explains, the one that comes closest."""
     named_as: str = ""
     """Its name, or its library's if only that was given. Empty if the run took it unasked."""
-
-    @property
-    def is_fitted(self) -> bool:
-        """The same, under the name that programs already use."""
-        return self.fitted
 
 
 @dataclass(frozen=True)
@@ -373,14 +370,18 @@ class RecipeRecord:
     name: str
     summary: str
     stages: dict[str, str]
-    """Those that it has and that could be confirmed, in their order."""
+    """The stages that it has and that could be confirmed, in their order."""
     unconfirmed: list[str]
     obstacle: str
-    """Why those could not."""
+    """Why the unconfirmed stages could not be confirmed."""
     code: str = ""
     """Source that defines `preprocess(image)` and does the same, if a library call resizes as it does."""
     departures: list[str] = field(default_factory=list)
     """The inputs on which it does something else than its stages. With any, no fix and no code is offered."""
+    output: str | None = None
+    """The name of its main picture, which `summary`, `stages` and `code` describe. None for a lone array."""
+    other_outputs: dict[str, str] = field(default_factory=dict)
+    """Its other outputs: the steps of a picture, and the dtype and shape of anything else."""
 
 
 @dataclass(frozen=True)

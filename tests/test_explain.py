@@ -10,7 +10,7 @@ import pytest
 import resizecheck
 from resizecheck.cases.image_files import decode
 from resizecheck.cases.png import png_bytes
-from resizecheck.commands.explain import parse_size
+from resizecheck.checkers.resizers.explaining import parse_size
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
 NOISE = np.random.default_rng(0).integers(0, 65536, (40, 30, 4), dtype=np.uint16)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import resizecheck
-from resizecheck.commands.pipelines.impact import Model
-from resizecheck.commands.pipelines.pairs import Compared
+from resizecheck.checkers.pipelines.impact import Model
+from resizecheck.checkers.pipelines.pairs import Compared
 from resizecheck.pipelines.differences import Change
 from resizecheck.reports.pipelines import impact_line, impact_table
 from resizecheck.runner.pipeline_process import PipelineProcess

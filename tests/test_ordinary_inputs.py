@@ -10,7 +10,7 @@ import resizecheck
 from resizecheck import UsageError
 from resizecheck.cases.photos import default_shapes
 from resizecheck.cases.selection import select
-from resizecheck.pipelines.sizing import Fit, Only, SizeRule, Whole
+from resizecheck.pipelines.steps.sizing import Aim, Only, Sizing, Whole
 
 # ruff: noqa: F811
 pytestmark = pytest.mark.needs("pillow", "opencv")
@@ -188,7 +188,7 @@ def test_the_size_rule_of_a_thumbnail_is_pillows():
     from PIL import Image
 
     for box in ((224, 224), (100, 160)):
-        rule = SizeRule(Fit.INSIDE, box, whole=Whole.CLOSEST_ASPECT, only=Only.SHRINKS)
+        rule = Sizing(Aim.INSIDE, box, whole=Whole.CLOSEST_ASPECT, only=Only.SHRINKS)
         for shape in ((height, width) for height in range(1, 700, 13) for width in range(2, 1300, 22)):
             picture = Image.new("1", shape[::-1])
             picture.thumbnail(box[::-1], Image.NEAREST, reducing_gap=None)

@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies as st
 
 from resizecheck import UsageError, load_results
 from resizecheck.cases.selection import select
-from resizecheck.commands.explain import parse_size
+from resizecheck.checkers.resizers.explaining import parse_size
 from resizecheck.commands.merge import parse_shard
 from resizecheck.pins.store import read_pins
 from resizecheck.resizers.names import expand, parse
@@ -78,7 +78,7 @@ def test_spoiled_pins_are_refused_or_keep_their_recording(folder, data):
     (folder / "pins.json").write_text(spoiled(json.loads(whole.read_text()), data))
     with suppress(UsageError):
         for name, pin in read_pins(folder / "pins.json").items():
-            assert pin.dtypes == read_pins(whole)[name].dtypes
+            assert pin.held.dtypes == read_pins(whole)[name].held.dtypes
 
 
 @pytest.mark.slow

@@ -120,7 +120,7 @@ def test_the_helper_and_match_and_a_quick_comparison_see_real_sizes():
 )
 def test_a_new_pin_gets_no_cases_that_the_options_rule_out(tmp_path, options, cases):
     resizecheck.pin("pillow:nearest", pins=tmp_path / "pins.json", **options, **ONE_FORMAT)
-    assert read_pins(tmp_path / "pins.json")["pillow:nearest"].selection.cases == cases
+    assert read_pins(tmp_path / "pins.json")["pillow:nearest"].held.selection.cases == cases
 
 
 @pytest.mark.slow
@@ -131,7 +131,7 @@ def test_a_stored_quick_pin_keeps_its_cases(tmp_path, cli):
     (tmp_path / "pyproject.toml").write_text('[tool.resizecheck]\nresizers = ["pillow:nearest"]\n')
     for command in (["verify", "pillow:nearest"], ["pin"], ["pin", "pillow:nearest", "--quick", f"--case={PHOTO}"]):
         assert cli(*command).returncode == 0
-        assert read_pins(pins)["pillow:nearest"].selection.cases == (PHOTO,)
+        assert read_pins(pins)["pillow:nearest"].held.selection.cases == (PHOTO,)
 
 
 @pytest.mark.slow

@@ -9,9 +9,12 @@ import numpy as np
 import pytest
 
 import resizecheck
-from resizecheck.pipelines.framing import Action, Extent, Framing, Window
-from resizecheck.pipelines.recipe import Recipe
-from resizecheck.pipelines.sizing import Cap, Fit, Formula, Only, SizeRule, Whole
+from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps.crop import Crop
+from resizecheck.pipelines.steps.pad import Pad
+from resizecheck.pipelines.steps.sizing import Aim, Cap, Formula, Only, Sizing, Whole
+from resizecheck.pipelines.steps.step import placed
+from resizecheck.pipelines.steps.window import Extent
 from resizecheck.ports.fragile_sizes import fragile_shapes
 from resizecheck.ports.plan import Language, Plan
 from resizecheck.ports.writing import port_files
@@ -118,33 +121,35 @@ int main(void) {
 """
 
 
-def random_framing(random):
+def random_chain(random):
     choose, wholes = random.choice, [each for each in Whole if each not in (Whole.NONE, Whole.CLOSEST_ASPECT)]
-    fit = choose([Fit.FACTOR, Fit.HEIGHT, Fit.WIDTH, *[Fit.COVER, Fit.INSIDE] * 2])
-    size = SizeRule(fit, (224, choose([224, 224, 300])), 0.7, choose(wholes), choose(list(Formula)), choose([0, 1]))
-    if fit is Fit.COVER and size.target == (224, 224):
-        size = size._replace(cap=333, cap_rule=choose(list(Cap)))
-    size = size._replace(only=choose(list(Only)), multiple=choose([1, 1, 14]), to_multiple=choose(wholes))
-    if fit is Fit.INSIDE and random.random() < 0.5:
-        size = SizeRule(fit, size.target, whole=Whole.CLOSEST_ASPECT, only=choose([Only.BOTH, Only.SHRINKS]))
-    crops = [Window(Action.CROP, each, (3, 7), 0.9, choose(wholes)) for each in (Extent.ASPECT, Extent.SHARE)]
-    crops += [Window(Action.CROP, Extent.TRIMMED, share=0.9), None, None]
-    return Framing(choose(crops), None, size, None, choose([None, None, Window(Action.PAD, Extent.MULTIPLE, (7, 7))]))
+    fit = choose([Aim.FACTOR, Aim.HEIGHT, Aim.WIDTH, *[Aim.COVER, Aim.INSIDE] * 2])
+    size = Sizing(fit, (224, choose([224, 224, 300])), 0.7, choose(wholes), choose(list(Formula)), choose([0, 1]))
+    if fit is Aim.COVER and size.target == (224, 224):
+        size = size.but(cap=333, cap_rule=choose(list(Cap)))
+    size = size.but(only=choose(list(Only)), multiple=choose([1, 1, 14]), to_multiple=choose(wholes))
+    if fit is Aim.INSIDE and random.random() < 0.5:
+        size = Sizing(fit, size.target, whole=Whole.CLOSEST_ASPECT, only=choose([Only.BOTH, Only.SHRINKS]))
+    crops = [Crop(each, (3, 7), 0.9, choose(wholes)) for each in (Extent.ASPECT, Extent.SHARE)]
+    crops += [Crop(Extent.TRIMMED, share=0.9), None, None]
+    resize, *rest = Chain().steps[1:]
+    steps = choose(crops), size, resize, choose([None, None, Pad(Extent.MULTIPLE, (7, 7))]), *rest
+    return Chain(tuple(filter(None, steps)))
 
 
 @pytest.mark.slow_after(1)
 @pytest.mark.parametrize("seed", range(60))
 def test_no_flag_changes_the_size_that_a_rule_gives(seed, tmp_path):
     random = Random(seed)
-    framing = random_framing(random)
-    plan = Plan(IntegerModel(picks=(Pick.LEFT_64,)), Recipe(framing=framing))
+    chain = random_chain(random)
+    plan = Plan(IntegerModel(picks=(Pick.LEFT_64,)), chain)
     for name, text in (port_files(plan, Language.C, [], None, 3) | {"sizes.c": PRINT_SIZES}).items():
         (tmp_path / name).write_text(text)
     build(tmp_path, "cc -Ofast -march=native -Wall -Wextra -Werror").check_returncode()
     shapes = [*fragile_shapes(plan), *((random.randint(60, 900), random.randint(60, 900)) for _ in range(2000))]
     given = "".join(f"{height} {width}\n" for height, width in shapes)
     printed = subprocess.run([tmp_path / "a.out"], input=given, capture_output=True, text=True, check=True).stdout
-    assert printed.splitlines() == [" ".join(str(axis.output) for axis in framing(shape)) for shape in shapes]
+    assert printed.splitlines() == ["{} {}".format(*placed(chain.steps, shape)[-1].after.shape) for shape in shapes]
 
 
 @pytest.mark.programs("gcc")

@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 
 from resizecheck.cases.photos import make_photo
 from resizecheck.pipelines.checking import check
-from resizecheck.pipelines.describing import mean_and_deviation
-from resizecheck.pipelines.fitting import fit_recipe
-from resizecheck.pipelines.predicting import Photo
+from resizecheck.pipelines.finding.chains import fit_chain
+from resizecheck.pipelines.steps.channels import ChannelOrder
+from resizecheck.pipelines.steps.step import the
+from resizecheck.pipelines.walk import Photo
 
 pytestmark = pytest.mark.needs("pillow", "opencv", "torch")
 
@@ -94,7 +95,7 @@ def seeds(quick, in_all):
 
 def faults_of(run):
     with threadpool_limits(1):
-        recipe, shapes, _ = fit_recipe(run, (389, 521), [])
+        recipe, shapes, _ = fit_chain(run, (389, 521), [])
         photos = [Photo(make_photo(*shape)) for shape in UNSEEN if shape not in shapes]
         return recipe, [photo.shape for photo in photos if check(recipe, photo, run(photo.pixels)).fault]
 
@@ -105,10 +106,10 @@ def test_a_pipeline_of_random_stages_is_recovered(seed):
     pipeline = built(random.Random(seed))
     recipe, faults = faults_of(pipeline.run)
     assert (recipe.unconfirmed, faults) == ((), [])
-    convention = recipe.resizing.shrinking
+    convention = recipe.resize.shrinking
     assert (convention.kernel_label, convention.antialias, convention.grid) == pipeline.weighting
-    assert (list(recipe.channels.order), recipe.layout.axes) == (pipeline.order, pipeline.axes)
-    np.testing.assert_allclose(mean_and_deviation(recipe.normalizing), [pipeline.mean, pipeline.deviation], atol=1e-4)
+    assert (list(the(recipe.steps, ChannelOrder).colours), recipe.layout.axes) == (pipeline.order, pipeline.axes)
+    np.testing.assert_allclose(recipe.normalize.mean_and_deviation, [pipeline.mean, pipeline.deviation], atol=1e-4)
 
 
 def repeats_a_column(image):

@@ -8,7 +8,7 @@ from resizecheck.adapters import registry
 from resizecheck.adapters.interface import spell
 from resizecheck.base.files import write_files
 from resizecheck.cases.selection import select
-from resizecheck.commands.match import best_first
+from resizecheck.checkers.resizers.matching import best_first
 from resizecheck.reports.equivalents import differs_rarely, is_close, residual
 from resizecheck.reports.text import code, plain, table
 from resizecheck.resizers.names import expand, parse

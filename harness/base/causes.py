@@ -99,6 +99,16 @@ class CauseCode(Word):
     """Scale, mean or deviation."""
     OUTPUT_LAYOUT = auto()
     """The order of the axes, the batch axis or the dtype."""
+    OTHER_STEP = auto()
+    """A step that has no code of its own. Its facts are the stage, and what each side does in it."""
+    MISSING_OUTPUT = auto()
+    """Only one side returns an output of this name."""
+    OUTPUT_NAME = auto()
+    """The name under which the main picture is returned."""
+    OUTPUT_VALUES = auto()
+    """The values of an output that is no picture. Its errors are in that output's own units."""
+    LAST_BITS = auto()
+    """The same, where only the last bits of floats differ."""
 
     # Bugs
     WRONG_GRID = auto()

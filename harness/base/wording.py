@@ -31,6 +31,7 @@ TWO_SIDED: dict[str, str] = {
     CauseCode.PAD_FILL: "fill of the pad",
     CauseCode.NORMALIZING: "normalising",
     CauseCode.OUTPUT_LAYOUT: "layout",
+    CauseCode.OUTPUT_NAME: "the picture is returned as",
 }
 """The titles of the causes whose two facts are the value on each side."""
 TITLES = {**TWO_SIDED, CauseCode.CLIP_TO_RANGE: "clipping", CauseCode.PASS_ORDER: "pass order"}
@@ -52,6 +53,10 @@ SENTENCES: dict[AnyCode, str] = {
     CauseCode.ALPHA_LOW_BITS: "alpha: colours that are stored times alpha lose their low bits",
     CauseCode.DECODER: "it decodes the file to other pixels than the same picture as an RGB PNG has",
     CauseCode.DECODER_CHANGED: "the same file is now decoded to other pixels",
+    CauseCode.OTHER_STEP: "{}: {} against {}",
+    CauseCode.MISSING_OUTPUT: "it does not return this output",
+    CauseCode.OUTPUT_VALUES: "other values, in an output that no steps describe",
+    CauseCode.LAST_BITS: "only the last bits of its floats differ",
     CauseCode.WRONG_GRID: "{}, at {}: up to {} pixels {} of centre",
     CauseCode.GAIN: "all values are {} times what they should be",
     CauseCode.SWAPPED_CHANNELS: "the channels come out in the order {}",

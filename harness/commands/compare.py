@@ -1,33 +1,23 @@
 """`compare`, and the same as an assertion."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 
 from typing_extensions import Unpack
 
-from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import allowed_verdicts
-from resizecheck.cases.selection import Selection
-from resizecheck.commands.pipelines.compare import compare_pipelines
+from resizecheck.checkers.checker import checker_of
+from resizecheck.checkers.requests import Comparing
 from resizecheck.commands.reporting import reported
 from resizecheck.reports.folder import delivery
 from resizecheck.reports.terminal import mismatch_message
 from resizecheck.resizers.names import Name, parse_pair
-from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Results
 from resizecheck.session.options import (
     Allowed,
     Options,
-    RunSettings,
-    quick_and_everyday,
-    split_options,
-    with_everyday_cases,
-    with_own_cases,
 )
-from resizecheck.session.pipeline_options import split_pipeline_options
-from resizecheck.session.session import start
 
 
 @reported(Command.COMPARE)
@@ -53,31 +43,9 @@ def compare(
     resize, or with the exact reference if no library call resizes in that way.
     """
     resizers, allowed = parse_pair(first, second), {} if allow is None else {"allow": allowed_verdicts(allow)}
-    if resizers[0].takes_size:
-        options = with_own_cases(resizers, options)
-        if allowed or any(each.is_own_code for each in resizers):
-            options = with_everyday_cases(resizers, options)
-        selection, running = split_options(options)
-        deliver = delivery(out)
-        results = _compare_resizers(resizers, selection, running, ledger=ledger, gradients=gradients)
-    else:
-        if gradients or not ledger:
-            raise UsageError("--gradients and --no-ledger are for resizers. Leave them out.")
-        inputs, running = split_pipeline_options(options)
-        deliver = delivery(out)
-        results = compare_pipelines(resizers, inputs, running, for_page=out is not None)
+    deliver, asked = delivery(out), Comparing(bool(allowed), ledger, gradients, for_page=out is not None)
+    results = checker_of(resizers[0]).compare(resizers, options, asked)
     return deliver(replace(results, settings=results.settings | allowed))
-
-
-def _compare_resizers(
-    resizers: Sequence[Resizer], selection: Selection, running: RunSettings, *, ledger: bool, gradients: bool
-) -> Results:
-    with start(resizers, selection, running) as session:
-        if len(session.subjects) < 2:
-            return session.with_subjects(()).results(Command.COMPARE)
-        session = session.with_size_maps().with_cases_from_code().with_conventions_presumed_alike().with_own_entries()
-        job = replace(session.job([(0, 1), *(session.backward_passes() if gradients else ())]), ledger=ledger)
-        return session.with_ledger_checked(session.results(Command.COMPARE, session.rows(job)), job)
 
 
 def assert_same_resize(
@@ -92,7 +60,7 @@ def assert_same_resize(
     __tracebackhide__ = True
     allowed = allowed_verdicts(allow)
     one, other = (each.as_imported_here() for each in parse_pair(first, second))
-    cases = quick_and_everyday([one, other], options) if one.takes_size else options
+    cases = checker_of(one).with_quick_cases([one, other], options)
     results = compare(one, other, allow=allowed, **cases)
     for warning in results.warnings:
         warnings.warn(f"resizecheck: {warning}", stacklevel=2)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from resizecheck.cases.selection import Selection
-from resizecheck.commands.match import equal_calls
+from resizecheck.checkers.resizers.matching import equal_calls
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.resizers.onnx_models import Lengths, Node
 from resizecheck.resizers.onnx_nodes import OnnxNode

@@ -1,7 +1,5 @@
 """`port`."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,34 +7,13 @@ from typing_extensions import Unpack
 
 from resizecheck.base.errors import UsageError, choose, fold
 from resizecheck.base.files import PathName, check_writable
-from resizecheck.base.wording import sentence
-from resizecheck.cases import Case
-from resizecheck.cases.selection import TIERS
-from resizecheck.commands.pipelines.port import port_pipeline
-from resizecheck.commands.porting import Outcome, Request, check_and_write
-from resizecheck.fit.arithmetic import NamedModel, closest_model, exact_model
-from resizecheck.fit.probes import Observation
-from resizecheck.judge.judgement import Failure
-from resizecheck.oracles.input_image import InputFormat, InputImage
-from resizecheck.ports.fragile_sizes import fragile_cases
-from resizecheck.ports.plan import MOST_LENGTH, Language, Plan, in_floats, portable
-from resizecheck.ports.vectors import noise, vector
-from resizecheck.reference.integer_model import IntegerModel
-from resizecheck.resizers.alike import integer_models
-from resizecheck.resizers.functions import Function
+from resizecheck.checkers.checker import checker_of
+from resizecheck.ports.plan import Language
 from resizecheck.resizers.names import Name, parse
-from resizecheck.resizers.subject import Subject
-from resizecheck.results import Command, Port, Results
-from resizecheck.runner.calling import Calls
-from resizecheck.runner.job import Job
-from resizecheck.runner.processes import Processes
-from resizecheck.runner.tasks import task
-from resizecheck.session.fitting import on_arithmetic_probes
-from resizecheck.session.options import Options, split_options, with_own_cases
-from resizecheck.session.session import Session, start
+from resizecheck.results import Results
+from resizecheck.session.options import Options
 
 _OTHER_NAMES = {"js": "javascript", "mjs": "javascript", "python": "numpy", "py": "numpy", "c++": "c", "cpp": "c"}
-_VECTORS = "7x5:3x11 5x9:12x4 13x11:4x5 8x6:4x3 2x2:141x47 40x23:9x23 9x23:9x10 6x7:6x7 96x80:3x4 480x640:224x224"
 
 
 def port(name: Name, *, to: str, out: PathName, **options: Unpack[Options]) -> Results:
@@ -50,102 +27,5 @@ def port(name: Name, *, to: str, out: PathName, **options: Unpack[Options]) -> R
     language, resizer = choose(_OTHER_NAMES.get(fold(to), to), Language, "language"), parse(name)
     if language is Language.ONNX and not find_spec("onnx"):
         raise UsageError("writing a model needs the package onnx. Install it with: pip install onnx onnxruntime")
-    if not resizer.takes_size:
-        return port_pipeline(resizer, language, Path(out), options)
-    given = with_own_cases([resizer], options) | {"dtypes": options.get("dtypes") or "uint8"}
-    if not any(given.get(each) for each in ("sizes", "cases", "quick", "square")):
-        given |= {"quick": True, "cases": TIERS["real"].split()}
-    selection, running = split_options(Options(channels="1,3,4") | given)
-    cases = selection.expand()
-    if selection.dtypes != ("uint8",) or not all(case.is_ordinary and case.size for case in cases):
-        raise UsageError("a port takes 2-D uint8 images and an output size. Leave out the other kinds of case.")
-    if max(max(*case.shape, *case.rough_size) for case in cases) > MOST_LENGTH:
-        raise UsageError(f"a port takes lengths up to {MOST_LENGTH:,}. Choose smaller cases.")
-    if language is Language.ONNX and len(cases) != 1:
-        raise UsageError("an ONNX model is for one size. Give just that, as in --case 480x640:224x224.")
     check_writable(Path(out))
-    request = Request(language, Path(out), cases[0], selection.channels[0] if len(selection.channels) == 1 else None)
-    if resizer.is_own_code and language is not Language.ONNX:  # a port takes any size, and such code may branch on it
-        selection = selection.with_everyday_cases(large=True)
-    with start([resizer], selection, running) as session:
-        if not session.subjects:
-            return session.results(Command.PORT)
-        session = session.with_cases_from_code().with_conventions()
-        record = _port(session, request)
-        return replace(session.results(Command.PORT), port=record)
-
-
-def _port(session: Session, request: Request) -> Port:
-    (subject,), job, selection = session.subjects, session.job(), session.selection
-    model = session.pool.run(task(_model_for, job))
-    own = [request.case]
-    if request.language is not Language.ONNX:
-        own = [*map(Case.parse, _VECTORS.split()), *fragile_cases(model, request.language)]
-    vectors = session.pool.run(task(_vectors, job, own))
-
-    def check(setup: str) -> Iterator[Outcome]:
-        both = replace(job, subjects=(subject, Subject.of(Function("py", "port", setup=setup), None)))
-        cases = list(dict.fromkeys([*session.cases, *own]))
-        for outcomes in session.over_cases(both, cases, lambda chunk: task(_outcomes, both, chunk)):
-            yield from outcomes
-
-    build = session.builds()[subject.resizer.library_name]
-    releases = {subject.resizer.library: build["version"]} if subject.resizer.promises else build["build"]
-    named = [f"the sizes {selection.sizes}"] if selection.sizes else []
-    if selection.cases:
-        named.append(", ".join(selection.cases) if len(selection.cases) < 4 else f"{len(selection.cases)} larger ones")
-    if request.language is not Language.ONNX:
-        named.append("those of the test vectors")
-    record = Port(
-        name=subject.resizer.name,
-        language=request.language.value,
-        release=", ".join(map(" ".join, releases.items())) + (f" on {build['platform']}" if releases else ""),
-        recipe=model.describe() if model.picks else f"{model.kernel}; {model.describe()}",
-        inputs=f"{' and '.join(named)}, with {', '.join(map(str, selection.channels))} channels",
-        caveats=list(_caveats(subject, model, releases)),
-    )
-    return check_and_write(request, Plan(model), record, vectors, check)
-
-
-def _caveats(subject: Subject, model: IntegerModel, libraries: Iterable[str]) -> Iterator[str]:
-    own = subject.integer_model(InputFormat("uint8", 3))
-    if not model.picks and (subject.resizer.options.get("input") == "pil" or "pillow" in map(str.lower, libraries)):
-        yield "Each channel is resized on its own. On RGBA and LA images Pillow differs: it weights colours by alpha."
-    if own and own.reducing_gap:
-        yield "It has no reducing_gap, and so differs on a strong shrink."
-    if not own and subject.resizer.options.get("ipp") is True and subject.resizer.mode == "cubic":
-        yield "Intel's closed IPP does this mode here. OpenCV's own code can be ported: add ,ipp=false to the name."
-
-
-def _model_for(processes: Processes, job: Job) -> IntegerModel:
-    """Its library's own; or else the one that gives its outputs, or comes closest."""
-    (subject,), channels = job.subjects, 3 if 3 in job.channels else job.channels[0]
-    format = InputFormat("uint8", channels)
-    if model := subject.integer_model(format):
-        return portable(model)
-    observations: Sequence[Observation] = on_arithmetic_probes(processes, replace(job, channels=(channels,)))
-    if not observations:
-        image = InputImage.generated(Case((8, 8), (5, 5)), "uint8", channels)
-        failure = Calls(processes, job).one(0, image, image.pixels)
-        why = sentence(failure.cause) if isinstance(failure, Failure) else "it returns another shape"
-        raise UsageError(f"{subject.resizer.name} gives no image for uint8 ({why}). Port a call that takes uint8.")
-    models = [NamedModel(portable(each), name) for each, name in integer_models(channels)]
-    models += [NamedModel(each, "") for each in in_floats(subject.convention(format))]
-    return (exact_model(observations, models) or closest_model(observations[:12], models)).model
-
-
-def _vectors(processes: Processes, job: Job, cases: Sequence[Case]) -> list[str]:
-    calls, found = Calls(processes, job), []
-    for number, case in enumerate(cases):
-        for channels in job.channels if len(cases) == 1 else [job.channels[number % len(job.channels)]]:
-            image = InputImage(case, noise((*case.shape, channels)))
-            if not isinstance(output := calls.one(0, image, image.pixels), Failure):
-                found.append(vector(image.pixels, case.rough_size, output, 0))
-    return found
-
-
-def _outcomes(processes: Processes, job: Job, cases: Sequence[Case]) -> list[Outcome]:
-    return [
-        Outcome.of(f"{image.case} x{image.channels}", original, ported)
-        for image, ((_, original), (_, ported)) in Calls(processes, job).outputs(cases)
-    ]
+    return checker_of(resizer).port(resizer, language, Path(out), options)

@@ -18,7 +18,8 @@ def _placed(placing: Placing) -> Fields:
     return {"growing_positions": placing, "shrinking_positions": placing}
 
 
-REDUCTIONS: list[Fields] = [{"reduction": Reduction(gap)} for gap in (1.0, 1.5, 2.0, 2.5, 3.0, 4.0)]
+# The commonest gaps come first, for where the images cannot tell two apart.
+REDUCTIONS: list[Fields] = [{"reduction": Reduction(gap)} for gap in (2.0, 3.0, 1.0, 1.5, 2.5, 4.0)]
 PHASE_TABLES = [_placed(Placing(2**bits, truncated=cut)) for bits in range(2, 11) for cut in (False, True)]
 COARSE_STEPS = [_placed(Placing(step_bits=16, truncated=cut)) for cut in (True, False)]
 

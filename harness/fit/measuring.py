@@ -18,19 +18,14 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from resizecheck.base.arrays import Floats, Image
-from resizecheck.cases import Case
 from resizecheck.cases.content import make_image
 from resizecheck.convention import Convention, GridName, MeasuredKernel
-from resizecheck.reference.grids import GRIDS, Span
+from resizecheck.oracles.input_image import InputImage
+from resizecheck.reference.grids import Span, scaled_line
 from resizecheck.reference.kernels import KERNELS, Kernel, kernel_named
 from resizecheck.reference.light import to_linear
 
-Resize = Callable[[Case, Image], Floats | None]
-"""The output in the units of the input, or None if there is none of the right shape."""
-
-_WIDTHS = ((58, 127), (82, 113), (122, 53), (158, 109), (214, 67))
 _FEW_LINES = 9
-_HEIGHT = 33  # all rows are alike, and no border rule reaches the middle one
 _GRIDS: tuple[GridName, ...] = ("half_pixel", "align_corners", "asymmetric")
 _MOST_PIECES = 16  # a radius of 8
 _HOPELESS = 0.01  # noise that no step at the kernel's end accounts for
@@ -38,6 +33,16 @@ _STEEPEST = 1.5  # what decoding to linear light does to the rounding of the out
 _NEAR_MISS = 3e-3  # a kernel that is nearer than this to a named one is that one with a mistake in it
 _LEAST_CENTRE = 0.9  # of the highest value: measuring leaves ripples on a flat top
 _LEAST_SUM = 0.1  # of the largest sum of weights, wherever between two pixels an output lies
+
+
+class RowResizer(NamedTuple):
+    """Some code at one size, on an image whose rows are all alike."""
+
+    length: int
+    """That of the rows that it takes."""
+    span: Span
+    resize: Callable[[Image], tuple[Image, Floats] | None]
+    """It is given one row. It gives, channel by channel, the row that its resize saw and what became of that."""
 
 
 class _Precision(NamedTuple):
@@ -64,14 +69,19 @@ class _Lines(NamedTuple):
 
     source: Floats
     output: Floats
+    span: Span
 
 
-def measure_kernel(resize: Resize, dtype: str, channels: int, top: float) -> Iterator[Convention]:
-    """For each kind of light in which one kernel gives the outputs. `top` is the dtype's white."""
-    precision = _IN_LEVELS if dtype in ("uint8", "int8") else _IN_FLOATS
-    if not (likely := _likely_geometries(_observe(resize, dtype, channels, top, _FEW_LINES, _WIDTHS[:3:2]), precision)):
+def measure_kernel(rows: Sequence[RowResizer], like: InputImage, *, in_levels: bool) -> Iterator[Convention]:
+    """For each kind of light in which one kernel gives the outputs, on images like this one.
+
+    Among the first three of the `rows`, the first enlarges and the last shrinks. `in_levels` says that outputs have
+    only 8 bits.
+    """
+    precision = _IN_LEVELS if in_levels else _IN_FLOATS
+    if not (likely := _likely_geometries(_observe(rows[:3:2], like, _FEW_LINES), precision)):
         return
-    if (observed := _observe(resize, dtype, channels, top, precision.lines, _WIDTHS)) is None:
+    if (observed := _observe(rows, like, precision.lines)) is None:
         return
     for light, geometries in likely.items():
         lines, steepness = _in_light(observed, light), 1 if light == "encoded" else _STEEPEST
@@ -108,24 +118,24 @@ def _likely_geometries(observed: Sequence[_Lines] | None, precision: _Precision)
 
 
 def _in_light(observed: Sequence[_Lines], light: str) -> Sequence[_Lines]:
-    return observed if light == "encoded" else [_Lines(*(to_linear(x, light) for x in each)) for each in observed]
+    if light == "encoded":
+        return observed
+    return [_Lines(to_linear(source, light), to_linear(output, light), span) for source, output, span in observed]
 
 
-def _observe(
-    resize: Resize, dtype: str, channels: int, top: float, count: int, widths: Sequence[tuple[int, int]]
-) -> list[_Lines] | None:
+def _observe(rows: Sequence[RowResizer], like: InputImage, count: int) -> list[_Lines] | None:
     """The noise stays in the middle of the range, so that no overshoot is clipped."""
-    found = []
-    for old, new in widths:
-        sources, outputs = [], []
-        for seed in range(-(-count // channels)):
-            row = make_image(1, old, channels, "uint16", seed * 7919 + old).astype(np.int64) * 40503 % 65521 / 65521
-            image = ((0.2 + 0.6 * row) * top).astype(dtype).repeat(_HEIGHT, axis=0)
-            if (output := resize(Case((_HEIGHT, old), (_HEIGHT, new)), image)) is None or not np.isfinite(output).all():
+    found, white = [], like.limits[1]
+    for length, span, resize in rows:
+        pairs = []
+        for seed in range(-(-count // like.channels)):
+            noise = make_image(1, length, like.channels, "uint16", seed * 7919 + length).astype(np.int64)
+            pair = resize(((0.2 + 0.6 * (noise * 40503 % 65521 / 65521)) * white).astype(like.dtype))
+            if pair is None or not np.isfinite(pair[1]).all():
                 return None
-            sources.append(image[0].T.astype(np.float64) / top)
-            outputs.append(output[:, _HEIGHT // 2] / top)
-        found.append(_Lines(np.concatenate(sources), np.concatenate(outputs)))
+            pairs.append(pair)
+        source, output = (np.concatenate(each).astype(np.float64) / white for each in zip(*pairs, strict=True))
+        found.append(_Lines(source, output, span))
     return found
 
 
@@ -182,8 +192,9 @@ def _solver(
 def _equations(lines: _Lines, geometry: Convention, precision: _Precision, radius: float) -> tuple[Floats, Floats]:
     """With a column for each coefficient: a row for each output value, and for each output the sum of its weights."""
     old, new = lines.source.shape[1], lines.output.shape[1]
-    start, step = map(float, GRIDS[geometry.grid](Span.of(old, new)))
-    stretch, places = max(old / new, 1) if geometry.antialias else 1, start + step * np.arange(new)
+    unit, first, stride = scaled_line(geometry.grid, lines.span)
+    stretch = max(float(lines.span.step), 1) if geometry.antialias else 1
+    places = first / unit + stride / unit * np.arange(new)
     halves = 2 * np.abs(np.arange(old) - places[:, None]) / stretch
     # Left out: outputs that reach the border, and those with a tap on a joint, where the kernel may have a step.
     inside = np.minimum(places, old - 1 - places) > stretch * _MOST_PIECES / 2

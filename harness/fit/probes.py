@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from resizecheck.base.arrays import Image
+from resizecheck.base.arrays import Floats, Image
 from resizecheck.cases import Case
+from resizecheck.convention import Convention
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.named_convention import ConventionOracle
+from resizecheck.oracles.prediction import Prediction
 
 # Every candidate is tried on these small ones, which tell kernels, grids and borders apart.
 _SCREENING = "7x5:3x11 5x9:12x4 6x4:9x13 11x13:4x5"
@@ -22,6 +25,11 @@ LONG_PROBE = Case((3, 1902), (3, 1409))
 class Observation(NamedTuple):
     image: InputImage
     output: Image
+
+    def predicted(self, convention: Convention) -> tuple[Prediction, Floats]:
+        """What the convention expects of the image, and the output's values."""
+        oracle = ConventionOracle(convention)
+        return oracle.predict(self.image.case, self.output.shape[:2]), oracle.read(self.image, self.output)
 
 
 Call = Callable[[InputImage], Image | None]

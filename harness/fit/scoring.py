@@ -5,17 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.arrays import Image
 from resizecheck.base.verdicts import Verdict
 from resizecheck.convention import Convention
 from resizecheck.fit.near_misses import Missed
 from resizecheck.fit.probes import Observation
 from resizecheck.oracles.differences import measure
-from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import match
 from resizecheck.oracles.misbehaviours import Misreads, Tolerated
-from resizecheck.oracles.named_convention import ConventionOracle
-from resizecheck.oracles.prediction import Prediction
 
 Candidate = Mapping[str, Convention]
 """A convention for each dtype."""
@@ -33,7 +30,7 @@ class Score(NamedTuple):
 
 
 def missed_by(candidate: Candidate, observations: Sequence[Observation]) -> Missed:
-    seen = ((image, *predicted(candidate[image.dtype], image, output)) for image, output in observations)
+    seen = ((each.image, *each.predicted(candidate[each.image.dtype])) for each in observations)
     return [(image, actual) for image, prediction, actual in seen if match(image, prediction, actual) is None]
 
 
@@ -43,8 +40,9 @@ def shows_alpha(candidate: Candidate, observations: Sequence[Observation]) -> bo
     Weighting by alpha has a wider bound, which would otherwise excuse a small fault.
     """
     far = []
-    for image, output in (each for each in observations if each.image.has_alpha):
-        prediction, actual = predicted(candidate[image.dtype]._replace(premultiplied=False), image, output)
+    for seen in (each for each in observations if each.image.has_alpha):
+        image = seen.image
+        prediction, actual = seen.predicted(candidate[image.dtype]._replace(premultiplied=False))
         lenient = Tolerated(prediction, prediction.bound(image).widest + _ALPHA_LEVELS)
         far.append(match(image, lenient, actual) is None)
     return sum(far) > len(far) / 2
@@ -54,17 +52,11 @@ def _single(pixels: Image) -> Image:
     return pixels.astype(np.float32)
 
 
-def predicted(convention: Convention, image: InputImage, output: Image) -> tuple[Prediction, Floats]:
-    """With the output's values."""
-    oracle = ConventionOracle(convention)
-    return oracle.predict(image.case, output.shape[:2]), oracle.read(image, output)
-
-
 def score_of(candidate: Candidate, observations: Sequence[Observation]) -> Score:
     misses, error = 0, 0.0
-    for image, output in observations:
-        convention = candidate[image.dtype]
-        prediction, actual = predicted(convention, image, output)
+    for seen in observations:
+        image = seen.image
+        prediction, actual = seen.predicted(candidate[image.dtype])
         if prediction.weights.only_picks and image.pixels.itemsize >= 4 and image.dtype != "float32":
             # Whether low bits come through is for the verdict to say, and must not pass for another geometry.
             prediction, actual = Misreads(prediction, _single), _single(actual).astype(np.float64)

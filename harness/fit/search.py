@@ -21,18 +21,18 @@ fitted on the cases that have that size.
    than float32's is `rounding`. A coarser dtype than the input's counts only if over a quarter of the outputs have it.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from enum import Enum, auto
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.cases import Case
 from resizecheck.convention import Arithmetic, Convention
-from resizecheck.fit.geometries import COARSE_STEPS, PHASE_TABLES, REDUCTIONS, in_linear_light, named_geometries
-from resizecheck.fit.measuring import measure_kernel
+from resizecheck.fit.geometries import COARSE_STEPS
+from resizecheck.fit.geometry_search import CLEARLY, Depth, GeometrySearch, one_for_each_case, with_fields
+from resizecheck.fit.measuring import RowResizer
 from resizecheck.fit.near_misses import find_near_miss
 from resizecheck.fit.probes import LONG_PROBE, SCREENED, Call, Observation
-from resizecheck.fit.scoring import Candidate, Score, missed_by, score_of, shows_alpha
+from resizecheck.fit.scoring import Candidate, Score, missed_by, score_of
 from resizecheck.fit.tightening import (
     GROSS_ERROR,
     Form,
@@ -48,18 +48,11 @@ from resizecheck.fit.wrappers import OracleFor, wrapped_call
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.oracles.near_misses import NearMiss
-from resizecheck.reference.borders import BORDERS
+from resizecheck.reference.grids import Span
 
-_LIKELY, _FINALISTS = 100, 8
-_CLOSE = 1e-5  # a mean error, as a share of the value range, that no other kernel is likely to improve on
-_CLEARLY = 0.8  # the factor by which one more part has to lower the error
 _FEW_MISSES = 0.1  # of the images: as many as a fault on some sizes spoils
-
-
-class Depth(Enum):
-    CHECK = auto()
-    IDENTIFY = auto()
-    """Every setting of every library is tried, and any cubic parameter. In a check that would excuse a mistyped one."""
+_WIDTHS = ((58, 127), (82, 113), (122, 53), (158, 109), (214, 67))  # on which a kernel is measured
+_HEIGHT = 33  # all rows are alike there, and no border rule reaches the middle one
 
 
 class Fit(NamedTuple):
@@ -89,20 +82,17 @@ def fit(
     by_dtype = {dtype: [seen for seen in usable if seen.image.dtype == dtype] for dtype in presumed}
     forms = {dtype: Form(is_rescaled(seen), loose_arithmetic(dtype, seen)) for dtype, seen in by_dtype.items()}
 
+    search = GeometrySearch(usable, _screening(usable), depth)
+
     def loosened(candidate: Candidate) -> Candidate:
         return {dtype: loosen(candidate[dtype], forms[dtype]) for dtype in presumed}
-
-    def searched(geometries: Iterable[Convention], *more: Candidate) -> tuple[Candidate, Score]:
-        candidates = [*(dict.fromkeys(presumed, geometry) for geometry in geometries), *more]
-        return _search(loosened(presumed), list(map(loosened, candidates)), usable, depth)
 
     def few_are_missed(found: Fit) -> bool:
         return found.is_close and score_of(found.conventions, usable).misses <= _FEW_MISSES * len(usable)
 
     best = closest = loosened(presumed)
     if (before := score_of(best, usable)).misses:
-        measured_before = [each for each in _with_each_border(presumed) if any(c.measured for c in each.values())]
-        closest, score = searched(named_geometries(), *bundled, *measured_before)
+        closest, score = search.named(loosened(presumed), list(map(loosened, bundled)))
         # One that leaves most of the run unexplained is no better a guess than the presumed one, unless far nearer.
         best = closest if score.misses < min(before.misses, len(usable) / 2) or score.error < before.error / 2 else best
     best = _with_coarse_step(best, usable, call)
@@ -110,7 +100,7 @@ def fit(
     missed = missed_by(named.conventions, usable)
     wrapped = wrapped_call(usable, imported, best, len(missed)) if missed else None
     fewest = wrapped.misses if wrapped else len(missed)
-    for refined in (_tightened(each, by_dtype, [], call) for each in (_with_parts(closest, usable) if fewest else ())):
+    for refined in (_tightened(each, by_dtype, [], call) for each in (search.with_parts(closest) if fewest else ())):
         if few_are_missed(refined) and score_of(refined.conventions, usable).misses < fewest / 4:
             return refined
     if wrapped:
@@ -120,7 +110,7 @@ def fit(
         return named
     if near := find_near_miss(missed, [for_diagnosis(each) for each in (closest, best)]):
         return _tightened(loosened(near[0]), by_dtype, bundled, call)._replace(near_miss=near[1])
-    in_light, score = searched(in_linear_light())
+    in_light, score = search.in_light(loosened(presumed))
     if few_are_missed(found := _tightened(in_light, by_dtype, [], call)):
         return found
     if score.error < score_of(closest, usable).error / 2:
@@ -129,9 +119,8 @@ def fit(
             return named
     dtype = min((each for each in by_dtype if by_dtype[each]), key=_coarseness)
     improved: list[tuple[Score, Fit, Candidate]] = []
-    for geometry in _measured(call, by_dtype[dtype], best[dtype]):
-        options = [loosened(each) for each in _with_each_border(dict.fromkeys(presumed, geometry))]
-        loose = _search(options[0], options, usable, Depth.CHECK)[0]
+    rows = [_row_resizer(call, best[dtype], *each) for each in _WIDTHS]
+    for loose in search.measured(best, rows, by_dtype[dtype][-1].image, in_levels=dtype in ("uint8", "int8")):
         measured = _tightened(loose, by_dtype, [], call)
         score = score_of(measured.conventions, usable)
         if measured.is_close and score < score_of(named.conventions, usable):
@@ -144,59 +133,43 @@ def fit(
     return named._replace(closest=closest[dtype])
 
 
+def _screening(observations: Sequence[Observation]) -> list[Observation]:
+    ordered = one_for_each_case(observations)
+    screening = [seen for seen in ordered if seen.image.case in SCREENED]
+    return screening or sorted(ordered, key=lambda seen: seen.image.case.pixels)[-4:]
+
+
 def _with_near_miss(found: Fit, loose: Candidate, observations: Sequence[Observation]) -> Fit:
     near = find_near_miss(missed_by(found.conventions, observations), [for_diagnosis(loose)])
     keeps_kernel = near and all(each.kernel == loose[dtype].kernel for dtype, each in near[0].items())
     return found._replace(near_miss=near[1]) if near and keeps_kernel else found
 
 
-def _with_parts(closest: Candidate, observations: Sequence[Observation]) -> list[Candidate]:
-    """With the integer reduction, or the table of phases, that brings it clearly closer."""
-    found = []
-    needs_no_table = all(c.kernel == "nearest" or (c.kernel == "linear" and not c.antialias) for c in closest.values())
-    for options in (REDUCTIONS, [] if needs_no_table else PHASE_TABLES):
-        finest = _one_for_each_case(observations)
-        candidates = [closest, *(_with(closest, **fields) for fields in options)]
-        errors = [score_of(each, finest).error for each in candidates]
-        if min(errors) < _CLEARLY * errors[0]:
-            found.append(closest := candidates[errors.index(min(errors))])
-    return found[-1:]
-
-
 def _with_coarse_step(loose: Candidate, observations: Sequence[Observation], call: Call) -> Candidate:
     """A step in fixed point shows plainly only on a long axis."""
-    like = [seen.image for seen in _one_for_each_case(observations)[-1:]]
+    like = [seen.image for seen in one_for_each_case(observations)[-1:]]
     images = [InputImage.generated(LONG_PROBE, each.dtype, each.channels) for each in like]
     long = [Observation(image, output) for image in images if (output := call(image)) is not None]
-    plain, *others = (score_of(each, long) for each in (loose, *(_with(loose, **fields) for fields in COARSE_STEPS)))
+    plain, *others = (
+        score_of(each, long) for each in (loose, *(with_fields(loose, **fields) for fields in COARSE_STEPS))
+    )
     best = min(others)
-    is_better = not best.misses and (plain.misses or best.error < _CLEARLY * plain.error)
-    return _with(loose, **COARSE_STEPS[others.index(best)]) if is_better else loose
-
-
-def _one_for_each_case(observations: Sequence[Observation]) -> list[Observation]:
-    """That with the finest dtype."""
-    ordered = sorted(observations, key=lambda seen: (seen.image.saturation is None, seen.image.channels))
-    return list({seen.image.case: seen for seen in ordered}.values())
+    is_better = not best.misses and (plain.misses or best.error < CLEARLY * plain.error)
+    return with_fields(loose, **COARSE_STEPS[others.index(best)]) if is_better else loose
 
 
 def _coarseness(dtype: str) -> tuple[bool, ...]:
     return dtype not in ("float32", "float64"), dtype != "uint16", dtype != "uint8"
 
 
-def _with_each_border(candidate: Candidate) -> list[Candidate]:
-    return [_with(candidate, border=border) for border in BORDERS if border != "cutoff"]
+def _row_resizer(call: Call, loose: Convention, old: int, new: int) -> RowResizer:
+    oracle = ConventionOracle(loose._replace(premultiplied=False))
 
+    def resize(row: Image) -> tuple[Image, Floats] | None:
+        output = call(image := InputImage(Case((_HEIGHT, old), (_HEIGHT, new)), row.repeat(_HEIGHT, axis=0)))
+        return None if output is None else (row[0].T, oracle.read(image, output)[:, _HEIGHT // 2])
 
-def _measured(call: Call, observations: Sequence[Observation], loose: Convention) -> Iterator[Convention]:
-    """On images of the kind that it is known to take."""
-    like, oracle = observations[-1].image, ConventionOracle(loose._replace(premultiplied=False))
-
-    def resize(case: Case, pixels: Image) -> Floats | None:
-        output = call(image := InputImage(case, pixels))
-        return None if output is None else oracle.read(image, output)
-
-    return measure_kernel(resize, like.dtype, like.channels, like.limits[1])
+    return RowResizer(old, Span.of(old, new), resize)
 
 
 def _tightened(
@@ -212,47 +185,3 @@ def _tightened(
         fitted[dtype] = with_exact_copies(tight, by_dtype[dtype])
     close = sum(middle_error(best[seen.image.dtype], seen) <= GROSS_ERROR for seen in usable)
     return Fit({dtype: fitted[dtype] for dtype in best}, close > len(usable) / 2)
-
-
-def _search(
-    presumed: Candidate, candidates: list[Candidate], observations: Sequence[Observation], depth: Depth
-) -> tuple[Candidate, Score]:
-    ordered = _one_for_each_case(observations)
-    screening = [seen for seen in ordered if seen.image.case in SCREENED]
-    screening = screening or sorted(ordered, key=lambda seen: seen.image.case.pixels)[-4:]
-    if screening and all(seen.image.format.has_alpha for seen in screening):
-        candidates = candidates + [_with(candidate, premultiplied=True) for candidate in candidates]
-    distinct = {tuple(candidate.items()): candidate for candidate in candidates}.values()
-    # One image with both a growing and a shrinking axis rules out most of them.
-    likely = sorted(enumerate(distinct), key=lambda each: score_of(each[1], screening[:1]))[:_LIKELY]
-    finalists = sorted(likely, key=lambda each: (score_of(each[1], screening), each[0]))[:_FINALISTS]
-    best, score = min(((c, score_of(c, observations)) for _, c in finalists), key=lambda pair: pair[1])
-    if depth is Depth.IDENTIFY and score.error > _CLOSE * len(observations):
-        cubic = _best_cubic(best, screening)
-        cubic_score = score_of(cubic, observations)
-        if cubic_score < Score(score.misses, 0.9 * score.error):
-            best, score = cubic, cubic_score
-    refinements = (("grid", "pytorch_half_pixel"), ("clip", "input_range"), ("unchanged", "copy_image"))
-    for name, value in (*refinements, ("unchanged", "copy_axis"), ("premultiplied", True)):
-        refined = _with(best, **{name: value})
-        if (refined_score := score_of(refined, observations)).misses < score.misses:
-            best, score = refined, refined_score
-    if any(each.premultiplied for each in best.values()) and not shows_alpha(best, observations):
-        best = _with(best, premultiplied=False)
-        score = score_of(best, observations)
-    # Where the images cannot tell two border rules apart, the presumed one stands.
-    kept = {dtype: convention._replace(border=presumed[dtype].border) for dtype, convention in best.items()}
-    return kept if score_of(kept, observations) <= score else best, score
-
-
-def _with(candidate: Candidate, **fields: Any) -> Candidate:
-    return {dtype: convention._replace(**fields) for dtype, convention in candidate.items()}
-
-
-def _best_cubic(candidate: Candidate, observations: Sequence[Observation]) -> Candidate:
-    """The cubic kernel's parameter, by narrowing in on the least error."""
-    best = -0.75
-    for step in (0.25, 0.05, 0.01, 0.002, 0.001):
-        near = (round(best + step * away, 3) for away in range(-5, 6))
-        best = min(near, key=lambda a: score_of(_with(candidate, kernel="cubic", cubic_coeff_a=a), observations).error)
-    return _with(candidate, kernel="cubic", cubic_coeff_a=best)

@@ -10,7 +10,7 @@ from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, Convention
 from resizecheck.fit import precisions
 from resizecheck.fit.probes import Call, Observation
-from resizecheck.fit.scoring import Candidate, missed_by, predicted
+from resizecheck.fit.scoring import Candidate, missed_by
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import unexplained
 from resizecheck.oracles.near_misses import Grid, prediction_on
@@ -101,7 +101,7 @@ def tighten(
     for arithmetic in ladder:
         level = _with_arithmetic(loose, arithmetic)
         if sum(middle_error(level, seen) > 0 for seen in large) <= _STRAY_SHARE * len(large):
-            if not precisions.is_borne_out(level, [(seen.image, *predicted(level, *seen)) for seen in large]):
+            if not precisions.is_borne_out(level, [(seen.image, *seen.predicted(level)) for seen in large]):
                 continue
             if arithmetic != ladder[0] and _errs_on_faint_images(level, large, call):
                 break
@@ -114,7 +114,7 @@ def with_exact_copies(convention: Convention, observations: Sequence[Observation
     if not convention.arithmetic.rounds_copies:
         return convention
     exact = convention._replace(arithmetic=convention.arithmetic._replace(rounds_copies=False))
-    copies = [seen for seen in observations if predicted(convention, *seen)[0].weights.only_picks]
+    copies = [seen for seen in observations if seen.predicted(convention)[0].weights.only_picks]
     return _looser_if_needed(exact, convention, copies, _misses)
 
 
@@ -126,8 +126,8 @@ def _with_arithmetic(loose: Convention, arithmetic: Arithmetic) -> Convention:
 def _leans_toward_zero(convention: Convention, observations: Sequence[Observation]) -> bool:
     """Only images that have no larger errors can tell."""
     losses = []
-    for image, output in observations:
-        prediction, actual = predicted(convention, image, output)
+    for seen in observations:
+        image, (prediction, actual) = seen.image, seen.predicted(convention)
         lost = np.abs(prediction.plainest_values(image)) - np.abs(actual)
         if _LEAST_TRUNCATED < np.abs(lost).max() <= ROUNDED_TWICE:
             losses.append(lost.mean())
@@ -186,8 +186,8 @@ def _is_systematic(convention: Convention, observations: Sequence[Observation]) 
     take in.
     """
     errors, slopes, brightness = [], [], []
-    for image, output in observations:
-        prediction, actual = predicted(convention, image, output)
+    for seen in observations:
+        image, (prediction, actual) = seen.image, seen.predicted(convention)
         if prediction.weights.only_picks or image.format.has_alpha:
             return False
         expected = prediction.plainest_values(image)
@@ -213,7 +213,7 @@ def _is_systematic(convention: Convention, observations: Sequence[Observation]) 
 def middle_error(convention: Convention, seen: Observation) -> float:
     """The largest unexplained error in the middle half of the image, as a share of the value range."""
     image, (height, width) = seen.image, seen.output.shape[:2]
-    prediction, actual = predicted(convention, image, seen.output)
+    prediction, actual = seen.predicted(convention)
     wrong, expected = unexplained(image, prediction, actual)
     errors = np.where(wrong, np.nan_to_num(np.abs(actual - expected).max(axis=0), nan=np.inf), 0)
     middle = errors[height // 4 : height - height // 4, width // 4 : width - width // 4]

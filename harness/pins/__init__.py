@@ -1,8 +1,7 @@
 """Pins: a resizer's behaviour, recorded so that a later run can say what changed without the old release.
 
-The file is JSON, sorted by name, and the same for the same behaviour on the same build. Its format is 1; or 2 if it has
-a convention with a part that format 1 has no word for; or 3 if it has a pipeline, or a function that rounds
-the pixels that it only copies. A resizer's pin has:
+The file is JSON, sorted by name, and the same for the same behaviour on the same build. Its format is 4. Files of
+formats 1 to 3 open too, and are written as 4 when they next change. A resizer's pin has:
 
 - `build`: the library's version, build and machine.
 - `cases`: the options that chose the cases.
@@ -19,7 +18,8 @@ two sums of their whole digests. Any change alters the sums. If just one case of
 The pins of one command stay under 500 KB by keeping fewer bits: 24 for small runs, 1 for the whole default sweep. With
 few bits, the count of cases that changed only by rounding is an estimate, and is marked as one.
 
-A pipeline's pin has its recipe, and for each input a digest, 32 values of the output, and the range and mean of its
-errors against the recipe. Those bound how far a later output can be from it. With the default cases it also has the
-sizes that told its rules from their neighbours. Pictures are recorded by their digest, and their path from the file.
+A pipeline's pin has its steps, and for each input and each output a digest and 32 values. A picture that its steps explain
+also has the range and mean of its errors against them, and other floats have four weighted sums of all their values.
+Those bound how far a later output can be from the pinned one. With the default cases it also has the sizes that told its
+rules from their neighbours. Your own pictures are recorded by their digest, and their path from the file.
 """

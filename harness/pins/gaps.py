@@ -12,7 +12,7 @@ from resizecheck.judge.judgement import Failure
 from resizecheck.pins.behaviour import Behaviour
 from resizecheck.pins.digests import digest_of
 from resizecheck.pins.packing import Unit
-from resizecheck.pins.pin import Pin, units_of
+from resizecheck.pins.sweeps import SweepPin, units_of
 
 _NO_ARRAY = f"{digest_of(Failure(Verdict.BUG, NO_CAUSE)):x}"  # an array of the wrong shape has a digest of its own
 _NARROW = "choose the input that it takes with the options or settings for dtypes, channels and cases"
@@ -24,9 +24,9 @@ class Gaps(NamedTuple):
     warning: str | None = None
 
 
-def gaps_of(pin: Pin, examples: Mapping[Verdict, Cause] | None = None) -> Gaps:
+def gaps_of(pin: SweepPin, examples: Mapping[Verdict, Cause] | None = None) -> Gaps:
     """Declared `unsupported` input and known bugs are no gaps. `examples` has a cause for each kind of failure."""
-    verdicts = {verdict for pinned in pin.dtypes.values() for verdict in pinned.verdicts}
+    verdicts = {verdict for pinned in pin.held.dtypes.values() for verdict in pinned.verdicts}
     causes = {verdict: sentence(cause) for verdict, cause in (examples or {}).items()}
     example = f" ({causes[Verdict.ERROR]})" if Verdict.ERROR in causes else ""
     if verdicts <= set(NO_IMAGE):
@@ -44,7 +44,7 @@ def gaps_of(pin: Pin, examples: Mapping[Verdict, Cause] | None = None) -> Gaps:
             images[dtype, channels] += 1
     if no_arrays:
         cause = causes.get(Verdict.BUG, "it returned no array, or wrote into its input")
-        cases = sum(map(len, pin.behaviours.values()))
+        cases = sum(map(len, pin.held.behaviours.values()))
         return Gaps(
             f"there are no pixels to pin on {no_arrays:,} of {cases:,} cases: {cause}. "
             "Have it return just the image, as one array, and work on a copy of its input."
@@ -63,7 +63,7 @@ def gaps_of(pin: Pin, examples: Mapping[Verdict, Cause] | None = None) -> Gaps:
     )
 
 
-def loss_from(earlier: Pin | None, pin: Pin, examples: Mapping[Verdict, Cause]) -> str | None:
+def loss_from(earlier: SweepPin | None, pin: SweepPin, examples: Mapping[Verdict, Cause]) -> str | None:
     """Why it must not replace the earlier pin, if it fails where that has pixels."""
     if earlier is None or Verdict.ERROR not in examples:
         return None
@@ -90,8 +90,8 @@ def fewer_cases(name: str) -> str:
     return f"the new pin of {name} lacks some of the inputs that the old one had, since others were asked for."
 
 
-def _behaviours(pin: Pin) -> Iterator[tuple[tuple[str, Unit], Behaviour]]:
+def _behaviours(pin: SweepPin) -> Iterator[tuple[tuple[str, Unit], Behaviour]]:
     """Each with its dtype, case and channel count."""
-    units = units_of(pin.selection)
-    for dtype, behaviours in pin.behaviours.items():
+    units = units_of(pin.held.selection)
+    for dtype, behaviours in pin.held.behaviours.items():
         yield from zip(product([dtype], units), behaviours, strict=True)

@@ -1,17 +1,19 @@
 """The name under which a resizer is pinned."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from resizecheck.base.errors import UsageError
-from resizecheck.pins.store import AnyPin
+from resizecheck.pins.pin import Pin
+from resizecheck.pins.store import Pins
 from resizecheck.resizers.names import Name, expand, parse, read_in
 from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.subject import Subject
 
 
-def pin_name(resizer: Resizer, path: Path, pins: Mapping[str, AnyPin]) -> str:
+def pin_name(resizer: Resizer, path: Path, pins: Pins) -> str:
     """A file is named from the folder of the pins, and a call that is pinned already keeps its spelling."""
     identity, start = replace(resizer, at=None).identity, f"{resizer.library}:{resizer.mode}"
     spellings = (name for name in pins if resizer.options and name.startswith(start))
@@ -19,18 +21,18 @@ def pin_name(resizer: Resizer, path: Path, pins: Mapping[str, AnyPin]) -> str:
     return next(same, resizer.name_in(path.absolute().parent))
 
 
-def pinned_resizer(pin: AnyPin, path: Path) -> Resizer:
+def pinned_resizer(pin: Pin[Any], path: Path) -> Resizer:
     """Raises UsageError if its file or its adapter is gone."""
     return parse(read_in(pin.name, path.absolute().parent, Path.cwd()))
 
 
-def predates(resizer: Resizer, pins: Mapping[str, AnyPin]) -> bool:
+def predates(resizer: Resizer, pins: Pins) -> bool:
     """Whether this is a usual mode that its library did not have yet in the version that is pinned."""
     builds = [pin.build for name, pin in pins.items() if name.startswith(f"{resizer.library}:")]
     return resizer.requested is not Requested.MODE and any(Subject.of(resizer, build).lacks() for build in builds)
 
 
-def by_pin_name(names: Sequence[Name], path: Path, present: Mapping[str, AnyPin]) -> dict[str, Resizer]:
+def by_pin_name(names: Sequence[Name], path: Path, present: Pins) -> dict[str, Resizer]:
     """By pin name. A bare library stands for the pins that it has, or for its usual modes if it has none."""
     wanted: dict[str, Resizer] = {}
     for name in names:

@@ -1,175 +1,45 @@
-"""One resizer's pin: in memory, and as its entry in the file, with what a reviewer reads before the packed data."""
+"""A pin: one subject's name and build, and what is held of its outputs."""
 
-import json
-import re
-import zlib
-from base64 import b64decode, b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
-from typing import Any
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-import msgspec
+from typing_extensions import Self
 
-from resizecheck.cases import Case
-from resizecheck.cases.selection import Selection, select
-from resizecheck.convention import Arithmetic, Convention
-from resizecheck.pins.behaviour import Behaviour, unknown_keys
-from resizecheck.pins.digests import Digests
-from resizecheck.pins.packing import Unit, known_fields, unpack_behaviours
-
-_LINE = 400
-_RECORDS = ("measured", "reduction", "growing_positions", "shrinking_positions")
-_FIRST_FORMAT_WITH = {
-    **dict.fromkeys((*_RECORDS, "smoothing_cut", "light", "weight_error", "least_weight", "levels_per_row"), 2),
-    "rounds_copies": 3,
-}
-
-# What a field means when a pin leaves it out. This is part of the format, and does not follow `Convention`'s defaults.
-# A field that is added to `Convention` gets the value here that describes the resizers from before it.
-_LEFT_OUT = (
-    "cubic_coeff_a=-0.5 shrink_kernel=null grid=half_pixel antialias=false smoothing=false border=clamp fill=0.0 "
-    "nearest_mode=round ties=either unchanged=resample size_rule=null smallest_size=0 size_type=float64 "
-    "recompute_scale=false clip=none unit_range=false output=null premultiplied=false position=float32 "
-    "accumulator=float32 single_pass=false weight_bits=null weight_word=null phase_steps=null table_steps=null "
-    "cut_tail=0.0 pass_rounding=none rounding=nearest lost_levels=0.0 stored_as=null smooths_integers=false "
-    "phase_truncated=false constants=float64 gradient_sum=null measured=null weight_error=0.0 least_weight=0.0 "
-    "width_weight_bits=null levels_per_row=0.0 smoothing_cut=four_sigma reduction=null light=encoded "
-    "growing_positions=[null,null,false] shrinking_positions=[null,null,false] rounds_copies=false"
-)
+from resizecheck.base.checksums import check_sum, checksum
 
 
-def units_of(selection: Selection) -> list[Unit]:
-    return list(product(selection.expand(), selection.channels))
+class Held(Protocol):
+    """Its runner decides the form: a sweep's million outputs are packed, and a few photos' are written out."""
+
+    CHECKED: ClassVar[tuple[str, ...]]
+    """The keys of its entry that the checksum covers."""
+
+    def entry(self) -> dict[str, Any]:
+        """What a reviewer reads comes first."""
+
+    @classmethod
+    def read(cls, entry: Mapping[str, Any]) -> Self: ...
 
 
-def label(unit: Unit) -> str:
-    return f"{unit[0]} x{unit[1]}"
+Form = TypeVar("Form", bound=Held)
 
 
 @dataclass(frozen=True)
-class PinnedDtype:
-    verdicts: dict[str, int]
-    """Against its promise when it was pinned, for a reviewer to read."""
-    convention: Convention
-    scale_convention: Convention | None
-    """The convention for cases with a scale factor, where that is another one."""
-    samples: dict[str, list[float]]
-    """Actual output values of the smallest cases, by `label`."""
-    digests: Digests
-
-    def convention_for(self, case: Case) -> Convention:
-        return (case.scale and self.scale_convention) or self.convention
-
-
-@dataclass(frozen=True)
-class Pin:
+class Pin(Generic[Form]):
     name: str
-    selection: Selection
     build: dict[str, Any]
     """The library's record, as under `libraries` in results."""
-    dtypes: dict[str, PinnedDtype]
-    packed_behaviours: bytes
+    held: Form
     is_object: bool = False
     """It pins a function object, which only the code that has the object can verify."""
 
-    @cached_property
-    def behaviours(self) -> dict[str, list[Behaviour]]:
-        return unpack_behaviours(self.packed_behaviours, units_of(self.selection), tuple(self.dtypes))
+    def entry(self) -> dict[str, Any]:
+        held = self.held.entry()
+        check = checksum(*(held[key] for key in self.held.CHECKED))
+        return {"build": self.build, **({"object": True} if self.is_object else {}), **held, "check": check}
 
-    @property
-    def lowest_format(self) -> int:
-        texts = (convention_text(each.convention) for each in self.dtypes.values())
-        return max((_FIRST_FORMAT_WITH.get(name, 1) for text in texts for name in _from_pairs(text)), default=1)
-
-    def unknown_keys(self) -> list[str]:
-        """The known bugs that it names and the ledger does not have."""
-        return sorted({key for known in known_fields(self.packed_behaviours) for key in unknown_keys(known)})
-
-
-def entry_of(pin: Pin) -> dict[str, Any]:
-    packed = {"behaviours": _lines(pin.packed_behaviours)}
-    readable = {}
-    for dtype, pinned in pin.dtypes.items():
-        packed |= {f"{dtype} sums": _lines(pinned.digests.sums), f"{dtype} digests": _lines(pinned.digests.low_bits)}
-        readable[dtype] = {
-            "verdicts": _pairs(pinned.verdicts),
-            "convention": convention_text(pinned.convention),
-            **({"scale_convention": convention_text(pinned.scale_convention)} if pinned.scale_convention else {}),
-            "samples": {name: _numbers(values) for name, values in pinned.samples.items()},
-            "digest_bits": pinned.digests.width,
-        }
-    given = {name: value for name, value in pin.selection.to_dict().items() if value}
-    cases = {name: ",".join(map(str, value)) if isinstance(value, list) else value for name, value in given.items()}
-    entry = {"build": pin.build, "cases": cases, **({"object": True} if pin.is_object else {}), "dtypes": readable}
-    return {**entry, "packed": packed, "check": checksum(cases, readable, packed)}
-
-
-def pin_from(name: str, entry: Mapping[str, Any]) -> Pin:
-    packed = entry["packed"]
-    if entry["check"] != checksum(entry["cases"], entry["dtypes"], packed):
-        raise ValueError(f"the pin of {name} does not match its checksum")
-    dtypes = {
-        dtype: PinnedDtype(
-            verdicts=_from_pairs(each["verdicts"]),
-            convention=convention_from(each["convention"]),
-            scale_convention=convention_from(each["scale_convention"]) if "scale_convention" in each else None,
-            samples={name: [float(word) for word in text.split()] for name, text in each["samples"].items()},
-            digests=Digests(each["digest_bits"], _bytes(packed[f"{dtype} digests"]), _bytes(packed[f"{dtype} sums"])),
-        )
-        for dtype in entry["cases"]["dtypes"].split(",")
-        for each in [entry["dtypes"][dtype]]
-    }
-    build = {**entry["build"], "build": {**entry["build"]["build"]}}
-    return Pin(name, select(**entry["cases"]), build, dtypes, _bytes(packed["behaviours"]), "object" in entry)
-
-
-def checksum(*parts: object) -> str:
-    """Notices a hand edit, or a merge that mixed two recordings of one pin."""
-    return f"{zlib.crc32(json.dumps(parts, sort_keys=True).encode()):08x}"
-
-
-def _lines(data: bytes) -> list[str]:
-    text = b64encode(data).decode()
-    return [text[start : start + _LINE] for start in range(0, len(text), _LINE)]
-
-
-def _bytes(lines: list[str]) -> bytes:
-    return b64decode("".join(lines), validate=True)
-
-
-def _numbers(values: list[float]) -> str:
-    return " ".join(repr(value).removesuffix(".0") for value in values)
-
-
-def _pairs(values: Mapping[str, object]) -> str:
-    words = {
-        name: value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
-        for name, value in values.items()
-    }
-    return " ".join(f"{name}={word}" for name, word in words.items())
-
-
-def _from_pairs(text: str) -> dict[str, Any]:
-    pairs = (pair.split("=") for pair in text.split())
-    return {
-        name: json.loads(word) if re.fullmatch(r"true|false|null|-?\d.*|\[.*", word) else word for name, word in pairs
-    }
-
-
-def convention_text(convention: Convention) -> str:
-    fields, left_out = {**convention._asdict(), **convention.arithmetic._asdict()}, _fields_from("")
-    del fields["arithmetic"]
-    return _pairs({name: value for name, value in fields.items() if name == "kernel" or value != left_out[name]})
-
-
-def convention_from(text: str) -> Convention:
-    fields = _fields_from(text)
-    arithmetic = Arithmetic(**{name: fields.pop(name) for name in Arithmetic._fields})
-    return Convention(**fields, arithmetic=arithmetic)
-
-
-def _fields_from(text: str) -> dict[str, Any]:
-    fields = _from_pairs(f"{_LEFT_OUT} {text}")
-    return fields | {name: msgspec.convert(fields[name], Convention.__annotations__[name]) for name in _RECORDS}
+    @classmethod
+    def read(cls, name: str, entry: Mapping[str, Any], form: type[Form]) -> "Pin[Form]":
+        check_sum(name, entry, *(entry[key] for key in form.CHECKED))
+        return cls(name, {**entry["build"], "build": {**entry["build"]["build"]}}, form.read(entry), "object" in entry)

@@ -5,26 +5,25 @@ import re
 import shutil
 import tempfile
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import write_files
-from resizecheck.pins.packing import unpacked_lines
-from resizecheck.pins.pin import Pin, entry_of, pin_from
-from resizecheck.pins.pipeline_pin import PipelinePin, pipeline_entry, pipeline_pin_from
+from resizecheck.migrations.pins import in_todays_format
+from resizecheck.pins.photos import PinnedPhotos
+from resizecheck.pins.pin import Held, Pin
+from resizecheck.pins.sweeps import PinnedSweep
+from resizecheck.resizers.names import runner_of
+from resizecheck.resizers.resizer import Runner
 
-FORMAT = 3
-"""Format 2 adds pipelines and measured kernels, and 3 the errors of a pipeline's outputs and more size rules.
-
-A file is written in the lowest that holds it.
-"""
-
-AnyPin = Pin | PipelinePin
+FORMAT = 4
+Pins = Mapping[str, Pin[Any]]
+_FORMS: dict[Runner, type[Held]] = {Runner.POOL: PinnedSweep, Runner.ONE_PROCESS: PinnedPhotos}
 _MOST_BYTES = 200_000_000
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _START_AGAIN = "Restore it from version control, or start again with: resizecheck pin --force NAME... --quick"
@@ -34,7 +33,7 @@ class DamagedPinsError(UsageError):
     """The file is there, and this release cannot use it."""
 
 
-def read_pins(path: Path) -> dict[str, AnyPin]:
+def read_pins(path: Path) -> Pins:
     """No pins if there is no file."""
     try:
         if path.stat().st_size > _MOST_BYTES:
@@ -55,8 +54,10 @@ def read_pins(path: Path) -> dict[str, AnyPin]:
         if data["format"] > FORMAT:
             problem = f"{path} has format {data['format']}, and this release reads up to {FORMAT}."
             raise DamagedPinsError(f"{problem} Upgrade resizecheck.")
-        entries = data["pins"].items()
-        return {name: (pipeline_pin_from if "recipe" in entry else pin_from)(name, entry) for name, entry in entries}
+        entries = data["pins"]
+        if data["format"] < FORMAT:
+            entries = {name: in_todays_format(name, entry) for name, entry in entries.items()}
+        return {name: Pin.read(name, entry, _FORMS[runner_of(name)]) for name, entry in entries.items()}
     except DamagedPinsError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.ValidationError) as error:
@@ -64,25 +65,20 @@ def read_pins(path: Path) -> dict[str, AnyPin]:
         raise DamagedPinsError(f"{path} is damaged, or is no pins file ({detail}). {_START_AGAIN}") from error
 
 
-def pins_text(pins: Mapping[str, AnyPin]) -> str:
-    entries = {
-        name: entry_of(pin) if isinstance(pin, Pin) else pipeline_entry(pin) for name, pin in sorted(pins.items())
-    }
-    format = max((pin.lowest_format if isinstance(pin, Pin) else FORMAT for pin in pins.values()), default=1)
+def pins_text(pins: Pins) -> str:
+    entries = {name: pins[name].entry() for name in sorted(pins)}
     about = "Written by resizecheck pin, checked by resizecheck verify. Sizes are height x width. Do not edit."
-    return json.dumps({"format": format, "about": about, "pins": entries}, indent=1) + "\n"
+    return json.dumps({"format": FORMAT, "about": about, "pins": entries}, indent=1) + "\n"
 
 
-def existing_pins(path: Path) -> dict[str, AnyPin]:
+def existing_pins(path: Path) -> Pins:
     if not (pins := read_pins(path)):
         advice = "Record some with resizecheck pin, or give --pins the right file."
         raise UsageError(f"there are no pins in {path}. {advice}")
     return pins
 
 
-def update_pins(
-    path: Path, recorded: Mapping[str, AnyPin], removed: Collection[str] = (), *, force: bool = False
-) -> None:
+def update_pins(path: Path, recorded: Pins, removed: Collection[str] = (), *, force: bool = False) -> None:
     """With `force` a file that cannot be read is replaced, and a copy of it is kept."""
     from filelock import FileLock
 
@@ -96,19 +92,5 @@ def update_pins(
                 raise
             before, copies = {}, (path.with_name(f"{path.name}.damaged{number or ''}") for number in count())
             shutil.copyfile(path, next(copy for copy in copies if not copy.exists()))
-        _write(path, {name: each for name, each in before.items() if name not in removed}, recorded)
-
-
-def _write(path: Path, before: Mapping[str, AnyPin], recorded: Mapping[str, AnyPin]) -> None:
-    pins = dict(before)
-    for name, new in recorded.items():
-        # Another build of zlib packs the same lines into other bytes, and that is no change.
-        old = pins.get(name)
-        if (
-            isinstance(old, Pin)
-            and isinstance(new, Pin)
-            and unpacked_lines(old.packed_behaviours) == unpacked_lines(new.packed_behaviours)
-        ):
-            new = replace(new, packed_behaviours=old.packed_behaviours)
-        pins[name] = new
-    write_files({path: pins_text(pins)})
+        kept = {name: each for name, each in before.items() if name not in removed}
+        write_files({path: pins_text({**kept, **recorded})})

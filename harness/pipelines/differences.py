@@ -1,6 +1,6 @@
 """The stages in which two pipelines differ on one photo.
 
-A stage differs if the output changes when one recipe takes it over from the other. That change is its error.
+A stage differs if the output changes when one chain takes its steps over from the other. That change is its error.
 """
 
 from collections.abc import Iterator
@@ -15,23 +15,19 @@ from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.judge.pairs import Pairs
 from resizecheck.oracles.differences import measure
 from resizecheck.oracles.small_rounding import is_small
-from resizecheck.pipelines.checking import Checked, as_predicted, resolution_of, slack_of
-from resizecheck.pipelines.describing import dtype_in_words, fill_in_words, in_words, on_frame, pad_in_words, windows_of
-from resizecheck.pipelines.framing import Frame
-from resizecheck.pipelines.predicting import View, colours_of
-from resizecheck.pipelines.recipe import GEOMETRY, Recipe, Stage
-from resizecheck.pipelines.sizing import Formula
+from resizecheck.pipelines.checking import Checked, as_predicted
+from resizecheck.pipelines.steps import GEOMETRY, STEPS
+from resizecheck.pipelines.steps.normalize import Normalize
+from resizecheck.pipelines.steps.resize import Resize, dtype_in_words, ratios_at
+from resizecheck.pipelines.steps.sizing import Sizing
+from resizecheck.pipelines.steps.step import Place, Step, first_of, in_colours
+from resizecheck.pipelines.walk import Walk
 
 _NOTHING = 1e-6  # levels
 _LAST_BITS = 1e-4  # of a level, which undoing a normalising in float32 can add
 _SAME_ZOOM = 0.02
-_CODES = {
-    Stage.CHANNELS: CauseCode.CHANNEL_ORDER,
-    Stage.SIZE: CauseCode.SIZE_RULE,
-    Stage.CROP: CauseCode.CROP_WINDOW,
-    Stage.NORMALIZE: CauseCode.NORMALIZING,
-    Stage.LAYOUT: CauseCode.OUTPUT_LAYOUT,
-}
+
+Names = tuple[str, str]
 
 
 class Change(NamedTuple):
@@ -58,196 +54,139 @@ class Change(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Difference:
-    stage: Stage | None
+class Mismatch:
+    """One way in which an output differs from another, or from its own steps."""
+
+    stage: str | None
     verdict: Verdict
     cause: Cause
     change: Change | None = None
     example: str = ""
     known: tuple[str, ...] = ()
-    swaps: tuple[Stage, ...] = ()
+    swaps: tuple[str, ...] = ()
     """The stages that have to be taken over to remove it, if that takes more than its own."""
+    output: str = ""
+    """The name of the output, if it has one."""
 
 
-def differences(first: Checked, second: Checked, names: tuple[str, str]) -> list[Difference]:
+def differences(first: Checked, second: Checked, names: Names) -> list[Mismatch]:
     """For two outputs that are not the same. There is at least one."""
-    ours, theirs = first.view.recipe, second.view.recipe
-    doubted = {*ours.unconfirmed, *theirs.unconfirmed}
+    ours, theirs = first.walk, second.walk
+    doubted = {*ours.chain.unconfirmed, *theirs.chain.unconfirmed}
     if first.fault and second.fault and first.fault.known == second.fault.known:
-        if first.without_known_bug and second.without_known_bug and _same(first.view.frame, second.view.frame):
+        if first.without_known_bug and second.without_known_bug and ours.moves == theirs.moves:
             return differences(first.without_known_bug, second.without_known_bug, names)
-        if Stage.NORMALIZE not in doubted and _show_one_picture(first, second):
-            rounding = Difference(Stage.NORMALIZE, Verdict.ROUNDING, ROUNDING, whole_change(first, second))
-            return list(in_values(first.view, second.view)) or [rounding]
-    found = [] if Stage.SIZE in doubted else list(_geometry(first.view, second.view, doubted, names))
-    found += in_values(first.view, second.view)
-    found += _resize(first, second, names) if Stage.RESIZE not in doubted else ()
-    faults = [
-        fault_of(side, name, whole_change(first, second))
-        for side, name in zip((first, second), names, strict=True)
-        if side.fault
-    ]
+        if Normalize.stage not in doubted and _show_one_picture(first, second):
+            rounding = Mismatch(Normalize.stage, Verdict.ROUNDING, ROUNDING, whole_change(first, second))
+            return list(_in_values(ours, theirs, doubted)) or [rounding]
+    found = [] if Sizing.stage in doubted else list(_in_geometry(ours, theirs, doubted, names))
+    found += _in_values(ours, theirs, doubted)
+    found += () if Resize.stage in doubted else _in_resize(first, second, names)
+    sides = zip((first, second), names, strict=True)
+    faults = [fault_of(side, name, whole_change(first, second)) for side, name in sides if side.fault]
     return faults + found or [_left_over(first, second)]
 
 
-def in_values(first: View, second: View) -> Iterator[Difference]:
-    """Those of the stages that move no pixel."""
-    doubted = {*first.recipe.unconfirmed, *second.recipe.unconfirmed}
-    for stage, differ in ((Stage.CHANNELS, _channels), (Stage.NORMALIZE, _normalizing), (Stage.LAYOUT, _layout)):
-        yield from differ(first, second) if stage not in doubted else ()
+def fault_of(side: Checked, name: str, change: Change | None = None) -> Mismatch:
+    """Its error is how far it is from its steps, or without those from the other side."""
+    assert side.fault is not None
+    if side.picture and side.planes is not None:
+        change = Change(side.walk.output(), side.planes, side.walk.chain.normalize.gain)
+    cause = side.fault.cause.within(Detail.KNOWN_IN if side.fault.known else Detail.UNEXPLAINED_IN, name)
+    return Mismatch(side.stage, Verdict.BUG, cause, change, known=side.fault.known)
+
+
+def whole_change(first: Checked, second: Checked) -> Change | None:
+    if first.planes is None or second.planes is None:
+        return None
+    return Change(first.planes, second.planes, first.walk.chain.normalize.gain)
 
 
 def _show_one_picture(first: Checked, second: Checked) -> bool:
     """Whether they are equal before their normalising, so that nothing needs to explain how they got there."""
     if first.planes is None or second.planes is None or first.planes.shape != second.planes.shape:
         return False
-    ours, theirs = colours_of(first.view.recipe, first.planes), colours_of(second.view.recipe, second.planes)
-    slack = (slack_of(first.view.recipe) + slack_of(second.view.recipe)) / 4
+    ours, theirs = in_colours(first.walk.chain.steps, first.planes), in_colours(second.walk.chain.steps, second.planes)
+    slack = (first.walk.chain.slack + second.walk.chain.slack) / 4
     return ours.shape == theirs.shape and bool(np.abs(ours - theirs).max() <= slack)
 
 
-def fault_of(side: Checked, name: str, change: Change | None = None) -> Difference:
-    """Its error is how far it is from its recipe, or without one from the other side."""
-    assert side.fault is not None
-    if side.picture and side.planes is not None:
-        change = Change(side.view.output(), side.planes, side.view.recipe.normalizing.gain)
-    cause = side.fault.cause.within(Detail.KNOWN_IN if side.fault.known else Detail.UNEXPLAINED_IN, name)
-    if side.view.recipe.is_random:
-        cause, change = Cause(CauseCode.RANDOM).of(name), None
-    stage = side.stage or (Stage.RESIZE if side.picture else None)
-    return Difference(stage, Verdict.BUG, cause, change, known=side.fault.known)
+def _change(walk: Walk, changed: Walk) -> Change:
+    return Change(walk.output(), changed.output(), walk.chain.normalize.gain)
 
 
-def whole_change(first: Checked, second: Checked) -> Change | None:
-    if first.planes is None or second.planes is None:
-        return None
-    return Change(first.planes, second.planes, first.view.recipe.normalizing.gain)
+def _give_other_values(kind: type[Step], first: Walk, second: Walk) -> bool:
+    ours, theirs = first.chain.steps, second.chain.steps
+    one, other = first_of(ours, kind), first_of(theirs, kind)
+    return one.gives_other_values(other, ours, theirs) if one and other else one != other and not kind.moves_pixels
 
 
-def _changed(view: View, other: Recipe, *stages: Stage) -> Change:
-    recipe = view.recipe.taking(other, *stages)
-    after = replace(View.of(recipe, view.photo), clipping=view.clipping)
-    return Change(
-        view.output(),
-        after.output(),
-        recipe.normalizing.gain if Stage.NORMALIZE not in stages else view.recipe.normalizing.gain,
-    )
+def _in_values(first: Walk, second: Walk, doubted: set[str]) -> Iterator[Mismatch]:
+    """Those of the stages that move no pixel."""
+    kinds = (kind for kind in STEPS if not kind.moves_pixels and kind.stage not in doubted)
+    for stage, kind in {kind.stage: kind for kind in kinds if _give_other_values(kind, first, second)}.items():
+        cause = kind.cause(first.chain.steps, second.chain.steps, in_place=False, in_values=True)
+        change = _change(first, first.taking(second, stage))
+        if stage == first.chain.layout.stage or change.shows():  # planes have no layout
+            yield Mismatch(stage, Verdict.CONVENTION, cause, change if change.shows() else None)
 
 
-def _two_sided(stage: Stage, first: View, second: View) -> Cause:
-    return Cause(_CODES[stage], (in_words(first.recipe, stage), in_words(second.recipe, stage)))
-
-
-def _channels(first: View, second: View) -> Iterator[Difference]:
-    differ = first.recipe.channels[:2] != second.recipe.channels[:2]
-    if differ and (change := _changed(first, second.recipe, Stage.CHANNELS)).shows():
-        yield Difference(Stage.CHANNELS, Verdict.CONVENTION, _two_sided(Stage.CHANNELS, first, second), change)
-
-
-def _normalizing(first: View, second: View) -> Iterator[Difference]:
-    """Where the channels differ, it is the same if it is so for each colour, or for each place in the output."""
-    ours, theirs = first.recipe, second.recipe
-    ends = np.broadcast_to([0.0, 255.0], (3, 1, 2))
-    slack, theirs_at_ends = resolution_of(ours) + resolution_of(theirs) + _NOTHING, theirs.normalizing.applied(ends)
-    orders = [[0, 1, 2]]
-    if not (ours.channels.grey or theirs.channels.grey):
-        orders.append([theirs.channels.order.index(colour) for colour in ours.channels.order])
-    if all(np.abs(ours.normalizing.undone(theirs_at_ends[order]) - ends).max() > slack for order in orders):
-        change = _changed(first, theirs, Stage.NORMALIZE)
-        yield Difference(Stage.NORMALIZE, Verdict.CONVENTION, _two_sided(Stage.NORMALIZE, first, second), change)
-
-
-def _layout(first: View, second: View) -> Iterator[Difference]:
-    if first.recipe.layout[:3] != second.recipe.layout[:3]:
-        yield Difference(Stage.LAYOUT, Verdict.CONVENTION, _two_sided(Stage.LAYOUT, first, second))
-
-
-def _same(one: Frame, other: Frame) -> bool:
-    return all(ours.effect == theirs.effect for ours, theirs in zip(one, other, strict=True))
-
-
-def _geometry(first: View, second: View, doubted: set[Stage], names: tuple[str, str]) -> Iterator[Difference]:
-    if (
-        not _same(first.frame, second.frame)
-        and (stage := _moved_across_the_resize(first, second))
-        and stage not in doubted
-    ):
-        change, example = _changed(first, second.recipe, *GEOMETRY), _example(stage, first, second)
-        cause = _geometry_cause(stage, first, second, names)
-        yield Difference(stage, Verdict.CONVENTION, cause, change, example, swaps=GEOMETRY)
+def _in_geometry(first: Walk, second: Walk, doubted: set[str], names: Names) -> Iterator[Mismatch]:
+    kinds = [kind for kind in STEPS if kind.stage in GEOMETRY and kind.stage not in doubted]
+    if first.moves != second.moves and (kind := _moved_across_the_resize(kinds, first, second)):
+        if (change := _change(first, first.taking(second, *GEOMETRY))).shows():
+            yield replace(_mismatch(kind, first, second, names), change=change, swaps=GEOMETRY)
         return
-    for stage in (each for each in GEOMETRY if each not in doubted):
+    for kind in kinds:
         # A stage may act only together with the second side's others, as a pad does where the first side crops.
         for own, other in ((first, second), (second, first)):
-            taken = View.of(own.recipe.taking(other.recipe, stage), own.photo)
-            views = (own, taken) if own is first else (taken, own)
-            moves = not _same(own.frame, taken.frame) and not _same(first.frame, second.frame)
-            fills = stage is Stage.PAD and _same(own.frame, taken.frame) and _fills_differ(first, second)
-            if (moves or fills) and (change := _changed(own, other.recipe, stage)).shows():
-                example = _example(stage, *views) if moves else ""
-                yield Difference(stage, Verdict.CONVENTION, _geometry_cause(stage, *views, names), change, example)
+            taken = own.taking(other, kind.stage)
+            if own.moves == taken.moves:
+                differ = _give_other_values(kind, first, second)
+            else:
+                differ = first.moves != second.moves
+            if differ and (change := _change(own, taken)).shows():
+                yield replace(_mismatch(kind, *((own, taken) if own is first else (taken, own)), names), change=change)
                 break
 
 
-def _moved_across_the_resize(first: View, second: View) -> Stage | None:
-    """The stage that one side does before the resize and the other after it, to about the same effect."""
-    steps = [[axis.padded / axis.size for axis in view.frame] for view in (first, second)]
-    if not np.allclose(steps[0], steps[1], rtol=_SAME_ZOOM):
+def _moved_across_the_resize(kinds: list[type[Step]], first: Walk, second: Walk) -> type[Step] | None:
+    """The kind of step that one side does before the resize and the other after it, to about the same effect."""
+    if not np.allclose(ratios_at(first.at_resize), ratios_at(second.at_resize), rtol=_SAME_ZOOM):
         return None
-    for stage in (Stage.CROP, Stage.PAD):
-        ours, theirs = ([when for _, when in windows_of(view.recipe, stage)] for view in (first, second))
+    for kind in kinds:
+        ours, theirs = ([place in walk.earlier for place in _places_of(kind, walk)] for walk in (first, second))
         if ours and theirs and ours != theirs:
-            return stage
+            return kind
     return None
 
 
-def _fills_differ(first: View, second: View) -> bool:
-    """Fills are the same if they are so as colours, or as the values that come out."""
-    pads = [[window for window, _ in windows_of(view.recipe, Stage.PAD)] for view in (first, second)]
-    if not all(pads) or pads[0][0][-2:] == pads[1][0][-2:]:
-        return False
-    if pads[0][0].mode != pads[1][0].mode:
-        return True
-    fills = [view.fill_of(pad[0]) for view, pad in zip((first, second), pads, strict=True)]
-    placed = [fill[list(view.recipe.channels.order)] for view, fill in zip((first, second), fills, strict=True)]
-    slack = resolution_of(first.recipe) + resolution_of(second.recipe)
-    return all(np.abs(ours - theirs).max() > slack for ours, theirs in (fills, placed))
+def _places_of(kind: type[Step], walk: Walk) -> list[Place]:
+    return [place for place in walk.places if isinstance(place.step, kind)]
 
 
-def _example(stage: Stage, first: View, second: View) -> str:
-    return f"{on_frame(first.frame, stage)} against {on_frame(second.frame, stage)}"
+def _mismatch(kind: type[Step], first: Walk, second: Walk, names: Names) -> Mismatch:
+    """That of a step which moves pixels, with what each side does on this photo."""
+    in_place, in_values = first.moves != second.moves, _give_other_values(kind, first, second)
+    causes, examples = [kind.cause(first.chain.steps, second.chain.steps, in_place=in_place, in_values=in_values)], []
+    for walk, name in zip((first, second), names, strict=True):
+        places = _places_of(kind, walk)
+        causes += [remark.of(name) for place in places if (remark := place.step.remark(place))]
+        examples.append(", then ".join(place.step.example(place) for place in places) if places else f"no {kind.name}")
+    example = " against ".join(examples) if in_place and all(examples) else ""
+    return Mismatch(kind.stage, Verdict.CONVENTION, joined(causes), example=example)
 
 
-def _geometry_cause(stage: Stage, first: View, second: View, names: tuple[str, str]) -> Cause:
-    if stage is Stage.PAD:
-        windows, causes = (pad_in_words(first.recipe), pad_in_words(second.recipe)), []
-        if not _same(first.frame, second.frame):
-            causes.append(Cause(CauseCode.PAD_WINDOW, windows))
-        if _fills_differ(first, second):
-            fills = tuple(fill_in_words(windows_of(view.recipe, stage)[0][0]) for view in (first, second))
-            causes.append(Cause(CauseCode.PAD_FILL, fills))
-        return joined(causes)
-    short = [name for view, name in zip((first, second), names, strict=True) if stage is Stage.SIZE and _slips(view)]
-    return joined([_two_sided(stage, first, second), *(Cause(Detail.ONE_SHORT).of(name) for name in short)])
-
-
-def _slips(view: View) -> bool:
-    """Whether floating point gives it another size than exact arithmetic would."""
-    framing = view.recipe.framing
-    exact = framing._replace(size=framing.size._replace(formula=Formula.PRODUCT_FIRST))
-    return [axis.size for axis in exact(view.photo.shape)] != [axis.size for axis in view.frame]
-
-
-def _resize(first: Checked, second: Checked, names: tuple[str, str]) -> Iterator[Difference]:
+def _in_resize(first: Checked, second: Checked, names: Names) -> Iterator[Mismatch]:
     """On the real pictures if those show the same thing. Otherwise the second side's is predicted."""
-    ours, theirs = first.view, second.view
-    alike = _same(ours.frame, theirs.frame) and ours.recipe.channels.grey == theirs.recipe.channels.grey
-    alike = alike and not (ours.recipe.framing.pad_before and _fills_differ(ours, theirs))
+    ours, theirs = first.walk, second.walk
+    feeding = {type(place.step) for walk in (ours, theirs) for place in (*walk.earlier, *walk.oracle.further)}
+    alike = ours.moves == theirs.moves and not any(_give_other_values(kind, ours, theirs) for kind in feeding)
     is_real = alike and not (first.fault or second.fault)
     if not is_real:
-        taken = View.of(ours.recipe.taking(theirs.recipe, Stage.RESIZE), ours.photo)
+        taken = ours.taking(theirs, Resize.stage)
         convention = taken.convention
-        if not (ours.recipe.resizing.shows_border and theirs.recipe.resizing.shows_border):
+        if not (ours.chain.resize.shows_border and theirs.chain.resize.shows_border):
             convention = convention._replace(border=ours.convention.border)
         # Which pass a side clips first depends on the size that it resizes to, and is unknown if it has a fault.
         clips_alike = convention.clip == ours.convention.clip
@@ -263,22 +202,19 @@ def _resize(first: Checked, second: Checked, names: tuple[str, str]) -> Iterator
         return
     if judged.verdict in (Verdict.EXACT, Verdict.ROUNDING, Verdict.TIE) and not is_real:
         return
-    if dtypes[0] != dtypes[1] and not first.view.prediction.weights.only_picks:
+    if dtypes[0] != dtypes[1] and not first.walk.prediction.weights.only_picks:
         cause = joined([*([] if cause == ROUNDING else [cause]), Cause(CauseCode.RESIZE_DTYPE, dtypes)])
     if judged.verdict is not Verdict.EXACT:
-        change = Change(
-            ours.output(first.picture.values), ours.output(second.picture.values), ours.recipe.normalizing.gain
-        )
-        yield Difference(Stage.RESIZE, judged.verdict, cause, change)
+        outputs = ours.output(first.picture.values), ours.output(second.picture.values)
+        yield Mismatch(Resize.stage, judged.verdict, cause, Change(*outputs, ours.chain.normalize.gain))
 
 
-def _left_over(first: Checked, second: Checked) -> Difference:
-    """Both follow recipes that agree. What still differs has to be within the rounding of both."""
-    change, views = whole_change(first, second), (first.view, second.view)
+def _left_over(first: Checked, second: Checked) -> Mismatch:
+    """Both follow chains that agree. What still differs has to be within the rounding of both."""
+    change, walks = whole_change(first, second), (first.walk, second.walk)
     assert change is not None
-    slack = sum(slack_of(view.recipe) for view in views)
-    if not change.shows(2 * slack):
-        return Difference(Stage.NORMALIZE, Verdict.ROUNDING, ROUNDING, change)
-    if not change.shows(2 * slack + sum(view.prediction.bound(view.source).widest for view in views)):
-        return Difference(Stage.RESIZE, Verdict.ROUNDING, ROUNDING, change)
-    return Difference(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), change)
+    if not change.shows(2 * sum(walk.chain.slack for walk in walks)):
+        return Mismatch(Normalize.stage, Verdict.ROUNDING, ROUNDING, change)
+    if not change.shows(sum(walk.bound for walk in walks)):
+        return Mismatch(Resize.stage, Verdict.ROUNDING, ROUNDING, change)
+    return Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), change)

@@ -1,142 +1,126 @@
-"""A pipeline's recipe: its stages, as data. These are recognised:
+"""A pipeline's recipe: for each picture that it returns, the chain of steps that makes it."""
 
-- `decode`: with `input=path` on your pictures, EXIF rotation that is ignored, and a decoder that gives other pixels
-  than Pillow's RGB.
-- `channels`: RGB in any order; grey by the BT.601, BT.709 or equal weights.
-- `size`: none, fixed or a factor; the shorter edge, the longer edge, the height or the width to a length; covering or
-  inside a box. With a cap on the longer edge that scales or squeezes the image, never enlarging, a multiple, or height
-  and width swapped. How the result is rounded, as by Pillow's thumbnail, and in which order floating point computes it.
-- `resize`: kernel, antialiasing, grid, border and Pillow's integer reduction; in uint8 or in floats. Shrinking and
-  enlarging may differ.
-- `crop` and `pad`, before or after the resize: to a size, a square, an aspect ratio or a multiple, by a margin, or
-  (crop) to a share. Centred, with each way to split an odd margin, or at a fixed place. A constant fill, or the edge,
-  mirrored or wrapped image.
-- `normalize`: a scale, mean and deviation for each channel.
-- `layout`: HWC, CHW or HW; the batch axis; the dtype.
-"""
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from textwrap import indent
 
-# Pins store recipes, so a field that is added needs a default that means "as before".
-from dataclasses import dataclass, field, replace
-from enum import auto
-from typing import NamedTuple
+from resizecheck.oracles.caches import lazy
+from resizecheck.pipelines.steps import STAGES, STEPS
+from resizecheck.pipelines.steps.channels import ChannelOrder
+from resizecheck.pipelines.steps.layout import Layout
+from resizecheck.pipelines.steps.normalize import Normalize
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.sizing import Sizing
+from resizecheck.pipelines.steps.step import Step, Steps, first_of, in_words, the, with_later
+
+_SOURCE = '''\
+import math
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image
-from resizecheck.base.words import Word
-from resizecheck.convention import DOUBLE, Convention
-from resizecheck.pipelines.framing import Frame, Framing
 
-
-class Stage(Word):
-    DECODE, CHANNELS, SIZE, RESIZE = auto(), auto(), auto(), auto()
-    CROP, PAD, NORMALIZE, LAYOUT = auto(), auto(), auto(), auto()
-
-
-GEOMETRY = (Stage.SIZE, Stage.CROP, Stage.PAD)
-RGB = (0, 1, 2)
-
-
-class Axes(Word):
-    HWC, CHW, HW = "HWC", "CHW", "HW"
-
-
-class Layout(NamedTuple):
-    axes: Axes = Axes.HWC
-    batch: bool = False
-    dtype: str = "uint8"
-    channels: int = 3
-
-    def planes(self, output: Image) -> Floats | None:
-        """Channels x height x width, or None if the output is not laid out so."""
-        planes = self.channels_first(output)
-        return None if planes is None else planes.astype(np.float64, order="C")
-
-    def channels_first(self, output: Image) -> Image | None:
-        """The same without a copy."""
-        if output.ndim != len(self.axes) + self.batch or (self.batch and len(output) != 1) or not output.size:
-            return None
-        image = output[0] if self.batch else output
-        planes = image[None] if self.axes is Axes.HW else image.transpose(2, 0, 1) if self.axes is Axes.HWC else image
-        return planes if len(planes) == self.channels else None
-
-
-class Channels(NamedTuple):
-    order: tuple[int, ...] = RGB
-    """For each output channel, the colour that it shows. Grey is colour 0."""
-    grey: tuple[float, ...] | None = None
-    """The weights of red, green and blue."""
-    grey_first: bool = True
-    """Grey is made before the resize, which matters where overshoot is clipped."""
-
-
-class Normalizing(NamedTuple):
-    """An output channel is its level times the gain, plus the offset."""
-
-    gain: tuple[float, ...] = (1.0, 1.0, 1.0)
-    offset: tuple[float, ...] = (0.0, 0.0, 0.0)
-
-    def applied(self, levels: Floats) -> Floats:
-        return levels * _per_plane(self.gain, levels) + _per_plane(self.offset, levels)
-
-    def undone(self, planes: Floats) -> Floats:
-        return (planes - _per_plane(self.offset, planes)) / _per_plane(self.gain, planes)
-
-
-def _per_plane(numbers: tuple[float, ...], planes: Floats) -> Floats:
-    return np.resize(np.array(numbers), len(planes))[:, None, None]
-
-
-PLAIN = Convention(output="any", recompute_scale=True, arithmetic=DOUBLE._replace(rounding="none"))
-
-
-class Resizing(NamedTuple):
-    shrinking: Convention = PLAIN
-    enlarging: Convention = PLAIN
-    """Some pipelines choose their kernel by the direction."""
-    clamps: bool = False
-    """Its floats are clipped to 0 to 255."""
-    shows_border: bool = True
-    """False if a crop removes all that the border rule acts on, so that the rule is only presumed."""
-
-    def conventions_for(self, frame: Frame) -> list[Convention]:
-        """Either may hold if one axis shrinks and the other grows. The likelier comes first."""
-        steps = [axis.padded / axis.size for axis in frame]
-        both = [self.shrinking, self.enlarging][:: 1 if steps[0] * steps[1] > 1 else -1]
-        return both if min(steps) < 1 < max(steps) and both[0] != both[1] else both[:1]
+def preprocess(image):
+    """image: height x width x 3, RGB, uint8."""
+{body}
+    return image
+'''
 
 
 @dataclass(frozen=True)
-class Recipe:
-    layout: Layout = field(default_factory=Layout)
-    channels: Channels = field(default_factory=Channels)
-    normalizing: Normalizing = field(default_factory=Normalizing)
-    framing: Framing = field(default_factory=Framing)
-    resizing: Resizing = field(default_factory=Resizing)
-    unconfirmed: tuple[Stage, ...] = ()
-    """For these stages the fields above are only a guess."""
+class Chain:
+    """The steps that make one picture. It has each of the default kinds once, even where they do nothing."""
+
+    steps: Steps = (Sizing(), Resize(), ChannelOrder(), Normalize(), Layout())
+    unconfirmed: tuple[str, ...] = ()
+    """The stages whose steps are only a guess."""
     obstacle: str = ""
     """Why, in words for the user."""
-    is_random: bool = False
 
-    def doubting(self, obstacle: str, *stages: Stage) -> "Recipe":
-        """The first obstacle stands, since later ones tend to follow from it."""
-        unconfirmed = tuple(stage for stage in Stage if stage in (*self.unconfirmed, *stages))
+    @property
+    def sizing(self) -> Sizing:
+        return the(self.steps, Sizing)
+
+    @property
+    def resize(self) -> Resize:
+        return the(self.steps, Resize)
+
+    @property
+    def normalize(self) -> Normalize:
+        return the(self.steps, Normalize)
+
+    @property
+    def layout(self) -> Layout:
+        return the(self.steps, Layout)
+
+    @lazy
+    def slack(self) -> float:
+        """In input levels, how far the steps that can be undone may have moved a value."""
+        return sum(step.bound(later) for step, later in with_later(self.steps) if step.can_be_undone)
+
+    @lazy
+    def settled_steps(self) -> Steps:
+        return tuple(step.settled(later) for step, later in with_later(self.steps))
+
+    def doubting(self, obstacle: str, *stages: str) -> "Chain":
+        """With these stages unconfirmed. The first obstacle stands, since later ones tend to follow from it."""
+        unconfirmed = tuple(stage for stage in STAGES if stage in (*self.unconfirmed, *stages))
         return replace(self, unconfirmed=unconfirmed, obstacle=self.obstacle or obstacle)
 
-    def taking(self, other: "Recipe", *stages: Stage) -> "Recipe":
-        """With the other's way of doing these stages."""
-        recipe, theirs = self, other.framing
-        for stage in stages:
-            if stage is Stage.CHANNELS:
-                recipe = replace(recipe, channels=other.channels)
-            elif stage is Stage.NORMALIZE:
-                recipe = replace(recipe, normalizing=other.normalizing)
-            elif stage is Stage.RESIZE:
-                recipe = replace(recipe, resizing=other.resizing)
-            elif stage is Stage.LAYOUT:
-                recipe = replace(recipe, layout=other.layout)
-            elif stage in GEOMETRY:
-                names = ["size"] if stage is Stage.SIZE else [stage.value, f"{stage}_before"]
-                recipe = replace(recipe, framing=recipe.framing._replace(**{n: getattr(theirs, n) for n in names}))
-        return recipe
+    def with_step(self, step: Step) -> "Chain":
+        """With this in place of the steps of its kind."""
+        return replace(self, steps=tuple(step if type(each) is type(step) else each for each in self.steps))
+
+    def taking(self, other: "Chain", *stages: str) -> "Chain":
+        """With the other's steps of these stages in place of its own, each where the other has it."""
+        ours, theirs = _by_slot(self.steps), _by_slot(other.steps)
+        kept = {slot: step for slot, step in ours.items() if step.stage not in stages}
+        kept |= {slot: step for slot, step in theirs.items() if step.stage in stages}
+        return replace(self, steps=tuple(kept[slot] for slot in _aligned([*ours], [*theirs]) if slot in kept))
+
+    def stages_in_words(self) -> dict[str, str]:
+        """Its confirmed stages, in their order. The channels are told first, wherever they are chosen."""
+        stages = dict.fromkeys([ChannelOrder.stage, *(step.stage for step, _ in self._acting())])
+        return {stage: in_words(self.steps, stage) for stage in stages if stage not in self.unconfirmed}
+
+    def code_of(self, stage: str, libraries: Sequence[str]) -> list[str]:
+        """The lines that do one stage, as far as these libraries can."""
+        steps = (step.code(later, libraries) for step, later in self._acting() if step.stage == stage)
+        return [line for lines in steps for line in lines or ()]
+
+    def source(self, libraries: Sequence[str]) -> str:
+        """It defines `preprocess(image)`. Empty if a step cannot be done with these libraries, the preferred first."""
+        body = []
+        for step, later in self._acting():
+            if self.unconfirmed or (lines := step.code(later, libraries)) is None:
+                return ""
+            body += [f"# {step.stage}: {step.words(later)}", *lines] if lines else []
+        return _SOURCE.format(body=indent("\n".join(body), "    "))
+
+    def _acting(self) -> list[tuple[Step, Steps]]:
+        """Each step with the later ones, but for a resize that is never asked for another size."""
+        return [each for each in with_later(self.steps) if each[0] is not self.resize or self.sizing != Sizing()]
+
+
+Recipe = Mapping[str, Chain]
+"""By the name of the output. The main picture comes first."""
+
+_Slot = tuple[bool, int, int]
+"""What two chains align a step by: whether it follows the resize, its kind, and how many such came before it."""
+
+
+def _by_slot(steps: Steps) -> dict[_Slot, Step]:
+    found: dict[_Slot, Step] = {}
+    for step in steps:
+        kind = first_of(found.values(), Resize) is not None, STEPS.index(type(step))
+        found[(*kind, sum(slot[:2] == kind for slot in found))] = step
+    return found
+
+
+def _aligned(ours: list[_Slot], theirs: list[_Slot]) -> list[_Slot]:
+    """One order for the slots of both. Where neither list says which of two comes first, the usual order does."""
+    merged = []
+    while ours and theirs:
+        own = [each[0] for each, other in ((ours, theirs), (theirs, ours)) if each[0] not in other]
+        merged.append(slot := min(own, default=ours[0]))
+        ours, theirs = ([each for each in left if each != slot] for left in (ours, theirs))
+    return [*merged, *ours, *theirs]

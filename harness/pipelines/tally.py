@@ -10,22 +10,21 @@ import numpy as np
 from resizecheck.base.causes import Cause, Detail, joined
 from resizecheck.base.verdicts import FAILURES, Verdict, counts_in_order, severity, worst
 from resizecheck.base.wording import sentence
-from resizecheck.pipelines.differences import Change, Difference
-from resizecheck.pipelines.recipe import Stage
+from resizecheck.pipelines.differences import Change, Mismatch
 from resizecheck.results import CausePart, Finding, Row
 
 _MOST_PARTS = 6
 
 
-class Size(NamedTuple):
-    """That of a difference, in input levels."""
+class Amount(NamedTuple):
+    """The size of a difference, in input levels."""
 
     largest: float = 0.0
     mean: float = 0.0
     signed: float = 0.0
 
     @classmethod
-    def of(cls, change: Change | None) -> "Size":
+    def of(cls, change: Change | None) -> "Amount":
         if change is None:
             return cls()
         gap = change.gap()
@@ -42,39 +41,42 @@ class _Sum:
     case: str
     example: str
     known: tuple[str, ...]
-    swaps: tuple[Stage, ...]
+    swaps: tuple[str, ...]
     parts: dict[object, Cause] = field(default_factory=dict)
-    sizes: list[Size] = field(default_factory=list)
+    sizes: list[Amount] = field(default_factory=list)
 
 
 class PipelineTally:
     def __init__(self) -> None:
-        self._verdicts, self._wholes = Counter[Verdict](), list[Size]()
-        self._sums: dict[tuple[Stage | None, Verdict, object], _Sum] = {}
+        self._verdicts, self._wholes = Counter[Verdict](), list[Amount]()
+        self._sums: dict[tuple[str, str | None, Verdict, object], _Sum] = {}
         self.size_mismatches = 0
+        self.unexplained = 0
+        """The images with a bug that is not known."""
 
-    def add(self, case: str, found: Sequence[Difference], whole: Change | None) -> list[Size]:
+    def add(self, case: str, found: Sequence[Mismatch], whole: Change | None) -> list[Amount]:
         """One image. It returns the size of each difference, and last that of the whole."""
         self._verdicts[worst(each.verdict for each in found)] += 1
         self.size_mismatches += whole is not None and whole.before.shape[1:] != whole.after.shape[1:]
-        sizes = [Size.of(each.change) for each in found]
+        self.unexplained += any(each.verdict is Verdict.BUG and not each.known for each in found)
+        sizes = [Amount.of(each.change) for each in found]
         for each, size in zip(found, sizes, strict=True):
             # A fault belongs to its side. All else that one stage does is one finding.
             owner = (each.known, each.cause.side, each.cause.facts[:1]) if each.verdict in FAILURES else None
-            key = each.stage, each.verdict, each.cause.side if each.verdict is Verdict.ERROR else owner
+            key = each.output, each.stage, each.verdict, each.cause.side if each.verdict is Verdict.ERROR else owner
             total = self._sums.setdefault(key, _Sum(case, each.example, each.known, each.swaps))
             for part in each.cause.parts if each.cause.code is Detail.LIST else [each.cause]:
                 total.parts.setdefault((part.code, part.side), part)
             total.sizes.append(size)
-        self._wholes.append(Size.of(whole))
+        self._wholes.append(Amount.of(whole))
         return [*sizes, self._wholes[-1]]
 
-    def swaps(self) -> list[Stage]:
-        """The stages in which one side has to follow the other."""
+    def swaps(self, output: str) -> list[str]:
+        """The stages in which one side has to follow the other, for this output."""
         named = (
             each
-            for (stage, verdict, _), total in self._sums.items()
-            if verdict not in FAILURES
+            for (name, stage, verdict, _), total in self._sums.items()
+            if name == output and verdict not in FAILURES
             for each in (stage, *total.swaps)
         )
         return list(dict.fromkeys(filter(None, named)))
@@ -82,7 +84,7 @@ class PipelineTally:
     def row(self, subject: str, against: str) -> Row:
         """Its findings go from the worst verdict down, and within one from the largest error."""
         cases, whole = self._verdicts.total(), _total(self._wholes)
-        findings = [_finding(stage, verdict, total) for (stage, verdict, _), total in self._sums.items()]
+        findings = [_finding(*key[:3], total) for key, total in self._sums.items()]
         findings.sort(
             key=lambda f: (
                 f.verdict == Verdict.UNSUPPORTED,
@@ -96,12 +98,12 @@ class PipelineTally:
         )
 
 
-def _total(sizes: Sequence[Size]) -> Size:
-    largest, mean, signed = zip(*sizes or [Size()], strict=True)
-    return Size(max(largest), shortened(sum(mean) / len(mean)), shortened(sum(signed) / len(signed)))
+def _total(sizes: Sequence[Amount]) -> Amount:
+    largest, mean, signed = zip(*sizes or [Amount()], strict=True)
+    return Amount(max(largest), shortened(sum(mean) / len(mean)), shortened(sum(signed) / len(signed)))
 
 
-def _finding(stage: Stage | None, verdict: Verdict, total: _Sum) -> Finding:
+def _finding(output: str, stage: str | None, verdict: Verdict, total: _Sum) -> Finding:
     cause, size = joined(list(total.parts.values())[:_MOST_PARTS]), _total(total.sizes)
     return Finding(
         verdict=verdict.value,
@@ -115,7 +117,8 @@ def _finding(stage: Stage | None, verdict: Verdict, total: _Sum) -> Finding:
         known_bugs=list(total.known),
         cause_code=cause.first_named.value,
         cause_parts=CausePart.all_of(cause),
-        stage=stage and stage.value,
+        stage=stage,
+        output=output or None,
         mean_error=size.mean,
         example=total.example,
     )

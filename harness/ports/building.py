@@ -90,7 +90,7 @@ def built(plan: Plan, language: Language, file: Path) -> dict[str, str]:
 
 def _built_source(plan: Plan, language: Language, file: Path) -> str:
     """A pipeline's output may come flat."""
-    dtype, channels = plan.output_dtype(language), plan.recipe and len(plan.recipe.channels.order)
+    dtype, channels = plan.output_dtype(language), plan.chain and plan.chain.layout.channels
     if language is Language.JAVASCRIPT:
         return _JAVASCRIPT.format(command=["node", "--input-type=module", "-e", _DRIVER, file.as_uri()], dtype=dtype)
     if language is Language.NUMPY:

@@ -6,7 +6,7 @@ of 55 times (224 / 55) is just under 224, which a size rule cuts down to 223.
 
 import ast
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import islice, permutations, product
@@ -17,10 +17,10 @@ import numpy as np
 
 from resizecheck.cases import Case
 from resizecheck.oracles.integer_taps import picks_of
-from resizecheck.pipelines.framing import Frame, Framing
-from resizecheck.pipelines.sizing import Shape
-from resizecheck.ports.framing_source import framing_source
+from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps.step import Place, Shape, placed
 from resizecheck.ports.plan import Language, Plan
+from resizecheck.ports.step_templates import ported_steps
 from resizecheck.reference.integer_model import IntegerModel, Pick, Summing, Taps
 
 _Rewrite = Callable[[ast.BinOp], ast.expr]
@@ -48,34 +48,36 @@ def fragile_cases(model: IntegerModel, language: Language) -> list[Case]:
 
 def fragile_shapes(plan: Plan) -> list[Shape]:
     """For a pipeline: inputs whose resize has many ties, and those that other arithmetic sizes or crops otherwise."""
-    assert plan.recipe is not None
-    frames, source = _candidates(plan.recipe.framing), framing_source(plan)
+    assert plan.chain is not None
+    functions = {f"{at.name}_frame": text for at in ported_steps(plan) if (text := at.frame_function())}
+    frames, source = _candidates(plan.chain), "\n".join(functions.values())
     found = list(_with_ties(frames))
-    expected = dict(zip(frames, map(_framer(plan, source), frames), strict=True))
+    expected = dict(zip(frames, map(_framer(functions, source), frames), strict=True))
     rewrites: list[_Rewrite] = [_unrounded]
     rewrites += [partial(_regrouped, order, by_reciprocals=each) for order in range(6) for each in (False, True)]
     for rewritten in dict.fromkeys(_rewritten(source, each) for each in rewrites):
-        wrong = _framer(plan, rewritten)
+        wrong = _framer(functions, rewritten)
         telling = (shape for shape in dict.fromkeys([*found, *frames]) if wrong(shape) != expected[shape])
         found = list(dict.fromkeys([*found, *islice(telling, _FOR_EACH_REWRITE)]))
     return found
 
 
-def _candidates(framing: Framing) -> dict[Shape, Frame]:
-    """Inputs with simple aspect ratios, smallest first."""
-    random, shapes, longest = Random(0), set[Shape](), max(2 * max(framing.size.target), 400)
+def _candidates(chain: Chain) -> dict[Shape, Place]:
+    """Inputs with simple aspect ratios, smallest first, each with its resize."""
+    random, shapes, longest = Random(0), set[Shape](), max(2 * max(chain.sizing.target), 400)
     for _ in range(_CANDIDATES):
         short = random.choice((1, 2, 3, 4, 5, 7, 8, 9, 16))
         long, times = random.randint(short, short * random.choice((2, 2, 8))), random.randint(33, longest) // short
         shapes.add(random.choice([(short * times, long * times), (long * times, short * times)]))
-    frames = {shape: framing(shape) for shape in sorted(shapes, key=lambda shape: (math.prod(shape), shape))}
-    areas = {shape: max(math.prod(shape), rows.size * columns.size) for shape, (rows, columns) in frames.items()}
+    at_resize, in_order = chain.steps.index(chain.resize), sorted(shapes, key=lambda shape: (math.prod(shape), shape))
+    frames = {shape: placed(chain.steps, shape)[at_resize] for shape in in_order}
+    areas = {shape: max(math.prod(shape), math.prod(each.after.shape)) for shape, each in frames.items()}
     return {shape: frame for shape, frame in frames.items() if areas[shape] <= _MOST_PIXELS}
 
 
-def _with_ties(frames: dict[Shape, Frame]) -> Iterator[Shape]:
-    """Those with a position that floats put beside a tie, and shrinks whose means are often exactly half a level."""
-    axes = {shape: [(int(axis.padded), axis.size) for axis in frame] for shape, frame in frames.items()}
+def _with_ties(frames: dict[Shape, Place]) -> Iterator[Shape]:
+    """Sizes with a position that floats put beside a tie, and shrinks whose means are often exactly half a level."""
+    axes = {shape: list(zip(each.before.shape, each.after.shape, strict=True)) for shape, each in frames.items()}
     for pick, halves in ((Pick.LEFT_64, 0), (Pick.RUNNING_SUM, 1)):
         slipping = (shape for shape in axes if any(_slips(pick, halves, *axis) for axis in axes[shape]))
         yield from islice(slipping, _OF_EACH_KIND)
@@ -91,22 +93,18 @@ def _slips(pick: Pick, halves: int, old: int, new: int) -> bool:
     return bool((picks_of(pick, old, new) != (2 * np.arange(new) + halves) * old // (2 * new)).any())
 
 
-def _framer(plan: Plan, source: str) -> Callable[[Shape], list[int]]:
+def _framer(functions: Iterable[str], source: str) -> Callable[[Shape], list[int]]:
     """The function that gives every size, crop and pad of an input, as this source works them out."""
     names: dict[str, Any] = {"math": math, "Fraction": Fraction, "f32": lambda x: float(np.float32(float(x)))}
     names["exact"] = lambda x: x if isinstance(x, int) else Fraction(x)
     exec(source, names)  # made of our own words and of numbers
-    steps = [*plan.windows(before=True), "resized_size", *plan.windows(before=False)]
 
     def framed(shape: Shape) -> list[int]:
         size, scaled, frame, numbers = list(shape), list(shape), [0] * 4, list[int]()
-        for name in steps:
-            if name == "resized_size":
-                names[name](size[0], size[1], size, scaled)
-            else:
-                names[name](size[0], size[1], scaled, frame)
-                size = frame[2:]
-            numbers += *size, *frame
+        for name in functions:
+            names[name](size[0], size[1], scaled, frame)
+            size = frame[2:]
+            numbers += frame
         return numbers
 
     return framed

@@ -5,7 +5,7 @@ Float32 holds whole numbers up to 2 ** 24, and a sum of those is the same in any
 larger numbers are split into digits.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,12 @@ class Graph:
         """`weigh(image) >> 8`, where float32 could not hold `weigh(image)`."""
         high, low = self.split_bytes(image)
         return self.add("Add", weigh(high), self.shifted(weigh(low), 8))
+
+    def picked(self, image: Value, axis: int, lines: Indices, fill: Sequence[float] = ()) -> Value:
+        """These rows, columns or channels. Where one is -1, the fill stands in its place."""
+        image = self.add("Gather", image, lines.clip(0), axis=axis)
+        is_fill = (lines < 0).reshape(-1, *[1] * (2 - axis))
+        return self.add("Where", is_fill, np.array(fill, float), image) if is_fill.any() else image
 
     def taps(self, image: Value, axis: int, index: Indices) -> Value:
         """The pixels that each output reads, on one more axis after this one."""

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import auto
 
 from resizecheck.base.words import Word
+from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Convention, KernelName
-from resizecheck.pipelines.framing import Action, Window
-from resizecheck.pipelines.recipe import Recipe
+from resizecheck.pipelines.recipe import Chain
 from resizecheck.reference.integer_model import IntegerModel, Summing, Taps
 
 MOST_LENGTH = 65_535
@@ -31,27 +31,27 @@ _OUTPUTS = {Language.ONNX: ("uint8", "int32", "int64", "float16")}  # with float
 @dataclass(frozen=True)
 class Plan:
     model: IntegerModel
-    recipe: Recipe | None = None
+    chain: Chain | None = None
     """For a pipeline. The fields below are for one too."""
     takes_bgr: bool = False
     keeps_fractions: bool = False
     """Its resize is not rounded to whole levels."""
     grey: tuple[int, ...] = ()
+    """The weights of red, green and blue in fixed point, and then their fractional bits."""
+
+    @property
+    def gives_integers(self) -> bool:
+        return not self.chain or self.chain.layout.dtype not in FLOATS
 
     @property
     def stem(self) -> str:
-        return "preprocess" if self.recipe else "resize"
+        return "preprocess" if self.chain else "resize"
 
     def output_dtype(self, language: Language) -> str:
         """The original's, or float32 if a port in this language cannot return that."""
-        own = self.recipe.layout.dtype if self.recipe else "uint8"
-        is_kept = own != "bfloat16" if language is Language.NUMPY else own in _OUTPUTS.get(language, ("uint8",))
+        own = self.chain.layout.dtype if self.chain else "uint8"
+        is_kept = own != "bfloat16" if language == Language.NUMPY else own in _OUTPUTS.get(language, ("uint8",))
         return own if is_kept else "float32"
-
-    def windows(self, *, before: bool) -> dict[str, Window]:
-        """The crop and the pad on one side of the resize, by the names of their functions."""
-        names = [f"{action}_before" if before else str(action) for action in Action]
-        return {name: window for name in names if self.recipe and (window := getattr(self.recipe.framing, name))}
 
 
 def portable(model: IntegerModel) -> IntegerModel:

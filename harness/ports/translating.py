@@ -23,6 +23,7 @@ _C_TYPES = {
     "bool": "int",
     "float": "double",
     "None": "void",
+    "list[byte]": "const uint8_t *",
     "list[int]": "int *",
     "list[float]": "double *",
 }
@@ -127,7 +128,8 @@ class _Translator:
             case ast.Attribute(attr="pi"):
                 return _Value("PI" if self._is_c else "Math.PI", "float")
             case ast.Subscript(ast.Name(name), index):
-                return _Value(f"{name}[{self._value(index, kinds).text}]", kinds[name][len("list[") : -1])
+                kind = "float" if kinds[name] == "list[float]" else "int"
+                return _Value(f"{name}[{self._value(index, kinds).text}]", kind)
             case ast.UnaryOp(ast.USub(), operand):
                 inner = self._value(operand, kinds)
                 return _Value(f"-{inner.under(_UNARY)}", inner.kind, _UNARY)

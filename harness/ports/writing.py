@@ -6,14 +6,11 @@ from importlib.resources import files
 from textwrap import wrap
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
-
 from resizecheck.base.relative_paths import relative_paths
 from resizecheck.cases import Case
-from resizecheck.ports.colours import Colours
-from resizecheck.ports.framing_source import framing_source
 from resizecheck.ports.onnx_runtimes import RUNTIMES
 from resizecheck.ports.plan import MOST_LENGTH, MOST_VALUES, Language, Plan
+from resizecheck.ports.step_templates import ported_steps, templates
 from resizecheck.ports.translating import helpers_for, to_c, to_javascript
 from resizecheck.ports.weights_source import weights_source
 from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT
@@ -21,7 +18,6 @@ from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT
 Files = dict[str, str | bytes]
 
 SUFFIXES = {Language.NUMPY: "py", Language.C: "c", Language.JAVASCRIPT: "mjs", Language.ONNX: "onnx"}
-_ARRANGEMENTS = {"HWC": "", "CHW": ".transpose(2, 0, 1)", "HW": "[:, :, 0]"}
 
 
 def port_files(plan: Plan, language: Language, sentences: Sequence[str], case: Case, channels: int | None) -> Files:
@@ -31,7 +27,11 @@ def port_files(plan: Plan, language: Language, sentences: Sequence[str], case: C
         from resizecheck.ports.onnx_graph import graph_of
 
         return {f"{plan.stem}.onnx": graph_of(plan, case, channels, " ".join(sentences))}
-    scalars = "\n\n\n".join([weights_source(plan.model), *([framing_source(plan)] if plan.recipe else [])])
+    functions = [weights_source(plan.model)]
+    for at in ported_steps(plan):
+        functions += [at.frame_function(), at.block("functions")]
+        functions += [] if language is Language.NUMPY else [at.value_function()]
+    scalars = "\n\n\n".join(filter(None, functions))
     translate = {Language.C: to_c, Language.JAVASCRIPT: to_javascript}.get(language, str)
     header = [line for each in sentences for line in wrap(_inert(each), 115)]
     code = _rendered(f"port.{suffix}", plan, scalars=translate(scalars), header=header)
@@ -65,23 +65,12 @@ def _inert(text: str) -> str:
 
 
 def _rendered(name: str, plan: Plan, **values: Any) -> str:
-    page = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     values |= {
         "most_length": MOST_LENGTH,
         "most_values": MOST_VALUES,
         "small_output": SMALL_OUTPUT,
         "lanes": LANES,
         "c_output": "uint8_t" if plan.output_dtype(Language.C) == "uint8" else "float",
-        "dtype": plan.output_dtype(Language.NUMPY),
+        "steps": ported_steps(plan),
     }
-    if recipe := plan.recipe:
-        colours, layout = Colours.of(plan), recipe.layout
-        values |= colours._asdict() | {
-            "before": list(plan.windows(before=True)),
-            "after": list(plan.windows(before=False)),
-        }
-        values |= {
-            "arrange": _ARRANGEMENTS[layout.axes] + ("[None]" if layout.batch else ""),
-            "place": "c * pixels + k" if layout.axes == "CHW" else f"k * {len(colours.order)} + c",
-        }
-    return page.from_string(template(f"{name}.jinja")).render(plan=plan, model=plan.model, recipe=recipe, **values)
+    return templates().get_template(f"{name}.jinja").render(plan=plan, model=plan.model, chain=plan.chain, **values)

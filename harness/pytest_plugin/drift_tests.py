@@ -15,13 +15,12 @@ from typing_extensions import Unpack
 
 from resizecheck.base.errors import UsageError
 from resizecheck.base.verdicts import allowed_verdicts
+from resizecheck.checkers.checker import checker_of
 from resizecheck.commands.pin import pin, unpin
-from resizecheck.commands.pipelines.pinned_inputs import lacks_inputs
 from resizecheck.commands.verify import verify
-from resizecheck.pins.coverage import covers
 from resizecheck.pins.naming import pin_name, pinned_resizer, predates
 from resizecheck.pins.pin import Pin
-from resizecheck.pins.store import AnyPin, read_pins
+from resizecheck.pins.store import read_pins
 from resizecheck.pytest_plugin import UPDATE_FLAG
 from resizecheck.pytest_plugin.places import Places, nearest_settings, upwards
 from resizecheck.pytest_plugin.summary import note, shown
@@ -30,8 +29,7 @@ from resizecheck.reports.drift import drift_message
 from resizecheck.resizers.names import Name, expand, parse
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Results
-from resizecheck.session.options import CASE_OPTIONS, Allowed, Options, split_options
-from resizecheck.session.pipeline_options import for_pipelines, for_resizers, split_pipeline_options
+from resizecheck.session.options import CASE_OPTIONS, Allowed, Options, for_resizers, split_options
 from resizecheck.session.settings import (
     DEFAULT_PINS,
     FOR_VERIFY,
@@ -140,7 +138,7 @@ class DriftItem(pytest.Item):
             siblings = (item for item in self.session.items if item.parent is self.parent)
             selected = [item.resizer for item in siblings if isinstance(item, DriftItem)]
             together = [each for each in selected if each and each.library == self.resizer.library]
-            together = together if self.resizer.takes_size else [self.resizer]
+            together = [self.resizer] if checker_of(self.resizer).RUNS_ALONE else together
             options = settings.case_options if settings.resizers else {}
             outcomes |= _check(together, settings, options, self.config)
         _conclude(self, settings, self.name, outcomes[self.name])
@@ -174,8 +172,7 @@ class FunctionPin:
             self._claim(settings.pins, resizer.name)
             if FOR_VERIFY in os.environ:
                 return _answer_verify(resizer, settings, options)
-            inherited = cast(Options, settings.case_options)
-            inherited = for_resizers(inherited) if resizer.takes_size else for_pipelines(inherited)
+            inherited = checker_of(resizer).own_options(cast(Options, settings.case_options))
             own_cases = options.get("sizes") or options.get("cases") or options.get("quick")
             kept = {k: v for k, v in inherited.items() if not own_cases or k in ("dtypes", "channels", "images")}
             if allow is not None:
@@ -254,7 +251,7 @@ def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, config
             outcomes[name] = _Outcome(_SKIP)
         elif name not in pins:
             outcomes[name] = _Outcome(f"{name} has no pin in {path.name}. Record it with: {_UPDATE}")
-        elif options and not _has_cases(pins[name], options, path):
+        elif options and _lacks_cases(resizer, pins[name], options, path):
             problem = f"{name} is pinned on other cases than those now set."
             outcomes[name] = _Outcome(f"{problem} Record it anew with: {_UPDATE}")
     if ready := {name: resizer for name, resizer in named.items() if name not in outcomes}:
@@ -266,16 +263,15 @@ def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, config
     return outcomes
 
 
-def _has_cases(pin: AnyPin, options: Options, path: Path) -> bool:
-    if isinstance(pin, Pin):
-        return covers(pin.selection, split_options(for_resizers(options))[0])
-    return not lacks_inputs(pin, split_pipeline_options(for_pipelines(options))[0], path.parent)
+def _lacks_cases(resizer: Resizer, pin: Pin[Any], options: Options, path: Path) -> bool:
+    checker = checker_of(resizer)
+    return checker.lacks_inputs(pin, checker.own_options(options), path.parent, with_defaults=True)
 
 
 def _outcome(results: Results, name: str, resizer: Resizer, drift: str | None = None) -> _Outcome:
     for missing in results.unavailable:
         if missing.name in (name, resizer.name, resizer.library_name):
             return _Outcome(f"{name} could not run: {missing.reason}" if missing.asked else _SKIP)
-        if not resizer.takes_size:  # it ran alone, so this is one of its pictures
+        if checker_of(resizer).RUNS_ALONE:  # so this is one of its pictures
             return _Outcome(f"{name} could not run on {missing.name}: {missing.reason}")
     return _Outcome(drift, ran=True, warnings=[*results.warnings, *unreached_lines(results)])

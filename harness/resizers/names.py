@@ -8,7 +8,7 @@ from typing import Any
 from resizecheck.base.errors import UsageError, fold
 from resizecheck.resizers import exported_files, functions, onnx_nodes, pipelines
 from resizecheck.resizers.library_call import LibraryCall
-from resizecheck.resizers.resizer import Requested, Resizer
+from resizecheck.resizers.resizer import Requested, Resizer, Runner
 
 SCHEMES: dict[str, type[Resizer]] = {
     functions.WORD: functions.Function,
@@ -42,13 +42,13 @@ def parse(name: Name) -> Resizer:
 def parse_pair(first: Name, second: Name) -> tuple[Resizer, Resizer]:
     """Two resizers, or two pipelines. Beside a pipeline, a callable that could be either is one too."""
     one, other = parse(first), parse(second)
-    if one.takes_size != other.takes_size:
+    if one.runner is not other.runner:
         one, other = as_pipeline(first), as_pipeline(second)
     return one, other
 
 
 def as_pipeline(name: Name) -> Resizer:
-    if not (found := parse(name)).takes_size:
+    if isinstance(found := parse(name), pipelines.Pipeline):
         return found
     if callable(name) and pipelines.can_take_only_an_image(name):
         return pipelines.pipeline(name)
@@ -76,6 +76,10 @@ def given_or(names: Sequence[Name], libraries: Iterable[str]) -> list[Resizer]:
 def read_in(name: str, folder: Path, shown_from: Path | None = None) -> str:
     """A name from a file in this folder, as it has to be written anywhere else."""
     return _scheme(name).read_in(name, folder, shown_from)
+
+
+def runner_of(name: str) -> Runner:
+    return _scheme(name).runner
 
 
 def _scheme(name: str) -> type[Resizer]:

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
 
+from typing_extensions import Self
+
 from resizecheck.adapters import Adapter, Code, pipelines
 from resizecheck.adapters.pipelines import CUSTOM_CODE, Hub, Input
 from resizecheck.base.errors import UsageError, choose, unknown
 from resizecheck.base.files import without_home
 from resizecheck.resizers.functions import Function, FunctionObject
-from resizecheck.resizers.resizer import Resizer, at_suffix
+from resizecheck.resizers.resizer import Resizer, Runner, at_suffix, is_version
 
 WORD = "pipeline"
 _OPTION = re.compile(r",\s*(\w+)\s*=([^,@]*)")
@@ -27,23 +29,34 @@ class Pipeline(Function):
     input: Input | None = field(default=Input.ARRAY, kw_only=True)
     """None if the first kind that works is to be taken."""
 
-    takes_size = False
+    runner = Runner.ONE_PROCESS
 
     @classmethod
     def parse(cls, name: str) -> Resizer:
-        rest, chosen = _without_options(name, input=tuple(Input))
+        rest, chosen = _without_options(name, input=tuple(Input), output=())
         try:
             loaded = Function.parse(rest)
         except UsageError as error:
             raise UsageError(str(error).replace("py:", f"{WORD}:").replace(f".{WORD}:", ".py:")) from None
         given = Input(chosen.get("input", Input.ARRAY))
-        options = () if given is Input.ARRAY else (("input", given.value),)
+        options = tuple(each for each in chosen.items() if each != ("input", Input.ARRAY))
         return cls(WORD, loaded.mode, options, at=loaded.at, setup=loaded.setup, input=given)
 
     @classmethod
     def read_in(cls, name: str, folder: Path, shown_from: Path | None) -> str:
         rest, options = _OPTION.sub("", name), "".join(found[0] for found in _OPTION.finditer(name))
         return f"{WORD}:{Function.read_in(rest, folder, shown_from).partition(':')[2]}{options}"
+
+    @property
+    def name(self) -> str:
+        """The values of its options keep their letter case."""
+        options = "".join(f",{name}={value}" for name, value in self.given)
+        return f"{self.library}:{self.mode}{options}" + (f"@{self.at}" if self.at else "")
+
+    @property
+    def output(self) -> str | None:
+        """The name of the one output that counts, if one was chosen."""
+        return next((str(value) for name, value in self.given if name == "output"), None)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -58,7 +71,24 @@ class Pipeline(Function):
         return f"{self.library}:{Function.name_in(replace(self, given=()), folder).partition(':')[2]}{options}"
 
     def code(self, given: Input) -> Code:
-        return pipelines.code(self.setup, given)
+        return pipelines.code(self.setup, given, self.output)
+
+    def for_a_size(self) -> Self:
+        commands = "compare, explain, identify, pin, port, verify and upgrade"
+        raise UsageError(f"{self.name} is a whole pipeline, and this command takes resizers. Use one of: {commands}.")
+
+    def at_release(self, at: str) -> Self:
+        if self.at:
+            return super().at_release(at)
+        if is_version(at) and not self.adapter.distributions:
+            advice = "Name the package, as in pillow==12.3.0, or a Python."
+            raise UsageError(f"a pipeline of your own has no versions. {advice}")
+        return replace(self, at=at, for_drift=True)
+
+    def overlaid_package(self) -> str | None:
+        if self.at and is_version(self.at):
+            return f"{self.adapter.distributions[0]}=={self.at}"
+        return self.at if self.at and "==" in self.at else None
 
 
 @dataclass(frozen=True)
@@ -101,12 +131,6 @@ class _Published(Pipeline):
             super().adapter, title=library, module=library, distributions=(library,), companions=(*companions,)
         )
 
-    @property
-    def name(self) -> str:
-        """A revision keeps its letter case."""
-        options = "".join(f",{name}={value}" for name, value in self.given)
-        return f"{self.library}:{self.mode}{options}" + (f"@{self.at}" if self.at else "")
-
     def name_in(self, folder: Path) -> str:
         model = Path(self.mode).expanduser()
         place = Path(os.path.relpath(model, folder)).as_posix() if model.is_dir() else self.mode
@@ -130,7 +154,7 @@ class HuggingFace(_Published):
     @classmethod
     def parse(cls, name: str) -> Resizer:
         rest, given = _without_options(
-            name, backend=("pil", "torchvision"), revision=(), trust_remote_code=("true", "false")
+            name, backend=("pil", "torchvision"), revision=(), trust_remote_code=("true", "false"), output=()
         )
         place, at = cls._split(rest)
         if "revision" in given and Path(place).expanduser().is_dir():
@@ -154,15 +178,18 @@ class Timm(_Published):
         return cls(cls.word, place, at=at, setup=pipelines.timm_setup(place), input=Input.PIL)
 
 
-def pipeline(function: Callable[..., Any], *, input: str | None = None) -> Resizer:
+def pipeline(function: Callable[..., Any], *, input: str | None = None, output: str | int | None = None) -> Resizer:
     """Mark a callable as a whole pipeline, and say what it takes: array, bgr, pil, tensor or path.
+
+    `output` is the key or the index of the one output that is to count.
 
     A callable that takes one argument counts as a pipeline without this. It gets the first kind of input that works.
     """
     if not callable(function):
         raise UsageError(f"{function!r} cannot be called. Give the function or the transform itself.")
     given, plain = None if input is None else choose(input, Input, "input"), FunctionObject.of(function)
-    return PipelineObject(WORD, plain.mode, setup=plain.setup, local=plain.local, input=given)
+    options = () if output is None else (("output", str(output)),)
+    return PipelineObject(WORD, plain.mode, options, setup=plain.setup, local=plain.local, input=given)
 
 
 def takes_no_size(function: Callable[..., Any]) -> bool:

@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
+from enum import Enum, IntEnum, auto
 from pathlib import Path
 from typing import ClassVar
 
@@ -28,6 +28,13 @@ class Requested(IntEnum):
     NOTHING = 0
     LIBRARY = 1
     MODE = 2
+
+
+class Runner(Enum):
+    POOL = auto()
+    """Workers call it with an image and a size, on many cases."""
+    ONE_PROCESS = auto()
+    """It is a whole pipeline, which chooses its own size and is called only a few hundred times."""
 
 
 @dataclass(frozen=True)
@@ -67,8 +74,7 @@ class Resizer(ABC):
     loads_by_name: ClassVar[bool] = True
     is_own_code: ClassVar[bool] = False
     """It is the user's Python, whose numbers and lines can be read."""
-    takes_size: ClassVar[bool] = True
-    """False for a whole pipeline, which chooses its own."""
+    runner: ClassVar[Runner] = Runner.POOL
 
     @classmethod
     @abstractmethod
@@ -112,6 +118,22 @@ class Resizer(ABC):
     @property
     def needs_own_process(self) -> bool:
         return True
+
+    def for_a_size(self) -> Self:
+        """For a command that gives it sizes. It is refused if it takes none."""
+        return self
+
+    def at_release(self, at: str) -> Self:
+        """For comparing two of its releases. It is refused if it has no such thing."""
+        if self.at or not self.adapter.distributions:
+            raise UsageError(
+                f"{self.name!r} has no releases to compare. Give a library or one of its modes, without @."
+            )
+        return replace(self, at=at, for_drift=True)
+
+    def overlaid_package(self) -> str | None:
+        """The release that its `@` asks for, if that has to be laid over all the installed packages."""
+        return None
 
     def by_default_in(self, python: str | None) -> Self:
         """For a resizer whose name asks for no interpreter."""

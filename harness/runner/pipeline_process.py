@@ -1,19 +1,18 @@
 """The process of one pipeline. It runs nowhere else, so its libraries are imported once."""
 
-import os
+import pickle
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from pathlib import Path
 from typing import TypeVar
-
-import numpy as np
 
 from resizecheck.adapters import Code
 from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.cases.from_code import Numbers
 from resizecheck.judge.judgement import Failure
+from resizecheck.pipelines.outputs import Outputs
 from resizecheck.runner.callers import Build, Lines
+from resizecheck.runner.host import unpack
 from resizecheck.runner.isolation import IsolatedCaller
 
 Answer = TypeVar("Answer")
@@ -44,8 +43,9 @@ class PipelineProcess:
     def call(self, code: Code, image: Image, shape: tuple[int, ...] | None = None) -> Image | Failure:
         return self.start_call(code, image, shape).result()
 
-    def call_on_file(self, code: Code, file: Path, shape: tuple[int, ...]) -> Image | Failure:
-        return self.call(code, np.frombuffer(os.fsencode(file.absolute()), np.uint8), shape)
+    def outputs(self, code: Code, image: Image, shape: tuple[int, ...] | None = None) -> Outputs | Failure:
+        """For the code of a pipeline, which packs all that it returns."""
+        return unpacked(self.call(code, image, shape))
 
     def build(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str], str]]) -> Build:
         return self._submit(lambda: self._caller.describe_imports(code, libraries)).result()
@@ -66,3 +66,9 @@ class PipelineProcess:
         if self._closed:
             raise CancelledError
         return self._thread.submit(work)
+
+
+def unpacked(packed: Image | Failure) -> Outputs | Failure:
+    if isinstance(packed, Failure):
+        return packed
+    return {name: unpack(each) for name, each in pickle.loads(packed.data).items()}

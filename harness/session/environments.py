@@ -55,8 +55,8 @@ def with_interpreters(resizers: Iterable[Resizer], python: str | PathLike[str] |
     def located(resizer: Resizer) -> Resizer:
         if (at := resizer.at) is None:
             return resizer.by_default_in(default)
-        if not resizer.takes_size and (is_version(at) or "==" in at):
-            return replace(resizer, python=overlay(at if "==" in at else f"{resizer.adapter.distributions[0]}=={at}"))
+        if requirement := resizer.overlaid_package():
+            return replace(resizer, python=overlay(requirement))
         return replace(resizer, python=side_environment(resizer.adapter, at) if is_version(at) else checked_python(at))
 
     return list(map(located, resizers))

@@ -44,7 +44,7 @@ _Trial = tuple[Case, str, int]
 _OutputOrFailure = Image | Failure
 
 
-class Mismatch(NamedTuple):
+class CallGap(NamedTuple):
     values: int
     """Those that differ by more than floating point explains."""
     is_large: bool
@@ -157,14 +157,14 @@ def _call(processes: Processes, job: Job, inputs: Sequence[_Trial]) -> list[_Out
     return outcomes
 
 
-def gap_between(case: Case, one: _OutputOrFailure, other: _OutputOrFailure) -> Mismatch:
+def gap_between(case: Case, one: _OutputOrFailure, other: _OutputOrFailure) -> CallGap:
     if isinstance(one, Failure) or isinstance(other, Failure):
         same = isinstance(one, Failure) and isinstance(other, Failure) and one.cause.code is other.cause.code
-        return Mismatch(int(not same), not same)
+        return CallGap(int(not same), not same)
     if (one.shape, one.dtype) != (other.shape, other.dtype):
-        return Mismatch(1, is_large=True)
+        return CallGap(1, is_large=True)
     if one.tobytes() == other.tobytes():
-        return Mismatch(0, is_large=False)
+        return CallGap(0, is_large=False)
     first, second = one.astype(np.float64), other.astype(np.float64)
     with np.errstate(all="ignore"):
         distance = np.where((first == second) | (np.isnan(first) & np.isnan(second)), 0, np.abs(first - second))
@@ -174,7 +174,7 @@ def gap_between(case: Case, one: _OutputOrFailure, other: _OutputOrFailure) -> M
         top = float(np.abs(first[np.isfinite(first)]).max(initial=0))
         noise = top * (4 * unit_roundoff(one.dtype.name) + (16 + 4 * max(case.shape)) * unit_roundoff("float32"))
         level = noise + max(top, 2.5) / 100
-    return Mismatch(int(np.count_nonzero(~(distance <= noise))), not (distance <= level).all())
+    return CallGap(int(np.count_nonzero(~(distance <= noise))), not (distance <= level).all())
 
 
 def _example(given: _Trial, ours: _OutputOrFailure, theirs: _OutputOrFailure) -> str:

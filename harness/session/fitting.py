@@ -8,9 +8,10 @@ from resizecheck.adapters import BUNDLED
 from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.fit.arithmetic import NamedModel, exact_model
+from resizecheck.fit.geometry_search import Depth
 from resizecheck.fit.probes import ARITHMETIC_PROBES, PROBES, Observation
 from resizecheck.fit.scoring import Candidate
-from resizecheck.fit.search import Depth, Fit, fit
+from resizecheck.fit.search import Fit, fit
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.resizers.alike import imported_calls, imported_calls_like, integer_models

@@ -6,6 +6,7 @@ from typing import Any, TypedDict, cast
 
 from resizecheck.base.errors import UsageError, choose
 from resizecheck.base.files import PathName
+from resizecheck.cases.photos import is_shape
 from resizecheck.cases.selection import Listed, Selection, select
 from resizecheck.resizers.resizer import Resizer
 
@@ -104,3 +105,18 @@ def with_own_cases(resizers: Iterable[Resizer], options: Options) -> Options:
     if own and (options.get("sizes") or options.get("cases") or options.get("quick")):
         own = {name: own[name] for name in ("dtypes", "channels")}
     return cast(Options, own | dict(options))
+
+
+def for_resizers(options: RunOptions) -> Options:
+    """Without the sizes and pictures that are meant for pipelines."""
+    kept: dict[str, Any] = {name: value for name, value in options.items() if name != "images"}
+    if any(map(is_shape, cases := items_of(kept.get("cases")))):
+        kept["cases"] = [case for case in cases if not is_shape(case)]
+        kept["quick"] = kept.get("quick") or not (kept["cases"] or kept.get("sizes"))
+    return cast(Options, kept)
+
+
+def items_of(given: object) -> list[str]:
+    """An option's value as a list of texts, split at commas."""
+    items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given] if given else []
+    return [part.strip() for item in items for part in str(item).split(",")]

@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from resizecheck.adapters import broken_plugins
-from resizecheck.base.errors import UsageError
 from resizecheck.base.result_parts import Unavailable
 from resizecheck.cases import Case
 from resizecheck.cases.from_code import Numbers, cases_from
 from resizecheck.cases.selection import Selection
 from resizecheck.convention import Convention
+from resizecheck.fit.geometry_search import Depth
 from resizecheck.fit.probes import PROBES
 from resizecheck.fit.scoring import Candidate
-from resizecheck.fit.search import Depth
 from resizecheck.oracles.curves import kernel_curves
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.resizers.resizer import Requested, Resizer
@@ -271,12 +270,7 @@ def start(
     in_teams: bool = False,
 ) -> Iterator[Session]:
     """`in_teams` is for a command that only tallies outputs, and no gradients."""
-    if pipeline := next((each for each in resizers if not each.takes_size), None):
-        commands = "compare, explain, identify, pin, verify and upgrade"
-        raise UsageError(
-            f"{pipeline.name} is a whole pipeline, and this command takes resizers. Use one of: {commands}."
-        )
-    cases, resizers = selection.expand(), locate(resizers, running)
+    cases, resizers = selection.expand(), locate([each.for_a_size() for each in resizers], running)
     size, frameworks = min(running.jobs or default_jobs(), len(chunks(cases))), set[str]()
     if in_teams and all(case.is_ordinary for case in cases):  # judging any other calls its resizers again
         frameworks = {each.adapter.framework for each in resizers if not each.needs_own_process} - {""}

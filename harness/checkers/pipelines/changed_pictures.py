@@ -1,0 +1,116 @@
+"""In which stages a picture has changed since it was pinned."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Image
+from resizecheck.base.causes import Cause, CauseCode, Detail
+from resizecheck.base.verdicts import Verdict, severity
+from resizecheck.checkers.pipelines.pinned_outputs import (
+    colours_digest,
+    has_only_other_last_bits,
+    numbers_in,
+)
+from resizecheck.judge.judgement import Judgement
+from resizecheck.oracles.bounds import MOST_LEVELS
+from resizecheck.oracles.small_rounding import MOST_MEAN
+from resizecheck.pins.photos import SAMPLES, PinnedOutput, sampled
+from resizecheck.pipelines.checking import Checked, as_predicted, in_levels
+from resizecheck.pipelines.differences import Change, Mismatch, differences
+from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps import DECODE, GEOMETRY
+from resizecheck.pipelines.steps.layout import Layout
+from resizecheck.pipelines.steps.normalize import Normalize
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.walk import Walk
+from resizecheck.results import PIN
+
+_LOW_BITS = Cause(CauseCode.LOW_BITS)
+
+
+class ChangedPicture(NamedTuple):
+    """One picture whose digest is not its pin's."""
+
+    side: str
+    pinned_chain: Chain
+    pinned: PinnedOutput
+    now: PinnedOutput
+    checked: Checked
+    output: Image
+
+    @property
+    def samples(self) -> Change:
+        gain = float(np.abs(self.pinned_chain.normalize.gain).mean())
+        now, before = sampled(self.output), np.resize(numbers_in(self.pinned.samples), SAMPLES)
+        return Change(now[None, None], before[None, None], (gain,))
+
+
+def changes_of(picture: ChangedPicture) -> list[Mismatch]:
+    _, chain, pinned, now, checked, output = picture
+    samples = picture.samples
+    unplaced = Mismatch(None, Verdict.BUG, Cause(Detail.CHANGED_UNCONFIRMED), samples)
+    decoding = Mismatch(DECODE, Verdict.CONVENTION, Cause(CauseCode.DECODER_CHANGED), samples)
+    low_bits = Mismatch(
+        None if Normalize.stage in chain.unconfirmed else Normalize.stage, Verdict.ROUNDING, _LOW_BITS, samples
+    )
+    if now.pixels != pinned.pixels or (now.file and now.on_pixels == pinned.on_pixels):
+        return [decoding]
+    if has_only_other_last_bits(pinned, output, float(np.abs(chain.normalize.gain).min())):
+        return [low_bits]
+    checked = checked.without_known_bug if checked.without_known_bug and now.known == pinned.known else checked
+    found = list(_stages(picture._replace(checked=checked)))
+    if (now.on_pixels == now.digest) != (pinned.on_pixels == pinned.digest):
+        found.append(decoding)
+    if pinned.colours and pinned.colours == colours_digest(checked):  # it is the same picture, however that is made
+        return [each for each in found if each.stage not in (None, Resize.stage, *GEOMETRY)] or [low_bits]
+    if not pinned.levels or checked.fault or now.known != pinned.known:  # no steps speak for one of the two outputs
+        return found if checked.fault and not checked.fault.known and pinned.levels else [*found, unplaced]
+    if any(severity(each.verdict) > severity(Verdict.ROUNDING) for each in found):
+        return found
+    # The samples are the pinned output itself, so they have the last word on what is rounding.
+    if samples.shows(min(checked.walk.bound + Walk.of(chain, checked.walk.photo).bound, MOST_LEVELS)):
+        return [decoding if now.file else unplaced]
+    if now.levels != pinned.levels and not _is_surely_small(pinned, now):
+        return [Mismatch(Resize.stage, Verdict.BUG, Cause(Detail.CHANGED_UNFITTED), samples)]
+    return found or [low_bits]
+
+
+def _is_surely_small(pinned: PinnedOutput, now: PinnedOutput) -> bool:
+    """Whether two pictures with these errors against one recipe are close enough for rounding, wherever those lie."""
+    (least, most, mean), (least_now, most_now, mean_now) = _errors(pinned), _errors(now)
+    return max(most_now - least, most - least_now) <= MOST_LEVELS and abs(mean_now - mean) <= MOST_MEAN
+
+
+def _errors(output: PinnedOutput) -> list[float]:
+    """A pin of format 2 has none, and leaves half of what rounding may be to the new output."""
+    return list(map(float, output.errors.split(","))) if output.errors else [-MOST_LEVELS / 2, MOST_LEVELS / 2, 0]
+
+
+def _stages(picture: ChangedPicture) -> Iterator[Mismatch]:
+    """The pinned steps stand in for the old output, to within rounding and ties. The digests tell of those."""
+    name, chain, pinned, now, checked, _ = picture
+    walk = replace(Walk.of(chain, checked.walk.photo), clipping=pinned.clipping)
+    before = as_predicted(walk) if pinned.levels else Checked(walk, None, fault=Judgement(Verdict.BUG))
+    found = differences(checked, before, (name, PIN))
+    is_resize_named = False
+    for each in found:
+        is_mild = severity(each.verdict) <= severity(Verdict.TIE)
+        if each.verdict is Verdict.BUG and not (pinned.levels and checked.fault):
+            continue
+        if not is_mild and not (each.stage == Resize.stage and now.levels and now.levels == pinned.levels):
+            is_resize_named |= each.stage not in (Normalize.stage, Layout.stage)
+            yield each
+    if now.levels and pinned.levels not in ("", now.levels) and not is_resize_named:
+        assert checked.planes is not None
+        hides_levels = in_levels(checked.walk.chain.normalize.undone(checked.planes), chain.slack)[1]
+        if (now.is_tied or pinned.is_tied) and not (hides_levels and _is_surely_small(pinned, now)):
+            yield Mismatch(Resize.stage, Verdict.TIE, Cause(CauseCode.MOVED_TIE), picture.samples)
+        else:
+            # The recipe's picture, moved by the mean error that the pinned one had, stands in for that.
+            old = walk.output(walk.picture() + _errors(pinned)[2])
+            change = Change(checked.planes, old, chain.normalize.gain)
+            is_whole = pinned.errors and checked.planes.shape == old.shape
+            yield Mismatch(Resize.stage, Verdict.ROUNDING, _LOW_BITS, change if is_whole else picture.samples)

@@ -1,0 +1,84 @@
+"""Two pipelines against each other."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from resizecheck.adapters.pipelines import PACKING
+from resizecheck.base.errors import UsageError
+from resizecheck.cases.content import make_image
+from resizecheck.cases.photos import Scene, Source, make_photo
+from resizecheck.checkers.pipelines.drawing import draw_outputs
+from resizecheck.checkers.pipelines.inputs import started_on
+from resizecheck.checkers.pipelines.options import split_pipeline_options
+from resizecheck.checkers.pipelines.pairs import compared
+from resizecheck.checkers.pipelines.remedies import with_remedies
+from resizecheck.checkers.pipelines.session import PipelineSession
+from resizecheck.checkers.pipelines.usual_inputs import sources_for, tallied
+from resizecheck.checkers.requests import Comparing
+from resizecheck.reports.pipelines import MOST_IMAGES
+from resizecheck.resizers.resizer import Resizer
+from resizecheck.results import Command, Results, Row
+from resizecheck.runner.scripts import standalone
+from resizecheck.session.options import Options
+
+
+def compare(subjects: Sequence[Resizer], options: Options, asked: Comparing) -> Results:
+    if asked.gradients or not asked.ledger:
+        raise UsageError("--gradients and --no-ledger are for resizers. Leave them out.")
+    return _compare(subjects, options, Command.COMPARE, for_page=asked.for_page)
+
+
+def compare_releases(old: Sequence[Resizer], new: Sequence[Resizer], options: Options) -> Results:
+    return _compare([*new, *old], options, Command.UPGRADE, for_page=False)
+
+
+def _compare(pipelines: Sequence[Resizer], options: Options, command: Command, *, for_page: bool) -> Results:
+    inputs, running = split_pipeline_options(options)
+    with started_on(pipelines, inputs, running) as session:
+        if len(session.sides) < 2:
+            return session.results(command, [], inputs.shapes)
+        tally, sources = tallied(session, lambda: sources_for(session.sides, inputs), partial(compared, session))
+        row = tally.row(*(side.name for side in session.sides))
+        row = with_remedies(session, row, tally, sources) if command is Command.COMPARE else row
+        shown = list(dict.fromkeys(sources[each.case] for each in row.findings))[:MOST_IMAGES]
+        previews = draw_outputs(session, shown, {}) if for_page and find_spec("PIL") else []
+        results = session.results(command, [with_scripts(session, row, sources)] if row.cases else [], sources.values())
+        return replace(results, previews=previews)
+
+
+def with_scripts(session: PipelineSession, row: Row, sources: dict[str, Source]) -> Row:
+    """Each runs the pipelines on its finding's generated photo, with NumPy and their own libraries alone."""
+
+    def script(source: Source, output: str | None) -> str:
+        if isinstance(source, Path) or not all(side.pipeline.loads_by_name for side in session.sides):
+            return ""
+        lines = [
+            "import numpy as np",
+            "",
+            standalone(make_image),
+            standalone(make_photo),
+            f"image = make_photo{source.shape}\n{source.change}"
+            if isinstance(source, Scene)
+            else f"image = make_photo{source}",
+        ]
+        for side in session.sides:
+            name = output if output in side.first_outputs else side.main
+            lines += ["", side.code.setup, "", side.code.body.removesuffix(PACKING), f"out = outputs[{name!r}]"]
+            lines.append(
+                f"print({side.name!r}, 'gives', {{name: (a.shape, str(a.dtype)) for name, a in outputs.items()}})"
+            )
+            lines.append("first = out" if side is session.sides[0] else _DIFFERENCE)
+        return "\n".join(lines) + "\n"
+
+    return replace(
+        row, findings=[replace(each, script=script(sources[each.case], each.output)) for each in row.findings]
+    )
+
+
+_DIFFERENCE = (
+    "if first.shape == out.shape and 'U' not in first.dtype.kind + out.dtype.kind:"
+    "\n    print('they differ by at most', np.abs(first.astype(float) - out).max(initial=0))"
+)

@@ -1,0 +1,69 @@
+"""The inputs of pipelines, as options name them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, cast
+
+from resizecheck.base.errors import UsageError
+from resizecheck.cases.image_folders import find_images
+from resizecheck.cases.photos import SCENES, Scene, default_shapes, is_shape, parse_shapes, spell_shape
+from resizecheck.pins.photos import PinnedPhotos
+from resizecheck.pins.pin import Pin
+from resizecheck.pipelines.steps.step import Shape
+from resizecheck.resizers.resizer import Resizer, file_from
+from resizecheck.session.options import CASE_OPTIONS, Options, RunOptions, RunSettings, items_of, split_options
+
+_AS_GIVEN_ANYWAY = {"dtypes": "uint8", "channels": "3"}
+
+
+@dataclass(frozen=True)
+class Inputs:
+    own_shapes: tuple[Shape, ...] = ()
+    has_defaults: bool = True
+    files: tuple[Path, ...] = ()
+    unused: tuple[str, ...] = ()
+    """A sentence for each kind of picture in the given folders that is not among the files."""
+    pinned_scenes: tuple[Scene, ...] = ()
+
+    @property
+    def scenes(self) -> tuple[Scene, ...]:
+        return tuple(dict.fromkeys([*(SCENES if self.has_defaults else ()), *self.pinned_scenes]))
+
+    @property
+    def shapes(self) -> list[Shape]:
+        return list(dict.fromkeys([*self.own_shapes, *(default_shapes() if self.has_defaults else ())]))
+
+
+def split_pipeline_options(options: RunOptions) -> tuple[Inputs, RunSettings]:
+    """`quick` keeps the default sizes beside the user's own, as it does for resizers."""
+    given: dict[str, Any] = dict(options)
+    for name in (*CASE_OPTIONS, "gradients"):
+        value = given.get(name)
+        if value and name not in ("cases", "quick", "images") and items_of(value) != [_AS_GIVEN_ANYWAY.get(name)]:
+            advice = "A pipeline is given uint8 RGB images; choose their sizes with --case, as in 480x640."
+            raise UsageError(f"the option {name} is for resizers. {advice}")
+    shapes = parse_shapes(items_of(given.get("cases")))
+    inputs = Inputs(tuple(shapes), bool(given.get("quick")) or not shapes)
+    if given.get("images"):
+        files, unused = find_images(given["images"])
+        inputs = replace(inputs, files=tuple(files), unused=tuple(unused))
+    return inputs, split_options(cast(RunOptions, {k: v for k, v in given.items() if k not in CASE_OPTIONS}))[1]
+
+
+def own_options(options: RunOptions) -> Options:
+    kept: dict[str, Any] = {k: v for k, v in options.items() if k not in CASE_OPTIONS or k in ("quick", "images")}
+    shapes = list(filter(is_shape, items_of(options.get("cases"))))
+    return cast(Options, kept | ({"cases": shapes} if shapes else {}))
+
+
+def with_quick_cases(subjects: Sequence[Resizer], options: Options) -> Options:
+    """The default cases are quick enough."""
+    return options
+
+
+def lacks_inputs(pin: Pin[PinnedPhotos], options: Options, folder: Path, *, with_defaults: bool) -> bool:
+    """The default sizes are not asked of a pin, since they grow from release to release."""
+    asked = split_pipeline_options(options)[0]
+    has_sizes = {spell_shape(shape) for shape in asked.own_shapes} <= pin.held.cases.keys()
+    return not (has_sizes and {file_from(folder, file) for file in asked.files} <= pin.held.images.keys())

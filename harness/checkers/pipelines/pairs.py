@@ -1,0 +1,119 @@
+"""Two pipelines on one photo."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.causes import ROUNDING, Cause, CauseCode
+from resizecheck.base.verdicts import Verdict
+from resizecheck.base.wording import sentence
+from resizecheck.cases.photos import FLAT_LOOKS, Scene
+from resizecheck.checkers.pipelines.decoding import Shown, change_between, decoding
+from resizecheck.checkers.pipelines.inputs import Answers, Given, answers_of_all
+from resizecheck.checkers.pipelines.session import PipelineSession
+from resizecheck.checkers.pipelines.side import Side
+from resizecheck.judge.judgement import Failure
+from resizecheck.pipelines.differences import Change, Mismatch, differences
+from resizecheck.pipelines.outputs import (
+    PICTURE_NAMES,
+    Outputs,
+    are_same,
+    by_value,
+    differ_in_last_bits,
+    is_text,
+    missing_in,
+    paired,
+    renamed,
+)
+from resizecheck.pipelines.steps import DECODE
+from resizecheck.pipelines.steps.normalize import Normalize
+
+_LAST_BITS = 2.5e-4  # levels: 16 roundings of white in float32
+
+
+class Compared(NamedTuple):
+    found: list[Mismatch]
+    whole: Change | None
+    """From the first side's real main picture to the second's, if both are images."""
+
+
+def compared(session: PipelineSession, given: Given, answers: Sequence[Answers] = ()) -> Compared:
+    (first, second), answers = session.sides, answers or answers_of_all(session, given)
+    if failures := list(_failures(session.sides, answers, given)):
+        return Compared(failures, None)
+    (ours, our_real), (theirs, their_real) = (
+        [each for each in pair if not isinstance(each, Failure)] for pair in answers
+    )
+    session.covered.add(given.photo.shape)
+    found, whole = list[Mismatch](), None
+    for one, other in paired(our_real, their_real, (first.main, second.main)):
+        if one is None or other is None:
+            own = [missing_in((first if one is None else second).name)]
+        elif _is_picture(first, one, ours, our_real) and _is_picture(second, other, theirs, their_real):
+            shown = Shown(first, one, ours[one], our_real[one]), Shown(second, other, theirs[other], their_real[other])
+            own, change = _pictures(*shown, given)
+            whole = change if one == first.main else whole
+        else:
+            own = by_value(our_real[one], their_real[other])
+        if one is not None and other is not None and one != other and not _are_synonyms(session.sides, {one, other}):
+            own.append(renamed(one, other))
+        found += [replace(each, output=one or other or "") for each in own]
+    random = [randomness_of(side) for side in session.sides if side.varying is not None]
+    return Compared(random or found, whole)
+
+
+def randomness_of(side: Side) -> Mismatch:
+    return Mismatch(None, Verdict.BUG, Cause(CauseCode.RANDOM).of(side.name), output=side.varying or "")
+
+
+def _is_picture(side: Side, name: str, *outputs: Outputs) -> bool:
+    return side.has_picture(name) and all(name in each and not is_text(each[name]) for each in outputs)
+
+
+def _are_synonyms(sides: Sequence[Side], names: set[str]) -> bool:
+    """Whether two main pictures may have these names without that being a difference."""
+    return "" in names or names <= set(PICTURE_NAMES) or any(side.pipeline.output is not None for side in sides)
+
+
+def _pictures(ours: Shown, theirs: Shown, given: Given) -> Compared:
+    whole = change_between(ours.chain, ours.real, theirs.chain, theirs.real)
+    if ours.real.dtype == theirs.real.dtype and np.array_equal(ours.real, theirs.real):  # NaN is equal to nothing
+        return Compared([], whole)
+    stage = None if Normalize.stage in (*ours.chain.unconfirmed, *theirs.chain.unconfirmed) else Normalize.stage
+    rounding = Compared([Mismatch(stage, Verdict.ROUNDING, ROUNDING, whole)], whole)
+    is_alike = (ours.real.shape, ours.real.dtype) == (theirs.real.shape, theirs.real.dtype)
+    is_fine = is_alike and ours.real.dtype.name in ("float32", "float64")
+    if is_fine and np.abs(ours.real - theirs.real).max() <= _LAST_BITS * np.abs(ours.chain.normalize.gain).min():
+        return rounding  # no steps have to explain so little
+    found = list(decoding(ours, theirs, given))
+    if not (found and are_same(ours.on_pixels, theirs.on_pixels)):
+        first, second = (each.side.checked(each.name, *given[:2], each.on_pixels) for each in (ours, theirs))
+        found += differences(first, second, (ours.side.name, theirs.side.name))
+    # The steps name a difference. Only subtraction says how large it is.
+    is_small, verdicts = bool(whole and whole.is_small()), {each.verdict for each in found}
+    if is_small and is_alike and verdicts == {Verdict.BUG} and differ_in_last_bits(ours.real, theirs.real):
+        return Compared(found, whole) if np.isnan(ours.real).any() else rounding
+    if verdicts == {Verdict.ROUNDING} and not is_small:
+        found = [Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), whole)]
+    return Compared(found, whole)
+
+
+def _failures(sides: Sequence[Side], answers: Sequence[Answers], given: Given) -> Iterator[Mismatch]:
+    """Input that both refuse is no difference between them, nor is a flat image on which both divide 0 by 0."""
+    failures = [next((each for each in pair[::-1] if isinstance(each, Failure)), None) for pair in answers]
+    if failures[0] and all(each and each.cause.code is CauseCode.RAISED for each in failures):
+        why = Cause(CauseCode.UNSUPPORTED, (f"both raise on it ({sentence(failures[0].cause)})",))
+        yield Mismatch(None, Verdict.UNSUPPORTED, why)
+        return
+    mains = (
+        None if isinstance(real, Failure) else real.get(s.main) for s, (_, real) in zip(sides, answers, strict=True)
+    )
+    is_flat = isinstance(given.source, Scene) and given.source.look in FLAT_LOOKS
+    if is_flat and all(each is not None and each.size and (each != each).all() for each in mains):
+        yield Mismatch(None, Verdict.UNSUPPORTED, Cause(CauseCode.UNSUPPORTED, ("both give only NaN on it",)))
+    for side, failure, (on_pixels, _) in zip(sides, failures, answers, strict=True):
+        if failure:
+            stage = None if isinstance(on_pixels, Failure) else DECODE
+            yield Mismatch(stage, failure.verdict, failure.cause.of(side.name))

@@ -1,0 +1,94 @@
+"""The change that removes each difference, tried on a rebuild of the second pipeline."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from resizecheck.adapters import Code
+from resizecheck.base.arrays import Floats
+from resizecheck.base.causes import CauseCode
+from resizecheck.base.verdicts import Verdict, worst
+from resizecheck.cases.photos import Source
+from resizecheck.checkers.pipelines.inputs import photos
+from resizecheck.checkers.pipelines.session import PipelineSession
+from resizecheck.checkers.pipelines.side import Side
+from resizecheck.checkers.pipelines.usual_inputs import are_confirmed
+from resizecheck.judge.judgement import Failure
+from resizecheck.oracles.bounds import MOST_LEVELS
+from resizecheck.pipelines.checking import check
+from resizecheck.pipelines.differences import Change
+from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps import DECODE
+from resizecheck.pipelines.steps.channels import ChannelOrder
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.step import in_words, the
+from resizecheck.pipelines.tally import PipelineTally, shortened
+from resizecheck.pipelines.walk import Photo, Walk
+from resizecheck.results import Finding, Remedy, Row
+
+_CHANGEABLE = (Verdict.TIE, Verdict.BORDER, Verdict.CONVENTION)
+_ABOUT_NAMES = (CauseCode.MISSING_OUTPUT, CauseCode.OUTPUT_NAME)
+
+
+def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sources: Mapping[str, Source]) -> Row:
+    """For the findings on the main picture. `sources` has each finding's case.
+
+    Advice is a claim, so there is none unless both recipes hold over the whole range of sizes.
+    """
+    (first, second), stages = session.sides, tally.swaps(session.main)
+    findings = [f for f in row.findings if f.verdict in _CHANGEABLE and f.stage and (f.output or "") == session.main]
+    findings = [each for each in findings if each.cause_code not in _ABOUT_NAMES]
+    if not findings or not are_confirmed(session):
+        return row
+    changed, left = second.chain.taking(first.chain, *stages), {}
+    libraries = (first if Resize.stage in stages else second).libraries()
+    for given in photos(session, list(dict.fromkeys(sources[each.case] for each in findings))):
+        left[given.label] = _left(first, second, changed, libraries, given.photo)
+
+    def remedy(finding: Finding) -> Remedy | None:
+        if finding not in findings or (measured := left.get(finding.case)) is None:
+            return None
+        if (stage := str(finding.stage)) == DECODE:
+            return Remedy(second.name, first.name, _decode_advice(finding), *measured)
+        lines = changed.code_of(stage, libraries)
+        ours, theirs = (the(side.chain.steps, ChannelOrder) for side in session.sides)
+        if stage == ChannelOrder.stage and not (ours.shows_grey or theirs.shows_grey):
+            order = [theirs.colours.index(colour) for colour in ours.colours]
+            lines = [f"image = image[:, :, {'::-1' if order == [2, 1, 0] else order}]  # before the normalising"]
+        return Remedy(second.name, first.name, in_words(changed.steps, stage), *measured, "\n".join(lines))
+
+    return replace(row, findings=[replace(each, remedy=remedy(each)) for each in row.findings])
+
+
+def _decode_advice(finding: Finding) -> str:
+    if finding.cause_code == CauseCode.EXIF_ROTATION:
+        return "turn the picture upright on the side that ignores EXIF, as PIL.ImageOps.exif_transpose does"
+    return "decode the file in one way on both sides, to 8-bit RGB"
+
+
+def _left(
+    first: Side, second: Side, changed: Chain, libraries: list[str], photo: Photo
+) -> tuple[str, int, float] | None:
+    """With all changes made, against the first side's real output: verdict, values beyond rounding, and error."""
+    real = first.output(first.main, photo.pixels)
+    if real is None or (target := check(first.chain, photo, real)).planes is None:
+        return None
+    planes = _rebuilt(first if libraries == first.libraries() else second, changed, libraries, photo)
+    if planes is None:
+        planes = replace(Walk.of(changed, photo), clipping=target.walk.clipping).output()
+    if planes.shape != target.planes.shape:
+        return None
+    gap = np.abs(Change(target.planes, planes, first.chain.normalize.gain).gap())
+    bound = min(target.walk.bound + Walk.of(changed, photo).bound, MOST_LEVELS)
+    beyond, largest = int(np.count_nonzero(gap > bound)), shortened(gap.max())
+    verdicts = [Verdict.CONVENTION] if beyond else [Verdict.ROUNDING] if largest else []
+    return worst(verdicts).value, beyond, largest
+
+
+def _rebuilt(host: Side, chain: Chain, libraries: list[str], photo: Photo) -> Floats | None:
+    """None if no library call at hand resizes so. The exact reference then stands in."""
+    if not (source := chain.source(libraries)):
+        return None
+    output = host.process.call(Code(source, "out = preprocess(image)"), photo.pixels)
+    return None if isinstance(output, Failure) else chain.layout.planes(output)

@@ -1,0 +1,123 @@
+"""The pipelines of one command, each with its process and its recipe."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from resizecheck.base.result_parts import Unavailable
+from resizecheck.cases.photos import Scene, Source, spell_shape
+from resizecheck.checkers.pipelines.loading import NotUsableError
+from resizecheck.checkers.pipelines.side import Side
+from resizecheck.ledger import LEDGER
+from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps.step import Shape
+from resizecheck.resizers.pipelines import Pipeline
+from resizecheck.resizers.resizer import Resizer
+from resizecheck.results import Command, KnownBugRecord, RecipeRecord, ResizerRecord, Results, Row
+from resizecheck.runner.pipeline_process import PipelineProcess
+from resizecheck.session.coverage import coverage_of
+from resizecheck.session.options import Progress, RunSettings
+from resizecheck.session.session import environment_with, locate
+
+Answer = TypeVar("Answer")
+
+
+class RefittedError(Exception):
+    """A recipe has changed during a pass that needs the same one on all inputs."""
+
+
+@dataclass
+class PipelineSession:
+    threads: ThreadPoolExecutor
+    progress: Progress | None
+    sides: list[Side] = field(default_factory=list)
+    unavailable: list[Unavailable] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    done: int = 0
+    covered: set[Shape] = field(default_factory=set)
+    """The sizes on which outputs were compared or recorded."""
+    held_to: list[Chain] | None = None
+    """The sides' chains, during a pass that needs the same ones on all inputs."""
+
+    @property
+    def chains(self) -> list[Chain]:
+        return [picture.chain for side in self.sides for picture in side.pictures.values()]
+
+    @property
+    def main(self) -> str:
+        """The name that findings have for the sides' main pictures."""
+        return next(filter(None, (side.main for side in self.sides)), "")
+
+    def on_each(self, work: Callable[[Side], Answer]) -> list[Answer]:
+        """The work is done on all sides at once."""
+        return list(self.threads.map(work, self.sides))
+
+    def advance(self, total: int) -> None:
+        """One more of that many images is done."""
+        if self.held_to and self.held_to != self.chains:
+            raise RefittedError
+        self.done += 1
+        if self.progress:
+            self.progress(self.done, total)
+
+    def results(
+        self,
+        command: Command,
+        rows: Sequence[Row],
+        sources: Iterable[Source],
+        records: Sequence[RecipeRecord] | None = None,
+    ) -> Results:
+        sides = self.sides if rows else []
+        records = [side.record() for side in sides] if records is None else records
+        shapes = [each for each in sources if not isinstance(each, Path | Scene)]
+        cases: dict[str, Any] = {"cases": list(map(spell_shape, shapes)), "dtypes": ["uint8"], "channels": [3]}
+        fired = {key for row in rows for finding in row.findings for key in finding.known_bugs}
+        return Results(
+            command=command.value,
+            environment=environment_with({side.name: side.build() for side in sides}),
+            settings={"sizes": None, "square": False, "scales": [], **cases, "ledger": True},
+            resizers=[
+                ResizerRecord(side.name, side.pipeline.library, "pipeline", record.summary, fitted=True)
+                for side, record in zip(sides, records, strict=True)
+            ],
+            results=list(rows),
+            unavailable=list(self.unavailable),
+            known_bugs=[KnownBugRecord(bug.key, bug.title, bug.hits, bug.link) for bug in LEDGER if bug.key in fired],
+            warnings=list(dict.fromkeys(self.warnings)),
+            recipes=list(records),
+            coverage=[each for side in sides for each in coverage_of(side.name, self.covered, side.lines())],
+        )
+
+
+@contextmanager
+def start_pipelines(
+    pipelines: Sequence[Resizer], shapes: Sequence[Shape], running: RunSettings
+) -> Iterator[PipelineSession]:
+    """The pipelines that cannot run are among the session's `unavailable`."""
+
+    def opened(process: PipelineProcess, pipeline: Resizer) -> Side | Unavailable:
+        try:
+            return Side(process, cast(Pipeline, pipeline), shapes)
+        except NotUsableError as error:
+            return Unavailable(pipeline.name, str(error), asked=True)
+
+    located = locate(pipelines, running)
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1, "blas"))  # the pipelines' processes need the other cores
+        stack.enter_context(np.errstate(all="ignore"))  # NaN in an output is a finding, not a warning
+        threads = stack.enter_context(
+            ThreadPoolExecutor(running.jobs or 2, initializer=lambda: np.seterr(all="ignore"))
+        )
+        processes = [stack.enter_context(closing(PipelineProcess(running.timeout, each.python))) for each in located]
+        # A callable is also called in this process, and there only by the thread that gave it.
+        run_all = map if any(each.local for each in located) else threads.map
+        found = list(run_all(opened, processes, located))
+        sides = [each for each in found if isinstance(each, Side)]
+        session = PipelineSession(threads, running.progress, sides)
+        yield replace(session, unavailable=[each for each in found if isinstance(each, Unavailable)])

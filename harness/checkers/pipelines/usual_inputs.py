@@ -1,0 +1,95 @@
+"""The generated inputs of a run, which depend on what its pipelines were found to do."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from resizecheck.cases.from_code import shapes_from
+from resizecheck.cases.photos import PROBING_SCENES, Source, label_of
+from resizecheck.checkers.pipelines.inputs import Answers, Given, with_answers
+from resizecheck.checkers.pipelines.options import Inputs
+from resizecheck.checkers.pipelines.session import PipelineSession, RefittedError
+from resizecheck.checkers.pipelines.side import Side
+from resizecheck.judge.judgement import Failure
+from resizecheck.pipelines.differences import Change, Mismatch
+from resizecheck.pipelines.finding.telling_sizes import delicate_shapes, first_apart
+from resizecheck.pipelines.outputs import paired
+from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps import GEOMETRY
+from resizecheck.pipelines.steps.sizing import Sizing
+from resizecheck.pipelines.steps.step import Shape
+from resizecheck.pipelines.tally import PipelineTally
+
+Answer = TypeVar("Answer")
+
+
+def sources_for(sides: Sequence[Side], inputs: Inputs) -> list[Source]:
+    """The inputs that were asked for, and beside the default ones all on which these sides may part."""
+    more: list[Source] = []
+    for side in sides if inputs.has_defaults else ():
+        more += shapes_from(side.numbers)
+        for chain, _, surprises in (picture.fitted for picture in side.pictures.values()):
+            more += [] if Sizing.stage in chain.unconfirmed else delicate_shapes(chain.sizing)
+            more += [*surprises, *PROBING_SCENES] if surprises else []
+    if inputs.has_defaults and len(sides) == 2:
+        first, second = (side.recipe for side in sides)
+        for ours, theirs in paired(first, second, (sides[0].main, sides[1].main)):
+            more += () if ours is None or theirs is None else _telling(first[ours], second[theirs])
+    return list(dict.fromkeys([*inputs.shapes, *inputs.scenes, *more, *inputs.files]))
+
+
+def _telling(ours: Chain, theirs: Chain) -> Iterator[Shape]:
+    """For each stage whose rules differ, a size on which they give something else."""
+    for stage in () if Sizing.stage in (*ours.unconfirmed, *theirs.unconfirmed) else GEOMETRY:
+        taken = ours.taking(theirs, stage).steps
+        if taken != ours.steps and (shape := first_apart(ours.steps, [taken])):
+            yield shape
+
+
+def _under_one_recipe(session: PipelineSession, work: Callable[[], Answer]) -> Answer:
+    """The answer of a pass over the inputs. It starts again as soon as an input has had a recipe refitted."""
+    session.on_each(lambda side: side.recipe)
+    while True:
+        session.held_to, session.done = session.chains, 0
+        with suppress(RefittedError):
+            answer = work()
+            if session.held_to == session.chains:
+                session.held_to = None
+                return answer
+
+
+def tallied(
+    session: PipelineSession,
+    sources: Callable[[], Sequence[Source]],
+    judge: Callable[[Given, list[Answers]], tuple[Sequence[Mismatch], Change | None]],
+) -> tuple[PipelineTally, dict[str, Source]]:
+    """What the judge finds on each input, all under one recipe; and the inputs by their labels."""
+
+    def one_pass() -> tuple[PipelineTally, dict[str, Source]]:
+        tally, todo = PipelineTally(), sources()
+        for given, answers in with_answers(session, todo):
+            tally.add(given.label, *judge(given, answers))
+            session.advance(len(todo))
+        return tally, {label_of(each): each for each in todo}
+
+    return _under_one_recipe(session, one_pass)
+
+
+def are_confirmed(session: PipelineSession) -> bool:
+    """Whether each main picture follows its steps on all the default inputs, whichever the run itself was given."""
+    mains = [side.pictures[side.main] for side in session.sides]
+
+    def is_doubted() -> bool:
+        return any(each.chain.unconfirmed or each.departures for each in mains)
+
+    def hold_to_steps() -> None:
+        left = [each for each in sources_for(session.sides, Inputs()) if not all(m.has_seen(each) for m in mains)]
+        for given, answers in with_answers(session, [] if is_doubted() else left):
+            for side, (outputs, _) in zip(session.sides, answers, strict=True):
+                if not isinstance(outputs, Failure) and side.main in outputs:
+                    side.checked(side.main, given.source, given.photo, outputs[side.main])
+            if is_doubted():
+                return
+
+    _under_one_recipe(session, hold_to_steps)
+    return not is_doubted()

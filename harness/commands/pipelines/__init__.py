@@ -1,1 +1,0 @@
-"""What the commands do when they are given whole pipelines."""

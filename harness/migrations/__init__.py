@@ -1,0 +1,1 @@
+"""Brings pins and results that earlier releases stored into today's form. No other code knows an earlier format."""

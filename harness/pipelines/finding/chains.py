@@ -1,0 +1,251 @@
+"""Finds the steps that make one of a pipeline's pictures, from outside.
+
+1. One image is given 41 times, to see whether any output is random, and up to 250 times more in a quarter second.
+   If a call draws from Python's, NumPy's or torch's generator, that becomes 5,000 times in five seconds.
+2. Images of one colour give the layout, the channels and the normalising, since no resize or crop changes them.
+3. On 16 sizes, a ramp and a wave show where in the input each output pixel lies, to about a hundredth of a pixel.
+4. One size rule, with its crops and pads, has to put the outputs there on all sizes. While several do, a size on which
+   they part is measured too.
+5. Noise gives the resize's convention, by the same search as for a function, and then its tightest arithmetic.
+6. The steps are held to every pixel of each case, on other images and sizes. If a size reaches a rule that no probe
+   did, such as a high cap, they are fitted again with that size among the probes, and all cases are judged anew.
+
+Nothing is fitted case by case, so a repeated column or a shift of half a pixel is never taken for a crop.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import astuple
+
+from resizecheck.base.arrays import Floats, Image
+from resizecheck.pipelines.finding.colours import Run, Tone, fit_colours, flat
+from resizecheck.pipelines.finding.framings import (
+    CLOSE,
+    SURE,
+    Effort,
+    Framing,
+    Placement,
+    errors,
+    mean_error,
+    placed_again,
+    placements,
+    size_errors,
+)
+from resizecheck.pipelines.finding.landmarks import Measured, measure
+from resizecheck.pipelines.finding.resizes import Attempt, OnNoise, fit_resize, noise, samples_of
+from resizecheck.pipelines.finding.telling_sizes import first_apart
+from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps import GEOMETRY, STEPS
+from resizecheck.pipelines.steps.crop import Crop
+from resizecheck.pipelines.steps.layout import AxisOrder
+from resizecheck.pipelines.steps.pad import Pad, PadMode
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.sizing import Sizing
+from resizecheck.pipelines.steps.step import Shape, Step, first_of, in_colours, placed, undone
+from resizecheck.pipelines.steps.window import Window
+from resizecheck.pipelines.walk import Walk
+
+# Photos, strips that reach a cap, and small images. Primes and their doubles: few ties, and margins of both kinds.
+PROBES = [(389, 521), (523, 398), (431, 454), (461, 419), (307, 478), (614, 401), (353, 563), (593, 382)]
+PROBES += [(199, 787), (823, 214), (239, 914), (1009, 251), (101, 139), (157, 106), (907, 1202), (1511, 1103)]
+_MOST_TELLING, _MOST_TRIED = 12, 6
+_FEWEST_MEASURED = 4
+
+_PLACES = (*GEOMETRY, Resize.stage)
+_NO_LANDMARKS = "its output does not show where in the input each pixel lies, as when a step depends on the content"
+_NO_SIZE_RULE = "no known rule gives the size to which it resizes"
+_NO_WINDOW = "no known crop or pad puts the picture where it is"
+_NO_KERNEL = "no known kernel gives its values, as with sharpening, a blur, a second resize or a fault"
+
+
+class Fitted(NamedTuple):
+    chain: Chain
+    shapes: list[Shape]
+    """The sizes that it was fitted on."""
+    surprises: Sequence[Shape] = ()
+    """All that it was probed with, if the chain does not explain every probe."""
+
+
+class _Found(NamedTuple):
+    chain: Chain
+    shapes: list[Shape]
+    explains_all: bool = False
+
+
+def fit_chain(
+    run: Run, shape: Shape, spare: Sequence[Shape], missed: Sequence[Shape] = (), earlier: Chain | None = None
+) -> Fitted:
+    """The pipeline is known to take `shape`. The `spare` sizes are used only if it takes few of the probes.
+
+    `missed` are sizes that the `earlier` chain did not explain.
+    """
+    answered: dict[Shape, bool] = {}
+
+    def watched(image: Image) -> Image | None:
+        output, given = run(image), (len(image), image.shape[1])
+        answered[given] = answered.get(given, True) and output is not None
+        return output
+
+    colours, tone = fit_colours(watched, shape)
+    found = _Finder(watched, tone, colours, spare, missed, earlier).whole(shape) if tone else _Found(colours, [shape])
+    return Fitted(*found[:2], () if found.explains_all and all(answered.values()) else list(answered))
+
+
+@dataclass(frozen=True)
+class _Finder:
+    """Finds the steps that move pixels."""
+
+    run: Run
+    tone: Tone
+    colours: Chain
+    """It has the other steps."""
+    spare: Sequence[Shape]
+    missed: Sequence[Shape]
+    earlier: Chain | None
+
+    def grey_after(self, image: Image) -> Floats | None:
+        return self.tone.read(self.run(image))
+
+    def whole(self, shape: Shape) -> _Found:
+        """A step that shows on its own may come first or last. The plainer of the two chains that hold is taken."""
+        step = next(filter(None, (kind.shown_by(self.grey_after, shape) for kind in STEPS)), None)
+        found = [self._after(step), self._before(step)] if step else [self._around_the_resize()]
+        return min(found, key=lambda each: (len(each.chain.unconfirmed), not each.explains_all, _oddness(each.chain)))
+
+    def _after(self, first: Step) -> _Found:
+        """The pipeline is given images that this step turns into the probes."""
+
+        def given_for(image: Image) -> Image:
+            return undone(placed([first], image.shape[:2]), image.transpose(2, 0, 1)).transpose(1, 2, 0)
+
+        missed = [placed([first], shape)[0].after.shape for shape in self.missed]
+        inner = replace(self, run=lambda image: self.run(np.ascontiguousarray(given_for(image))), missed=missed)
+        chain, shapes, explains_all = inner._around_the_resize()
+        shapes = [given_for(np.empty((*shape, 0))).shape[:2] for shape in shapes]
+        return _Found(replace(chain, steps=(first, *chain.steps)), shapes, explains_all)
+
+    def _before(self, last: Step) -> _Found:
+        """This step is undone on each output."""
+        layout = self.colours.layout
+
+        def run(image: Image) -> Image | None:
+            planes = None if (output := self.run(image)) is None else layout.channels_first(output)
+            return None if planes is None else undone(placed([last], planes.shape[1:]), planes)
+
+        plain = layout.but(axes=AxisOrder.CHW, batch=False)
+        inner = replace(self, run=run, tone=self.tone._replace(layout=plain), colours=self.colours.with_step(plain))
+        found = inner._around_the_resize()
+        chain = found.chain.with_step(layout).taking(Chain((Sizing(), Resize(), last)), last.stage)
+        return found._replace(chain=chain)
+
+    def _around_the_resize(self) -> _Found:
+        shapes = dict.fromkeys([*PROBES, *self.missed, *(each[::-1] for each in self.missed)])
+        if len(measured := measure(self.grey_after, shapes)) < _FEWEST_MEASURED:
+            measured |= measure(self.grey_after, self.spare[: len(PROBES)])
+        axes = [axis for seen in measured.values() for axis in seen]
+        if sum(axis.step < 0 for axis in axes) > len(axes) / 4 or all(a.step <= 0 and a.output > 2 for a in axes):
+            return _Found(self.colours.doubting(_NO_LANDMARKS, *_PLACES), [])
+        attempts: list[Attempt] = []
+        outputs: OnNoise = {}
+        tried: list[Framing] = []
+        for framing in self._likely_framings(measured):
+            tried.append(framing)
+            chain = self._framed(framing, measured)
+            if not chain.unconfirmed and (
+                samples := samples_of(self.run, chain, self.missed, next(iter(measured)), outputs)
+            ):
+                known = [each.resize for each in (self.earlier, *(each.chain for each in attempts[:1])) if each]
+                attempts.append(fit_resize(chain, samples, known, None if known else self.run))
+                if attempts[-1].share == 1:
+                    break
+        if attempts and (best := max(attempts, key=lambda attempt: attempt.share)).is_confirmed:
+            is_placed = max(errors(best.chain.steps, measured)) < CLOSE and measured.keys() >= set(PROBES)
+            return _Found(best.chain, list(measured), best.share == 1 and is_placed)
+        if not tried:
+            return _Found(self.colours.doubting(_NO_SIZE_RULE, *_PLACES), list(measured))
+        closest = min(tried, key=lambda each: round(mean_error(each.steps, measured) / SURE))
+        return _Found(_by_measurements(self._framed(closest, measured), measured), list(measured))
+
+    def _likely_framings(self, measured: Measured) -> Iterator[Framing]:
+        """More are looked for only if they are asked for. A window has twins that only edge pixels tell from it."""
+        given, earlier = set[Framing](), self.earlier
+        befores = [first_of(earlier.steps[: earlier.steps.index(earlier.resize)], Window)] if earlier else []
+        for effort in [Effort.QUICK] if earlier else Effort:
+            ranked = placements(measured, effort, befores)
+            for each in [each for each in ranked if each.error < 2 * ranked[0].error + CLOSE / 3][:_MOST_TRIED]:
+                if each.framing not in given and (told := self._told_apart(each, measured)).framing not in given:
+                    given |= {each.framing, told.framing}
+                    yield told.framing
+                    if told.error < SURE and (self.colours.unconfirmed or not first_of(told.framing.steps, Window)):
+                        return
+
+    def _told_apart(self, best: Placement, measured: Measured) -> Placement:
+        """While other rules fit as well as this one, a size on which they part is added to the measurements."""
+        tried = list(measured)
+        for _ in range(_MOST_TELLING):
+            rivals = (each.steps for each in best.rivals)
+            if best.error > 2 * CLOSE or (telling := first_apart(best.framing.steps, rivals, tried)) is None:
+                break
+            tried.append(telling)
+            measured |= measure(self.grey_after, [telling])
+            best = placed_again(best, measured, telling)
+        return best
+
+    def _framed(self, framing: Framing, measured: Measured) -> Chain:
+        chain = self.colours.taking(Chain(framing.steps), *_PLACES)
+        return _with_fill(self.run, chain, measured) if first_of(chain.steps, Pad) and not chain.unconfirmed else chain
+
+
+def _oddness(chain: Chain) -> int:
+    """Each closed set lists its plainest choice first."""
+    choices = (value for step in chain.steps for value in astuple(step) if isinstance(value, Enum))
+    return sum(list(type(choice)).index(choice) for choice in choices)
+
+
+def _by_measurements(chain: Chain, measured: Measured) -> Chain:
+    """Where no convention gives the values, the geometry has only these to go by."""
+    if max(size_errors(chain.steps, measured), default=CLOSE) >= CLOSE:
+        return chain.doubting(_NO_SIZE_RULE, *_PLACES)
+    if max(errors(chain.steps, measured)) >= CLOSE:
+        return chain.doubting(_NO_WINDOW, Crop.stage, Pad.stage, Resize.stage)
+    has_unread_fill = chain.unconfirmed and first_of(chain.steps, Pad)
+    return chain.doubting(_NO_KERNEL, Resize.stage, *([Pad.stage] if has_unread_fill else []))
+
+
+def _with_fill(run: Run, chain: Chain, measured: Measured) -> Chain:
+    """With what fills its pads, as read on the size that has the most pad."""
+
+    def share_of_picture(shape: Shape) -> float:
+        pads = [place for place in placed(chain.steps, shape) if isinstance(place.step, Pad)]
+        return min(math.prod(each.before.shape[axis] / each.after.shape[axis] for each in pads) for axis in (0, 1))
+
+    def filled(**fields: object) -> Chain:
+        return replace(
+            chain, steps=tuple(each.but(**fields) if isinstance(each, Pad) else each for each in chain.steps)
+        )
+
+    shape = min(measured, key=share_of_picture)
+    photo = noise(shape, mild=True)
+    outputs = [run(each) for each in (flat(shape, 0), flat(shape, 255), photo.pixels)]
+    black, white, noisy = (None if each is None else chain.layout.planes(each) for each in outputs)
+    if black is None or white is None or noisy is None or noisy.shape[1:] != Walk.of(chain, photo).output_shape:
+        return chain
+    if (is_constant := (black == white).all(axis=0)).any():
+        fill = np.median(black[:, is_constant], axis=1)[:, None, None]
+        levels = in_colours(chain.steps, fill).ravel()
+        if not fill.any() and levels.any():
+            return filled(fill=None)
+        levels = np.where(np.abs(levels - np.rint(levels)) <= chain.slack, np.rint(levels), levels)
+        return filled(fill=tuple((levels + 0.0).tolist()))
+
+    def error(each: Chain) -> float:
+        walk = Walk.of(each, photo)
+        picture = walk.picture_in(noisy) if first_of((place.step for place in walk.later), Pad) else None
+        return float(np.abs(walk.output(picture) - noisy).mean())
+
+    return min((filled(mode=mode) for mode in list(PadMode)[1:]), key=error)
