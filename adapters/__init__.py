@@ -34,7 +34,7 @@ BUNDLED = tuple(module.ADAPTER for module in _MODULES)
 
 
 def registry() -> dict[str, Adapter]:
-    """By name, without the plugins that cannot be loaded."""
+    """All adapters by name, without the plugins that cannot be loaded."""
     return _loaded()[0]
 
 
@@ -44,7 +44,7 @@ def broken_plugins() -> dict[str, str]:
 
 
 def default_libraries() -> list[str]:
-    """Those that a command takes when it is given no names."""
+    """The libraries that a command takes when it is given no names."""
     return [name for name, adapter in registry().items() if adapter.in_default_sweep]
 
 

@@ -76,7 +76,7 @@ def pickled_setups(function: ResizeFunction) -> tuple[list[str], set[str]]:
 
 
 def for_script(setup: str) -> str:
-    """The same lines for a script that is passed on. A pickle would hide in its base64 where the user's files lie."""
+    """Setup lines fit for a script that is passed on. A pickle would hide in its base64 where the user's files lie."""
     found = re.search(r"b64decode\('(.*)'\)", setup)
     if found is None or setup != _FROM_PICKLE.format(found[1]):
         return setup
@@ -84,7 +84,7 @@ def for_script(setup: str) -> str:
 
 
 def pickled(thing: object, module: ModuleType | None) -> bytes:
-    """`module` is the one that has its code."""
+    """The object as a pickle, with the code of `module` if that is the user's own."""
     return _pickled(thing, module)[0]
 
 

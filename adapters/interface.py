@@ -20,10 +20,10 @@ Value = bool | float | str
 OptionValues = Mapping[str, Value]
 BATCH = 64
 THREADS = 4
-"""For the layout `threads`. Otherwise a library is held to one."""
+"""The thread count in the layout `threads`. Otherwise a library is held to one."""
 
 ARRAY_LAYOUTS = ("channels_first", "channels_last", "strided", "tall", "wide")
-"""These need no code of an adapter's own: `image` keeps its shape, and only lies otherwise in memory."""
+"""The layouts that need no code of an adapter's: `image` keeps its shape, and only lies otherwise in memory."""
 
 
 class Option(NamedTuple):
@@ -34,7 +34,7 @@ class Option(NamedTuple):
     as_number: bool = False
     """A switch that the library writes as 1 and 0."""
     in_searches: bool = True
-    """False for one that says where or by which code a call runs. `identify` and `match` leave it at its default."""
+    """Whether `identify` and `match` vary it. False for an option that says where or by which code a call runs."""
     suffix: str = ""
     """What the library's own words for the choices end with; users may type it."""
 
@@ -81,7 +81,7 @@ class Call:
         return self.build.get("machine", "").lower() in ("aarch64", "arm64")
 
     def of(self, package: str) -> "Call":
-        """With the version that `build` gives for a package under the library, or else one later than any."""
+        """The call with the version that `build` gives for a package under the library, or else one later than any."""
         return replace(self, version=Version(self.build.get(package, "9999")))
 
     def before(self, version: str) -> bool:
@@ -121,12 +121,12 @@ class Known:
 
     resizer: str
     cases: tuple[str, ...]
-    """As `--case` takes them. A `*` stands for any length."""
+    """The cases, as `--case` takes them. A `*` stands for any length."""
     largest_error: float
-    """In the units of the input, as reports give it."""
+    """The most by which a value may be off, in the units of the input, as reports give it."""
     reason: str
     dtypes: tuple[str, ...] = ()
-    """All, if none is given."""
+    """The dtypes on which the fault is put up with: all, if none is given."""
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ class Adapter:
     refuses: Callable[[Call], str | None] = lambda call: None
     """Why the library is declared not to take this kind of input."""
     refuses_case: Callable[[Call, Case], str | None] = lambda call, case: None
-    """The same, where that depends on the sizes."""
+    """Why the library is declared not to take a case, where that depends on the sizes."""
     layouts: tuple[str, ...] = ARRAY_LAYOUTS
     ranks: tuple[int, ...] = (2,)
     """The layouts and ranks for which the code can make a call, whether or not the library then takes it."""
@@ -171,7 +171,7 @@ class Adapter:
     mode_aliases: Mapping[str, str] = field(default_factory=dict)
     """The library's names for a mode on other ranks."""
     integer_model: Callable[[Call], IntegerModel | None] = lambda call: None
-    """Its arithmetic on 2-D uint8 images with an output size, where that is known to the last bit."""
+    """The library's arithmetic on 2-D uint8 images with an output size, where that is known to the last bit."""
     in_searches: bool = True
     """`identify` tries its calls, and the wide profile has it, without its being named."""
     before_import: str = ""
@@ -183,14 +183,14 @@ class Adapter:
     has_no_promise: Callable[[Call], str | None] = lambda call: None
     """Why `promise` does not hold for this version. It can still be pinned, and compared with another release."""
     fills_empty: Callable[[Call], bool] = lambda call: False
-    """It is meant to give zeros for an input without pixels."""
+    """Whether the library is meant to give zeros for an input without pixels."""
     takes_more_dtypes: bool = False
     """`dtypes` are those for which the promise is known, and the library takes others too."""
     code_paths: str = "{}"
     """An expression that changes nothing, for the part of `build` that promises and known bugs depend on.
     It is also evaluated in the process of a user's function that has imported the library."""
     framework: str = ""
-    """What it is built on, if that takes hundreds of megabytes. A sweep keeps two of them in different workers."""
+    """What the library is built on, if that takes hundreds of megabytes. A sweep keeps two in different workers."""
 
     @property
     def packages(self) -> str:
@@ -199,12 +199,12 @@ class Adapter:
 
 
 def spell(value: Value) -> str:
-    """As a resizer's name writes it."""
+    """An option's value as a resizer's name writes it."""
     return str(value).lower() if isinstance(value, bool | str) else repr(value).removesuffix(".0")
 
 
 def needs(call: Call, title: str, firsts: Mapping[str, tuple[bool, str]]) -> str | None:
-    """For `lacks`: `firsts` says of each feature whether the call uses it and which version brought it."""
+    """Why this version is too old, if it is. `firsts` says if each feature is used, and its first version."""
     for feature, (used, first) in firsts.items():
         if used and call.before(first):
             return f"{feature} needs {title} {first} or later, and this is {call.version}"
@@ -217,6 +217,6 @@ def keywords(call: Call, declared: Mapping[str, Option], *names: str) -> str:
 
 
 def only_dtypes(call: Call, what: str, dtypes: Collection[str]) -> str | None:
-    """For `refuses`."""
+    """A refusal, for `Adapter.refuses`, if the call's dtype is not among these."""
     taken = ", ".join(dtype for dtype in DTYPES if dtype in dtypes)
     return None if call.dtype in dtypes else f"{what} takes no {call.dtype}; it takes {taken}"

@@ -39,7 +39,7 @@ def lacks(call: Call) -> str | None:
 
 
 def has_no_promise(call: Call) -> str | None:
-    """Its blur was wider at first."""
+    """Kornia's blur was wider before 0.6.4."""
     is_blurred = bool(call.options["antialias"])
     return needs(call, "Kornia", {"a verdict on antialias, other than for drift,": (is_blurred, "0.6.4")})
 

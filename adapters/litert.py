@@ -40,7 +40,7 @@ out = runner.get_tensor(2)[0]"""
 
 
 def promise(call: Call) -> Convention:
-    """That of the TensorFlow operators which they are converted from."""
+    """The convention of the TensorFlow operators that LiteRT's are converted from."""
     if call.mode == "nearest":
         return nearest_on(grid_of(call))
     return Convention("linear", grid=grid_of(call), arithmetic=Arithmetic(weight_bits=None if call.is_float else 11))

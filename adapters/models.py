@@ -18,7 +18,7 @@ class Role(Word):
     SCORES = auto()
     """Logits or probabilities."""
     INDEPENDENT_LOGITS = auto()
-    """Each is a yes or a no of its own."""
+    """Each value is a yes or a no of its own."""
     EMBEDDING, VALUES, UNKNOWN = auto(), auto(), auto()
 
 

@@ -56,11 +56,11 @@ class NodeForm:
 
     operator: str
     opset: int
-    """The one that brought this version of the operator."""
+    """The opset that brought this version of the operator."""
     attributes: tuple[tuple[str, object], ...]
     tensor_rank: int
     axes: tuple[int, ...]
-    """Those of the tensor that hold the image. The last of the others holds its channels."""
+    """The tensor's axes that hold the image. The last of the others holds its channels."""
     listed: tuple[int, ...]
     """The axes for which it is given a size or a factor, in that order."""
 
@@ -87,7 +87,7 @@ def adapter_for(form: NodeForm) -> Adapter:
 
 
 def scaled_length(length: int, factor: float) -> int:
-    """As ONNX Runtime has it. The package onnx multiplies in float64, and so makes 6 of 10 x 0.7 in place of 7."""
+    """The output length in ONNX Runtime. The package onnx multiplies in float64, and makes 6 of 10 x 0.7, not 7."""
     return int(np.float32(length) * np.float32(factor))
 
 

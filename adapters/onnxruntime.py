@@ -97,7 +97,7 @@ def promise(call: Call) -> Convention:
 
 
 def _opset(call: Call) -> int:
-    """By default that of the last change to Resize that the release has."""
+    """The opset that was asked for, or else that of the last change to Resize that the release has."""
     if call.options["opset"] != "auto":
         return int(call.options["opset"])
     return next((each for each in (19, 18, 13) if not call.before(_FIRST_RELEASES[each])), 11)

@@ -68,7 +68,7 @@ _CODE_PATHS = """{
 
 
 def _back_end_arithmetic(call: Call) -> Arithmetic | None:
-    """That of the coarsest back end that may take the call. Which one does also depends on the sizes."""
+    """The arithmetic of the coarsest back end that may take the call. Which one does also depends on the sizes."""
     back_end = call.build.get("back_end", "") if call.mode == "linear" else ""
     if "carotene" in back_end and call.channels in (1, 4):
         return _CAROTENE
@@ -93,7 +93,7 @@ def promise(call: Call) -> Convention:
 
 
 def integer_model(call: Call) -> IntegerModel | None:
-    """That of its open code. IPP takes over cubic, and on ARM other back ends take over the filters."""
+    """The model of OpenCV's open code. IPP takes over cubic, and on ARM other back ends take over the filters."""
     if call.mode == "nearest":
         return IntegerModel(picks=(Pick.LEFT_64,))
     if call.mode == "nearest_exact":

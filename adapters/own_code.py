@@ -21,14 +21,14 @@ def is_in_packages(file: str) -> bool:
 
 
 def is_own(name: str, file: str, standard_library: str = STANDARD_LIBRARY) -> bool:
-    """An editable install of the user's is their own, since its files change and its version does not."""
+    """Whether a module is the user's. An editable install is, since its files change and its version does not."""
     standard = Path(standard_library)
     is_standard = any(Path(file).is_relative_to(each) for each in (standard, standard.with_name("DLLs")))
     return name.partition(".")[0] != "resizecheck" and not is_standard and not is_in_packages(file)
 
 
 def places_of(module: object) -> list[str]:
-    """Its file, or the folders of a package that has none. No lazy module is woken by this."""
+    """A module's file, or the folders of a package that has none. No lazy module is woken by this."""
     names = object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
     return [names["__file__"]] if isinstance(names.get("__file__"), str) else list(names.get("__path__") or ())
 
@@ -49,7 +49,7 @@ def _is_own_source(name: str, module: object) -> bool:
 
 
 def pickled_with(thing: object, modules: Iterable[ModuleType]) -> tuple[bytes, set[str]]:
-    """What its code names of these modules travels as it is now, and the rest is imported afresh by the receiver.
+    """A pickle that holds what the object's code names of these modules. The receiver imports the rest afresh.
 
     With it come the names of all modules whose code it reaches.
     """

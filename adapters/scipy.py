@@ -27,7 +27,7 @@ _OPTIONS = {"mode": Option("constant", tuple(_BORDERS)), "grid_mode": OFF, "cval
 
 
 def arithmetic(kernel: str, border: str) -> Arithmetic:
-    """For two of the borders the prefilter pads 12 pixels, whose far end echoes back, on up to three axes."""
+    """SciPy's arithmetic. For two borders its prefilter pads 12 pixels, whose far end echoes back, on up to 3 axes."""
     padded = border in ("clamp", "constant")
     return DOUBLE._replace(cut_tail=3 * POLES.get(kernel, 0) ** 24 if padded else 0.0)
 

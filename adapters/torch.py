@@ -50,7 +50,7 @@ if os.environ.get('PYTORCH_ENABLE_MPS_FALLBACK', '0') != '0':
 
 
 def has_avx2(call: Call) -> bool:
-    """Only then do its uint8 filters have code of their own for up to 4 channels."""
+    """Whether torch uses AVX2. Only then do its uint8 filters have code of their own for up to 4 channels."""
     return call.build.get("simd", "" if call.on_arm else "AVX2").startswith("AVX")
 
 
@@ -164,7 +164,7 @@ def refuses(call: Call) -> str | None:
 
 
 def refuses_case(call: Call, case: Case) -> str | None:
-    """From its source. None of this has run on such a device."""
+    """What torch refuses on a GPU, going by its source. None of this has run on such a device."""
     if call.options["device"] == "cpu" or case.is_empty:
         return None
     lengths = list(zip(case.shape, case.rough_size, strict=True))
@@ -177,7 +177,7 @@ def refuses_case(call: Call, case: Case) -> str | None:
 
 
 def _shared_bytes(call: Call, case: Case) -> int:
-    """The least that CUDA's forward pass asks for, which is more than its backward pass does."""
+    """The least shared memory that CUDA's forward pass asks for, which is more than its backward pass does."""
     lengths = zip(case.shape, case.rough_size, strict=True)
     if call.options["align_corners"]:
         steps = [(old - 1) / (new - 1) if new > 1 else 0 for old, new in lengths]

@@ -38,7 +38,7 @@ _OPTIONS = {
 
 
 def _picks(call: Call) -> bool:
-    """A mask is never interpolated, whatever mode is asked for."""
+    """Whether the call only picks pixels. A mask is never interpolated, whatever mode is asked for."""
     return call.mode.startswith("nearest") or call.options["input"] == "mask"
 
 
@@ -59,7 +59,7 @@ def _as_torch(call: Call) -> Call:
 
 
 def filters_in_floats(call: Call) -> bool:
-    """v1 always does so with uint8, and v2 where torch's own code for it is slow or missing."""
+    """Whether uint8 is filtered as floats: always in v1, and in v2 where torch's own code for it is slow or missing."""
     is_slow = call.mode == "bilinear" and not torch.has_avx2(call) and (not call.on_arm or call.before("0.27"))
     return not _picks(call) and (call.options["api"] == "v1" or call.before("0.16") or is_slow)
 
@@ -71,7 +71,7 @@ def integer_model(call: Call) -> IntegerModel | None:
 
 
 def promise(call: Call) -> Convention:
-    """That of the call that it makes. The bound also covers other types going through float32."""
+    """The promise of the torch or Pillow call behind it. The bound also covers other types going through float32."""
     if call.options["input"] == "pil":
         return pillow.promise(_as_pillow(call))
     dtype = "float32" if call.options["api"] == "v1" and not call.is_float else call.dtype
@@ -137,7 +137,7 @@ def refuses(call: Call) -> str | None:
 
 
 def _computed_in(call: Call) -> str:
-    """On a GPU."""
+    """The float type in which torchvision computes on a GPU."""
     return "float64" if call.dtype == "float64" else "float32"
 
 

@@ -27,7 +27,7 @@ build = {'libvips': '.'.join(str(pyvips.version(part)) for part in range(3))}"""
 
 
 def promise(call: Call) -> Convention:
-    """Its documentation says that kernels are for shrinking, and that enlarging is bilinear or Catmull-Rom."""
+    """libvips documents that kernels are for shrinking, and that enlarging is bilinear or Catmull-Rom."""
     if call.mode == "nearest":
         return Convention("nearest", arithmetic=DOUBLE)
     shrinking = next(name for name in _MODES if name == call.mode)

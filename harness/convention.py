@@ -26,10 +26,10 @@ SizeRule = Literal["floor", "ceil", "round_half_even", "round_half_up"]
 Rounding = Literal["none", "nearest", "truncate"]
 FloatType = Literal["float16", "bfloat16", "float32", "float64"]
 
-NamedRecord = TypeVar("NamedRecord")
+WithWords = TypeVar("WithWords")
 
 
-def _with_checked_words(record: type[NamedRecord]) -> type[NamedRecord]:
+def _with_checked_words(record: type[WithWords]) -> type[WithWords]:
     """Makes a named tuple refuse a word outside a field's `Literal`, in its constructor and in `_replace`."""
     kind: Any = record
     unchecked_new, unchecked_make = kind.__new__, kind._make
@@ -114,7 +114,7 @@ _FAMILIES |= {f"lanczos{lobes}": "lanczos" for lobes in range(2, 6)}
 
 
 def family_of(kernel: KernelName) -> str:
-    """Resizers whose kernels are of one family are compared with each other."""
+    """The kernel's family. Resizers of one family are compared with each other."""
     return _FAMILIES.get(kernel, kernel)
 
 
@@ -129,11 +129,11 @@ class MeasuredKernel(NamedTuple):
     pieces: tuple[tuple[float, ...], ...]
     """For each half pixel of distance from the centre, the coefficients of a Chebyshev series."""
     relative: str
-    """The named kernel that is nearest to it."""
+    """The named kernel that is nearest to this one."""
     error: float
     """The share of the value range by which the measuring can put a result off."""
     cut: float | None = None
-    """The distance at which it drops to 0, if that is inside its last half pixel."""
+    """The distance at which the kernel drops to 0, if that is inside its last half pixel."""
 
     @property
     def radius(self) -> float:
@@ -159,7 +159,7 @@ class Placing(NamedTuple):
     step_bits: int | None = None
     """The distance from one output to the next has this many fractional bits."""
     truncated: bool = False
-    """Both are cut down, not rounded to the nearest."""
+    """The position and the step are cut down, not rounded to the nearest."""
 
     def __str__(self) -> str:
         parts = {f"to 1/{self.phases} pixel": self.phases, f"to a step of {self.step_bits} bits": self.step_bits}
@@ -223,7 +223,7 @@ class Convention(NamedTuple):
 
     @property
     def is_fitted(self) -> bool:
-        """It was found from the outputs of code that promises nothing, not even a dtype."""
+        """Whether the convention was found from the outputs of code that promises nothing, not even a dtype."""
         return self.output == "any"
 
     @property

@@ -13,11 +13,11 @@ Indices = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Image = NDArray[Any]
 """Height x width x channels in its own dtype, as resizers take and return it."""
-Whole = int | Indices
+Ints = int | Indices
 """A whole number; or, where many axes or cases are worked out together, an array with one for each."""
 Real = float | Floats
-"""A real number, or such an array of them."""
-Number = TypeVar("Number", bound=Whole | Real)
+"""A real number; or, where many axes or cases are worked out together, an array with one for each."""
+Number = TypeVar("Number", bound=Ints | Real)
 
 _ONES = np.ones(1 << 16)
 
@@ -27,11 +27,11 @@ def channels_first(image: Image) -> Image:
 
 
 def upright(value: Number) -> Number:
-    """One value for each row of a table, in the shape that combines with that table."""
+    """An array with a value for each row of a table, as a column that combines with that table. A number stays."""
     return cast(Number, value[:, None]) if isinstance(value, np.ndarray) else value
 
 
-def most(count: Whole | Real) -> int:
+def most(count: Ints | Real) -> int:
     return int(count.max() if isinstance(count, np.ndarray) else count)
 
 
@@ -39,7 +39,7 @@ def most(count: Whole | Real) -> int:
 
 
 def largest(values: Floats) -> float:
-    """NaN if there is one."""
+    """The largest value, or NaN if there is one."""
     return values.item(values.argmax())
 
 
@@ -53,5 +53,5 @@ def row_sums(table: Floats | Mask) -> Floats:
 
 
 def ones(count: int) -> Floats:
-    """Callers must not write to it."""
+    """A shared array of ones. Callers must not write to it."""
     return _ONES[:count] if count <= _ONES.size else np.ones(count)

@@ -16,7 +16,7 @@ class NotInstallableError(UsageError):
 
 
 def brief(error: BaseException) -> str:
-    """For a message: some errors quote a whole file."""
+    """An error's type and the start of its text, since some errors quote a whole file."""
     return f"{type(error).__name__}: {error}"[:150]
 
 

@@ -16,7 +16,7 @@ PathName = str | os.PathLike[str]
 class Move(NamedTuple):
     file: Path
     to: Path | None
-    """None removes the file."""
+    """Where the file goes. None removes it."""
 
 
 def check_writable(folder: Path) -> None:
@@ -30,7 +30,7 @@ def check_writable(folder: Path) -> None:
 
 
 def write_files(texts: Mapping[Path, str | bytes], moves: Iterable[Move] = ()) -> None:
-    """No file is moved or replaced until all of the new ones are on the disk."""
+    """Writes all the files or none: nothing is moved or replaced until all of the new ones are on the disk."""
     targets = {path: Path(os.path.realpath(path)) for path in texts}
     drafts = {path: target.with_name(f".{target.name}.{os.getpid()}.tmp") for path, target in targets.items()}
     try:
@@ -63,6 +63,6 @@ def not_ours(file: Path) -> UsageError:
 
 
 def without_home(path: str) -> str:
-    """Results and pins are shared, and should name nobody."""
+    """The path with `~` for the home folder. Results and pins are shared, and should name nobody."""
     home = str(Path.home()).rstrip(os.sep) + os.sep
     return "~" + os.sep + path.removeprefix(home) if path.startswith(home) and len(home) > 1 else path

@@ -53,7 +53,7 @@ def gaps(actual: Floats, expected: Floats, /) -> GapTotals:
 
 @compiled
 def within(actual: Floats, expected: Floats, below: float, above: float, /) -> Mask:
-    """The pixels at which every channel is no further off than that. NaN is never within."""
+    """The pixels at which every channel is at most `below` too low and `above` too high. NaN is never within."""
     gap = actual - expected
     inside: Mask = np.logical_and.reduce((gap >= -below) & (gap <= above))
     return inside
@@ -68,5 +68,5 @@ def row_summary(table: Floats, /) -> tuple[float, int, int]:
 
 @compiled
 def response(signal: Floats, index: Indices, weights: Floats, /) -> Floats:
-    """One line, resized."""
+    """A one-dimensional signal, resized by these weights."""
     return row_sums(weights * signal.take(index))

@@ -43,7 +43,7 @@ _ANSWERS = ("passed", "failed", "could not check all that was asked for")
 
 
 def table_of(results: Record, name: str | None = None) -> FlatTable:
-    """A table that the command does not fill has its columns and no lines."""
+    """The table of this name, or the command's main one. One that the command does not fill has no lines."""
     chosen = _MAIN.get(results["command"], TableName.ROWS) if name is None else choose(name, TableName, "table")
     columns = COLUMNS[chosen].split()
     return FlatTable(columns, [[record.get(column) for column in columns] for record in _records(results, chosen)])
@@ -72,7 +72,7 @@ def _rows(results: Record) -> Iterator[Record]:
 
 
 def _with_counts(row: Record) -> Record:
-    """`known` and `new` divide the bugs and errors among them."""
+    """The row with a count for each verdict. `known` and `new` divide the bugs and errors among them."""
     counts = {verdict.value: row["verdicts"].get(verdict, 0) for verdict in VERDICTS}
     failures = sum(counts[verdict] for verdict in FAILURES)
     new = min(sum(each["cases"] for each in row["findings"] if _is_new(each)), failures)

@@ -36,7 +36,7 @@ def up_to(verdict: Verdict) -> tuple[Verdict, ...]:
 
 
 def counts_in_order(counts: Mapping[Verdict, int] | Mapping[str, int]) -> dict[str, int]:
-    """As results and pins hold them: plain words, and only those that have cases."""
+    """The counts as results and pins hold them: under plain words, and only for verdicts that have cases."""
     return {verdict.value: counts[verdict] for verdict in VERDICTS if counts.get(verdict)}
 
 

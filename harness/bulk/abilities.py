@@ -25,7 +25,7 @@ _ANY_IN_A_MODEL = {
 
 
 def can_be_planned(convention: Convention, image: InputImage) -> bool:
-    """Whether it is only weights on each axis and a clipping, as most conventions are."""
+    """Whether the convention is only weights on each axis and a clipping, as most are."""
     is_filling = convention.border in FILLING
     clips_to_input = convention.clip == "input_range" and not (is_filling or convention.premultiplied)
     is_covered = {
@@ -48,6 +48,6 @@ def can_be_compiled(model: IntegerModel) -> bool:
 
 
 def _changes_only(record: Convention | Arithmetic | IntegerModel, fields: Collection[str]) -> bool:
-    """Whether every other field has its default."""
+    """Whether every field of the record but these has its default."""
     defaults = record._field_defaults
     return all(name in fields or value == defaults[name] for name, value in zip(record._fields, record, strict=True))

@@ -36,7 +36,7 @@ _SIZING = ("size_rule", "smallest_size", "size_type", "recompute_scale")
 
 
 class AxisSpans(NamedTuple):
-    """The height and then the width of each case in turn."""
+    """Each axis's span by its number, and whether it is copied: the height and then the width of each case in turn."""
 
     spans: Indices
     is_copied: Mask
@@ -67,7 +67,7 @@ def _spans_by_size(cases: Sequence[Case]) -> Indices:
 
 
 def _spans_by_factor(cases: Sequence[Case], rule: Convention) -> Indices:
-    """Likewise. A resizer is not asked for an empty output, so any span will do for one."""
+    """A row for each axis, with the first four fields of its span. Any span will do for an empty output."""
     spans: list[Span] = []
     for case in cases:
         size, factors = output_sizes(rule, case)[0], (None, None) if rule.recompute_scale else case.factors
@@ -76,7 +76,7 @@ def _spans_by_factor(cases: Sequence[Case], rule: Convention) -> Indices:
 
 
 class CaseAxes:
-    """Arrays have the height and then the width of each case in turn."""
+    """One convention on the axes of many cases. Arrays have the height and then the width of each case in turn."""
 
     def __init__(
         self, bank: Bank, convention: Convention, numbered: AxisSpans, fault: AltersAxes | None = None
@@ -96,7 +96,7 @@ class CaseAxes:
         self._known: dict[Hashable, NDArray[Any]] = {}
 
     def gathered(self, part: Callable[[RuleWeights, Indices], ArrayLike]) -> NDArray[Any]:
-        """`part` answers for the spans that follow one rule."""
+        """A value for each axis, put together from what `part` gives for the spans that follow each rule."""
         parts = [(where, np.asarray(part(weights, self.spans[where]))) for weights, where in self.by_rule.items()]
         whole = np.empty((len(self.spans), *parts[0][1].shape[1:]), np.result_type(*(each for _, each in parts)))
         for where, each in parts:
@@ -113,13 +113,13 @@ class CaseAxes:
 
     @lazy
     def only_picks(self) -> Mask:
-        """For each case."""
+        """For each case, whether both axes only pick pixels."""
         picks = self.gathered(lambda weights, spans: weights.rule.picks) & ~self.is_smoothed
         return np.asarray(picks.reshape(-1, 2).all(axis=1))
 
     @lazy
     def blur_taps(self) -> Indices:
-        """0 where there is no blur."""
+        """The taps of each axis's blur, or 0 where there is none."""
         taps, is_short = np.zeros(len(self.spans), np.int64), self.convention.smoothing_cut == "two_sigma"
         blurred = (self.bank.spans.each[number] for number in self.spans[self.is_smoothed])
         taps[self.is_smoothed] = [Smoothing(span, self.convention.border, is_short).tap_count for span in blurred]

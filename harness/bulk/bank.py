@@ -31,7 +31,7 @@ class Bank:
         return weights
 
     def clear(self) -> None:
-        """Only the bands are kept."""
+        """Lets go of all the weights, and keeps only their bands."""
         self._weights.clear()
         self._samples.clear()
 
@@ -52,7 +52,7 @@ class _SampledStacks:
 
 
 class RuleWeights:
-    """One rule's, or what a fault makes of them."""
+    """One rule's weights on any of the bank's spans, or what a fault makes of them."""
 
     def __init__(self, bank: Bank, rule: Rule, samples: _SampledStacks, alter: _Alter = lambda axis: axis) -> None:
         self.bank, self.rule, self._samples, self._alter = bank, rule, samples, alter
@@ -86,7 +86,7 @@ class RuleWeights:
         return self.asked(spans, _bands, self.bank)
 
     def acts_like(self, spans: Indices, other: "RuleWeights", other_spans: Indices) -> Mask:
-        """As `AxisWeights.acts_like`, span by span."""
+        """For each pair of spans, whether the weights are the same, as `AxisWeights.acts_like` judges it."""
         if other is self and (spans == other_spans).all():
             return np.ones(len(spans), bool)
         gaps = self.asked(spans, _responses) - other.asked(other_spans, _responses)
@@ -98,7 +98,7 @@ def _bands(stack: Stack, bank: Bank) -> Indices:
 
 
 def _responses(stack: Stack) -> Floats:
-    """A row for each axis, filled up with zeros."""
+    """Each axis's response to the probe signal, as a row that is filled up with zeros."""
     rows, spans = stack.rows, stack.rows.spans
     table = np.zeros((len(rows.targets), spans.targets.max()))
     signal = probe_signal(int(spans.sources.max()))

@@ -22,7 +22,7 @@ Records = NDArray[Any]
 """An array of one of the record types below, each of which mirrors a struct."""
 
 NONE = -1
-"""In place of a band's number."""
+"""Stands in place of a band's number where there is no band."""
 
 _UNIT = 16  # bytes of a tap, and of what comes before the taps of a band
 
@@ -56,7 +56,7 @@ FOUND = np.dtype(
 """What was found of one output."""
 
 BETWEEN = np.dtype([("gaps", _GAPS), ("lines", "i8")])
-"""And of two."""
+"""What was found between two outputs."""
 
 
 class Bands:
@@ -77,7 +77,7 @@ class Bands:
         return before + starts[:-1]
 
     def matrix(self, number: int) -> Floats:
-        """Outputs x source pixels."""
+        """A band's weights as a matrix of outputs x source pixels."""
         source, target = unpack_from("ii", self.block, number * _UNIT)
         matrix = np.zeros((target, source))
         _functions().spread_band(self.block, number, matrix)

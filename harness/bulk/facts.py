@@ -36,11 +36,11 @@ from resizecheck.oracles.oracle import Oracle
 
 class Explained(IntEnum):
     UNREAD = 0
-    """It is no image of the planned shape and dtype."""
+    """The output is no image of the planned shape and dtype."""
     OPEN = auto()
-    """Only the judge can say what explains it."""
+    """Only the judge can say what explains the output."""
     PROMISED, PROMISED_AT_TIES, FAULTY, FAULTY_AT_TIES = auto(), auto(), auto(), auto()
-    """The weights that explain it, and whether ties have to be settled otherwise than usual."""
+    """The weights that explain the output, and whether ties have to be settled otherwise than usual."""
     REFUSED = auto()
 
 
@@ -50,14 +50,14 @@ class YesOrNo(IntEnum):
 
 
 class _GapSize(IntEnum):
-    """That of a difference."""
+    """How a difference compares with the bounds."""
 
     NONE = 0
     WITHIN_BOUNDS, BEYOND_BOUNDS = auto(), auto()
 
 
 class Facts:
-    """Those of some images of one format. Arrays have a row for each image, and then one for each side or comparison.
+    """The facts of some images of one format. Arrays have a row for each image, and a column for a side or pair.
 
     A comparison with a promise is a pair that has one side twice.
     """
@@ -70,7 +70,7 @@ class Facts:
         images: Sequence[InputImage],
         outputs: Sequence[Outcomes],
     ) -> None:
-        """`rows` has each image's in what is planned, and `outputs` those of each side."""
+        """`rows` has each image's row in what is planned, and `outputs` the outputs of each side."""
         self._image, self._sides, self._plans = images[0], planned.sides, planned.plans[rows]
         self._firsts, self._seconds = pairs.T
         self._is_own = self._firsts == self._seconds
@@ -91,7 +91,7 @@ class Facts:
 
         ours, theirs = self._of_both(self.fits)
         self.is_open: Mask = np.minimum(ours, theirs) == Explained.OPEN
-        """The facts are complete only with `judged_facts` of each open side."""
+        """Where only the judge can explain a side. The facts are then complete only with its `judged_facts`."""
         sizes, is_faulty = (
             self._sizes(),
             self._of_both((self.fits == Explained.FAULTY) | (self.fits == Explained.FAULTY_AT_TIES)),
@@ -128,7 +128,7 @@ class Facts:
         return fits
 
     def _sizes(self) -> Indices:
-        """Against a promise, a tie or a fault counts as beyond the bound, and an exact output as no difference."""
+        """Each `_GapSize`. Against a promise, a tie or a fault is beyond the bound, and an exact output is none."""
         largest, own = self.differences[..., 0], self._firsts[self._is_own]
         sizes = (largest > 0).astype(np.int64) + (largest > self._both_bounds)
         is_rounded = self._are_exact[:, own] == YesOrNo.NO

@@ -26,7 +26,7 @@ _SUMMINGS = {each: CompiledSumming[each.name] for each in Summing if each.name i
 
 
 def model_plans(bank: Bank, model: IntegerModel, cases: Sequence[Case], spans: Indices) -> Records:
-    """`spans` has the height and the width of each case as a row."""
+    """The model's plan for each case. `spans` has the height and the width of each case as a row."""
     plans = np.zeros(len(cases), PLAN["model"])
     if not can_be_compiled(model):
         return plans

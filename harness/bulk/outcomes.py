@@ -23,7 +23,7 @@ _DTYPES = {np.dtype(each).itemsize: np.dtype(each) for each in ("uint8", "float3
 
 class Outcomes(NamedTuple):
     items: list[Stored]
-    """Image by image."""
+    """For each image: the ticket of its output, the output itself, or a failure."""
     blocks: list[bytearray]
 
     def at(self, place: int) -> Image | Failure:

@@ -35,7 +35,7 @@ class PlannedSide(NamedTuple):
     oracle: Oracle
     model: IntegerModel | None
     is_refused: bool
-    """It takes no image of this format."""
+    """Whether the resizer takes no image of this format."""
 
 
 class Formatted(NamedTuple):
@@ -47,16 +47,16 @@ class Formatted(NamedTuple):
 
 @dataclass(frozen=True)
 class Planned:
-    """That of one format. Each array has a row for each case."""
+    """All that is planned for one format. Each array has a row for each case."""
 
     sides: Sequence[PlannedSide]
     bands: Bands
     plans: Records
-    """By side."""
+    """What each side's output is held to."""
     only_picks: Mask
-    """By side."""
+    """Whether each side only picks pixels."""
     relations: Indices
-    """By pair and axis."""
+    """The bits of `relation`, for each pair and axis."""
 
 
 class _SideAxes(NamedTuple):
@@ -65,12 +65,12 @@ class _SideAxes(NamedTuple):
 
     @property
     def conventions(self) -> list[CaseAxes]:
-        """The judge asks in what a fault differs from the other side only if it is a convention."""
+        """The promise, and the fault if it is a convention. Only then does the judge ask in what that differs."""
         return [axes for axes in self if axes and not axes.fault]
 
 
 def small_among(cases: Sequence[Case], channels: int) -> list[Case]:
-    """Those that can be measured in bulk."""
+    """The cases that can be measured in bulk."""
     if not (ordinary := [case for case in cases if case.is_ordinary and (case.size or _has_short_fractions(case))]):
         return []
     sources, targets = lengths_in(ordinary)
@@ -84,7 +84,7 @@ def _has_short_fractions(case: Case) -> bool:
 
 
 def plan(cases: Sequence[Case], formats: Sequence[Formatted], pairs: Indices) -> list[Planned]:
-    """Either all cases have a scale factor, or none. `pairs` has a row with the numbers of two sides for each."""
+    """Plans each format. All cases have a scale factor, or none. `pairs` has rows of two sides' numbers."""
     planner = _Planner(cases, formats)
     planned = [planner.planned(each, pairs) for each in formats]
     planner.bank.clear()
@@ -146,7 +146,7 @@ class _Planner:
 
 
 def _between(related: Callable[[CaseAxes, CaseAxes], Indices], ours: _SideAxes, theirs: _SideAxes) -> Indices:
-    """For each side's conventions in turn. The bits of all four fit into an int64."""
+    """The relation of each convention of one side to each of the other's. The bits of all four fit into an int64."""
     bits = np.zeros(len(ours.promised.spans), np.int64)
     for one, other in product(ours.conventions, theirs.conventions):
         bits = bits << RELATION_BITS | related(one, other)

@@ -28,7 +28,7 @@ class Clips(IntEnum):
 
 
 def faulty_convention(oracle: Oracle, image: InputImage) -> Convention | None:
-    """The one that it follows on every call in place of its promise, if both pick pixels and no fault comes before."""
+    """The convention that a resizer follows in place of its promise, if both pick pixels and no fault comes before."""
     if not (oracle.faults and oracle.faults[0].is_a_convention and oracle.convention.kernel == "nearest"):
         return None
     altered = oracle.faults[0].alters_weights(oracle.predict(image.case, image.case.rough_size).weights, image)
@@ -45,7 +45,7 @@ def fault_of_axes(oracle: Oracle) -> AltersAxes | None:
 
 
 def plans_of(convention: Convention, promised: CaseAxes, faulty: CaseAxes | None, image: InputImage) -> Records:
-    """One for each case, on images of this one's format."""
+    """A plan for each case, on images of this one's format."""
     plans = _without_fault(convention, promised, image)
     if faulty:
         own = _without_fault(convention, faulty, image)

@@ -20,7 +20,7 @@ _PART_BITS = {part: 1 << place for place, part in enumerate(AXIS_FIELDS)}
 
 
 class _Also(IntFlag):
-    """The bits above those of the parts."""
+    """What else the judge reads of two axes, in the bits above those of the parts."""
 
     ONE_IS_COPIED = 1 << len(_PART_BITS)
     BLUR_REACHES_FURTHER = auto()

@@ -29,13 +29,13 @@ def distinct(numbers: Indices) -> Indices:
 
 
 def stacks_exactly(convention: Convention) -> bool:
-    """Whether its weights have the same last digit in a stack as alone, where a row is not filled up with zeros."""
+    """Whether a convention's weights have the same last digit in a stack as alone, where no row is filled up."""
     is_plain = convention.kernel == "box" or (convention.kernel == "linear" and not convention.antialias)
     return is_plain and not convention.shrink_kernel
 
 
 class _SpanArrays(Span):
-    """Its numbers are arrays. Either all of them shrink, or none."""
+    """Many spans, with an array for each number. Either all of them shrink, or none."""
 
     @property
     def shrinks(self) -> bool:
@@ -43,7 +43,7 @@ class _SpanArrays(Span):
 
 
 class Spans:
-    """All those of some cases. Elsewhere a span is known by its number here."""
+    """All the spans of some cases. Elsewhere a span is known by its number here."""
 
     def __init__(self, spans: Sequence[Span]) -> None:
         self.each, self.table = spans, np.array([span[:4] for span in spans]).T
@@ -59,13 +59,13 @@ class Spans:
         return self._lines[grid]
 
     def that(self, test: Callable[..., bool], *details: Hashable) -> Mask:
-        """Those for which `test(span, *details)` holds."""
+        """A mask of the spans for which `test(span, *details)` holds."""
         if (test, details) not in self._tested:
             self._tested[test, details] = np.array([test(span, *details) for span in self.each])
         return self._tested[test, details]
 
     def stacks(self, numbers: Indices, *, widens: bool) -> Iterator["Rows"]:
-        """Where a kernel widens, all rows of a stack get as many taps as its largest step needs."""
+        """Splits spans into stacks. Where a kernel widens, all rows get as many taps as the largest step needs."""
         numbers = numbers[np.argsort(-self.steps[numbers], kind="stable")]
         while len(numbers):
             steps, targets = np.maximum(self.steps[numbers], 1), self.targets[numbers]
@@ -88,11 +88,11 @@ class Rows:
         """Each row's place among the outputs of its axis."""
 
     def repeated(self, values: NDArray[Any]) -> NDArray[Any]:
-        """From a value for each axis to one for each row."""
+        """Turns a value for each axis into one for each row."""
         return values.repeat(self.targets, -1)
 
     def largest(self, values: NDArray[Any]) -> NDArray[Any]:
-        """For each axis, of a value or of a table's values for each row."""
+        """Each axis's largest value, given a value or a table's values for each row."""
         return np.maximum.reduceat(values.ravel(), self.starts * (values.size // len(values)))
 
     def smallest(self, values: NDArray[Any]) -> NDArray[Any]:
@@ -106,7 +106,7 @@ class Rows:
 
 @dataclass(eq=False, kw_only=True)
 class Stack(AxisWeights):
-    """What is a number for one axis is here an array with a number for each."""
+    """The weights of many axes under one rule. What is a number for one axis is an array with a number for each."""
 
     rows: Rows
 

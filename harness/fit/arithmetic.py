@@ -14,11 +14,11 @@ from resizecheck.reference.integer_model import IntegerModel
 class NamedModel(NamedTuple):
     model: IntegerModel
     name: str
-    """A library call that follows it, with the releases if that matters. Empty if none does."""
+    """A library call that follows the model, with the releases if that matters. Empty if none does."""
 
 
 def exact_model(observations: Sequence[Observation], models: Iterable[NamedModel]) -> NamedModel | None:
-    """The first that gives every value."""
+    """The first of the models that gives every value of the observations."""
 
     def gives(model: IntegerModel, seen: Observation) -> bool:
         return np.array_equal(predict_levels(model, seen.image.values, seen.output.shape[:2]), planar(seen.output))

@@ -25,7 +25,7 @@ _SMALL = 1000  # pixels of the images on which grids are ranked
 
 
 def find_near_miss(missed: Missed, likely: Sequence[Conventions]) -> tuple[Conventions, NearMiss] | None:
-    """With the conventions that the function would follow without it."""
+    """The mistake that explains most missed outputs, and the conventions that the function would follow without it."""
     telling = [each for each in missed if min(*each[0].case.shape, *each[1].shape[1:]) > 3]
     for conventions, miss in _candidates(telling, likely) if len(telling) > 2 else ():
         miss = miss._replace(conventions=tuple(conventions.items()))
@@ -95,7 +95,7 @@ def _misplaced(missed: Missed, likely: Conventions) -> Iterator[tuple[Convention
 
 
 def _grid_cause(grid: Grid, conventions: Conventions, missed: Missed) -> Cause:
-    """The distance is the largest among the cases that it was fitted on."""
+    """The cause for a wrong grid, with its largest distance from the right one on the cases that it was fitted on."""
     lengths = (pair for image, values in missed for pair in zip(image.case.shape, values.shape[1:], strict=True))
     furthest = max((grid.off_centre(*each) for each in lengths), key=abs)
     facts = (

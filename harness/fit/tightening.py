@@ -36,7 +36,7 @@ class Form(NamedTuple):
 
 
 def for_diagnosis(loose: Candidate) -> Candidate:
-    """Floats lose their weight table, whose bound would hide a small mistake."""
+    """The conventions without a table of weights, whose bound would hide a small mistake."""
     return {dtype: each._replace(arithmetic=_with_tables(each.arithmetic, ())) for dtype, each in loose.items()}
 
 
@@ -50,7 +50,7 @@ def is_rescaled(observations: Sequence[Observation]) -> bool:
 
 
 def loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithmetic:
-    """Loose enough for any honest implementation that returns such outputs."""
+    """An arithmetic that is loose enough for any honest implementation that returns such outputs."""
     limits = integer_limits(dtype)
     scale = limits[1] if limits and is_rescaled(observations) else 0
     levels = (seen.output.astype(np.float64) * (scale or 1) for seen in observations[:8])
@@ -65,7 +65,7 @@ def loose_arithmetic(dtype: str, observations: Sequence[Observation]) -> Arithme
 
 
 def loosen(convention: Convention, form: Form) -> Convention:
-    """The geometry alone, with every choice left open."""
+    """The convention's geometry alone, with every choice left open."""
     may_clip = form.arithmetic.rounding != "none" and convention.clip != "input_range"
     clip = "between_passes" if may_clip else "none" if convention.clip == "white_between_passes" else convention.clip
     return convention._replace(ties="either", size_rule=None, clip=clip, output="any", **form._asdict())
@@ -110,7 +110,7 @@ def tighten(
 
 
 def with_exact_copies(convention: Convention, observations: Sequence[Observation]) -> Convention:
-    """Unless the outputs show that even a copied pixel is rounded."""
+    """The convention with copied pixels held to be exact, unless the outputs show that even those are rounded."""
     if not convention.arithmetic.rounds_copies:
         return convention
     exact = convention._replace(arithmetic=convention.arithmetic._replace(rounds_copies=False))
@@ -124,7 +124,7 @@ def _with_arithmetic(loose: Convention, arithmetic: Arithmetic) -> Convention:
 
 
 def _leans_toward_zero(convention: Convention, observations: Sequence[Observation]) -> bool:
-    """Only images that have no larger errors can tell."""
+    """Whether the outputs are truncated. Only images that have no larger errors can tell."""
     losses = []
     for seen in observations:
         image, (prediction, actual) = seen.image, seen.predicted(convention)
@@ -135,7 +135,7 @@ def _leans_toward_zero(convention: Convention, observations: Sequence[Observatio
 
 
 def _errs_on_faint_images(level: Convention, observations: Sequence[Observation], call: Call) -> bool:
-    """What coarse weights cost shrinks with the image's values. An error that does not must not pass for them."""
+    """Whether errors stay as large on faint images. What coarse weights cost shrinks, so those must not excuse them."""
     exact = level._replace(arithmetic=_with_tables(level.arithmetic, ())._replace(weight_bits=None))
     if exact == level or level.light != "encoded":
         return False

@@ -10,7 +10,7 @@ from resizecheck.oracles.input_image import InputFormat
 from resizecheck.oracles.oracle import Oracle
 
 OracleFor = Callable[[InputFormat, Arithmetic], Oracle]
-"""That of a library call, given the loosest arithmetic of the function around it."""
+"""Gives the oracle of a library call, from a format and the loosest arithmetic of the function around the call."""
 
 _LEAST_EXPLAINED = 0.75  # of the images. The rest may have a fault of the function's own.
 
@@ -38,7 +38,7 @@ def wrapped_call(
 
 
 def _misses(observations: Sequence[Observation], oracles: dict[InputFormat, Oracle], most: int) -> int:
-    """It stops counting beyond `most`."""
+    """How many outputs the oracles do not explain. It stops counting beyond `most`."""
     misses = 0
     for image, output in observations:
         oracle = oracles[image.format]

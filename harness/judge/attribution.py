@@ -45,7 +45,7 @@ class Side(NamedTuple):
     shown: Floats
     """The values as they were returned, but in the input's range. No colour is weighted by alpha."""
     follows_convention: bool
-    """On other images. If so, its convention and bound still hold for the values that are right on this one."""
+    """Whether it does on other images. If so, its convention and bound hold for the values that are right here."""
 
 
 class Step(NamedTuple):
@@ -56,7 +56,7 @@ class Step(NamedTuple):
 
 class Attribution(NamedTuple):
     causes: list[tuple[Verdict, Cause]]
-    """The first two are `exact` and `rounding`."""
+    """Each verdict with its cause. The first two are `exact` and `rounding`."""
     labels: Indices
     """For each value, its place in `causes`."""
     gap: Floats
@@ -67,7 +67,7 @@ class Attribution(NamedTuple):
 
 
 def attribute(image: InputImage, first: Side, second: Side, pair: Judgement) -> Attribution:
-    """`pair` is their verdict as a whole."""
+    """A verdict and a cause for each value of two outputs. `pair` is their verdict as a whole."""
     gap, masks = (
         np.nan_to_num(first.shown - second.shown, nan=np.inf),
         (first.output.nonfinite_mask, second.output.nonfinite_mask),
@@ -119,7 +119,7 @@ def _chosen(steps: list[Step], negligible: Floats) -> Indices:
 def _steps(
     image: InputImage, sides: tuple[Side, Side], predictions: tuple[Prediction, Prediction], pair: Judgement
 ) -> list[Step]:
-    """Those that change something."""
+    """The steps from one output to the other that change some value."""
     (our_fault, our_ties), (their_fault, their_ties) = map(_departures, (image, image), sides, predictions)
     clippings = list(map(_clipping_of, (image, image), sides, predictions))
     ours, theirs = predictions[0].weights, predictions[1].weights
@@ -149,7 +149,7 @@ def _clipping_of(image: InputImage, side: Side, prediction: Prediction) -> Clipp
 
 
 def _departures(image: InputImage, side: Side, prediction: Prediction) -> tuple[Step, Floats]:
-    """How far its faults take it from the prediction, and how far its ties."""
+    """How far a side's faults take it from the prediction, and how far its ties do."""
     values, found, judgement = side.output.values, side.output.match, side.output.judgement
     assert values is not None
     promised = prediction.values(image, found.clipping if found else prediction.clippings(image)[0])

@@ -14,7 +14,7 @@ from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
 
 AxisVerdicts = tuple[Verdict | None, ...]
-"""`rounding` stands for that at most. None is an axis that may or may not be at fault, since the other one hides it."""
+"""A verdict for each axis. `rounding` stands for that at most, and None for an axis that the other one hides."""
 
 PLACED = frozenset({Verdict.TIE, Verdict.BORDER, Verdict.CONVENTION, Verdict.BUG})
 """The verdicts that one axis can cause alone."""
@@ -22,7 +22,7 @@ _OF_THE_WHOLE_IMAGE = {CauseCode.VALUE_RANGE, CauseCode.ALPHA, CauseCode.OUTPUT_
 
 
 def verdicts_by_axis(image: InputImage, judgement: Judgement, sides: Sequence[JudgedOutput]) -> AxisVerdicts:
-    """For one side against its promise, or for two. Empty if the verdict cannot be placed, so that all axes get it."""
+    """Each axis's verdict, for one side against its promise or for two. Empty if all axes get the case's own."""
     verdict, first, last = judgement.verdict, sides[0].match, sides[-1].match
     if first is None or last is None or image.case.layout:
         return _by_wrong_lines(judgement.wrong) if verdict is Verdict.BUG else ()
@@ -95,7 +95,7 @@ def _altered(acting: tuple[ResizeWeights, ...], right: tuple[ResizeWeights, ...]
 
 
 def _by_wrong_lines(wrong: Mask | None) -> AxisVerdicts:
-    """If whole rows are wrong and the others are right, it is the height; and so for columns."""
+    """Blames the height if whole rows are wrong and the others are right; and the width for whole columns."""
     if wrong is None or wrong.ndim != 2 or min(wrong.shape) < 2 or wrong.all() or not wrong.any():
         return ()
     if (wrong == wrong[:, :1]).all():

@@ -10,7 +10,7 @@ from resizecheck.oracles.input_image import InputImage
 
 
 def judge_drift(image: InputImage, now: JudgedOutput, before: JudgedOutput) -> Judgement:
-    """As between two resizers, but a failure that both have is no change, and another dtype is one."""
+    """Judges as between two resizers, but a failure that both have is no change, and another dtype is one."""
     if now.values is None and before.values is None and now.judgement.verdict is before.judgement.verdict:
         return Judgement(Verdict.EXACT)
     judgement = Pairs(image, (now, before), ("now", "before")).judge(0, 1)

@@ -35,13 +35,13 @@ _STORED_ROUNDINGS = 4  # the impulse's response and the gradient, each stored af
 
 
 class _ForwardError(Exception):
-    """Its argument is the cause."""
+    """The forward pass failed on a probe. The argument is the cause."""
 
 
 def judge_adjoint(
     image: InputImage, side: JudgedOutput, upstream: Image, outcome: Image, forward: Forward
 ) -> Judgement:
-    """`side` is the judged forward pass, and `outcome` the backward pass of `upstream`."""
+    """Judges `outcome`, the backward pass of `upstream`, against `side`, the judged forward pass."""
     if outcome.shape != image.pixels.shape or outcome.dtype != image.pixels.dtype:
         got, wanted = (f"{each.shape} {each.dtype}" for each in (outcome, image.pixels))
         return Judgement(Verdict.BUG, Cause(CauseCode.WRONG_GRADIENT_FORM, (got, wanted)))
@@ -78,7 +78,7 @@ def judge_adjoint(
 
 
 def _worst_place(gradient: Floats, response: Callable[[Floats], Floats], negligible: float) -> tuple[int, ...]:
-    """Signs and sizes are irregular, so that errors at different pixels do not cancel."""
+    """The value whose gradient is most wrong. The probe is irregular, so that errors at two pixels do not cancel."""
     *outer, width, channels = gradient.shape
     noise = make_image(prod(outer), width, channels, "uint8", 2).reshape(gradient.shape)
     signal = np.where(noise & 4, -1, 1) * (noise // 2 + 128) / 256
@@ -114,7 +114,7 @@ def _weight_error(weights: ResizeWeights) -> float:
 
 
 def _sum_error(image: InputImage, weights: ResizeWeights, upstream: Image, terms: int) -> float:
-    """As a share of the sum of the terms' sizes."""
+    """What storing and summing a gradient can cost, as a share of the sum of the terms' sizes."""
     stored = max(unit_roundoff(image.dtype), unit_roundoff(dtype_name(upstream.dtype)))
     summed = unit_roundoff(weights.convention.arithmetic.gradient_sum or weights.convention.arithmetic.accumulator)
     return _STORED_ROUNDINGS * stored + max(terms, prod(map(_readers, weights.axes))) * summed

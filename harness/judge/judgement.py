@@ -43,7 +43,7 @@ class Judgement:
     verdict: Verdict
     cause: Cause = NO_CAUSE
     known: tuple[str, ...] = ()
-    """The keys of the faults that explain it."""
+    """The keys of the faults that explain the verdict."""
     difference: Difference = NO_DIFFERENCE
     actual: Floats | None = None
     expected: Floats | None = None
@@ -56,16 +56,16 @@ class Judgement:
 
 @dataclass
 class JudgedOutput:
-    """With what a comparison with another one needs."""
+    """An output with its judgement, and all that a comparison with another output needs."""
 
     oracle: Oracle
     judgement: Judgement
     values: Floats | None = None
-    """In the units of the input."""
+    """The output's values, in the units of the input."""
     match: Match | None = None
     """What explains the values, known faults included."""
     dtype: str = ""
-    """That of the output itself."""
+    """The dtype that the output was returned in."""
     nonfinite_mask: Mask | None = None
     """Where the output has a NaN or infinity that is accounted for. `values` has the reference's there."""
     unweighted: Floats | None = None
@@ -82,13 +82,13 @@ class JudgedOutput:
         return smallest(self.values), largest(self.values)
 
     def right_weights(self, case: Case) -> ResizeWeights:
-        """Those of its oracle without any fault."""
+        """The oracle's weights without any fault."""
         assert self.values is not None
         self._right = self._right or self.oracle.predict(case, self.values.shape[1:]).weights
         return self._right
 
     def prediction(self, image: InputImage) -> Prediction:
-        """The one that explains the values, or else the right one."""
+        """The prediction that explains the values, or else the right one."""
         assert self.values is not None
         return self.match.prediction if self.match else self.oracle.predict(image.case, self.values.shape[1:])
 

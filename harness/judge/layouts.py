@@ -26,7 +26,7 @@ _WHAT = {"batch": "the batch size", "threads": "the thread count", "tall": _OTHE
 
 
 def dependence(image: InputImage, side: JudgedOutput, baseline: InputImage, usual: JudgedOutput) -> Judgement | None:
-    """None if the two agree up to rounding, or if a failure of `side` itself is all there is to say.
+    """The bug of depending on the layout. None if the two agree up to rounding, or if `side` fails by itself.
 
     `usual` is the output for `baseline`, the same image in the usual layout.
     """

@@ -49,7 +49,7 @@ def judge_output(image: InputImage, oracle: Oracle, outcome: Image | Failure) ->
 
 
 def _known(image: InputImage, oracle: Oracle, found: Match, actual: Floats) -> Judgement:
-    """Its error is measured from the right output, not from the one that the faults predict."""
+    """The judgement of a known bug. Its error is measured from the right output, not from the predicted one."""
     judgement, right = known_judgement(Verdict.BUG, oracle, found.known), oracle.predict(image.case, actual.shape[1:])
     judgement.expected = right.plainest_values(image)
     judgement.difference = measure(found.values, judgement.expected)

@@ -105,7 +105,7 @@ class Pairs:
 
 
 def _equal_in_their_dtype(image: InputImage, first: JudgedOutput, second: JudgedOutput) -> bool:
-    """For outputs that no convention explains. Their units are unknown, so only their own float type gives a bound."""
+    """Whether two unexplained outputs differ only by rounding. Their units are unknown, so their dtype is the bound."""
     if not {first.dtype, second.dtype} <= set(FLOATS) or _is_rescaled(first) != _is_rescaled(second):
         return False
     ours, theirs = _as_returned(image, first), _as_returned(image, second)
@@ -117,7 +117,7 @@ def _equal_in_their_dtype(image: InputImage, first: JudgedOutput, second: Judged
 
 
 def _with_conventions(image: InputImage, first: JudgedOutput, second: JudgedOutput, blame: Judgement) -> Judgement:
-    """A known bug is not the whole cause where the two would differ without it too."""
+    """Adds to a known bug's cause in what the two conventions differ, where they would differ without the bug too."""
     ours, theirs = first.right_weights(image.case), second.right_weights(image.case)
     if (named := _by_convention(ours, theirs, _NO_CAUSES, has_alpha=image.has_alpha)) is None:
         return blame
@@ -139,7 +139,7 @@ def _is_rescaled(side: JudgedOutput) -> bool:
 
 
 def _other_spread(image: InputImage, first: JudgedOutput, second: JudgedOutput, difference: Difference) -> Judgement:
-    """Both keep their promise, and one has NaN or infinity where the other has a number."""
+    """The judgement where both keep their promise, and one has NaN or infinity where the other has a number."""
     assert first.match is not None
     assert second.match is not None
     verdict, cause = _explain(image, first, second, (first.match, second.match), difference)
@@ -154,7 +154,7 @@ def _as_returned(image: InputImage, side: JudgedOutput) -> Floats:
 
 
 def _size_mismatch(image: InputImage, first: JudgedOutput, second: JudgedOutput) -> Judgement:
-    """Sizes that are wrong never get here, so both follow their own rule."""
+    """The judgement on two sizes. Sizes that are wrong never get here, so both sides follow their own rule."""
     ours, theirs = first.oracle, second.oracle
     if ours.output_sizes(image.case)[0] == theirs.output_sizes(image.case)[0]:
         return Judgement(Verdict.TIE, SIZE_TIE)
@@ -225,13 +225,13 @@ def _explain(
 
 
 def _may_be_rounding(image: InputImage, matches: tuple[Match, Match], gap: Difference) -> bool:
-    """Two libraries may differ by what they declare. Anything fitted may differ only a little."""
+    """Whether the gap can be rounding. Libraries may differ by what they declare, and anything fitted only a little."""
     declared = [each.difference for each in matches if not each.prediction.weights.convention.is_fitted]
     return len(declared) == 2 or is_small(gap, level_of(image), *declared)
 
 
 def _are_fitted_apart(image: InputImage, ours: Match, theirs: Match) -> bool:
-    """Two conventions that predict other values differ, however little this image shows of it."""
+    """Whether a fitted convention predicts other values than its partner, however little this image shows of it."""
     first, second = ours.prediction.weights, theirs.prediction.weights
     if not (first.convention.is_fitted or second.convention.is_fitted):
         return False
@@ -240,7 +240,7 @@ def _are_fitted_apart(image: InputImage, ours: Match, theirs: Match) -> bool:
 
 
 def _by_arithmetic(first: Convention, second: Convention) -> tuple[Verdict, Cause]:
-    """For outputs that are inside their bounds, and too far apart for rounding."""
+    """The verdict and cause for outputs that are inside their bounds, and too far apart for rounding."""
     words = arithmetic_in_words(first.arithmetic), arithmetic_in_words(second.arithmetic)
     if words[0] == words[1]:
         return Verdict.BUG, Cause(CauseCode.UNEXPLAINED)
@@ -278,7 +278,7 @@ def _by_convention(
 
 
 def _as_seen_between_passes(ours: Clipping, theirs: Clipping) -> Cause:
-    """For two conventions that both may clip their first pass, so that only the outputs tell what differs."""
+    """The cause where both conventions may clip their first pass, so that only the outputs tell what differs."""
     if ours.first_pass and theirs.first_pass:
         return Cause(CauseCode.PASS_ORDER)
     return Cause(CauseCode.CLIP_BETWEEN_PASSES, ("on", "off") if ours.first_pass else ("off", "on"))

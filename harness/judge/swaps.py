@@ -95,7 +95,7 @@ def geometry_swaps(first: Geometry, second: Geometry) -> Parts:
 
 
 def axis_swaps(first: AxisGeometry, second: AxisGeometry) -> Parts:
-    """Those of them that belong to one axis."""
+    """The parts that differ and that change the weights or the blur of one axis."""
     parts = _weight_swaps(first.weights, second.weights)
     if parts and first.is_copied != second.is_copied:
         parts = frozenset({CauseCode.UNCHANGED_LENGTH})

@@ -30,7 +30,7 @@ Traits = frozenset[Cause]
 
 
 def direction(case: Case) -> Detail:
-    """Libraries branch on this, so two faults of one resizer tend to part along it."""
+    """Whether a case enlarges, shrinks or both. Libraries branch on this, so two faults tend to part along it."""
     size = case.rough_size
     return _DIRECTIONS[any(map(lt, case.shape, size)) + 2 * any(map(gt, case.shape, size))]
 
@@ -58,7 +58,7 @@ def _case_traits(are_1: tuple[bool, ...], channels: int, layout: str, values: st
 
 
 def one_of_each_kind(cases: Sequence[Case]) -> Iterable[Case]:
-    """Of cases that differ only in their lengths, enough to have every direction and set of traits among them."""
+    """Enough cases to have every direction and set of traits, out of some that differ only in their lengths."""
     if len(cases) == 1:
         return cases
     sources, targets = lengths_in(cases)

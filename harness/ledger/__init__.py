@@ -55,9 +55,9 @@ _MODULES = (
 )
 LEDGER: tuple[KnownBug, ...] = tuple(bug for module in _MODULES for bug in module.BUGS)
 WITHDRAWN = (Fault("pillow-empty-input", "an empty image is resized to a black one, as Pillow intends"),)
-"""These are no bugs and excuse nothing, but stored pins name them."""
+"""Former entries. They are no bugs and excuse nothing, but stored pins name them."""
 
 
 def known_bugs(library: str, call: Call) -> list[KnownBug]:
-    """In the order in which their faults apply to a prediction."""
+    """The entries that cover this call, in the order in which their faults apply to a prediction."""
     return [bug for bug in LEDGER if bug.covers(library, call)]

@@ -84,7 +84,7 @@ def _shares_tables(right: Prediction, image: InputImage) -> Prediction | None:
 
 
 def _width_drifts(weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
-    """The width is now the outer axis."""
+    """At an unchanged height the width is the outer axis, and drifts as rows otherwise do."""
     acts = weights.axes[0].span.keeps_length and weights.only_picks
     return weights.with_axes([weights.axes[0], _running_sum(weights.axes[-1])]) if acts else None
 

@@ -42,7 +42,7 @@ ON_ARM = Builds("on ARM", lambda call: call.on_arm)
 
 
 def on_release_before(package: str, fixed: str, builds: Builds | None = None) -> Builds:
-    """For a bug that lies in a package under the library, whose release the library's own does not settle."""
+    """The builds with an older release of a package under the library, which the library's own does not settle."""
 
     def include(call: Call) -> bool:
         is_older = Version(call.build.get(package, "0")).release < Version(fixed).release
@@ -78,25 +78,25 @@ class KnownBug(Fault):
 
     scopes: tuple[Scope, ...]
     hits: str
-    """The cases that it hits, and what comes out there."""
+    """The cases that the bug hits, and what comes out there."""
     example: str
     """The smallest case. If it comes out right, the entry is stale."""
     other_examples: tuple[str, ...] = ()
-    """For the resizers in scope that get the first one right. It is stale only if all come out right."""
+    """Cases for the resizers in scope that get `example` right. The entry is stale only if all come out right."""
     dtype: str = "float32"
     channels: int = 1
     link: str | None = None
     release: str | None = None
-    """One that has it, if the newest does not."""
+    """A release that has the bug, if the newest does not."""
     from_source: bool = False
-    """It was read in the library's source, and has not been seen in a run."""
+    """The bug was read in the library's source, and has not been seen in a run."""
 
     def covers(self, library: str, call: Call) -> bool:
         return any(scope.covers(library, call) for scope in self.scopes)
 
     @property
     def resizer(self) -> str:
-        """The name of one that shows it on the example."""
+        """The name of a resizer that shows the bug on the example."""
         scope = self.scopes[0]
         declared = registry()[scope.library].options
         given = {name: values[0] for name, values in scope.options.items() if values[0] != declared[name].default}

@@ -37,7 +37,7 @@ def _window(axis: AxisWeights) -> int:
 
 @remembered(64)
 def _inside_window(axis: AxisWeights) -> AxisWeights:
-    """Its first tap comes of a division that rounds toward 0, and so upward at the start of a line."""
+    """The axis without the taps outside swscale's window, whose start is rounded toward 0: upward on the left."""
     size, doubled = _window(axis), (2 * np.arange(axis.span.target) + 1) * _step(axis) - _ONE
     first, taps = np.trunc((doubled - (size - 2) * _ONE) / (2 * _ONE))[:, None], axis.samples.taps
     values = axis.samples.values * ((first <= taps) & (taps < first + size))

@@ -16,12 +16,12 @@ from resizecheck.reference.integer_model import Pick
 
 
 def _grows(weights: ResizeWeights) -> bool:
-    """Once either axis grows, AREA uses two taps on both."""
+    """Whether either axis grows. AREA then uses two taps on both."""
     return any(axis.span.numerator < axis.span.denominator for axis in weights.axes)
 
 
 def _two_taps(axis: AxisWeights, first: Indices, spill: Floats) -> AxisWeights:
-    """The two arrays are columns."""
+    """Each output reads pixel `first`, and the next by the fraction of `spill`. Both arrays are columns."""
     share = np.where(spill > 0, spill % 1, 0)
     index = np.minimum(first + np.arange(2), axis.for_taps(axis.span.source) - 1)
     return axis.with_weights(index, np.hstack([1 - share, share]))
@@ -37,7 +37,7 @@ def _exact_two_taps(axis: AxisWeights) -> AxisWeights:
 
 @remembered(16)
 def _float_two_taps(axis: AxisWeights) -> AxisWeights:
-    """The same rule in OpenCV's own floating point."""
+    """AREA's two taps, worked out in OpenCV's own floating point."""
     factor, outputs = axis.span.denominator / axis.span.numerator, np.arange(axis.span.target)[:, None]
     first = np.floor(outputs * (1 / factor)).astype(np.int64)
     spill = (outputs + 1 - (first + 1) * factor).astype(np.float32)
@@ -55,7 +55,7 @@ def _slips_a_pixel(weights: ResizeWeights, image: InputImage) -> ResizeWeights |
 
 
 def _without_slivers(axis: AxisWeights) -> AxisWeights:
-    """Decided in OpenCV's own floating point, since a share of exactly a thousandth goes either way."""
+    """The axis without its slivers. OpenCV's floating point decides, since exactly a thousandth goes either way."""
     step, taps = 1 / (axis.span.denominator / axis.span.numerator), axis.samples.taps
     start = np.arange(axis.span.target)[:, None] * step
     lost = (axis.weights != 0) & (np.minimum(taps + 1 - start, start + step - taps) <= SLIVER)

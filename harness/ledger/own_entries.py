@@ -23,7 +23,7 @@ def hits_of(entry: Known) -> str:
 
 @cache
 def pattern_of(text: str) -> re.Pattern[str]:
-    """It matches the names of the cases that the text stands for."""
+    """A pattern for the names of the cases that the text stands for."""
     try:
         case = Case.parse(text.replace("*", "1"))
     except UsageError as error:
@@ -35,7 +35,7 @@ def pattern_of(text: str) -> re.Pattern[str]:
 
 
 def covers(entry: Known, case: Case, dtype: str) -> bool:
-    """An entry that names no layout holds for all."""
+    """Whether the entry holds for this case and dtype. One that names no layout holds for all."""
     names = str(case), str(case).partition("/")[0]
     is_named = any(pattern_of(each).fullmatch(name) for each in entry.cases for name in names)
     return is_named and dtype in (entry.dtypes or [dtype])

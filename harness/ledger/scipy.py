@@ -32,7 +32,7 @@ _SPLINE_SAMPLES = {
 
 @dataclass(eq=False, kw_only=True)
 class _Blanked(AxisWeights):
-    """Some outputs read nothing. The others keep their open ties."""
+    """An axis on which some outputs read nothing. The others keep their open ties."""
 
     blank: Mask
 

@@ -33,7 +33,7 @@ _before_the_fix = partial(on_release_before, "torch", "2.16")
 
 
 def _uint8_filters(words: str, holds: Callable[[Call], bool]) -> tuple[Scope, ...]:
-    """Where torchvision sends uint8 through float32, it has the bugs of floats, and not those of uint8."""
+    """The scopes of torch's uint8 filters. Where torchvision goes through float32, it has the bugs of floats."""
     natively = Builds(f"{words}, unless it resizes in floats", lambda call: holds(call) and not filters_in_floats(call))
     return (
         Scope("torch", _FILTERS, ">=2.1,<2.16", _ON_CPU, Builds(words, holds)),
@@ -42,13 +42,13 @@ def _uint8_filters(words: str, holds: Callable[[Call], bool]) -> tuple[Scope, ..
 
 
 def picking_in_torchvision(modes: tuple[str, ...], versions: str, **more: tuple[Value, ...]) -> tuple[Scope, ...]:
-    """These nearest modes on tensors and masks. On a mask every filter stands for nearest."""
+    """The scopes of these nearest modes on tensors and masks. On a mask every filter stands for nearest."""
     on_masks = Scope("torchvision", (*modes, *_FILTERS), versions, {**more, "input": ("mask",)})
     return Scope("torchvision", modes, versions, more | ON_TENSORS), on_masks
 
 
 def _on_cpu(modes: tuple[str, ...], *, torch: str, torchvision: str, **more: tuple[Value, ...]) -> tuple[Scope, ...]:
-    """These modes of both libraries, each with its versions."""
+    """The scopes of these modes on the CPU in both libraries, each with its versions."""
     options = {**more, **_ON_CPU}
     return Scope("torch", modes, torch, options), Scope("torchvision", modes, torchvision, options | ON_TENSORS)
 

@@ -45,7 +45,7 @@ def _shifts_other_axis(right: Prediction, image: InputImage) -> Prediction | Non
 
 
 def _may_slip(right: Prediction) -> Prediction | None:
-    """Half a pixel early is exactly a tie. It takes the line before where inverting the factor loses a bit."""
+    """The line before may be taken where inverting the factor loses a bit, since half a pixel early is a tie."""
     factor = next(axis.span.target / axis.span.source for axis in right.weights.axes if _grows(axis))
     return SlipsBack(right) if 1 / factor * factor < 1 else None
 
@@ -66,7 +66,7 @@ class SlipsBack(Misbehaviour):
 
 @dataclass(eq=False, kw_only=True)
 class _AmongKept(AxisWeights):
-    """It picks among the pixels that were kept, so a tie lies between two of those."""
+    """An axis that picks among the pixels that were kept, so that a tie lies between two of those."""
 
     kept: AxisWeights
     every: int

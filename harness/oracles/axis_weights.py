@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from resizecheck.base import loops
-from resizecheck.base.arrays import Floats, Indices, Mask, Number, Real, Whole, largest, smallest
+from resizecheck.base.arrays import Floats, Indices, Ints, Mask, Number, Real, largest, smallest
 from resizecheck.convention import GridName, Placing
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.oracles.fast_weights import FastWeights
@@ -29,7 +29,7 @@ _positions = remembered(32)(positions)
 
 @dataclass(eq=False, kw_only=True)  # not frozen, which would make each of a sweep's many slower to build
 class AxisWeights(FastWeights):
-    """It is shared, so nothing may change it."""
+    """One axis's weights, with their rule, span and samples. It is shared, so nothing may change it."""
 
     rule: Rule
     span: Span
@@ -57,7 +57,7 @@ class AxisWeights(FastWeights):
 
     @property
     def outputs(self) -> Indices:
-        """The number of each, as a column. No product of these overflows."""
+        """The number of each output, as a column. No product of these overflows."""
         return np.arange(self.span.target).astype(object)[:, None]
 
     @property
@@ -65,7 +65,7 @@ class AxisWeights(FastWeights):
         return self.samples.stretch
 
     def largest_of(self, values: Floats) -> Real:
-        """Of values that have a row for each output."""
+        """The axis's largest value, given values that have a row for each output."""
         return largest(values)
 
     def heaviest_row(self, table: Floats) -> Real:
@@ -91,7 +91,7 @@ class AxisWeights(FastWeights):
 
     @property
     def is_smooth(self) -> bool:
-        """Its weights are those of a kernel that has no step."""
+        """Whether the weights are those of a kernel that has no step."""
         is_plain = self.follows_rule and not (self.stages or any(self.rule.placing))
         return self.samples.distance is not None and self.samples.margin is None and is_plain
 
@@ -101,7 +101,7 @@ class AxisWeights(FastWeights):
 
     @lazy
     def response(self) -> Floats:
-        """Its output for one irregular signal."""
+        """The axis's output for one irregular signal."""
         return loops.response(probe_signal(self.span.source), self.index, self.weights)
 
     def acts_like(self, other: "AxisWeights") -> bool:
@@ -112,8 +112,8 @@ class AxisWeights(FastWeights):
         return tells_kernels_apart(self.span, self.rule.grid, other_grid)
 
     @property
-    def unit(self) -> Whole:
-        """The parts into which its positions divide a pixel."""
+    def unit(self) -> Ints:
+        """The number of parts into which the positions divide a pixel."""
         return self.samples.at.unit
 
     def comes_near(self, slack: Real) -> bool | Mask:
@@ -195,7 +195,7 @@ def _after_reduction(rule: Rule, span: Span, choice: TieChoice | None, block: in
 
 @remembered(32)
 def after_smoothing(axis: AxisWeights, smoothing: Smoothing | None) -> AxisWeights:
-    """One axis that does both. Only the pixels that it reads are blurred, so its size follows the length."""
+    """One axis that blurs and resizes. Only the pixels that it reads are blurred, so its size follows the length."""
     if smoothing is None:
         return axis
     index, weights = smoothing.at(axis.index)

@@ -26,7 +26,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Real, Whole
+from resizecheck.base.arrays import Floats, Ints, Real
 from resizecheck.cases.dtypes import ValueRange, integer_limits, unit_roundoff
 from resizecheck.convention import Arithmetic, Convention, Rounding
 from resizecheck.oracles.axis_weights import AxisWeights
@@ -40,7 +40,7 @@ _POSITION_ROUNDINGS = 4  # the ratio, the product, the half-pixel shift and the 
 _WEIGHT_ROUNDINGS = 8  # per pixel of kernel width: a cubic or a product of sines, then normalising
 _STORED_ROUNDINGS = 4  # up to two smoothing passes and two resizing passes are stored in the image's type
 MOST_LEVELS = 4
-"""Of 255: the most that a fitted arithmetic may call rounding."""
+"""The most levels of 255 that a fitted arithmetic may call rounding."""
 _ROUNDING = {"none": (0.0, 0.0), "nearest": (0.5, 0.5), "truncate": (1.0, 0.0)}
 
 
@@ -61,10 +61,10 @@ class PassErrors(NamedTuple):
 
     of_peak: Real
     of_extent: Real
-    """These two are as `axis_error` gives them."""
+    """The error as a share of the value range, as `of_peak` is a share of the largest value."""
     gain: Real
-    taps: Whole
-    blur_taps: Whole
+    taps: Ints
+    blur_taps: Ints
 
 
 def position_error(axis: AxisWeights, arithmetic: Arithmetic) -> float:
@@ -117,7 +117,7 @@ def bound_for(weights: ResizeWeights, limits: ValueRange, stored_as: str) -> Bou
 
 
 def arithmetics(convention: Convention, rank: int) -> list[Arithmetic]:
-    """That of each axis."""
+    """The arithmetic of each axis."""
     usual, bits = convention.arithmetic, convention.arithmetic.width_weight_bits
     return [usual] * (rank - 1) + [usual._replace(weight_bits=bits) if bits else usual]
 
@@ -160,7 +160,7 @@ def bound_of_passes(
 
 
 def _rounding(how: Rounding, lowest: float) -> tuple[float, float]:
-    """The most that it takes off and adds. Truncation goes toward zero, so upward for a negative value."""
+    """The most that a rounding takes off and adds. Truncation goes toward zero, so upward for a negative value."""
     return (1.0, 1.0) if how == "truncate" and lowest < 0 else _ROUNDING[how]
 
 

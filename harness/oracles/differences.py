@@ -16,7 +16,7 @@ class Difference(NamedTuple):
 
     @property
     def bias(self) -> float:
-        """The signed mean."""
+        """The signed mean of the differences."""
         return self.signed / max(self.values, 1)
 
 

@@ -45,7 +45,7 @@ RANGE_CLIPS = ("input_range", "smoothed_range")
 
 
 def allowed_clippings(image: InputImage, weights: ResizeWeights) -> list[Clipping]:
-    """The plainest first."""
+    """The clippings that a result may have gone through, the plainest first."""
     convention = weights.convention
     if convention.clip in RANGE_CLIPS and (not weights.only_picks or weights.extras or weights.reads_fill):
         return TO_INPUT_RANGE
@@ -57,7 +57,7 @@ def allowed_clippings(image: InputImage, weights: ResizeWeights) -> list[Clippin
 
 
 def expected_values(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes: Axes) -> Floats:
-    """With `axes` in place of the weights' own. Callers must not write to it."""
+    """The reference's values, with `axes` in place of the weights' own. Callers must not write to them."""
     known, key = image.shared.references, (axes, weights.extras, clipping)
     if (result := known.get(key)) is None:
         if clipping.final is None:
@@ -103,13 +103,13 @@ def _passes(image: InputImage, weights: ResizeWeights, clipping: Clipping, axes:
 
 
 def _lines_read(axis: AxisWeights) -> LineNumbers | None:
-    """None for all. A crop, or a kernel that skips pixels, leaves most lines of a large image out of the first pass."""
+    """The source lines that an axis reads, or None for all. A crop or a short kernel leaves out most of a photo."""
     lines = np.unique(axis.index[axis.weights != 0])
     return None if axis.stages or len(lines) == axis.source else tuple(lines.tolist())
 
 
 def _put_in_place(planes: Floats, lines: LineNumbers, length: int, across: int) -> Floats:
-    """With zeros for the lines that were left out."""
+    """The lines at their places in an array of the whole length, with zeros for the lines that were left out."""
     whole = np.zeros((*planes.shape[:across], length, *planes.shape[across:][1:]))
     whole.swapaxes(across, 0)[list(lines)] = planes.swapaxes(across, 0)
     return whole
@@ -122,7 +122,7 @@ def first_pass_limits(image: InputImage, weights: ResizeWeights) -> ValueRange:
 
 
 def _fill(image: InputImage, weights: ResizeWeights) -> float:
-    """In the units of the input."""
+    """The value outside the image, in the units of the input."""
     return weights.fill * image.limits[1] if weights.convention.unit_range else weights.fill
 
 
@@ -144,7 +144,7 @@ def _bands(
 
 
 def _range(image: InputImage, weights: ResizeWeights, unclipped: Floats) -> ValueRange:
-    """That of the input, as a convention that clips to it takes it."""
+    """The input's range, as a convention that clips to it takes it."""
     (low, high), fill, convention = image.extent, _fill(image, weights), weights.convention
     if convention.clip == "smoothed_range":
         smoothed = np.concatenate(list(_bands(image, weights, -1)), -1) - fill

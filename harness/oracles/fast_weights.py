@@ -20,7 +20,7 @@ class FastWeights(Weights):
 
     @lazy
     def matrix(self) -> Floats:
-        """Outputs x source pixels."""
+        """The weights as a matrix of outputs x source pixels."""
         return _spread(self.index, self.weights, self.source)
 
     @lazy

@@ -16,7 +16,7 @@ from resizecheck.convention import Convention
 from resizecheck.oracles.caches import lazy
 
 LARGE = 1 << 19
-"""An image with more values is never held in float64 as a whole."""
+"""An image with more values than this is never held in float64 as a whole."""
 _STAND_INS = (0.6180339887, 0.8541019662, 0.2360679775)
 
 
@@ -56,7 +56,7 @@ class SharedWork:
     conversions: dict[object, "InputImage"] = field(default_factory=dict)
 
     def planes_of(self, output: Image) -> Floats:
-        """One array for all equal outputs, so that each is judged and compared only once."""
+        """The output's planes: one array for all equal outputs, so that each is matched only once."""
         values = planar(output)
         if output.size > LARGE:
             return values
@@ -85,7 +85,7 @@ class InputImage:
 
     @lazy
     def kind(self) -> tuple[str, ValueRange, bool]:
-        """All of it that a bound or a clipping depends on."""
+        """All of the image that a bound or a clipping depends on."""
         return self.dtype, self.limits, self.has_alpha
 
     @lazy
@@ -101,7 +101,7 @@ class InputImage:
         return planar(part) if self.nonfinite_mask is None else with_stand_ins(planar(part))
 
     def converted(self, convert: Callable[[Image], Image]) -> "InputImage":
-        """With other pixels, and still this image's limits and extent."""
+        """The image with other pixels, and still this one's limits and extent."""
         if (other := self.shared.conversions.get(convert)) is None:
             other = self.shared.conversions[convert] = copy(self)
             other.pixels, other.extent, other.shared = convert(self.pixels), self.extent, SharedWork()
@@ -122,7 +122,7 @@ class InputImage:
 
 
 def with_stand_ins(values: Floats) -> Floats:
-    """Three ordinary numbers, which no image has, in place of NaN and the infinities."""
+    """The values with three ordinary numbers, which no image has, in place of NaN and the infinities."""
     return np.nan_to_num(values, nan=_STAND_INS[0], posinf=_STAND_INS[1], neginf=_STAND_INS[2])
 
 

@@ -11,7 +11,7 @@ from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT, Blocks, Int
 
 
 def predict_levels(model: IntegerModel, planes: Floats, size: Size) -> Floats:
-    """Channels x height x width, from 0 to 255. Callers must not write to it."""
+    """The model's output as channels x height x width, from 0 to 255. Callers must not write to it."""
     shape = planes.shape[1:]
     if shape == size:
         return planes
@@ -30,7 +30,7 @@ def predict_levels(model: IntegerModel, planes: Floats, size: Size) -> Floats:
 
 
 def steps_on(model: IntegerModel, shape: Size, size: Size) -> dict[str, str]:
-    """What its steps come to on one case, in words."""
+    """What a model's steps come to on one case, in words."""
     if model.picks:
         return model.steps()
     if block := block_of(model, shape, size):
@@ -59,7 +59,7 @@ def block_of(model: IntegerModel, shape: Size, size: Size) -> Size | None:
 
 
 def levels(sums: Floats, bits: int) -> Floats:
-    """Whole numbers with that many fractional bits, rounded half up and clipped to 0 and 255."""
+    """Levels from sums that have this many fractional bits: rounded half up, and clipped to 0 and 255."""
     scaled = sums * 2.0**-bits
     scaled += 0.5
     np.floor(scaled, scaled)
@@ -92,7 +92,7 @@ def _in_two_passes(model: IntegerModel, planes: Floats, size: Size) -> Floats:
 
 
 def _reduced(planes: Floats, block: list[int]) -> Floats:
-    """A last block that is not full has the mean of what it holds."""
+    """The rounded mean of each block. A last block that is not full has the mean of what it holds."""
     counts = np.ones((1, *planes.shape[1:]))
     for axis, length in enumerate(block, 1):
         starts = np.arange(0, planes.shape[axis], length)
@@ -134,7 +134,7 @@ def _in_singles(planes: Floats, rows: Table, columns: Table) -> Floats:
 
 
 def _one_by_one(planes: Image, index: Image, weights: Floats, axis: int) -> Image:
-    """Summed in float32 in the order of the taps, since that decides the last bit."""
+    """One pass, summed in float32 in the order of the taps, since that decides the last bit."""
     products = np.moveaxis(planes, axis, 0)[index.T] * weights.T.astype(single)[:, :, None, None]
     total: Image = products[0]
     for each in products[1:]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image, Indices, Real, Whole, largest, most
+from resizecheck.base.arrays import Floats, Image, Indices, Ints, Real, largest, most
 from resizecheck.convention import KernelName
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.fast_weights import FastWeights
@@ -20,22 +20,22 @@ _Found = tuple[Indices, Floats]
 
 
 class OutputPixels(NamedTuple):
-    """Those of one axis, or of many. Arrays are columns with a row for each output."""
+    """The output pixels of one axis, or of many. Arrays are columns with a row for each output."""
 
     numbers: Indices
-    source: Whole
-    target: Whole
+    source: Ints
+    target: Ints
 
 
 @dataclass(eq=False, kw_only=True)
 class Table(FastWeights):
-    """The weights are whole numbers, unless `bits` is 0."""
+    """One axis's weights as a library holds them: whole numbers, unless `bits` is 0."""
 
     bits: int
 
 
-def picks_of(pick: Pick, source: Whole, target: Whole) -> Indices:
-    """With columns of lengths, a row for each pair, filled up to the longest."""
+def picks_of(pick: Pick, source: Ints, target: Ints) -> Indices:
+    """The source pixel of each output. Columns of lengths give a row for each pair, filled up to the longest."""
     outputs, step = np.arange(most(target)), single(source) / single(target)
     if pick is Pick.RUNNING_SUM:
         places = np.add.accumulate(np.where(outputs, 1.0, 0.5) * (source / target), axis=-1)
@@ -59,7 +59,7 @@ picked = remembered(32)(picks_of)
 
 @remembered(32)
 def table_for(model: IntegerModel, source: int, target: int, *, is_width: bool, extent: float = 0) -> Table:
-    """`extent` is the length that the outputs cover, if that is not the whole source."""
+    """One axis under the model. `extent` is the length that the outputs cover, if that is not the whole source."""
     axis = OutputPixels(np.arange(target)[:, None], source, target)
     index, weights, peaks = unrounded(model, axis, is_width=is_width, extent=extent or source)
     bits = int(bits_for(model, largest(peaks)))
@@ -67,7 +67,7 @@ def table_for(model: IntegerModel, source: int, target: int, *, is_width: bool, 
 
 
 def unrounded(
-    model: IntegerModel, axis: OutputPixels, *, is_width: bool, extent: Whole | Real
+    model: IntegerModel, axis: OutputPixels, *, is_width: bool, extent: Ints | Real
 ) -> tuple[Indices, Floats, Floats]:
     """The pixels, their weights, and the largest that each weight was on the way, which decides the bits."""
     numbers, source, target = axis
@@ -84,7 +84,7 @@ def unrounded(
     return index, weights, weights
 
 
-def bits_for(model: IntegerModel, largest_weight: Real) -> Whole:
+def bits_for(model: IntegerModel, largest_weight: Real) -> Ints:
     """The fractional bits of an axis."""
     if not model.fits_16_bits:
         return model.weight_bits
@@ -92,7 +92,7 @@ def bits_for(model: IntegerModel, largest_weight: Real) -> Whole:
     return np.asarray(fits.sum(axis=-1))
 
 
-def rounded(model: IntegerModel, weights: Floats, bits: Whole) -> Floats:
+def rounded(model: IntegerModel, weights: Floats, bits: Ints) -> Floats:
     if not model.weight_bits:
         return weights
     scaled = weights * 2**bits
@@ -122,8 +122,8 @@ def _window(axis: OutputPixels, step: Real, name: KernelName, a: float) -> _Foun
     return index, values / np.where(totals, totals, 1)
 
 
-def _fixed(places: Floats, name: KernelName, a: float, source: Whole) -> tuple[Indices, Floats, Floats]:
-    """Taps beyond the edge are added to its weight one by one, so a negative last one lowers that from its peak."""
+def _fixed(places: Floats, name: KernelName, a: float, source: Ints) -> tuple[Indices, Floats, Floats]:
+    """The pixels, weights and peaks. Taps beyond the edge join it in turn, so a negative one lowers it from its peak."""
     radius = int(kernel_named(name, a).radius)
     places = places if radius > 1 else np.maximum(places, 0)
     whole = np.minimum(np.floor(places.astype(single)), source - 1).astype(np.int64)
@@ -151,7 +151,7 @@ def _cubic_32(phase: Image, a: np.float32) -> Image:
 
 
 def _lanczos4_32(phase: Image, a: np.float32) -> Image:
-    """The factor that all taps share is left out, since it cancels."""
+    """Lanczos weights in float32, without the factor that all taps share, since it cancels."""
     distance = phase + single(3) - np.arange(8, dtype=single)
     angle, start = distance.astype(np.float64) * (np.pi / 4), (phase + single(3)).astype(np.float64) * (np.pi / 4)
     sines = np.sin(start - np.arange(8) * (np.pi / 4)) * (-1.0) ** np.arange(1, 9)

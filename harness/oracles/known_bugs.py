@@ -38,7 +38,7 @@ def faulty_predictions(
 
 
 def with_faults(image: InputImage, prediction: Prediction, faults: Iterable[Fault]) -> Prediction | None:
-    """None if one of them does not act here."""
+    """The prediction under all these faults, or None if one of them does not act here."""
     for fault in faults:
         weights = fault.alters_weights(prediction.weights, image)
         altered = prediction.with_weights(weights) if weights else None
@@ -49,7 +49,7 @@ def with_faults(image: InputImage, prediction: Prediction, faults: Iterable[Faul
 
 
 def standing_faults(oracle: Oracle, shown: Collection[str]) -> set[str]:
-    """Those of these keys whose faults act on every call."""
+    """The keys in `shown` whose faults act on every call."""
     return {fault.key for fault in oracle.faults if fault.is_a_convention and fault.key in shown}
 
 

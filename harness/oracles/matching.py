@@ -40,13 +40,13 @@ class Match:
     """A prediction that explains an output."""
 
     verdict: Verdict
-    """exact, rounding or tie."""
+    """One of `exact`, `rounding` and `tie`."""
     cause: Cause
     prediction: Prediction
     clipping: Clipping
     bound: Bound
     values: Floats
-    """The output's, as they were held against the prediction."""
+    """The output's values, as they were held against the prediction."""
     expected: Floats
     """The reference, with every open choice settled the default way."""
     difference: Difference
@@ -57,7 +57,7 @@ class Match:
 
 
 def match_output(image: InputImage, prediction: Prediction, output: Image, values: Floats) -> Match | None:
-    """`values` are the output's, in the units of the input."""
+    """How the prediction explains the output, if it does. `values` are the output's, in the units of the input."""
     found = match(image, prediction, nonfinite.excused(image, prediction, values) if image.case.values else values)
     if found and image.dtype == "int64" == output.dtype and prediction.weights.only_picks:
         # float64 has found the right pixels, and cannot tell whether their low bits came through.
@@ -156,7 +156,7 @@ def _is_exact(image: InputImage, found: Match, seen: Floats) -> bool:
 def _fits_of_choices(
     image: InputImage, prediction: Prediction, actual: Floats, clipping: Clipping, slacks: list[float]
 ) -> Fits:
-    """Empty if there is no tie to settle."""
+    """The pixels that each way to settle the ties explains. Empty if there is no tie to settle."""
     weights = prediction.weights
     if all(axis.least_margin > slack for axis, slack in zip(weights.axes, slacks, strict=True)):
         return {}

@@ -15,7 +15,7 @@ from resizecheck.oracles.resize_weights import ResizeWeights
 
 @dataclass(eq=False)
 class Misbehaviour(Prediction):
-    """It answers as `inner` does. A subclass overrides the answers that its fault changes."""
+    """A prediction that answers as `inner` does. A subclass overrides the answers that its fault changes."""
 
     inner: Prediction
 
@@ -130,7 +130,7 @@ class ResizesAgain(Misbehaviour):
     first: Prediction
     again: ResizeWeights
     stored_error: float = 0.0
-    """What storing it costs beyond the bound of `first`, as a share of the value range."""
+    """What storing the first result costs beyond the bound of `first`, as a share of the value range."""
     is_clipped: bool = True
     stretch: tuple[float, float] = (0.0, 1.0)
     """The shares of the value range that are read as black and white the second time."""

@@ -31,7 +31,7 @@ class ConventionOracle:
         return output_sizes(self.convention, case)
 
     def read(self, image: InputImage, output: Image) -> Floats:
-        """Colours that were weighted by alpha are judged so weighted, since at alpha 0 they are lost."""
+        """The output's planes. Colours that were weighted by alpha are judged so, since at alpha 0 they are lost."""
         values = in_input_units(image, self.convention, output)
         return premultiply(values) if image.premultiplies(self.convention) else values
 

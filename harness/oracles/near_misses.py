@@ -55,7 +55,7 @@ class NearMiss(NamedTuple):
     grid: Grid | None = None
     gain: float = 1.0
     order: tuple[int, ...] = ()
-    """Of the channels."""
+    """The order in which the channels come out."""
     lines: tuple[int, ...] = ()
     """The axes whose last line is wrong, counted from the end."""
     conventions: tuple[tuple[str, Convention], ...] = ()

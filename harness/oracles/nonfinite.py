@@ -43,7 +43,7 @@ def excused(image: InputImage, prediction: Prediction, actual: Floats) -> Floats
 
 
 def _may_be_infinite(image: InputImage, prediction: Prediction, actual: Floats) -> Mask:
-    """An infinity cannot come of a NaN, and has the sign of the input's times that of its weight."""
+    """The infinities that can be right. None comes of a NaN, and each has the input's sign times its weight's."""
     infinite, weights = np.isinf(actual), prediction.weights
     is_spline = weights.convention.kernel.startswith("spline")
     if not infinite.any() or any(axis.least_margin == 0 for axis in weights.axes) or is_spline:

@@ -25,7 +25,7 @@ class AltersAxes:
     """An `AltersWeights` whose two parts also take the axes of many cases at once, so that a sweep can plan for it."""
 
     chooses: Callable[[Mask, Mask], Mask]
-    """The axes that it acts on, given those that shrink and those that grow. Each array has a row for each case."""
+    """The axes that the fault acts on, given those that shrink and those that grow. Each row is one case."""
     alters: Callable[[AxisWeights], AxisWeights]
 
     def __call__(self, weights: ResizeWeights, image: InputImage) -> ResizeWeights | None:
@@ -36,20 +36,20 @@ class AltersAxes:
 
 @dataclass(frozen=True, eq=False)
 class Fault:
-    """A known misbehaviour, described exactly enough to predict it. The first two give None where it does not act."""
+    """A known misbehaviour, described exactly enough to predict it."""
 
     key: str
     title: str
     alters_weights: AltersWeights = lambda weights, image: None
-    """The weights that the faulty code uses."""
+    """The weights that the faulty code uses, or None where the fault does not act."""
     misbehaves: Callable[[Prediction, InputImage], Prediction | None] = lambda prediction, image: None
-    """The prediction, wrapped in what else goes wrong."""
+    """The prediction, wrapped in what else goes wrong; or None where the fault does not act."""
     fails: Callable[[InputImage, Cause], bool] = lambda image, cause: False
     """Whether this failure on this input is the fault."""
     unsteady: Callable[[Match, Match, InputImage], bool] = lambda one, other, image: False
     """Whether it is the fault that two layouts, each with a legitimate output, do not give the same one."""
     is_a_convention: bool = False
-    """It is another convention than the promised one, and acts on every call. So it is never why two calls differ."""
+    """The fault is another convention than the promised one, on every call. So it is never why two calls differ."""
     backward_weights: tuple[AltersWeights, ...] = ()
     """For a fault of the backward pass alone: the weights whose transpose it may apply."""
 
@@ -61,15 +61,15 @@ class Fault:
 class Oracle(Protocol):
     @property
     def convention(self) -> Convention:
-        """The named convention that it follows, or is nearest to. Pins store it, and causes are worded from it."""
+        """The convention that the resizer follows, or is nearest to. Pins store it, and causes are worded from it."""
 
     @property
     def faults(self) -> tuple[Fault, ...]:
-        """Those that it can name in a match."""
+        """The known faults that the oracle can name in a match."""
 
     @property
     def near_miss(self) -> NearMiss | None:
-        """A mistake that its resizer was seen to make."""
+        """A mistake that the resizer was seen to make."""
 
     @property
     def fills_empty(self) -> bool:
@@ -82,7 +82,7 @@ class Oracle(Protocol):
         """The output as planes in the units of the input, which is how outputs are compared."""
 
     def predict(self, case: Case, size: Size) -> Prediction:
-        """The right output."""
+        """The prediction of the right output."""
 
     def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:
-        """How it accounts for an output of one of its sizes, if it does. `values` are those that `read` gave."""
+        """What accounts for an output of an allowed size, if anything does. `values` are those that `read` gave."""

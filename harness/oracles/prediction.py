@@ -18,7 +18,7 @@ Fits = dict[tuple[TieChoice | None, ...], Mask]
 
 
 class Prediction:
-    """That of code which does what its weights say."""
+    """The prediction for code that does what its weights say."""
 
     _kind: object = None
     _allowance: tuple[Bound, list[Clipping]]
@@ -33,7 +33,7 @@ class Prediction:
         return allowed_clippings(image, self.weights)
 
     def values(self, image: InputImage, clipping: Clipping, axes: Axes | None = None) -> Floats:
-        """With `axes` in place of its own if given. Callers must not write to it."""
+        """The predicted values, with `axes` in place of its own if given. Callers must not write to them."""
         return expected_values(image, self.weights, clipping, axes or self.weights.axes)
 
     def plainest_values(self, image: InputImage) -> Floats:
@@ -43,7 +43,7 @@ class Prediction:
         return bound_on(image, self.weights)
 
     def allowance(self, image: InputImage) -> tuple[Bound, list[Clipping]]:
-        """Its bound and its clippings. Those of the last kind of image are kept."""
+        """The bound and the clippings. Those of the last kind of image are kept."""
         if self._kind != image.kind:
             self._kind, self._allowance = image.kind, (self.bound(image), self.clippings(image))
         return self._allowance
@@ -53,7 +53,7 @@ class Prediction:
         return image
 
     def resizes(self) -> list[ResizeWeights]:
-        """Those that the image goes through in turn."""
+        """The resizes that the image goes through in turn."""
         return [self.weights]
 
     def nonfinite_sources(self, mask: Mask) -> Mask:
@@ -65,7 +65,7 @@ class Prediction:
         return self._without_error_near_black(image, clipping, actual) if self.weights.light else actual
 
     def _without_error_near_black(self, image: InputImage, clipping: Clipping, actual: Floats) -> Floats:
-        """The curve back from linear light is steep there, and magnifies the rounding of floats."""
+        """The output without the rounding of floats that the curve back from linear light magnifies near black."""
         expected, white, curve = self.values(image, clipping), image.limits[1], self.weights.light
         light, slack = to_linear(expected / white, curve), bound_for(self.weights, (0.0, 1.0), "float32").widest
         nearest = actual.clip(*(from_linear(light + each, curve) * white for each in (-slack, slack)))

@@ -34,7 +34,7 @@ class ConventionKey:
 
     @lazy
     def of_weights(self) -> "ConventionKey":
-        """One for all conventions that differ only in their arithmetic and in what becomes of the result."""
+        """One key for all conventions that differ only in their arithmetic and in what becomes of the result."""
         clip = self.convention.clip if self.convention.clip in OWN_CLIPS else _USUAL.clip
         same = {name: getattr(_USUAL, name) for name in ("arithmetic", "output", "size_rule", "smallest_size")}
         return key_for(self.convention._replace(clip=clip, **same))
@@ -42,7 +42,7 @@ class ConventionKey:
 
 key_for = lru_cache(4096)(ConventionKey)
 COPYING = key_for(Convention("nearest", recompute_scale=True))
-"""On an axis of unchanged length."""
+"""The convention of an axis that is copied, since its length is unchanged."""
 
 
 @dataclass(eq=False, slots=True)
@@ -66,7 +66,7 @@ _axis_geometry, _geometry = remembered(128)(AxisGeometry), remembered(64)(Geomet
 
 @dataclass(eq=False)
 class ResizeWeights:
-    """Like an axis's weights it is shared, so nothing may change it."""
+    """A convention's weights and blur on each axis of one case. It is shared, so nothing may change it."""
 
     convention: Convention
     case: Case
@@ -79,7 +79,7 @@ class ResizeWeights:
         """The value outside the image, or 0 if the border rule never reads one."""
         self.gain = 1.0
         self.only_picks = not any(self.smoothing)
-        """It computes nothing, so that any value comes through as it is."""
+        """Whether the resize computes nothing, so that any value comes through as it is."""
         for axis in self.axes:
             self.gain *= axis.gain
             self.only_picks = self.only_picks and axis.rule.kernel == _NEAREST
@@ -102,11 +102,11 @@ class ResizeWeights:
         return list(map(after_smoothing, self.axes, self.smoothing))
 
     def with_fields(self, **fields: Any) -> "ResizeWeights":
-        """Under its convention with other values of these fields."""
+        """The weights of the same case under the convention with other values of these fields."""
         return weights_by_key(_changed(self.key, **fields), self.case, self.size)
 
     def with_axes(self, axes: Iterable[AxisWeights]) -> "ResizeWeights | None":
-        """None if these are its own axes."""
+        """The resize with other axes, or None if these are its own."""
         altered = tuple(axes)
         return None if altered == self.axes else replace(self, axes=altered)
 
@@ -182,7 +182,7 @@ def span_for(source: int, target: int, factor: float | None) -> Span:
 
 @remembered(1024)
 def rule_in(convention: Convention, *, shrinks: bool, whole: bool) -> Rule:
-    """Fields that cannot act on this axis are left at their defaults, so that equal axes are shared."""
+    """The convention's rule for an axis. Fields that cannot act keep their defaults, so that equal axes are shared."""
     name = convention.shrink_kernel if shrinks and convention.shrink_kernel else convention.kernel
     widens = convention.antialias and shrinks and name not in ("nearest", "area", "cell_mean")
     placing = convention.shrinking_positions if shrinks else convention.growing_positions

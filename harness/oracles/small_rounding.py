@@ -36,12 +36,12 @@ PredictedOutput = tuple[InputImage, Prediction, Floats]
 
 
 def level_of(image: InputImage) -> float:
-    """One 255th of its range, and in integers at least 1."""
+    """One 255th of the image's range, and in integers at least 1."""
     return max((image.limits[1] - image.limits[0]) / 255, image.saturation is not None)
 
 
 def is_small(difference: Difference, level: float, declared: Difference | None = None) -> bool:
-    """`declared` is how far a side that keeps a library's promise is from the reference."""
+    """Whether a difference may be rounding. `declared` is how far a library's side is from the reference."""
     most, most_mean = MOST_LEVELS * level, MOST_MEAN * level
     if declared:
         most, most_mean = max(most, declared.largest + level), most_mean + abs(declared.bias)
@@ -69,7 +69,7 @@ def held_to_small(image: InputImage, found: Match) -> Match | None:
 
 
 def _has_library_shortcuts(arithmetic: Arithmetic) -> bool:
-    """No fit guesses these. A function has them from the library call that it wraps."""
+    """Whether it has shortcuts that no fit guesses. A function has them from the library call that it wraps."""
     return bool(
         arithmetic.weight_error or arithmetic.levels_per_row or arithmetic.least_weight or arithmetic.table_steps
     )
@@ -105,7 +105,7 @@ def show_weights_of(bits: int, outputs: Sequence[PredictedOutput]) -> bool:
 
 
 def _centred(errors: Floats) -> Floats:
-    """Without their mean, since a bias says nothing about the weights."""
+    """The errors without their mean, since a bias says nothing about the weights."""
     centred: Floats = np.nan_to_num(errors - errors.mean(), posinf=0, neginf=0).ravel()
     return centred
 
@@ -119,7 +119,7 @@ def _with_rounded_weights(image: InputImage, prediction: Prediction, clipping: C
 
 
 def _made_whole(weights: Floats) -> Iterator[Floats]:
-    """Each rounded alone; with the largest making up the sum; and with running sums rounded, raised or cut."""
+    """Whole weights: each rounded alone; with the largest making up the sum; and from rounded, raised or cut sums."""
     yield (nearest := np.rint(weights))
     is_largest = np.arange(weights.shape[1]) == weights.argmax(axis=1)[:, None]
     yield nearest + is_largest * np.rint(weights.sum(axis=1) - nearest.sum(axis=1))[:, None]

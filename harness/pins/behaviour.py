@@ -44,13 +44,13 @@ class Behaviour(NamedTuple):
     failure: str = ""
     """error, unsupported, bug for a result that is no image of the right shape, or exact for a rightly empty one."""
     known: str = ""
-    """The keys of its known faults, with + between them."""
+    """The keys of the output's known faults, with + between them."""
     dtype: str = ""
-    """The output's, where it is not the input's."""
+    """The output's dtype, where it is not the input's."""
     size: str = ""
     """The output size, where a scale factor decides it."""
     digest: str = ""
-    """Only for an output that nothing explains: all that is known of it."""
+    """The digest of an output that nothing explains, which is all that is known of it."""
     first_pass: str = ""
     row_ties: str = ""
     """A digit for each open row: 0 for the default choice, or else the number of the one taken.
@@ -59,7 +59,7 @@ class Behaviour(NamedTuple):
 
 
 def unknown_keys(known: str) -> list[str]:
-    """Those of a behaviour's keys that the ledger does not have."""
+    """The keys in a behaviour's `known` that the ledger does not have."""
     return [key for key in known.split("+") if key and key not in _FAULTS]
 
 
@@ -80,7 +80,7 @@ def record(image: InputImage, side: JudgedOutput, digest: int) -> Behaviour:
 
 
 def _is_near_enough(image: InputImage, found: Match) -> bool:
-    """A fitted convention stands for an output only within half of what rounding may be. A change gets the rest."""
+    """Whether the match can stand for the output. A fitted one gets half of what rounding may be, a change the rest."""
     is_guess = found.prediction.weights.convention.is_fitted and found.verdict is not Verdict.TIE
     return not is_guess or found.difference.largest <= STANDS_FOR * level_of(image)
 
@@ -119,7 +119,7 @@ def rebuild(image: InputImage, convention: Convention, behaviour: Behaviour) -> 
 
 
 def _closest_clipping(image: InputImage, found: Match) -> Clipping:
-    """The closest clipping still fits when another processor rounds otherwise. Among equals the plainest is last."""
+    """The clipping that fits best, and so still fits on another processor. Among equals the plainest comes last."""
     plainest, *others = found.prediction.clippings(image)
     fitting = under_each_clipping(image, found) if others else ()
     return min(
@@ -149,7 +149,7 @@ def _ties_taken(image: InputImage, found: Match, clipping: Clipping, values: Flo
 
 
 def _settled(prediction: Prediction, row_ties: str, column_ties: str) -> Prediction:
-    """With these choices made, and none left open."""
+    """The prediction with these choices made, and none left open."""
     axes, given, ties = [], prediction.weights.axes, ["", *row_ties.split("/"), column_ties]
     for axis, digits in zip(given, ties[-len(given) :], strict=True):
         outputs, choices = _choices(axis)

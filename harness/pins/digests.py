@@ -25,7 +25,7 @@ WIDTHS = (24, 16, 12, 8, 6, 4, 3, 2, 1)
 
 
 def digests_on(processes: Processes, job: Job, cases: Sequence[Case]) -> dict[tuple[int, str], list[int]]:
-    """A worker's task. They are by subject and dtype."""
+    """A worker's task: the digest of each output, by subject and dtype."""
     digests = defaultdict(list)
     for image, outputs in Calls(processes, job).outputs(cases):
         for number, (_, outcome) in enumerate(outputs):
@@ -34,7 +34,7 @@ def digests_on(processes: Processes, job: Job, cases: Sequence[Case]) -> dict[tu
 
 
 def digest_of(outcome: Image | Failure) -> int:
-    """The wording of an error is no part of it, and neither are the sign of zero and the bits of a NaN."""
+    """A hash of the outcome. The wording of an error, the sign of zero and the bits of a NaN are no part of it."""
     if isinstance(outcome, Failure):
         content = outcome.verdict.encode()
     else:

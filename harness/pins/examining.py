@@ -34,7 +34,7 @@ class Recorded(NamedTuple):
     verdict: Verdict
     sample: list[float] | None
     only_picks: bool
-    """Its behaviour gives its values exactly, so that it needs no digest of its own."""
+    """The behaviour gives the values exactly, so that the output needs no digest of its own."""
     failure: Failure | None
 
 
@@ -45,7 +45,7 @@ class Pinned(NamedTuple):
     behaviour: Behaviour
     sample: list[float] | None
     certain: bool
-    """The digests show that it changed."""
+    """The digests show that this output changed."""
 
 
 def sample_places(values: int) -> Indices:
@@ -56,7 +56,7 @@ def sample_places(values: int) -> Indices:
 
 
 def examine(image: InputImage, oracle: Oracle, outcome: Image | Failure, sampled: Container[Unit]) -> Recorded:
-    """`sampled` has the cases and channel counts of which a pin keeps some values."""
+    """What a pin records of an output. `sampled` has the cases and channel counts of which it keeps some values."""
     side, digest = judge_output(image, oracle, outcome), digest_of(outcome)
     behaviour, sample = record(image, side, digest), None
     as_stored = image.dtype != "int64" and not image.case.values and not image.premultiplies(oracle.convention)
@@ -71,7 +71,7 @@ def examine(image: InputImage, oracle: Oracle, outcome: Image | Failure, sampled
 
 
 def explain_change(image: InputImage, oracle: Oracle, outcome: Image | Failure, pinned: Pinned) -> Judgement:
-    """`exact` if nothing shows that the output changed."""
+    """The judgement of an output against its pin: `exact` if nothing shows that it changed."""
     if pinned.behaviour.digest == f"{digest_of(outcome):x}":
         return Judgement(Verdict.EXACT)
     now, before = judge_output(image, oracle, outcome), rebuild(image, pinned.convention, pinned.behaviour)
@@ -102,7 +102,7 @@ def explain_change(image: InputImage, oracle: Oracle, outcome: Image | Failure, 
 
 
 def _measured(image: InputImage, rounding: Judgement, now: Floats, before: Match) -> Judgement:
-    """With its bias, unless that is the rebuilt output's own; or a bug, if it may be more than rounding can be."""
+    """A rounding with its bias, unless that is the rebuilt output's own; or a bug, if it may be too large."""
     level, gap = level_of(image), measure(now, before.values)
     if before.prediction.weights.convention.is_fitted:
         doubt = min(before.bound.widest, STANDS_FOR * level)
@@ -132,7 +132,7 @@ def _still_fits(image: InputImage, now: JudgedOutput, before: JudgedOutput) -> b
 
 
 def _beyond_rounding(image: InputImage, now: JudgedOutput, before: JudgedOutput) -> Judgement:
-    """Beyond the pinned output's own bound, that is. Other honest arithmetic is still `rounding`."""
+    """The judgement of an output beyond the pinned one's own bound. Other honest arithmetic is still `rounding`."""
     judgement = judge_drift(image, now, before)
     only_picked = before.match and before.match.prediction.weights.only_picks
     if judgement.verdict == Verdict.TIE or (judgement.cause == NEAR_TIE and only_picked):
@@ -144,7 +144,7 @@ def _beyond_rounding(image: InputImage, now: JudgedOutput, before: JudgedOutput)
 
 
 def _with_example(judgement: Judgement, is_exact: Mask, before: JudgedOutput) -> Judgement:
-    """Show a value that the pin has exactly, if one of those shows the change."""
+    """The judgement with a value that the pin has exactly as its example, if one of those shows the change."""
     if judgement.actual is None or judgement.expected is None:
         return judgement
     gap = np.nan_to_num(np.abs(judgement.actual - judgement.expected), nan=np.inf)

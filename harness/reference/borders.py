@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Indices, Whole
+from resizecheck.base.arrays import Indices, Ints
 from resizecheck.convention import BorderName
 
 
@@ -15,15 +15,15 @@ class Outside(Enum):
 
     KEEP = auto()
     DROP = auto()
-    """They are left out, and the others renormalised."""
+    """The taps outside are left out, and the others renormalised."""
     FILL = auto()
-    """They read the fill value."""
+    """The taps outside read the fill value."""
     CUT_OFF = auto()
-    """They are kept, but a position beyond the outer pixel centres gives the fill value outright."""
+    """The taps outside are kept, but a position beyond the outer pixel centres gives the fill value outright."""
 
 
 class Border(NamedTuple):
-    locate: Callable[[Indices, Whole], Indices]
+    locate: Callable[[Indices, Ints], Indices]
     """The source pixel behind each tap."""
     outside: Outside = Outside.KEEP
 
@@ -32,18 +32,18 @@ class Border(NamedTuple):
         return self.outside in (Outside.FILL, Outside.CUT_OFF)
 
 
-def _clamp(taps: Indices, length: Whole) -> Indices:
+def _clamp(taps: Indices, length: Ints) -> Indices:
     return np.minimum(np.maximum(taps, 0), length - 1)
 
 
-def _mirror(taps: Indices, length: Whole) -> Indices:
+def _mirror(taps: Indices, length: Ints) -> Indices:
     """c b | a b c: about the centre of the edge pixel."""
     period = 2 * length - 2 + (length == 1)
     folded: Indices = taps % period
     return np.minimum(folded, period - folded)
 
 
-def _reflect(taps: Indices, length: Whole) -> Indices:
+def _reflect(taps: Indices, length: Ints) -> Indices:
     """b a | a b c: about the outer side of the edge pixel."""
     folded: Indices = taps % (2 * length)
     return np.minimum(folded, 2 * length - 1 - folded)

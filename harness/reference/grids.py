@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from resizecheck.base.arrays import Floats, Indices, Mask, Whole
+from resizecheck.base.arrays import Floats, Indices, Ints, Mask
 from resizecheck.convention import GridName
 
 HALF = Fraction(1, 2)
@@ -77,16 +77,16 @@ class Positions(NamedTuple):
 
     whole: Indices
     part: NDArray[Any]
-    unit: Whole
+    unit: Ints
     phase: Floats
 
     @classmethod
-    def of(cls, scaled: NDArray[Any], unit: Whole) -> "Positions":
-        """From positions that are counted in parts."""
+    def of(cls, scaled: NDArray[Any], unit: Ints) -> "Positions":
+        """Positions from whole numbers that count parts of a pixel, of which a pixel has `unit`."""
         part = scaled % unit
         return cls((scaled // unit).astype(np.int64), part, unit, (part / unit).astype(np.float64))
 
-    def beyond(self, length: Whole) -> Mask:
+    def beyond(self, length: Ints) -> Mask:
         """The positions outside the outer pixel centres."""
         outside: Mask = (self.whole < 0) | (self.whole + (self.phase > 0) >= length)
         return outside

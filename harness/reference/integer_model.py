@@ -19,17 +19,17 @@ class Taps(Word):
     """Which source pixels an output reads, and how their weights are worked out before any rounding."""
 
     WINDOW = auto()
-    """All under the kernel, which widens when shrinking. Those outside the image are dropped."""
+    """All pixels under the kernel, which widens when shrinking. Those outside the image are dropped."""
     FIXED = auto()
-    """The kernel's own few. Those outside the image are added to the edge pixel."""
+    """The kernel's own few taps. Those outside the image are added to the edge pixel."""
     FIXED_32 = auto()
-    """The same in float32, but each tap outside the image stays a weight of its own."""
+    """The kernel's own few taps, in float32. Each one outside the image stays a weight of its own."""
     FIXED_INVERSE = auto()
-    """Two, in float64, with the step as the inverse of m / n."""
+    """Two taps, in float64, with the step as the inverse of m / n."""
     OVERLAP = auto()
-    """Each by the length that it shares with the output's cell."""
+    """Each pixel counts by the length that it shares with the output's cell."""
     CELL_EDGE = auto()
-    """Two, split where the output's cell crosses a pixel's edge."""
+    """Two taps, split where the output's cell crosses a pixel's edge."""
 
 
 class Summing(Word):
@@ -58,7 +58,7 @@ class IntegerModel(NamedTuple):
     weight_bits: int = 0
     """Fractional bits of a weight; 0 for floats."""
     fits_16_bits: bool = False
-    """An axis gets fewer, until its largest weight is under 2 ** 15."""
+    """An axis gets fewer than `weight_bits`, until its largest weight is under 2 ** 15."""
     order: Order = Order.NEVER
     cubic_coeff_a: float = -0.5
     corners: bool = False
@@ -67,7 +67,7 @@ class IntegerModel(NamedTuple):
     growing: "IntegerModel | None" = None
     """The model that takes over, on both axes, if either grows."""
     picks: tuple[Pick, ...] = ()
-    """For nearest. A second takes over if the output's height and width add up to more than `SMALL_OUTPUT`."""
+    """How nearest picks. A second way takes over if the output's height and width sum to over `SMALL_OUTPUT`."""
     premultiplied: bool = False
     reducing_gap: float = 0.0
 
@@ -84,7 +84,7 @@ class IntegerModel(NamedTuple):
         return height - new_height > 2 * (width - new_width)
 
     def steps(self) -> dict[str, str]:
-        """In words, by step."""
+        """Each step of the model in words, under the step's name."""
         if self.picks:
             large = f"; if the output's height and width add up to over {SMALL_OUTPUT}, " * len(self.picks[1:])
             return {"position": large.join(_PICKS[each] for each in self.picks)}

@@ -13,11 +13,11 @@ from resizecheck.convention import KernelName, MeasuredKernel
 
 
 class Kernel(NamedTuple):
-    """`shape` only has to be right up to `radius`; weights are normalised after sampling."""
+    """A weight for each distance. `shape` only has to be right up to `radius`, and need not be normalised."""
 
     shape: Callable[[Floats], Floats]
     radius: float
-    """A multiple of one hundredth."""
+    """The distance beyond which the weight is 0. It is a multiple of one hundredth."""
     keeps: tuple[bool, bool] | None = None
     """For a kernel that ends in a step: whether a tap exactly on its (left, right) end counts."""
     tiles: bool = False

@@ -81,7 +81,7 @@ def onnx_resize(
 
 
 def _text(attribute: str | bytes) -> str:
-    """A model holds its text attributes as bytes."""
+    """An attribute as text. A model holds its text attributes as bytes."""
     return attribute.decode(errors="replace") if isinstance(attribute, bytes) else str(attribute)
 
 
@@ -123,7 +123,7 @@ def _axes(axes: Sequence[int] | None, rank: int) -> list[int]:
 
 
 def _numbers(name: str, given: ArrayLike | None, count: int) -> list[Fraction]:
-    """Nothing for an input that is left out or empty, as in a model."""
+    """An input's numbers as fractions. There are none if it is left out or empty, as in a model."""
     array = np.ravel([] if given is None else given)
     if array.size not in (0, count) or array.dtype.kind not in "iuf" or not all(map(isfinite, array)):
         raise UsageError(f"{name} has to be {count} finite numbers for these axes, not {given!r}.")

@@ -17,7 +17,7 @@ def coarse_step(step: Fraction, placing: Placing) -> Fraction:
 
 
 def placed(grid: GridName, span: Span, placing: Placing) -> tuple[Positions, float]:
-    """With the least distance, in pixels, from a position to a place where it would get another phase."""
+    """The coarse positions, and their least distance in pixels from a place where one would get another phase."""
     if placing.step_bits:
         start, step = uncropped_line(grid, span)
         coarse = coarse_step(step, placing)

@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Indices, Mask, Real, Whole, most, upright
+from resizecheck.base.arrays import Floats, Indices, Ints, Mask, Real, most, upright
 from resizecheck.convention import BorderName, GridName, NearestMode, Placing, TieRule
 from resizecheck.reference.grids import Positions
 from resizecheck.reference.kernels import KernelChoice, kernel_named
@@ -17,9 +17,9 @@ class Ratio(Protocol):
     """
 
     @property
-    def numerator(self) -> Whole: ...
+    def numerator(self) -> Ints: ...
     @property
-    def denominator(self) -> Whole: ...
+    def denominator(self) -> Ints: ...
     @property
     def shrinks(self) -> bool: ...
 
@@ -37,7 +37,7 @@ class Rule(NamedTuple):
 
     @property
     def picks(self) -> bool:
-        """It takes one source pixel, and computes nothing."""
+        """Whether the rule takes one source pixel, and computes nothing."""
         return self.kernel[0] == "nearest"
 
 
@@ -53,7 +53,7 @@ class TieChoice(NamedTuple):
 
 
 class Samples(NamedTuple):
-    """A tap is one source pixel that an output reads. Arrays are outputs x taps."""
+    """The source pixels that each output reads, its taps, with their kernel values. Arrays are outputs x taps."""
 
     at: Positions
     taps: Indices
@@ -61,7 +61,7 @@ class Samples(NamedTuple):
     margin: Floats | None = None
     """Per output, how far it is from a dividing line: 0 at an open tie. None if there are no lines."""
     distance: Floats | None = None
-    """From each tap to the position, in the kernel's own units."""
+    """The distance from each tap to the position, in the kernel's own units."""
     stretch: Real = 1.0
 
 
@@ -114,7 +114,7 @@ def _sample_nearest(rule: Rule, ratio: Ratio, at: Positions, choice: TieChoice |
 
 
 def _is_power_of_two(ratio: Ratio) -> bool | Mask:
-    """Then a position on a pixel centre is exact in floating point too, and floor has no excuse."""
+    """Whether the ratio is one. A position on a pixel centre is then exact in floats too, and floor has no excuse."""
     both = ratio.numerator * ratio.denominator
     return (both > 0) & (both & (both - 1) == 0)
 

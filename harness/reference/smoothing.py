@@ -11,7 +11,7 @@ from resizecheck.reference.grids import Span
 
 
 class Smoothing(NamedTuple):
-    """It keeps the length. Its sigma is (step - 1) / 2, and it is cut at four sigma, or at two."""
+    """A blur that keeps the length. Its sigma is (step - 1) / 2, and it is cut at four sigma, or at two."""
 
     span: Span
     border: BorderName
@@ -29,7 +29,7 @@ class Smoothing(NamedTuple):
         return 2 * self.reach + 1
 
     def at(self, pixels: Indices) -> tuple[Indices, Floats]:
-        """The source pixels and the weights behind each of these, along one more axis."""
+        """The source pixels and the weights behind each of these blurred pixels, along one more axis."""
         offsets, border = np.arange(-self.reach, self.reach + 1), BORDERS[self.border]
         values = np.exp(-0.5 * (offsets / float((self.span.step - 1) / 2)) ** 2)
         taps = pixels[..., None] + offsets

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Indices, Real, Whole, smallest, upright
+from resizecheck.base.arrays import Floats, Indices, Ints, Real, smallest, upright
 from resizecheck.reference.borders import BORDERS, Outside
 from resizecheck.reference.sampling import Rule, Samples
 
@@ -29,7 +29,7 @@ class Weights:
         return np.moveaxis(total, -1, place)
 
 
-def weigh(samples: Samples, rule: Rule, length: Whole, least_of: Callable[[Floats], Real] = smallest) -> Weights:
+def weigh(samples: Samples, rule: Rule, length: Ints, least_of: Callable[[Floats], Real] = smallest) -> Weights:
     """The weights for a source of this length. `least_of` finds the smallest among the outputs of an axis."""
     border = BORDERS[rule.border]
     index, values = border.locate(samples.taps, upright(length)), samples.values

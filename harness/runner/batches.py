@@ -22,7 +22,7 @@ class FormatGroup(NamedTuple):
 
     format: InputFormat
     places: list[int]
-    """In their batch."""
+    """The place of each image in its batch."""
     pixels: list[Image]
     cases: list[Case]
 

@@ -73,7 +73,7 @@ class Caller(ABC):
         return Unusable(found.cause, is_missing=reply[0] == "missing") if isinstance(found, Failure) else found
 
     def describe_imports(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str], str]]) -> Build:
-        """`libraries` has each one's module, distributions and `code_paths`."""
+        """The record of the libraries that the code imports. `libraries` has modules, packages and `code_paths`."""
         self.load(code)
         found: Build | Failure = answer_of(self._ask(Host.describe_imports, libraries))
         return {"build": {}} if isinstance(found, Failure) else found
@@ -84,17 +84,17 @@ class Caller(ABC):
         return None if isinstance(found, Failure) else Modules(*found)
 
     def numbers(self, code: Code) -> Numbers:
-        """Those in the user's code, with any that its calls so far have led to."""
+        """The numbers in the user's code, with any that its calls so far have led to."""
         found = self.load(code) or answer_of(self._ask(Host.numbers, self._numbers[code]))
         return Numbers([], [], []) if isinstance(found, Failure) else Numbers(*found)
 
     def lines(self, code: Code) -> Lines:
-        """Those of the user's functions that its calls have entered."""
+        """The lines of the user's functions that calls have entered, each with whether it was reached."""
         found = self.load(code) or answer_of(self._ask(Host.lines, self._numbers[code]))
         return {} if isinstance(found, Failure) else found
 
     def load(self, code: Code) -> Failure | None:
-        """Why the code cannot be set up, if it cannot."""
+        """Sets the code up, and gives the failure if that cannot be done."""
         if code not in self._loaded:
             number = self._numbers.setdefault(code, len(self._numbers))
             failure: Failure | None = answer_of(self._ask(Host.load, number, *code[:2], self._spoiled[code.setup]))
@@ -114,7 +114,7 @@ class Caller(ABC):
     def call_each(
         self, code: Code, images: Sequence[Image], cases: Sequence[Case], blocks: list[bytearray]
     ) -> list[Stored]:
-        """It may keep outputs in these blocks."""
+        """The outcome for each image. Small outputs may be kept in these blocks."""
         return list(map(self.call, repeat(code), images, cases))
 
     def _spoil(self, code: Code) -> None:
@@ -145,7 +145,7 @@ class LocalCaller(Caller):
     def _call_batch(
         self, code: Code, images: Sequence[Image], cases: Sequence[Case], blocks: list[bytearray]
     ) -> list[Stored]:
-        """If the batch fails, its images are called one by one."""
+        """The outcomes of one call on all the images. If that fails, they are called one by one."""
         if not self.load(together := code._replace(body=code.batch)):
             outcome, replies = self._host.call_batch(self._numbers[together], images, *_sizes_and_scales(cases))
             if outcome == "ok":

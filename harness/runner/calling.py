@@ -24,7 +24,7 @@ from resizecheck.runner.processes import Processes
 _LONG = 300
 
 SubjectOutputs = list[tuple[Oracle, Image | Failure]]
-"""One image's, subject by subject."""
+"""Each subject's oracle and outcome on one image."""
 
 
 class Calls:
@@ -60,7 +60,7 @@ class Calls:
                     yield image, outputs
 
     def outcomes(self, batch: Batch, called: Mapping[int, Outcomes] = MappingProxyType({})) -> list[Outcomes]:
-        """Subject by subject. `called` has those that need no call."""
+        """Each subject's outcomes on the batch. `called` has those that need no call."""
         # Resizer by resizer: a library whose code is still in the processor's cache is much faster.
         return [called.get(number) or self.outcomes_of(number, batch) for number in range(len(self.job.subjects))]
 
@@ -83,7 +83,7 @@ class Calls:
             forget_all()
 
     def one(self, number: int, image: InputImage, pixels: Image, gradient: Image | None = None) -> Image | Failure:
-        """One subject on pixels of the image's format; with `gradient`, its backward pass."""
+        """Calls one subject on pixels of the image's format; with `gradient`, its backward pass."""
         program = self._program(number, image.format if gradient is None else image.format.for_gradient)
         if refusal := program.refusal_of(image):
             return Failure.unsupported(refusal)

@@ -41,7 +41,7 @@ class Checkpoint:
             self.save()
 
     def save(self) -> None:
-        """A failure costs only the chance to resume, so the sweep goes on."""
+        """Writes the progress if it can. A failure costs only the chance to resume, so the sweep goes on."""
         started = time.process_time()
         if self._file and any(done for done, _ in self.passes):
             passes = [[done, tally_to_json(tally)] for done, tally in self.passes]

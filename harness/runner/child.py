@@ -69,7 +69,7 @@ class Child:
         if _GUARD:
             _GUARD.watch(self._process.pid)
         self._request: tuple[float, Limits] | None = None
-        """When the open one was made, and its limits."""
+        """When the open request was made, and its limits."""
         self._stopped_for: Cause | None = None
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()

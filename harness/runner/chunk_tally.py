@@ -44,7 +44,7 @@ Rank = tuple[int, str, int]
 class _Open:
     rank: Rank
     judgement: Judgement | Example
-    """That of the smallest case. A large one is made an example at once, so that its arrays can be let go."""
+    """The smallest case's judgement. A large one is made an example at once, so that its arrays can be let go."""
     case: Case
     traits: Traits
     int64: tuple[Image, Returned] | None = None
@@ -71,14 +71,14 @@ class ChunkTally:
         self._tally = Tally()
 
     def add(self, image: InputImage, judged: Sequence[Judgement], returned: Iterable[Returned]) -> None:
-        """`judged` has one for each comparison, and so has `returned`."""
+        """Enters and counts all comparisons of one image. `judged` and `returned` have an item for each."""
         slots = [self.enter(image, number, *each) for number, each in enumerate(zip(judged, returned, strict=True))]
         self.count_one(image, slots, judged)
 
     def enter(
         self, image: InputImage, number: int, judgement: Judgement, returned: Returned, placed: AxisVerdicts = ()
     ) -> int:
-        """On the size map each axis gets the judgement's verdict, unless `placed` has its own."""
+        """The judgement's slot. On the size map each axis gets its verdict, unless `placed` has the axis's own."""
         case, size, (way, traits) = image.case, rank_of(image), _described(image.case, image.channels)
         verdict, cause, known = judgement.verdict, judgement.cause, judgement.known
         new_bug, is_error = verdict is _BUG and not known, verdict is _ERROR
@@ -113,7 +113,7 @@ class ChunkTally:
         self.count([image], np.array([slots], np.intp), np.array([[each.difference for each in judged]], float))
 
     def count(self, images: Sequence[InputImage], slots: Indices, differences: Floats) -> None:
-        """For images of one format and each comparison there is a slot, and the fields of its difference.
+        """Counts images of one format. Each has a slot for each comparison, and the fields of its difference.
 
         Their cases differ only in their lengths.
         """
@@ -124,7 +124,7 @@ class ChunkTally:
             tally.traits = traits if tally.traits is None else tally.traits & traits
 
     def add_predictions(self, number: int, *, right: int, wrong: int) -> None:
-        """Of a comparison's integer model."""
+        """Counts how often a comparison's integer model was right, and how often wrong."""
         comparison = self._comparisons[number]
         for is_right, count in ((True, right), (False, wrong)):
             if count:
@@ -153,7 +153,7 @@ class ChunkTally:
         return finished
 
     def _maps(self, dtype: str, cases: Sequence[Case], codes: Codes) -> dict[tuple[Comparison, str], Codes]:
-        """`codes` is images x comparisons x axes."""
+        """The size map of each comparison. `codes` is images x comparisons x axes."""
         maps = np.zeros((len(self._lengths) ** 2, len(self._comparisons)), np.uint8)
         rows, axes, cells = cells_of(cases, self._lengths)
         np.maximum.at(maps, cells, codes[rows, :, axes])
@@ -161,7 +161,7 @@ class ChunkTally:
 
 
 def rank_of(image: InputImage) -> Rank:
-    """The lowest is the best example."""
+    """The image's rank as an example. The lowest is the best."""
     return _rank(image.case, image.channels)
 
 

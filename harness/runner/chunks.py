@@ -26,7 +26,7 @@ Advance = Callable[[int], None]
 
 
 def chunks(cases: Sequence[Case]) -> list[list[Case]]:
-    """The split depends on the cases alone, so that results do not depend on the number of workers.
+    """Splits the cases by themselves alone, so that results do not depend on the number of workers.
 
     Long chunks cost less to plan and tally. They get shorter towards the end, so that the workers finish together.
     """
@@ -51,7 +51,7 @@ def over_chunks(
 
 
 def tallies_of(pool: Pool, job: Job, split: Sequence[Chunk], advance: Advance) -> Iterator[Tally]:
-    """Each chunk's, queued likewise."""
+    """Each chunk's tally. The work is queued at once, not when the first tally is asked for."""
     whole = next(_WHOLES)
     return _counted(split, pool.in_turns(partial(_tally, pool, job, whole, chunk) for chunk in split), advance)
 
@@ -72,7 +72,7 @@ def _counted(split: Sequence[Chunk], answers: Iterator[Answer], advance: Advance
 
 
 def limits_for(pool: Pool, job: Job, chunk: Chunk) -> Limits:
-    """Running out of time or memory is harmless: the chunk is run again with limits on each call."""
+    """A chunk's time and memory. Running out is harmless: the chunk is run again with limits on each call."""
     if all(subject.resizer.needs_own_process for subject in job.subjects):
         return NO_LIMITS
     calls = len(chunk) * len(job.dtypes) * len(job.channels)

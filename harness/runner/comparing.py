@@ -18,7 +18,7 @@ from resizecheck.runner.job import BACKWARD
 
 
 def compare_all(calls: Calls, image: InputImage, outputs: SubjectOutputs) -> list[Judgement]:
-    """In the order of the job's comparisons."""
+    """The judgement of each of the job's comparisons, in their order."""
     return compared(calls, image, outputs, [judge_output(image, *output) for output in outputs])
 
 

@@ -48,7 +48,7 @@ class FamilyJudge:
         return self._tally.finish()
 
     def judge_all(self, images: Batch, called: Mapping[int, Outcomes]) -> None:
-        """`called` has the outcomes of the subjects that need no call."""
+        """Judges and counts a batch. `called` has the outcomes of the subjects that need no call."""
         outcomes = self._calls.outcomes(images, called)
         with self._bulk.measured(images, outcomes) as questions:
             # Small cases first, so that few later ones become the smallest example.
@@ -92,7 +92,7 @@ class FamilyJudge:
         sides: _JudgedSides,
         models: Iterable[tuple[int, int, IntegerModel]],
     ) -> None:
-        """A miss changes no verdict, since it is the model's. One that a known bug explains is not counted."""
+        """Counts the integer models' hits and misses, but for those of known bugs. A miss changes no verdict."""
         predicted: dict[IntegerModel, Floats] = {}
         for number, first, model in () if image.is_empty else models:
             if not isinstance(output := outputs[first][1], Failure):

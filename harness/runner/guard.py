@@ -30,7 +30,7 @@ _PROGRAM = "import runpy, sys; sys.path[:] = sys.argv[2:]; runpy.run_path(sys.ar
 
 
 def kill_with_family(process: psutil.Process) -> None:
-    """With whatever it has started, such as the program that a user's function calls."""
+    """Kills a process and whatever it has started, such as the program that a user's function calls."""
     with suppress(psutil.Error):
         for member in (process, *process.children(recursive=True)):
             with suppress(psutil.Error):

@@ -26,26 +26,26 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as glibc numbers its options
 class Handover(NamedTuple):
     file: Path
     subjects: frozenset[int]
-    """The numbers of those whose outputs it has."""
+    """The numbers of the subjects whose outputs the file has."""
 
 
 class CalledBatch(NamedTuple):
     images: Batch
     outcomes: dict[int, Outcomes]
-    """Of the subjects that have been called already."""
+    """The outcomes of the subjects that have been called already."""
 
 
 def called_batches(
     calls: Calls, cases: Sequence[Case], subjects: Collection[int], family: int, *, in_teams: bool = False
 ) -> Iterator[CalledBatch]:
-    """With the outcomes of these subjects, and room for those of a family with that many members."""
+    """Batches with the outcomes of these subjects, and room for those of a family with that many members."""
     held = len(subjects) if len(subjects) == len(calls.job.subjects) else family
     for images in batches(calls.job, cases, held, in_teams=in_teams):
         yield CalledBatch(images, {number: calls.outcomes_of(number, images) for number in sorted(subjects)})
 
 
 def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: Handover) -> bool:
-    """False if the file cannot be written. Whoever judges then makes these calls too."""
+    """Writes the subjects' outputs into the file. False if that fails; whoever judges then makes these calls too."""
     _keep_freed_memory()
     largest = max(len(family.members) for family in families_of(job))
     try:

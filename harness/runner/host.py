@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     Packed = tuple[str, tuple[int, ...], Any]
 
 Reply = Tuple[Literal["ok", "raised", "missing", "unsupported", "changes_input", "not_an_array"], Any]
-"""With ok comes the answer, and with the others any message."""
+"""How a request to the host ended. With ok comes the answer, and with the others any message."""
 
 _PROTOCOL = 5  # every Python that a host can run on reads it
 _WARM_UP = 3
@@ -47,7 +47,7 @@ def is_unchanged(image: Any, given: Any, /) -> bool:
 
 
 class Host:
-    """Methods let nothing that a resizer raises escape."""
+    """Loads and calls resizers' code. Its methods let nothing that a resizer raises escape."""
 
     def __init__(self, is_unchanged: Callable[[Any, Any], bool] = is_unchanged) -> None:
         self._is_unchanged = is_unchanged
@@ -86,7 +86,7 @@ class Host:
         return "ok", (files, [str(Path(each).absolute()) for each in sys.path], str(Path(os.__file__).parent))
 
     def load(self, number: int, setup: str, body: str, generation: int) -> Reply:
-        """A setup runs once for each generation."""
+        """Makes a function of the body, under this number. A setup runs once for each generation."""
         try:
             if setup not in self._namespaces or self._namespaces[setup][0] != generation:
                 namespace: dict[str, Any] = {"np": np}
@@ -103,11 +103,11 @@ class Host:
         return "ok", None
 
     def numbers(self, number: int) -> Reply:
-        """Those in the code of a function of the user's."""
+        """The numbers in the code of a function of the user's."""
         return "ok", self._reaches[number].numbers() if self._reaches[number] else ([], [], [])
 
     def lines(self, number: int) -> Reply:
-        """Whether a call has reached it, for each of its lines."""
+        """For each line of a function of the user's, whether a call has reached it."""
         return "ok", self._reaches[number].lines() if self._reaches[number] else {}
 
     def call(self, number: int, image: Any, size: Any, scale: Any, gradient: Any = None) -> Reply:
@@ -128,7 +128,7 @@ class Host:
             return "raised", one_line(error)
 
     def inspected(self, image: Any, given: Any, out: Any) -> Reply:
-        """`given` is the copy of the image that the resizer had."""
+        """A copy of the output, or what is wrong with the call. `given` is the resizer's copy of the image."""
         if not self._is_unchanged(image, given):
             return "changes_input", ""
         if not isinstance(out, np.ndarray) or (out.dtype.kind not in "buif" and out.dtype.name != "bfloat16"):
@@ -164,14 +164,14 @@ class Host:
 
 @lru_cache(None)
 def _reach_class() -> Any:
-    """By its path, since this interpreter may not have resizecheck."""
+    """The class `Reach`, imported by its path, since this interpreter may not have resizecheck."""
     spec: Any = spec_from_file_location("resizecheck.runner.reach", Path(__file__).with_name("reach.py"))
     spec.loader.exec_module(module := module_from_spec(spec))
     return module.Reach
 
 
 def pack(array: Any) -> Packed:
-    """NumPy's own pickles do not cross from one major version to another."""
+    """An array in built-in types, since NumPy's own pickles do not cross from one major version to another."""
     content = pickle.PickleBuffer(array.ravel().view(np.uint8))
     return array.dtype.name if array.dtype.kind == "V" else array.dtype.str, array.shape, content
 
@@ -182,7 +182,7 @@ def unpack(packed: Packed) -> Any:
 
 
 def send(message: object, pipe: IO[bytes]) -> None:
-    """The bytes of arrays follow the pickle, so that a whole photo is not copied on its way."""
+    """Writes a message. The bytes of arrays follow the pickle, so that a whole photo is not copied on its way."""
     buffers: list[pickle.PickleBuffer] = []
     head = pickle.dumps(message, _PROTOCOL, buffer_callback=buffers.append)
     pickle.dump((head, [each.raw().nbytes for each in buffers]), pipe, _PROTOCOL)

@@ -28,12 +28,12 @@ _FEWEST_CASES = 24  # planning fewer takes longer than judging them
 _NO_SLOT = -1
 
 Slots = dict[Hashable, int]
-"""The tally's, by facts."""
+"""The tally's slot for each combination of facts that has been judged."""
 
 
 @dataclass
 class _MeasuredImages:
-    """Some images of one format."""
+    """Some images of one format, with their facts and slots."""
 
     images: list[InputImage]
     oracles: list[Oracle]
@@ -52,7 +52,7 @@ class Question:
     row: int
     comparisons: list[int]
     models: list[tuple[int, int, IntegerModel]]
-    """Those of `Calls.models` that have not been seen to be right."""
+    """The items of `Calls.models` that have not been seen to be right."""
 
     def unknown(self, image: InputImage, sides: Mapping[int, JudgedOutput]) -> Iterator[tuple[int, Hashable]]:
         """The comparisons that are still new, or may be the smallest example, each with its facts if it has enough."""

@@ -15,7 +15,7 @@ Returned = Sequence[Image | Failure]
 
 
 class Integers(NamedTuple):
-    """Planes like the judgement's own. A value is the true one only where it rounds to the judgement's."""
+    """A judgement's planes in int64. A value is the true one only where it rounds to the judgement's."""
 
     expected: Image | None = None
     actual: Image | None = None
@@ -26,7 +26,7 @@ def returned_for(comparisons: Iterable[Comparison], outputs: SubjectOutputs) -> 
 
 
 def integers_of(judgement: Judgement, pixels: Image, returned: Returned) -> Integers:
-    """They come from the outputs. Against a reference, an expected value is whole where it is a pixel of the input."""
+    """The true values, from the outputs. Against a reference, an expected one is known where the input has it."""
     if judgement.actual is None or judgement.expected is None:
         return Integers()
     outputs = [channels_first(each) for each in returned if not isinstance(each, Failure) and each.dtype == np.int64]
@@ -38,7 +38,7 @@ def integers_of(judgement: Judgement, pixels: Image, returned: Returned) -> Inte
 
 
 def value_at(place: tuple[int, ...], values: Floats, integers: Image | None) -> float:
-    """An `int`, if the true one is known."""
+    """The value at this place: an `int`, if the true one is known."""
     value = float(values[place])
     return int(integers[place]) if integers is not None and float(integers[place]) == value else value
 

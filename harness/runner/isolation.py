@@ -45,7 +45,7 @@ _CallKind = tuple[Code, str, int]
 
 
 class IsolatedCaller(Caller):
-    """A call that dies, hangs or hoards memory costs just itself."""
+    """Calls code in a process of its own, so that a call that dies, hangs or hoards memory costs just itself."""
 
     def __init__(self, timeout: float, python: str | None = None, *, huge_pages: bool = False) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class IsolatedCaller(Caller):
         return answer
 
     def prepares(self, adapter: Adapter) -> None:
-        """Each process that it starts prepares this library first."""
+        """Has each process that this caller starts prepare the library first."""
         self._adapter = adapter
 
     def time(self, code: Code, image: Image, case: Case, repeats: int) -> list[float]:
@@ -132,7 +132,7 @@ class CircuitBreaker:
         self._given_up: dict[_CallKind | str, Cause] = {}
 
     def only_hangs(self, code: Code) -> bool:
-        """It has had to be stopped, and has not answered any call."""
+        """Whether the code has had to be stopped, and has not answered any call."""
         return self._stops[code.setup] > 0 and all(each.setup != code.setup for each, *_ in self._answered)
 
     def call(self, code: Code, image: Image, case: Case, attempt: Attempt) -> Image | Failure:
@@ -168,7 +168,7 @@ class CircuitBreaker:
 
 
 def _ordinary(like: Case) -> list[Case]:
-    """One that shrinks and one that enlarges, both of which the same code can take."""
+    """A case that shrinks and one that enlarges, both of which the same code can take."""
     rank = len(like.shape)
     cases = [like._replace(shape=(old,) * rank, size=(new,) * rank, scale=None) for old, new in _ORDINARY_LENGTHS]
     return [case._replace(size=None, scale=case.factors) for case in cases] if like.scale else cases

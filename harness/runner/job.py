@@ -22,7 +22,7 @@ class Job:
     dtypes: tuple[str, ...]
     channels: tuple[int, ...]
     map_lengths: tuple[int, ...] = ()
-    """Those of the size maps, if there are to be any."""
+    """The lengths on the axes of the size maps, if there are to be any."""
     ledger: bool = field(default=True, kw_only=True)
     drift: bool = field(default=False, kw_only=True)
     """Each pair is one resizer, now and before."""
@@ -35,15 +35,15 @@ class FamilyJob(NamedTuple):
     """
 
     job: Job
-    """It has only the subjects that its comparisons need, numbered afresh."""
+    """The part as a job. It has only the subjects that its comparisons need, numbered afresh."""
     comparisons: tuple[Comparison, ...]
-    """The same comparisons, as the whole job numbers them."""
+    """The part's comparisons, as the whole job numbers them."""
     members: list[int]
-    """And so its subjects."""
+    """The part's subjects, as the whole job numbers them."""
 
 
 def families_of(job: Job) -> list[FamilyJob]:
-    """Subjects stay together if they have one kernel, or if a comparison joins their kernels."""
+    """Splits a job. Subjects stay together if they have one kernel, or if a comparison joins their kernels."""
     kernels = [subject.convention().kernel for subject in job.subjects]
     for comparison in job.comparisons:
         joined = [kernels[number] for number in subjects_of(comparison)]

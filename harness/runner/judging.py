@@ -16,7 +16,7 @@ _latest: dict[Hashable, list[FamilyJudge]] = {}
 def judge_cases(
     processes: Processes, job: Job, cases: Sequence[Case], handover: Handover | None = None, whole: Hashable = None
 ) -> Tally:
-    """It returns only what it found, and no image.
+    """The tally of a job on some cases. It holds only what was found, and no image.
 
     `whole` stands for all the chunks whose tallies will be added up. What a worker learns from one then serves the
     next, and an example may be that of an earlier chunk.

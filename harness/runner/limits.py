@@ -21,5 +21,5 @@ def seconds_allowed(timeout: float, pixels: int) -> float:
 
 
 def memory_allowed(values: int) -> int:
-    """For a process that resizes that many values."""
+    """The bytes by which a process that resizes that many values may grow."""
     return _MEMORY + _MEMORY_PER_VALUE * values

@@ -80,7 +80,7 @@ class _Team:
 
 
 class Pool:
-    """Workers start when they are first needed, and end with the `with` block."""
+    """Runs tasks in workers, which start when they are first needed and end with the `with` block."""
 
     def __init__(
         self, size: int, timeout: float, isolation: Isolation = Isolation.WHERE_NEEDED, frameworks: Sequence[str] = ()
@@ -108,7 +108,7 @@ class Pool:
             self._folder.cleanup()
 
     def team_for(self, resizer: Resizer) -> int | None:
-        """None if every worker may call it."""
+        """The team that calls this resizer, or None if every worker may."""
         return None if resizer.needs_own_process else self._team_of.get(resizer.adapter.framework)
 
     def on_all(self, *tasks: Task[Answer]) -> list[Answer]:
@@ -135,7 +135,7 @@ class Pool:
         return self._threads.map(in_turn, work)
 
     def file_for_turn(self) -> Path:
-        """For what one team passes to the other. No other function of `in_turns` has it at the same time."""
+        """A file for what one team passes to the other. No other function of `in_turns` has it at the same time."""
         assert self._folder is not None
         return Path(self._folder.name, str(get_ident()))
 
@@ -143,5 +143,5 @@ class Pool:
         return self._teams[team].run(task, is_urgent=False)
 
     def run_for(self, task: Task[Answer], team: int) -> Answer:
-        """By the other team, ahead of its own work."""
+        """Runs a task in the other team than this one, ahead of that team's own work."""
         return self._teams[1 - team].run(task, is_urgent=True)

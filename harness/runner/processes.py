@@ -30,7 +30,7 @@ class Processes:
         self._aside: tuple[object, IsolatedCaller] | None = None
 
     def build_of(self, resizer: Resizer) -> Build | Unusable | None:
-        """That of its library, if it has one."""
+        """The build of the resizer's library, if it has one."""
         return self._prepare(resizer)[1]
 
     def usual(self, resizer: Resizer) -> Caller:
@@ -40,7 +40,7 @@ class Processes:
         return self.aside(resizer, code) if case.is_empty or code.apart else self.usual(resizer)
 
     def aside(self, resizer: Resizer, code: Code) -> Caller:
-        """For a call that may damage its process without ending it, and so never shares one with ordinary calls."""
+        """The caller for a call that may damage its process, and so never shares one with ordinary calls."""
         key = (code.apart, resizer.library, resizer.python, resizer.setup)
         if self._aside is None or self._aside[0] != key:
             if self._aside:

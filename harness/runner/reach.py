@@ -22,7 +22,7 @@ _OPERANDS = 3  # instructions before a comparison in which its constant is loade
 
 
 class Reach:
-    """That of one function or pipeline."""
+    """The numbers in one function or pipeline, and the lines that its calls have reached."""
 
     def __init__(self, function: object) -> None:
         self._function = function
@@ -49,7 +49,7 @@ class Reach:
         return {place: place not in left for place in places}
 
     def numbers(self) -> tuple[list[float], list[float], list[tuple[int, int]]]:
-        """Those that it compares something with, the others, and the pairs of integers. The nearest come first."""
+        """The numbers that it compares something with, the others, and the pairs of integers; the nearest first."""
         compared: list[float] = []
         others: list[float] = []
         pairs: list[tuple[int, int]] = []
@@ -101,7 +101,7 @@ class Reach:
         return [] if issubclass(kind, ModuleType) else [kind, *vars(thing).values()]
 
     def _is_own(self, code: CodeType) -> bool:
-        """Code made from text is mostly a library's, unless it is the function itself."""
+        """Whether the code is the user's. Code made from text is mostly a library's, unless it is the function."""
         if code.co_filename == "<string>":
             return code is getattr(self._function, "__code__", None)
         return _is_own_file(code.co_filename)
@@ -122,7 +122,7 @@ class Reach:
         return self._reached
 
     def _import_unwatched(self, *given: Any, **named: Any) -> Any:
-        """Importing a large library makes a million calls."""
+        """Imports with the tracing off, since importing a large library makes a million calls."""
         tracer = sys.gettrace()
         sys.settrace(None)
         try:
@@ -140,13 +140,13 @@ def _is_own_file(file: str) -> bool:
 
 
 def _is_own_module(module: object) -> bool:
-    """One that travelled with a function has no file, or is not among the imported ones."""
+    """Whether a module is the user's. One that travelled with a function has no file, or is not imported."""
     names = object.__getattribute__(module, "__dict__") if module else {}
     return names.get("__name__") not in sys.builtin_module_names and _is_own_file(names.get("__file__") or "")
 
 
 def _named_by(code: CodeType, names: dict[str, Any]) -> list[Any]:
-    """The globals that it reads, and what it reads of the user's own modules."""
+    """The globals that the code reads, and what it reads of the user's own modules."""
     nested = [each for const in code.co_consts if type(const) is CodeType for each in _named_by(const, names)]
     found = [names[name] for name in code.co_names if name in names]
     modules = [vars(each) for each in found if type(each) is ModuleType and _is_own_module(each)]

@@ -13,13 +13,13 @@ _MOST = (16, 48)
 
 
 def telling_rank(case: Case) -> tuple[float, str]:
-    """The lowest is the case whose output shows a pattern best: neither a few pixels nor thousands."""
+    """A case's rank for a picture. The lowest shows a pattern best: neither a few pixels nor thousands."""
     lengths = (1, *case.rough_size)[-2:]
     return round(sum(abs(log(max(own, 1) / best)) for own, best in zip(lengths, _BEST, strict=True)), 6), str(case)
 
 
 def residual_of(case: Case, judgement: Judgement) -> Residual | None:
-    """A block of pixels, and a pixel's channels, are shown by the value that is furthest off."""
+    """The picture of the errors. A block of pixels, and a pixel's channels, show the value that is furthest off."""
     if judgement.actual is None or judgement.expected is None or judgement.wrong is None:
         return None
     gap = np.nan_to_num((judgement.actual - judgement.expected) * judgement.wrong, posinf=0, neginf=0)

@@ -97,7 +97,7 @@ def _order(finding: tuple[Key, Count]) -> tuple[object, ...]:
 
 
 def _merged(counts: dict[Key, Count], directions: set[Detail]) -> dict[Key, Count]:
-    """A symptom that shows in every direction is one finding, and so is the long tail of error messages."""
+    """The counts, with one for a symptom that shows in every direction, and one for the long tail of errors."""
     changing = directions - {Detail.SAME_SIZE}
     errors = [key for key in counts if key.verdict is Verdict.ERROR and not key.known]
     tail = set(sorted(errors, key=lambda key: counts[key].example[:3])[_MOST_ERROR_MESSAGES:])

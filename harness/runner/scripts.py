@@ -19,7 +19,7 @@ _MOST_PICKLE_LETTERS = 20_000
 
 
 def shortened(number: float, dtype: str) -> float:
-    """With enough digits to tell two values of the type apart. A whole value of an integer type is an `int`."""
+    """The number with enough digits to tell two values of the type apart; an `int` if it is a whole level."""
     if isinstance(number, int):
         return number
     short = float(f"{number:.{17 if dtype in ('uint32', 'int32', 'int64', 'float64') else 9}g}")
@@ -27,7 +27,7 @@ def shortened(number: float, dtype: str) -> float:
 
 
 def script_for(subjects: Sequence[Subject], dtype: str, example: Example) -> str:
-    """Runs one resizer, or two on the same input, and prints the value that the finding is about."""
+    """A script that runs one resizer, or two on the same input, and prints the value that the finding is about."""
     case = example.case
     lines, format = _first_lines(dtype, example), InputFormat.of(case, dtype, example.channels)
     times_alpha = all(subject.convention(format).premultiplied for subject in subjects)

@@ -25,7 +25,7 @@ def next_worker() -> Child:
 
 @contextmanager
 def started_early(count: int, first_import: str) -> Iterator[None]:
-    """Workers that import that module while this process imports its own, which is a third of a short run."""
+    """Starts workers that import a module while this process imports its own, which is a third of a short run."""
     _waiting.extend(Child.worker(first_import) for _ in range(min(count, default_jobs())))
     try:
         yield

@@ -27,11 +27,11 @@ class Key(NamedTuple):
     cause: Cause
     known: tuple[str, ...]
     direction: Detail | None
-    """Set for new bugs only."""
+    """Whether the cases enlarge or shrink. It is set for new bugs only."""
 
 
 class Example(NamedTuple):
-    """Examples sort by size, and never tie."""
+    """The smallest case of a finding, with the value that is most wrong. Examples sort by size, and never tie."""
 
     values: int
     name: str
@@ -41,7 +41,7 @@ class Example(NamedTuple):
     place: tuple[int, ...] | None = None
     expected: float | None = None
     actual: float | None = None
-    """Each of the two is an `int` if it is a true int64 value."""
+    """The value that came out. Like `expected`, it is an `int` if it is a true int64 value."""
     approximate: bool = False
 
 

@@ -16,13 +16,13 @@ from resizecheck.runner.size_map import packed, unpacked
 from resizecheck.runner.tally import Count, Example, Key, Tally
 
 TALLY_FORMAT = 2
-"""Both formats are read, and never added up together: the first has sentences where the second has causes."""
+"""Format 1 has sentences where format 2 has causes. Both are read, and never added up together."""
 
 _CODES: dict[str, AnyCode] = {code.value: code for code in (*CauseCode, *Detail, *Trait)}
 
 
 def tally_to_json(tally: Tally) -> dict[str, Any]:
-    """Counts come in the tally's own order."""
+    """The tally in lists and plain strings. Counts come in the tally's own order."""
     data = {
         "counts": [_entry(key, count) for key, count in tally.counts.items()],
         "directions": sorted(tally.directions),

@@ -15,7 +15,7 @@ class Task(Generic[Answer]):
     arguments: tuple[object, ...]
     keywords: dict[str, Any]
     limits: Limits = NO_LIMITS
-    """Beyond these the worker is taken to be stuck in a library."""
+    """The time and memory beyond which the worker is taken to be stuck in a library."""
 
     def within(self, limits: Limits) -> "Task[Answer]":
         return replace(self, limits=limits)
@@ -26,5 +26,5 @@ def task(
     *arguments: Args.args,
     **keywords: Args.kwargs,
 ) -> Task[Answer]:
-    """The function gets the worker's processes first, and then these arguments."""
+    """A task that calls the function with the worker's processes, and then these arguments."""
     return Task(function, arguments, keywords)

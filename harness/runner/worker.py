@@ -14,7 +14,7 @@ class Worker:
         self._processes: Processes | None = None
 
     def run(self, task: Task[Answer], timeout: float, isolation: Isolation) -> Answer | UsageError:
-        """Bad input is the user's to hear about, and no reason to lose the worker."""
+        """The task's answer. Bad input is the user's to hear about, and no reason to lose the worker."""
         self._processes = self._processes or Processes(timeout, isolation)
         try:
             return task.function(self._processes, *task.arguments, **task.keywords)

@@ -9,7 +9,7 @@ from resizecheck.runner.callers import Lines
 
 
 def coverage_of(name: str, shapes: Iterable[Size], lines: Sequence[Lines] = ()) -> list[Coverage]:
-    """One record, or none without an image. `lines` has an entry for each process that made calls."""
+    """A record of what ran, or none without an image. `lines` has an entry for each process that made calls."""
     if not (images := [shape for shape in shapes if len(shape) == 2 and min(shape)]):
         return []
     aspects = [round(width / height, 6) for height, width in images]

@@ -188,7 +188,7 @@ def _install(adapter: Adapter, requirement: str, folder: Path, constraints: Sequ
 
 
 def _check_access(ran: CompletedProcess[str], requirement: str) -> None:
-    """uv takes an index that refuses to answer for one without the package, and only hints at it."""
+    """Raises if the index refused to answer. uv takes that for a missing package, and only hints at it."""
     if ran.returncode and (refusal := re.search("401 Unauthorized|403 Forbidden", " ".join(ran.stderr.split()))):
         advice = "Check its credentials in uv's index settings."
         raise UsageError(f"cannot look up {requirement}: the package index answered {refusal[0]}. {advice}")

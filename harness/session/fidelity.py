@@ -46,9 +46,9 @@ _OutputOrFailure = Image | Failure
 
 class CallGap(NamedTuple):
     values: int
-    """Those that differ by more than floating point explains."""
+    """How many values differ by more than floating point explains."""
     is_large: bool
-    """Some differ by more than one level, or the two are not even images of one shape and dtype."""
+    """Some values differ by more than one level, or the two are not even images of one shape and dtype."""
 
 
 def as_called_here(pool: Pool, resizer: Resizer, selection: Selection, cases: Sequence[Case]) -> Resizer:
@@ -84,10 +84,10 @@ class _BothWays:
     job: Job
     function: ResizeFunction
     crashed: set[_Trial]
-    """What has ended or hung a worker is never tried here."""
+    """The inputs that have ended or hung a worker, and so are never tried here."""
 
     def disagreement(self, cases: Sequence[Case]) -> str | None:
-        """An example, unless the function does not agree with itself there either. That is for the judge to find."""
+        """An input on which the two ways differ, in words. A function that differs from itself is left to the judge."""
         values, flipped, doubts = Counter[str](), Counter[_Trial](), 0
         for given, theirs in self._in_workers(cases):
             ours = self._here(given)
@@ -122,7 +122,7 @@ class _BothWays:
         return self.pool.run(task(_call, self.job, [given]))[0]
 
     def _here(self, given: _Trial) -> _OutputOrFailure:
-        """As in a worker, its warnings and what it prints go nowhere."""
+        """The outcome in this process. As in a worker, warnings and what the function prints go nowhere."""
         image = InputImage.generated(*given)
         body, pixels = self.job.subjects[0].code(image.format).body, image.pixels.copy()
         names: dict[str, Any] = {"np": np, "function": self.function, "image": pixels, "size": image.case.size}
@@ -147,7 +147,7 @@ def _loads(processes: Processes, subject: Subject) -> bool:
 
 
 def _call(processes: Processes, job: Job, inputs: Sequence[_Trial]) -> list[_OutputOrFailure]:
-    """It ends at a call that has to be stopped, since the run itself is going to wait for each of those."""
+    """The outcomes up to the first call that has to be stopped, since the run itself will wait for each of those."""
     calls, outcomes = Calls(processes, job), []
     for given in inputs:
         image = InputImage.generated(*given)

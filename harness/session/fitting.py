@@ -97,7 +97,7 @@ def _is_usable(output: Image | Failure, image: InputImage) -> TypeGuard[Image]:
 def _fit(
     processes: Processes, job: Job, samples: list[list[Case]], presumed: Candidate, depth: Depth
 ) -> tuple[Fit, tuple[Subject, ...]]:
-    """With the calls that it behaves as, in the libraries that it has imported."""
+    """A worker's task: the fit, and the calls that the subject behaves as in the libraries that it has imported."""
     observations = next(filter(None, (_observe(processes, job, cases) for cases in samples)), list[Observation]())
     resizers: list[Resizer] = [LibraryCall(adapter.name, mode) for adapter in BUNDLED for mode in adapter.modes]
     resizers += expand(adapter.name for adapter in BUNDLED)

@@ -27,7 +27,7 @@ def cache_folder() -> Path:
 
 
 def uv(*arguments: object, stdin: str = "") -> subprocess.CompletedProcess[str]:
-    """It runs in the cache folder, so that it neither reads nor changes the user's project."""
+    """Runs uv in the cache folder, so that it neither reads nor changes the user's project."""
     from uv import find_uv_bin
 
     command = [find_uv_bin(), "--color=never", *map(str, arguments)]

@@ -80,7 +80,7 @@ def quick_by_default(options: Options) -> Options:
 
 
 def with_everyday_cases(resizers: Sequence[Resizer], options: Options) -> Options:
-    """The default and the quick sizes are all small, so they get real ones. Sizes of the user's own do not."""
+    """The options with real sizes added to the default or quick ones, which are small. The user's own get none."""
     own_sizes = options.get("sizes") is not None or (options.get("cases") and not options.get("quick"))
     if own_sizes or any(each.own_cases() for each in resizers):
         return options
@@ -94,7 +94,7 @@ def quick_and_everyday(resizers: Sequence[Resizer], options: Options) -> Options
 
 
 def with_own_cases(resizers: Iterable[Resizer], options: Options) -> Options:
-    """A resizer that is limited to some cases, as files are, brings those where the options name none."""
+    """The options with the cases of a resizer that is limited to some, as files are, where the options name none."""
     selections = list(filter(None, (each.own_cases() for each in resizers)))
     joined: dict[str, Any] = {
         name: tuple(dict.fromkeys(item for each in selections for item in getattr(each, name)))

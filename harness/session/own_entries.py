@@ -28,7 +28,7 @@ _KEYS: dict[str, Any] = {
 
 
 def with_own_entries(subjects: Sequence[Subject], folder: Path) -> list[Subject]:
-    """Those of the nearest pyproject.toml at or above the folder, and those of each subject's adapter."""
+    """The subjects with the entries of their adapters, and of the nearest pyproject.toml at or above the folder."""
     file = nearest_file(folder)
     entries = list(_read(file)) if file else []
     found = []
@@ -50,12 +50,12 @@ def warnings_about(subjects: Sequence[Subject], dtypes: Sequence[str]) -> list[s
 
 
 def _call(resizer: Resizer, folder: Path) -> object:
-    """Equal for two names of one call, in whatever release."""
+    """A key that is equal for two names of one call, in whatever release."""
     return replace(resizer, at=None).identity if resizer.promises else resizer.name_in(folder)
 
 
 def _calls(name: str, like: Resizer) -> list[object]:
-    """An adapter that is being checked need not be installed, so its own names are read by way of one of its calls."""
+    """The keys of an adapter's own name, read by way of one of its calls, since the adapter need not be installed."""
     assert isinstance(like, LibraryCall)
     modes = name.partition(":")[2]
     return [_call(each, Path()) for each in like.in_modes([modes] if modes else every_mode(like.adapter))]

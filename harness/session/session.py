@@ -59,10 +59,10 @@ class Session:
     unavailable: tuple[Unavailable, ...] = ()
     libraries: Mapping[str, Build] = field(default_factory=dict)
     map_lengths: tuple[int, ...] = ()
-    """Those of the size maps, if rows are to have any."""
+    """The lengths on the axes of the size maps, if rows are to have any."""
 
     def with_resizers(self, resizers: Sequence[Resizer]) -> "Session":
-        """These too, as far as they can run."""
+        """The session with these resizers too, as far as they can run."""
         found = survey(self.pool, resizers)
         more = self.with_subjects([*self.subjects, *found.subjects]).with_unavailable(*found.unavailable)
         return replace(more, libraries={**self.libraries, **found.libraries})
@@ -91,7 +91,7 @@ class Session:
         return self.pool.on_all(task(_lines, subject)) if subject.resizer.is_own_code else []
 
     def with_size_maps(self, cases: Sequence[Case] = ()) -> "Session":
-        """They cover these cases, or else the session's. The everyday cases, which would coarsen them, add no steps."""
+        """Size maps for these cases, or else the session's. The everyday cases would coarsen them, and add no steps."""
         if not cases and self.selection.sizes and self.selection.has_everyday_cases:
             cases = replace(self.selection, cases=()).expand()
         return replace(self, map_lengths=lengths_of(cases or self.cases))
@@ -154,7 +154,7 @@ class Session:
         shard: tuple[int, int] = (1, 1),
         meanwhile: Callable[[], object] = lambda: None,
     ) -> list[Tally]:
-        """One for each pass, over the shard's chunks. Those that the checkpoint has are not run again."""
+        """A tally for each pass, over the shard's chunks. Chunks that the checkpoint has are not run again."""
         (index, count), left, before = shard, [], 0
         for (job, cases), (done, _) in zip(passes, checkpoint.passes, strict=True):
             split = chunks(cases) if job.comparisons else []
@@ -171,7 +171,7 @@ class Session:
         return [tally for _, tally in checkpoint.passes]
 
     def builds(self) -> dict[str, Build]:
-        """Those that have run so far."""
+        """The builds of the libraries that have run so far."""
         others = [each for each in self.subjects if each.resizer.library_name not in self.libraries]
         return {**self.libraries, **builds_from_imports(self.pool, others)}
 
@@ -226,7 +226,7 @@ class Session:
 
 
 def _numbers(processes: Processes, job: Job) -> Numbers:
-    """After a first call, since a function may import the rest of its code only then."""
+    """The numbers in a function, read after a first call, since it may import the rest of its code only then."""
     (subject,) = job.subjects
     for _ in Calls(processes, job).outputs(PROBES[:1]):
         pass
@@ -242,7 +242,7 @@ def environment_with(libraries: dict[str, Build]) -> dict[str, Any]:
 
 
 def with_idle_resizers(results: Results) -> Results:
-    """A whole sweep is incomplete if something that the user named ran no case, whatever the others did."""
+    """The results, made incomplete if something that the user named ran no case, whatever the others did."""
     ran = {row.subject for row in results.results if not row.is_pair and row.checked_something}
     named = {each.name: each.named_as for each in results.resizers}
     names = set(named.values()) - {"", *map(named.get, ran)}
@@ -269,7 +269,7 @@ def start(
     *,
     in_teams: bool = False,
 ) -> Iterator[Session]:
-    """`in_teams` is for a command that only tallies outputs, and no gradients."""
+    """Starts the workers of a session. `in_teams` is for a command that only tallies outputs, and no gradients."""
     cases, resizers = selection.expand(), locate([each.for_a_size() for each in resizers], running)
     size, frameworks = min(running.jobs or default_jobs(), len(chunks(cases))), set[str]()
     if in_teams and all(case.is_ordinary for case in cases):  # judging any other calls its resizers again

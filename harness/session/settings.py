@@ -60,7 +60,7 @@ class Settings:
 
 
 def find_settings(folder: Path) -> Settings:
-    """Those of the nearest pyproject.toml at or above the folder. Paths in it start from its own folder."""
+    """The settings of the nearest pyproject.toml at or above the folder. Paths in it start from its own folder."""
     file = nearest_file(folder)
     return (settings_in(file) if file else None) or Settings(folder / DEFAULT_PINS)
 
@@ -70,7 +70,7 @@ def nearest_file(folder: Path) -> Path | None:
 
 
 def settings_in(file: Path) -> Settings | None:
-    """None if there is no such file, or it has no table of ours, or just known bugs."""
+    """The file's settings. None if there is no such file, or it has no table of ours, or just known bugs."""
     if (values := values_in(file)) is None or values.keys() == {"known"}:
         return None
     case_options = {key: values[key] for key in _CASE_KEYS if key in values}
@@ -97,7 +97,7 @@ def values_in(file: Path) -> dict[str, Any] | None:
 
 
 def checked(table: dict[str, Any], kinds: dict[str, Any], where: str) -> dict[str, Any]:
-    """Each kind is a type, annotated with its name in words."""
+    """The table's values, each checked against its kind: a type that is annotated with its name in words."""
     values = {}
     for word, value in table.items():
         key = choose(word, kinds, f"setting in {where}:")

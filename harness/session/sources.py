@@ -22,7 +22,7 @@ _OURS = {"resizecheck", "cloudpickle"}  # they only carry a function to its work
 
 
 def fingerprint(pool: Pool, subject: Subject) -> bytes:
-    """What decides its results beyond its name and its library's version. It holds no path.
+    """What decides a subject's results beyond its name and its library's version. It holds no path.
 
     It is taken once the function has been fitted, and so has run on the same cases in every shard. Imports that those
     did not reach are read from the source.
@@ -74,7 +74,7 @@ def _find(name: str, files: Mapping[str, str], search_path: Sequence[str]) -> st
 
 
 def _imported_names(source: bytes, package: str) -> Iterator[str]:
-    """Wherever in the file the import stands. Some are no modules, but names inside one."""
+    """The names that the source imports, anywhere in the file. Some are no modules, but names inside one."""
     try:
         nodes = ast.walk(ast.parse(source))
     except (SyntaxError, ValueError):  # compiled code

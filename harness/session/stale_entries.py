@@ -17,11 +17,11 @@ from resizecheck.runner.processes import Processes, starts_processes
 from resizecheck.runner.tasks import task
 
 Stale = Sequence[tuple[str, str]]
-"""Each an entry's key, with the name of a resizer on which its examples come out right."""
+"""Pairs of an entry's key and the name of a resizer on which its examples come out right."""
 
 
 def stale_entries(pool: Pool, job: Job, cases: Sequence[Case]) -> Stale:
-    """Those of the ledger and the user's own, in the order of the subjects."""
+    """The stale entries of the ledger and of the user, in the order of the subjects."""
     teams = [tuple(each for each in job.subjects if (pool.team_for(each.resizer) or 0) == team) for team in pool.teams]
     found: list[tuple[str, str]] = []
     for team, subjects in enumerate(teams):
@@ -33,7 +33,7 @@ def stale_entries(pool: Pool, job: Job, cases: Sequence[Case]) -> Stale:
 
 
 def find_stale_own(processes: Processes, job: Job, cases: Sequence[Case]) -> Stale:
-    """An entry is tried on the cases that it spells out, and on those of the run that its stars stand for."""
+    """The user's stale entries. Each is tried on the cases that it spells out, and on the run's that it matches."""
     found = []
     for subject in job.subjects:
         for entry in subject.own_entries:

@@ -51,7 +51,7 @@ def survey(pool: Pool, resizers: Sequence[Resizer]) -> Survey:
 
 
 def builds_from_imports(pool: Pool, subjects: Sequence[Subject]) -> dict[str, Build]:
-    """For resizers without a library of their own: those that they have imported so far. So it comes after a run."""
+    """The builds of the libraries that resizers without one of their own have imported so far, as after a run."""
     answers = pool.on_all(task(_describe_imports, subjects)) if subjects else []
     return {
         subject.resizer.library_name: max(records, key=lambda record: (len(record), len(record["build"])))
@@ -91,7 +91,7 @@ def _describe_imports(processes: Processes, subjects: Sequence[Subject]) -> list
 
 
 def watched_libraries() -> dict[str, tuple[str, Sequence[str], str]]:
-    """Each with its module, its packages and its `code_paths`."""
+    """Each library's module, packages and `code_paths`, by its name."""
     by_module = {adapter.module: adapter for adapter in reversed(registry().values())}
     return {each.name: (module, each.distributions, each.code_paths) for module, each in sorted(by_module.items())}
 
