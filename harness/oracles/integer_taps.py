@@ -123,7 +123,7 @@ def _window(axis: OutputPixels, step: Real, name: KernelName, a: float) -> _Foun
 
 
 def _fixed(places: Floats, name: KernelName, a: float, source: Ints) -> tuple[Indices, Floats, Floats]:
-    """The pixels, weights and peaks. Taps beyond the edge join it in turn, so a negative one lowers it from its peak."""
+    """The pixels, weights and peaks. Taps beyond the edge join it in turn, so a negative one lowers its peak."""
     radius = int(kernel_named(name, a).radius)
     places = places if radius > 1 else np.maximum(places, 0)
     whole = np.minimum(np.floor(places.astype(single)), source - 1).astype(np.int64)
