@@ -1,26 +1,9 @@
 """The libraries, each behind `interface.Adapter`. Other packages add theirs through entry points."""
 
 from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
 
-from resizecheck.adapters import (
-    dali,
-    ffmpeg,
-    jax,
-    kornia,
-    litert,
-    onnxruntime,
-    opencv,
-    openvino,
-    pillow,
-    scipy,
-    skimage,
-    tensorflow,
-    tf1,
-    torch,
-    torchvision,
-    vips,
-)
 from resizecheck.adapters.interface import Adapter, Call, Code, Known, Option
 from resizecheck.adapters.plugins import check_declaration
 from resizecheck.base.errors import brief, fold
@@ -28,9 +11,11 @@ from resizecheck.base.errors import brief, fold
 __all__ = ["Adapter", "Call", "Code", "Known", "Option", "registry"]
 
 ENTRY_POINT_GROUP = "resizecheck.adapters"
-_IN_DEFAULT_SWEEP = (pillow, opencv, torch, torchvision, tensorflow, skimage, scipy, dali)
-_MODULES = (*_IN_DEFAULT_SWEEP, tf1, onnxruntime, jax, kornia, vips, ffmpeg, openvino, litert)
-BUNDLED = tuple(module.ADAPTER for module in _MODULES)
+_MODULES = (
+    "pillow", "opencv", "torch", "torchvision", "tensorflow", "skimage", "scipy", "dali",
+    "tf1", "onnxruntime", "jax", "kornia", "vips", "ffmpeg", "openvino", "litert",
+)  # fmt: skip
+BUNDLED: tuple[Adapter, ...] = tuple(import_module(f"{__name__}.{name}").ADAPTER for name in _MODULES)
 
 
 def registry() -> dict[str, Adapter]:

@@ -3,15 +3,16 @@
 NumPy takes as long to start on a table as to fill a thousand cells, and one short axis has only some hundred.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from resizecheck.base.arrays import Floats, Indices, Mask, Number, Real, row_sums
-from resizecheck.convention import Convention, GridName
+from resizecheck.convention import Convention
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.reference.grids import Positions, Span, scaled_line
@@ -50,19 +51,10 @@ class Spans:
         self.sources, self.targets, numerators, denominators = self.table
         self.steps: Floats = numerators / denominators
         self.are_whole: Mask = numerators * self.targets == denominators * self.sources
-        self._lines: dict[GridName, Indices] = {}
-        self._tested: dict[Hashable, Mask] = {}
-
-    def lines(self, grid: GridName) -> Indices:
-        if grid not in self._lines:
-            self._lines[grid] = np.array([_scaled_line(grid, span) for span in self.each]).T
-        return self._lines[grid]
-
-    def that(self, test: Callable[..., bool], *details: Hashable) -> Mask:
+        self.lines = cache(lambda grid: np.array([_scaled_line(grid, span) for span in spans]).T)
+        """For a grid, the `scaled_line` of each span as a column."""
+        self.that = cache(lambda test, *details: np.array([test(span, *details) for span in spans]))
         """A mask of the spans for which `test(span, *details)` holds."""
-        if (test, details) not in self._tested:
-            self._tested[test, details] = np.array([test(span, *details) for span in self.each])
-        return self._tested[test, details]
 
     def stacks(self, numbers: Indices, *, widens: bool) -> Iterator["Rows"]:
         """Splits spans into stacks. Where a kernel widens, all rows get as many taps as the largest step needs."""

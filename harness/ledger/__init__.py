@@ -15,45 +15,17 @@ Every run tries each entry's example on the resizers that it covers, unless that
 whose example comes out right is reported as stale, which does not fail the run.
 """
 
+from importlib import import_module
+
 from resizecheck.adapters.interface import Call
-from resizecheck.ledger import (
-    casts,
-    dali,
-    ffmpeg,
-    jax,
-    legacy_nearest,
-    litert,
-    onnxruntime,
-    opencv,
-    openvino,
-    pillow,
-    scipy,
-    skimage,
-    tensorflow,
-    torch,
-    vips,
-)
 from resizecheck.ledger.entry import KnownBug
 from resizecheck.oracles.oracle import Fault
 
 _MODULES = (
-    legacy_nearest,
-    dali,
-    onnxruntime,
-    opencv,
-    pillow,
-    scipy,
-    skimage,
-    tensorflow,
-    torch,
-    casts,
-    vips,
-    ffmpeg,
-    openvino,
-    jax,
-    litert,
-)
-LEDGER: tuple[KnownBug, ...] = tuple(bug for module in _MODULES for bug in module.BUGS)
+    "legacy_nearest", "dali", "onnxruntime", "opencv", "pillow", "scipy", "skimage", "tensorflow", "torch", "casts",
+    "vips", "ffmpeg", "openvino", "jax", "litert",
+)  # fmt: skip
+LEDGER: tuple[KnownBug, ...] = tuple(bug for name in _MODULES for bug in import_module(f"{__name__}.{name}").BUGS)
 WITHDRAWN = (Fault("pillow-empty-input", "an empty image is resized to a black one, as Pillow intends"),)
 """Former entries. They are no bugs and excuse nothing, but stored pins name them."""
 

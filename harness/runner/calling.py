@@ -1,6 +1,5 @@
 """Gets a job's outputs, many images at a time."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -31,26 +30,19 @@ class Calls:
     def __init__(self, processes: Processes, job: Job) -> None:
         self._processes, self.job = processes, job
         self.names = [subject.resizer.name for subject in job.subjects]
-        self._programs: dict[InputFormat, dict[int, Program]] = defaultdict(dict)
-        self._models: dict[InputFormat, list[tuple[int, int, IntegerModel]]] = {}
+        self._program, self.models = cache(self._new_program), cache(self._models)
 
     def programs(self, format: InputFormat) -> list[Program]:
-        own = self._programs[format]
-        return [own.get(number) or self._program(number, format) for number in range(len(self.job.subjects))]
+        return [self._program(number, format) for number in range(len(self.job.subjects))]
 
-    def _program(self, number: int, format: InputFormat) -> Program:
-        if (program := self._programs[format].get(number)) is None:
-            program = self.job.subjects[number].program(format)
-            program = self._programs[format][number] = program if self.job.ledger else program.without_known_bugs()
-        return program
+    def _new_program(self, number: int, format: InputFormat) -> Program:
+        program = self.job.subjects[number].program(format)
+        return program if self.job.ledger else program.without_known_bugs()
 
-    def models(self, format: InputFormat) -> list[tuple[int, int, IntegerModel]]:
+    def _models(self, format: InputFormat) -> list[tuple[int, int, IntegerModel]]:
         """For each promise that has one: the comparison's number, the subject's number, and the model."""
-        if (models := self._models.get(format)) is None:
-            own = [(number, first) for number, (first, second) in enumerate(self.job.comparisons) if second is None]
-            programs = self.programs(format)
-            models = self._models[format] = [(*each, model) for each in own if (model := programs[each[1]].model)]
-        return models
+        own = [(number, first) for number, (first, second) in enumerate(self.job.comparisons) if second is None]
+        return [(number, first, model) for number, first in own if (model := self._program(first, format).model)]
 
     def outputs(self, cases: Sequence[Case]) -> Iterator[tuple[InputImage, SubjectOutputs]]:
         for batch in batches(self.job, cases, len(self.job.subjects)):
