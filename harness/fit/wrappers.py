@@ -30,10 +30,8 @@ def wrapped_call(
     for number, oracle_for in enumerate(calls):
         oracles = {format: oracle_for(format, loose[format.dtype].arithmetic) for format in formats}
         if most >= 0 and (own := _misses(observations, oracles, most)) <= most:
-            most, best = (
-                own - 1,
-                Wrapped(number, {format.dtype: each.convention for format, each in oracles.items()}, own),
-            )
+            best = Wrapped(number, {format.dtype: each.convention for format, each in oracles.items()}, own)
+            most = own - 1
     return best
 
 

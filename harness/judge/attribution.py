@@ -68,10 +68,8 @@ class Attribution(NamedTuple):
 
 def attribute(image: InputImage, first: Side, second: Side, pair: Judgement) -> Attribution:
     """A verdict and a cause for each value of two outputs. `pair` is their verdict as a whole."""
-    gap, masks = (
-        np.nan_to_num(first.shown - second.shown, nan=np.inf),
-        (first.output.nonfinite_mask, second.output.nonfinite_mask),
-    )
+    gap = np.nan_to_num(first.shown - second.shown, nan=np.inf)
+    masks = first.output.nonfinite_mask, second.output.nonfinite_mask
     if masks[0] is not None and masks[1] is not None:
         gap[masks[0] & masks[1]] = 0
     differs = gap != 0

@@ -50,7 +50,7 @@ def _concerns_whole_image(cause: Cause) -> bool:
 
 
 def _of_axis(ours: ResizeWeights, theirs: ResizeWeights, number: int) -> Verdict | None:
-    if parts := axis_swaps(ours.geometry.axes[number], theirs.geometry.axes[number]):
+    if parts := axis_swaps(ours, theirs, number):
         return Verdict.BORDER if parts == {CauseCode.BORDER} else Verdict.CONVENTION
     return None if _has_ties(ours, theirs, number) else _harmless(ours, theirs)
 

@@ -202,10 +202,8 @@ def _explain(
 ) -> tuple[Verdict, Cause]:
     ours, theirs = matches
     weights = ours.prediction.weights, theirs.prediction.weights
-    in_bounds, may_be_rounding = (
-        gap.largest <= max(ours.bound) + max(theirs.bound),
-        _may_be_rounding(image, matches, gap),
-    )
+    in_bounds = gap.largest <= ours.bound.widest + theirs.bound.widest
+    may_be_rounding = _may_be_rounding(image, matches, gap)
     if in_bounds and may_be_rounding and not _are_fitted_apart(image, ours, theirs):
         return _by_form(weights[0].convention, weights[1].convention, has_alpha=image.has_alpha) or _ONLY_ROUNDING
     clipping = _NO_CAUSES
@@ -235,7 +233,7 @@ def _are_fitted_apart(image: InputImage, ours: Match, theirs: Match) -> bool:
     first, second = ours.prediction.weights, theirs.prediction.weights
     if not (first.convention.is_fitted or second.convention.is_fitted):
         return False
-    parts = geometry_swaps(first.geometry, second.geometry) - {CauseCode.BORDER}
+    parts = geometry_swaps(first, second) - {CauseCode.BORDER}
     return bool(parts) and measure(ours.expected, theirs.expected).largest > level_of(image)
 
 
@@ -268,7 +266,7 @@ def _by_convention(
 ) -> tuple[Verdict, Cause] | None:
     """The verdict and its cause, if the two conventions differ in anything that acts here."""
     first, second = ours.convention, theirs.convention
-    parts = geometry_swaps(ours.geometry, theirs.geometry) | _form_swaps(first, second, has_alpha=has_alpha)
+    parts = geometry_swaps(ours, theirs) | _form_swaps(first, second, has_alpha=has_alpha)
     if _BETWEEN_PASSES in clipping:
         parts, clipping = parts | {CauseCode.CLIP_BETWEEN_PASSES}, clipping - {_BETWEEN_PASSES}
     if not (parts or clipping):

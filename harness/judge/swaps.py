@@ -7,7 +7,7 @@ from resizecheck.base.causes import Cause, CauseCode, joined
 from resizecheck.convention import Convention, GridName
 from resizecheck.oracles.axis_weights import AxisWeights
 from resizecheck.oracles.caches import remembered
-from resizecheck.oracles.resize_weights import AxisGeometry, Geometry
+from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.sampling import Rule
 
 Parts = frozenset[CauseCode]
@@ -82,24 +82,22 @@ _VALUES: dict[CauseCode, Callable[[Convention], str]] = {
 }
 
 
-@remembered(64)
-def geometry_swaps(first: Geometry, second: Geometry) -> Parts:
+def geometry_swaps(first: ResizeWeights, second: ResizeWeights) -> Parts:
     """The parts that differ and that change the weights of this very case."""
-    parts: Parts = frozenset().union(*map(axis_swaps, first.axes, second.axes))
-    blur_alike = [each.smoothing for each in first.axes] == [each.smoothing for each in second.axes]
-    if CauseCode.SMOOTHING not in parts and not blur_alike:
+    parts: Parts = frozenset().union(*(axis_swaps(first, second, number) for number in range(len(first.axes))))
+    if CauseCode.SMOOTHING not in parts and first.smoothing != second.smoothing:
         parts |= {CauseCode.BORDER}
     if first.light != second.light:
         parts |= {CauseCode.LINEAR_LIGHT}
     return parts | {CauseCode.BORDER} if first.fill != second.fill else parts
 
 
-def axis_swaps(first: AxisGeometry, second: AxisGeometry) -> Parts:
+def axis_swaps(first: ResizeWeights, second: ResizeWeights, number: int) -> Parts:
     """The parts that differ and that change the weights or the blur of one axis."""
-    parts = _weight_swaps(first.weights, second.weights)
-    if parts and first.is_copied != second.is_copied:
+    parts = _weight_swaps(first.axes[number], second.axes[number])
+    if parts and first.copied[number] != second.copied[number]:
         parts = frozenset({CauseCode.UNCHANGED_LENGTH})
-    ours, theirs = first.smoothing, second.smoothing
+    ours, theirs = first.smoothing[number], second.smoothing[number]
     return parts if (ours and ours.reach) == (theirs and theirs.reach) else parts | {CauseCode.SMOOTHING}
 
 

@@ -79,10 +79,8 @@ def _in_two_passes(model: IntegerModel, planes: Floats, size: Size) -> Floats:
     extents: tuple[float, ...] = shape
     if model.reducing_gap:
         block = [max(int(old / new / model.reducing_gap), 1) for old, new in zip(shape, size, strict=True)]
-        planes, extents = (
-            _reduced(planes, block),
-            tuple(float(single(n / k)) for n, k in zip(shape, block, strict=True)),
-        )
+        extents = tuple(float(single(n / k)) for n, k in zip(shape, block, strict=True))
+        planes = _reduced(planes, block)
         shape = planes.shape[1:]
     for place in (-2, -1) if model.is_height_first(shape, size) else (-1, -2):
         if not shape[place] == extents[place] == size[place]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from resizecheck.base.arrays import largest, row_sums
 from resizecheck.cases import Case, Size
-from resizecheck.convention import Convention, MeasuredKernel
+from resizecheck.convention import Convention
 from resizecheck.oracles.axis_weights import AxisWeights, after_smoothing, axis_weights
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.reference.borders import BORDERS, Outside
@@ -45,25 +45,6 @@ COPYING = key_for(Convention("nearest", recompute_scale=True))
 """The convention of an axis that is copied, since its length is unchanged."""
 
 
-@dataclass(eq=False, slots=True)
-class AxisGeometry:
-    weights: AxisWeights
-    is_copied: bool
-    smoothing: Smoothing | None
-
-
-@dataclass(eq=False, slots=True)
-class Geometry:
-    """The part of a resize's weights that moves the reference. Equal ones are mostly one object."""
-
-    axes: tuple[AxisGeometry, ...]
-    fill: float
-    light: str
-
-
-_axis_geometry, _geometry = remembered(128)(AxisGeometry), remembered(64)(Geometry)
-
-
 @dataclass(eq=False)
 class ResizeWeights:
     """A convention's weights and blur on each axis of one case. It is shared, so nothing may change it."""
@@ -90,8 +71,8 @@ class ResizeWeights:
         self.extras = (*parts, convention.reduction) if any(parts) or convention.reduction else None
         """All but the axes that decides the values; None for the many resizes that have nothing of the kind."""
         self.size: Size = tuple([axis.span.target for axis in self.axes])
-        copied = _copied_axes(convention, self.case.shape, self.size)
-        self.geometry = _geometry(tuple(map(_axis_geometry, self.axes, copied, self.smoothing)), self.fill, self.light)
+        self.copied = _copied_axes(convention, self.case.shape, self.size)
+        """For each axis, whether it is copied because its length is unchanged."""
 
     @lazy
     def key(self) -> ConventionKey:
@@ -191,10 +172,7 @@ def rule_in(convention: Convention, *, shrinks: bool, whole: bool) -> Rule:
         border = "clamp" if inside and convention.border != "cutoff" else convention.border
         pick = convention.nearest_mode, convention.ties
         return Rule(_NEAREST, convention.grid, border=border, pick=pick, placing=placing)
-    details: dict[str, float | MeasuredKernel | None] = {
-        "cubic": convention.cubic_coeff_a,
-        "measured": convention.measured,
-    }
-    kernel: KernelChoice = (name, details.get(name) or 0.0)
+    detail = convention.cubic_coeff_a if name == "cubic" else convention.measured if name == "measured" else None
+    kernel: KernelChoice = (name, detail or 0.0)
     gap = convention.reduction.gap if convention.reduction and shrinks else None
     return Rule(kernel, convention.grid, widens, border=convention.border, placing=placing, reducing_gap=gap)
