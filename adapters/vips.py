@@ -4,15 +4,8 @@ from resizecheck.adapters.interface import Adapter, Call, Code, Option, OptionVa
 from resizecheck.convention import DOUBLE, Convention, KernelName, Placing, Reduction, family_of
 
 _MODES: tuple[KernelName, ...] = (
-    "nearest",
-    "linear",
-    "cubic",
-    "mitchell",
-    "lanczos2",
-    "lanczos3",
-    "mks2013",
-    "mks2021",
-)
+    "nearest", "linear", "cubic", "mitchell", "lanczos2", "lanczos3", "mks2013", "mks2021",
+)  # fmt: skip
 _OPTIONS = {"gap": Option(2.0)}
 _TABLE = Placing(phases=64)
 

@@ -92,10 +92,8 @@ class Facts:
         ours, theirs = self._of_both(self.fits)
         self.is_open: Mask = np.minimum(ours, theirs) == Explained.OPEN
         """Where only the judge can explain a side. The facts are then complete only with its `judged_facts`."""
-        sizes, is_faulty = (
-            self._sizes(),
-            self._of_both((self.fits == Explained.FAULTY) | (self.fits == Explained.FAULTY_AT_TIES)),
-        )
+        is_faulty = self._of_both((self.fits == Explained.FAULTY) | (self.fits == Explained.FAULTY_AT_TIES))
+        sizes = self._sizes()
         self.are_enough = self._are_enough(sizes, *is_faulty)
 
         sides = self.fits | self._found["clipping"] << 3 | self._found["fitting_orders"] << 5
@@ -138,9 +136,7 @@ class Facts:
     def _are_enough(self, sizes: Indices, is_first_faulty: Mask, is_second_faulty: Mask) -> Mask:
         ours, theirs = self._of_both(self.fits)
         is_measured, is_refused = self.differences[..., 3] > 0, np.maximum(ours, theirs) == Explained.REFUSED
-        is_settled = (self.fits != Explained.OPEN) & (
-            (self.fits != Explained.PROMISED) | (self._are_exact != YesOrNo.UNKNOWN)
-        )
+        is_settled = (self.fits != Explained.OPEN) & ~self._is_in_doubt()
         # One side's fault may explain the other side too, if that resizer has it though it does not show.
         keys = [[fault.key for fault in side.oracle.faults] for side in self._sides]
         has_fault_of = np.array([[bool(own) and own[0] in other for other in keys] for own in keys])
@@ -150,12 +146,15 @@ class Facts:
         is_convention = np.array([any(each.is_a_convention for each in side.oracle.faults[:1]) for side in self._sides])
         may_share &= ~(is_first_faulty & is_second_faulty & is_convention[self._firsts] & is_convention[self._seconds])
         is_rescaled = np.array([side.oracle.convention.unit_range for side in self._sides])
-        rests_on_more = np.where(
-            sizes > _GapSize.NONE, may_share, is_rescaled[self._firsts] != is_rescaled[self._seconds]
-        )
+        differ_in_units = is_rescaled[self._firsts] != is_rescaled[self._seconds]
+        rests_on_more = np.where(sizes > _GapSize.NONE, may_share, differ_in_units)
         of_pairs = is_refused | is_measured & ~rests_on_more
         are_enough = np.where(self._is_own, is_settled.take(self._firsts, 1), of_pairs)
         return np.asarray(are_enough & (np.minimum(ours, theirs) > Explained.UNREAD))
+
+    def _is_in_doubt(self) -> Mask:
+        """The sides that keep their promise, and may be `exact` or `rounding`."""
+        return np.asarray((self.fits == Explained.PROMISED) & (self._are_exact == YesOrNo.UNKNOWN))
 
     @lazy
     def _both_bounds(self) -> Floats:
@@ -171,9 +170,7 @@ class Facts:
 
     def _settle_midpoints(self, bands: Bands, images: list[Image], outputs: Sequence[Outcomes]) -> None:
         """Midway between two floats the reference's last digit decides, so it is summed here as the judge sums it."""
-        is_doubted = (
-            (self.fits == Explained.PROMISED) & (self._are_exact == YesOrNo.UNKNOWN) & (self._plans["scale"] <= 1)
-        )
+        is_doubted = self._is_in_doubt() & (self._plans["scale"] <= 1)
         conventions = [side.oracle.convention for side in self._sides]
         is_doubted &= [self._image.stored_as(each) == "float32" and stacks_exactly(each) for each in conventions]
         numbers, clips = self._plans["promised"]["usual"], self._plans["clips"]

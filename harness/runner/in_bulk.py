@@ -58,10 +58,8 @@ class Question:
         """The comparisons that are still new, or may be the smallest example, each with its facts if it has enough."""
         measured, row, rank = self.measured, self.row, rank_of(image)
         facts = measured.facts
-        are_enough, is_open = (
-            facts.are_enough[row].tolist(),
-            [fit == Explained.OPEN for fit in facts.fits[row].tolist()],
-        )
+        are_enough = facts.are_enough[row].tolist()
+        is_open = [fit == Explained.OPEN for fit in facts.fits[row].tolist()]
         for number in self.comparisons:
             key = facts.keys[facts.numbers[row, number]] if are_enough[number] else None
             first, second = measured.pairs[number]

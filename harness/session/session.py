@@ -213,16 +213,8 @@ class Session:
         curves = kernel_curves(convention) if self.map_lengths else {}
         closest = subject.closest.describe() if subject.closest else None
         named_as = {Requested.MODE: resizer.name, Requested.LIBRARY: resizer.library_name}.get(resizer.requested, "")
-        return ResizerRecord(
-            resizer.name,
-            resizer.library,
-            family,
-            convention.describe(),
-            curves,
-            not resizer.promises,
-            closest,
-            named_as,
-        )
+        words, is_fitted = convention.describe(), not resizer.promises
+        return ResizerRecord(resizer.name, resizer.library, family, words, curves, is_fitted, closest, named_as)
 
 
 def _numbers(processes: Processes, job: Job) -> Numbers:
