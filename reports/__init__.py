@@ -1,1 +1,1 @@
-"""Markdown and terminal output. Everything here is rendered from `Results` alone."""
+"""Terminal, markdown and HTML output. Everything here is rendered from `Results` alone."""

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 from resizecheck.base.result_parts import MAP_VERDICTS
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, worst
 from resizecheck.reports import drift, summary
+from resizecheck.reports.blocks import words_of
 from resizecheck.reports.colours import COLOURS
+from resizecheck.reports.console import Display
 from resizecheck.reports.families import INTERCHANGEABLE, families_of
-from resizecheck.reports.listed import Listed, at_fault, known_bugs, new_bugs
+from resizecheck.reports.listed import ListedCause, at_fault, known_bugs, new_bugs
 from resizecheck.reports.meanings import CAUSE_MEANINGS
-from resizecheck.reports.summary import AS_IT_IS
 from resizecheck.reports.text import counted, error
 from resizecheck.results import ADJOINT, PROMISE, Command, Finding, Results, Row
 
@@ -31,7 +32,7 @@ class Matrix(NamedTuple):
     rows: list[tuple[str, list[Cell | None]]]
 
 
-class View(NamedTuple):
+class Perspective(NamedTuple):
     """A row of the results as one of its sides sees it. A pair has two."""
 
     resizer: str
@@ -41,12 +42,11 @@ class View(NamedTuple):
 
 def content_of(results: Results) -> dict[str, Any]:
     views = _views(results)
-    changes = dict.fromkeys(line for lines in results.environment_changes.values() for line in lines)
-    notes = [] if results.is_drift else summary.fitted_lines(results, AS_IT_IS) + summary.stale_lines(results, AS_IT_IS)
+    notes = [] if results.is_drift else list(map(words_of, summary.notes(results)))
     return {
         "headline": summary.with_incompleteness(results, (drift if results.is_drift else summary).headline(results)),
         "scope": summary.scope(results),
-        "notes": [*changes, *notes],
+        "notes": [*drift.environment_changes(results), *notes],
         "new_bugs": [] if results.is_drift else [_new_bug(results, each) for each in new_bugs(results)],
         "known_bugs": [] if results.is_drift else _known_bugs(results),
         "families": families_of(results) if results.kind is Command.SWEEP else [],
@@ -64,9 +64,9 @@ def content_of(results: Results) -> dict[str, Any]:
     }
 
 
-def _new_bug(results: Results, bug: Listed) -> dict[str, Any]:
-    picture = "\n".join(summary.residual_lines(results, *bug.pictured))
-    return {"text": summary.new_line(bug, AS_IT_IS), "picture": picture, "script": bug.finding.script}
+def _new_bug(results: Results, bug: ListedCause) -> dict[str, Any]:
+    picture = Display().text_of(summary.residual_blocks(results, *bug.pictured))
+    return {"text": summary.new_line(bug), "picture": picture, "script": bug.finding.script}
 
 
 def _known_bugs(results: Results) -> list[dict[str, Any]]:
@@ -74,7 +74,7 @@ def _known_bugs(results: Results) -> list[dict[str, Any]]:
         {
             "title": bug.title,
             "link": summary.public_link(bug),
-            "names": listed.at_fault if listed.row.is_pair else listed.subjects,
+            "names": listed.shows_in,
             "text": f"{bug.hits} {summary.extent(listed)}",
             "script": listed.finding.script,
         }
@@ -82,26 +82,26 @@ def _known_bugs(results: Results) -> list[dict[str, Any]]:
     ]
 
 
-def _views(results: Results) -> list[View]:
+def _views(results: Results) -> list[Perspective]:
     views = []
     for number, row in enumerate(results.results):
         if results.is_drift:
-            views.append(View(row.subject, _EARLIER, number))
+            views.append(Perspective(row.subject, _EARLIER, number))
         elif row.is_pair:
-            views += [View(row.subject, row.against, number), View(row.against, row.subject, number)]
+            views += [Perspective(row.subject, row.against, number), Perspective(row.against, row.subject, number)]
         else:
-            views.append(View(row.subject, _TITLES[row.against], number))
+            views.append(Perspective(row.subject, _TITLES[row.against], number))
     return views
 
 
-def _urgency(results: Results, view: View) -> tuple[bool, bool, bool]:
+def _urgency(results: Results, view: Perspective) -> tuple[bool, bool, bool]:
     """The page opens on a new bug, or else on a difference that is no bug."""
     row = results.results[view.number]
     is_new = any(each.is_new and _is_own(row, each, view.resizer) for each in row.findings)
     return is_new, bool(row.changed) or row.verdict in (Verdict.BORDER, Verdict.CONVENTION), row.is_pair
 
 
-def _matrices(results: Results, views: list[View]) -> list[Matrix]:
+def _matrices(results: Results, views: list[Perspective]) -> list[Matrix]:
     families = {each.name: each.family for each in results.resizers} if results.kind is Command.SWEEP else {}
     groups: dict[tuple[str, str], dict[tuple[str, str], Cell]] = {}
     for view in views:
@@ -145,7 +145,7 @@ def _details(results: Results, row: Row) -> dict[str, Any]:
     findings = [
         {
             "colour": "known" if each.known else each.verdict,
-            "label": Listed([(row, each)]).label.lower(),
+            "label": ListedCause([(row, each)]).label.lower(),
             "text": f"{each.cases:,} of {counted(row.cases, 'case')}: {drift.cause_of(each)}",
             "meaning": CAUSE_MEANINGS.get(each.cause_code, ""),
             "example": drift.example_of(each) if results.is_drift else summary.example(row, each),

@@ -1,4 +1,4 @@
-"""How lines reach the terminal: wrapped to its width, in colour if it has any, with a bar while a run lasts."""
+"""Renders blocks for the terminal: wrapped to its width, in colour if it has any, with a bar while a run lasts."""
 
 import os
 import shutil
@@ -11,42 +11,86 @@ from dataclasses import dataclass
 
 import click
 
-from resizecheck.reports.text import Verbatim
+from resizecheck.reports.blocks import (
+    BlankLine,
+    Block,
+    Bullet,
+    CodeBlock,
+    Folded,
+    Heading,
+    Medium,
+    TableBlock,
+    Text,
+    VisibleBlock,
+    visible,
+    words_of,
+)
+from resizecheck.reports.text import one_line
 
+_INDENT = "  "
 _LOG_EVERY = 15.0  # seconds
 _WIDEST = 120  # longer lines are hard to read
 
 
 @dataclass(frozen=True)
-class View:
+class Display:
+    """How much is shown, and what the terminal can do."""
+
     verbose: bool = False
     width: int | None = None
     """None leaves lines whole, for a log or a pipe."""
     has_colour: bool = False
 
     @classmethod
-    def of_stdout(cls, *, verbose: bool = False) -> "View":
+    def of_stdout(cls, *, verbose: bool = False) -> "Display":
         is_terminal, variables = sys.stdout.isatty(), os.environ
         width = min(shutil.get_terminal_size().columns, _WIDEST) if is_terminal or "COLUMNS" in variables else None
         can_colour = (is_terminal and variables.get("TERM") != "dumb") or bool(variables.get("FORCE_COLOR"))
         return cls(verbose, width, can_colour and not variables.get("NO_COLOR"))
 
-    def painted(self, text: str, colour: str | None = None, *, bold: bool | None = None) -> str:
-        return click.style(text, colour, bold=bold) if self.has_colour and text.strip() else text
+    def highlighted(self, answer: str, colour: str) -> str:
+        lines = self._wrapped(answer)
+        return "\n".join(click.style(line, colour, bold=True) if self.has_colour else line for line in lines)
 
-    def wrapped(self, lines: Iterable[str]) -> list[str]:
+    def text_of(self, blocks: Iterable[Block]) -> str:
+        lines: list[str] = []
+        previous = None
+        for block in visible(blocks, Medium.VERBOSE if self.verbose else Medium.BRIEF):
+            if isinstance(block, Heading | BlankLine) and lines[-1:] != [""]:
+                lines.append("")
+            lines += self._lines(block, previous)
+            previous = block
+        return "\n".join(lines).rstrip()
+
+    def _lines(self, block: VisibleBlock, previous: VisibleBlock | None) -> Iterable[str]:
+        """Code is indented below the line that it belongs to. After a blank line it is not, so it can be pasted."""
+        match block:
+            case Heading(text):
+                return self._wrapped(text)
+            case Bullet(text, depth):
+                return self._wrapped(text, _INDENT * depth)
+            case CodeBlock(source):
+                depth = 0 if isinstance(previous, BlankLine) else 2 if isinstance(previous, Bullet) else 1
+                return [one_line(_INDENT * depth + line).rstrip() for line in source.rstrip().splitlines()]
+            case TableBlock():
+                from resizecheck.reports.console_tables import table_lines
+
+                return table_lines(block, self.width, has_colour=self.has_colour)
+            case BlankLine() | Folded():
+                return []
+        return self._wrapped(block)
+
+    def _wrapped(self, text: Text, indent: str = "") -> list[str]:
         """Names and commands stay whole, so that they can be copied."""
-        return [part for line in lines for part in self._parts(line)]
-
-    def _parts(self, line: str) -> list[str]:
-        if self.width is None or isinstance(line, Verbatim) or len(line) <= self.width:
+        line = indent + one_line(words_of(text))
+        if self.width is None or len(line) <= self.width:
             return [line]
-        indent = " " * (len(line) - len(line.lstrip()) + 2)
+        indent += _INDENT
         return textwrap.wrap(line, self.width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
 @contextmanager
-def progress_display(view: View) -> Iterator[Callable[[int, int], None]]:
+def progress_display(display: Display) -> Iterator[Callable[[int, int], None]]:
     """On stderr: a bar that vanishes on a terminal. A log gets a line now and then only if it is verbose."""
     if sys.stderr.isatty():
         from rich.console import Console
@@ -62,7 +106,7 @@ def progress_display(view: View) -> Iterator[Callable[[int, int], None]]:
 
     def log(done: int, total: int) -> None:
         nonlocal last
-        if view.verbose and done and time.monotonic() - last >= _LOG_EVERY:
+        if display.verbose and done and time.monotonic() - last >= _LOG_EVERY:
             last = time.monotonic()
             print(f"{done:,} of {total:,} done", file=sys.stderr, flush=True)
 

@@ -1,4 +1,4 @@
-"""`report --csv`."""
+"""The tables of results as CSV, for `report --csv`."""
 
 import csv
 from dataclasses import asdict
@@ -23,7 +23,7 @@ def csv_text(results: Results, table: str | None = None) -> str:
 
 
 def write_csv_files(results: Results, out: PathName, table: str | None = None) -> list[Path]:
-    """One file for each table that has lines, or just for this one."""
+    """Writes a file for each table that has lines, or just for the named one."""
     data, names = asdict(results), list(TableName) if table is None else [choose(table, TableName, "table")]
     tables = {Path(out) / f"{name}.csv": table_of(data, name) for name in names}
     texts = {file: _BYTE_ORDER_MARK + _text(each) for file, each in tables.items() if each.lines}

@@ -1,12 +1,26 @@
-"""What changed: the results of `verify`, `upgrade` and `bisect`, as text and as markdown."""
+"""What changed: the results of `verify`, `upgrade` and `bisect`."""
 
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import TWO_SIDED
-from resizecheck.reports.console import View
+from resizecheck.reports.blocks import (
+    BlankLine,
+    Block,
+    Bullet,
+    CodeBlock,
+    Folded,
+    Heading,
+    InlineCode,
+    Medium,
+    Report,
+    ShownIn,
+    file_heading,
+    names_in_code,
+)
+from resizecheck.reports.console import Display
 from resizecheck.reports.pipelines import amount, bias_of
-from resizecheck.reports.summary import case_with_channels
-from resizecheck.reports.text import bullets, code, counted, fenced, folded, number, one_line, plain, table
+from resizecheck.reports.summary import case_with_channels, scope
+from resizecheck.reports.text import counted, number
 from resizecheck.results import PIN, Command, Finding, Results, Row
 
 _MOST_CAUSES = 8
@@ -42,43 +56,31 @@ def headline(results: Results) -> str:
 def drift_message(results: Results, subject: str) -> str | None:
     """The whole answer for one resizer, if it drifted."""
     rows = [row for row in results.results if row.subject == subject]
-    return "\n".join(_subject_lines(results, subject)) if any(map(results.drifted, rows)) else None
+    return Display().text_of(_subject_blocks(results, subject)) if any(map(results.drifted, rows)) else None
 
 
-def terminal_lines(results: Results, view: View) -> list[str]:
-    (changed, unchanged), most = _split(results), None if view.verbose else _MOST_CAUSES
-    lines = [line for subject in changed for line in ("", *_subject_lines(results, subject, most))]
-    return [headline(results), *lines, *(["", one_line(f"Unchanged: {', '.join(unchanged)}")] if unchanged else [])]
-
-
-def markdown_blocks(results: Results) -> list[str]:
+def describe(results: Results) -> Report:
     changed, unchanged = _split(results)
-    changes = dict.fromkeys(line for lines in results.environment_changes.values() for line in lines)
-    blocks = ["What differs in the environment:", bullets(map(plain, changes))] if changes else []
-    found = [(row, finding) for row in results.results for finding in row.findings]
-    for title, is_fix in (("What changed", False), ("What was fixed", True)):
-        lines = [
-            [
-                code(row.subject),
-                row.dtype,
-                _count(row, each),
-                each.verdict,
-                plain(cause_of(each)),
-                plain(example_of(each)),
-            ]
-            for row, each in found
-            if (each.cause_code in _FIXES) == is_fix
-        ]
-        header = ["resizer", "dtype", "cases", "verdict", "cause", "example (height x width)"]
-        blocks += [f"## {title}", table(header, lines) if lines else "Nothing."]
-    blocks += ["## What did not change", bullets(map(code, unchanged)) or "Nothing."]
-    scripts = [
-        f"{code(subject)}: {plain(first.cause)}\n\n{fenced(first.script)}"
-        for subject in changed
-        for first in [each for row, each in found if row.subject == subject and each.script][:1]
+    blocks: list[Block] = [ShownIn(Medium.FILE, scope(results))] if results.results else []
+    if changes := environment_changes(results):
+        blocks.append(ShownIn(Medium.FILE, "What differs in the environment:", *map(Bullet, changes)))
+    blocks.append(ShownIn(Medium.FILE, Heading("What changed"), "" if changed else "Nothing."))
+    for subject in changed:
+        blocks += [BlankLine(), *_subject_blocks(results, subject)]
+    fixes: list[Block] = [
+        Bullet((InlineCode(row.subject), f", {row.dtype}: {each.cause}"))
+        for row, each in results.findings()
+        if each.cause_code in _FIXES
     ]
-    note = "A cause names the new side first. Counts marked ~ are estimates."
-    return [*blocks, folded("Scripts", "\n\n".join(scripts)) if scripts else "", note if changed else ""]
+    blocks += [ShownIn(Medium.FILE, Heading("What was fixed"), *(fixes or ["Nothing."]))]
+    blocks += [file_heading("What did not change"), BlankLine()]
+    blocks += [("Unchanged: ", names_in_code(unchanged)) if unchanged else ShownIn(Medium.FILE, "Nothing.")]
+    return Report(headline(results), blocks)
+
+
+def environment_changes(results: Results) -> list[str]:
+    """What differs in the environment of any subject, each once."""
+    return list(dict.fromkeys(line for lines in results.environment_changes.values() for line in lines))
 
 
 def _split(results: Results) -> tuple[list[str], list[str]]:
@@ -89,16 +91,11 @@ def _split(results: Results) -> tuple[list[str], list[str]]:
 
 
 def cause_of(finding: Finding) -> str:
-    """For a pipeline, with the stage and the error."""
+    """The cause, and for a pipeline the stage and the error."""
     if finding.mean_error is None:
         return finding.cause
     where = ", ".join(filter(None, [finding.stage and f"in the stage {finding.stage}", amount(finding)]))
     return f"{where}: {finding.cause}" if where else finding.cause
-
-
-def _count(row: Row, finding: Finding) -> str:
-    mark = "~" if row.changed_is_estimate and finding.verdict == Verdict.ROUNDING else ""
-    return f"{mark}{finding.cases:,} of {row.cases:,}"
 
 
 def example_of(finding: Finding) -> str:
@@ -109,27 +106,34 @@ def example_of(finding: Finding) -> str:
     return f"{where}: at {tuple(finding.index)} was {old}, is {number(finding.actual, 8)}"
 
 
-def _subject_lines(results: Results, subject: str, most: int | None = _MOST_CAUSES) -> list[str]:
+def _subject_blocks(results: Results, subject: str) -> list[Block]:
     changes = results.environment_changes.get(subject) or ["nothing that is recorded"]
-    lines = [f"{subject} changed. What differs in the environment: {'; '.join(changes)}."]
+    blocks: list[Block] = [(InlineCode(subject), f" changed. What differs in the environment: {'; '.join(changes)}.")]
     rows = [row for row in results.results if row.subject == subject]
     for row in (row for row in rows if row.changed):
         about = "about " if row.changed_is_estimate else ""
         allowed = "" if results.drifted(row) else ", as allowed"
-        lines.append(f"  {row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}")
-        for finding in row.findings[:most]:
-            is_two_sided = any(part.code in TWO_SIDED for part in finding.cause_parts)
-            cause = f"{cause_of(finding)} (new against old)" if is_two_sided else cause_of(finding)
-            lines.append(f"    {finding.verdict} ({finding.cases:,}): {cause}")
-            lines += [f"      {bias}" for bias in [bias_of(row, finding)] if bias and finding.mean_error is not None]
-            # For rounding, a case whose old values the pin has comes before a smaller one.
-            is_smallest = finding.mean_error is None and not (
-                finding.verdict == Verdict.ROUNDING and row.against == PIN
-            )
-            title = "smallest case" if is_smallest else "example"
-            lines.append(f"      {title} (height x width) {example_of(finding)}")
-        if most and len(row.findings) > most:
-            lines.append(f"    and {len(row.findings) - most} more causes, which --verbose lists")
+        blocks.append(Bullet(f"{row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}"))
+        for place, finding in enumerate(row.findings):
+            bullets = _finding_bullets(row, finding)
+            blocks += bullets if place < _MOST_CAUSES else [ShownIn(Medium.IN_FULL, *bullets)]
+        if more := len(row.findings[_MOST_CAUSES:]):
+            blocks.append(ShownIn(Medium.BRIEF, Bullet(f"and {more} more causes, which --verbose lists", 2)))
     if {row.verdict for row in rows if results.drifted(row)} == {Verdict.ROUNDING.value}:
-        lines.append('  This is rounding only, which --allow rounding or the setting allow = "rounding" lets pass.')
-    return list(map(one_line, lines))
+        advice = 'This is rounding only, which --allow rounding or the setting allow = "rounding" lets pass.'
+        blocks.append(Bullet(advice))
+    if first := next((each for row in rows for each in row.findings if each.script), None):
+        blocks.append(Folded("A script that shows it", [first.cause, CodeBlock(first.script)]))
+    return blocks
+
+
+def _finding_bullets(row: Row, finding: Finding) -> list[Bullet]:
+    is_rounding, is_of_pipeline = finding.verdict == Verdict.ROUNDING, finding.mean_error is not None
+    about = "about " if row.changed_is_estimate and is_rounding else ""
+    order = " (new against old)" if any(part.code in TWO_SIDED for part in finding.cause_parts) else ""
+    bullets = [Bullet(f"{finding.verdict} ({about}{finding.cases:,}): {cause_of(finding)}{order}", 2)]
+    if is_of_pipeline and (bias := bias_of(row, finding)):
+        bullets.append(Bullet(bias, 3))
+    # For rounding, a case whose old values the pin has comes before a smaller one.
+    title = "example" if is_of_pipeline or (is_rounding and row.against == PIN) else "smallest case"
+    return [*bullets, Bullet(f"{title} (height x width) {example_of(finding)}", 3)]

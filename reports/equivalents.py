@@ -1,9 +1,15 @@
-"""What `match` and `identify` found, as text and as markdown."""
-
-from itertools import chain
+"""What `match` and `identify` found."""
 
 from resizecheck.base.verdicts import Verdict
-from resizecheck.reports.text import bullets, counted, error, fenced, one_line, plain, verbatim
+from resizecheck.reports.blocks import (
+    BlankLine,
+    Block,
+    Bullet,
+    CodeBlock,
+    Report,
+)
+from resizecheck.reports.summary import scope
+from resizecheck.reports.text import counted, error
 from resizecheck.results import Equivalent, NodeRecord, Results
 
 _RESIDUALS: dict[str, str] = {
@@ -19,13 +25,13 @@ def is_close(found: Equivalent, dtype: str) -> bool:
 
 
 def differs_rarely(found: Equivalent, *dtypes: str) -> bool:
-    """On each of these dtypes, or else of all."""
+    """Whether it differs in under a tenth of the cases of each of these dtypes. Without any, all count."""
     cases = sum(found.verdicts.values()) / len(found.differing)
     return all(found.differing[dtype] < _RARE * cases for dtype in dtypes or found.differing)
 
 
 def residual(found: Equivalent) -> str:
-    """`uint8 bit-exact; float32 within rounding (by 1.2e-07 at most)`."""
+    """What is left, as in `uint8 bit-exact; float32 within rounding (by 1.2e-07 at most)`."""
     parts = []
     for dtype, verdict in found.worst.items():
         verb = "fails or differs" if verdict == Verdict.ERROR else "differs"
@@ -36,7 +42,7 @@ def residual(found: Equivalent) -> str:
     return "; ".join(parts)
 
 
-def answer(results: Results) -> str:
+def _answer(results: Results) -> str:
     subject, library = results.resizers[0].name, results.settings["library"]
     if not (results.matches and results.matches[0].verdicts):
         return f"{library} has no call that can be compared with {subject} on these cases."
@@ -47,16 +53,8 @@ def answer(results: Results) -> str:
     return f"{subject} has no equivalent in {library}; {closest}. Measured: {residual(best)}."
 
 
-def other_lines(results: Results) -> list[str]:
-    return [
-        f"{'Also' if each.equivalent else 'Not'} equivalent: {each.name}: {residual(each)}"
-        + (f"; {each.causes[0]}." if each.causes else ".")
-        for each in results.matches[1:]
-    ]
-
-
-def programs(found: Equivalent) -> list[str]:
-    """One for each dtype, unless they differ in nothing but its name."""
+def _programs(found: Equivalent) -> list[str]:
+    """The call's code for each dtype, or just once if that differs in nothing but the dtype's name."""
     dtypes = list(found.code)
     shapes = {text.replace(f", {dtype}. ", ", {}. ") for dtype, text in found.code.items()}
     if len(shapes) > 1:
@@ -64,34 +62,32 @@ def programs(found: Equivalent) -> list[str]:
     return [text.replace(f", {dtypes[0]}. ", f", {' or '.join(dtypes)}. ") for text in list(found.code.values())[:1]]
 
 
-def _answering_programs(results: Results) -> list[str]:
-    """None for a call that is merely the closest, which would be taken for the answer."""
-    return [text for best in results.matches[:1] if best.equivalent or differs_rarely(best) for text in programs(best)]
+def _answering_code(best: Equivalent) -> list[str]:
+    """There is none for a call that is merely the closest, since it would be taken for the answer."""
+    programs = _programs(best) if best.equivalent or differs_rarely(best) else []
+    if len(programs) < 2:
+        return programs
+    by_dtype = (f"# For {dtype}:\n{text}" for dtype, text in best.code.items())
+    return ["# The code depends on the dtype, so take one of these.", *by_dtype]
 
 
-def match_lines(results: Results, scope: str) -> list[str]:
-    blocks = _answering_programs(results)
-    if len(blocks) > 1:
-        blocks = [f"# For {dtype}:\n{text}" for dtype, text in zip(results.matches[0].code, blocks, strict=True)]
-        blocks.insert(0, "# The code depends on the dtype, so take one of these.")
-    source = (line for block in blocks for line in ("", *verbatim(block)))
-    return [answer(results), *source, "", *map(one_line, other_lines(results)), one_line(f"Measured on {scope}")]
+def describe_match(results: Results) -> Report:
+    programs = (text for best in results.matches[:1] for text in _answering_code(best))
+    others = [
+        f"{'Also' if each.equivalent else 'Not'} equivalent: {each.name}: {residual(each)}"
+        + (f"; {each.causes[0]}." if each.causes else ".")
+        for each in results.matches[1:]
+    ]
+    code: list[Block] = [block for text in programs for block in (BlankLine(), CodeBlock(text))]
+    return Report(_answer(results), [*code, BlankLine(), *others, f"Measured on {scope(results)}"])
 
 
-def match_blocks(results: Results, scope: str) -> list[str]:
-    blocks = list(map(fenced, _answering_programs(results)))
-    others = bullets(map(plain, other_lines(results)))
-    return [f"**{plain(answer(results))}**", *blocks, others, plain(f"Measured on {scope}")]
-
-
-def identify_lines(results: Results) -> list[str]:
+def describe_identified(results: Results) -> Report:
     found = results.identification
     assert found is not None
     if results.nodes:
-        return [
-            f"{found.summary} resizes in {counted(len(results.nodes), 'node')}.",
-            *chain(*map(_node_lines, results.nodes)),
-        ]
+        bullets = [bullet for node in results.nodes for bullet in _node_bullets(node)]
+        return Report(f"{found.summary} resizes in {counted(len(results.nodes), 'node')}.", bullets)
     left_out = [f"Left out: {dtype}, on which it gave no image ({why})." for dtype, why in found.left_out.items()]
     left_out += [
         f"It gave no image on {counted(finding.cases, f'{row.dtype} case')} ({finding.cause})."
@@ -102,30 +98,32 @@ def identify_lines(results: Results) -> list[str]:
     ]
     name = results.resizers[0].name
     if not found.fits:
-        return [f"{name} follows no convention: {found.summary}. No library call is claimed to match.", *left_out]
-    lines = [f"{name} is: {found.summary}.", *(f"{part}: {text}" for part, text in found.parts.items())]
+        answer = f"{name} follows no convention: {found.summary}. No library call is claimed to match."
+        return Report(answer, list(map(Bullet, left_out)))
+    lines = [f"{part}: {text}" for part, text in found.parts.items()]
     lines.append(f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on.")
     if found.explained < found.checked:
         lines[-1] += " resizecheck sweep shows the others, which are errors, or bugs under this convention."
     same = [f"Equivalent: {each.name}: {residual(each)}." for each in results.matches if each.equivalent]
     lines += same or ["No installed library call is equivalent."]
     close = [each for each in results.matches if not each.equivalent and each.causes]
-    return [*lines, *(f"Close: {each.name}: {residual(each)}; {each.causes[0]}." for each in close), *left_out]
+    lines += [f"Close: {each.name}: {residual(each)}; {each.causes[0]}." for each in close]
+    return Report(f"{name} is: {found.summary}.", list(map(Bullet, lines + left_out)))
 
 
-def _node_lines(node: NodeRecord) -> list[str]:
+def _node_bullets(node: NodeRecord) -> list[Bullet]:
     title = (
         f"{node.name} ({', '.join(filter(None, [node.operator, node.sizes, node.inside and f'inside {node.inside}']))})"
     )
     if not node.resizer:
-        return [f"{title}: not checked, since {node.obstacle or 'ONNX Runtime could not run'}."]
+        return [Bullet(f"{title}: not checked, since {node.obstacle or 'ONNX Runtime could not run'}.")]
     equivalent = [each for each in node.matches if each.equivalent]
     same, tied = (
         ", ".join(e.name for e in equivalent if (Verdict.TIE in e.verdicts) is ties) for ties in (False, True)
     )
     lines = [
-        f"{title}: {node.convention}.",
-        *([f"  Run as {node.tried}."] if node.tried else []),
-        f"  Equal on its sizes, to rounding: {same or 'no installed library call'}.",
+        node.tried and f"Run as {node.tried}.",
+        f"Equal on its sizes, to rounding: {same or 'no installed library call'}.",
+        tied and f"Takes the other pixel at ties: {tied}.",
     ]
-    return [*lines, f"  Takes the other pixel at ties: {tied}."] if tied else lines
+    return [Bullet(f"{title}: {node.convention}."), *(Bullet(line, 2) for line in lines if line)]

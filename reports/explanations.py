@@ -2,14 +2,22 @@
 
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict, severity, worst
-from resizecheck.reports.console import View
+from resizecheck.reports.blocks import (
+    BlankLine,
+    Block,
+    Bullet,
+    Heading,
+    InlineCode,
+    Report,
+    first_few,
+)
 from resizecheck.reports.meanings import CAUSE_MEANINGS
-from resizecheck.reports.text import bullets, code, counted, error, folded, one_line, plain
+from resizecheck.reports.pipelines import MOST_IMAGES
+from resizecheck.reports.text import counted, error
 from resizecheck.results import Explanation, Remedy, Results, Row, Share
 
 _BAND = 0.1  # of the shorter side: what still counts as the edge
 _LEFT_OVER = 0.02
-_MOST = 5  # images
 
 
 def headline(results: Results) -> str:
@@ -31,23 +39,13 @@ def worst_first(results: Results) -> list[Explanation]:
     return sorted(results.explanations, key=rank, reverse=True)
 
 
-def terminal_lines(results: Results, view: View) -> list[str]:
-    shown = results.explanations if view.verbose or len(results.explanations) <= _MOST else worst_first(results)[:_MOST]
-    lines = [headline(results)]
-    for each in shown:
-        lines += ["", f"{each.image}: {heading(each)}", *(f"  {line}" for line in image_lines(results, each))]
-    if more := len(results.explanations) - len(shown):
-        lines += ["", f"Those are the worst. --verbose also shows the other {more:,}."]
-    return list(map(one_line, lines))
-
-
-def markdown_blocks(results: Results) -> list[str]:
-    sections = [
-        f"## {code(each.image)}\n\n{plain(heading(each))}\n\n{bullets(map(plain, image_lines(results, each)))}"
+def describe(results: Results) -> Report:
+    sections: list[list[Block]] = [
+        [Heading((InlineCode(each.image), f": {heading(each)}")), *map(Bullet, image_lines(results, each))]
         for each in worst_first(results)
     ]
-    others = [folded("The other images", "\n\n".join(sections[_MOST:]))] if sections[_MOST:] else []
-    return [f"**{plain(headline(results))}**", *sections[:_MOST], *others]
+    more = f"Those are the worst. --verbose also shows the other {len(sections) - MOST_IMAGES:,}."
+    return Report(headline(results), first_few(sections, MOST_IMAGES, "The other images", BlankLine(), more))
 
 
 def heading(found: Explanation) -> str:

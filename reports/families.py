@@ -11,26 +11,25 @@ INTERCHANGEABLE = "the same but for rounding, ties and rare known bugs"
 _CLOSE = up_to(Verdict.TIE)
 
 
-class Group(NamedTuple):
+class AgreeingCalls(NamedTuple):
     names: list[str]
     only_on: str
     """The dtype, if they do not agree on all."""
 
 
-class Family(NamedTuple):
+class ModeFamily(NamedTuple):
     """Like modes, such as every library's linear."""
 
     name: str
-    members: list[str]
     rows: list[Row]
-    groups: list[Group]
-    """Those of two or more calls, of which every two agree."""
+    groups: list[AgreeingCalls]
+    """Each has two or more calls, of which every two agree."""
     causes: list[str]
-    """Of the differences, the commonest first."""
+    """What the members differ by, the commonest first."""
 
 
-def families_of(results: Results) -> list[Family]:
-    """Those in which a pair was compared."""
+def families_of(results: Results) -> list[ModeFamily]:
+    """The families in which a pair was compared."""
     families = []
     for name in dict.fromkeys(resizer.family for resizer in results.resizers):
         members = [resizer.name for resizer in results.resizers if resizer.family == name]
@@ -38,12 +37,14 @@ def families_of(results: Results) -> list[Family]:
         if compared := [row for row in rows if row.verdict != Verdict.UNSUPPORTED]:
             on_all = _groups(members, compared)
             on_floats = _groups(members, [row for row in compared if row.dtype == "float32"])
-            groups = [Group(each, "") for each in on_all] + [Group(e, "float32") for e in on_floats if e not in on_all]
-            families.append(Family(name, members, rows, _widest(groups), _causes(compared)))
+            groups = [AgreeingCalls(each, "") for each in on_all]
+            # A group on float32 says nothing new if one on all dtypes has its calls.
+            groups += [AgreeingCalls(own, "float32") for own in on_floats if not any(map(set(own).issubset, on_all))]
+            families.append(ModeFamily(name, rows, groups, _causes(compared)))
     return families
 
 
-def usual_verdict(row: Row) -> str:
+def _usual_verdict(row: Row) -> str:
     """The worst verdict, leaving out known bugs if they hit under a tenth of the cases."""
     known = sum(finding.cases for finding in row.findings if finding.known)
     if 0 < known < row.cases / 10:
@@ -53,7 +54,7 @@ def usual_verdict(row: Row) -> str:
 
 def _groups(members: list[str], rows: list[Row]) -> list[list[str]]:
     close = {frozenset((row.subject, row.against)) for row in rows}
-    close -= {frozenset((row.subject, row.against)) for row in rows if usual_verdict(row) not in _CLOSE}
+    close -= {frozenset((row.subject, row.against)) for row in rows if _usual_verdict(row) not in _CLOSE}
     groups: list[list[str]] = []
     for member in members:
         home = next((group for group in groups if all(frozenset((member, other)) in close for other in group)), None)
@@ -62,15 +63,6 @@ def _groups(members: list[str], rows: list[Row]) -> list[list[str]]:
         else:
             home.append(member)
     return [group for group in groups if len(group) > 1]
-
-
-def _widest(groups: list[Group]) -> list[Group]:
-    """A group on float32 says nothing new if one on all dtypes has its calls."""
-    return [
-        group
-        for group in groups
-        if not (group.only_on and any(set(group.names) <= set(each.names) for each in groups if not each.only_on))
-    ]
 
 
 def _causes(rows: list[Row]) -> list[str]:

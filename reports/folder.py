@@ -30,15 +30,13 @@ from resizecheck.base.files import PathName, check_writable, write_files
 from resizecheck.base.relative_paths import relative_paths
 from resizecheck.base.stored_sentences import stored_cause
 from resizecheck.base.verdicts import VERDICTS, Verdict
-from resizecheck.reports.ownership import FAILED, Owner, check_replaceable
+from resizecheck.reports.ownership import FAILED, MOST_BYTES, Owner, check_replaceable
 from resizecheck.reports.placement import check_place, folder_for, place
 from resizecheck.reports.stored_previews import can_be_shown, previews_beside
-from resizecheck.reports.text import plain
 from resizecheck.results import FORMAT, OUTCOMES, CausePart, Command, Results
 
 DRIFT = (Command.VERIFY, Command.UPGRADE, Command.BISECT)
 _WITH_PAGE = (*DRIFT, Command.SWEEP, Command.COMPARE, Command.EXPLAIN)
-_MOST_BYTES = 500_000_000
 _RELEASES = dict.fromkeys(("library", "old", "new"), str) | {"allow": list[Verdict]}
 _SETTINGS: dict[str, Any] = {
     "sizes": str | None,
@@ -77,9 +75,9 @@ def report(results: Results, out: PathName) -> Path:
 
 
 def prepare_page(out: PathName | None) -> None:
-    """Does ahead of time what a check's page needs whatever its results are, which is most of the work."""
+    """Does ahead of time what a check's page and tables need whatever its results are, which is most of the work."""
     if out is not None:
-        from resizecheck.reports import html
+        from resizecheck.reports import console_tables, html  # noqa: F401
 
         html.load_templates()
 
@@ -97,7 +95,7 @@ def _has_page(results: Results) -> bool:
 
 
 def report_failure(command: str, out: PathName, why: str) -> None:
-    """For a run that has no results."""
+    """Writes the report.md of a run that has no results, and sets the earlier files aside."""
     folder = folder_for(command, Path(out))
     check_folder(command, out)
     check_writable(folder)
@@ -105,6 +103,8 @@ def report_failure(command: str, out: PathName, why: str) -> None:
 
 
 def _failure(command: str, why: str) -> str:
+    from resizecheck.reports.markdown import plain
+
     reason = plain(relative_paths(why))
     return f"{FAILED.format(command)}**This run of {command} failed, so nothing was checked.** {reason}\n"
 
@@ -162,8 +162,8 @@ def load_results(path: PathName) -> Results:
     """
     file = Path(path) / "results.json" if Path(path).is_dir() else Path(path)
     try:
-        if file.stat().st_size > _MOST_BYTES:
-            raise UsageError(f"{file} is over {_MOST_BYTES:,} bytes, so it is no results file. Check the path.")
+        if file.stat().st_size > MOST_BYTES:
+            raise UsageError(f"{file} is over {MOST_BYTES:,} bytes, so it is no results file. Check the path.")
         data = json.loads(file.read_bytes())
         if data["format"] > FORMAT:
             problem = f"{file} has format {data['format']}, which is newer than this release."
@@ -184,7 +184,7 @@ def load_results(path: PathName) -> Results:
 
 
 def _add_codes(data: dict[str, Any]) -> None:
-    """The keys that the first release did not write."""
+    """Adds the keys that the first release did not write."""
     findings = [each for row in (*data["results"], *data["scale_results"]) for each in row["findings"]]
     explained = [each for one in data.get("explanations", ()) for each in (one, *one["shares"])]
     for record in (*findings, *explained):

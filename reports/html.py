@@ -37,7 +37,7 @@ def render(results: Results) -> str:
     return _PAGES.get_template(template).render(
         status=results.exit_status or ("differs" if _pair_differs(results) else 0),
         next_step=next_step(results),
-        caveats=summary.caveat_lines(results, summary.AS_IT_IS),
+        caveats=summary.caveat_lines(results),
         versions=[f"{name} {each['version']}" for name, each in libraries.items() if each.get("version")],
         verdict_meanings=VERDICT_MEANINGS,
         terms=TERMS,
@@ -49,7 +49,7 @@ def render(results: Results) -> str:
 
 
 def _pair_differs(results: Results) -> bool:
-    """Without --allow that is no failure, but it must not look like agreement."""
+    """Without --allow, a pair that differs is no failure, but it must not look like agreement."""
     is_of_pair = results.kind in (Command.COMPARE, Command.EXPLAIN) and "allow" not in results.settings
     agreeing = (Verdict.EXACT, Verdict.ROUNDING, Verdict.UNSUPPORTED)
     return is_of_pair and any(row.is_pair and row.verdict not in agreeing for row in results.results)

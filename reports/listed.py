@@ -15,7 +15,9 @@ Hit = tuple[Row, Finding]
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedCause:
+    """The findings that have one cause, each with its row."""
+
     hits: list[Hit]
 
     @property
@@ -28,12 +30,12 @@ class Listed:
 
     @property
     def smallest(self) -> Hit:
-        """Among those that share their case with the fewest known bugs."""
+        """The hit with the smallest case, among those that share their case with the fewest known bugs."""
         return min(self.hits, key=lambda hit: (len(hit[1].known_bugs), _pixels(hit[1].case)))
 
     @property
     def pictured(self) -> Hit:
-        """One that has a picture of what is wrong, if any has."""
+        """A hit that has a picture of what is wrong, if any has."""
         return next((hit for hit in self.hits if hit[1].residual), self.smallest)
 
     @property
@@ -59,7 +61,7 @@ class Listed:
 
     @property
     def cause(self) -> str:
-        """With the directions if it has any, and only the traits that all its findings have."""
+        """The cause, with its directions if it has any, and only the traits that all its findings have."""
         findings = [finding for _, finding in self.hits]
         if len({each.cause for each in findings}) == 1 or not findings[0].symptom:
             return findings[0].cause
@@ -76,6 +78,11 @@ class Listed:
         return at_fault(*self.smallest)
 
     @property
+    def shows_in(self) -> list[str]:
+        """The resizers that have this known bug."""
+        return self.at_fault if self.row.is_pair else self.subjects
+
+    @property
     def of_gradient(self) -> bool:
         return self.row.against == ADJOINT
 
@@ -86,31 +93,31 @@ def at_fault(row: Row, finding: Finding) -> list[str]:
     return list(dict.fromkeys(sides)) or [row.subject]
 
 
-def own_findings(results: Results) -> list[Hit]:
+def _own_findings(results: Results) -> list[Hit]:
     """Bugs and errors, each where it arises: a sweep's pairs only repeat those of their two sides."""
     failures = [(row, finding) for row, finding in results.findings() if finding.verdict in FAILURES]
     return [(row, finding) for row, finding in failures if not row.is_pair or results.kind is not Command.SWEEP]
 
 
-def each_once(hits: Iterable[Hit]) -> list[Listed]:
-    """New bugs first, then the worst."""
+def each_once(hits: Iterable[Hit]) -> list[ListedCause]:
+    """Groups the hits by cause: new bugs first, then the worst."""
     groups: dict[object, list[Hit]] = defaultdict(list)
     for row, finding in hits:
         cause = tuple(part for part in finding.cause_key if part[0] not in DIRECTIONS)
         groups[row.subject, row.against, finding.verdict, finding.known, cause].append((row, finding))
-    listed = map(Listed, groups.values())
+    listed = map(ListedCause, groups.values())
     return sorted(listed, key=lambda each: (not each.finding.is_new, -_rank(each.finding.verdict)))
 
 
-def new_bugs(results: Results) -> list[Listed]:
-    return each_once(hit for hit in own_findings(results) if hit[1].is_new)
+def new_bugs(results: Results) -> list[ListedCause]:
+    return each_once(hit for hit in _own_findings(results) if hit[1].is_new)
 
 
-def known_bugs(results: Results) -> list[tuple[KnownBugRecord, Listed]]:
-    """Those that show in this run."""
-    found = own_findings(results)
+def known_bugs(results: Results) -> list[tuple[KnownBugRecord, ListedCause]]:
+    """The known bugs that show in this run, each with its findings."""
+    found = _own_findings(results)
     listed = ((bug, [hit for hit in found if bug.key in hit[1].known_bugs]) for bug in results.known_bugs)
-    return [(bug, Listed(hits)) for bug, hits in listed if hits]
+    return [(bug, ListedCause(hits)) for bug, hits in listed if hits]
 
 
 def _rank(verdict: str) -> int:

@@ -1,69 +1,102 @@
-"""report.md, written for GitHub."""
+"""Renders blocks as markdown for GitHub, and with them report.md."""
 
-from typing import Any
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
 
-from resizecheck.reports import (
-    check_markdown,
-    drift,
-    equivalents,
-    explanations,
-    pipelines,
-    ports,
-    summary,
-    support,
-    timings,
+from resizecheck.reports.blocks import (
+    BlankLine,
+    Block,
+    Bullet,
+    CodeBlock,
+    Folded,
+    Heading,
+    InlineCode,
+    Link,
+    Medium,
+    Strong,
+    TableBlock,
+    Text,
+    VisibleBlock,
+    visible,
 )
-from resizecheck.reports.check_markdown import STYLE
-from resizecheck.reports.coverage import coverage_lines
-from resizecheck.reports.meanings import TERMS, VERDICT_MEANINGS
-from resizecheck.reports.text import bullets, code, folded, plain, table
-from resizecheck.results import Command, Results
+from resizecheck.reports.contents import appendix, report_of
+from resizecheck.reports.text import one_line
+from resizecheck.results import Results
+
+# An underscore or a colon inside a word is no markup, and names are full of them.
+_MARKUP = re.compile(
+    r"[\\`*\[\]<>&~$#|]|(?<![^\W_])_|_(?![^\W_])|@(?=[A-Za-z])"
+    r"|:(?=//)|(?<!\w):(?=[a-z_+-]+\d*:)|(?<=www)\."
+)
 
 
 def render(results: Results) -> str:
-    meanings = [f"`{word}`: {meaning}" for word, meaning in VERDICT_MEANINGS.items()]
-    meanings += [f"**{term}**: {plain(meaning)}" for term, meaning in TERMS.items()]
-    terms = folded("What the verdicts and the other words mean", bullets(meanings))
-    blocks = [*_body(results), *map(plain, coverage_lines(results)), *support.markdown_blocks(results)]
-    blocks = ["# resizecheck report", *blocks, *_environment(results), "## Terms", terms]
-    return "\n\n".join(block for block in blocks if block) + "\n"
+    answer, blocks = report_of(results)
+    return (
+        markdown_of([Heading("resizecheck report", 1), answer and Strong(answer), *blocks, *appendix(results)]) + "\n"
+    )
 
 
-def _body(results: Results) -> list[str]:
-    notes = bullets(summary.caveat_lines(results, STYLE))
-    if results.is_drift:
-        scope = plain(summary.scope(results)) if results.results else ""
-        return [f"**{plain(drift.headline(results))}** {scope}", notes, *drift.markdown_blocks(results)]
-    if not results.has_content:
-        return [notes]
-    if results.port:
-        return [*map(plain, ports.port_lines(results.port)), f"Its test: {code(results.port.how_to_test)}"]
-    if results.recipes and results.kind is not Command.PIN:
-        return [*pipelines.markdown_blocks(results), notes]
-    match results.kind:
-        case Command.BENCH:
-            return timings.markdown_blocks(results)
-        case Command.EXPLAIN:
-            return [*explanations.markdown_blocks(results), notes]
-        case Command.IDENTIFY:
-            headline, *lines = map(plain, equivalents.identify_lines(results))
-            return [f"**{headline}**", bullets(lines)]
-        case Command.MATCH:
-            return equivalents.match_blocks(results, summary.scope(results))
-    return check_markdown.blocks_of(results) if results.results else []
+def markdown_of(blocks: Iterable[Block]) -> str:
+    runs = groupby(visible(blocks, Medium.FILE), lambda block: isinstance(block, Bullet))
+    parts = (("\n" if is_list else "\n\n").join(filter(None, map(_block, run))) for is_list, run in runs)
+    return "\n\n".join(filter(None, parts))
 
 
-def _build_cells(name: str, library: dict[str, Any]) -> list[str]:
-    version = code(library["version"]) if library["version"] else ""
-    package = ", ".join(filter(None, (library["distribution"], library["installer"])))
-    details = library["build"] | ({"threads": library["threads"]} if "threads" in library else {})
-    build = "; ".join(f"{key}: {value}" for key, value in details.items())
-    return [code(name), version, plain(package), plain(f"{library['python']}, {library['numpy']}"), plain(build)]
+def _block(block: VisibleBlock) -> str:
+    match block:
+        case Heading(text, level):
+            return f"{'#' * level} {_inline(text)}"
+        case Bullet(text, depth):
+            return f"{'  ' * (depth - 1)}- {_inline(text)}"
+        case TableBlock(header, rows):
+            return table(list(map(_inline, header)), [list(map(_inline, row)) for row in rows]) if rows else ""
+        case CodeBlock(source, language):
+            return fenced(source, language)
+        case Folded(summary, blocks):
+            body = markdown_of(blocks)
+            return body and f"<details><summary>{plain(summary)}</summary>\n\n{body}\n\n</details>"
+        case BlankLine():
+            return ""
+    return _inline(block)
 
 
-def _environment(results: Results) -> list[str]:
-    machine = results.environment
-    lines = [_build_cells(name, library) for name, library in machine["libraries"].items() if "python" in library]
-    about = plain(f"resizecheck {machine['resizecheck']} on {machine['platform']} ({machine['cpu_features']}).")
-    header = ["library", "version", "package, installer", "Python, NumPy", "build"]
-    return ["## Environment", about, folded("Versions and builds", table(header, lines)) if lines else ""]
+def _inline(text: Text) -> str:
+    match text:
+        case tuple():
+            return "".join(map(_inline, text))
+        case Link(words, address):
+            return f"[{plain(words)}](<{address}>)"
+        case InlineCode():
+            return code(text)
+        case Strong():
+            return f"**{plain(text)}**"
+    return plain(text)
+
+
+def plain(text: str) -> str:
+    """Escaped, so that none of it is read as markup."""
+    return _MARKUP.sub(lambda found: "\\" + found[0], one_line(text))
+
+
+def code(text: str) -> str:
+    ticks = _longer_than_any_in(text, 1)
+    padding = " " if "`" in text else ""
+    return f"{ticks}{padding}{one_line(text)}{padding}{ticks}"
+
+
+def fenced(source: str, language: str = "python") -> str:
+    ticks = _longer_than_any_in(source, 3)
+    return f"{ticks}{language}\n{source.rstrip()}\n{ticks}"
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """The cells are markdown already."""
+    # GitHub splits cells at a bar even inside code; `plain` has escaped its own already.
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(re.sub(r"\\?\|", r"\\|", cell) for cell in line) + " |" for line in lines)
+
+
+def _longer_than_any_in(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

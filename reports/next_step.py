@@ -64,6 +64,6 @@ def _after_pair(results: Results, names: list[str]) -> tuple[str, str] | None:
 
 
 def _pins(results: Results) -> list[str]:
-    """Results are shared, so they have the file's name and not its folder."""
+    """The option that names the pins file. Results are shared, so they have its name and not its folder."""
     file = str(results.settings.get("pins", ""))
     return [] if file in ("resizecheck-pins.json", "") else ["--pins", f"PATH/TO/{file}"]

@@ -25,7 +25,8 @@ _STARTS = {
     **{f"{name}.csv": rb"\xef\xbb\xbf" + ",".join(columns.split()[:6]).encode() for name, columns in COLUMNS.items()},
     "manifest.txt": rb"(inputs/(\d+x\d+_to_\S+) outputs/\2 (\d+ ){3}\w+ \d+ \d+\s+)+\Z",
 }
-_MOST_BYTES = 500_000_000
+MOST_BYTES = 500_000_000
+"""A larger file is none of ours, and is not read."""
 
 
 class Owner(NamedTuple):
@@ -55,7 +56,7 @@ def is_ours(file: Path) -> bool:
 
 
 def check_replaceable(files: Iterable[Path]) -> None:
-    """An empty file has nothing to lose, and `--json > results.json` makes one."""
+    """Refuses a file that is someone else's. An empty one has nothing to lose, and `> results.json` makes one."""
     for file in files:
         try:
             is_free = not file.exists() or (file.is_file() and not file.stat().st_size)
@@ -75,6 +76,6 @@ def is_explained_picture(image: Image) -> bool:
 
 def _content(file: Path) -> bytes:
     try:
-        return file.read_bytes() if file.is_file() and file.stat().st_size <= _MOST_BYTES else b""
+        return file.read_bytes() if file.is_file() and file.stat().st_size <= MOST_BYTES else b""
     except OSError:
         return b""

@@ -27,7 +27,7 @@ class Pictured(NamedTuple):
     stored: str
 
 
-class Image(NamedTuple):
+class ImageSection(NamedTuple):
     label: str
     lines: list[str]
     pictured: Pictured | None
@@ -40,11 +40,10 @@ def content_of(results: Results) -> dict[str, Any]:
 
 
 def _of_resizers(results: Results, pictured: dict[str, Pictured]) -> dict[str, Any]:
-    images = [
-        Image(each.image, [explanations.heading(each), *explanations.image_lines(results, each)], None)
-        for each in explanations.worst_first(results)
-    ]
-    images = [each._replace(pictured=pictured.get(each.label)) for each in images]
+    images = []
+    for each in explanations.worst_first(results):
+        lines = [explanations.heading(each), *explanations.image_lines(results, each)]
+        images.append(ImageSection(each.image, lines, pictured.get(each.image)))
     return {"headline": explanations.headline(results), "images": images, "pipelines": None}
 
 
@@ -62,7 +61,7 @@ def _of_pipelines(results: Results, pictured: dict[str, Pictured]) -> dict[str, 
         "doubts": [f"{each.name}: {pipelines.unconfirmed_line(each)}" for each in results.recipes if each.unconfirmed],
         "impact": impact and (pipelines.impact_line(impact), pipelines.impact_table(impact)),
     }
-    images = [Image(label, amounts.get(label, []), each) for label, each in pictured.items()]
+    images = [ImageSection(label, amounts.get(label, []), each) for label, each in pictured.items()]
     return {"headline": pipelines.headline(results), "images": images, "pipelines": details}
 
 

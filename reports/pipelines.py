@@ -1,24 +1,26 @@
-"""What was found out about whole pipelines, as text and as markdown."""
+"""What was found out about whole pipelines."""
 
 from collections.abc import Iterable, Iterator
 
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, severity
 from resizecheck.base.wording import bias_between, listing
-from resizecheck.reports.meanings import CAUSE_MEANINGS
-from resizecheck.reports.text import (
-    aligned,
-    bullets,
-    code,
-    counted,
-    error,
-    fenced,
-    folded,
-    one_line,
-    plain,
-    table,
-    verbatim,
+from resizecheck.reports.blocks import (
+    BlankLine,
+    Block,
+    Bullet,
+    CodeBlock,
+    Folded,
+    Heading,
+    InlineCode,
+    Medium,
+    Report,
+    ShownIn,
+    TableBlock,
+    file_heading,
 )
+from resizecheck.reports.meanings import CAUSE_MEANINGS
+from resizecheck.reports.text import counted, error
 from resizecheck.results import (
     PIN,
     CausePart,
@@ -39,57 +41,41 @@ _RULES = (CauseCode.SIZE_RULE, CauseCode.CROP_WINDOW, CauseCode.PAD_WINDOW, Caus
 _ALONE = "Errors are in input levels (0 to 255), and are those that each stage causes alone."
 
 
-def terminal_lines(results: Results) -> list[str]:
-    if results.kind is Command.IDENTIFY:
-        first, *rest = map(one_line, identify_lines(results))
-        return [first, *(f"  {line}" for line in rest)]
+def describe(results: Results) -> Report:
     (row,) = results.results
-    blocks = []
-    for finding in shown_findings(row):
-        first, *rest = map(one_line, finding_lines(results, row, finding))
-        blocks.append(
-            [first, *(f"  {line}" for line in rest), *verbatim(finding.remedy.code if finding.remedy else "", "    ")]
-        )
-    blocks.append(list(map(one_line, closing_lines(results))))
-    if impact := results.impact:
-        blocks.append(
-            [one_line(impact_line(impact)), *aligned(impact_table(impact)), *map(one_line, _worst_for(impact))]
-        )
-    recipes = (line for each in results.recipes for line in _recipe_lines(each))
-    blocks += [list(map(one_line, _image_lines(results))), list(map(one_line, recipes))]
-    return [headline(results), *(line for block in blocks if block for line in ("", *block))]
-
-
-def markdown_blocks(results: Results) -> list[str]:
-    titles = ["The first as code", "The second as code"] if len(results.recipes) > 1 else ["The same as code"]
-    rebuilt = [
-        folded(title, f"{code(each.name)}\n\n{fenced(each.code)}")
-        for title, each in zip(titles, results.recipes, strict=False)
-        if each.code
-    ]
-    if results.kind is Command.IDENTIFY:
-        first, *rest = map(plain, identify_lines(results))
-        return [f"**{first}**", bullets(rest), *rebuilt]
-    (row,) = results.results
-    cells = [list(map(plain, line)) for line in stage_table(results)]
-    blocks = [
-        f"**{plain(headline(results))}**",
-        table(["stage", *(code(each.name) for each in results.recipes)], cells),
-    ]
-    blocks.append(bullets(f"{code(each.name)}: {plain(each.obstacle)}." for each in results.recipes if each.obstacle))
+    stages = TableBlock(["stage", *(InlineCode(each.name) for each in results.recipes)], stage_table(results))
+    blocks: list[Block] = [ShownIn(Medium.FILE, stages)]
     for finding in shown_findings(row):
         first, *rest = finding_lines(results, row, finding)
-        blocks += [f"## {plain(first)}", bullets(map(plain, rest))]
-        blocks += [fenced(finding.remedy.code)] if finding.remedy and finding.remedy.code else []
-    blocks += map(plain, closing_lines(results))
-    if lines := _image_lines(results):
-        blocks += ["## Images", plain(lines[0]), bullets(plain(line.strip()) for line in lines[1:])]
+        blocks += [Heading(first), *map(Bullet, rest), CodeBlock(finding.remedy.code if finding.remedy else "")]
+    blocks += [BlankLine(), *closing_lines(results)]
     if impact := results.impact:
         header, *figures = impact_table(impact)
-        blocks += ["## Does the model care?", plain(impact_line(impact)), table(header, figures)]
-        blocks += map(plain, _worst_for(impact))
+        blocks += [file_heading("Does the model care?"), BlankLine(), impact_line(impact), TableBlock(header, figures)]
+        blocks += [f"It is worst on: {', '.join(impact.worst_images)}"] if impact.worst_images else []
+    blocks += [*_image_blocks(results), file_heading("What each one does"), BlankLine()]
+    for recipe in results.recipes:
+        blocks += [InlineCode(recipe.name), *map(Bullet, _recipe_lines(recipe)), _as_code(recipe)]
     script = next((each.script for each in row.findings if each.script), "")
-    return [*blocks, *rebuilt, folded("A script that runs both", fenced(script)) if script else ""]
+    return Report(headline(results), [*blocks, Folded("A script that runs both", [CodeBlock(script)])])
+
+
+def describe_identified(results: Results) -> Report:
+    (recipe,), (row,), found = results.recipes, results.results, results.identification
+    assert found is not None
+    if recipe.unconfirmed:
+        answer = f"{recipe.name} could not be identified in full."
+        lines = [*(f"{stage}: {words}" for stage, words in recipe.stages.items()), unconfirmed_line(recipe)]
+    else:
+        answer = f"{recipe.name} is{'' if found.fits else ', but for the faults below'}: {recipe.summary}."
+        lines = [f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on."]
+        faults = (each for each in row.findings if each.verdict in FAILURES)
+        lines += [". ".join(finding_lines(results, row, each)) + "." for each in faults]
+    return Report(answer, [*map(Bullet, lines), _as_code(recipe)])
+
+
+def _as_code(recipe: RecipeRecord) -> Folded:
+    return Folded("The same as code", [CodeBlock(recipe.code)])
 
 
 def stage_table(results: Results) -> list[list[str]]:
@@ -119,7 +105,7 @@ def headline(results: Results) -> str:
 
 
 def amount(found: Finding | Explanation) -> str:
-    """As in `by up to 12 levels, 0.8 on average`."""
+    """How large the difference is, as in `by up to 12 levels, 0.8 on average`."""
     if not found.largest_error:
         return ""
     return f"by up to {_levels(found.largest_error)}, {error(found.mean_error or 0)} on average"
@@ -147,17 +133,16 @@ def _stage_of(recipe: RecipeRecord, stage: str) -> str:
 
 
 def _recipe_lines(recipe: RecipeRecord) -> Iterator[str]:
-    yield recipe.name
     if recipe.summary:
-        yield f"  {recipe.summary}"
+        yield recipe.summary
     if recipe.unconfirmed:
-        yield f"  {unconfirmed_line(recipe)}"
+        yield unconfirmed_line(recipe)
     if recipe.departures:
-        yield f"  That does not hold on {_some(recipe.departures)}."
+        yield f"That does not hold on {_some(recipe.departures)}."
 
 
 def shown_findings(row: Row) -> list[Finding]:
-    """Rounding is left out of a stage that has worse."""
+    """The row's findings, without rounding in a stage that has worse."""
     worse = {each.stage for each in row.findings if each.verdict != Verdict.ROUNDING}
     return [each for each in row.findings if each.verdict != Verdict.ROUNDING or each.stage not in worse]
 
@@ -181,7 +166,7 @@ def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
 
 
 def bias_of(row: Row, finding: Finding) -> str:
-    """For rounding that leans to one side."""
+    """A sentence for rounding that leans to one side, and else nothing."""
     is_notable = finding.verdict == Verdict.ROUNDING and abs(finding.mean_signed_error) >= _NOTABLE_BIAS and row.is_pair
     return (
         bias_between(row.subject, None if row.against == PIN else row.against, finding.mean_signed_error)
@@ -228,22 +213,21 @@ def _some(inputs: list[str]) -> str:
     return inputs[0] + (f" and {counted(len(inputs) - 1, 'more input')}" if inputs[1:] else "")
 
 
-def _image_lines(results: Results) -> list[str]:
+def _image_blocks(results: Results) -> list[Block]:
     notes: dict[str, list[str]] = {}
     for each in results.explanations:
         for note in each.conversions:
             notes.setdefault(note, []).append(each.image)
     lines = [
-        f"  {each.image}: {each.verdict} {amount(each)}".rstrip()
-        + (f". Picture: {each.picture}" if each.picture else "")
+        f"{each.image}: {each.verdict} {amount(each)}".rstrip() + (f". Picture: {each.picture}" if each.picture else "")
         for each in worst_images(results.explanations)
     ]
     title = "The worst images:" if lines else "Images:"
     lines += [
-        f"  Note on {names[0]}{f' and {len(names) - 1:,} more' if names[1:] else ''}: {note}."
+        f"Note on {names[0]}{f' and {len(names) - 1:,} more' if names[1:] else ''}: {note}."
         for note, names in notes.items()
     ]
-    return [title, *lines] if lines else []
+    return [Heading(title), *map(Bullet, lines)] if lines else []
 
 
 def impact_line(impact: Impact) -> str:
@@ -265,19 +249,3 @@ def impact_table(impact: Impact) -> list[list[str]]:
     parts = {f"all, in {output}": each for output, each in impact.by_output.items()}
     parts |= {f"{stage} alone": each for stage, each in impact.stages.items()}
     return [header, line("all", impact), *(line(title, each) for title, each in parts.items())]
-
-
-def _worst_for(impact: Impact) -> list[str]:
-    return [f"It is worst on: {', '.join(impact.worst_images)}"] if impact.worst_images else []
-
-
-def identify_lines(results: Results) -> list[str]:
-    (recipe,), (row,), found = results.recipes, results.results, results.identification
-    assert found is not None
-    if recipe.unconfirmed:
-        stages = [f"{stage}: {words}" for stage, words in recipe.stages.items()]
-        return [f"{recipe.name} could not be identified in full.", *stages, unconfirmed_line(recipe)]
-    lines = [f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on."]
-    faults = (each for each in row.findings if each.verdict in FAILURES)
-    lines += [". ".join(finding_lines(results, row, each)) + "." for each in faults]
-    return [f"{recipe.name} is{'' if found.fits else ', but for the faults below'}: {recipe.summary}.", *lines]

@@ -1,13 +1,14 @@
 """What `port` wrote, and how its check went."""
 
-from resizecheck.reports.text import counted, error, one_line
+from resizecheck.reports.blocks import InlineCode, Medium, Report, ShownIn
+from resizecheck.reports.text import counted, error
 from resizecheck.results import Port
 
 _MOST_NAMED = 3
 
 
 def verdict_sentence(port: Port) -> str:
-    """It also heads the code."""
+    """How the port compares with its original. The sentence heads both the report and the code."""
     original = f"{port.name} ({port.release})" if port.release else port.name
     if port.not_checked:
         return f"This port of {original} was not checked, since {port.not_checked}."
@@ -25,9 +26,10 @@ def verdict_sentence(port: Port) -> str:
     return f"This port equals {original} {how}, on {counts}."
 
 
-def port_lines(port: Port) -> list[str]:
-    lines = [verdict_sentence(port)]
+def describe(port: Port) -> Report:
+    lines = []
     if port.left_out:
         named = ", ".join(port.left_out[:_MOST_NAMED]) + (" ..." if port.left_out[_MOST_NAMED:] else "")
         lines.append(f"Left out: {counted(len(port.left_out), 'case')} on which the original gives no image ({named}).")
-    return [one_line(each) for each in (*lines, *port.caveats, f"Written: {', '.join(port.files)}")]
+    test = ShownIn(Medium.FILE, ("Its test: ", InlineCode(port.how_to_test)))  # in the terminal it is the next step
+    return Report(verdict_sentence(port), [*lines, *port.caveats, f"Written: {', '.join(port.files)}", test])

@@ -15,12 +15,12 @@ _PICTURE = re.compile(r'<img src="data:image/\w+;base64,([^"]*)"')
 
 
 def all_but_pictures(preview: Preview, rank: int) -> str:
-    """For the attribute `data-preview` of the section that shows it. `rank` is its place among the previews."""
+    """A preview as JSON, for its section's attribute `data-preview`. `rank` is its place among the previews."""
     return json.dumps(asdict(preview) | {"outputs": [], "difference": "", "zooms": [], "rank": rank})
 
 
 def previews_beside(results_file: Path) -> list[Preview]:
-    """Those of the page that was written with this file. There are none if that is gone or damaged."""
+    """The previews in the page that was written with this file. There are none if that is gone or damaged."""
     if "results.json" not in results_file.name:
         return []
     ranked = {}

@@ -2,13 +2,21 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
-from resizecheck.base.verdicts import FAILURES, VERDICTS, Verdict, worst
-from resizecheck.reports.listed import Listed, at_fault, new_bugs
-from resizecheck.reports.text import counted, error, number
-from resizecheck.reports.verdict_table import Column, counts_of
+from resizecheck.base.verdicts import FAILURES, Verdict, counts_in_order, worst
+from resizecheck.reports.blocks import (
+    Block,
+    Bullet,
+    CodeBlock,
+    InlineCode,
+    Text,
+    names_in_code,
+    words_of,
+)
+from resizecheck.reports.listed import ListedCause, at_fault, new_bugs
+from resizecheck.reports.text import counted, error, number, one_line
+from resizecheck.reports.verdict_table import CountColumn, counts_of
 from resizecheck.results import ADJOINT, PROMISE, Command, Finding, KnownBugRecord, Results, Row
 
 _DIFFERENCES = {
@@ -19,24 +27,16 @@ _DIFFERENCES = {
 }
 _MOST_REASONS = 8
 _MOST_NAMES = 5
-
-
-class Style(NamedTuple):
-    """How outside text is set: a name, and anything else."""
-
-    name: Callable[[str], str]
-    text: Callable[[str], str]
-
-
-AS_IT_IS = Style(name=str, text=str)
 _MOST_CASES = 24
+HARMLESS = (Verdict.ROUNDING, Verdict.UNSUPPORTED)
+"""The verdicts that need no example."""
 
 
 def headline(results: Results) -> str:
     if not results.results:
         return "This shard has no cases." if results.has_content else "Nothing could run."
     if new := new_bugs(results):
-        where = _names([name for each in new for name in each.at_fault], AS_IT_IS)
+        where = words_of(_names([name for each in new for name in each.at_fault]))
         return f"{counted(len(new), 'new bug')} in {where}, which no convention and no known bug explains."
     if not any(row.checked_something for row in results.results):
         return "Nothing was compared: every case is unsupported. Choose other cases or dtypes."
@@ -62,6 +62,7 @@ def _of_pair(results: Results) -> str:
 
 
 def scope(results: Results) -> str:
+    """What was run."""
     shard = f"Shard {results.shard['index']} of {results.shard['count']}: " if results.shard else ""
     settings = results.settings
     shapes = ", square" if settings["square"] else "" if settings["scales"] else " and corner shapes"
@@ -90,7 +91,7 @@ def scope(results: Results) -> str:
 
 
 def short_scope(results: Results) -> str:
-    """Without the list of sizes and channels."""
+    """What was run, without the list of sizes and channels."""
     settings = results.settings
     if results.shard or settings.get("profile") or not settings["ledger"]:
         return scope(results)
@@ -130,62 +131,64 @@ def example(row: Row, finding: Finding) -> str:
     return f"{where}: at {tuple(finding.index)} {values}"
 
 
-def residual_lines(results: Results, row: Row, finding: Finding) -> list[str]:
+def residual_blocks(results: Results, row: Row, finding: Finding) -> list[Block]:
     """For a finding that nothing explains: the closest convention, and a picture of what it leaves."""
     if (found := finding.residual) is None:
         return []
     sides = at_fault(row, finding)[:1]
     closest = next((each.closest for each in results.resizers if each.name in sides), None)
-    lines = [f"No convention explains it. The closest is: {closest}."] if closest else []
+    blocks = [Bullet(f"No convention explains it. The closest is: {closest}.")] if closest else []
     key = f"+ too high, - too low; # and = by over half of {number(found.largest, 2)}"
-    return [*lines, f"Where it is off on {found.case} ({key}):", *(f"  {line}" for line in found.rows)]
+    return [*blocks, Bullet(f"Where it is off on {found.case} ({key}):"), CodeBlock("\n".join(found.rows), "text")]
 
 
-def new_line(bug: Listed, style: Style) -> str:
-    row, finding = bug.smallest
-    whose = style.name(row.subject) + ("'s gradient" if bug.of_gradient else "")
-    where = f"{style.name(row.subject)} against {style.name(row.against)}" if row.is_pair else whose
-    return f"New {finding.verdict} in {where}: {style.text(bug.cause)}. {style.text(extent(bug))}"
+def title(listed: ListedCause) -> Text:
+    """The verdict, the resizer unless the finding is a pair's, and the cause."""
+    whose = "" if listed.row.is_pair else (" in ", InlineCode(listed.row.subject), "'s gradient" * listed.of_gradient)
+    return listed.label, whose, f": {listed.cause.removeprefix(f'{listed.label}: ')}"
 
 
-def extent(listed: Listed) -> str:
+def new_line(bug: ListedCause) -> str:
+    """A new bug with its extent, on one line."""
+    return one_line(f"{words_of(title(bug))}. {extent(bug)}")
+
+
+def extent(listed: ListedCause) -> str:
     """How many cases, how large, and the smallest."""
     row, finding = listed.smallest
     size = f", by up to {error(listed.largest_error)}" if listed.largest_error > 0 else ""
     counts = f"{counted(listed.cases, 'case')} of {listed.dtypes}{size}"
-    is_plain = finding.verdict in (Verdict.ROUNDING, Verdict.UNSUPPORTED)
-    return f"{counts}." if is_plain else f"{counts}; {example(row, finding)}."
+    return f"{counts}." if finding.verdict in HARMLESS else f"{counts}; {example(row, finding)}."
 
 
 def public_link(bug: KnownBugRecord) -> str:
-    """Results can come from anywhere, so nothing but a plain web address becomes a link."""
+    """The bug's link if it is a plain web address, and else nothing: results can come from anywhere."""
     return bug.link if bug.link and re.fullmatch(r"https://[\w./#?=&%-]+", bug.link) else ""
 
 
-def stale_lines(results: Results, style: Style) -> list[str]:
-    return [
-        f"Stale ledger entry {style.name(bug.key)}: it no longer shows in {_names(bug.stale_for, style)}."
+def notes(results: Results) -> list[Text]:
+    """What each function is judged as, and the ledger's stale entries.
+
+    The convention of a function that gave no image is only a presumption, so it is left out.
+    """
+    answered = {name for row in results.results if row.gave_an_image for name in (row.subject, row.against)}
+    fitted = [each for each in results.resizers if each.fitted and each.name in answered]
+    lines: list[Text] = [(InlineCode(each.name), f" is judged as: {each.convention}.") for each in fitted]
+    return lines + [
+        ("Stale ledger entry ", InlineCode(bug.key), ": it no longer shows in ", _names(bug.stale_for), ".")
         for bug in results.known_bugs
         if bug.stale_for
     ]
 
 
-def fitted_lines(results: Results, style: Style) -> list[str]:
-    """The convention of a function that gave no image is only a presumption, so it is left out."""
-    answered = {name for row in results.results if row.gave_an_image for name in (row.subject, row.against)}
-    fitted = [each for each in results.resizers if each.fitted and each.name in answered]
-    return [f"{style.name(each.name)} is judged as: {style.text(each.convention)}." for each in fitted]
-
-
-def gradient_lines(results: Results) -> list[str]:
+def gradient_line(results: Results) -> str:
     rows = [row for row in results.results if row.against == ADJOINT]
     verdicts = sum((Counter(row.verdicts) for row in rows), Counter[str]())
-    counts = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in VERDICTS if verdicts[verdict])
-    return [f"Gradients, against the transpose of each forward pass: {counts}."] if rows else []
+    return f"Gradients, against the transpose of each forward pass: {verdict_counts(counts_in_order(verdicts))}."
 
 
-def unsupported_lines(results: Results, style: Style) -> list[str]:
-    """For resizers that took no case of some dtype: why, if there are few reasons."""
+def unsupported_lines(results: Results) -> list[Text]:
+    """Why resizers took no case of some dtype, if there are few reasons."""
     reasons: dict[object, list[Row]] = defaultdict(list)
     for row in results.results:
         if row.against == PROMISE and row.verdict == Verdict.UNSUPPORTED:
@@ -193,38 +196,43 @@ def unsupported_lines(results: Results, style: Style) -> list[str]:
     if len(reasons) > _MOST_REASONS:
         return [f"Some input is unsupported, for {len(reasons)} reasons that results.json gives."]
     return [
-        f"Unsupported in {_names([row.subject for row in rows], style)}: {style.text(rows[0].findings[0].cause)}."
+        ("Unsupported in ", _names([row.subject for row in rows]), f": {rows[0].findings[0].cause}.")
         for rows in reasons.values()
     ]
 
 
-def caveat_lines(results: Results, style: Style) -> list[str]:
+def caveats(results: Results) -> list[Text]:
     """What did not run, and the warnings."""
     by_reason: dict[str, list[str]] = defaultdict(list)
     for missing in results.unavailable:
         by_reason[missing.reason].append(missing.name)
-    lines = [f"Not run: {', '.join(map(style.name, names))}: {style.text(why)}" for why, names in by_reason.items()]
-    return lines + [f"Warning: {style.text(warning)}" for warning in results.warnings]
+    lines: list[Text] = [("Not run: ", names_in_code(names), f": {why}") for why, names in by_reason.items()]
+    return lines + [f"Warning: {warning}" for warning in results.warnings]
 
 
-def verdict_counts(row: Row) -> str:
-    return ", ".join(f"{count:,} {verdict}" for verdict, count in row.verdicts.items())
+def caveat_lines(results: Results) -> list[str]:
+    """The caveats as plain text, one line each."""
+    return [one_line(words_of(each)) for each in caveats(results)]
+
+
+def verdict_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {verdict}" for verdict, count in counts.items())
 
 
 def counts_by_column(row: Row) -> str:
-    """With known and new bugs apart."""
+    """The row's counts of cases, with known and new bugs apart."""
     counts = counts_of([row])
-    return ", ".join(f"{counts[column]:,} {column}" for column in Column if counts[column])
+    return verdict_counts({column: counts[column] for column in CountColumn if counts[column]})
 
 
-def _names(names: list[str], style: Style) -> str:
+def _names(names: list[str]) -> Text:
     names = list(dict.fromkeys(names))
     more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES + 1 else ""
-    return ", ".join(map(style.name, names[:_MOST_NAMES] if more else names)) + more
+    return names_in_code(names[:_MOST_NAMES] if more else names), more
 
 
 def with_incompleteness(results: Results, answer: str) -> str:
-    """What ran may be fine, but the answer must not read as a success."""
+    """The answer, marked as incomplete if something that was asked for could not run."""
     missing = sum(each.asked for each in results.unavailable)
     says_so = results.is_drift or results.checked_nothing
     return f"Incomplete: {missing:,} could not run. Of the rest: {answer}" if missing and not says_so else answer

@@ -4,38 +4,42 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from resizecheck.base.verdicts import Verdict, up_to
-from resizecheck.reports.text import aligned, counted, one_line, plain, table
+from resizecheck.reports.blocks import (
+    BlankLine,
+    Block,
+    Heading,
+    Medium,
+    Report,
+    ShownIn,
+    TableBlock,
+)
+from resizecheck.reports.text import counted
 from resizecheck.results import Results, Timing
 
 _MATCHING = up_to(Verdict.TIE)
 _METHOD = "Times are medians after a warm-up, with the interquartile range, and include any change of layout."
 
 
-def terminal_lines(results: Results) -> list[str]:
+def describe(results: Results) -> Report:
     tables = list(_tables(results))
     answer = next((f"{note} That is on {title}." for title, _, note in tables if note), "No timed call matches.")
-    lines = [line for title, cells, note in tables for line in ("", one_line(title), *aligned(cells), one_line(note))]
-    return [answer, *lines, "", *map(one_line, _builds(results)), _METHOD]
+    blocks: list[Block] = [block for title, table, note in tables for block in (Heading(title), table, note)]
+    return Report(answer, [*blocks, BlankLine(), ShownIn(Medium.TERMINAL, *_builds(results)), _METHOD])
 
 
-def markdown_blocks(results: Results) -> list[str]:
-    blocks = [_METHOD]
-    for title, (header, *lines), note in _tables(results):
-        blocks += [f"## {plain(title)}", table(header, [list(map(plain, line)) for line in lines]), plain(note)]
-    return blocks
-
-
-def _tables(results: Results) -> Iterator[tuple[str, list[list[str]], str]]:
+def _tables(results: Results) -> Iterator[tuple[str, TableBlock, str]]:
+    """For each case or file: a title, the times, and a note on the fastest."""
     groups: dict[tuple[object, ...], list[Timing]] = defaultdict(list)
     for each in results.timings:
         groups[(each.case, each.dtype, each.channels) if each.codec is None else (each.case,)].append(each)
     for timings in groups.values():
         first, ranked = timings[0], sorted(timings, key=lambda each: (each.median is None, each.median))
-        lines = [["", "ms", "spread", "calls", "threads", *(["codec"] if first.codec else []), f"against {first.name}"]]
+        header = ["", "ms", "spread", "calls", "threads", *(["codec"] if first.codec else []), f"against {first.name}"]
+        lines = []
         for each in ranked:
             times = ["" if seconds is None else f"{1000 * seconds:.3f}" for seconds in (each.median, each.spread)]
             verdict = each.verdict if each.verdict in _MATCHING else f"{each.verdict}: {each.cause}"
-            codec = [each.codec] if each.codec else []
+            codec = [each.codec or ""] if first.codec else []
             lines.append([each.name, *times, str(each.repeats), str(each.threads), *codec, verdict])
         fastest = next((each for each in ranked if each.median and each.verdict in _MATCHING), None)
         note = ""
@@ -43,7 +47,7 @@ def _tables(results: Results) -> Iterator[tuple[str, list[list[str]], str]]:
             note = f"Fastest that matches: {fastest.name}"
             note += "." if fastest is first else f", {first.median / fastest.median:.1f} times as fast as {first.name}."
         title = f"{first.case} (height x width), {first.dtype}, {counted(first.channels, 'channel')}"
-        yield f"Decoding {first.case}" if first.codec else title, lines, note
+        yield f"Decoding {first.case}" if first.codec else title, TableBlock(header, lines), note
 
 
 def _builds(results: Results) -> Iterator[str]:

@@ -14,7 +14,11 @@ import pytest
 import resizecheck
 from resizecheck.cli.commands import app
 from resizecheck.cli.help import EXAMPLES
+from resizecheck.reports.blocks import Bullet, CodeBlock, Heading, InlineCode, TableBlock, first_few
+from resizecheck.reports.console import Display
 from resizecheck.reports.csv_tables import csv_text
+from resizecheck.reports.markdown import markdown_of
+from resizecheck.reports.verdict_table import CountColumn, counts_table
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
 SWEEP = ("sweep", "pillow", "opencv", "--sizes=1-4,13")
@@ -96,3 +100,33 @@ def test_report_writes_the_tables_as_csv(swept, cli, tmp_path):
     assert len(list(csv.DictReader(io.StringIO(printed)))) == len(swept.results)
     assert cli("report", ".", "--csv", "--out=tables").returncode == 0
     assert {file.name for file in (tmp_path / "tables").iterdir()} == {"rows.csv", "findings.csv"}
+
+
+HOSTILE = "[red]a[/red] :smile: \x1b[2J\r<b>*c*"
+
+
+def test_a_users_text_stays_text_in_every_kind_of_block():
+    cells = TableBlock([HOSTILE], [[InlineCode(HOSTILE)]])
+    text = Display().text_of([HOSTILE, Heading(HOSTILE), Bullet(HOSTILE), cells])
+    assert [line.strip() for line in text.splitlines() if line] == ["[red]a[/red] :smile:  [2J <b>*c*"] * 5
+    assert "\x1b" not in Display().text_of([CodeBlock(HOSTILE)])
+
+
+def test_each_medium_shows_only_its_own_blocks():
+    blocks = first_few([["one"], ["two"]], 1, "The others", "And 1 more.")
+    assert Display().text_of(blocks) == "one\nAnd 1 more."
+    assert Display(verbose=True).text_of(blocks) == "one\ntwo"
+    assert markdown_of(blocks) == "one\n\n<details><summary>The others</summary>\n\ntwo\n\n</details>"
+
+
+@pytest.mark.parametrize("width", [10, 40, 80])
+def test_a_narrow_terminal_loses_nothing_of_a_table(width):
+    counts = dict.fromkeys(CountColumn, 1_234_567)
+    text = Display(width=width).text_of([counts_table("", {"z" * 90: counts})])
+    assert (text.count("z"), text.count("1,234,567")) == (90, len(counts))
+
+
+def test_columns_that_do_not_fit_go_into_a_table_below():
+    block = TableBlock(["input", "first", "second", "third"], [["int8", "yes", "wrong result", "no"]], can_split=True)
+    lines = Display(width=26).text_of([block]).splitlines()
+    assert lines == ["input  first  second", "int8   yes    wrong result", "", "input  third", "int8   no"]

@@ -10,7 +10,7 @@ from resizecheck.base.files import write_files
 from resizecheck.cases.selection import select
 from resizecheck.checkers.resizers.matching import best_first
 from resizecheck.reports.equivalents import differs_rarely, is_close, residual
-from resizecheck.reports.text import code, plain, table
+from resizecheck.reports.markdown import code, plain, table
 from resizecheck.resizers.names import expand, parse
 from resizecheck.resizers.resizer import Requested, Resizer
 from resizecheck.resizers.screening import Screen

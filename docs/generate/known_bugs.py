@@ -8,8 +8,8 @@ from resizecheck.base.files import write_files
 from resizecheck.commands.sweep import sweep
 from resizecheck.ledger import LEDGER
 from resizecheck.ledger.entry import ON_ARM, KnownBug, Scope
+from resizecheck.reports.markdown import code, fenced, plain
 from resizecheck.reports.summary import example
-from resizecheck.reports.text import bullets, code, fenced, plain
 
 _INTRODUCTION = """\
 # Known bugs
@@ -49,7 +49,7 @@ def _section(bug: KnownBug, arm_python: str) -> list[str]:
     facts = [f"Affects: {'; '.join(map(_scope, bug.scopes))}", confirmed]
     facts += [f"Public report: <{bug.link}>"] if bug.link else []
     title = f"## {bug.scopes[0].library}: {plain(bug.title)}"
-    return [title, f"Ledger key: `{bug.key}`. {plain(bug.hits)}", bullets(facts), script]
+    return [title, f"Ledger key: `{bug.key}`. {plain(bug.hits)}", "\n".join(f"- {fact}" for fact in facts), script]
 
 
 if __name__ == "__main__":

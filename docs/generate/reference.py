@@ -18,8 +18,8 @@ from resizecheck.base.causes import CauseCode, Detail
 from resizecheck.base.files import write_files
 from resizecheck.cli.commands import app
 from resizecheck.cli.help import EXAMPLES, JOBS
+from resizecheck.reports.markdown import table
 from resizecheck.reports.meanings import MORE_TERMS, TERMS, VERDICT_MEANINGS
-from resizecheck.reports.text import table
 from resizecheck.session.options import Options
 
 _WRITTEN = "<!-- `nox -s reference` writes this page from the code. -->"

@@ -44,11 +44,11 @@ def app() -> None:
 @shared.as_json
 def list_libraries(names: tuple[str, ...], python: str | None, *, as_json: bool) -> None:
     """Show libraries, versions and modes, and why one is unavailable."""
-    from resizecheck.reports.console import View
+    from resizecheck.reports.console import Display
     from resizecheck.reports.terminal import libraries_text
 
     libraries = resizecheck.list_libraries(names, python=python)
-    text = libraries_text(libraries, View.of_stdout())
+    text = libraries_text(libraries, Display.of_stdout())
     print(_json(libraries=[asdict(library) for library in libraries]) if as_json else text)
 
 
@@ -256,14 +256,14 @@ def report(results: tuple[Path, ...], out: Path | None, table: str | None, *, as
     Each of RESULTS is a results.json, or its folder.
     """
     from resizecheck.reports.folder import write_nearest_table
-    from resizecheck.reports.markdown import render
+    from resizecheck.reports.markdown import markdown_of, render
     from resizecheck.reports.nearest_table import side_by_side
 
     loaded = [resizecheck.load_results(path).with_relative_paths() for path in results]
     if as_csv or table:
         _csv(loaded, out, table)
         return
-    text = render(loaded[0]) if len(loaded) == 1 else side_by_side(loaded)
+    text = render(loaded[0]) if len(loaded) == 1 else markdown_of(side_by_side(loaded))
     if not text:
         raise UsageError("none of these sweeps has one of torch's nearest modes beside another library's.")
     if out is None:
@@ -301,22 +301,21 @@ def _run(
 ) -> NoReturn:
     from resizecheck.reports import console, folder, summary, terminal
 
-    view = console.View.of_stdout(verbose=verbose)
-    with console.progress_display(view) as progress:
+    display = console.Display.of_stdout(verbose=verbose)
+    with console.progress_display(display) as progress:
         results = command(progress=progress, **arguments)
     if as_json:
         print(results.to_json(), end="")
     elif results.has_content:
         files = folder.files_in_words(results, out) if (out := arguments.get("out")) else ""
-        click.echo(terminal.render(results, view, files), color=view.has_colour)
-    caveats = summary.caveat_lines(results, terminal.STYLE)
-    for line in view.wrapped(caveats) if sys.stderr.isatty() else caveats:  # in a log, one message is one line
-        print(line, file=sys.stderr)
+        click.echo(terminal.render(results, display, files), color=display.has_colour)
+    if caveats := summary.caveats(results):  # in a log, one message is one line
+        print((display if sys.stderr.isatty() else console.Display()).text_of(caveats), file=sys.stderr)
     raise click.exceptions.Exit(results.exit_status)
 
 
 def _workers_at_once(count: int, *modules: str) -> AbstractContextManager[None]:
-    """For the commands that are often short. A worker's first task is the survey, and `modules` have later ones."""
+    """Starts workers early, for a command that is often short. They import the survey, and `modules` for later."""
     from resizecheck.runner.starting import started_early
 
     return started_early(count, ", ".join(["resizecheck.session.survey", *modules]))

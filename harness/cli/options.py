@@ -24,7 +24,7 @@ def _together(*decorators: Decorator) -> Decorator:
 
 
 def _readable_cases(context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
-    """First of all, since the shell turns the rest of a case with spaces into arguments that make no sense."""
+    """Refuses a bad case first of all, since the shell turns the rest of one with spaces into senseless arguments."""
     if texts and not context.resilient_parsing:
         from resizecheck.cases.case import parse_cases
         from resizecheck.cases.photos import is_shape
@@ -86,7 +86,7 @@ def cases_and_running(
 
 
 def typed(options: dict[str, Any]) -> dict[str, Any]:
-    """Those that the user typed, so that the Python function's own defaults hold for the rest."""
+    """The options that the user typed, so that the Python function's own defaults hold for the rest."""
     context = click.get_current_context()
     was_typed = click.core.ParameterSource.COMMANDLINE
     return {name: value for name, value in options.items() if context.get_parameter_source(name) is was_typed}

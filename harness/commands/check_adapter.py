@@ -13,7 +13,6 @@ from resizecheck.base.errors import UsageError
 from resizecheck.commands.sweep import sweep
 from resizecheck.oracles.input_image import InputFormat
 from resizecheck.reports import summary
-from resizecheck.reports.check_text import STYLE
 from resizecheck.reports.listed import new_bugs
 from resizecheck.resizers.library_call import LibraryCall, adapter_named, every_mode
 from resizecheck.resizers.resizer import Resizer
@@ -47,8 +46,8 @@ def check_adapter(adapter: Adapter | str, **options: Unpack[Options]) -> Results
         results = sweep(resizers, gradients=adapter.gradients, **declared | options)
     except UsageError as error:
         raise AssertionError(f"The adapter cannot be checked: {error}") from None
-    new = [summary.new_line(bug, STYLE) for bug in new_bugs(results)]
-    found = [*summary.caveat_lines(results, STYLE), *new] if results.exit_status else []
+    new = [summary.new_line(bug) for bug in new_bugs(results)]
+    found = [*summary.caveat_lines(results), *new] if results.exit_status else []
     problems = found or [*_unchecked(results), *_too_new(resizers, results)]
     if problems or results.exit_status:
         heading = f"The adapter {adapter.name} fails its check. Sizes are height x width."
