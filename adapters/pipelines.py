@@ -8,6 +8,7 @@ from typing import NamedTuple
 from resizecheck.adapters import returned
 from resizecheck.adapters.interface import Code
 from resizecheck.base.words import Word
+from resizecheck.cases.png import png_bytes
 
 
 class Input(Word):
@@ -34,15 +35,12 @@ bgr[:, :, 0], bgr[:, :, 2] = image[:, :, 2], image[:, :, 0]  # several times as 
 outputs = call(bgr)""",
     Input.PIL: "import PIL.Image\noutputs = call(PIL.Image.fromarray(image))",
     Input.TENSOR: "import torch\noutputs = call(torch.from_numpy(image.transpose(2, 0, 1).copy()))",
-    Input.PATH: """\
+    Input.PATH: f"""\
 import struct, tempfile, zlib
-header = b'IHDR' + struct.pack('>IIBBBBB', image.shape[1], image.shape[0], 8, 2, 0, 0, 0)
-rows = zlib.compress(np.pad(image.reshape(len(image), -1), ((0, 0), (1, 0))).tobytes(), 0)
+{getsource(png_bytes)}
 with tempfile.TemporaryDirectory() as folder:
     with open(folder + '/image.png', 'wb') as file:
-        file.write(b'\\x89PNG\\r\\n\\x1a\\n')
-        for chunk in (header, b'IDAT' + rows, b'IEND'):
-            file.write(struct.pack('>I', len(chunk) - 4) + chunk + struct.pack('>I', zlib.crc32(chunk)))
+        file.write(png_bytes(image, compression=0))
     outputs = call(file.name)""",
 }
 _ON_FILE = "import os\noutputs = call(os.fsdecode(image.tobytes()))"

@@ -6,26 +6,27 @@ import zlib
 
 from resizecheck.base.arrays import Image
 
-_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_SIGNATURE_BYTES = 8
 _OF_PIXELS = re.compile(rb"[A-Z]|tRNS|acTL|fcTL|fdAT")  # a capital marks a chunk that every decoder needs
 _OF_ORIENTATION = re.compile(rb"eXIf|(tEXt|zTXt|iTXt)(exif|Raw profile type exif|XML:com.adobe.xmp)\0")
-_COLOUR_TYPES = {1: 0, 2: 4, 3: 2, 4: 6}
 
 
-def png_bytes(image: Image) -> bytes:
-    """With no gamma or colour profile, so that no reader has a reason to change the values."""
+def png_bytes(image: "Image", compression: int = 6) -> bytes:
+    """A PNG file with no gamma or colour profile, so that no reader has a reason to change the values."""
+    # Workers and scripts run this source on Python 3.8, with nothing of the module but `struct` and `zlib`.
     height, width, channels = image.shape
+    colour_type = {1: 0, 2: 4, 3: 2, 4: 6}[channels]
     rows = b"".join(b"\0" + row.tobytes() for row in image.astype(image.dtype.newbyteorder(">")))
-    header = struct.pack(">IIBBBBB", width, height, 8 * image.itemsize, _COLOUR_TYPES[channels], 0, 0, 0)
-    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND")
-    return _SIGNATURE + b"".join(
+    header = struct.pack(">IIBBBBB", width, height, 8 * image.itemsize, colour_type, 0, 0, 0)
+    chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(rows, compression), b"IEND")
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
     )
 
 
 def without_other_metadata(png: bytes) -> bytes:
     """Only the chunks that make the pixels or turn them. Pillow refuses a whole file for a flaw in any other."""
-    kept, start = [png[: len(_SIGNATURE)]], len(_SIGNATURE)
+    kept, start = [png[:_SIGNATURE_BYTES]], _SIGNATURE_BYTES
     while start < len(png) and not kept[-1].startswith(b"IEND", 4):
         chunk = png[start : start + 12 + int.from_bytes(png[start : start + 4], "big")]
         if _OF_PIXELS.match(chunk, 4) or (_OF_ORIENTATION.match(chunk, 4) and _has_right_checksum(chunk)):

@@ -1,6 +1,5 @@
 """The picture that `explain` writes: both outputs, their difference, and a map coloured by verdict."""
 
-from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from resizecheck.base.arrays import Floats
 from resizecheck.base.relative_paths import relative_paths
 from resizecheck.base.verdicts import VERDICTS, Verdict, severity, up_to
+from resizecheck.cases.png import png_bytes
 from resizecheck.judge.attribution import Attribution
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.reports.colours import COLOURS
@@ -40,13 +40,11 @@ def draw(image: InputImage, outputs: list[Floats], names: list[str], found: Attr
         left, top = _MARGIN + number * 130, 2 * step_y + _MARGIN - 4
         pen.rectangle((left, top, left + 18, top + 18), COLOURS[verdict], "#777777")
         pen.text((left + 26, top), verdict, "black", font)
-    file = BytesIO()
-    canvas.save(file, "PNG")
-    return file.getvalue()
+    return png_bytes(np.asarray(canvas))
 
 
 def fitted(plane: Any) -> Any:
-    """About a panel's size. A large one keeps each block's largest value, so that no lone pixel vanishes."""
+    """The plane at about a panel's size. A large one keeps each block's largest value, so that no lone pixel vanishes."""
     longest = max(plane.shape[:2])
     if longest <= 2 * _PANEL:
         times = max(_PANEL // longest, 1)
@@ -57,7 +55,7 @@ def fitted(plane: Any) -> Any:
 
 
 def as_levels(image: InputImage, values: Floats) -> Any:
-    """Height x width x 3, as uint8."""
+    """An output as RGB to show: height x width x 3, in uint8."""
     low, high = image.limits if image.dtype == "uint8" else image.extent
     colours = values[:3] if len(values) >= 3 else values[[0, 0, 0]]
     levels = np.nan_to_num((colours - low) / ((high - low) or 1) * 255).clip(0, 255).round().astype(np.uint8)

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from resizecheck.base.arrays import Floats
+from resizecheck.cases.png import png_bytes
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.reports.picture import as_levels, as_shades, fitted
 from resizecheck.results import Preview
@@ -28,7 +29,7 @@ def preview(label: str, image: InputImage, outputs: list[Floats], gap: Floats) -
         label=label,
         outputs=[_jpeg(each) for each in levels],
         difference=_jpeg(as_shades(fitted(sizes))),
-        zooms=[_encoded(Image.fromarray(each[top : top + height, left : left + width]), "PNG") for each in levels],
+        zooms=[b64encode(png_bytes(each[top : top + height, left : left + width])).decode() for each in levels],
         size=list(sizes.shape),
         place=[row, column],
         window=[top, left, height, width],
@@ -40,10 +41,6 @@ def preview(label: str, image: InputImage, outputs: list[Floats], gap: Floats) -
 def _jpeg(levels: Any) -> str:
     picture = Image.fromarray(levels)
     picture.thumbnail((_LONGEST, _LONGEST))
-    return _encoded(picture, "JPEG", quality=_QUALITY, subsampling=0)
-
-
-def _encoded(picture: Image.Image, format: str, **options: Any) -> str:
     file = BytesIO()
-    picture.save(file, format, **options)
+    picture.save(file, "JPEG", quality=_QUALITY, subsampling=0)
     return b64encode(file.getvalue()).decode()
