@@ -55,7 +55,7 @@ class Case(NamedTuple):
 
     @property
     def pixels(self) -> int:
-        """Input and output together."""
+        """The number of pixels in input and output together."""
         return prod(self.shape) + prod(self.size or self.rough_size)
 
     @property
@@ -74,7 +74,7 @@ class Case(NamedTuple):
         return {"tall": 0, "wide": len(self.shape) - 1}.get(self.layout)
 
     def in_layout(self, layout: str) -> "Case":
-        """For tall and wide, the output grows along the repeated axis."""
+        """This case in another layout. For tall and wide, the output grows along the repeated axis."""
         case = self._replace(layout=layout)
         if (axis := case.repeated_axis) is None or self.is_empty:
             return case
@@ -118,7 +118,7 @@ class Case(NamedTuple):
 
 
 def parse_cases(given: object) -> list[Case]:
-    """From text with commas between the cases, or a list of such texts."""
+    """Reads text with commas between the cases, or a list of such texts."""
     cases: list[Case] = []
     for text in map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]):
         parts = [part.strip() for part in text.split(",")]

@@ -37,13 +37,13 @@ def numpy_dtype(name: str) -> "np.dtype[np.generic]":
 
 @cache
 def dtype_name(dtype: "np.dtype[np.generic]") -> str:
-    """NumPy works it out anew each time."""
+    """`dtype.name`, cached, since NumPy works it out anew each time."""
     return dtype.name
 
 
 @cache
 def integer_limits(dtype: str) -> ValueRange | None:
-    """None for a float type."""
+    """The least and the greatest value, or None for a float type."""
     if "float" in dtype:
         return None
     return (0.0, 1.0) if dtype == "bool" else (float(np.iinfo(dtype).min), float(np.iinfo(dtype).max))

@@ -30,7 +30,7 @@ class Numbers(NamedTuple):
 
 
 def shapes_from(numbers: Numbers) -> list[Shape]:
-    """The smallest come first."""
+    """The input sizes that these numbers suggest, the smallest first."""
     telling = {number: list(_around(number)) for number in (*numbers.compared, *numbers.others)}
     shapes = [shape for own in list(filter(None, telling.values()))[:_MOST_NUMBERS] for shape in own]
     shapes += [(32, int(32 * ratio) + 8) for ratio in numbers.compared if _USUAL_ASPECT <= ratio <= _WIDEST]

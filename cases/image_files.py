@@ -17,7 +17,6 @@ A folder includes its subfolders. A warning names the pictures in it that are no
 those without a picture's suffix, `*.explained.png`, and links to folders.
 """
 
-import re
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import distributions, version
@@ -30,21 +29,24 @@ import numpy as np
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError, brief
 from resizecheck.cases.dtypes import DTYPES
-from resizecheck.cases.pictures import header_of, read_avif, read_heic, read_jpeg, read_plain, read_png, read_pnm
+from resizecheck.cases.file_formats import FileFormat, format_of
+from resizecheck.cases.pictures import read_avif, read_heic, read_jpeg, read_plain, read_png, read_pnm
 from resizecheck.cases.pixels import Pixels, as_rgb, check_size
 from resizecheck.cases.selection import MAX_CHANNELS
 from resizecheck.cases.tiff import read_tiff
-
-Reader = Callable[[Path, list[str]], Pixels]
-"""It adds a note to the list for each conversion."""
 
 _EXTRA = ("tifffile", "imagecodecs", "netpbmfile", "pi_heif")
 
 
 def _how_to_install() -> str:
-    """Left to itself, pip would take the newest decoders, and upgrade the libraries under test for them."""
+    """The command names the present NumPy and Pillow, which pip would otherwise upgrade for the newest decoders."""
     kept = [f"{name}=={version(name)}" for name in ("numpy", "pillow") if any(distributions(name=name))]
     return f"Install the extra `images`, or run: pip install {' '.join([*_EXTRA, *kept])}"
+
+
+def _advice(with_the_extra: str) -> str:
+    """For a file that could not be read: first of all, to install the decoders that are missing."""
+    return with_the_extra if all(map(find_spec, _EXTRA)) else _how_to_install()
 
 
 def _read_npy(path: Path, notes: list[str]) -> Pixels:
@@ -60,28 +62,21 @@ def _read_npy(path: Path, notes: list[str]) -> Pixels:
     return Pixels(np.array(array))
 
 
-_READERS: dict[bytes, Reader] = {
-    rb"\x93NUMPY": _read_npy,
-    rb"\x89PNG": read_png,
-    rb"II[*+]\0|MM\0[*+]": read_tiff,
-    rb"P[1-7f][\s#]": read_pnm,
-    rb"....ftyp(....){0,8}?avi[fs]": read_avif,
-    rb"....ftyp(....){0,8}?he[iv][cxms]": read_heic,
-    rb"\xff\xd8\xff": read_jpeg,
-    rb"RIFF....WEBP": partial(read_plain, "WEBP"),
-    rb"BM.{13}\0\0\0": partial(read_plain, "BMP"),
-    rb"GIF8[79]a": partial(read_plain, "GIF"),
+_READERS: dict[FileFormat, Callable[[Path, list[str]], Pixels]] = {
+    FileFormat.NPY: _read_npy,
+    FileFormat.PNG: read_png,
+    FileFormat.TIFF: read_tiff,
+    FileFormat.PPM: read_pnm,
+    FileFormat.AVIF: read_avif,
+    FileFormat.HEIC: read_heic,
+    FileFormat.JPEG: read_jpeg,
+    **{each: partial(read_plain, each.name) for each in (FileFormat.WEBP, FileFormat.BMP, FileFormat.GIF)},
 }
-
-
-def reader_for(path: Path) -> Reader | None:
-    """The file's first bytes decide, not its name."""
-    header = header_of(path)
-    return next((reader for start, reader in _READERS.items() if re.match(start, header, re.DOTALL)), None)
+"""Each adds a note to the list for each conversion."""
 
 
 def decode(path: Path) -> tuple[Image, list[str]]:
-    """Height x width x channels, and the conversions.
+    """The file's pixels as height x width x channels, and a note for each conversion.
 
     Pillow is a library under test, so only child processes call this.
     """
@@ -90,17 +85,17 @@ def decode(path: Path) -> tuple[Image, list[str]]:
 
 
 def decode_rgb(path: Path) -> tuple[Image, list[str]]:
-    """The same as uint8 RGB, for pipelines."""
+    """The file's pixels as uint8 RGB, for pipelines, and a note for each conversion."""
     notes: list[str] = []
     return as_rgb(_read(path, notes), notes), notes
 
 
 def _read(path: Path, notes: list[str]) -> Pixels:
     try:
-        if (reader := reader_for(path)) is None:
-            formats = "PNG, JPEG, TIFF, WebP, AVIF, HEIC, BMP, GIF, PNM and .npy"
-            raise UsageError(f"it is damaged, or is none of {formats}. Save it as one of those.")
-        image, white = reader(path, notes)
+        if (format := format_of(path)) is None:
+            formats = "PNG, JPEG, TIFF, WebP, AVIF (with Pillow 11.3 or later), HEIC, BMP, GIF, PNM and .npy"
+            raise UsageError(f"it is damaged, or is none of {formats}. {_advice('Save it as one of those.')}")
+        image, white = _READERS[format](path, notes)
     except UsageError:
         raise
     except ImportError as error:
@@ -110,7 +105,7 @@ def _read(path: Path, notes: list[str]) -> Pixels:
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:
             raise UsageError(f"it cannot be read ({error.strerror}). Check the path.") from error
-        advice = "Save it again as PNG or .npy." if all(map(find_spec, _EXTRA)) else _how_to_install()
+        advice = _advice("Save it again as PNG or .npy.")
         raise UsageError(f"it is damaged, or no installed decoder reads its kind ({brief(error)}). {advice}") from error
     _check_array(image)
     image = np.ascontiguousarray(image, image.dtype.newbyteorder("="))

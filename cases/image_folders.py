@@ -7,7 +7,7 @@ from pathlib import Path
 
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
-from resizecheck.cases.image_files import reader_for
+from resizecheck.cases.file_formats import format_of
 
 SUFFIXES = (
     *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".tif", ".tiff", ".btf", ".webp", ".avif", ".heic"),
@@ -37,10 +37,10 @@ def find_images(images: PathName | Iterable[PathName]) -> tuple[list[Path], list
 
 
 def looks_like_picture(path: Path) -> bool:
-    """By its name or by its first bytes."""
+    """Whether its suffix or its content is a picture's. Only a file with another suffix is opened."""
     try:
-        return path.suffix.lower() in (*SUFFIXES, *_NOT_READ) or (path.is_file() and reader_for(path) is not None)
-    except OSError:
+        return path.suffix.lower() in (*SUFFIXES, *_NOT_READ) or (path.is_file() and format_of(path) is not None)
+    except (OSError, ImportError):
         return False
 
 

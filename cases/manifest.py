@@ -29,7 +29,7 @@ class Manifest:
     folder: Path
     selection: Selection
     outputs: dict[FileKey, str]
-    """Each one's file, from the folder."""
+    """The file of each output, relative to the folder."""
     inputs: dict[FileKey, str]
     replaced: frozenset[str]
     """The inputs whose content a later export changed, so that an output from before then is of another image."""

@@ -11,6 +11,7 @@ from packaging.version import Version
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError
 from resizecheck.cases import jpeg
+from resizecheck.cases.file_formats import header_of
 from resizecheck.cases.pixels import (
     FIRST_FRAME,
     ORIENTATION,
@@ -23,15 +24,9 @@ from resizecheck.cases.pixels import (
 )
 from resizecheck.cases.png import without_other_metadata
 
-HEADER_BYTES = 65536
 _KEPT = ("L", "LA", "RGB", "RGBA", "I;16", "F")
 _MODE_NAMES = {"1": "black and white", "P": "a palette", "PA": "a palette", "L": "grey", "LA": "grey with alpha"}
 _TRANSPARENT = "its transparent colours became an alpha channel"
-
-
-def header_of(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(HEADER_BYTES)
 
 
 def pillow_is_before(release: str) -> bool:
@@ -42,7 +37,7 @@ def pillow_is_before(release: str) -> bool:
 
 
 def opened(file: Path | BytesIO, format: str, notes: list[str]) -> Any:
-    """No pixel is decoded yet. The format is always given, since some of Pillow's decoders start outside programs."""
+    """Pillow's image, not decoded yet. The format is given, since some of its decoders start outside programs."""
     import PIL.Image
 
     PIL.Image.MAX_IMAGE_PIXELS = None  # our own limit comes next
@@ -54,7 +49,7 @@ def opened(file: Path | BytesIO, format: str, notes: list[str]) -> Any:
 
 
 def pixels_of(picture: Any, notes: list[str]) -> Image:
-    """Grey or RGB, with or without alpha."""
+    """The picture as grey or RGB, with or without alpha."""
     is_keyed = "transparency" in picture.info
     if is_keyed or picture.mode not in _KEPT:
         mode = ("L" if picture.mode in ("1", "L") else "RGB") + ("A" if is_keyed or picture.mode == "PA" else "")
@@ -67,7 +62,7 @@ def pixels_of(picture: Any, notes: list[str]) -> Image:
 
 
 def _orientation(picture: Any) -> object:
-    """None if its EXIF cannot be read: the pixels do not depend on that."""
+    """The EXIF orientation, or None if the EXIF cannot be read: the pixels do not depend on that."""
     try:
         return picture.getexif().get(ORIENTATION)
     except Exception:
@@ -80,7 +75,7 @@ def read_plain(format: str, file: Path | BytesIO, notes: list[str]) -> Pixels:
 
 
 def read_jpeg(path: Path, notes: list[str]) -> Pixels:
-    """One without its end marker is whole if it has all its scans, and what is put after them changes no pixel."""
+    """A JPEG without its end marker is whole if it has all its scans, and what is put after them changes no pixel."""
     content = path.read_bytes()
     if jpeg.has_end(content):
         return read_plain("JPEG", path, notes)
@@ -130,10 +125,6 @@ def read_pnm(path: Path, notes: list[str]) -> Pixels:
 
 
 def read_avif(path: Path, notes: list[str]) -> Pixels:
-    import PIL.Image
-
-    if PIL.Image.registered_extensions().get(".avif") != "AVIF":
-        raise UsageError("this Pillow reads no AVIF. Save it as PNG, or run: pip install --upgrade pillow")
     # Pillow reduces more bits to 8 and does not say so. The codec's settings have a flag for 10, and one for 12.
     flags = max((found[0] & 0x60 for found in re.findall(rb"(?s)av1C\x81.(.)", path.read_bytes())), default=0)
     if not flags:

@@ -9,7 +9,7 @@ from resizecheck.base.errors import UsageError
 from resizecheck.cases.case import MAX_LENGTH, MAX_PIXELS
 
 ORIENTATION = 0x0112
-"""The tag, in EXIF and in TIFF."""
+"""The number of the orientation's tag, in EXIF and in TIFF."""
 TURNED = "it was turned upright as its EXIF orientation says"
 FIRST_FRAME = "only its first frame or page was taken"
 _MOST_VALUES = 4 * MAX_PIXELS
@@ -40,7 +40,7 @@ def upright(image: Image, orientation: object, notes: list[str]) -> Image:
 
 
 def range_notes(white: int) -> list[str]:
-    """For a file whose values end at `white`, once `at_least_8_bits` or its decoder has dealt with them."""
+    """What `at_least_8_bits`, or a decoder, does to a file whose values end at `white`."""
     if white == 1:
         return ["it was converted from black and white to grey"]
     if white < 255:
@@ -54,7 +54,7 @@ def at_least_8_bits(image: Image, white: int, notes: list[str]) -> Pixels:
 
 
 def as_rgb(pixels: Pixels, notes: list[str]) -> Image:
-    """As uint8 RGB, which is what pipelines are given."""
+    """The pixels as uint8 RGB, which is what pipelines are given."""
     image = pixels.image
     if image.dtype.name not in ("uint8", "uint16") or image.shape[2] > 4:
         form = f"{image.dtype} with {image.shape[2]} channels"

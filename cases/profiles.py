@@ -8,7 +8,7 @@ from resizecheck.cases.dtypes import DTYPES, FLOATS, is_available
 from resizecheck.cases.selection import Selection, select
 
 
-class Stage(NamedTuple):
+class ProfileStage(NamedTuple):
     selection: Selection
     gradients: bool = False
 
@@ -39,7 +39,7 @@ _PROFILES: dict[str, list[dict[str, Any]]] = {
 }
 
 
-def stages_of(profile: str, dtypes: tuple[str, ...] | None, channels: tuple[int, ...] | None) -> list[Stage]:
+def stages_of(profile: str, dtypes: tuple[str, ...] | None, channels: tuple[int, ...] | None) -> list[ProfileStage]:
     """The profile's stages, narrowed to these dtypes and channel counts if they are given."""
     found = []
     for options in _PROFILES[choose(profile, _PROFILES, "profile")]:
@@ -50,13 +50,15 @@ def stages_of(profile: str, dtypes: tuple[str, ...] | None, channels: tuple[int,
         kept_dtypes = tuple(each for each in selection.dtypes if dtypes is None or each in dtypes)
         kept_channels = tuple(each for each in selection.channels if channels is None or each in channels)
         if kept_dtypes and kept_channels:
-            found.append(Stage(replace(selection, dtypes=kept_dtypes, channels=kept_channels), "gradients" in options))
+            found.append(
+                ProfileStage(replace(selection, dtypes=kept_dtypes, channels=kept_channels), "gradients" in options)
+            )
     if not found:
         raise UsageError(f"the profile {profile} has no case with these dtypes and channels. Leave one of them out.")
     return found
 
 
-def overall(parts: list[Stage]) -> Selection:
+def overall(parts: list[ProfileStage]) -> Selection:
     """The dtypes and channel counts of all stages, for results to record."""
     dtypes = tuple(dtype for dtype in DTYPES if any(dtype in stage.selection.dtypes for stage in parts))
     channels = tuple(sorted({count for stage in parts for count in stage.selection.channels}))

@@ -78,14 +78,14 @@ class Selection:
     ranks: tuple[int, ...] = ()
     layouts: tuple[str, ...] = ()
     values: tuple[str, ...] = ()
-    """These three are empty for 2-D images in the usual layout with the usual values."""
+    """`ranks`, `layouts` and `values` are empty for 2-D images in the usual layout with the usual values."""
 
     def to_dict(self) -> dict[str, Any]:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
 
     @property
     def has_everyday_cases(self) -> bool:
-        """Those of this release or of an earlier one."""
+        """Whether it has the everyday cases of this release or of an earlier one."""
         return set(_EVERYDAY.split()[:3]) <= set(self.cases)
 
     def with_everyday_cases(self, *, large: bool) -> "Selection":
@@ -94,7 +94,7 @@ class Selection:
         return self.with_cases(cases + (list(map(Case.parse, _FOR_OWN_CODE.split())) if large else []))
 
     def with_cases(self, cases: Sequence[Case]) -> "Selection":
-        """Those of them that suit it. Scale factors, ranks, layouts and values would multiply them, so then none do."""
+        """Adds the cases that suit it. None do with scale factors, ranks, layouts or values, which multiply them."""
         if self.scales or self.ranks or self.layouts or self.values:
             return self
         most = _MOST_EVERYDAY_VALUES / max(*self.channels, 3)
@@ -180,7 +180,7 @@ def as_scale_factors(cases: Iterable[Case]) -> list[Case]:
 
 
 def _in_form(case: Case, layout: str, values: str) -> Case | None:
-    """What the case itself spells out stays."""
+    """The case in this layout and with these values, unless it spells out its own. None if it cannot take them."""
     if layout != USUAL and not case.layout:
         case = case._replace(layout=layout)
         if len(case.shape) == 1 and case.repeated_axis is not None:

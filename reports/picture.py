@@ -44,7 +44,7 @@ def draw(image: InputImage, outputs: list[Floats], names: list[str], found: Attr
 
 
 def fitted(plane: Any) -> Any:
-    """The plane at about a panel's size. A large one keeps each block's largest value, so that no lone pixel vanishes."""
+    """The plane at about a panel's size. Shrinking keeps each block's largest value, so no lone pixel vanishes."""
     longest = max(plane.shape[:2])
     if longest <= 2 * _PANEL:
         times = max(_PANEL // longest, 1)

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 import resizecheck
+from resizecheck.cases.file_formats import FileFormat, format_of
 from resizecheck.cases.image_files import decode, decode_rgb
 from resizecheck.cases.pictures import pillow_is_before
 from resizecheck.cases.png import png_bytes
@@ -271,6 +272,29 @@ def test_a_pipeline_gets_a_deep_heic_as_bright_as_it_is(bits):
     image, notes = decode_rgb(Path(__file__).parent / f"fixtures/ramp-{bits}-bits.heic")
     np.testing.assert_allclose(image.astype(int), RAMP, rtol=0, atol=3)
     assert notes == [f"its values of 0 to {2**bits - 1} were scaled to 0 to 255"]
+
+
+@needs_avif
+def test_heic_and_avif_are_told_apart_when_they_start_alike(file):
+    heic = (Path(__file__).parent / "fixtures/ramp-10-bits.heic").read_bytes()
+    for content, format in ((heic, FileFormat.HEIC), (avif_bytes(10), FileFormat.AVIF)):
+        file.write_bytes(content[:8] + b"mif1" + content[12:])
+        assert format_of(file) is format
+
+
+def test_pam_is_read_or_gets_the_install_command(file, request):
+    file.write_bytes(b"P7\nWIDTH 22\nHEIGHT 18\nDEPTH 3\nMAXVAL 255\nTUPLTYPE RGB\nENDHDR\n" + RGB.tobytes())
+    check(file, RGB)
+    request.getfixturevalue("pillow_alone")
+    with pytest.raises(resizecheck.UsageError, match=r"pip install .*netpbmfile"):
+        decode(file)
+
+
+@pytest.mark.parametrize("content", [b"", b"P", b"Plain words, and no picture."])
+def test_a_file_of_no_known_format_is_refused(content, file):
+    file.write_bytes(content)
+    with pytest.raises(resizecheck.UsageError, match="is none of PNG"):
+        decode(file)
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from resizecheck.adapters import default_libraries, registry
 from resizecheck.base.errors import UsageError, fold
 from resizecheck.base.files import PathName
 from resizecheck.cases import Case
-from resizecheck.cases.profiles import Stage, overall, stages_of
+from resizecheck.cases.profiles import ProfileStage, overall, stages_of
 from resizecheck.cases.selection import Selection, as_scale_factors
 from resizecheck.commands.merge import parse_shard, part_of
 from resizecheck.commands.reporting import reported
@@ -145,7 +145,7 @@ def _fingerprint(session: Session, passes: Sequence[Pass]) -> str:
     return sha256(repr(whole).encode()).hexdigest()[:16]
 
 
-def _stages(profile: str, selection: Selection, options: Options) -> list[Stage]:
+def _stages(profile: str, selection: Selection, options: Options) -> list[ProfileStage]:
     if other := [name for name in CASE_OPTIONS if options.get(name) and name not in ("dtypes", "channels")]:
         raise UsageError(f"a profile chooses its own cases, so {other[0]} cannot be given. Leave one of them out.")
     dtypes, channels = selection.dtypes, selection.channels

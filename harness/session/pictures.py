@@ -24,11 +24,11 @@ class Reader:
         self._child: Child | None = None
 
     def read(self, file: Path) -> tuple[Image, list[str]]:
-        """With a note for each conversion."""
+        """The pixels in the file's own dtype, with a note for each conversion."""
         return self._read(file, decode)
 
     def read_rgb(self, file: Path) -> tuple[Image, list[str]]:
-        """As uint8 RGB, which is what pipelines are given."""
+        """The pixels as uint8 RGB, which is what pipelines are given, with a note for each conversion."""
         return self._read(file, decode_rgb)
 
     def _read(self, file: Path, decoder: Decoder) -> tuple[Image, list[str]]:
