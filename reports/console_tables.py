@@ -41,7 +41,8 @@ def table_lines(block: TableBlock, width: int | None, *, has_colour: bool) -> It
         table = _table(block, columns, room)
         if width and not fits(columns):
             table.padding = (0, 1, 0, 0)
-        narrowest = sum(1 + (each.min_width or 0) for each in table.columns) - 1
+        longest = zip(table.columns, (_longest(block, column) for column in columns), strict=True)
+        narrowest = sum(1 + (length if each.no_wrap else min(length, _NARROWEST)) for each, length in longest) - 1
         for line in console.render_lines(table, console.options.update_width(max(room, narrowest)), pad=False):
             parts = (style.render(text) if has_colour and style and text.strip() else text for text, style, _ in line)
             yield "".join(parts).rstrip()
@@ -49,22 +50,23 @@ def table_lines(block: TableBlock, width: int | None, *, has_colour: bool) -> It
 
 def _table(block: TableBlock, columns: list[int], room: int) -> rich.table.Table:
     """Counts of cases stay whole, and so do the names in the first column if they take at most half the room."""
-    header = [_SHORT_TITLES.get(title, title) if isinstance(title, CountColumn) else title for title in block.header]
-    titles, *rows = ([_cell(row[column]) for column in columns] for row in (header, *block.rows))
     table = rich.table.Table(box=None, padding=(0, 2, 0, 0), pad_edge=False)
-    for column, title, *cells in zip(columns, titles, *rows, strict=True):
-        longest, kind = max(each.cell_len for each in (title, *cells)), block.header[column]
-        if isinstance(kind, CountColumn):
-            table.add_column(title, justify="right", style=_COLOURS.get(kind), no_wrap=True, min_width=longest)
-        elif column == 0 and longest <= room / 2:
-            table.add_column(title, no_wrap=True, min_width=longest)
+    for column in columns:
+        title = block.header[column]
+        if isinstance(title, CountColumn):
+            table.add_column(_cell(title), justify="right", style=_COLOURS.get(title), no_wrap=True)
         else:
-            table.add_column(title, overflow="fold", min_width=min(longest, _NARROWEST))
-    for row in rows:
-        table.add_row(*row)
+            table.add_column(_cell(title), overflow="fold", no_wrap=column == 0 and _longest(block, 0) <= room / 2)
+    for row in block.rows:
+        table.add_row(*(_cell(row[column]) for column in columns))
     return table
+
+
+def _longest(block: TableBlock, column: int) -> int:
+    return max(_cell(row[column]).cell_len for row in (block.header, *block.rows))
 
 
 def _cell(text: Text) -> rich.text.Text:
     """rich would read markup in a plain string."""
-    return rich.text.Text(one_line(words_of(text)))
+    words = _SHORT_TITLES.get(text, text.value) if isinstance(text, CountColumn) else words_of(text)
+    return rich.text.Text(one_line(words))

@@ -150,7 +150,9 @@ def title(listed: ListedCause) -> Text:
 
 def new_line(bug: ListedCause) -> str:
     """A new bug with its extent, on one line."""
-    return one_line(f"{words_of(title(bug))}. {extent(bug)}")
+    row, finding = bug.smallest
+    where = f"{row.subject} against {row.against}" if row.is_pair else row.subject + "'s gradient" * bug.of_gradient
+    return one_line(f"New {finding.verdict} in {where}: {bug.cause}. {extent(bug)}")
 
 
 def extent(listed: ListedCause) -> str:
