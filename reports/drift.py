@@ -94,7 +94,8 @@ def cause_of(finding: Finding) -> str:
     """The cause, and for a pipeline the stage and the error."""
     if finding.mean_error is None:
         return finding.cause
-    where = ", ".join(filter(None, [finding.stage and f"in the stage {finding.stage}", amount(finding)]))
+    places = [finding.output and f"in the output {finding.output}", finding.stage and f"in the stage {finding.stage}"]
+    where = ", ".join(filter(None, [*places, amount(finding)]))
     return f"{where}: {finding.cause}" if where else finding.cause
 
 

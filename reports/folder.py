@@ -19,7 +19,7 @@ removes those.
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -28,12 +28,12 @@ import msgspec
 from resizecheck.base.errors import UsageError, brief
 from resizecheck.base.files import PathName, check_writable, write_files
 from resizecheck.base.relative_paths import relative_paths
-from resizecheck.base.stored_sentences import stored_cause
 from resizecheck.base.verdicts import VERDICTS, Verdict
+from resizecheck.migrations.results import add_codes
 from resizecheck.reports.ownership import FAILED, MOST_BYTES, Owner, check_replaceable
 from resizecheck.reports.placement import check_place, folder_for, place
 from resizecheck.reports.stored_previews import can_be_shown, previews_beside
-from resizecheck.results import FORMAT, OUTCOMES, CausePart, Command, Results
+from resizecheck.results import FORMAT, OUTCOMES, Command, Results
 
 DRIFT = (Command.VERIFY, Command.UPGRADE, Command.BISECT)
 _WITH_PAGE = (*DRIFT, Command.SWEEP, Command.COMPARE, Command.EXPLAIN)
@@ -168,7 +168,7 @@ def load_results(path: PathName) -> Results:
         if data["format"] > FORMAT:
             problem = f"{file} has format {data['format']}, which is newer than this release."
             raise UsageError(f"{problem} Upgrade resizecheck.")
-        _add_codes(data)
+        add_codes(data)
         results = msgspec.convert(data, Results)
         if flaw := next((what for what, holds in _rules(results) if not holds), None):
             raise ValueError(f"its {flaw} do not fit the rest")
@@ -181,19 +181,6 @@ def load_results(path: PathName) -> Results:
         raise UsageError(f"{file} is not a whole results file ({brief(error)}). {advice}") from error
     may_have_pictures = results.kind in (Command.EXPLAIN, Command.COMPARE) and len(results.resizers) == 2
     return replace(results, previews=results.previews or previews_beside(file)) if may_have_pictures else results
-
-
-def _add_codes(data: dict[str, Any]) -> None:
-    """Adds the keys that the first release did not write."""
-    findings = [each for row in (*data["results"], *data["scale_results"]) for each in row["findings"]]
-    explained = [each for one in data.get("explanations", ()) for each in (one, *one["shares"])]
-    for record in (*findings, *explained):
-        if "cause_code" not in record:
-            cause = stored_cause(record["cause"], record["verdict"], record.get("known_bugs", ()))
-            record["cause_code"] = cause.first_named.value if record["cause"] else ""
-            record["cause_parts"] = list(map(asdict, CausePart.all_of(cause)))
-    for resizer in data["resizers"]:
-        resizer.setdefault("fitted", resizer["library"] in ("py", "files"))
 
 
 def _rules(results: Results) -> Iterator[tuple[str, bool]]:

@@ -36,6 +36,8 @@ from resizecheck.results import (
 )
 
 MOST_IMAGES = 5
+_MOST_OUTPUTS = 12
+_IN_OWN_UNITS = (CauseCode.OUTPUT_VALUES, CauseCode.LAST_BITS)
 _NOTABLE_BIAS = 0.25  # levels
 _RULES = (CauseCode.SIZE_RULE, CauseCode.CROP_WINDOW, CauseCode.PAD_WINDOW, CauseCode.NORMALIZING)
 _ALONE = "Errors are in input levels (0 to 255), and are those that each stage causes alone."
@@ -71,7 +73,7 @@ def describe_identified(results: Results) -> Report:
         lines = [f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on."]
         faults = (each for each in row.findings if each.verdict in FAILURES)
         lines += [". ".join(finding_lines(results, row, each)) + "." for each in faults]
-    return Report(answer, [*map(Bullet, lines), _as_code(recipe)])
+    return Report(answer, [*map(Bullet, [*lines, *_other_outputs(recipe)]), _as_code(recipe)])
 
 
 def _as_code(recipe: RecipeRecord) -> Folded:
@@ -94,7 +96,11 @@ def headline(results: Results) -> str:
     if results.checked_nothing:
         return "Nothing was compared: both pipelines raise on every input."
     parts = [f"in {counted(len(stages), 'stage')}: {', '.join(stages)}"] if stages else []
-    parts += ["in a way that no stage explains"] if any(each.is_new for each in beyond) else []
+    values = list(
+        dict.fromkeys(str(each.output) for each in beyond if each.output and each.cause_code in _IN_OWN_UNITS)
+    )
+    parts += [f"in the values of the output{'s' if values[1:] else ''} {listing(values)}"] if values else []
+    parts += ["in a way that no stage explains"] if any(f.is_new and f.output not in values for f in beyond) else []
     text = f"The pipelines differ {'; and '.join(parts)}."
     if not parts:
         result = "differ only by rounding" if Verdict.ROUNDING in row.verdicts else "give the same"
@@ -108,7 +114,9 @@ def amount(found: Finding | Explanation) -> str:
     """How large the difference is, as in `by up to 12 levels, 0.8 on average`."""
     if not found.largest_error:
         return ""
-    return f"by up to {_levels(found.largest_error)}, {error(found.mean_error or 0)} on average"
+    is_in_levels = isinstance(found, Explanation) or found.cause_code not in _IN_OWN_UNITS
+    largest = _levels(found.largest_error) if is_in_levels else error(found.largest_error)
+    return f"by up to {largest}, {error(found.mean_error or 0)} on average"
 
 
 def worst_images(explanations: Iterable[Explanation]) -> list[Explanation]:
@@ -139,21 +147,27 @@ def _recipe_lines(recipe: RecipeRecord) -> Iterator[str]:
         yield unconfirmed_line(recipe)
     if recipe.departures:
         yield f"That does not hold on {_some(recipe.departures)}."
+    yield from _other_outputs(recipe)
+
+
+def _other_outputs(recipe: RecipeRecord) -> list[str]:
+    lines = [f"The output {name}: {words}" for name, words in recipe.other_outputs.items()]
+    more = [f"And {counted(len(lines) - _MOST_OUTPUTS, 'more output')}."] if lines[_MOST_OUTPUTS:] else []
+    return [f"That is the output {recipe.output}.", *lines[:_MOST_OUTPUTS], *more] if lines else []
 
 
 def shown_findings(row: Row) -> list[Finding]:
     """The row's findings, without rounding in a stage that has worse."""
-    worse = {each.stage for each in row.findings if each.verdict != Verdict.ROUNDING}
-    return [each for each in row.findings if each.verdict != Verdict.ROUNDING or each.stage not in worse]
+    worse = {(each.output, each.stage) for each in row.findings if each.verdict != Verdict.ROUNDING}
+    return [each for each in row.findings if each.verdict != Verdict.ROUNDING or (each.output, each.stage) not in worse]
 
 
 def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     verdict = f"known {finding.verdict}" if finding.known else finding.verdict
     scope = ", ".join(filter(None, [f"{finding.cases:,} of {counted(row.cases, _noun(results))}", amount(finding)]))
-    lines = [
-        f"{finding.stage} ({verdict}): {scope}" if finding.stage else f"{verdict}: {scope}",
-        *_cause_lines(finding),
-    ]
+    where = f" in the output {finding.output}" if finding.output and _has_several_outputs(results) else ""
+    title = f"{finding.stage} ({verdict})" if finding.stage else verdict
+    lines = [f"{title}{where}: {scope}", *_cause_lines(finding)]
     if bias := bias_of(row, finding):
         lines.append(f"{bias}.")
     if finding.cause_code in CAUSE_MEANINGS:
@@ -163,6 +177,10 @@ def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     if remedy := finding.remedy:
         lines.append(f"{'To remove it' if finding.stage == 'decode' else 'Change the second to'}: {remedy.change}")
     return lines
+
+
+def _has_several_outputs(results: Results) -> bool:
+    return any(each.other_outputs for each in results.recipes)
 
 
 def bias_of(row: Row, finding: Finding) -> str:
@@ -198,6 +216,8 @@ def closing_lines(results: Results) -> list[str]:
         what = words.get(left.verdict, f"a difference in {counted(left.values, 'value')}")
         size = f" (up to {_levels(left.largest_error)})" if left.largest_error else ""
         lines.append(f"A rebuild of the second with these changes was run against the first: {what} is left{size}.")
+        if any(not each.remedy and each.verdict != Verdict.ROUNDING and each.output for each in row.findings):
+            lines.append("That holds for the main picture alone. There is no checked fix for the other outputs.")
     elif row.verdict not in (Verdict.EXACT, Verdict.ROUNDING):
         doubts = [
             f"{each.name} does something else on {_some(each.departures)}"

@@ -4,16 +4,18 @@ import json
 import os
 import pickle
 import pickletools
+import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import preprocessing
 import pytest
 
 import resizecheck
 from resizecheck.convention import Convention
 from resizecheck.pins.packing import pack_behaviours
-from resizecheck.pins.pin import units_of
 from resizecheck.pins.store import pins_text, read_pins
+from resizecheck.pins.sweeps import units_of
 from resizecheck.reports import markdown
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -36,7 +38,70 @@ def test_pins_open_whole(path):
     pins = read_pins(path)
     assert json.loads(pins_text(pins))["pins"] == json.loads(path.read_text())["pins"]
     for pin in pins.values():
-        assert {len(each) for each in pin.behaviours.values()} == {sum(pin.dtypes["uint8"].verdicts.values())}
+        assert {len(each) for each in pin.held.behaviours.values()} == {sum(pin.held.dtypes["uint8"].verdicts.values())}
+
+
+def leaves_of(data):
+    items = data.values() if isinstance(data, dict) else data if isinstance(data, list) else None
+    return [data] if items is None else [leaf for each in items for leaf in leaves_of(each)]
+
+
+@each_file("*pins-format-[23].json")
+def test_pins_of_pipelines_open_whole_and_stay_so_when_written_again(path, tmp_path):
+    pins, old = read_pins(path), json.loads(path.read_text())["pins"]
+    (tmp_path / "again.json").write_text(pins_text(pins))
+    assert read_pins(tmp_path / "again.json") == pins
+    for name, entry in json.loads(pins_text(pins))["pins"].items():
+        if "recipe" not in entry:
+            assert entry == old[name]
+            continue
+        assert (entry["stages"], entry["build"]) == (old[name]["stages"], old[name]["build"])
+        for key in ("cases", "images"):
+            assert {label: case[""] for label, case in entry[key].items()} == old[name][key]
+        stored = {each for each in leaves_of(old[name]["recipe"]) if each not in (None, True, False, "constant")}
+        assert stored <= set(leaves_of(entry["recipe"]))
+
+
+def test_a_hand_edit_of_an_old_pin_is_still_noticed(tmp_path):
+    text = (FIXTURES / "pins-format-2.json").read_text()
+    (tmp_path / "pins.json").write_text(text.replace("114.0", "115.0"))
+    with pytest.raises(resizecheck.UsageError, match="checksum"):
+        read_pins(tmp_path / "pins.json")
+
+
+@pytest.fixture
+def old_project(tmp_path):
+    """What the pins of the second release were recorded on."""
+    shutil.copy(FIXTURES / "many-pins-format-2.json", tmp_path / "resizecheck-pins.json")
+    shutil.copy(preprocessing.__file__, tmp_path)
+    (tmp_path / "ramp.ppm").write_bytes(b"P6 50 40 255\n" + bytes(number * 7 % 256 for number in range(6000)))
+    return tmp_path
+
+
+@pytest.mark.needs("pillow", "opencv")
+@pytest.mark.locked("pillow", "opencv")
+def test_old_pins_of_pipelines_check_what_they_recorded_and_say_what_they_lack(old_project, cli):
+    results = json.loads(cli("verify", "--allow=rounding", "--json").stdout)
+    assert (results["unavailable"], len(results["results"])) == ([], 11)
+    assert {verdict for row in results["results"] for verdict in row["verdicts"]} <= {"exact", "rounding"}
+    (warning,) = (each for each in results["warnings"] if "with_mask" in each)
+    assert "A new pin would cover its output pixel_mask too" in warning
+
+
+@pytest.mark.needs("pillow", "opencv")
+@pytest.mark.parametrize(
+    ("function", "old", "new", "stage"),
+    [
+        ("with_mask", "- MEAN) / DEVIATION).astype", "- 0.5) / DEVIATION).astype", "normalize"),
+        ("grey_square", "for n in grey.shape])", "for n in grey.shape], constant_values=90)", "pad"),
+        ("both_halves", "(64, 32))", "(64, 32), 'BOX')", None),
+    ],
+)
+def test_an_old_pin_of_a_pipeline_still_fails_on_a_change(function, old, new, stage, old_project, cli):
+    file = old_project / "preprocessing.py"
+    file.write_text(file.read_text().replace(old, new))
+    ran = cli("verify", f"pipeline:preprocessing.py:{function}", "--allow=rounding", "--json")
+    assert (ran.returncode, json.loads(ran.stdout)["results"][0]["findings"][0]["stage"]) == (1, stage)
 
 
 @pytest.mark.needs("pillow", "opencv")
@@ -72,9 +137,9 @@ def test_a_known_bug_that_the_ledger_lacks_is_reported_and_excuses_no_change(cli
     pin = read_pins(WITH_KNOWN_BUGS)["opencv:nearest"]
     renamed = {
         dtype: [each._replace(known=each.known.replace("legacy", "future")) for each in behaviours]
-        for dtype, behaviours in pin.behaviours.items()
+        for dtype, behaviours in pin.held.behaviours.items()
     }
-    pin = replace(pin, packed_behaviours=pack_behaviours(renamed, units_of(pin.selection)))
+    pin = replace(pin, held=replace(pin.held, packed_behaviours=pack_behaviours(renamed, units_of(pin.held.selection))))
     (tmp_path / "resizecheck-pins.json").write_text(pins_text({pin.name: pin}))
     (tmp_path / "sitecustomize.py").write_text("import cv2\ncv2.INTER_NEAREST = cv2.INTER_NEAREST_EXACT\n")
     unchanged = cli("verify")
@@ -86,9 +151,13 @@ def test_a_known_bug_that_the_ledger_lacks_is_reported_and_excuses_no_change(cli
 @each_file("*-results-format-1.json")
 def test_results_open_whole_and_gain_their_codes(path, tmp_path):
     results = resizecheck.load_results(path)
-    assert holds(json.loads(path.read_text()), json.loads(results.to_json()))
+    assert holds(
+        json.loads(path.read_text()), json.loads(results.to_json()) | {"previews": asdict(results)["previews"]}
+    )
     assert all((each.cause_code == "unexplained") == each.is_new for _, each in results.findings())
-    assert results.resizers[0].name.partition(":")[0] in resizecheck.report(results, tmp_path).read_text()
+    assert (results.port or results.resizers[0]).name.partition(":")[0] in resizecheck.report(
+        results, tmp_path
+    ).read_text()
     assert resizecheck.load_results(tmp_path) == results
 
 

@@ -26,14 +26,14 @@ COLUMNS = {
     TableName.ROWS: f"{_COMPARISON} cases {' '.join(VERDICTS)} known new largest_error mean_error mean_signed_error "
     "size_mismatches bit_exact changed",
     TableName.FINDINGS: f"{_COMPARISON} verdict known cause_code cause stage cases case channels largest_error "
-    "mean_error mean_signed_error known_bugs remedy script",
+    "mean_error mean_signed_error known_bugs remedy script output",
     TableName.TIMINGS: "name case dtype channels threads repeats median spread verdict cause codec",
     TableName.EXPLANATIONS: "image case dtype channels image_verdict image_values verdict cause_code cause stage "
     "values largest_error",
 }
 _MAIN = {"bench": TableName.TIMINGS, "explain": TableName.EXPLANATIONS}
 _IN_NOTEBOOKS = {
-    TableName.FINDINGS: "subject against dtype verdict known stage cases cause case largest_error",
+    TableName.FINDINGS: "subject against dtype verdict known output stage cases cause case largest_error",
     TableName.ROWS: f"subject against dtype {' '.join(VERDICTS)} largest_error",
     TableName.EXPLANATIONS: COLUMNS[TableName.EXPLANATIONS],
     TableName.TIMINGS: COLUMNS[TableName.TIMINGS],

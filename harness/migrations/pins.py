@@ -1,4 +1,4 @@
-"""Pins of formats 1 to 3. A resizer's entry is as it was then. A pipeline's had one picture, and five slots for steps."""
+"""Pins of formats 1 to 3. A resizer's entry is unchanged. A pipeline's had one picture, and fixed slots for steps."""
 
 from collections.abc import Mapping
 from typing import Any

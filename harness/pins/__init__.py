@@ -18,8 +18,8 @@ two sums of their whole digests. Any change alters the sums. If just one case of
 The pins of one command stay under 500 KB by keeping fewer bits: 24 for small runs, 1 for the whole default sweep. With
 few bits, the count of cases that changed only by rounding is an estimate, and is marked as one.
 
-A pipeline's pin has its steps, and for each input and each output a digest and 32 values. A picture that its steps explain
-also has the range and mean of its errors against them, and other floats have four weighted sums of all their values.
-Those bound how far a later output can be from the pinned one. With the default cases it also has the sizes that told its
-rules from their neighbours. Your own pictures are recorded by their digest, and their path from the file.
+A pipeline's pin has its steps, and for each input and each output a digest and 32 values. A picture that its steps
+explain also has the range and mean of its errors against them, and other floats have four weighted sums of all their
+values. Those bound how far a later output can be from the pinned one. With the default cases it also has the sizes that
+told its rules from their neighbours. Your own pictures are recorded by their digest, and their path from the file.
 """

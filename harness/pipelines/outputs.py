@@ -3,13 +3,13 @@
 An item is named by its index, and what is nested by a name with dots, as in `meta.scale`. Numbers count as arrays, and
 anything else as text. The main picture is `pixel_values` or `image`, or else the largest image that was resized.
 
-Outputs are paired by name. A lone array, or one that `output=` selects, is paired with the other side's main picture, and
-so is `pixel_values` with `image`. An output that only one side has is a `layout` difference.
+Outputs are paired by name. A lone array, or one that `output=` selects, is paired with the other side's main picture,
+and so is `pixel_values` with `image`. An output that only one side has is a `layout` difference.
 
 Each output that is a picture of the input gets its own steps, up to 12 of them. All others, such as masks, boxes and
 sizes, are compared value by value. They differ in `layout` if only the dtype or axes of length 1 do, by `rounding` if
-only the last bits of floats do, and otherwise as a `bug`. A picture that no steps explain is also `rounding` if only its
-last bits differ: by up to 16 roundings of float32, or by one step of a 16-bit float.
+only the last bits of floats do, and otherwise as a `bug`. A picture that no steps explain is also `rounding` if only
+its last bits differ: by up to 16 roundings of float32, or by one step of a 16-bit float.
 """
 
 from collections.abc import Iterator, Mapping
@@ -93,8 +93,10 @@ def last_bits(values: Floats, dtype: str) -> Floats:
 def differ_in_last_bits(one: Image, other: Image) -> bool:
     """For two arrays of as many numbers. The coarser dtype decides."""
     floats = [name for each in (one, other) if (name := dtype_name(each.dtype)) in FLOATS]
+    if not floats:
+        return bool((one.ravel() == other.ravel()).all())
     ours, theirs = (each.astype(np.float64).ravel() for each in (one, other))
-    is_near = np.abs(ours - theirs) <= last_bits(ours, max(floats, key=unit_roundoff)) if floats else False
+    is_near = np.abs(ours - theirs) <= last_bits(ours, max(floats, key=unit_roundoff))
     return bool((is_near | (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))).all())
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from resizecheck.base.causes import AnyCode, Cause, CauseCode, Detail, Trait
 from resizecheck.base.result_parts import Residual
-from resizecheck.base.stored_sentences import DIRECTIONS, stored_cause, stored_trait
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.judge.symptoms import Traits
+from resizecheck.migrations.results import DIRECTIONS, stored_cause, stored_trait
 from resizecheck.runner.size_map import packed, unpacked
 from resizecheck.runner.tally import Count, Example, Key, Tally
 

@@ -1,13 +1,16 @@
-"""Codes for the causes in results that hold only a sentence, as those of the first release do.
+"""Results of the first release, whose causes are only a sentence. They gain their codes when they are opened.
 
 The phrases here are that release's, and do not follow `wording`. Nothing else reads a sentence.
 """
 
 import re
 from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
 
 from resizecheck.base.causes import AnyCode, Cause, CauseCode, Detail, Trait
 from resizecheck.base.verdicts import Verdict
+from resizecheck.results import CausePart
 
 _PHRASES: dict[str, AnyCode] = {
     "arithmetic inside": CauseCode.ROUNDING, "values moved inside": CauseCode.LOW_BITS,
@@ -55,6 +58,19 @@ _TRAITS = {
     "every output row repeats the first": Cause(Trait.ROWS_REPEAT),
     "every output column repeats the first": Cause(Trait.COLUMNS_REPEAT),
 }
+
+
+def add_codes(data: dict[str, Any]) -> None:
+    """Adds the keys that the first release did not write."""
+    findings = [each for row in (*data["results"], *data["scale_results"]) for each in row["findings"]]
+    explained = [each for one in data.get("explanations", ()) for each in (one, *one["shares"])]
+    for record in (*findings, *explained):
+        if "cause_code" not in record:
+            cause = stored_cause(record["cause"], record["verdict"], record.get("known_bugs", ()))
+            record["cause_code"] = cause.first_named.value if record["cause"] else ""
+            record["cause_parts"] = list(map(asdict, CausePart.all_of(cause)))
+    for resizer in data["resizers"]:
+        resizer.setdefault("fitted", resizer["library"] in ("py", "files"))
 
 
 def stored_cause(text: str, verdict: str, known_bugs: Sequence[str] = ()) -> Cause:
