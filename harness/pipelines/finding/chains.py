@@ -37,7 +37,7 @@ from resizecheck.pipelines.finding.framings import (
     size_errors,
 )
 from resizecheck.pipelines.finding.landmarks import Measured, measure
-from resizecheck.pipelines.finding.resizes import Attempt, OnNoise, fit_resize, noise, samples_of
+from resizecheck.pipelines.finding.resizes import Attempt, OnNoise, fit_resize, is_bit_exact, noise, samples_of
 from resizecheck.pipelines.finding.telling_sizes import first_apart
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import GEOMETRY, STEPS
@@ -112,10 +112,15 @@ class _Finder:
         return self.tone.read(self.run(image))
 
     def whole(self, shape: Shape) -> _Found:
-        """A step that shows on its own may come first or last. The plainer of the two chains that hold is taken."""
-        step = next(filter(None, (kind.shown_by(self.grey_after, shape) for kind in STEPS)), None)
-        found = [self._after(step), self._before(step)] if step else [self._around_the_resize()]
-        return min(found, key=lambda each: (len(each.chain.unconfirmed), not each.explains_all, _oddness(each.chain)))
+        """A step that shows on its own may come first or last. Where both hold, the rounding of the resize may tell."""
+        if (step := next(filter(None, (kind.shown_by(self.grey_after, shape) for kind in STEPS)), None)) is None:
+            return self._around_the_resize()
+
+        def doubts(found: _Found) -> tuple[int, ...]:
+            chain = found.chain
+            return len(chain.unconfirmed), not found.explains_all, not is_bit_exact(self.run, chain), _oddness(chain)
+
+        return min(self._after(step), self._before(step), key=doubts)
 
     def _after(self, first: Step) -> _Found:
         """The pipeline is given images that this step turns into the probes."""

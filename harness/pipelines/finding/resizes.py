@@ -18,6 +18,7 @@ from resizecheck.fit.measuring import RowResizer
 from resizecheck.fit.scoring import Candidate
 from resizecheck.fit.tightening import Form, loosen
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.oracles.matching import unexplained
 from resizecheck.pipelines.checking import in_levels
 from resizecheck.pipelines.finding.colours import Run
@@ -25,9 +26,9 @@ from resizecheck.pipelines.finding.patches import patch_of
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.channels import Grey
 from resizecheck.pipelines.steps.resize import Resize, ratios_at, span_of
-from resizecheck.pipelines.steps.step import Shape, first_of, placed
+from resizecheck.pipelines.steps.step import Shape, cut_out, first_of, placed
 from resizecheck.pipelines.walk import Photo, Walk
-from resizecheck.resizers.alike import promises
+from resizecheck.resizers.alike import integer_models, promises
 
 # To fit the resize on, by how much they are to be shrunk or enlarged.
 _SHAPES = [(11, 13), (29, 23), (67, 83), (131, 106), (251, 314), (457, 379), (617, 758), (1087, 877)]
@@ -91,6 +92,16 @@ def samples_of(run: Run, chain: Chain, missed: Sequence[Shape], taken: Shape, ou
         if any(found):
             return list(filter(None, found))
     return []
+
+
+def is_bit_exact(run: Run, chain: Chain) -> bool:
+    """Whether the integer model of some library gives every value of its resize on one image."""
+    photo = noise(_shape_with(chain, _RATIOS[0]), mild=False)
+    if chain.unconfirmed or (sample := sample_of(chain, photo, run(photo.pixels), mild=False)) is None:
+        return False
+    walk = Walk.of(chain, photo)
+    results = (predict_levels(model, walk.source.values, walk.at_resize.after.shape) for model, _ in integer_models(3))
+    return not sample.slack and any(np.array_equal(cut_out(each, walk.part), sample.picture) for each in results)
 
 
 def _shape_with(chain: Chain, ratio: float) -> Shape:
