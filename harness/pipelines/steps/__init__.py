@@ -4,7 +4,7 @@
   than Pillow's RGB.
 """
 
-from resizecheck.pipelines.steps import channels, crop, layout, normalize, pad, resize, sizing
+from resizecheck.pipelines.steps import arrange, channels, crop, layout, normalize, pad, resize, sizing
 from resizecheck.pipelines.steps.step import Step
 
 STEPS: tuple[type[Step], ...] = (
@@ -13,6 +13,7 @@ STEPS: tuple[type[Step], ...] = (
     resize.Resize,
     crop.Crop,
     pad.Pad,
+    arrange.Arrange,
     channels.ChannelOrder,
     normalize.Normalize,
     layout.Layout,
