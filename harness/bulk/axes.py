@@ -20,14 +20,14 @@ from resizecheck.reference.grids import Span
 from resizecheck.reference.smoothing import Smoothing
 
 
-class Sizing(NamedTuple):
+class AxisSizing(NamedTuple):
     """All of a convention that decides the spans of a case."""
 
     by_factor: Convention | None
     unchanged: str
 
     @classmethod
-    def of(cls, convention: Convention, *, by_scale: bool) -> "Sizing":
+    def of(cls, convention: Convention, *, by_scale: bool) -> "AxisSizing":
         fields = {name: getattr(convention, name) for name in _SIZING}
         return cls(Convention(**fields) if by_scale and convention.size_rule else None, convention.unchanged)
 
@@ -42,7 +42,7 @@ class AxisSpans(NamedTuple):
     is_copied: Mask
 
 
-def numbered_spans(cases: Sequence[Case], sizings: set[Sizing]) -> tuple[Spans, dict[Sizing, AxisSpans]]:
+def numbered_spans(cases: Sequence[Case], sizings: set[AxisSizing]) -> tuple[Spans, dict[AxisSizing, AxisSpans]]:
     rules = list(dict.fromkeys(sizing.by_factor for sizing in sizings))
     own = np.array([_spans_by_factor(cases, rule) if rule else _spans_by_size(cases) for rule in rules])
     keeps = own[..., 0] == own[..., 1]

@@ -10,7 +10,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Indices, Mask
 from resizecheck.bulk.abilities import can_be_planned
-from resizecheck.bulk.axes import CaseAxes, Sizing, numbered_spans
+from resizecheck.bulk.axes import AxisSizing, CaseAxes, numbered_spans
 from resizecheck.bulk.bank import Bank
 from resizecheck.bulk.compiled import NONE, PLAN, Bands, Records
 from resizecheck.bulk.models import model_plans
@@ -126,8 +126,8 @@ class _Planner:
         by_case = relations.reshape(len(pairs), -1, 2).transpose(1, 0, 2)
         return Planned(format.sides, self.bank.bands, plans, only_picks, by_case)
 
-    def _sizing(self, convention: Convention) -> Sizing:
-        return Sizing.of(convention, by_scale=self._by_scale)
+    def _sizing(self, convention: Convention) -> AxisSizing:
+        return AxisSizing.of(convention, by_scale=self._by_scale)
 
     def _side_axes(self, oracle: Oracle, image: InputImage) -> _SideAxes | None:
         if not can_be_planned(oracle.convention, image) or (self._by_scale and not oracle.convention.size_rule):

@@ -22,7 +22,7 @@ from resizecheck.reports.ports import verdict_sentence
 from resizecheck.results import Port
 
 
-class Outcome(NamedTuple):
+class PortedCase(NamedTuple):
     """The port against the original on one image."""
 
     case: str
@@ -34,7 +34,7 @@ class Outcome(NamedTuple):
     @classmethod
     def of(
         cls, case: str, original: Image | Failure | None, ported: Image | Failure, tolerance: float = 0.0
-    ) -> "Outcome":
+    ) -> "PortedCase":
         if original is None or isinstance(original, Failure):
             return cls(case, None)
         if isinstance(ported, Failure) or ported.size != original.size:
@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
         gap = np.abs(ported.ravel().astype(np.float64) - original.ravel().astype(np.float64))
         return cls(case, float(np.nan_to_num(gap).max()), bool((gap <= tolerance).all()))
 
-    def in_runtime(self, name: str) -> "Outcome":
+    def in_runtime(self, name: str) -> "PortedCase":
         """With that name after its case, if the port was run there."""
         return self._replace(case=f"{self.case} in {name}") if name and self.largest is not None else self
 
@@ -61,7 +61,7 @@ class Request:
 
 
 def check_and_write(
-    request: Request, plan: Plan, record: Port, vectors: list[str], check: Callable[[str], Iterable[Outcome]]
+    request: Request, plan: Plan, record: Port, vectors: list[str], check: Callable[[str], Iterable[PortedCase]]
 ) -> Port:
     """`check` gets the lines that load the built port."""
     language, missing = request.language, missing_tool(request.language)
@@ -94,7 +94,7 @@ def _caveats(plan: Plan, language: Language) -> Iterator[str]:
         yield "It has to run in float32: do not convert it to 16 bits, and give OpenVINO INFERENCE_PRECISION_HINT f32."
 
 
-def _with_outcomes(record: Port, outcomes: list[Outcome]) -> Port:
+def _with_outcomes(record: Port, outcomes: list[PortedCase]) -> Port:
     tried = [each for each in outcomes if each.largest is not None]
     worst = max(tried, key=lambda each: each.badness, default=None)
     if worst is None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from resizecheck.cases.selection import Selection
 from resizecheck.checkers.resizers.matching import equal_calls
 from resizecheck.oracles.input_image import InputFormat
-from resizecheck.resizers.onnx_models import Lengths, Node
+from resizecheck.resizers.onnx_models import KnownLengths, Node
 from resizecheck.resizers.onnx_nodes import OnnxNode
 from resizecheck.results import Command, Identification, NodeRecord, Results
 from resizecheck.session.options import Options, split_options, with_own_cases
@@ -45,7 +45,7 @@ def identify_model(file: str, nodes: list[Node], options: Options) -> Results:
 
 
 def _sizes(node: Node) -> str:
-    def spelled(lengths: Lengths) -> str:
+    def spelled(lengths: KnownLengths) -> str:
         return "x".join(str(each or "?") for each in lengths)
 
     by = f", by {' x '.join(f'{each:g}' for each in node.scale)}" if node.scale else ""

@@ -26,7 +26,7 @@ from resizecheck.session.session import with_idle_resizers
 
 MOST_SHARDS = 1000
 
-Source = Results | PathName
+ShardSource = Results | PathName
 
 
 def parse_shard(shard: str | tuple[int, int]) -> tuple[int, int]:
@@ -47,7 +47,7 @@ def part_of(job: Job, tally: Tally) -> dict[str, Any]:
     }
 
 
-def merge(shards: Source | Iterable[Source], *, out: PathName | None = None) -> Results:
+def merge(shards: ShardSource | Iterable[ShardSource], *, out: PathName | None = None) -> Results:
     """The results of the whole sweep from those of all its shards: as objects, files, or folders that hold them.
 
     It needs none of the libraries. It refuses a shard that is missing, given twice, or run with other resizers,
@@ -70,7 +70,7 @@ def merge(shards: Source | Iterable[Source], *, out: PathName | None = None) -> 
     return delivery(out)(with_idle_resizers(whole))
 
 
-def _loaded(source: Source) -> list[tuple[str, Results]]:
+def _loaded(source: ShardSource) -> list[tuple[str, Results]]:
     """A folder without a shard of its own stands for the shards below it, as a CI job downloads them.
 
     One that was moved into the subfolder `sweep` counts until a newer shard has taken its old place.

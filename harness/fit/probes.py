@@ -32,7 +32,7 @@ class Observation(NamedTuple):
         return oracle.predict(self.image.case, self.output.shape[:2]), oracle.read(self.image, self.output)
 
 
-Call = Callable[[InputImage], Image | None]
+ImageCall = Callable[[InputImage], Image | None]
 """The function's output, if it gives one of the right shape."""
 
 # On these the arithmetics of libraries part: ties of nearest on both its paths, and every rule for the pass order.

@@ -31,7 +31,7 @@ from resizecheck.fit.geometries import COARSE_STEPS
 from resizecheck.fit.geometry_search import CLEARLY, Depth, GeometrySearch, one_for_each_case, with_fields
 from resizecheck.fit.measuring import RowResizer
 from resizecheck.fit.near_misses import find_near_miss
-from resizecheck.fit.probes import LONG_PROBE, SCREENED, Call, Observation
+from resizecheck.fit.probes import LONG_PROBE, SCREENED, ImageCall, Observation
 from resizecheck.fit.scoring import Candidate, Score, missed_by, score_of
 from resizecheck.fit.tightening import (
     GROSS_ERROR,
@@ -71,7 +71,7 @@ def fit(
     presumed: Candidate,
     bundled: Sequence[Candidate],
     depth: Depth,
-    call: Call,
+    call: ImageCall,
     imported: Sequence[OracleFor] = (),
 ) -> Fit:
     """The presumed convention unless another one explains more; `bundled` are the libraries' promises.
@@ -145,7 +145,7 @@ def _with_near_miss(found: Fit, loose: Candidate, observations: Sequence[Observa
     return found._replace(near_miss=near[1]) if near and keeps_kernel else found
 
 
-def _with_coarse_step(loose: Candidate, observations: Sequence[Observation], call: Call) -> Candidate:
+def _with_coarse_step(loose: Candidate, observations: Sequence[Observation], call: ImageCall) -> Candidate:
     """A step in fixed point shows plainly only on a long axis."""
     like = [seen.image for seen in one_for_each_case(observations)[-1:]]
     images = [InputImage.generated(LONG_PROBE, each.dtype, each.channels) for each in like]
@@ -162,7 +162,7 @@ def _coarseness(dtype: str) -> tuple[bool, ...]:
     return dtype not in ("float32", "float64"), dtype != "uint16", dtype != "uint8"
 
 
-def _row_resizer(call: Call, loose: Convention, old: int, new: int) -> RowResizer:
+def _row_resizer(call: ImageCall, loose: Convention, old: int, new: int) -> RowResizer:
     oracle = ConventionOracle(loose._replace(premultiplied=False))
 
     def resize(row: Image) -> tuple[Image, Floats] | None:
@@ -173,7 +173,7 @@ def _row_resizer(call: Call, loose: Convention, old: int, new: int) -> RowResize
 
 
 def _tightened(
-    best: Candidate, by_dtype: Mapping[str, Sequence[Observation]], bundled: Sequence[Candidate], call: Call
+    best: Candidate, by_dtype: Mapping[str, Sequence[Observation]], bundled: Sequence[Candidate], call: ImageCall
 ) -> Fit:
     fitted: dict[str, Convention] = {}
     usable = [seen for each in by_dtype.values() for seen in each]

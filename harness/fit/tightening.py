@@ -9,7 +9,7 @@ import numpy as np
 from resizecheck.cases.dtypes import integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, Convention
 from resizecheck.fit import precisions
-from resizecheck.fit.probes import Call, Observation
+from resizecheck.fit.probes import ImageCall, Observation
 from resizecheck.fit.scoring import Candidate, missed_by
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import unexplained
@@ -83,7 +83,7 @@ def tighten(
     observations: Sequence[Observation],
     bundled: list[Arithmetic],
     shown: Arithmetic,
-    call: Call,
+    call: ImageCall,
 ) -> Convention:
     """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
     if not observations:  # so there is no bound but the dtype's own
@@ -134,7 +134,7 @@ def _leans_toward_zero(convention: Convention, observations: Sequence[Observatio
     return bool(losses) and bool(_LEAST_TRUNCATED < np.median(losses) < _MOST_TRUNCATED)
 
 
-def _errs_on_faint_images(level: Convention, observations: Sequence[Observation], call: Call) -> bool:
+def _errs_on_faint_images(level: Convention, observations: Sequence[Observation], call: ImageCall) -> bool:
     """Whether errors stay as large on faint images. What coarse weights cost shrinks, so those must not excuse them."""
     exact = level._replace(arithmetic=_with_tables(level.arithmetic, ())._replace(weight_bits=None))
     if exact == level or level.light != "encoded":

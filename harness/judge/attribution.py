@@ -39,7 +39,7 @@ _NOISE = 1e-12  # of the value range: what two float64 sums of the same terms ca
 _HARMLESS = [(Verdict.EXACT, NO_CAUSE), (Verdict.ROUNDING, ROUNDING)]
 
 
-class Side(NamedTuple):
+class AttributedSide(NamedTuple):
     name: str
     output: JudgedOutput
     shown: Floats
@@ -48,7 +48,7 @@ class Side(NamedTuple):
     """Whether it does on other images. If so, its convention and bound hold for the values that are right here."""
 
 
-class Step(NamedTuple):
+class AttributionStep(NamedTuple):
     verdict: Verdict
     cause: Cause
     change: Floats
@@ -66,7 +66,7 @@ class Attribution(NamedTuple):
         return self.labels >= len(_HARMLESS)
 
 
-def attribute(image: InputImage, first: Side, second: Side, pair: Judgement) -> Attribution:
+def attribute(image: InputImage, first: AttributedSide, second: AttributedSide, pair: Judgement) -> Attribution:
     """A verdict and a cause for each value of two outputs. `pair` is their verdict as a whole."""
     gap = np.nan_to_num(first.shown - second.shown, nan=np.inf)
     masks = first.output.nonfinite_mask, second.output.nonfinite_mask
@@ -94,7 +94,9 @@ def attribute(image: InputImage, first: Side, second: Side, pair: Judgement) -> 
     beyond = np.abs(gap) > bound
     if any(image.premultiplies(each.weights.convention) for each in (ours, theirs)):
         small = np.max([np.zeros(gap.shape), *(np.abs(step.change) for step in steps)], axis=0) <= bound
-        steps.append(Step(Verdict.CONVENTION, Cause(CauseCode.ALPHA_LOW_BITS), np.where(beyond & small, gap, 0)))
+        steps.append(
+            AttributionStep(Verdict.CONVENTION, Cause(CauseCode.ALPHA_LOW_BITS), np.where(beyond & small, gap, 0))
+        )
     chosen = _chosen(steps, np.minimum(noticed, bound))
     labels = np.where(differs & (caused | beyond) & (chosen >= 0), chosen + len(_HARMLESS), differs)
     causes = [*_HARMLESS, *((step.verdict, step.cause) for step in steps)]
@@ -104,7 +106,7 @@ def attribute(image: InputImage, first: Side, second: Side, pair: Judgement) -> 
     return Attribution(causes, labels, gap)
 
 
-def _chosen(steps: list[Step], negligible: Floats) -> Indices:
+def _chosen(steps: list[AttributionStep], negligible: Floats) -> Indices:
     """For each value the step that moves it most, or -1. A tie or a border gets it only if nothing worse is needed."""
     chosen, largest = np.full(negligible.shape, -1), np.zeros(negligible.shape)
     for number, step in sorted(enumerate(steps), key=lambda each: each[1].verdict in _MILD):
@@ -115,15 +117,18 @@ def _chosen(steps: list[Step], negligible: Floats) -> Indices:
 
 
 def _steps(
-    image: InputImage, sides: tuple[Side, Side], predictions: tuple[Prediction, Prediction], pair: Judgement
-) -> list[Step]:
+    image: InputImage,
+    sides: tuple[AttributedSide, AttributedSide],
+    predictions: tuple[Prediction, Prediction],
+    pair: Judgement,
+) -> list[AttributionStep]:
     """The steps from one output to the other that change some value."""
     (our_fault, our_ties), (their_fault, their_ties) = map(_departures, (image, image), sides, predictions)
     clippings = list(map(_clipping_of, (image, image), sides, predictions))
     ours, theirs = predictions[0].weights, predictions[1].weights
     noise, ties = _NOISE * (image.limits[1] - image.limits[0]), our_ties - their_ties
 
-    def acting(*steps: Step) -> list[Step]:
+    def acting(*steps: AttributionStep) -> list[AttributionStep]:
         cleaned = (step._replace(change=np.where(np.abs(step.change) > noise, step.change, 0)) for step in steps)
         return [step for step in cleaned if step.change.any()]
 
@@ -133,20 +138,20 @@ def _steps(
         # Between picking a pixel and weighting several, no other part makes sense alone, and neither does a tie.
         kernels = cause_between(frozenset({CauseCode.KERNEL}), ours.convention, theirs.convention)
         cause = pair.cause if pair.verdict is Verdict.CONVENTION else kernels
-        return faults + acting(Step(Verdict.CONVENTION, cause, sum((step.change for step in parts), ties)))
+        return faults + acting(AttributionStep(Verdict.CONVENTION, cause, sum((step.change for step in parts), ties)))
     for number, step in enumerate(parts):
         if step.verdict is Verdict.CONVENTION:  # a tie is a free choice only between sides that otherwise agree
             return [*faults, *parts[:number], step._replace(change=step.change + ties), *parts[number + 1 :]]
-    return faults + parts + acting(Step(Verdict.TIE, TIE, ties))
+    return faults + parts + acting(AttributionStep(Verdict.TIE, TIE, ties))
 
 
-def _clipping_of(image: InputImage, side: Side, prediction: Prediction) -> Clipping:
+def _clipping_of(image: InputImage, side: AttributedSide, prediction: Prediction) -> Clipping:
     clipping = side.output.match.clipping if side.output.match else prediction.clippings(image)[0]
     saturates = integer_limits(image.stored_as(prediction.weights.convention))
     return Clipping(final="dtype") if saturates and clipping == UNCLIPPED else clipping
 
 
-def _departures(image: InputImage, side: Side, prediction: Prediction) -> tuple[Step, Floats]:
+def _departures(image: InputImage, side: AttributedSide, prediction: Prediction) -> tuple[AttributionStep, Floats]:
     """How far a side's faults take it from the prediction, and how far its ties do."""
     values, found, judgement = side.output.values, side.output.match, side.output.judgement
     assert values is not None
@@ -155,12 +160,12 @@ def _departures(image: InputImage, side: Side, prediction: Prediction) -> tuple[
     further = np.where(np.abs(values - settled) <= bound.widest, 0, values - settled)
     ties = further if found and found.is_literal else np.zeros(further.shape)
     cause = judgement.cause.within(Detail.KNOWN_IN if judgement.known else Detail.UNEXPLAINED_IN, side.name)
-    return Step(Verdict.BUG, cause, settled - promised + further - ties), ties
+    return AttributionStep(Verdict.BUG, cause, settled - promised + further - ties), ties
 
 
 def _convention_steps(
     image: InputImage, ours: ResizeWeights, theirs: ResizeWeights, our_clipping: Clipping, their_clipping: Clipping
-) -> Iterator[Step]:
+) -> Iterator[AttributionStep]:
     # The clipping is swapped on the side that overshoots less, so that it is not blamed for a kernel's overshoot.
     kept, milder = (our_clipping, theirs) if ours.gain > theirs.gain else (their_clipping, ours)
     before = ours
@@ -173,11 +178,11 @@ def _convention_steps(
             )
             verdict = Verdict.BORDER if part is CauseCode.BORDER else Verdict.CONVENTION
             change = _straight(image, before, kept) - _straight(image, after, kept)
-            yield Step(verdict, cause_between(frozenset(parts), ours.convention, theirs.convention), change)
+            yield AttributionStep(verdict, cause_between(frozenset(parts), ours.convention, theirs.convention), change)
             before = after
     if our_clipping != their_clipping:
         change = _straight(image, milder, our_clipping) - _straight(image, milder, their_clipping)
-        yield Step(Verdict.CONVENTION, _clipping(our_clipping, their_clipping), change)
+        yield AttributionStep(Verdict.CONVENTION, _clipping(our_clipping, their_clipping), change)
 
 
 def _straight(image: InputImage, weights: ResizeWeights, clipping: Clipping) -> Floats:

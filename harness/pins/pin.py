@@ -22,15 +22,15 @@ class Held(Protocol):
     def read(cls, entry: Mapping[str, Any]) -> Self: ...
 
 
-Form = TypeVar("Form", bound=Held)
+HeldForm = TypeVar("HeldForm", bound=Held)
 
 
 @dataclass(frozen=True)
-class Pin(Generic[Form]):
+class Pin(Generic[HeldForm]):
     name: str
     build: dict[str, Any]
     """The library's record, as under `libraries` in results."""
-    held: Form
+    held: HeldForm
     is_object: bool = False
     """It pins a function object, which only the code that has the object can verify."""
 
@@ -40,6 +40,6 @@ class Pin(Generic[Form]):
         return {"build": self.build, **({"object": True} if self.is_object else {}), **held, "check": check}
 
     @classmethod
-    def read(cls, name: str, entry: Mapping[str, Any], form: type[Form]) -> "Pin[Form]":
+    def read(cls, name: str, entry: Mapping[str, Any], form: type[HeldForm]) -> "Pin[HeldForm]":
         check_sum(name, entry, *(entry[key] for key in form.CHECKED))
         return cls(name, {**entry["build"], "build": {**entry["build"]["build"]}}, form.read(entry), "object" in entry)

@@ -27,7 +27,7 @@ _NOTHING = 1e-6  # levels
 _LAST_BITS = 1e-4  # of a level, which undoing a normalising in float32 can add
 _SAME_ZOOM = 0.02
 
-Names = tuple[str, str]
+SideNames = tuple[str, str]
 
 
 class Change(NamedTuple):
@@ -69,7 +69,7 @@ class Mismatch:
     """The name of the output, if it has one."""
 
 
-def differences(first: Checked, second: Checked, names: Names) -> list[Mismatch]:
+def differences(first: Checked, second: Checked, names: SideNames) -> list[Mismatch]:
     """For two outputs that are not the same. There is at least one."""
     ours, theirs = first.walk, second.walk
     doubted = {*ours.chain.unconfirmed, *theirs.chain.unconfirmed}
@@ -131,7 +131,7 @@ def _in_values(first: Walk, second: Walk, doubted: set[str]) -> Iterator[Mismatc
             yield Mismatch(stage, Verdict.CONVENTION, cause, change if change.shows() else None)
 
 
-def _in_geometry(first: Walk, second: Walk, doubted: set[str], names: Names) -> Iterator[Mismatch]:
+def _in_geometry(first: Walk, second: Walk, doubted: set[str], names: SideNames) -> Iterator[Mismatch]:
     kinds = [kind for kind in STEPS if kind.stage in GEOMETRY and kind.stage not in doubted]
     if first.moves != second.moves and (kind := _moved_across_the_resize(kinds, first, second)):
         if (change := _change(first, first.taking(second, *GEOMETRY))).shows():
@@ -165,7 +165,7 @@ def _places_of(kind: type[Step], walk: Walk) -> list[Place]:
     return [place for place in walk.places if isinstance(place.step, kind)]
 
 
-def _mismatch(kind: type[Step], first: Walk, second: Walk, names: Names) -> Mismatch:
+def _mismatch(kind: type[Step], first: Walk, second: Walk, names: SideNames) -> Mismatch:
     """That of a step which moves pixels, with what each side does on this photo."""
     in_place, in_values = first.moves != second.moves, _give_other_values(kind, first, second)
     causes, examples = [kind.cause(first.chain.steps, second.chain.steps, in_place=in_place, in_values=in_values)], []
@@ -177,7 +177,7 @@ def _mismatch(kind: type[Step], first: Walk, second: Walk, names: Names) -> Mism
     return Mismatch(kind.stage, Verdict.CONVENTION, joined(causes), example=example)
 
 
-def _in_resize(first: Checked, second: Checked, names: Names) -> Iterator[Mismatch]:
+def _in_resize(first: Checked, second: Checked, names: SideNames) -> Iterator[Mismatch]:
     """On the real pictures if those show the same thing. Otherwise the second side's is predicted."""
     ours, theirs = first.walk, second.walk
     feeding = {type(place.step) for walk in (ours, theirs) for place in (*walk.earlier, *walk.oracle.further)}

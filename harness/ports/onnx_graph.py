@@ -6,7 +6,7 @@ import numpy as np
 from onnx import TensorProto, helper
 
 from resizecheck.cases import Case, Size
-from resizecheck.ports.onnx_nodes import Graph, Value
+from resizecheck.ports.onnx_nodes import Graph, TensorName
 from resizecheck.ports.onnx_resize import resized
 from resizecheck.ports.plan import Language, Plan
 from resizecheck.ports.step_templates import ported_steps
@@ -17,7 +17,7 @@ class _GraphOfPlan(Graph):
         super().__init__()
         self._plan = plan
 
-    def resized(self, image: Value, shape: Size, size: Size) -> Value:
+    def resized(self, image: TensorName, shape: Size, size: Size) -> TensorName:
         return resized(self, image, self._plan, shape, size)
 
 

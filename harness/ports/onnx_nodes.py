@@ -13,7 +13,7 @@ from onnx import helper, numpy_helper
 
 from resizecheck.base.arrays import Floats, Indices
 
-Value = str
+TensorName = str
 """The name of a tensor."""
 
 
@@ -24,62 +24,64 @@ class Graph:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
-    def add(self, operator: str, *inputs: Value | float | np.ndarray | np.generic, **attributes: Any) -> Value:
+    def add(
+        self, operator: str, *inputs: TensorName | float | np.ndarray | np.generic, **attributes: Any
+    ) -> TensorName:
         """Floats among the inputs become float32 constants, and integers int64 ones."""
-        names = [each if isinstance(each, Value) else self._constant(np.asarray(each)) for each in inputs]
+        names = [each if isinstance(each, TensorName) else self._constant(np.asarray(each)) for each in inputs]
         name = f"{operator.lower()}_{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
 
-    def _constant(self, value: np.ndarray) -> Value:
+    def _constant(self, value: np.ndarray) -> TensorName:
         stored = value.astype({"f": np.float32, "i": np.int64, "b": bool}[value.dtype.kind])
         self.constants.append(numpy_helper.from_array(stored, f"constant_{len(self.constants)}"))
         return str(self.constants[-1].name)
 
-    def cast(self, image: Value, dtype: str) -> Value:
+    def cast(self, image: TensorName, dtype: str) -> TensorName:
         return self.add("Cast", image, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
 
-    def clipped(self, image: Value) -> Value:
+    def clipped(self, image: TensorName) -> TensorName:
         return self.add("Clip", image, 0.0, 255.0)
 
-    def shifted(self, image: Value, bits: int) -> Value:
+    def shifted(self, image: TensorName, bits: int) -> TensorName:
         """`image >> bits`."""
         return self.add("Floor", self.add("Mul", image, 2.0**-bits))
 
-    def half_up(self, image: Value, bits: int) -> Value:
+    def half_up(self, image: TensorName, bits: int) -> TensorName:
         """Whole numbers with this many fractional bits, rounded half up."""
         return self.add("Floor", self.add("Add", self.add("Mul", image, 2.0**-bits), 0.5))
 
-    def split_bytes(self, image: Value) -> tuple[Value, Value]:
+    def split_bytes(self, image: TensorName) -> tuple[TensorName, TensorName]:
         """`image >> 8` and `image & 255`."""
         high = self.shifted(image, 8)
         return high, self.add("Sub", image, self.add("Mul", high, 256.0))
 
-    def shifted_by_a_byte(self, weigh: Callable[[Value], Value], image: Value) -> Value:
+    def shifted_by_a_byte(self, weigh: Callable[[TensorName], TensorName], image: TensorName) -> TensorName:
         """`weigh(image) >> 8`, where float32 could not hold `weigh(image)`."""
         high, low = self.split_bytes(image)
         return self.add("Add", weigh(high), self.shifted(weigh(low), 8))
 
-    def picked(self, image: Value, axis: int, lines: Indices, fill: Sequence[float] = ()) -> Value:
+    def picked(self, image: TensorName, axis: int, lines: Indices, fill: Sequence[float] = ()) -> TensorName:
         """These rows, columns or channels. Where one is -1, the fill stands in its place."""
         image = self.add("Gather", image, lines.clip(0), axis=axis)
         is_fill = (lines < 0).reshape(-1, *[1] * (2 - axis))
         return self.add("Where", is_fill, np.array(fill, float), image) if is_fill.any() else image
 
-    def taps(self, image: Value, axis: int, index: Indices) -> Value:
+    def taps(self, image: TensorName, axis: int, index: Indices) -> TensorName:
         """The pixels that each output reads, on one more axis after this one."""
         return self.add("Gather", image, index, axis=axis)
 
-    def products(self, taps: Value, axis: int, weights: Floats) -> Value:
+    def products(self, taps: TensorName, axis: int, weights: Floats) -> TensorName:
         return self.add("Mul", taps, weights.reshape(*weights.shape, *[1] * (2 - axis)))
 
-    def total(self, values: Value, *axes: int) -> Value:
+    def total(self, values: TensorName, *axes: int) -> TensorName:
         return self.add("ReduceSum", values, np.array(axes), keepdims=0)
 
-    def weighed(self, taps: Value, axis: int, weights: Floats) -> Value:
+    def weighed(self, taps: TensorName, axis: int, weights: Floats) -> TensorName:
         return self.total(self.products(taps, axis, weights), axis + 1)
 
-    def weighed_in_order(self, taps: Value, axis: int, weights: Floats) -> Value:
+    def weighed_in_order(self, taps: TensorName, axis: int, weights: Floats) -> TensorName:
         """For sums that float32 rounds. They depend on their order, which ReduceSum leaves open."""
         products = self.products(taps, axis, weights)
         total, *others = (self.add("Gather", products, tap, axis=axis + 1) for tap in range(weights.shape[1]))

@@ -7,14 +7,14 @@ import numpy as np
 from resizecheck.cases import Size
 from resizecheck.oracles.integer_engine import block_of, tables_for
 from resizecheck.oracles.integer_taps import Table, picked
-from resizecheck.ports.onnx_nodes import Graph, Value
+from resizecheck.ports.onnx_nodes import Graph, TensorName
 from resizecheck.ports.plan import Plan
 from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT, Summing
 
 _BITS_THAT_FIT = 14  # fractional bits: float32 has 24, a level takes 8, and a kernel's overshoot up to 2
 
 
-def resized(graph: Graph, image: Value, plan: Plan, shape: Size, size: Size) -> Value:
+def resized(graph: Graph, image: TensorName, plan: Plan, shape: Size, size: Size) -> TensorName:
     model = plan.model
     if shape == size:
         return image
@@ -36,11 +36,11 @@ def resized(graph: Graph, image: Value, plan: Plan, shape: Size, size: Size) -> 
     return graph.clipped(_SUMMINGS[model.summing](graph, image, *tables))
 
 
-def _one_pass(graph: Graph, image: Value, axis: int, table: Table) -> Value:
+def _one_pass(graph: Graph, image: TensorName, axis: int, table: Table) -> TensorName:
     """The low digits of the weights are summed first, and what they carry is added to the next."""
     taps, weights, bits = graph.taps(image, axis, table.index), table.weights, table.bits
     widest = 17 - (weights.shape[1] - 1).bit_length()  # so that 256 x taps x half a digit's range is within 2 ** 24
-    carry: list[Value] = []
+    carry: list[TensorName] = []
     while bits > _BITS_THAT_FIT:
         digit = min(widest, bits - _BITS_THAT_FIT)
         high = np.rint(weights / 2**digit)
@@ -49,11 +49,11 @@ def _one_pass(graph: Graph, image: Value, axis: int, table: Table) -> Value:
     return graph.clipped(graph.half_up(_with(graph, graph.weighed(taps, axis, weights), carry), bits))
 
 
-def _with(graph: Graph, sums: Value, carry: list[Value]) -> Value:
+def _with(graph: Graph, sums: TensorName, carry: list[TensorName]) -> TensorName:
     return graph.add("Add", sums, *carry) if carry else sums
 
 
-def _block_means(graph: Graph, image: Value, size: Size, block: Size) -> Value:
+def _block_means(graph: Graph, image: TensorName, size: Size, block: Size) -> TensorName:
     blocks = graph.add("Reshape", image, np.array([size[0], block[0], size[1], block[1], -1]))
     high, low = (graph.total(each, 1) for each in graph.split_bytes(graph.total(blocks, 3)))
     sums = graph.add("Add", graph.add("Mul", high, 256.0), low)  # rounded once, as an integer is that becomes a float
@@ -66,24 +66,24 @@ def _block_means(graph: Graph, image: Value, size: Size, block: Size) -> Value:
     )
 
 
-def _channel_count(graph: Graph, image: Value) -> Value:
+def _channel_count(graph: Graph, image: TensorName) -> TensorName:
     return graph.add("Gather", graph.add("Shape", image), 2)
 
 
-def _row_taps(graph: Graph, image: Value, rows: Table, columns: Table) -> Value:
+def _row_taps(graph: Graph, image: TensorName, rows: Table, columns: Table) -> TensorName:
     """The sums along the width that each output reads."""
     return graph.taps(graph.weighed(graph.taps(image, 1, columns.index), 1, columns.weights), 0, rows.index)
 
 
-def _once(graph: Graph, image: Value, rows: Table, columns: Table) -> Value:
+def _once(graph: Graph, image: TensorName, rows: Table, columns: Table) -> TensorName:
     return _exactly(graph, _row_taps(graph, image, rows, columns), rows, rows.bits + columns.bits)
 
 
-def _exactly(graph: Graph, taps: Value, rows: Table, bits: int) -> Value:
+def _exactly(graph: Graph, taps: TensorName, rows: Table, bits: int) -> TensorName:
     return graph.half_up(graph.shifted_by_a_byte(lambda part: graph.weighed(part, 0, rows.weights), taps), bits - 8)
 
 
-def _once_in_vectors(graph: Graph, image: Value, rows: Table, columns: Table) -> Value:
+def _once_in_vectors(graph: Graph, image: TensorName, rows: Table, columns: Table) -> TensorName:
     taps, bits = _row_taps(graph, image, rows, columns), rows.bits + columns.bits
     backwards = graph.taps(taps, 1, np.arange(rows.index.shape[1])[::-1])
     in_floats = graph.add("Round", graph.weighed_in_order(backwards, 0, rows.weights[:, ::-1] * 2.0**-bits))
@@ -93,26 +93,26 @@ def _once_in_vectors(graph: Graph, image: Value, rows: Table, columns: Table) ->
     return graph.add("Where", in_vector, in_floats, _exactly(graph, taps, rows, bits))
 
 
-def _quarter_levels(graph: Graph, image: Value, rows: Table, columns: Table) -> Value:
+def _quarter_levels(graph: Graph, image: TensorName, rows: Table, columns: Table) -> TensorName:
     taps = graph.shifted(_row_taps(graph, image, rows, columns), 4)
     quarters = graph.shifted(graph.shifted_by_a_byte(lambda part: graph.products(part, 0, rows.weights), taps), 8)
     return graph.half_up(graph.total(quarters, 1), 2)
 
 
-def _in_singles(graph: Graph, image: Value, rows: Table, columns: Table) -> Value:
+def _in_singles(graph: Graph, image: TensorName, rows: Table, columns: Table) -> TensorName:
     for axis, table in ((1, columns), (0, rows)):
         image = graph.weighed_in_order(graph.taps(image, axis, table.index), axis, table.weights)
     return graph.add("Round", image)
 
 
-def _in_doubles(graph: Graph, image: Value, rows: Table, columns: Table) -> Value:
+def _in_doubles(graph: Graph, image: TensorName, rows: Table, columns: Table) -> TensorName:
     wholes, rests = _wholes_and_rests(graph, image, rows, columns)
     return graph.add("Add", wholes, graph.half_up(rests, 0))
 
 
-def _wholes_and_rests(graph: Graph, image: Value, rows: Table, columns: Table) -> tuple[Value, Value]:
+def _wholes_and_rests(graph: Graph, image: TensorName, rows: Table, columns: Table) -> tuple[TensorName, TensorName]:
     """In place of float64: whole levels, which are exact, and what they leave, which is too small to round much."""
-    wholes, rests = image, list[Value]()
+    wholes, rests = image, list[TensorName]()
     for axis, table in ((1, columns), (0, rows)):
         taps, coarse = graph.taps(wholes, axis, table.index), np.rint(table.weights * 2**_BITS_THAT_FIT)
         exact = graph.weighed(taps, axis, coarse / 2**_BITS_THAT_FIT)
@@ -123,7 +123,7 @@ def _wholes_and_rests(graph: Graph, image: Value, rows: Table, columns: Table) -
     return wholes, rests[0]
 
 
-_SUMMINGS: dict[Summing, Callable[[Graph, Value, Table, Table], Value]] = {
+_SUMMINGS: dict[Summing, Callable[[Graph, TensorName, Table, Table], TensorName]] = {
     Summing.ONCE: _once,
     Summing.ONCE_IN_VECTORS: _once_in_vectors,
     Summing.QUARTER_LEVELS: _quarter_levels,

@@ -34,7 +34,7 @@ class Tensor(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Scope:
+class GraphScope:
     """The tensors that the nodes of one graph see: its own, and those of the graphs around it."""
 
     opset: int
@@ -45,13 +45,13 @@ class Scope:
     """The initializer or the node that gives each tensor, and None for an input."""
     _values: dict[str, NDArray[Any] | None] = field(default_factory=dict)
 
-    def entered(self, graph: Any, inside: str) -> "Scope":
+    def entered(self, graph: Any, inside: str) -> "GraphScope":
         tensors = {each.name: _tensor(each.type.tensor_type) for each in _declarations(graph)}
         tensors |= {each.name: Tensor(_dtype(each.data_type), tuple(each.dims)) for each in graph.initializer}
         sources = dict.fromkeys(each.name for each in graph.input) | {each.name: each for each in graph.initializer}
         sources |= {name: node for node in graph.node for name in node.output}
         own = self.tensors.new_child(tensors), self.sources.new_child(sources)
-        return Scope(self.opset, inside, graph, *own)
+        return GraphScope(self.opset, inside, graph, *own)
 
     def tensor(self, name: str) -> Tensor:
         return self.tensors.get(name, Tensor())
@@ -163,10 +163,10 @@ def inferred(model: Any) -> Any:
     return onnx.shape_inference.infer_shapes(model, data_prop=True)
 
 
-def resizes_in(model: Any) -> Iterator[tuple[Any, Scope]]:
+def resizes_in(model: Any) -> Iterator[tuple[Any, GraphScope]]:
     """Each Resize and Upsample node in the order in which they run, with what it sees."""
 
-    def walk(scope: Scope) -> Iterator[tuple[Any, Scope]]:
+    def walk(scope: GraphScope) -> Iterator[tuple[Any, GraphScope]]:
         for node in scope.graph.node:
             if node.op_type in ("Resize", "Upsample") and node.domain in (*_STANDARD, _SETTLED):
                 yield node, scope
@@ -175,7 +175,7 @@ def resizes_in(model: Any) -> Iterator[tuple[Any, Scope]]:
                 yield from walk(scope.entered(graph, inside))
 
     opset = max(each.version for each in model.opset_import if each.domain in _STANDARD)
-    return walk(Scope(opset).entered(model.graph, ""))
+    return walk(GraphScope(opset).entered(model.graph, ""))
 
 
 def attributes_of(node: Any) -> dict[str, Any]:

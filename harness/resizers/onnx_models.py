@@ -18,9 +18,9 @@ from resizecheck.base.errors import UsageError, brief
 from resizecheck.cases.case import MAX_LENGTH
 
 if TYPE_CHECKING:
-    from resizecheck.resizers.onnx_graphs import Length, Scope
+    from resizecheck.resizers.onnx_graphs import GraphScope, Length
 
-Lengths = tuple[int | None, ...]
+KnownLengths = tuple[int | None, ...]
 """None for one that is decided only when the model runs."""
 
 _GRID, _POLICY = "coordinate_transformation_mode", "keep_aspect_ratio_policy"
@@ -48,8 +48,8 @@ class Node:
     mode: str = ""
     given: Given = ()
     """The options of the library `onnxruntime` that promise the same."""
-    shape: Lengths = ()
-    size: Lengths = ()
+    shape: KnownLengths = ()
+    size: KnownLengths = ()
     scale: tuple[float, ...] = ()
     """Empty if the node is given sizes."""
     keeps: tuple[bool, ...] = ()
@@ -134,7 +134,7 @@ class _Target:
         return True if isinstance(old, int) and isinstance(new, int) else None
 
 
-def _target(node: Any, attributes: Mapping[str, Any], opset: int, scope: "Scope") -> _Target:
+def _target(node: Any, attributes: Mapping[str, Any], opset: int, scope: "GraphScope") -> _Target:
     if opset < _FIRST_THAT_RUNS:
         raise _ObstacleError(f"ONNX Runtime has no {node.op_type} in opset {scope.opset}")
     scales_name, sizes_name = [*node.input[2 if opset >= FIRST_WITH_SIZES else 1 :], "", ""][:2]
@@ -232,7 +232,7 @@ def _are_colours(channels: "Length") -> bool:
     return isinstance(channels, int) and 0 < channels <= _MOST_COLOURS
 
 
-def _numbers(lengths: "Sequence[Length]") -> Lengths:
+def _numbers(lengths: "Sequence[Length]") -> KnownLengths:
     return tuple(each if isinstance(each, int) else None for each in lengths)
 
 

@@ -17,7 +17,7 @@ from resizecheck.cases.case import MAX_PIXELS, Size
 from resizecheck.cases.selection import Selection, select
 from resizecheck.reference.sizing import exact_factor
 from resizecheck.resizers.library_call import LibraryCall
-from resizecheck.resizers.onnx_models import Lengths, Node, nodes_of
+from resizecheck.resizers.onnx_models import KnownLengths, Node, nodes_of
 from resizecheck.resizers.resizer import Resizer, file_from, file_read_in
 
 WORD = "onnx"
@@ -115,7 +115,7 @@ def cases_of(node: Node) -> list[Case]:
     return list(dict.fromkeys(taken or cases[:1]))
 
 
-def _filled(lengths: Lengths, free: Sequence[int]) -> Size:
+def _filled(lengths: KnownLengths, free: Sequence[int]) -> Size:
     return tuple(own or other for own, other in zip(lengths, free, strict=False))
 
 

@@ -14,7 +14,7 @@ from resizecheck.runner.worker import Worker
 
 _DECODE_SECONDS = 60.0
 
-Decoder = Callable[[Path], tuple[Image, list[str]]]
+FileDecoder = Callable[[Path], tuple[Image, list[str]]]
 
 
 class Reader:
@@ -31,7 +31,7 @@ class Reader:
         """The pixels as uint8 RGB, which is what pipelines are given, with a note for each conversion."""
         return self._read(file, decode_rgb)
 
-    def _read(self, file: Path, decoder: Decoder) -> tuple[Image, list[str]]:
+    def _read(self, file: Path, decoder: FileDecoder) -> tuple[Image, list[str]]:
         if not file.is_file():
             raise UsageError("there is no such file. Check the path.")
         self._child = self._child or Child.worker()
@@ -52,5 +52,5 @@ class Reader:
             self._child.close()
 
 
-def _decode(processes: Processes, file: Path, decoder: Decoder) -> tuple[Image, list[str]]:
+def _decode(processes: Processes, file: Path, decoder: FileDecoder) -> tuple[Image, list[str]]:
     return decoder(file)

@@ -9,7 +9,7 @@ from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, CauseCode, joined
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.pixels import TURNED, upright
-from resizecheck.checkers.pipelines.inputs import Given
+from resizecheck.checkers.pipelines.inputs import GivenPhoto
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.pipelines.differences import Change, Mismatch
 from resizecheck.pipelines.outputs import are_same, value_change
@@ -46,7 +46,7 @@ def change_between(first: Chain, ours: Image, second: Chain, theirs: Image) -> C
     return Change(before, after, first.normalize.gain)
 
 
-def decoding(ours: Shown, theirs: Shown, given: Given) -> Iterator[Mismatch]:
+def decoding(ours: Shown, theirs: Shown, given: GivenPhoto) -> Iterator[Mismatch]:
     pair = ours, theirs
     readings = [_Reading(0, None) if are_same(each.on_pixels, each.real) else _reading(each, given) for each in pair]
     causes, change = [], next((rest for _, rest in readings if rest), None)
@@ -62,7 +62,7 @@ def decoding(ours: Shown, theirs: Shown, given: Given) -> Iterator[Mismatch]:
         yield Mismatch(DECODE, Verdict.CONVENTION, joined(causes), change)
 
 
-def _reading(shown: Shown, given: Given) -> _Reading:
+def _reading(shown: Shown, given: GivenPhoto) -> _Reading:
     chain, real = shown.chain, shown.real
     options = [(0, change_between(chain, shown.on_pixels, chain, real))]
     for orientation in _ORIENTATIONS if TURNED in given.notes else ():

@@ -15,7 +15,7 @@ from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import spell_shape
 from resizecheck.checkers.pipelines.drawing import draw_outputs
 from resizecheck.checkers.pipelines.impact import Model
-from resizecheck.checkers.pipelines.inputs import Given, photos, started_on
+from resizecheck.checkers.pipelines.inputs import GivenPhoto, photos, started_on
 from resizecheck.checkers.pipelines.options import Inputs
 from resizecheck.checkers.pipelines.pairs import Compared, compared
 from resizecheck.checkers.pipelines.remedies import with_remedies
@@ -77,7 +77,7 @@ def _note_problems(session: PipelineSession, model: Model | None) -> None:
             session.warnings.append(f"the model was not run on some images with only {stage} changed ({problem}).")
 
 
-def _explanation(given: Given, found: Compared, sizes: list[Amount], main: str) -> Explanation:
+def _explanation(given: GivenPhoto, found: Compared, sizes: list[Amount], main: str) -> Explanation:
     planes = np.zeros((0, 0, 0)) if found.whole is None else found.whole.before
     cause = joined(each.cause for each in sorted(found.found, key=lambda each: -severity(each.verdict)))
     pairs = zip(found.found, sizes, strict=False)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.photos import Source
 from resizecheck.checkers.pipelines.comparing import with_scripts
-from resizecheck.checkers.pipelines.inputs import Answers, Given, started_on
+from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, started_on
 from resizecheck.checkers.pipelines.options import split_pipeline_options
 from resizecheck.checkers.pipelines.pairs import Compared, randomness_of
 from resizecheck.checkers.pipelines.side import Side
@@ -42,7 +42,7 @@ def identify(subject: Resizer, options: Options) -> Results:
     return replace(results, identification=found_out)
 
 
-def against_steps(side: Side, given: Given, answers: Answers) -> tuple[Compared, dict[str, Checked]]:
+def against_steps(side: Side, given: GivenPhoto, answers: Answers) -> tuple[Compared, dict[str, Checked]]:
     """With what was made of each picture, by its name."""
     if failure := next((each for each in answers if isinstance(each, Failure)), None):
         return Compared([Mismatch(None, failure.verdict, failure.cause)], None), {}

@@ -28,7 +28,7 @@ from resizecheck.session.pictures import Reader
 _ONE_AT_A_TIME = 60_000_000  # values: each call holds several copies of its photo
 
 
-class Given(NamedTuple):
+class GivenPhoto(NamedTuple):
     source: Source
     photo: Photo
     notes: Sequence[str] = ()
@@ -38,7 +38,7 @@ class Given(NamedTuple):
         return label_of(self.source)
 
 
-def photos(session: PipelineSession, sources: Sequence[Source]) -> Iterator[Given]:
+def photos(session: PipelineSession, sources: Sequence[Source]) -> Iterator[GivenPhoto]:
     """A file that cannot be read joins the session's `unavailable`."""
     with closing(Reader()) as reader:
         for source in sources:
@@ -50,7 +50,7 @@ def photos(session: PipelineSession, sources: Sequence[Source]) -> Iterator[Give
             else:
                 if TURNED in notes:
                     _warn_of_turning(session)
-                yield Given(source, Photo(pixels), notes)
+                yield GivenPhoto(source, Photo(pixels), notes)
 
 
 def _warn_of_turning(session: PipelineSession) -> None:
@@ -99,19 +99,19 @@ class Answers(NamedTuple):
     """On the picture's own file, for a pipeline that takes a path. Otherwise the same."""
 
 
-def _answers_of(side: Side, given: Given) -> Answers:
+def _answers_of(side: Side, given: GivenPhoto) -> Answers:
     on_pixels = side.run(given.photo.pixels)
     if side.pipeline.input is not Input.PATH or not isinstance(given.source, Path):
         return Answers(on_pixels, on_pixels)
     return Answers(on_pixels, side.run_on_file(given.source, given.photo.shape))
 
 
-def answers_of_all(session: PipelineSession, given: Given) -> list[Answers]:
+def answers_of_all(session: PipelineSession, given: GivenPhoto) -> list[Answers]:
     run = partial(_answers_of, given=given)
     return session.on_each(run) if given.photo.pixels.size < _ONE_AT_A_TIME else list(map(run, session.sides))
 
 
-def with_answers(session: PipelineSession, sources: Sequence[Source]) -> Iterator[tuple[Given, list[Answers]]]:
+def with_answers(session: PipelineSession, sources: Sequence[Source]) -> Iterator[tuple[GivenPhoto, list[Answers]]]:
     """The pipelines work on the next photo while the caller judges this one."""
     answers, ahead = (
         ((given, answers_of_all(session, given)) for given in photos(session, sources)),

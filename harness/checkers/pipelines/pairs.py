@@ -11,7 +11,7 @@ from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import FLAT_LOOKS, Scene
 from resizecheck.checkers.pipelines.decoding import Shown, change_between, decoding
-from resizecheck.checkers.pipelines.inputs import Answers, Given, answers_of_all
+from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, answers_of_all
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.judge.judgement import Failure
@@ -39,7 +39,7 @@ class Compared(NamedTuple):
     """From the first side's real main picture to the second's, if both are images."""
 
 
-def compared(session: PipelineSession, given: Given, answers: Sequence[Answers] = ()) -> Compared:
+def compared(session: PipelineSession, given: GivenPhoto, answers: Sequence[Answers] = ()) -> Compared:
     (first, second), answers = session.sides, answers or answers_of_all(session, given)
     if failures := list(_failures(session.sides, answers, given)):
         return Compared(failures, None)
@@ -77,7 +77,7 @@ def _are_synonyms(sides: Sequence[Side], names: set[str]) -> bool:
     return "" in names or names <= set(PICTURE_NAMES) or any(side.pipeline.output is not None for side in sides)
 
 
-def _pictures(ours: Shown, theirs: Shown, given: Given) -> Compared:
+def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
     whole = change_between(ours.chain, ours.real, theirs.chain, theirs.real)
     if ours.real.dtype == theirs.real.dtype and np.array_equal(ours.real, theirs.real):  # NaN is equal to nothing
         return Compared([], whole)
@@ -100,7 +100,7 @@ def _pictures(ours: Shown, theirs: Shown, given: Given) -> Compared:
     return Compared(found, whole)
 
 
-def _failures(sides: Sequence[Side], answers: Sequence[Answers], given: Given) -> Iterator[Mismatch]:
+def _failures(sides: Sequence[Side], answers: Sequence[Answers], given: GivenPhoto) -> Iterator[Mismatch]:
     """Input that both refuse is no difference between them, nor is a flat image on which both divide 0 by 0."""
     failures = [next((each for each in pair[::-1] if isinstance(each, Failure)), None) for pair in answers]
     if failures[0] and all(each and each.cause.code is CauseCode.RAISED for each in failures):

@@ -9,7 +9,7 @@ from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import FLOATS, dtype_name
-from resizecheck.checkers.pipelines.inputs import Answers, Given
+from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.pins.photos import SAMPLES, PinnedCase, PinnedOutput, digest_of, sampled, weighted_sums
@@ -22,7 +22,7 @@ _MOST_UNSEEN = 0.25  # levels: the sums vouch for last bits only if one value th
 _FEW = 6  # values
 
 
-def pinned_case(given: Given, answers: Answers, checks: Mapping[str, Checked]) -> PinnedCase:
+def pinned_case(given: GivenPhoto, answers: Answers, checks: Mapping[str, Checked]) -> PinnedCase:
     """`checks` has the pictures among the outputs."""
     on_pixels, real = ({} if isinstance(each, Failure) else each for each in answers)
     case = {name: _pinned(output, checks.get(name)) for name, output in real.items()} or {"": PinnedOutput()}

@@ -11,7 +11,7 @@ from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import ALL_SCENES, Source, is_shape, parse_shapes
 from resizecheck.checkers.pipelines.identifying import against_steps
-from resizecheck.checkers.pipelines.inputs import Answers, Given, started_on
+from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, started_on
 from resizecheck.checkers.pipelines.options import Inputs, split_pipeline_options
 from resizecheck.checkers.pipelines.pairs import Compared
 from resizecheck.checkers.pipelines.pinned_outputs import pinned_case
@@ -93,7 +93,7 @@ def _recorded(
         telling = [shape for shape in fitted_on if inputs.has_defaults and shape not in PROBES]
         return list(dict.fromkeys([*sources_for([side], inputs), *telling])) if side.varying is None else []
 
-    def note(given: Given, answers: list[Answers]) -> Compared:
+    def note(given: GivenPhoto, answers: list[Answers]) -> Compared:
         found, checks = against_steps(side, given, *answers)
         label = file_from(folder, given.source) if isinstance(given.source, Path) else given.label
         (images if isinstance(given.source, Path) else cases)[label] = pinned_case(given, answers[0], checks)

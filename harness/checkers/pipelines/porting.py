@@ -22,7 +22,7 @@ from resizecheck.checkers.pipelines.options import split_pipeline_options
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.checkers.pipelines.usual_inputs import are_confirmed, sources_for
-from resizecheck.checkers.porting import Outcome, Request, check_and_write
+from resizecheck.checkers.porting import PortedCase, Request, check_and_write
 from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.pipelines.finding.resizes import Sample, noise, sample_of
 from resizecheck.pipelines.recipe import Chain
@@ -154,11 +154,11 @@ def _vectors(side: Side, plan: Plan, shapes: list[Shape]) -> list[str]:
     return found
 
 
-def _outcomes(session: PipelineSession, plan: Plan, setup: str, sources: list[Source]) -> Iterator[Outcome]:
+def _outcomes(session: PipelineSession, plan: Plan, setup: str, sources: list[Source]) -> Iterator[PortedCase]:
     (side,) = session.sides
     code = Code(setup, "out = function(image[:, :, ::-1].copy())" if plan.takes_bgr else "out = function(image)")
     with closing(PipelineProcess(side.process.timeout, None)) as process:
         for given in photos(session, sources):
             ported, original = process.start_call(code, given.photo.pixels), side.output(side.main, given.photo.pixels)
-            yield Outcome.of(given.label, original, ported.result(), _tolerance(plan, given.photo))
+            yield PortedCase.of(given.label, original, ported.result(), _tolerance(plan, given.photo))
             session.advance(len(sources))

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from resizecheck.cases.from_code import shapes_from
 from resizecheck.cases.photos import PROBING_SCENES, Source, label_of
-from resizecheck.checkers.pipelines.inputs import Answers, Given, with_answers
+from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, with_answers
 from resizecheck.checkers.pipelines.options import Inputs
 from resizecheck.checkers.pipelines.session import PipelineSession, RefittedError
 from resizecheck.checkers.pipelines.side import Side
@@ -61,7 +61,7 @@ def _under_one_recipe(session: PipelineSession, work: Callable[[], Answer]) -> A
 def tallied(
     session: PipelineSession,
     sources: Callable[[], Sequence[Source]],
-    judge: Callable[[Given, list[Answers]], tuple[Sequence[Mismatch], Change | None]],
+    judge: Callable[[GivenPhoto, list[Answers]], tuple[Sequence[Mismatch], Change | None]],
 ) -> tuple[PipelineTally, dict[str, Source]]:
     """What the judge finds on each input, all under one recipe; and the inputs by their labels."""
 

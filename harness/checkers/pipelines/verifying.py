@@ -13,7 +13,7 @@ from resizecheck.base.wording import listing
 from resizecheck.cases.photos import Source, spell_shape
 from resizecheck.checkers.pipelines.beyond_pin import check_new_sizes
 from resizecheck.checkers.pipelines.changed_pictures import ChangedPicture, changes_of
-from resizecheck.checkers.pipelines.inputs import Answers, Given, with_answers
+from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, with_answers
 from resizecheck.checkers.pipelines.pairs import randomness_of
 from resizecheck.checkers.pipelines.pinned_outputs import changed_values, pinned_case
 from resizecheck.checkers.pipelines.pinning import inputs_of
@@ -77,7 +77,7 @@ def _largest(change: Change | None) -> float:
     return float(np.abs(change.gap()).max()) if change else 0.0
 
 
-def _changes(side: Side, held: PinnedPhotos, case: PinnedCase, given: Given, answers: Answers) -> list[Mismatch]:
+def _changes(side: Side, held: PinnedPhotos, case: PinnedCase, given: GivenPhoto, answers: Answers) -> list[Mismatch]:
     on_pixels, real = answers
     if isinstance(real, Failure):
         return [Mismatch(None, real.verdict, real.cause.within(Detail.BROKEN))] if has_pixels(case) else []

@@ -14,7 +14,7 @@ from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.selection import select
-from resizecheck.judge.attribution import Attribution, Side, attribute
+from resizecheck.judge.attribution import AttributedSide, Attribution, attribute
 from resizecheck.judge.judgement import Failure, JudgedOutput, Judgement
 from resizecheck.judge.output import judge_output
 from resizecheck.judge.pairs import Pairs
@@ -111,7 +111,7 @@ def _compared(
 ) -> tuple[Judgement, Attribution | None]:
     pair = Pairs(image, [each.side for each in outputs], [each.resizer.name for each in subjects]).judge(0, 1)
     sides = [
-        Side(subject.resizer.name, side, shown, subject.follows_convention)
+        AttributedSide(subject.resizer.name, side, shown, subject.follows_convention)
         for subject, (side, shown, _) in zip(subjects, outputs, strict=True)
         if shown is not None
     ]

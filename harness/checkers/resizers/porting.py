@@ -8,7 +8,7 @@ from resizecheck.base.errors import UsageError
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.selection import TIERS
-from resizecheck.checkers.porting import Outcome, Request, check_and_write
+from resizecheck.checkers.porting import PortedCase, Request, check_and_write
 from resizecheck.fit.arithmetic import NamedModel, closest_model, exact_model
 from resizecheck.fit.probes import Observation
 from resizecheck.judge.judgement import Failure
@@ -64,7 +64,7 @@ def _port(session: Session, request: Request) -> Port:
         own = [*map(Case.parse, _VECTORS.split()), *fragile_cases(model, request.language)]
     vectors = session.pool.run(task(_vectors, job, own))
 
-    def check(setup: str) -> Iterator[Outcome]:
+    def check(setup: str) -> Iterator[PortedCase]:
         both = replace(job, subjects=(subject, Subject.of(Function("py", "port", setup=setup), None)))
         cases = list(dict.fromkeys([*session.cases, *own]))
         for outcomes in session.over_cases(both, cases, lambda chunk: task(_outcomes, both, chunk)):
@@ -125,8 +125,8 @@ def _vectors(processes: Processes, job: Job, cases: Sequence[Case]) -> list[str]
     return found
 
 
-def _outcomes(processes: Processes, job: Job, cases: Sequence[Case]) -> list[Outcome]:
+def _outcomes(processes: Processes, job: Job, cases: Sequence[Case]) -> list[PortedCase]:
     return [
-        Outcome.of(f"{image.case} x{image.channels}", original, ported)
+        PortedCase.of(f"{image.case} x{image.channels}", original, ported)
         for image, ((_, original), (_, ported)) in Calls(processes, job).outputs(cases)
     ]

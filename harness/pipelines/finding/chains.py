@@ -37,7 +37,7 @@ from resizecheck.pipelines.finding.framings import (
     size_errors,
 )
 from resizecheck.pipelines.finding.landmarks import Measured, measure
-from resizecheck.pipelines.finding.resizes import Attempt, OnNoise, fit_resize, is_bit_exact, noise, samples_of
+from resizecheck.pipelines.finding.resizes import OnNoise, ResizeFit, fit_resize, is_bit_exact, noise, samples_of
 from resizecheck.pipelines.finding.telling_sizes import first_apart
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import GEOMETRY, STEPS
@@ -155,7 +155,7 @@ class _Finder:
         axes = [axis for seen in measured.values() for axis in seen]
         if sum(axis.step < 0 for axis in axes) > len(axes) / 4 or all(a.step <= 0 and a.output > 2 for a in axes):
             return _Found(self.colours.doubting(_NO_LANDMARKS, *_PLACES), [])
-        attempts: list[Attempt] = []
+        attempts: list[ResizeFit] = []
         outputs: OnNoise = {}
         tried: list[Framing] = []
         for framing in self._likely_framings(measured):

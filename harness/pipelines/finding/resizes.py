@@ -55,7 +55,7 @@ class Sample(NamedTuple):
     """Its values are so far from 0 and 255 that nothing overshoots."""
 
 
-class Attempt(NamedTuple):
+class ResizeFit(NamedTuple):
     chain: Chain
     share: float
     """The least share of a sample's pixels that it explains."""
@@ -114,13 +114,13 @@ def _shape_with(chain: Chain, ratio: float) -> Shape:
     return min(_SHAPES, key=distance)
 
 
-def fit_resize(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize], run: Run | None) -> Attempt:
+def fit_resize(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize], run: Run | None) -> ResizeFit:
     """For a chain whose resize has only a grid. The `known` ones are tried too, and with `run` one is measured."""
-    attempts: list[Attempt] = []
+    attempts: list[ResizeFit] = []
     for resize in _proposals(chain, samples, known, run):
         for variant in _variants(chain.with_step(resize), samples):
             tight = _with_arithmetic(variant, samples)
-            attempts.append(Attempt(tight, _explained(tight, samples)))
+            attempts.append(ResizeFit(tight, _explained(tight, samples)))
             if attempts[-1].share == 1:
                 return _with_border_noted(attempts[-1], samples)
     most = max(each.share for each in attempts)
@@ -202,7 +202,7 @@ def _border_of(convention: Convention) -> BorderName:
     return "drop" if convention.antialias or convention.kernel in ("area", "cell_mean") else "clamp"
 
 
-def _with_border_noted(attempt: Attempt, samples: Sequence[Sample]) -> Attempt:
+def _with_border_noted(attempt: ResizeFit, samples: Sequence[Sample]) -> ResizeFit:
     """Where the samples do not show the border rule, the usual one is presumed."""
     chain, resize = attempt.chain, attempt.chain.resize
     weights = [_walk(chain, each).prediction.weights for each in samples]

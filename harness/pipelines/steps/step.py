@@ -22,7 +22,7 @@ Lengths = tuple[float, float]
 Part = tuple[range, range]
 """Some rows and some columns of a picture."""
 Steps = tuple["Step", ...]
-Kind = TypeVar("Kind", bound="Step")
+StepKind = TypeVar("StepKind", bound="Step")
 
 
 class Frame(NamedTuple):
@@ -224,11 +224,11 @@ def with_later(steps: Steps) -> list[tuple[Step, Steps]]:
     return [(step, steps[number + 1 :]) for number, step in enumerate(steps)]
 
 
-def first_of(steps: Iterable[Step], kind: type[Kind]) -> Kind | None:
+def first_of(steps: Iterable[Step], kind: type[StepKind]) -> StepKind | None:
     return next((each for each in steps if isinstance(each, kind)), None)
 
 
-def the(steps: Iterable[Step], kind: type[Kind]) -> Kind:
+def the(steps: Iterable[Step], kind: type[StepKind]) -> StepKind:
     """The first step of a kind that the list is known to have."""
     return next(each for each in steps if isinstance(each, kind))
 
