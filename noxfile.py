@@ -140,7 +140,7 @@ def oldest(session):
     lowest = ("--resolution=lowest-direct", *lower_bounds(declared), "--requirement=.ci/oldest.txt")
     python(session, *install, "--only-binary=:all:", "--no-binary=pyvips", *lowest, "--editable", ".")
     session.run(python_in(environment), "-m", "mkdocs", "build", "--strict", "--quiet")
-    files = session.posargs or [f"tests/test_{name}.py" for name in ON_OLDEST.split()]
+    files = session.posargs or [str(next(ROOT.glob(f"tests/*/test_{name}.py"))) for name in ON_OLDEST.split()]
     session.run(python_in(environment), "-m", *PYTEST, "-m", "oldest or not slow", *files)
 
 

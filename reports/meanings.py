@@ -27,8 +27,10 @@ TERMS = {
 MORE_TERMS = {
     "resizer": "One way to resize: a library's call with its options, a function of yours, or a node of a model.",
     "pipeline": "Code that takes an image and returns what a model is fed: resized, cropped, normalised and laid out.",
-    "stage": "One step of a pipeline, such as its resize or its crop.",
-    "recipe": "The list of a pipeline's stages, as resizecheck found them.",
+    "step": "One thing that a pipeline does to a picture, such as a resize or a crop.",
+    "stage": "The word by which findings name a kind of step. A crop before the resize and one after it share theirs.",
+    "output": "One array, number or text that a pipeline returns, named by its key or its index.",
+    "recipe": "The steps of each picture that a pipeline returns, as resizecheck found them.",
     "convention": "The choices that define a resize: its grid, kernel, antialiasing, border rule and so on.",
     "reference": "The exact result of a convention, which resizecheck computes without any library under test.",
     "tap": "One source pixel that an output pixel reads.",

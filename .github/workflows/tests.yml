@@ -41,10 +41,10 @@ jobs:
       - run: pip install --constraint .ci/pins.txt ".[pillow,opencv,torch,torchvision,skimage,scipy,onnxruntime,dev]"
       - name: The libraries keep their promises here
         run: >-
-          pytest tests/test_conformance.py --numprocesses=auto --dist=loadgroup
+          pytest tests/adapters/test_conformance.py --numprocesses=auto --dist=loadgroup
           --libraries=pillow,opencv,torch,torchvision,skimage,scipy,onnxruntime
       - name: Processes and files work here
-        run: pytest tests/test_workers.py tests/test_report_folders.py tests/test_stored_files.py -m "not slow"
+        run: pytest tests/runner/test_workers.py tests/reports/test_report_folders.py tests/pins/test_stored_files.py -m "not slow"
 
   weekly:
     if: github.event_name == 'schedule'

@@ -18,6 +18,7 @@ from resizecheck.base.causes import CauseCode, Detail
 from resizecheck.base.files import write_files
 from resizecheck.cli.commands import app
 from resizecheck.cli.help import EXAMPLES, JOBS
+from resizecheck.pipelines.steps import STEPS
 from resizecheck.reports.markdown import table
 from resizecheck.reports.meanings import MORE_TERMS, TERMS, VERDICT_MEANINGS
 from resizecheck.session.options import Options
@@ -47,13 +48,21 @@ _METHODS = {
     "Known bugs": "ledger",
     "Fitting a function": "fit.search",
     "Measured kernels": "fit.measuring",
-    "The stages of a pipeline": "pipelines.recipe",
-    "Finding the stages": "pipelines.fitting",
+    "The outputs of a pipeline": "pipelines.outputs",
+    "The stages of a pipeline": "pipelines.steps",
+    "Finding the stages": "pipelines.finding.chains",
 }
 
 
 def _sections(modules: dict[str, str]) -> list[str]:
-    return [block for title, module in modules.items() for block in (f"## {title}", of_module(module))]
+    return [block for title, module in modules.items() for block in (f"## {title}", _text_of(module))]
+
+
+def _text_of(module: str) -> str:
+    """The list of stages goes on with the file of each kind of step."""
+    files = dict.fromkeys(kind.__module__.removeprefix("resizecheck.") for kind in STEPS)
+    steps = ("- " + of_module(each).replace("\n", "\n  ") for each in files if module == "pipelines.steps")
+    return "\n".join([of_module(module), *steps])
 
 
 def _options_of(name: str) -> list[tuple[str, str]]:

@@ -30,7 +30,7 @@ def app() -> None:
     \b
     A resizer is LIBRARY:MODE[,option=value...][@VERSION], py:FILE:FUNCTION,
       onnx:MODEL[,node=NAME] or files:DIR.
-    A pipeline is pipeline:FILE:FUNCTION[,input=array|bgr|pil|tensor|path],
+    A pipeline is pipeline:FILE:FUNCTION[,input=array|bgr|pil|tensor|path][,output=KEY],
       hf:REPO or timm:MODEL.
     Sizes are height x width.
     Exit status: 0 nothing new; 1 a new bug, drift, or more than is allowed;

@@ -23,6 +23,8 @@ def port(name: Name, *, to: str, out: PathName, **options: Unpack[Options]) -> R
     and their runner. It is checked on the quick and the real sizes or on yours, and a function always on the everyday
     cases too. An ONNX model is for the one of `cases`, and is run in ONNX Runtime and OpenVINO where they are
     installed. `Results.port` has the count of equal cases.
+
+    Of a pipeline with several outputs, the main picture is ported.
     """
     language, resizer = choose(_OTHER_NAMES.get(fold(to), to), Language, "language"), parse(name)
     if language is Language.ONNX and not find_spec("onnx"):

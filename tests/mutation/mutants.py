@@ -4,7 +4,7 @@ import random
 from itertools import cycle
 from typing import NamedTuple
 
-from mutation.subjects import CLASSES, FAULTS, FRAMINGS, LIBRARIES, OF_PIPELINES_ALONE, OUTPUTS, Fault, Subject
+from mutation.subjects import CLASSES, FAULTS, FRAMINGS, LIBRARIES, OF_PIPELINES_ALONE, OUTPUTS, RESULTS, Fault, Subject
 
 _MOST_SUBJECTS = 84  # soon after, the thumbnails would run out of kernels and outputs
 _SHARES = {"pillow": (1, 7), "opencv": (1, 26), "torch": (1, 1)}
@@ -53,6 +53,7 @@ def mutants_of(subject, seed):
     chance = random.Random(f"{seed} {subject}")
     kinds = [kind for kind in FAULTS if subject.framing or kind not in OF_PIPELINES_ALONE]
     kinds = [kind for kind in kinds if subject.is_normalised or kind != "other mean"]
+    kinds = [kind for kind in kinds if subject.framing in RESULTS or kind != "other output beside the picture"]
     seen = set()
     for kind in cycle(chance.sample(kinds, len(kinds))):
         input_class = chance.choice(list(CLASSES))

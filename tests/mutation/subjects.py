@@ -66,6 +66,11 @@ FRAMINGS = {
         "out = np.pad(out, [(0, 0), (0, 320 - size[1]), (0, 0)])",
     ),
 }
+# What some pipelines return in place of the picture alone.
+RESULTS = {
+    "letterbox": "out, scale, (margins[0][0] + beside, margins[1][0])",
+    "text line": "{'image': out, 'mask': np.arange(320) < size[1] + beside}",
+}
 OUTPUTS = ("uint8", "float32", "float16", "bfloat16")
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -87,8 +92,10 @@ FAULTS = {
     "raising": (BEFORE, "raise ValueError('cannot take this')", (1,)),
     "other mean": (BEFORE, "mean = mean + np.float32($amount / 255)", (3, -3, 5, 12)),
     "other size rule": (BEFORE, "more = $amount", (1, 2, 8)),
+    "mirrored": (AFTER, "out = np.flip(out, $amount).copy()", (0, 1)),
+    "other output beside the picture": (BEFORE, "beside = $amount", (1, -1)),
 }
-OF_PIPELINES_ALONE = ("other mean", "other size rule")
+OF_PIPELINES_ALONE = ("other mean", "other size rule", "mirrored", "other output beside the picture")
 
 # The inputs on which a fault acts: conditions, each with the limits that are tried in place of N.
 CLASSES = {
@@ -124,7 +131,7 @@ def stored(values, like):
 
 def run($arguments):
     height, width = image.shape[:2]
-    kernel, gap, more, level = $kernel, None, 0, 1 if image.dtype == np.uint8 else 1 / 255
+    kernel, gap, more, beside, level = $kernel, None, 0, 0, 1 if image.dtype == np.uint8 else 1 / 255
     mean, deviation = np.float32($mean)[:, None, None], np.float32($deviation)[:, None, None]
 $body
 """)
@@ -171,6 +178,7 @@ class Subject(NamedTuple):
             planted[AFTER],
             framing,
             *self._ending(rewrite),
+            f"return {RESULTS.get(self.framing, 'out')}",
         ]
         return _FILE.substitute(
             imports="from ml_dtypes import bfloat16\n" if self.output == "bfloat16" else "",
@@ -189,11 +197,11 @@ class Subject(NamedTuple):
                 "another float order": "out * (np.float32(1 / 255) / deviation) - mean / deviation",
                 "float64 inside": "(out.astype(np.float64) / 255 - mean) / deviation",
             }.get(rewrite, "(out.astype(np.float32) / 255 - mean) / deviation")
-            return ["out = out.transpose(2, 0, 1).copy()", f"return ({formula}).astype({dtype})"]
+            return ["out = out.transpose(2, 0, 1).copy()", f"out = ({formula}).astype({dtype})"]
         values = {
             "another float order": "out * np.float32(1 / 3) * np.float32(3)",
             "float64 inside": "out.astype(np.float64) / 7 * 7",
         }.get(rewrite, "out.astype(np.float32)")
         if self.output == "uint8":  # a function keeps its input's dtype
-            return [f"return stored({values}, image).astype(image.dtype)"]
-        return [f"return ({values}).astype({dtype})"]
+            return [f"out = stored({values}, image).astype(image.dtype)"]
+        return [f"out = ({values}).astype({dtype})"]

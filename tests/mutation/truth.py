@@ -43,6 +43,12 @@ def loaded(source):
     return names["run"]
 
 
+def parts_of(result):
+    """The picture comes first."""
+    parts = result.values() if isinstance(result, dict) else result if isinstance(result, tuple) else [result]
+    return [np.asarray(each).astype(np.float64) for each in parts]
+
+
 def first_difference(mutant):
     """In words, the smallest ordinary size on which it is further from its subject than rounding may be, or None."""
     subject = mutant.subject
@@ -52,11 +58,13 @@ def first_difference(mutant):
         if mutant.fault and not eval(mutant.fault.condition, {"height": height, "width": width}):
             continue
         image, size = picture(height, width), () if subject.framing else (_OUTPUT_SIZES[number % len(_OUTPUT_SIZES)],)
-        before = sound(image, *size).astype(np.float64)
+        before, *beside = parts_of(sound(image, *size))
         try:
-            after = changed(image, *size).astype(np.float64)
+            after, *now_beside = parts_of(changed(image, *size))
         except ValueError:
             return f"it raises on {height}x{width}"
+        if not all(map(np.array_equal, beside, now_beside)):
+            return f"another output beside the picture on {height}x{width}"
         if before.shape != after.shape:
             return f"another shape on {height}x{width}"
         gap = (after - before) / level

@@ -3,7 +3,8 @@
 1. One image is given 41 times, to see whether any output is random, and up to 250 times more in a quarter second.
    If a call draws from Python's, NumPy's or torch's generator, that becomes 5,000 times in five seconds.
 2. Images of one colour give the layout, the channels and the normalising, since no resize or crop changes them.
-3. On 16 sizes, a ramp and a wave show where in the input each output pixel lies, to about a hundredth of a pixel.
+3. Two ramps show a flip or a turn, which is then undone. On 16 sizes, a ramp and a wave show where in the input each
+   output pixel lies, to about a hundredth of a pixel.
 4. One size rule, with its crops and pads, has to put the outputs there on all sizes. While several do, a size on which
    they part is measured too.
 5. Noise gives the resize's convention, by the same search as for a function, and then its tightest arithmetic.

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
-PLANTED = Path(__file__).parent / "resizers" / "planted.py"
+PLANTED = Path(__file__).parents[1] / "resizers" / "planted.py"
 
 
 MISSING = "raise ModuleNotFoundError('not here', name=__name__)"

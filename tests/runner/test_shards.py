@@ -16,7 +16,7 @@ import pytest
 import resizecheck
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
-FILE = Path(__file__).parent / "resizers" / "unruly.py"
+FILE = Path(__file__).parents[1] / "resizers" / "unruly.py"
 NAMES = ["pillow:box", "opencv:area", f"py:{FILE}:raises"]
 CASES = {"sizes": "1-13", "channels": 1}
 

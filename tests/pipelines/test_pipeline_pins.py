@@ -99,7 +99,7 @@ def test_own_pictures_are_pinned_with_their_decoding(cli, tmp_path):
 
 @pytest.mark.parametrize("number", [2, 3])
 def test_a_stored_pin_of_each_format_verifies_and_still_names_a_stage(project, number):
-    shutil.copy(Path(__file__).parent / f"fixtures/pins-format-{number}.json", project.pins)
+    shutil.copy(Path(__file__).parents[1] / f"fixtures/pins-format-{number}.json", project.pins)
     project.write("letterbox(image, target=96)")
     assert resizecheck.verify(pins=project.pins, allow="rounding").exit_status == 0
     project.write("letterbox(image, 0, target=96)")

@@ -16,7 +16,7 @@ from resizecheck.resizers.names import expand, parse
 from resizecheck.session.options import split_options
 from resizecheck.session.settings import find_settings
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 LIBRARIES = ["pillow", "torch", "onnxruntime", "scipy", "py", "files"]
 WORDS = [*LIBRARIES, "all", "bilinear", "linear", "order3", "antialias", "cval", "true", "1", "-0.5", "nan", "x.py"]
 NAMES = st.lists(st.sampled_from([*WORDS, *":,=@ ", "::"]), max_size=9).map("".join)

@@ -1,4 +1,4 @@
-"""Options, scale factors and scripts. tests/test_conformance.py has every mode on sizes."""
+"""Options, scale factors and scripts. test_conformance.py has every mode on sizes."""
 
 import ast
 

@@ -14,8 +14,8 @@ from resizecheck.commands import pin as pin_command
 from resizecheck.pins.digests import PRIME, Digests
 from resizecheck.pins.store import read_pins
 
-RESIZERS = Path(__file__).parent / "resizers"
-FIXTURES = Path(__file__).parent / "fixtures"
+RESIZERS = Path(__file__).parents[1] / "resizers"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 SMALL = {"sizes": "1-7"}
 
 

@@ -12,7 +12,7 @@ import pytest
 import resizecheck
 from resizecheck.cli.commands import app
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 
 def blocks(page):

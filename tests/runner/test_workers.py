@@ -15,7 +15,7 @@ import resizecheck
 from resizecheck.runner.child import ending_of
 
 pytestmark = pytest.mark.needs("pillow")
-FILE = Path(__file__).parent / "resizers" / "unruly.py"
+FILE = Path(__file__).parents[1] / "resizers" / "unruly.py"
 SMALL = {"sizes": "1-4", "square": True, "dtypes": "float32", "channels": 1}
 
 
@@ -122,7 +122,7 @@ def test_the_parent_imports_no_library_under_test():
     ids=["Ctrl-C", "cancelled", "killed"],
 )
 def test_an_ended_run_leaves_the_earlier_report_and_no_process(ending, function, start_cli, tmp_path):
-    earlier = resizecheck.load_results(Path(__file__).parent / "fixtures/sweep-results-format-1.json")
+    earlier = resizecheck.load_results(Path(__file__).parents[1] / "fixtures/sweep-results-format-1.json")
     text = resizecheck.report(earlier, tmp_path).read_text()
     environment = os.environ | {"CALL_LOG": str(tmp_path / "calls")}
     parent = start_cli("sweep", f"py:{FILE}:{function}", "--jobs=1", "--out", tmp_path, env=environment)

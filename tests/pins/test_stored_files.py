@@ -18,7 +18,7 @@ from resizecheck.pins.store import pins_text, read_pins
 from resizecheck.pins.sweeps import units_of
 from resizecheck.reports import markdown
 
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 WITH_KNOWN_BUGS = FIXTURES / "known-bugs-pins-format-1.json"
 
 

@@ -18,7 +18,7 @@ from resizecheck.cases.manifest import outputs_in
 from resizecheck.cases.png import png_bytes
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
 def equivalents(results):

@@ -11,7 +11,7 @@ import pytest
 from resizecheck.base.causes import CauseCode, Detail, Trait
 from resizecheck.base.wording import SENTENCES
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 RESIZERS = ROOT / "tests/resizers"
 WORDS = [*CauseCode, *Detail, *Trait]
 # Every process of the run, workers included, words each cause as «its facts and parts».

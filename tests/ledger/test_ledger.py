@@ -141,7 +141,7 @@ def test_the_area_entry_predicts_the_reported_values():
 
 
 def test_the_docs_page_has_every_entry():
-    page = (Path(__file__).parent.parent / "docs/known-bugs.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/known-bugs.md").read_text()
     assert re.findall("^Ledger key: `(.*?)`", page, re.MULTILINE) == [bug.key for bug in LEDGER]
 
 

@@ -48,6 +48,9 @@ TAIL, ICON = ("wrong tail columns", 8), "max(height, width) < int('65')"
             pytest.param(*each, marks=pytest.mark.slow)
             for each in [
                 (("INTER_AREA", "uint8", "letterbox"), TAIL, ICON),
+                (("INTER_LINEAR", "uint8", "letterbox"), ("other output beside the picture", 1), ICON),
+                (("INTER_LINEAR", "uint8", "text line"), ("other output beside the picture", -1), "height == width"),
+                (("INTER_LINEAR", "float16", "stretch"), ("mirrored", 1), "True"),
                 (("INTER_LINEAR", "uint8", "text line"), ("wrong tail columns", 16), "width > int('4096')"),
                 (("INTER_LINEAR", "uint8", "text line"), ("other size rule", 2), "not (height | width) % int('8')"),
                 (

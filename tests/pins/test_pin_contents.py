@@ -127,7 +127,7 @@ def test_a_new_pin_gets_no_cases_that_the_options_rule_out(tmp_path, options, ca
 @pytest.mark.needs("pillow")
 def test_a_stored_quick_pin_keeps_its_cases(tmp_path, cli):
     pins = tmp_path / "resizecheck-pins.json"
-    shutil.copy(Path(__file__).parent.parent / "examples/drift_project" / pins.name, pins)
+    shutil.copy(Path(__file__).parents[2] / "examples/drift_project" / pins.name, pins)
     (tmp_path / "pyproject.toml").write_text('[tool.resizecheck]\nresizers = ["pillow:nearest"]\n')
     for command in (["verify", "pillow:nearest"], ["pin"], ["pin", "pillow:nearest", "--quick", f"--case={PHOTO}"]):
         assert cli(*command).returncode == 0

@@ -269,14 +269,14 @@ def test_deep_grey_is_scaled_too_and_nothing_is_brighter_than_white(file):
 @pytest.mark.parametrize("bits", [10, 12])
 def test_a_pipeline_gets_a_deep_heic_as_bright_as_it_is(bits):
     """The files hold `RAMP`. ImageMagick writes HEIC only in 8 bits."""
-    image, notes = decode_rgb(Path(__file__).parent / f"fixtures/ramp-{bits}-bits.heic")
+    image, notes = decode_rgb(Path(__file__).parents[1] / f"fixtures/ramp-{bits}-bits.heic")
     np.testing.assert_allclose(image.astype(int), RAMP, rtol=0, atol=3)
     assert notes == [f"its values of 0 to {2**bits - 1} were scaled to 0 to 255"]
 
 
 @needs_avif
 def test_heic_and_avif_are_told_apart_when_they_start_alike(file):
-    heic = (Path(__file__).parent / "fixtures/ramp-10-bits.heic").read_bytes()
+    heic = (Path(__file__).parents[1] / "fixtures/ramp-10-bits.heic").read_bytes()
     for content, format in ((heic, FileFormat.HEIC), (avif_bytes(10), FileFormat.AVIF)):
         file.write_bytes(content[:8] + b"mif1" + content[12:])
         assert format_of(file) is format

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 UPDATE = "--resizecheck-update"
 NEAREST = """
 import numpy as np

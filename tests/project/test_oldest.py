@@ -32,7 +32,7 @@ def test_every_module_can_be_imported():
 
 def test_the_click_of_typer_0_12_is_allowed():
     line = next(
-        each for each in (Path(__file__).parents[1] / "pyproject.toml").read_text().split('"') if "click" in each
+        each for each in (Path(__file__).parents[2] / "pyproject.toml").read_text().split('"') if "click" in each
     )
     assert "8.1.7" in Requirement(line).specifier
 

@@ -12,7 +12,7 @@ import resizecheck
 from resizecheck.adapters import Code
 from resizecheck.convention import Convention
 
-LIBRARY = Path(__file__).parent / "plugin"
+LIBRARY = Path(__file__).parents[1] / "plugin"
 SOURCE = re.search("```python\n(.*?)```", (LIBRARY.parent.parent / "docs/adapters.md").read_text(), re.DOTALL)[1]
 
 

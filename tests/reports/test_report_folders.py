@@ -16,7 +16,7 @@ from resizecheck.reports.folder import write_nearest_table
 
 pytestmark = pytest.mark.needs("pillow")
 SMALL = {"cases": "4x4:2x2", "dtypes": "uint8", "channels": 1, "jobs": 1}
-FIXTURES = Path(__file__).parent / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 PAIR = "pillow:box", "pillow:bilinear"
 THREE = ("report.html", "report.md", "results.json")
 PNG = png_bytes(np.random.default_rng(0).integers(0, 256, (30, 400, 3), dtype=np.uint8))
