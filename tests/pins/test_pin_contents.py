@@ -9,7 +9,7 @@ from honest import nearest_up
 from test_pins import SMALL, Project
 
 import resizecheck
-from resizecheck.commands import pin as pin_command
+from resizecheck.checkers.resizers import pinning
 from resizecheck.pins.store import read_pins
 
 UP, DOWN = "nearest_up(image, size)", "nearest_down(image, size)"
@@ -47,7 +47,7 @@ def test_a_function_that_gives_too_few_pixels_is_refused_and_its_pin_is_kept(pro
 @pytest.mark.parametrize("kind", ["tuple", "writes", "raises"])
 def test_such_a_pin_from_an_earlier_release_fails(project, kind, cli, monkeypatch):
     project.write(NO_PIXELS[kind][0])
-    monkeypatch.setattr(pin_command, "gaps_of", lambda pin, failures: (None, None), raising=False)
+    monkeypatch.setattr(pinning, "gaps_of", lambda pin, failures: (None, None))
     resizecheck.pin(project.name, pins=project.pins, sizes="1-4")
     ran = cli("verify", "--pins", project.pins)
     assert (ran.returncode, "nchanged" in ran.stdout, "its pin cannot show a change" in ran.stderr) == (2, False, True)

@@ -10,7 +10,7 @@ from hypothesis import given, strategies as st
 import resizecheck
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
-from resizecheck.commands import pin as pin_command
+from resizecheck.checkers.resizers import pinning
 from resizecheck.pins.digests import PRIME, Digests
 from resizecheck.pins.store import read_pins
 
@@ -110,7 +110,7 @@ ONE_ULP = "np.nextafter(bilinear(image, size), np.float32(2)) if {} else bilinea
 
 
 def test_one_bit_in_one_case_is_found_and_placed_however_few_digest_bits_fit(project, monkeypatch):
-    monkeypatch.setattr(pin_command, "_SIZE_LIMIT", 0)
+    monkeypatch.setattr(pinning, "_SIZE_LIMIT", 0)
     new = ONE_ULP.format("(len(image), size[0]) == (17, 5)")
     (row,) = project.drift(call("bilinear"), new, sizes="1-30", square=True, dtypes="float32", channels=1).results
     assert '"digest_bits": 1' in project.pins.read_text()
@@ -119,7 +119,7 @@ def test_one_bit_in_one_case_is_found_and_placed_however_few_digest_bits_fit(pro
 
 @pytest.mark.slow
 def test_short_digests_estimate_rounding_but_hide_nothing_worse(project, monkeypatch):
-    monkeypatch.setattr(pin_command, "_SIZE_LIMIT", 0)
+    monkeypatch.setattr(pinning, "_SIZE_LIMIT", 0)
     new = f"({ONE_ULP.format('size[0] % 2')}) + np.float32(0.01 * (len(image) == 9))"
     results = project.drift(call("bilinear"), new, "rounding", sizes="1-30", square=True, dtypes="float32", channels=1)
     (row,) = results.results
