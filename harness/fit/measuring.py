@@ -174,6 +174,8 @@ def _solver(
     """It gives the best kernel of so many half pixels that is 0 from this radius on."""
     parts = zip(*(_equations(lines, geometry, precision, radius) for lines in observed), strict=True)
     equations, totals = map(np.concatenate, parts)
+    if not len(equations):  # the rows are so short that every output reaches the border
+        return lambda count: _Solution(MeasuredKernel((), "", precision.error), 1.0)
     # Only a kernel that widens shows its own shape. Otherwise it is taken as its weights are, with every sum at 1.
     sums = totals.mean(axis=0, keepdims=True) if geometry.antialias else totals
     products = equations.T @ equations / len(equations) + sums.T @ sums / len(sums)

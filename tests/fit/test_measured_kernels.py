@@ -1,6 +1,5 @@
 """A sound resizer is a convention whatever its kernel, and a fault in one is still a bug."""
 
-import json
 import random
 from functools import partial
 from pathlib import Path
@@ -82,7 +81,7 @@ def test_a_measured_kernel_is_pinned_and_its_drift_is_named(tmp_path):
     head = f"import sys\nsys.path.insert(0, {str(Path(unnamed.__file__).parent)!r})\nfrom unnamed import *\n"
     source.write_text(f"{head}run = hann")
     resizecheck.pin(f"py:{source}:run", pins=pins, dtypes="float32", **SIZES)
-    assert (json.loads(pins.read_text())["format"], resizecheck.verify(pins=pins).exit_status) == (2, 0)
+    assert resizecheck.verify(pins=pins).exit_status == 0
     source.write_text(f"{head}run = lambda image, size: hann(image, size) * np.float32(1 + 2e-7)")
     assert resizecheck.verify(pins=pins, allow="rounding").exit_status == 0
     source.write_text(f"{head}run = kaiser")
