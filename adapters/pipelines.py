@@ -65,7 +65,8 @@ def call(given):
     return chosen(outputs_of(function(image=given) if takes_keyword else function(given), given), {output!r})"""
 PACKING = "\nout = packed(outputs)"
 """The last line of a call. Before it, `outputs` has the arrays by their names."""
-NO_SUCH_OUTPUT = "it has no output"
+NO_SUCH_OUTPUT, OPAQUE_OUTPUT = "it has no output", "content cannot be compared"
+"""Words by which those lines refuse an output."""
 
 CUSTOM_CODE = "custom code"
 """The words by which both transformers and these lines refuse a model that has code of its own."""

@@ -185,7 +185,8 @@ def _has_several_outputs(results: Results) -> bool:
 
 def bias_of(row: Row, finding: Finding) -> str:
     """A sentence for rounding that leans to one side, and else nothing."""
-    is_notable = finding.verdict == Verdict.ROUNDING and abs(finding.mean_signed_error) >= _NOTABLE_BIAS and row.is_pair
+    is_in_levels = finding.verdict == Verdict.ROUNDING and finding.cause_code not in _IN_OWN_UNITS
+    is_notable = is_in_levels and abs(finding.mean_signed_error) >= _NOTABLE_BIAS and row.is_pair
     return (
         bias_between(row.subject, None if row.against == PIN else row.against, finding.mean_signed_error)
         if is_notable

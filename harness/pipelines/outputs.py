@@ -1,7 +1,8 @@
 """Everything that a pipeline returns is compared and pinned: each key of a mapping, and each item of a tuple or list.
 
-An item is named by its index, and what is nested by a name with dots, as in `meta.scale`. Numbers count as arrays, and
-anything else as text. The main picture is `pixel_values` or `image`, or else the largest image that was resized.
+An item is named by its index, and what is nested, as the attributes of an object are, with dots: `meta.scale`.
+Numbers count as arrays, and other values as text. An object that shows nothing of its content, such as a function, is
+refused. The main picture is `pixel_values` or `image`, or else the first image that was resized, in colour if one is.
 
 Outputs are paired by name. A lone array, or one that `output=` selects, is paired with the other side's main picture,
 and so is `pixel_values` with `image`. An output that only one side has is a `layout` difference.
@@ -29,6 +30,8 @@ Outputs = Mapping[str, Image]
 """By name. A lone array has the empty one, and text is an array of dtype `U`."""
 
 PICTURE_NAMES = ("", "pixel_values", "image")
+FEWEST_VALUES = 64
+"""An output with fewer is not taken for a picture, unless it is the only one."""
 _ROUNDINGS = 16
 _WHITE = 255
 _MOST_SHOWN = 6  # values
@@ -36,8 +39,12 @@ _MOST_SHOWN = 6  # values
 
 def main_output(outputs: Outputs, given: Shape) -> str:
     """The name of the main picture, among what an image of this shape gave."""
-    by_merit = max(outputs, key=lambda name: (merit(outputs[name], given), outputs[name].size))
-    return next((name for name in PICTURE_NAMES if name in outputs), by_merit)
+
+    def likelihood(name: str) -> tuple[int, ...]:
+        output = outputs[name]
+        return merit(output, given), output.size >= FEWEST_VALUES, output.ndim > 2 and 3 in output.shape
+
+    return next((name for name in PICTURE_NAMES if name in outputs), max(outputs, key=likelihood))
 
 
 def merit(output: Image, given: Shape) -> int:
@@ -78,8 +85,10 @@ def renamed(ours: str, theirs: str) -> Mismatch:
 
 
 def form_of(output: Image) -> str:
-    """Its dtype and shape in words."""
-    return "text" if is_text(output) else dtype_name(output.dtype) + f" {spell_shape(output.shape)}".rstrip()
+    """Its dtype and shape, as in `int64[4x2]`."""
+    return (
+        "text" if is_text(output) else dtype_name(output.dtype) + f"[{spell_shape(output.shape)}]" * bool(output.ndim)
+    )
 
 
 def last_bits(values: Floats, dtype: str) -> Floats:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import preprocessing
@@ -11,7 +12,7 @@ from test_pipeline_pins import Project
 
 import resizecheck
 from resizecheck.adapters.returned import outputs_of
-from resizecheck.pipelines.outputs import by_value
+from resizecheck.pipelines.outputs import by_value, main_output
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
 
@@ -40,11 +41,10 @@ def warp(image, dtype=np.float32):
 
 
 def one_step_up(values):
-    values[::2, ::3] = np.nextafter(values[::2, ::3], values.dtype.type(2))
-    return values
+    return np.nextafter(values, values.dtype.type(2))
 
 
-@dataclass
+@dataclass(slots=True)
 class Meta:
     scale: float
     name: str
@@ -59,6 +59,8 @@ class Meta:
         ([np.zeros(2), np.zeros(2)], {"0": (2,), "1": (2,)}),
         ((np.zeros(2), 0.5, (1, 2)), {"0": (2,), "1": (), "2": (2,)}),
         ({"a": [np.zeros(2), np.zeros(3)], "b": {"c": None}}, {"a.0": (2,), "a.1": (3,), "b.c": ()}),
+        ({"a": {"b": 1}, "a.b": [2], "c": {}}, {"a.b": (), "a.b'": (1,), "c": ()}),
+        ({"names": np.array(["cat", "dog"]), "file": Path("a.png")}, {"names.0": (), "names.1": (), "file": ()}),
         ({"boxes": [], "meta": Meta(0.5, "x")}, {"boxes": (0,), "meta.scale": (), "meta.name": ()}),
     ],
 )
@@ -109,6 +111,25 @@ def test_a_letterbox_with_its_ratio_and_pad_is_taken_and_each_item_counts(cli, t
     assert "(0, 8) against (2, 8)" in ran.stdout
     ran = cli("identify", "pipeline:boxes.py:one,output=3")
     assert (ran.returncode, "it has no output 3, only 0, 1, 2" in ran.stderr) == (2, True)
+
+
+def test_an_output_that_cannot_be_compared_is_refused_unless_another_is_chosen():
+    def with_a_function(image):
+        return pillow(image, (32, 32)), lambda boxes: boxes * len(image)
+
+    results = compared(with_a_function, with_a_function)
+    assert (results.exit_status, "its output 1 is an object" in results.unavailable[0].reason) == (2, True)
+    assert compared(*[resizecheck.pipeline(with_a_function, output=0)] * 2).exit_status == 0
+
+
+def test_a_larger_mask_is_not_taken_for_the_picture():
+    outputs = {"0": np.ones((64, 64), np.uint8), "1": np.ones((3, 24, 32), np.float32), "2": np.ones((9, 3))}
+    assert main_output(outputs, (389, 521)) == "1"
+
+
+def test_a_small_picture_that_no_kernel_explains_is_said_to_be_so():
+    results = resizecheck.identify(lambda image: pillow(pillow(image, (48, 64), "BOX"), (24, 32)), cases=CASES)
+    assert (results.exit_status, results.recipes[0].unconfirmed) == (1, ["resize"])
 
 
 def test_one_output_can_be_chosen():

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from resizecheck.adapters.pipelines import NO_SUCH_OUTPUT, Input
+from resizecheck.adapters.pipelines import NO_SUCH_OUTPUT, OPAQUE_OUTPUT, Input
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError
 from resizecheck.base.wording import sentence
@@ -35,6 +35,10 @@ _MEANINGS = {
     Input.PIL: "a PIL image",
     Input.TENSOR: "a tensor",
     Input.PATH: "a file's path",
+}
+_ABOUT_OUTPUTS = {
+    NO_SUCH_OUTPUT: "Choose one of those, or leave out output=.",
+    OPAQUE_OUTPUT: "Return its numbers in its place, or choose another output with ,output=.",
 }
 _REPEATS = 8
 
@@ -95,11 +99,12 @@ def _with_input(process: PipelineProcess, pipeline: Pipeline, shapes: list[Shape
                 f"given {_MEANINGS[given]} of {spell_shape(shape)} it {does}. "
                 f"It takes {_MEANINGS[other]}, so name it with input={other}{order}."
             )
-    if isinstance(output, Failure) and NO_SUCH_OUTPUT in (problem := sentence(output.cause)):
-        raise NotUsableError(f"{problem.partition(': ')[2]}. Choose one of those, or leave out output=.")
     if isinstance(output, Failure):
+        problem = sentence(output.cause)
+        if advice := next((advice for words, advice in _ABOUT_OUTPUTS.items() if words in problem), None):
+            raise NotUsableError(f"{problem.partition(': ')[2]}. {advice}")
         advice = "It has to take just an image, as an array, a PIL image, a tensor or a path, and return one."
-        raise NotUsableError(f"it gives no image on {spell_shape(shape)} ({sentence(output.cause)}). {advice}")
+        raise NotUsableError(f"it gives no image on {spell_shape(shape)} ({problem}). {advice}")
     return Loaded(replace(pipeline, input=given), shape, output)
 
 

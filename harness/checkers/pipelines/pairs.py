@@ -93,7 +93,14 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
         found += differences(first, second, (ours.side.name, theirs.side.name))
     # The steps name a difference. Only subtraction says how large it is.
     is_small, verdicts = bool(whole and whole.is_small()), {each.verdict for each in found}
-    if is_small and is_alike and verdicts == {Verdict.BUG} and differ_in_last_bits(ours.real, theirs.real):
+    # The last bit of a bfloat16 is as large as a wrong scale, so there a difference in a confirmed stage stands.
+    is_unexplained = ours.chain.unconfirmed and theirs.chain.unconfirmed and ours.real.dtype.name == "float16"
+    if (
+        is_small
+        and is_alike
+        and (is_unexplained or verdicts == {Verdict.BUG})
+        and differ_in_last_bits(ours.real, theirs.real)
+    ):
         return Compared(found, whole) if np.isnan(ours.real).any() else rounding
     if verdicts == {Verdict.ROUNDING} and not is_small:
         found = [Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), whole)]

@@ -43,7 +43,7 @@ def _pinned(output: Image, checked: Checked | None) -> PinnedOutput:
     if not (checked and explained and checked.picture and explained.picture and not explained.fault):
         sums = _text(weighted_sums(output), 17) if dtype_name(output.dtype) in FLOATS else ""
         colours = colours_digest(checked) if checked else ""
-        return pinned._replace(form=form_of(output).replace(" ", ":"), sums=sums, colours=colours)
+        return pinned._replace(form=form_of(output), sums=sums, colours=colours)
     assert checked.picture.values is not None
     assert explained.picture.values is not None
     gap = explained.picture.values - explained.walk.picture()
@@ -79,7 +79,7 @@ def numbers_in(text: str) -> Floats:
 
 def has_only_other_last_bits(pinned: PinnedOutput, output: Image, level: float) -> bool:
     """`level` is one input level in the output's units. A change to any of its values moves the sums."""
-    if not pinned.sums or pinned.form != form_of(output).replace(" ", ":"):
+    if not pinned.sums or pinned.form != form_of(output):
         return False
     allowed = float(np.linalg.norm(last_bits(output.astype(np.float64), dtype_name(output.dtype))))
     moved = np.abs(weighted_sums(output) - numbers_in(pinned.sums)).max()
@@ -88,7 +88,7 @@ def has_only_other_last_bits(pinned: PinnedOutput, output: Image, level: float) 
 
 def changed_values(pinned: PinnedOutput, output: Image) -> Mismatch:
     """For an output that is no picture, and has another digest than its pin."""
-    forms, other = (form_of(output), pinned.form.replace(":", " ")), Cause(CauseCode.OUTPUT_VALUES)
+    forms, other = (form_of(output), pinned.form), Cause(CauseCode.OUTPUT_VALUES)
     if is_text(output) or len(now := _sample(output, is_picture=False)) != len(before := numbers_in(pinned.samples)):
         return Mismatch(None, Verdict.BUG, other, example=" against ".join(forms) if forms[0] != forms[1] else "")
     change = Change(now[None, None], before[None, None], (1.0,)) if now.size else None

@@ -19,7 +19,7 @@ from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.caches import lazy
 from resizecheck.pipelines.checking import Checked
 from resizecheck.pipelines.finding.colours import flat
-from resizecheck.pipelines.outputs import Outputs, are_same, form_of, is_text, main_output, merit
+from resizecheck.pipelines.outputs import FEWEST_VALUES, Outputs, are_same, form_of, is_text, main_output, merit
 from resizecheck.pipelines.picture import Picture
 from resizecheck.pipelines.recipe import Chain, Recipe
 from resizecheck.pipelines.steps.step import Shape
@@ -30,7 +30,7 @@ from resizecheck.runner.callers import Build, Lines
 from resizecheck.runner.pipeline_process import PipelineProcess
 from resizecheck.session.survey import watched_libraries
 
-_MOST_PICTURES, _FEWEST_VALUES = 12, 64
+_MOST_PICTURES = 12
 _REPEATS, _REPEATS_AT_A_FAULT, _MOST_DOUBTED = 40, 6, 3
 _SMALL, _MOST_SECONDS = (67, 83), 5.0
 _ALSO_WATCHED = {name: (name, (name,), "{}") for name in ("albumentations", "kornia", "timm", "transformers")}
@@ -96,7 +96,7 @@ class Side:
 
     def _follows_the_input(self, name: str) -> bool:
         output = self.first_outputs[name]
-        if output.size < _FEWEST_VALUES or merit(output, self._shape) < 2:
+        if output.size < FEWEST_VALUES or merit(output, self._shape) < 2:
             return False
         black, white = (self.output(name, flat(self._shape, level)) for level in (0, 255))
         return black is not None and white is not None and not are_same(black, white)
