@@ -15,7 +15,7 @@ def describe_pins(results: Results) -> Report:
         advice = "Bugs are pinned like anything else. To see whether they are known ones, run: "
         blocks.append((advice, InlineCode("resizecheck sweep NAME")))
     blocks += [
-        (InlineCode(each.name), f": {pipelines.unconfirmed_line(each)} A change to its pixels will fail as bug.")
+        (InlineCode(each.name), f": {pipelines.unconfirmed_line(each)} A change beyond its last bits will fail as bug.")
         for each in results.recipes
         if each.unconfirmed
     ]

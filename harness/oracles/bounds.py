@@ -1,7 +1,7 @@
 """How far honest arithmetic can stray from the reference.
 
 The bound is worked out for each case from the resizer's declared arithmetic. Let u be the unit roundoff, n the input
-length, and the gain the largest sum of absolute weights. Real axis contributes the following, times the other axis's
+length, and the gain the largest sum of absolute weights. Each axis contributes the following, times the other axis's
 gain:
 
 - Position: 4 u n pixels, plus the distance to the nearest phase step if positions are quantised, times the kernel's

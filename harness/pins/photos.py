@@ -43,7 +43,7 @@ class PinnedOutput(NamedTuple):
     form: str = ""
     """For an output that no steps explain, its dtype and shape."""
     sums: str = ""
-    """For such floats, sums of all their values with random weights. Those bound how far later ones are from them."""
+    """For such floats, a scale and the `weighted_sums` at it. Those bound how far later values are from these."""
 
 
 PinnedCase = dict[str, PinnedOutput]
@@ -94,9 +94,13 @@ def sampled(output: Image) -> Floats:
     return output.ravel()[places].astype(np.float64) if output.size else np.zeros(SAMPLES)
 
 
-def weighted_sums(output: Image) -> Floats:
-    """The weights lie evenly between -1 and 1, and come from a generator that NumPy never changes."""
-    values, generator = output.ravel().astype(np.float64), np.random.RandomState(0)
+def weighted_sums(output: Image, scale: float) -> Floats:
+    """Each value counts in units of the scale, or of itself if it is larger, so that a large one hides no small one.
+
+    The weights lie evenly between -1 and 1, and come from a generator that NumPy never changes.
+    """
+    values = np.nan_to_num(np.arcsinh(output.ravel().astype(np.float64) / scale), nan=900, posinf=800, neginf=-800)
+    generator = np.random.RandomState(0)
     return np.array([values @ generator.uniform(-1, 1, values.size) for _ in range(_SUMS)])
 
 

@@ -152,7 +152,7 @@ def _in_geometry(first: Walk, second: Walk, doubted: set[str], names: SideNames)
 
 def _moved_across_the_resize(kinds: list[type[Step]], first: Walk, second: Walk) -> type[Step] | None:
     """The kind of step that one side does before the resize and the other after it, to about the same effect."""
-    if not np.allclose(ratios_at(first.at_resize), ratios_at(second.at_resize), rtol=_SAME_ZOOM):
+    if not np.allclose(sorted(ratios_at(first.at_resize)), sorted(ratios_at(second.at_resize)), rtol=_SAME_ZOOM):
         return None
     for kind in kinds:
         ours, theirs = ([place in walk.earlier for place in _places_of(kind, walk)] for walk in (first, second))

@@ -60,7 +60,7 @@ def test_its_map_its_code_and_its_undoing_agree_with_what_it_does(fields):
 )
 def test_it_is_the_one_difference_and_the_fix_removes_it(words, first):
     results = resizecheck.compare(arranged(WAYS[words], first), cropped, cases=CASES)
-    assert results.recipes[0].stages["arrange"] == words + (", first of all" if first else "")
+    assert results.recipes[0].stages["arrange"] == f"{words} {'before' if first else 'after'} the resize"
     ((stage, finding),) = stages(results).items()
     assert (stage, finding.verdict, finding.remedy.verdict, results.exit_status) == (
         "arrange",
@@ -68,6 +68,14 @@ def test_it_is_the_one_difference_and_the_fix_removes_it(words, first):
         "exact",
         0,
     )
+
+
+def test_a_turn_before_the_resize_and_one_after_it_differ_only_by_rounding():
+    before, after = (
+        arranged(np.rot90, True, partial(opencv, size=(48, 64))),
+        arranged(np.rot90, False, partial(opencv, size=(64, 48))),
+    )
+    assert resizecheck.compare(before, after, cases=CASES).results[0].verdict == "rounding"
 
 
 @pytest.mark.slow

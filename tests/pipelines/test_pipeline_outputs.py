@@ -17,6 +17,8 @@ from resizecheck.pipelines.outputs import by_value, main_output
 pytestmark = pytest.mark.needs("pillow", "opencv")
 
 CASES = "120x160,97x64"
+MASK = "np.tri(40, dtype='f4') * np.finfo('f4').min"
+BRIGHT = "pillow(image, (32, 32)) / np.float32(255), np.full((32, 32), 1e5, 'f4')"
 
 
 def found(results):
@@ -132,6 +134,13 @@ def test_a_small_picture_that_no_kernel_explains_is_said_to_be_so():
     assert (results.exit_status, results.recipes[0].unconfirmed) == (1, ["resize"])
 
 
+def test_a_channel_of_large_values_hides_no_change_in_the_others():
+    def with_depth(gain):
+        return lambda image: np.dstack([warp(image) * np.float32(gain), np.full((64, 64), 1e5, np.float32)])
+
+    assert compared(with_depth(1), with_depth(0.99), "rounding").exit_status == 1
+
+
 def test_one_output_can_be_chosen():
     def chosen(output):
         return [resizecheck.pipeline(each, output=output) for each in (letterbox, partial(letterbox, shift=1))]
@@ -208,6 +217,9 @@ def test_a_measured_kernel_differs_from_a_named_one_in_the_resize_and_hides_no_f
     ("old", "new", "expected"),
     [
         ("with_mask(image)", "with_mask(image, 1)", ("pixel_mask", None, "bug")),
+        ("pillow(image, (64, 64))", "pillow(image, (64, 64)).clip(0, 253) + 2", (None, "resize", "bug")),
+        (f"squashed(image), {MASK}", f"squashed(image), {MASK} - np.eye(40, k=39, dtype='f4')", ("1", None, "bug")),
+        (f"np.dstack([{BRIGHT}])", f"np.dstack([{BRIGHT}]) * np.float32([0.99, 1, 1, 1])", (None, None, "bug")),
         ("squashed(image), 0.3", "squashed(image), 0.1 + 0.2", ("1", None, "rounding")),
         ("squashed(image), 0.3", "squashed(image), 0.31", ("1", None, "bug")),
         ("squashed(image), 'cat'", "squashed(image), 'dog'", ("1", None, "bug")),
@@ -223,7 +235,7 @@ def test_a_measured_kernel_differs_from_a_named_one_in_the_resize_and_hides_no_f
         ("in_patches(image)", "in_patches(image) + np.eye(196, 768, 767, 'f4') / 255", (None, None, "bug")),
     ],
 )
-@pytest.mark.slow_after(3)
+@pytest.mark.slow_after(5)
 def test_a_pin_holds_every_output(old, new, expected, tmp_path):
     results = Project(tmp_path).drift(old, new, cases=CASES)
     assert (found(results), results.exit_status) == ({expected}, int(expected[2] != "rounding"))

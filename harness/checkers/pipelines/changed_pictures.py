@@ -12,7 +12,7 @@ from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.checkers.pipelines.pinned_outputs import (
     colours_digest,
     has_only_other_last_bits,
-    numbers_in,
+    pinned_samples,
 )
 from resizecheck.judge.judgement import Judgement
 from resizecheck.oracles.bounds import MOST_LEVELS
@@ -44,7 +44,7 @@ class ChangedPicture(NamedTuple):
     @property
     def samples(self) -> Change:
         gain = float(np.abs(self.pinned_chain.normalize.gain).mean())
-        now, before = sampled(self.output), np.resize(numbers_in(self.pinned.samples), SAMPLES)
+        now, before = sampled(self.output), np.resize(pinned_samples(self.pinned, self.output), SAMPLES)
         return Change(now[None, None], before[None, None], (gain,))
 
 
@@ -58,7 +58,7 @@ def changes_of(picture: ChangedPicture) -> list[Mismatch]:
     )
     if now.pixels != pinned.pixels or (now.file and now.on_pixels == pinned.on_pixels):
         return [decoding]
-    if has_only_other_last_bits(pinned, output, float(np.abs(chain.normalize.gain).min())):
+    if has_only_other_last_bits(pinned, output):
         return [low_bits]
     checked = checked.without_known_bug if checked.without_known_bug and now.known == pinned.known else checked
     found = list(_stages(picture._replace(checked=checked)))
@@ -73,9 +73,19 @@ def changes_of(picture: ChangedPicture) -> list[Mismatch]:
     # The samples are the pinned output itself, so they have the last word on what is rounding.
     if samples.shows(min(checked.walk.bound + Walk.of(chain, checked.walk.photo).bound, MOST_LEVELS)):
         return [decoding if now.file else unplaced]
-    if now.levels != pinned.levels and not _is_surely_small(pinned, now):
+    if abs(_mean_change(picture, checked)) > MOST_MEAN or not (
+        now.levels == pinned.levels or _is_surely_small(pinned, now)
+    ):
         return [Mismatch(Resize.stage, Verdict.BUG, Cause(Detail.CHANGED_UNFITTED), samples)]
     return found or [low_bits]
+
+
+def _mean_change(picture: ChangedPicture, checked: Checked) -> float:
+    """In input levels. Errors against today's steps would leave out what those steps have taken up, as an offset."""
+    walk = replace(Walk.of(picture.pinned_chain, checked.walk.photo), clipping=picture.pinned.clipping)
+    if checked.planes is None or checked.planes.shape[1:] != walk.output_shape or not picture.pinned.errors:
+        return float(picture.samples.gap().mean())
+    return float((walk.picture_in(checked.planes) - walk.picture()).mean()) - _errors(picture.pinned)[2]
 
 
 def _is_surely_small(pinned: PinnedOutput, now: PinnedOutput) -> bool:

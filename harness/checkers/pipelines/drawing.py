@@ -27,8 +27,9 @@ def draw_outputs(session: PipelineSession, sources: Sequence[Source], files: Map
 
     previews, normalizing = [], session.sides[0].chain.normalize
     for given in photos(session, sources):
-        found, whole = compared(session, given)
-        if whole is None or min(whole.before.shape[1:]) == 1:
+        everything, whole = compared(session, given)
+        found = [each for each in everything if each.output == session.main]
+        if whole is None or min(whole.before.shape[1:]) == 1 or (everything and not found):
             continue
         gap = whole.gap()
         shown = [normalizing.undone(planes)[:, : gap.shape[1], : gap.shape[2]] for planes in whole[:2]]

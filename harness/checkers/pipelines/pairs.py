@@ -84,7 +84,9 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
     stage = None if Normalize.stage in (*ours.chain.unconfirmed, *theirs.chain.unconfirmed) else Normalize.stage
     rounding = Compared([Mismatch(stage, Verdict.ROUNDING, ROUNDING, whole)], whole)
     is_alike = (ours.real.shape, ours.real.dtype) == (theirs.real.shape, theirs.real.dtype)
+    # Without a confirmed normalising, a level is only a guess.
     is_fine = is_alike and ours.real.dtype.name in ("float32", "float64")
+    is_fine = is_fine and (stage is not None or differ_in_last_bits(ours.real, theirs.real))
     if is_fine and np.abs(ours.real - theirs.real).max() <= _LAST_BITS * np.abs(ours.chain.normalize.gain).min():
         return rounding  # no steps have to explain so little
     found = list(decoding(ours, theirs, given))

@@ -8,17 +8,18 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
-from resizecheck.cases.dtypes import FLOATS, dtype_name
+from resizecheck.cases.dtypes import FLOATS, dtype_name, unit_roundoff
 from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.pins.photos import SAMPLES, PinnedCase, PinnedOutput, digest_of, sampled, weighted_sums
 from resizecheck.pipelines.checking import Checked, in_levels
 from resizecheck.pipelines.differences import Change, Mismatch
-from resizecheck.pipelines.outputs import form_of, is_text, last_bits, shown
+from resizecheck.pipelines.outputs import differ_in_last_bits, form_of, is_text, shown
 from resizecheck.pipelines.steps.layout import Layout
 
-_MOST_UNSEEN = 0.25  # levels: the sums vouch for last bits only if one value that moved further would show in them
+_LAST_BITS = 16 * unit_roundoff("float32")
+_MOST_UNSEEN = 1e-3  # of a value, or about a quarter of a level: one value that moves further has to show in the sums
 _FEW = 6  # values
 
 
@@ -38,10 +39,12 @@ def pinned_case(given: GivenPhoto, answers: Answers, checks: Mapping[str, Checke
 def _pinned(output: Image, checked: Checked | None) -> PinnedOutput:
     if is_text(output):
         return PinnedOutput(digest_of(output), form="text")
-    pinned = PinnedOutput(digest_of(output), _text(_sample(output, is_picture=checked is not None), 9))
+    pinned = PinnedOutput(
+        digest_of(output), _text(_sample(output, is_picture=checked is not None), 17 if output.itemsize > 4 else 9)
+    )
     explained = checked and (checked.without_known_bug or checked)
     if not (checked and explained and checked.picture and explained.picture and not explained.fault):
-        sums = _text(weighted_sums(output), 17) if dtype_name(output.dtype) in FLOATS else ""
+        sums = _sums(output) if dtype_name(output.dtype) in FLOATS else ""
         colours = colours_digest(checked) if checked else ""
         return pinned._replace(form=form_of(output), sums=sums, colours=colours)
     assert checked.picture.values is not None
@@ -54,6 +57,12 @@ def _pinned(output: Image, checked: Checked | None) -> PinnedOutput:
         errors=",".join(f"{round(float(each), 2) + 0.0:g}" for each in (gap.min(), gap.max(), gap.mean())),
         known="+".join(checked.fault.known) if checked.fault else "",
     )
+
+
+def _sums(output: Image) -> str:
+    sizes = np.abs(output[np.isfinite(output) & (output != 0)].astype(np.float64))
+    scale = min(float(np.median(sizes)), 255) if sizes.size else 1
+    return _text([scale, *weighted_sums(output, scale)], 17)
 
 
 def _sample(output: Image, *, is_picture: bool) -> Floats:
@@ -73,32 +82,37 @@ def _text(values: Iterable[float], digits: int) -> str:
     return ",".join(f"{value:.{digits}g}" for value in values)
 
 
-def numbers_in(text: str) -> Floats:
+def pinned_samples(pinned: PinnedOutput, like: Image) -> Floats:
+    """Those of a coarser float type get back the bits that writing them in decimals has moved."""
+    samples, dtype = _numbers_in(pinned.samples), dtype_name(like.dtype)
+    return samples.astype(np.float32).astype(np.float64) if dtype in FLOATS and like.itemsize <= 4 else samples
+
+
+def _numbers_in(text: str) -> Floats:
     return np.array(text.split(",") if text else [], np.float64)
 
 
-def has_only_other_last_bits(pinned: PinnedOutput, output: Image, level: float) -> bool:
-    """`level` is one input level in the output's units. A change to any of its values moves the sums."""
+def has_only_other_last_bits(pinned: PinnedOutput, output: Image) -> bool:
+    """A change to any one of its values moves the sums, and changes of the last bits mostly cancel in them."""
     if not pinned.sums or pinned.form != form_of(output):
         return False
-    allowed = float(np.linalg.norm(last_bits(output.astype(np.float64), dtype_name(output.dtype))))
-    moved = np.abs(weighted_sums(output) - numbers_in(pinned.sums)).max()
-    return bool(moved <= min(allowed, _MOST_UNSEEN * level))
+    scale, *sums = _numbers_in(pinned.sums)
+    return bool(np.abs(weighted_sums(output, scale) - sums).max() <= min(_LAST_BITS * output.size**0.5, _MOST_UNSEEN))
 
 
 def changed_values(pinned: PinnedOutput, output: Image) -> Mismatch:
     """For an output that is no picture, and has another digest than its pin."""
     forms, other = (form_of(output), pinned.form), Cause(CauseCode.OUTPUT_VALUES)
-    if is_text(output) or len(now := _sample(output, is_picture=False)) != len(before := numbers_in(pinned.samples)):
-        return Mismatch(None, Verdict.BUG, other, example=" against ".join(forms) if forms[0] != forms[1] else "")
+    example = " against ".join(forms) if forms[0] != forms[1] else ""
+    if is_text(output) or len(now := _sample(output, is_picture=False)) != len(
+        before := pinned_samples(pinned, output)
+    ):
+        return Mismatch(None, Verdict.BUG, other, example=example)
     change = Change(now[None, None], before[None, None], (1.0,)) if now.size else None
-    is_whole, peak = output.size <= SAMPLES, float(np.abs(now).max(initial=0))
-    is_near = np.isclose(
-        now, before, 1e-8, last_bits(now, "float32") * (output.dtype.kind in "fV"), equal_nan=True
-    ).all()
-    if forms[0] != forms[1] and is_near and is_whole:
+    is_near = differ_in_last_bits(now.astype(output.dtype), before)
+    if example and is_near and output.size <= SAMPLES:
         return Mismatch(Layout.stage, Verdict.CONVENTION, Cause(CauseCode.OUTPUT_LAYOUT, forms))
-    if is_near and has_only_other_last_bits(pinned, output, peak / 255):
+    if is_near and has_only_other_last_bits(pinned, output):
         return Mismatch(None, Verdict.ROUNDING, Cause(CauseCode.LAST_BITS), change)
-    example = f"{shown(now)} against {shown(before)}" if now.size <= _FEW else ""
-    return Mismatch(None, Verdict.BUG, other, change, " against ".join(forms) if forms[0] != forms[1] else example)
+    values = f"{shown(now)} against {shown(before)}" if now.size <= _FEW else ""
+    return Mismatch(None, Verdict.BUG, other, change, example or values)

@@ -15,7 +15,7 @@ _WORDS = {
     (True, False, False): "rows and columns exchanged",
     (True, False, True): "turned a quarter clockwise",
     (True, True, False): "turned a quarter anticlockwise",
-    (True, True, True): "rows and columns exchanged, and turned by half a turn",
+    (True, True, True): "rows and columns exchanged and turned by half a turn",
 }
 _BRIGHTER = 20  # levels, by which a ramp has to rise across the picture
 
@@ -58,7 +58,7 @@ class Arrange(Step, frozen=True):
 
     def words(self, later: Steps) -> str:
         words = _WORDS[self.transposes, self.reverses_rows, self.reverses_columns]
-        return words + (", first of all" if any(step.moves_pixels for step in later) else "")
+        return f"{words} {'before' if any(step.moves_pixels for step in later) else 'after'} the resize"
 
     def code(self, later: Steps, libraries: Sequence[str]) -> list[str]:
         rows, columns = (":" if stride > 0 else "::-1" for stride in self.strides)
