@@ -165,7 +165,7 @@ def shown_findings(row: Row) -> list[Finding]:
 def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     verdict = f"known {finding.verdict}" if finding.known else finding.verdict
     scope = ", ".join(filter(None, [f"{finding.cases:,} of {counted(row.cases, _noun(results))}", amount(finding)]))
-    where = f" in the output {finding.output}" if finding.output and _has_several_outputs(results) else ""
+    where = f" in the output {finding.output}" if finding.output and _needs_its_name(finding.output, results) else ""
     title = f"{finding.stage} ({verdict})" if finding.stage else verdict
     lines = [f"{title}{where}: {scope}", *_cause_lines(finding)]
     if bias := bias_of(row, finding):
@@ -179,8 +179,9 @@ def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     return lines
 
 
-def _has_several_outputs(results: Results) -> bool:
-    return any(each.other_outputs for each in results.recipes)
+def _needs_its_name(output: str, results: Results) -> bool:
+    """The one picture of pipelines that return nothing else does not."""
+    return any(each.other_outputs for each in results.recipes) or all(each.output != output for each in results.recipes)
 
 
 def bias_of(row: Row, finding: Finding) -> str:

@@ -141,6 +141,14 @@ def test_a_channel_of_large_values_hides_no_change_in_the_others():
     assert compared(with_depth(1), with_depth(0.99), "rounding").exit_status == 1
 
 
+def test_a_key_that_only_some_images_get_is_named():
+    def tagging(image):
+        return {"image": pillow(image, (32, 32))} | ({"tall": 1} if len(image) > image.shape[1] else {})
+
+    with pytest.raises(AssertionError, match="in the output tall"):
+        resizecheck.assert_same_resize(tagging, lambda image: {"image": pillow(image, (32, 32))}, cases=CASES)
+
+
 def test_one_output_can_be_chosen():
     def chosen(output):
         return [resizecheck.pipeline(each, output=output) for each in (letterbox, partial(letterbox, shift=1))]
