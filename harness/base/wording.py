@@ -54,7 +54,7 @@ SENTENCES: dict[AnyCode, str] = {
     CauseCode.DECODER: "it decodes the file to other pixels than the same picture as an RGB PNG has",
     CauseCode.DECODER_CHANGED: "the same file is now decoded to other pixels",
     CauseCode.OTHER_STEP: "{}: {} against {}",
-    CauseCode.MISSING_OUTPUT: "it does not return this output",
+    CauseCode.MISSING_OUTPUT: "it has no output of this name",
     CauseCode.OUTPUT_VALUES: "other values, in an output that no steps describe",
     CauseCode.LAST_BITS: "only the last bits of its floats differ",
     CauseCode.WRONG_GRID: "{}, at {}: up to {} pixels {} of centre",

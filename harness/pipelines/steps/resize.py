@@ -1,5 +1,5 @@
 """`resize`: any convention that [is found for a function](#fitting-a-function), in uint8 or in floats. Shrinking and
-enlarging may differ."""
+enlarging may differ. A kernel without a name is measured only on a picture that is about 48 pixels wide, or more."""
 
 from collections.abc import Sequence
 from fractions import Fraction
