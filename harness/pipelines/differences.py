@@ -133,11 +133,14 @@ def _in_values(first: Walk, second: Walk, doubted: set[str]) -> Iterator[Mismatc
 
 def _in_geometry(first: Walk, second: Walk, doubted: set[str], names: SideNames) -> Iterator[Mismatch]:
     kinds = [kind for kind in STEPS if kind.stage in GEOMETRY and kind.stage not in doubted]
+    kinds = [kind for kind in kinds if _places_of(kind, first) or _places_of(kind, second)]
     if first.moves != second.moves and (kind := _moved_across_the_resize(kinds, first, second)):
         if (change := _change(first, first.taking(second, *GEOMETRY))).shows():
             yield replace(_mismatch(kind, first, second, names), change=change, swaps=GEOMETRY)
         return
     for kind in kinds:
+        if first.moves == second.moves and not _give_other_values(kind, first, second):
+            continue
         # A stage may act only together with the second side's others, as a pad does where the first side crops.
         for own, other in ((first, second), (second, first)):
             taken = own.taking(other, kind.stage)

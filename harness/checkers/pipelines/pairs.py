@@ -94,17 +94,13 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
         first, second = (each.side.checked(each.name, *given[:2], each.on_pixels) for each in (ours, theirs))
         found += differences(first, second, (ours.side.name, theirs.side.name))
     # The steps name a difference. Only subtraction says how large it is.
-    is_small, verdicts = bool(whole and whole.is_small()), {each.verdict for each in found}
+    verdicts = {each.verdict for each in found}
     # The last bit of a bfloat16 is as large as a wrong scale, so there a difference in a confirmed stage stands.
     is_unexplained = ours.chain.unconfirmed and theirs.chain.unconfirmed and ours.real.dtype.name == "float16"
-    if (
-        is_small
-        and is_alike
-        and (is_unexplained or verdicts == {Verdict.BUG})
-        and differ_in_last_bits(ours.real, theirs.real)
-    ):
+    may_be_last_bits = is_alike and (is_unexplained or verdicts == {Verdict.BUG})
+    if may_be_last_bits and differ_in_last_bits(ours.real, theirs.real) and whole and whole.is_small():
         return Compared(found, whole) if np.isnan(ours.real).any() else rounding
-    if verdicts == {Verdict.ROUNDING} and not is_small:
+    if verdicts == {Verdict.ROUNDING} and not (whole and whole.is_small()):
         found = [Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), whole)]
     return Compared(found, whole)
 
