@@ -68,7 +68,8 @@ def test_verify_checks_the_pins_of_the_fixture(pytester):
     pytester.runpytest_subprocess("--resizecheck-update").assert_outcomes(passed=1)
     resizecheck.pin("pillow:nearest", pins=pins, cases="4x4:2x2")
     statuses = []
-    for source in (TEST.format(name="a", flag=1, pin="resize"), TEST.format(name="a", flag=2, pin="resize"), ""):
+    # pytest keeps its bytecode for a file that has the same length and was written in the same second.
+    for source in (*(TEST.format(name="a", flag=flag, pin="resize") for flag in (1, "cv2.INTER_CUBIC")), ""):
         pytester.makepyfile(source + other)
         statuses.append(resizecheck.verify(pins=pins, allow="rounding").exit_status)
     assert (statuses, (pytester.path / "ran").exists()) == ([0, 1, 2], False)
