@@ -34,7 +34,7 @@ FEWEST_VALUES = 64
 """An output with fewer is not taken for a picture, unless it is the only one."""
 _ROUNDINGS = 16
 _WHITE = 255
-_MOST_SHOWN = 6  # values
+MOST_SHOWN = 6  # values
 
 
 def main_output(outputs: Outputs, given: Shape) -> str:
@@ -130,7 +130,7 @@ def value_change(ours: Image, theirs: Image, gain: float = 1.0) -> Change | None
 
 
 def _example(ours: Image, theirs: Image) -> str:
-    if max(ours.size, theirs.size) <= _MOST_SHOWN:
+    if max(ours.size, theirs.size) <= MOST_SHOWN:
         return f"{shown(ours)} against {shown(theirs)}"
     if ours.shape != theirs.shape or is_text(ours) != is_text(theirs):
         return f"{form_of(ours)} against {form_of(theirs)}"

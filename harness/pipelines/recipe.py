@@ -11,7 +11,7 @@ from resizecheck.pipelines.steps.layout import Layout
 from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Sizing
-from resizecheck.pipelines.steps.step import Step, Steps, first_of, in_words, the, with_later
+from resizecheck.pipelines.steps.step import Place, Shape, Step, Steps, first_of, in_words, placed, the, with_later
 
 _SOURCE = '''\
 import math
@@ -60,6 +60,10 @@ class Chain:
     @lazy
     def settled_steps(self) -> Steps:
         return tuple(step.settled(later) for step, later in with_later(self.steps))
+
+    def at_resize(self, shape: Shape) -> Place:
+        """Its resize on an image of this shape."""
+        return placed(self.steps, shape)[self.steps.index(self.resize)]
 
     def doubting(self, obstacle: str, *stages: str) -> "Chain":
         """With these stages unconfirmed. The first obstacle stands, since later ones tend to follow from it."""

@@ -18,7 +18,7 @@ import numpy as np
 from resizecheck.cases import Case
 from resizecheck.oracles.integer_taps import picks_of
 from resizecheck.pipelines.recipe import Chain
-from resizecheck.pipelines.steps.step import Place, Shape, placed
+from resizecheck.pipelines.steps.step import Place, Shape
 from resizecheck.ports.plan import Language, Plan
 from resizecheck.ports.step_templates import ported_steps
 from resizecheck.reference.integer_model import IntegerModel, Pick, Summing, Taps
@@ -69,8 +69,7 @@ def _candidates(chain: Chain) -> dict[Shape, Place]:
         short = random.choice((1, 2, 3, 4, 5, 7, 8, 9, 16))
         long, times = random.randint(short, short * random.choice((2, 2, 8))), random.randint(33, longest) // short
         shapes.add(random.choice([(short * times, long * times), (long * times, short * times)]))
-    at_resize, in_order = chain.steps.index(chain.resize), sorted(shapes, key=lambda shape: (math.prod(shape), shape))
-    frames = {shape: placed(chain.steps, shape)[at_resize] for shape in in_order}
+    frames = {shape: chain.at_resize(shape) for shape in sorted(shapes, key=lambda shape: (math.prod(shape), shape))}
     areas = {shape: max(math.prod(shape), math.prod(each.after.shape)) for shape, each in frames.items()}
     return {shape: frame for shape, frame in frames.items() if areas[shape] <= _MOST_PIXELS}
 

@@ -61,7 +61,9 @@ def changes_of(picture: ChangedPicture) -> list[Mismatch]:
     if has_only_other_last_bits(pinned, output):
         return [low_bits]
     checked = checked.without_known_bug if checked.without_known_bug and now.known == pinned.known else checked
-    found = list(_stages(picture._replace(checked=checked)))
+    picture = picture._replace(checked=checked)
+    pinned_walk = replace(Walk.of(chain, checked.walk.photo), clipping=pinned.clipping)
+    found = list(_stages(picture, pinned_walk))
     if (now.on_pixels == now.digest) != (pinned.on_pixels == pinned.digest):
         found.append(decoding)
     if pinned.colours and pinned.colours == colours_digest(checked):  # it is the same picture, however that is made
@@ -71,18 +73,18 @@ def changes_of(picture: ChangedPicture) -> list[Mismatch]:
     if any(severity(each.verdict) > severity(Verdict.ROUNDING) for each in found):
         return found
     # The samples are the pinned output itself, so they have the last word on what is rounding.
-    if samples.shows(min(checked.walk.bound + Walk.of(chain, checked.walk.photo).bound, MOST_LEVELS)):
+    if samples.shows(min(checked.walk.bound + pinned_walk.bound, MOST_LEVELS)):
         return [decoding if now.file else unplaced]
-    if abs(_mean_change(picture, checked)) > MOST_MEAN or not (
+    if abs(_mean_change(picture, pinned_walk)) > MOST_MEAN or not (
         now.levels == pinned.levels or _is_surely_small(pinned, now)
     ):
         return [Mismatch(Resize.stage, Verdict.BUG, Cause(Detail.CHANGED_UNFITTED), samples)]
     return found or [low_bits]
 
 
-def _mean_change(picture: ChangedPicture, checked: Checked) -> float:
+def _mean_change(picture: ChangedPicture, walk: Walk) -> float:
     """In input levels. Errors against today's steps would leave out what those steps have taken up, as an offset."""
-    walk = replace(Walk.of(picture.pinned_chain, checked.walk.photo), clipping=picture.pinned.clipping)
+    checked = picture.checked
     if checked.planes is None or checked.planes.shape[1:] != walk.output_shape or not picture.pinned.errors:
         return float(picture.samples.gap().mean())
     return float((walk.picture_in(checked.planes) - walk.picture()).mean()) - _errors(picture.pinned)[2]
@@ -99,10 +101,9 @@ def _errors(output: PinnedOutput) -> list[float]:
     return list(map(float, output.errors.split(","))) if output.errors else [-MOST_LEVELS / 2, MOST_LEVELS / 2, 0]
 
 
-def _stages(picture: ChangedPicture) -> Iterator[Mismatch]:
+def _stages(picture: ChangedPicture, walk: Walk) -> Iterator[Mismatch]:
     """The pinned steps stand in for the old output, to within rounding and ties. The digests tell of those."""
     name, chain, pinned, now, checked, _ = picture
-    walk = replace(Walk.of(chain, checked.walk.photo), clipping=pinned.clipping)
     before = as_predicted(walk) if pinned.levels else Checked(walk, None, fault=Judgement(Verdict.BUG))
     found = differences(checked, before, (name, PIN))
     is_resize_named = False

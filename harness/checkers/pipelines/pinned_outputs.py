@@ -14,13 +14,12 @@ from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.pins.photos import SAMPLES, PinnedCase, PinnedOutput, digest_of, sampled, weighted_sums
 from resizecheck.pipelines.checking import Checked, in_levels
-from resizecheck.pipelines.differences import Change, Mismatch
-from resizecheck.pipelines.outputs import differ_in_last_bits, form_of, is_text, shown
+from resizecheck.pipelines.differences import Mismatch
+from resizecheck.pipelines.outputs import MOST_SHOWN, differ_in_last_bits, form_of, is_text, shown, value_change
 from resizecheck.pipelines.steps.layout import Layout
 
 _LAST_BITS = 16 * unit_roundoff("float32")
 _MOST_UNSEEN = 1e-3  # of a value, or about a quarter of a level: one value that moves further has to show in the sums
-_FEW = 6  # values
 
 
 def pinned_case(given: GivenPhoto, answers: Answers, checks: Mapping[str, Checked]) -> PinnedCase:
@@ -108,11 +107,11 @@ def changed_values(pinned: PinnedOutput, output: Image) -> Mismatch:
         before := pinned_samples(pinned, output)
     ):
         return Mismatch(None, Verdict.BUG, other, example=example)
-    change = Change(now[None, None], before[None, None], (1.0,)) if now.size else None
+    change = value_change(now, before)
     is_near = differ_in_last_bits(now.astype(output.dtype), before)
     if example and is_near and output.size <= SAMPLES:
         return Mismatch(Layout.stage, Verdict.CONVENTION, Cause(CauseCode.OUTPUT_LAYOUT, forms))
     if is_near and has_only_other_last_bits(pinned, output):
         return Mismatch(None, Verdict.ROUNDING, Cause(CauseCode.LAST_BITS), change)
-    values = f"{shown(now)} against {shown(before)}" if now.size <= _FEW else ""
+    values = f"{shown(now)} against {shown(before)}" if now.size <= MOST_SHOWN else ""
     return Mismatch(None, Verdict.BUG, other, change, example or values)

@@ -26,7 +26,7 @@ from resizecheck.pipelines.finding.patches import patch_of
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.channels import Grey
 from resizecheck.pipelines.steps.resize import Resize, ratios_at, span_of
-from resizecheck.pipelines.steps.step import Shape, cut_out, first_of, placed
+from resizecheck.pipelines.steps.step import Shape, cut_out, first_of
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.resizers.alike import integer_models, promises
 
@@ -108,8 +108,7 @@ def _shape_with(chain: Chain, ratio: float) -> Shape:
     """The one that the resize shrinks by the nearest to this ratio."""
 
     def distance(shape: Shape) -> float:
-        at_resize = placed(chain.steps, shape)[chain.steps.index(chain.resize)]
-        return round(abs(log(min(ratios_at(at_resize)) / ratio)), 3)
+        return round(abs(log(min(ratios_at(chain.at_resize(shape))) / ratio)), 3)
 
     return min(_SHAPES, key=distance)
 
