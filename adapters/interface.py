@@ -191,6 +191,10 @@ class Adapter:
     It is also evaluated in the process of a user's function that has imported the library."""
     framework: str = ""
     """What the library is built on, if that takes hundreds of megabytes. A sweep keeps two in different workers."""
+    hooks: Mapping[str, str] = field(default_factory=dict)
+    """The functions by which its resizes are traced, as `module:function`. For each, the source of a lambda with the
+    same parameters. That gives the mode with its options, the image, and the axes of its height and width, or none for
+    an image that has attributes of those names."""
 
     @property
     def packages(self) -> str:

@@ -38,6 +38,12 @@ def code(call: Call) -> Code:
     return Code("import jax", f"out = {resize}", batch)
 
 
+_HOOKS = {
+    "jax.image:resize": """lambda image, shape, method, antialias=True, **others: (
+        '%s,antialias=%s' % (getattr(method, 'name', method), antialias), image,
+        (-3, -2) if image.ndim > 2 and image.shape[-1] == shape[-1] <= 4 else (-2, -1))"""
+}
+
 ADAPTER = Adapter(
     name="jax",
     title="JAX",
@@ -59,4 +65,5 @@ ADAPTER = Adapter(
     takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
+    hooks=_HOOKS,
 )

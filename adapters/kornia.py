@@ -50,6 +50,12 @@ def refuses_case(call: Call, case: Case) -> str | None:
     return needs(call, "Kornia", {"antialias on a single row or column": (blurs_a_line, "0.9")})
 
 
+_HOOKS = {
+    "kornia.geometry.transform:resize": """lambda input, size, interpolation='bilinear', align_corners=None, side=None,
+        antialias=False: ('%s,antialias=%s,align_corners=%s' % (interpolation, antialias, bool(align_corners)),
+        input, (-2, -1))"""
+}
+
 ADAPTER = Adapter(
     name="kornia",
     title="Kornia",
@@ -72,4 +78,5 @@ ADAPTER = Adapter(
     takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
+    hooks=_HOOKS,
 )

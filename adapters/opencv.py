@@ -141,6 +141,12 @@ _DECODER = Decoder(
     "codecs = {name: lines.get(name.upper(), 'unknown').strip().rpartition('/')[2] for name in ('jpeg', 'png')}",
 )
 
+_HOOKS = {
+    "cv2:resize": """lambda src, dsize, dst=None, fx=0, fy=0, interpolation=1: (
+        'nearest linear cubic area lanczos4 linear_exact nearest_exact'.split()[interpolation], src, (0, 1))""",
+    "cv2:warpAffine": "lambda src, *more, **others: ('', src, (0, 1))",
+}
+
 ADAPTER = Adapter(
     name="opencv",
     title="OpenCV",
@@ -161,4 +167,5 @@ ADAPTER = Adapter(
     prepare=_PREPARE,
     code_paths=_CODE_PATHS,
     mode_prefix="inter_",
+    hooks=_HOOKS,
 )

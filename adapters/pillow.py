@@ -87,6 +87,12 @@ _DECODER = Decoder(
     "          'png': f'its own, on zlib-ng {ng}' if ng else f\"its own, on zlib {features.version('zlib')}\"}",
 )
 
+_HOOKS = {
+    "PIL.Image:Image.resize": """lambda self, size, resample=None, box=None, reducing_gap=None: (
+        'nearest lanczos bilinear bicubic box hamming mks2013 mks2021'.split()[3 if resample is None else resample]
+        + ',reducing_gap=%s' % (reducing_gap or 0), self, ())"""
+}
+
 ADAPTER = Adapter(
     name="pillow",
     title="Pillow",
@@ -106,4 +112,5 @@ ADAPTER = Adapter(
     decoder=_DECODER,
     lacks=lambda call: needs(call, "Pillow", {call.mode: (call.mode.startswith("mks"), "13.0")}),
     prepare="import PIL.Image\nbuild = {'simd': 'post' in PIL.__version__}",
+    hooks=_HOOKS,
 )

@@ -1,11 +1,12 @@
 """The lines that call a pipeline, and those that load one from transformers or timm. Python 3.8 runs them."""
 
+from collections.abc import Mapping
 from enum import auto
 from inspect import getsource
 from textwrap import indent
 from typing import NamedTuple
 
-from resizecheck.adapters import returned
+from resizecheck.adapters import returned, tracing
 from resizecheck.adapters.interface import Code
 from resizecheck.base.words import Word
 from resizecheck.cases.png import png_bytes
@@ -59,6 +60,16 @@ deadline = time.monotonic() + {seconds} / share
 later = (once() for _ in range(5000 // share) if time.monotonic() < deadline)
 other = next((each for each in later if each != first), first)
 out = packed({{name: np.zeros(0) for name in {{**first, **other}} if first.get(name) != other.get(name)}})"""
+_TRACED = """\
+import pickle
+if '_tracer' not in globals():
+    names = {{}}
+    exec({source!r}, names)
+    globals()['_tracer'] = names['Tracer']({hooks!r})
+_tracer.keeps_pixels = {keeps_pixels}
+with _tracer:
+{call}
+out = np.frombuffer(pickle.dumps(_tracer.calls, 4), np.uint8)"""
 _CALL = """
 def call(given):
     takes_keyword = any(kind.__module__.startswith('albumentations') for kind in type(function).__mro__)
@@ -125,6 +136,14 @@ def code(setup: str, given: Input, output: str | None) -> Code:
 def repeated(code: Code, seconds: float) -> Code:
     """Its outputs are those that many calls on one image do not all give alike. It takes about that long at most."""
     return Code(code.setup, _REPEATED.format(once=indent(code.body.removesuffix(PACKING), "    "), seconds=seconds))
+
+
+def traced(code: Code, hooks: Mapping[str, tuple[str, str]], *, keeps_pixels: bool) -> Code:
+    """Its answer is the pickled list of the resize calls, and not what the pipeline returns."""
+    call = indent(code.body.removesuffix(PACKING), "    ")
+    return Code(
+        code.setup, _TRACED.format(source=getsource(tracing), hooks=hooks, keeps_pixels=keeps_pixels, call=call)
+    )
 
 
 def on_file(code: Code) -> Code:

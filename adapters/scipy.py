@@ -73,6 +73,12 @@ def refuses(call: Call) -> str | None:
     return None
 
 
+_HOOKS = {
+    "scipy.ndimage:zoom": """lambda input, zoom, output=None, order=3, mode='constant', cval=0, prefilter=True,
+        grid_mode=False: ('order%d,mode=%s,grid_mode=%s' % (order, mode, grid_mode), input,
+        (1, 2) if np.size(zoom) == 3 and zoom[0] == 1 != zoom[2] else (0, 1))"""
+}
+
 ADAPTER = Adapter(
     name="scipy",
     title="SciPy",
@@ -90,4 +96,5 @@ ADAPTER = Adapter(
     ranks=(1, 2, 3),
     lacks=lacks,
     has_no_promise=lambda call: needs(call, "SciPy", {"a verdict on its zoom, other than for drift,": (True, "1.6")}),
+    hooks=_HOOKS,
 )

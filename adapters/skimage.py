@@ -57,6 +57,12 @@ def refuses(call: Call) -> str | None:
     return None
 
 
+_HOOKS = {
+    "skimage.transform:resize": """lambda image, output_shape, order=None, mode='reflect', cval=0, clip=True,
+        preserve_range=False, anti_aliasing=None, **others: (
+        'order%d,mode=%s,anti_aliasing=%s' % (1 if order is None else order, mode, anti_aliasing), image, (0, 1))"""
+}
+
 ADAPTER = Adapter(
     name="skimage",
     title="scikit-image",
@@ -73,4 +79,5 @@ ADAPTER = Adapter(
     ranks=(1, 2, 3),
     prepare="import scipy\nbuild = {}",
     code_paths="{'scipy': scipy.__version__}",
+    hooks=_HOOKS,
 )

@@ -93,6 +93,11 @@ def refuses(call: Call) -> str | None:
     return lacks_gradient(call)
 
 
+_HOOKS = {
+    "tensorflow:image.resize": """lambda images, size, method='bilinear', preserve_aspect_ratio=False, antialias=False,
+        name=None: ('%s,antialias=%s' % (method, antialias), images, (-3, -2))"""
+}
+
 ADAPTER = Adapter(
     name="tensorflow",
     title="TensorFlow",
@@ -110,4 +115,5 @@ ADAPTER = Adapter(
     layouts=BATCH_LAYOUTS,
     gradients=True,
     prepare=_PREPARE,
+    hooks=_HOOKS,
 )

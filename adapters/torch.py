@@ -189,6 +189,12 @@ def _shared_bytes(call: Call, case: Case) -> int:
     return (columns * _BLOCK_WIDTH + rows * (_BLOCK_WIDTH + 1)) * numpy_dtype(call.dtype).itemsize
 
 
+_HOOKS = {
+    "torch.nn.functional:interpolate": """lambda input, size=None, scale_factor=None, mode='nearest',
+        align_corners=None, recompute_scale_factor=None, antialias=False: (
+        '%s,antialias=%s,align_corners=%s' % (mode, bool(antialias), bool(align_corners)), input, (-2, -1))"""
+}
+
 ADAPTER = Adapter(
     name="torch",
     title="PyTorch",
@@ -213,4 +219,5 @@ ADAPTER = Adapter(
     mode_aliases=dict.fromkeys(_LINEAR.values(), "bilinear"),
     prepare=PREPARE,
     code_paths=CODE_PATHS,
+    hooks=_HOOKS,
 )

@@ -57,6 +57,11 @@ def refuses(call: Call) -> str | None:
     return needs(call.of("libvips"), "libvips", {call.mode: (call.mode.startswith("mks"), "8.17")})
 
 
+_HOOKS = {
+    "pyvips:Operation.call": """lambda name, image=None, *more, kernel='lanczos3', **others: (
+        {'resize': kernel, 'thumbnail_image': kernel}[name], image, ())"""
+}
+
 ADAPTER = Adapter(
     name="vips",
     title="libvips",
@@ -78,4 +83,5 @@ ADAPTER = Adapter(
     takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
+    hooks=_HOOKS,
 )

@@ -110,6 +110,9 @@ class Finding:
     """For pipelines, whose errors are those that the stage alone causes. None if no stage can be named."""
     output: str | None = None
     """For pipelines: the key of the output, or its index as text. None for a lone array."""
+    source: str | None = None
+    """For pipelines: the line of the resize call that it concerns, as `FILE:LINE`, if that was traced. Of two sides'
+    calls it is the second's, unless only the first has the fault or the further resize."""
     mean_error: float | None = None
     example: str = ""
     """What each side does in that stage on `case`."""
@@ -382,6 +385,11 @@ class RecipeRecord:
     """The name of its main picture, which `summary`, `stages` and `code` describe. None for a lone array."""
     other_outputs: dict[str, str] = field(default_factory=dict)
     """Its other outputs: the steps of a picture, and the dtype and shape of anything else."""
+    measured: list[str] = field(default_factory=list)
+    """The stages in which it follows no known rule. What they chose was measured on each input, and the pixels were
+    then predicted from that. With any, no fix and no code is offered."""
+    sources: list[str] = field(default_factory=list)
+    """The lines of its resize calls, as `FILE:LINE`, if they were traced."""
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,13 @@ MOST_IMAGES = 5
 _MOST_OUTPUTS = 12
 _IN_OWN_UNITS = (CauseCode.OUTPUT_VALUES, CauseCode.LAST_BITS)
 _NOTABLE_BIAS = 0.25  # levels
-_RULES = (CauseCode.SIZE_RULE, CauseCode.CROP_WINDOW, CauseCode.PAD_WINDOW, CauseCode.NORMALIZING)
+_RULES = (
+    CauseCode.RESIZE_COUNT,
+    CauseCode.SIZE_RULE,
+    CauseCode.CROP_WINDOW,
+    CauseCode.PAD_WINDOW,
+    CauseCode.NORMALIZING,
+)
 _ALONE = "Errors are in input levels (0 to 255), and are those that each stage causes alone."
 
 
@@ -73,7 +79,7 @@ def describe_identified(results: Results) -> Report:
         lines = [f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on."]
         faults = (each for each in row.findings if each.verdict in FAILURES)
         lines += [". ".join(finding_lines(results, row, each)) + "." for each in faults]
-    return Report(answer, [*map(Bullet, [*lines, *_other_outputs(recipe)]), _as_code(recipe)])
+    return Report(answer, [*map(Bullet, [*lines, *_traced(recipe), *_other_outputs(recipe)]), _as_code(recipe)])
 
 
 def _as_code(recipe: RecipeRecord) -> Folded:
@@ -147,7 +153,14 @@ def _recipe_lines(recipe: RecipeRecord) -> Iterator[str]:
         yield unconfirmed_line(recipe)
     if recipe.departures:
         yield f"That does not hold on {_some(recipe.departures)}."
-    yield from _other_outputs(recipe)
+    yield from (*_traced(recipe), *_other_outputs(recipe))
+
+
+def _traced(recipe: RecipeRecord) -> Iterator[str]:
+    if recipe.sources:
+        yield f"It resizes at {listing(recipe.sources)}."
+    if recipe.measured:
+        yield f"No known rule gives its {listing(recipe.measured)}, so that was measured on each input."
 
 
 def _other_outputs(recipe: RecipeRecord) -> list[str]:
@@ -167,6 +180,7 @@ def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     scope = ", ".join(filter(None, [f"{finding.cases:,} of {counted(row.cases, _noun(results))}", amount(finding)]))
     where = f" in the output {finding.output}" if finding.output and _needs_its_name(finding.output, results) else ""
     title = f"{finding.stage} ({verdict})" if finding.stage else verdict
+    where += f", at {finding.source}" if finding.source else ""
     lines = [f"{title}{where}: {scope}", *_cause_lines(finding)]
     if bias := bias_of(row, finding):
         lines.append(f"{bias}.")
@@ -200,6 +214,8 @@ def _cause_lines(finding: Finding) -> list[str]:
     match finding.cause_parts:
         case [CausePart(code=part_code, facts=[first, second])] if part_code in _RULES:
             return [f"first:  {first}", f"second: {second}"]
+        case [CausePart(code=CauseCode.OTHER_STEP, facts=[_, first, second])]:
+            return [f"first:  {first}", f"second: {second}"]
     return [finding.cause]
 
 
@@ -227,6 +243,7 @@ def closing_lines(results: Results) -> list[str]:
             if each.departures
         ]
         doubts += [f"not all stages of {each.name} are confirmed" for each in results.recipes if each.unconfirmed]
+        doubts += [f"no known rule gives the {listing(e.measured)} of {e.name}" for e in results.recipes if e.measured]
         lines.append(f"There is no checked fix{f', since {listing(doubts)}' if doubts else ''}.")
     return lines
 

@@ -99,6 +99,12 @@ class CauseCode(Word):
     """Scale, mean or deviation."""
     OUTPUT_LAYOUT = auto()
     """The order of the axes, the batch axis or the dtype."""
+    RESIZE_COUNT = auto()
+    """How many resizes there are. Its facts are the sizes that each side goes through."""
+    GRID_SHIFT = auto()
+    """Where a measured grid puts the picture. Its facts are the pixels down and to the right, and the scale."""
+    RANDOM_STEP = auto()
+    """A step that is drawn anew for each call, as in training."""
     OTHER_STEP = auto()
     """A step that has no code of its own. Its facts are the stage, and what each side does in it."""
     MISSING_OUTPUT = auto()
@@ -126,6 +132,8 @@ class CauseCode(Word):
     """The last row or column repeats the one before."""
     LAST_LINE_MISSING = auto()
     """The last row or column is left at 0."""
+    MISPLACED_PATCH = auto()
+    """A patch or a tile holds the values of another. Its facts are the two places."""
     RANDOM = auto()
     """Two calls of a pipeline on one input differ."""
     KNOWN_BUG = auto()
@@ -245,6 +253,8 @@ class Detail(Word):
     """A pipeline's stages could not be confirmed."""
     OTHER_LAYOUT = auto()
     """A pipeline's output has another layout than its recipe."""
+    IN_THUMBNAIL = auto()
+    """The difference is in the thumbnail that comes with a pipeline's tiles."""
     ONE_SHORT = auto()
     """The side on which floating point moves a size by a pixel."""
     CHANGED_UNCONFIRMED = auto()

@@ -123,11 +123,13 @@ def _chain_entry(chain: Chain) -> dict[str, Any]:
         return convention_text(value) if isinstance(value, Convention) else msgspec.to_builtins(value)
 
     steps = [{"step": s.name} | {k: plain(v) for k, v in msgspec.structs.asdict(s).items()} for s in chain.steps]
-    return {"steps": steps, "unconfirmed": list(chain.unconfirmed), "obstacle": chain.obstacle}
+    entry = {"steps": steps, "unconfirmed": list(chain.unconfirmed), "obstacle": chain.obstacle}
+    return entry | ({"thumbnail": _chain_entry(chain.thumbnail)} if chain.thumbnail else {})
 
 
 def _chain(entry: Mapping[str, Any]) -> Chain:
-    return Chain(tuple(map(_step, entry["steps"])), tuple(entry["unconfirmed"]), entry["obstacle"])
+    thumbnail = _chain(entry["thumbnail"]) if "thumbnail" in entry else None
+    return Chain(tuple(map(_step, entry["steps"])), tuple(entry["unconfirmed"]), entry["obstacle"], thumbnail)
 
 
 def _step(entry: Mapping[str, Any]) -> Step:

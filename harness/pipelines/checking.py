@@ -15,19 +15,24 @@ from resizecheck.judge.output import judge_output
 from resizecheck.oracles.bounds import MOST_LEVELS
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.known_bugs import faulty_predictions
+from resizecheck.pipelines.packing import array_shape, planes_in
+from resizecheck.pipelines.places import misplaced_patch, shift_between, stray_value, wrong_place
 from resizecheck.pipelines.recipe import Chain
-from resizecheck.pipelines.steps.step import cut_out
+from resizecheck.pipelines.steps.grid import Grid
+from resizecheck.pipelines.steps.patches import Patches
+from resizecheck.pipelines.steps.step import cut_out, first_of
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.resizers.alike import calls_like
 
 _TELLS_WHOLE = 0.4  # levels: with more slack than this, any value is near a whole level
+_UNEXPLAINED = Judgement(Verdict.BUG, Cause(CauseCode.UNEXPLAINED))
 
 
 @dataclass(frozen=True)
 class Checked:
     walk: Walk
     planes: Floats | None
-    """The output, if it is laid out as the chain says."""
+    """The output, with any patches put back together, if it is laid out as the chain says."""
     picture: JudgedOutput | None = None
     """What it shows of the resize's result, if it has the right shape."""
     fault: Judgement | None = None
@@ -36,6 +41,10 @@ class Checked:
     """The one that has that fault, if that is known."""
     without_known_bug: "Checked | None" = None
     """The same output with what its known bug does taken out."""
+    thumbnail: "Checked | None" = None
+    """That of the thumbnail in the same array. Its fault is also this one's, if that has none of its own."""
+    place: str = ""
+    """Where the fault is, in words."""
 
 
 def in_levels(picture: Floats, slack: float) -> tuple[Floats, float]:
@@ -45,16 +54,50 @@ def in_levels(picture: Floats, slack: float) -> tuple[Floats, float]:
 
 
 def check(chain: Chain, photo: Photo, output: Image) -> Checked:
-    walk, planes = Walk.of(chain, photo), chain.layout.planes(output)
+    walk, layout = Walk.of(chain, photo), chain.layout
+    parts = planes_in(walk, output)
+    planes = parts[0] if parts else None
     if chain.unconfirmed:
         why = Cause(Detail.NOT_CONFIRMED, (", ".join(chain.unconfirmed), chain.obstacle))
         return Checked(walk, planes, fault=Judgement(Verdict.BUG, why))
-    if planes is None or dtype_name(output.dtype) != chain.layout.dtype:
+    if dtype_name(output.dtype) != layout.dtype or not (parts or len(layout.lengths) == output.ndim > 0):
         why = Cause(Detail.OTHER_LAYOUT, (f"{output.dtype} of shape {output.shape}",))
-        return Checked(walk, None, fault=Judgement(Verdict.BUG, why), stage=chain.layout.stage)
-    if planes.shape[1:] != walk.output_shape:
-        why = Cause(CauseCode.WRONG_SHAPE, (spell_shape(planes.shape[1:]), spell_shape(walk.output_shape)))
+        return Checked(walk, None, fault=Judgement(Verdict.BUG, why), stage=layout.stage)
+    if planes is None or planes.shape[1:] != walk.output_shape:
+        shapes = (output.shape, array_shape(walk)) if planes is None else (planes.shape[1:], walk.output_shape)
+        why = Cause(CauseCode.WRONG_SHAPE, tuple(map(spell_shape, shapes)))
         return Checked(walk, planes, fault=Judgement(Verdict.BUG, why), stage=chain.sizing.stage)
+    checked = _with_dead_channels(walk, planes) if 0 in chain.normalize.gain else _on_planes(walk, planes)
+    if walk.thumbnail:
+        small = _on_planes(walk.thumbnail, parts[1])
+        checked = replace(checked, thumbnail=small)
+        if small.fault and not checked.fault:
+            return replace(checked, fault=small.fault, stage=small.stage)
+    if not checked.fault and (place := stray_value(walk, parts, output)):
+        return replace(checked, fault=_UNEXPLAINED, stage=Patches.stage, place=place)
+    if not checked.fault and (grid := first_of(chain.steps, Grid)) and grid.only_shifts:
+        plain = replace(chain, steps=tuple(each for each in chain.steps if each is not grid))
+        shift = Judgement(Verdict.BUG, shift_between(Walk.of(plain, photo), walk))
+        return replace(checked, fault=shift, stage=grid.stage, picture=None)
+    return checked
+
+
+def _with_dead_channels(walk: Walk, planes: Floats) -> Checked:
+    """A channel with a gain of 0 shows nothing of the resize, so the judge is given its prediction."""
+    normalize = walk.chain.normalize
+    alive, is_dead = (
+        Walk.of(walk.chain.with_step(normalize.but(gain=normalize.unit)), walk.photo),
+        np.equal(normalize.gain, 0),
+    )
+    picture = alive.picture() if walk.convention.arithmetic.rounding == "none" else np.rint(alive.picture())
+    checked = _on_planes(alive, np.where(is_dead[:, None, None], alive.output(picture), planes))
+    checked = replace(checked, walk=replace(checked.walk, chain=walk.chain, places=walk.places), planes=planes)
+    is_constant = np.abs(normalize.undone(planes)[is_dead]).max() <= walk.chain.slack
+    return checked if is_constant else replace(checked, fault=_UNEXPLAINED, stage=normalize.stage)
+
+
+def _on_planes(walk: Walk, planes: Floats) -> Checked:
+    chain = walk.chain
     picture, unfaithful = _undone(walk, planes)
     picture, slack = in_levels(picture, chain.slack)
     walks = [replace(walk, convention=each, slack=slack) for each in chain.resize.conventions_at(walk.at_resize)]
@@ -62,12 +105,14 @@ def check(chain: Chain, photo: Photo, output: Image) -> Checked:
     walk, side = next((pair for pair in judged if pair[1].match), judged[0])
     if side.match is None:
         if (known := _known_bug(walk, picture)) is None:
-            traits = joined([side.judgement.cause, *sorted(side.judgement.traits)])
-            return Checked(walk, planes, side, replace(side.judgement, cause=traits), chain.resize.stage)
+            if misplaced := misplaced_patch(walk, planes):
+                return Checked(walk, planes, side, replace(side.judgement, cause=misplaced), Patches.stage)
+            fault = replace(side.judgement, cause=joined([side.judgement.cause, *sorted(side.judgement.traits)]))
+            return Checked(walk, planes, side, fault, chain.resize.stage, place=wrong_place(walk, planes))
         mended = picture - known[1] + walk.picture()
         rest = None if unfaithful else Checked(walk, walk.output(mended), judged_picture(walk, mended))
         return Checked(walk, planes, side, known[0], chain.resize.stage, rest)
-    fault = Judgement(Verdict.BUG, Cause(CauseCode.UNEXPLAINED)) if unfaithful else None
+    fault = _UNEXPLAINED if unfaithful else None
     return Checked(replace(walk, clipping=side.match.clipping), planes, side, fault, unfaithful)
 
 
@@ -113,4 +158,4 @@ def as_predicted(walk: Walk) -> Checked:
     # Where two ways to clip give nearly the same, the judge takes the first.
     clipping = walk.clipping if walk.clipping in walk.prediction.clippings(walk.source) else side.match.clipping
     side = replace(side, match=replace(side.match, clipping=clipping), judgement=Judgement(Verdict.EXACT, NO_CAUSE))
-    return Checked(walk, walk.output(picture), side)
+    return Checked(walk, walk.output(picture), side, thumbnail=walk.thumbnail and as_predicted(walk.thumbnail))

@@ -4,73 +4,49 @@ A stage differs if the output changes when one chain takes its steps over from t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import ROUNDING, Cause, CauseCode, Detail, joined
 from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.judge.pairs import Pairs
-from resizecheck.oracles.differences import measure
-from resizecheck.oracles.small_rounding import is_small
 from resizecheck.pipelines.checking import Checked, as_predicted
-from resizecheck.pipelines.steps import GEOMETRY, STEPS
+from resizecheck.pipelines.mismatch import Change, Mismatch, SideNames
+from resizecheck.pipelines.packing import packed, planes_in, side_by_side
+from resizecheck.pipelines.steps import FAMILIES, GEOMETRY
 from resizecheck.pipelines.steps.normalize import Normalize
+from resizecheck.pipelines.steps.patches import Patches
 from resizecheck.pipelines.steps.resize import Resize, dtype_in_words, ratios_at
-from resizecheck.pipelines.steps.sizing import Sizing
-from resizecheck.pipelines.steps.step import Place, Step, first_of, in_colours
+from resizecheck.pipelines.steps.sizing import Size
+from resizecheck.pipelines.steps.step import Place, Step, first_of, in_colours, in_words
 from resizecheck.pipelines.walk import Walk
+from resizecheck.pipelines.whole_geometry import in_whole_geometry
 
-_NOTHING = 1e-6  # levels
-_LAST_BITS = 1e-4  # of a level, which undoing a normalising in float32 can add
 _SAME_ZOOM = 0.02
-
-SideNames = tuple[str, str]
-
-
-class Change(NamedTuple):
-    """An output before and after, as a model would be fed them."""
-
-    before: Floats
-    after: Floats
-    gain: tuple[float, ...]
-
-    def gap(self) -> Floats:
-        """In input levels. Of two sizes, it covers the top left part that both have."""
-        rows, columns = map(min, self.before.shape[1:], self.after.shape[1:])
-        gap = self.before[:3, :rows, :columns] - self.after[:3, :rows, :columns]
-        gap /= np.resize(self.gain, len(gap))[:, None, None]
-        return gap if np.isfinite(gap.sum()) else np.nan_to_num(gap, posinf=0, neginf=0)
-
-    def shows(self, slack: float = _NOTHING) -> bool:
-        return self.before.shape != self.after.shape or bool(np.abs(self.gap()).max() > slack)
-
-    def is_small(self) -> bool:
-        """Whether it could be called rounding."""
-        gap = self.gap()
-        return self.before.shape == self.after.shape and is_small(measure(gap, np.zeros(gap.shape)), 1 + _LAST_BITS)
-
-
-@dataclass(frozen=True)
-class Mismatch:
-    """One way in which an output differs from another, or from its own steps."""
-
-    stage: str | None
-    verdict: Verdict
-    cause: Cause
-    change: Change | None = None
-    example: str = ""
-    known: tuple[str, ...] = ()
-    swaps: tuple[str, ...] = ()
-    """The stages that have to be taken over to remove it, if that takes more than its own."""
-    output: str = ""
-    """The name of the output, if it has one."""
 
 
 def differences(first: Checked, second: Checked, names: SideNames) -> list[Mismatch]:
     """For two outputs that are not the same. There is at least one."""
+    found = _with_calls(_in_steps(first, second, names), second, names[1])
+    if first.thumbnail and second.thumbnail:
+        told = {(each.stage, each.cause) for each in found if each.verdict is not Verdict.ROUNDING}
+        small = _with_calls(_in_steps(first.thumbnail, second.thumbnail, names), second.thumbnail, names[1])
+        new = (each for each in small if (each.stage, each.cause) not in told)
+        found += [
+            each if each.cause == ROUNDING else replace(each, cause=each.cause.within(Detail.IN_THUMBNAIL))
+            for each in new
+        ]
+    return found or _with_calls([_left_over(first, second)], second, names[1])
+
+
+def _with_calls(found: list[Mismatch], side: Checked, name: str) -> list[Mismatch]:
+    """One in a size or a resize concerns this side's last resize, unless it names another."""
+    call = name, side.walk.at_resize.after.shape
+    return [replace(e, resize_of=e.resize_of or call) if e.stage in (Size.stage, Resize.stage) else e for e in found]
+
+
+def _in_steps(first: Checked, second: Checked, names: SideNames) -> list[Mismatch]:
     ours, theirs = first.walk, second.walk
     doubted = {*ours.chain.unconfirmed, *theirs.chain.unconfirmed}
     if first.fault and second.fault and first.fault.known == second.fault.known:
@@ -79,27 +55,31 @@ def differences(first: Checked, second: Checked, names: SideNames) -> list[Misma
         if Normalize.stage not in doubted and _show_one_picture(first, second):
             rounding = Mismatch(Normalize.stage, Verdict.ROUNDING, ROUNDING, whole_change(first, second))
             return list(_in_values(ours, theirs, doubted)) or [rounding]
-    found = [] if Sizing.stage in doubted else list(_in_geometry(ours, theirs, doubted, names))
-    found += _in_values(ours, theirs, doubted)
-    found += () if Resize.stage in doubted else _in_resize(first, second, names)
+    found = list(_in_values(ours, theirs, doubted))
+    if Resize.stage not in doubted and (together := list(in_whole_geometry(first, second, names))):
+        found += [each for each in together if each.change is None or each.change.shows()]
+    else:
+        found += () if Size.stage in doubted else _in_geometry(ours, theirs, doubted, names)
+        found += () if Resize.stage in doubted else _in_resize(first, second, names)
     sides = zip((first, second), names, strict=True)
     faults = [fault_of(side, name, whole_change(first, second)) for side, name in sides if side.fault]
-    return faults + found or [_left_over(first, second)]
+    return faults + found
 
 
 def fault_of(side: Checked, name: str, change: Change | None = None) -> Mismatch:
     """Its error is how far it is from its steps, or without those from the other side."""
+    side = side.thumbnail if side.thumbnail and side.thumbnail.fault is side.fault else side
     assert side.fault is not None
     if side.picture and side.planes is not None:
-        change = Change(side.walk.output(), side.planes, side.walk.chain.normalize.gain)
+        change = Change(side.walk.output(), side.planes, side.walk.chain.normalize.unit)
     cause = side.fault.cause.within(Detail.KNOWN_IN if side.fault.known else Detail.UNEXPLAINED_IN, name)
-    return Mismatch(side.stage, Verdict.BUG, cause, change, known=side.fault.known)
+    return _with_calls([Mismatch(side.stage, Verdict.BUG, cause, change, side.place, side.fault.known)], side, name)[0]
 
 
 def whole_change(first: Checked, second: Checked) -> Change | None:
     if first.planes is None or second.planes is None:
         return None
-    return Change(first.planes, second.planes, first.walk.chain.normalize.gain)
+    return Change(first.planes, second.planes, first.walk.chain.normalize.unit)
 
 
 def _show_one_picture(first: Checked, second: Checked) -> bool:
@@ -112,7 +92,7 @@ def _show_one_picture(first: Checked, second: Checked) -> bool:
 
 
 def _change(walk: Walk, changed: Walk) -> Change:
-    return Change(walk.output(), changed.output(), walk.chain.normalize.gain)
+    return Change(walk.output(), changed.output(), walk.chain.normalize.unit)
 
 
 def _give_other_values(kind: type[Step], first: Walk, second: Walk) -> bool:
@@ -123,16 +103,34 @@ def _give_other_values(kind: type[Step], first: Walk, second: Walk) -> bool:
 
 def _in_values(first: Walk, second: Walk, doubted: set[str]) -> Iterator[Mismatch]:
     """Those of the stages that move no pixel."""
-    kinds = (kind for kind in STEPS if not kind.moves_pixels and kind.stage not in doubted)
+    kinds = (kind for kind in FAMILIES if not kind.moves_pixels and kind.stage not in doubted)
     for stage, kind in {kind.stage: kind for kind in kinds if _give_other_values(kind, first, second)}.items():
         cause = kind.cause(first.chain.steps, second.chain.steps, in_place=False, in_values=True)
+        if stage == Patches.stage:
+            yield Mismatch(stage, Verdict.CONVENTION, _arrangements(first, second), _rearranged(first, second))
+            continue
         change = _change(first, first.taking(second, stage))
         if stage == first.chain.layout.stage or change.shows():  # planes have no layout
             yield Mismatch(stage, Verdict.CONVENTION, cause, change if change.shows() else None)
 
 
+def _arrangements(first: Walk, second: Walk) -> Cause:
+    ours, theirs = (in_words(each.chain.steps, Patches.stage) for each in (first, second))
+    return Cause(CauseCode.OTHER_STEP, (Patches.stage, ours, theirs))
+
+
+def _rearranged(first: Walk, second: Walk) -> Change | None:
+    """What the first side's model is fed when its picture is arranged as the second's. None if that does not fit."""
+    planes = [each.output() for each in (first, first.thumbnail) if each]
+    taken = first.taking(second, Patches.stage)
+    if not (first.chain.patches and taken.chain.patches and bool(first.thumbnail) == bool(taken.thumbnail)):
+        return None
+    read = planes_in(first, packed(taken, planes))
+    return Change(side_by_side(planes), side_by_side(read), first.chain.normalize.unit) if read else None
+
+
 def _in_geometry(first: Walk, second: Walk, doubted: set[str], names: SideNames) -> Iterator[Mismatch]:
-    kinds = [kind for kind in STEPS if kind.stage in GEOMETRY and kind.stage not in doubted]
+    kinds = [kind for kind in FAMILIES if kind.moves_pixels and kind.stage in GEOMETRY and kind.stage not in doubted]
     kinds = [kind for kind in kinds if _places_of(kind, first) or _places_of(kind, second)]
     if first.moves != second.moves and (kind := _moved_across_the_resize(kinds, first, second)):
         if (change := _change(first, first.taking(second, *GEOMETRY))).shows():
@@ -175,7 +173,7 @@ def _mismatch(kind: type[Step], first: Walk, second: Walk, names: SideNames) -> 
     for walk, name in zip((first, second), names, strict=True):
         places = _places_of(kind, walk)
         causes += [remark.of(name) for place in places if (remark := place.step.remark(place))]
-        examples.append(", then ".join(place.step.example(place) for place in places) if places else f"no {kind.name}")
+        examples.append(", then ".join(place.step.example(place) for place in places) if places else f"no {kind.stage}")
     example = " against ".join(examples) if in_place and all(examples) else ""
     return Mismatch(kind.stage, Verdict.CONVENTION, joined(causes), example=example)
 
@@ -183,7 +181,7 @@ def _mismatch(kind: type[Step], first: Walk, second: Walk, names: SideNames) -> 
 def _in_resize(first: Checked, second: Checked, names: SideNames) -> Iterator[Mismatch]:
     """On the real pictures if those show the same thing. Otherwise the second side's is predicted."""
     ours, theirs = first.walk, second.walk
-    feeding = {type(place.step) for walk in (ours, theirs) for place in (*walk.earlier, *walk.oracle.further)}
+    feeding = {place.step.family() for walk in (ours, theirs) for place in (*walk.earlier, *walk.oracle.further)}
     alike = ours.moves == theirs.moves and not any(_give_other_values(kind, ours, theirs) for kind in feeding)
     is_real = alike and not (first.fault or second.fault)
     if not is_real:
@@ -209,7 +207,7 @@ def _in_resize(first: Checked, second: Checked, names: SideNames) -> Iterator[Mi
         cause = joined([*([] if cause == ROUNDING else [cause]), Cause(CauseCode.RESIZE_DTYPE, dtypes)])
     if judged.verdict is not Verdict.EXACT:
         outputs = ours.output(first.picture.values), ours.output(second.picture.values)
-        yield Mismatch(Resize.stage, judged.verdict, cause, Change(*outputs, ours.chain.normalize.gain))
+        yield Mismatch(Resize.stage, judged.verdict, cause, Change(*outputs, ours.chain.normalize.unit))
 
 
 def _left_over(first: Checked, second: Checked) -> Mismatch:

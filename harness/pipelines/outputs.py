@@ -22,7 +22,7 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import FLOATS, dtype_name, unit_roundoff
 from resizecheck.cases.photos import spell_shape
-from resizecheck.pipelines.differences import Change, Mismatch
+from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.steps.layout import Layout, layout_of
 from resizecheck.pipelines.steps.step import Shape
 
@@ -32,6 +32,7 @@ Outputs = Mapping[str, Image]
 PICTURE_NAMES = ("", "pixel_values", "image")
 FEWEST_VALUES = 64
 """An output with fewer is not taken for a picture, unless it is the only one."""
+_FEWEST_IN_PATCHES = 3072
 _ROUNDINGS = 16
 _WHITE = 255
 MOST_SHOWN = 6  # values
@@ -42,14 +43,23 @@ def main_output(outputs: Outputs, given: Shape) -> str:
 
     def likelihood(name: str) -> tuple[int, ...]:
         output = outputs[name]
-        return merit(output, given), output.size >= FEWEST_VALUES, output.ndim > 2 and 3 in output.shape
+        is_in_colour = output.ndim > 2 and 3 in output.shape
+        return merit(output, given), output.size >= FEWEST_VALUES, is_in_colour, may_be_patches(output)
 
     return next((name for name in PICTURE_NAMES if name in outputs), max(outputs, key=likelihood))
 
 
 def merit(output: Image, given: Shape) -> int:
-    """1 for an array that is no image, 2 for an image that has a length of the input, and 3 for any other image."""
-    return 1 if is_text(output) or layout_of(output) is None else 2 if set(given) & set(output.shape) else 3
+    """1 for an array that is no image, 2 for an image that has a length of the input, and 3 for any other, or for patches."""
+    if is_text(output) or not (layout_of(output) or may_be_patches(output)):
+        return 1
+    return 2 if set(given) & set(output.shape) else 3
+
+
+def may_be_patches(output: Image) -> bool:
+    """Masks, positions and sizes are smaller, or whole numbers of many bits."""
+    is_of_pixels = dtype_name(output.dtype) in (*FLOATS, "uint8")
+    return is_of_pixels and output.size >= _FEWEST_IN_PATCHES and sum(each > 1 for each in output.shape) > 1
 
 
 def is_text(output: Image) -> bool:

@@ -1,25 +1,30 @@
 """One picture that a pipeline returns, over a whole run. Its steps are found when they are first asked for."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from resizecheck.base.arrays import Image
 from resizecheck.cases.photos import Source, label_of
+from resizecheck.pipelines.calls import ResizeCall, Trace, distinct
 from resizecheck.pipelines.checking import Checked, check
-from resizecheck.pipelines.finding.chains import Fitted, fit_chain
+from resizecheck.pipelines.finding.chains import ChainFinder, Fitted
 from resizecheck.pipelines.finding.colours import Run
+from resizecheck.pipelines.readings import readings
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import STAGES
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.pipelines.walk import Photo
 
-_MOST_REFITS = 3
+_MOST_REFITS, _MOST_READINGS = 4, 5
 
 
 class Picture:
-    def __init__(self, run: Run, shape: Shape, spare: Sequence[Shape]) -> None:
+    def __init__(self, run: Run, trace: Trace, shape: Shape, spare: Sequence[Shape]) -> None:
         """The pipeline is known to take `shape`. The `spare` sizes are for one that takes few others."""
-        self._run, self._shape, self._spare = run, shape, spare
+        self._finder = ChainFinder(run, trace, shape, spare)
         self._fitted: Fitted | None = None
+        self._presumed: Chain | None = None
+        self._with_measurements: Chain | None = None
         self._missed: list[Shape] = []
         self._refits = 0
         self._follows: dict[Source, bool] = {}
@@ -27,12 +32,17 @@ class Picture:
 
     @property
     def fitted(self) -> Fitted:
-        self._fitted = self._fitted or fit_chain(self._run, self._shape, self._spare)
+        self._fitted = self._fitted or self._finder.fit()
         return self._fitted
 
     @property
     def chain(self) -> Chain:
         return self.fitted.chain
+
+    @property
+    def measured_chain(self) -> Chain:
+        """With what its measured steps chose on every input so far."""
+        return self._with_measurements or self.chain
 
     @property
     def departures(self) -> list[str]:
@@ -42,25 +52,53 @@ class Picture:
     def has_seen(self, source: Source) -> bool:
         return source in self._follows
 
+    def calls_on(self, shape: Shape) -> list[ResizeCall]:
+        """Its resizes on noise of this shape: those that are traced, and those that stand in for a trace."""
+        return [*self._finder.calls_on(shape), *(call for each in self.fitted.from_outside for call in each(shape))]
+
     def give_up(self, obstacle: str) -> None:
         """For this reason it has no steps."""
-        self._fitted = Fitted(Chain().doubting(obstacle, *STAGES), [])
+        self.settle_on(Chain().doubting(obstacle, *STAGES))
+
+    def settle_on(self, chain: Chain) -> None:
+        self._fitted, self._with_measurements = Fitted(chain, []), None
+
+    def presume(self, other: Chain) -> None:
+        """If it is not explained, it is taken to mean these steps of the other side's, where they predict it."""
+        if self.chain.unconfirmed and self.fitted.shapes and not other.unconfirmed:
+            if not (again := self._finder.fit(presumed=other)).chain.unconfirmed:
+                self._fitted, self._presumed = again, other
 
     def checked(self, source: Source, photo: Photo, output: Image) -> Checked:
-        found = check(self.chain, photo, output)
+        found, self._with_measurements = self._under(self.fitted, self.measured_chain, photo, output)
         if found.fault and not (found.fault.known or self.chain.unconfirmed) and self._refits < _MOST_REFITS:
             found = self._refitted(photo, output) or found
         self._follows[source] = not found.fault or bool(found.fault.known)
         return found
 
+    def _under(self, fitted: Fitted, chain: Chain, photo: Photo, output: Image) -> tuple[Checked, Chain]:
+        """With the chain as it is once its measured steps know this image."""
+        if not chain.measured or chain.unconfirmed:
+            return check(chain, photo, output), chain
+        calls = [call for each in fitted.from_outside for call in each(photo.shape)]
+        first = None
+        for each in islice(
+            readings(chain, photo, calls + distinct(self._finder.trace(photo.pixels)), output), _MOST_READINGS
+        ):
+            if not (found := check(each, photo, output)).fault or found.fault.known:
+                return found, each
+            first = first or (found, each)
+        return first or (check(chain, photo, output), chain)
+
     def _refitted(self, photo: Photo, output: Image) -> Checked | None:
         """A size may reach a rule that no probe did, such as a high cap. Then one chain has to serve it and them."""
         self._refits += 1
-        again = fit_chain(self._run, self._shape, self._spare, [*self._missed, photo.shape], self.chain)
-        if (better := check(again.chain, photo, output)).fault:
+        again = self._finder.fit([*self._missed, photo.shape], self.chain, self._presumed)
+        better, chain = self._under(again, again.chain, photo, output)
+        if better.fault:
             self._refits = _MOST_REFITS  # no chain serves this size and the probes, whatever others are added
             return None
-        self._fitted = again
+        self._fitted, self._with_measurements = again, chain
         self._missed.append(photo.shape)
         self._follows.clear()
         return better

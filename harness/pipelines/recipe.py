@@ -5,13 +5,26 @@ from dataclasses import dataclass, replace
 from textwrap import indent
 
 from resizecheck.oracles.caches import lazy
-from resizecheck.pipelines.steps import STAGES, STEPS
+from resizecheck.pipelines.steps import FAMILIES, STAGES
 from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.steps.layout import Layout
 from resizecheck.pipelines.steps.normalize import Normalize
+from resizecheck.pipelines.steps.patches import Patches
 from resizecheck.pipelines.steps.resize import Resize
-from resizecheck.pipelines.steps.sizing import Sizing
-from resizecheck.pipelines.steps.step import Place, Shape, Step, Steps, first_of, in_words, placed, the, with_later
+from resizecheck.pipelines.steps.sizing import Size, Sizing
+from resizecheck.pipelines.steps.step import (
+    Place,
+    Shape,
+    Step,
+    Steps,
+    count_of,
+    first_of,
+    in_words,
+    placed,
+    the,
+    with_later,
+)
+from resizecheck.pipelines.steps.thumbnail import Thumbnail
 
 _SOURCE = '''\
 import math
@@ -28,21 +41,43 @@ def preprocess(image):
 
 @dataclass(frozen=True)
 class Chain:
-    """The steps that make one picture. It has each of the default kinds once, even where they do nothing."""
+    """The steps that make one picture. It has each of the default kinds, even where they do nothing."""
 
     steps: Steps = (Sizing(), Resize(), ChannelOrder(), Normalize(), Layout())
     unconfirmed: tuple[str, ...] = ()
     """The stages whose steps are only a guess."""
     obstacle: str = ""
     """Why, in words for the user."""
+    thumbnail: "Chain | None" = None
+    """The steps of a thumbnail that shares its array."""
 
     @property
-    def sizing(self) -> Sizing:
-        return the(self.steps, Sizing)
+    def sizing(self) -> Size:
+        """That of its last resize."""
+        return the(reversed(self.steps), Size)
+
+    @lazy
+    def resize_index(self) -> int:
+        return max(number for number, step in enumerate(self.steps) if isinstance(step, Resize))
 
     @property
     def resize(self) -> Resize:
-        return the(self.steps, Resize)
+        """The last one."""
+        return the(reversed(self.steps), Resize)
+
+    @property
+    def patches(self) -> Patches | None:
+        return first_of(self.steps, Patches)
+
+    @property
+    def parts(self) -> list["Chain"]:
+        """Itself, and its thumbnail."""
+        return [self, self.thumbnail] if self.thumbnail else [self]
+
+    @lazy
+    def measured(self) -> tuple[str, ...]:
+        """The stages whose steps follow no known rule, and so are known only on the inputs that were seen."""
+        return tuple(dict.fromkeys(step.stage for part in self.parts for step in part.steps if step.is_measured))
 
     @property
     def normalize(self) -> Normalize:
@@ -55,15 +90,33 @@ class Chain:
     @lazy
     def slack(self) -> float:
         """In input levels, how far the steps that can be undone may have moved a value."""
-        return sum(step.bound(later) for step, later in with_later(self.steps) if step.can_be_undone)
+        steps = with_later(self.steps)[self.resize_index :]
+        return sum(step.bound(later) for step, later in steps if step.can_be_undone)
 
     @lazy
     def settled_steps(self) -> Steps:
         return tuple(step.settled(later) for step, later in with_later(self.steps))
 
     def at_resize(self, shape: Shape) -> Place:
-        """Its resize on an image of this shape."""
-        return placed(self.steps, shape)[self.steps.index(self.resize)]
+        """Its last resize on an image of this shape."""
+        return placed(self.steps, shape)[self.resize_index]
+
+    def on(self, shape: Shape) -> "Chain":
+        """What is left of it on an image of this shape: no part that is left out, and no further resize that is idle."""
+        chain = self
+        if (join := first_of(self.steps, Thumbnail)) and self.thumbnail and self.patches:
+            has_tiles, has_both = join.parts_on(shape, self.patches.grid_of(placed(self.steps, shape)[-1].after.shape))
+            if not has_tiles:
+                return self.thumbnail.on(shape)
+            steps = tuple(each for each in self.steps if has_both or each is not join)
+            chain = replace(self, steps=steps, thumbnail=self.thumbnail.on(shape) if has_both else None)
+        if count_of(chain.steps, Resize) == 1:
+            return chain
+        places = placed(chain.steps, shape)
+        resizes = [number for number, place in enumerate(places) if isinstance(place.step, Resize)]
+        idle = [number for number in resizes if places[number].step.move(places[number]) is None]
+        idle = idle[: len(resizes) - 1]
+        return replace(chain, steps=tuple(each for n, each in enumerate(chain.steps) if not {n, n + 1} & {*idle}))
 
     def doubting(self, obstacle: str, *stages: str) -> "Chain":
         """With these stages unconfirmed. The first obstacle stands, since later ones tend to follow from it."""
@@ -71,20 +124,41 @@ class Chain:
         return replace(self, unconfirmed=unconfirmed, obstacle=self.obstacle or obstacle)
 
     def with_step(self, step: Step) -> "Chain":
-        """With this in place of the steps of its kind."""
-        return replace(self, steps=tuple(step if type(each) is type(step) else each for each in self.steps))
+        """With this in place of the last step of its kind."""
+        last = max(number for number, each in enumerate(self.steps) if each.family() is step.family())
+        return replace(self, steps=(*self.steps[:last], step, *self.steps[last + 1 :]))
+
+    def with_geometry(self, geometry: Steps) -> "Chain":
+        """With these steps in place of its size and its resize, which are all that it has to move pixels."""
+        before, after = self.steps[: self.resize_index - 1], self.steps[self.resize_index + 1 :]
+        last = max(number for number, step in enumerate(geometry) if isinstance(step, Resize))
+        later = sorted((*geometry[last + 1 :], *after), key=lambda step: FAMILIES.index(step.family()))
+        return replace(self, steps=(*before, *geometry[: last + 1], *later))
+
+    @property
+    def geometry(self) -> Steps:
+        return tuple(step for step in self.steps if step.moves_pixels)
 
     def taking(self, other: "Chain", *stages: str) -> "Chain":
         """With the other's steps of these stages in place of its own, each where the other has it."""
+        if count_of(self.steps, Resize) != count_of(other.steps, Resize) and {Size.stage, Resize.stage} & {*stages}:
+            stages = (*stages, Size.stage, Resize.stage)
         ours, theirs = _by_slot(self.steps), _by_slot(other.steps)
         kept = {slot: step for slot, step in ours.items() if step.stage not in stages}
         kept |= {slot: step for slot, step in theirs.items() if step.stage in stages}
-        return replace(self, steps=tuple(kept[slot] for slot in _aligned([*ours], [*theirs]) if slot in kept))
+        steps = tuple(kept[slot] for slot in _aligned([*ours], [*theirs]) if slot in kept)
+        if self.thumbnail and other.thumbnail:
+            return replace(self, steps=steps, thumbnail=self.thumbnail.taking(other.thumbnail, *stages))
+        return replace(self, steps=steps, thumbnail=(other if Thumbnail.stage in stages else self).thumbnail)
 
     def stages_in_words(self) -> dict[str, str]:
         """Its confirmed stages, in their order. The channels are told first, wherever they are chosen."""
         stages = dict.fromkeys([ChannelOrder.stage, *(step.stage for step, _ in self._acting())])
-        return {stage: in_words(self.steps, stage) for stage in stages if stage not in self.unconfirmed}
+        words = {stage: in_words(self.steps, stage) for stage in stages if stage not in self.unconfirmed}
+        own = self.thumbnail.stages_in_words() if self.thumbnail else {}
+        if Thumbnail.stage in words and (other := [text for stage, text in own.items() if text != words.get(stage)]):
+            words[Thumbnail.stage] += f" (the thumbnail: {'; '.join(other)})"
+        return words
 
     def code_of(self, stage: str, libraries: Sequence[str]) -> list[str]:
         """The lines that do one stage, as far as these libraries can."""
@@ -108,14 +182,14 @@ class Chain:
 Recipe = Mapping[str, Chain]
 """By the name of the output. The main picture comes first."""
 
-_Slot = tuple[bool, int, int]
-"""What two chains align a step by: whether it follows the resize, its kind, and how many such came before it."""
+_Slot = tuple[int, int, int]
+"""What two chains align a step by: minus the count of resizes from it on, its kind, and how many such came before it."""
 
 
 def _by_slot(steps: Steps) -> dict[_Slot, Step]:
     found: dict[_Slot, Step] = {}
-    for step in steps:
-        kind = first_of(found.values(), Resize) is not None, STEPS.index(type(step))
+    for number, step in enumerate(steps):
+        kind = -count_of(steps[number:], Resize), FAMILIES.index(step.family())
         found[(*kind, sum(slot[:2] == kind for slot in found))] = step
     return found
 

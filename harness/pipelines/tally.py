@@ -10,7 +10,8 @@ import numpy as np
 from resizecheck.base.causes import Cause, Detail, joined
 from resizecheck.base.verdicts import FAILURES, Verdict, counts_in_order, severity, worst
 from resizecheck.base.wording import sentence
-from resizecheck.pipelines.differences import Change, Mismatch
+from resizecheck.pipelines.mismatch import Change, Mismatch
+from resizecheck.pipelines.steps.step import Shape
 from resizecheck.results import CausePart, Finding, Row
 
 _MOST_PARTS = 6
@@ -42,6 +43,8 @@ class _Sum:
     example: str
     known: tuple[str, ...]
     swaps: tuple[str, ...]
+    call: tuple[Shape, str, Shape] | None
+    cases: set[str] = field(default_factory=set)
     parts: dict[object, Cause] = field(default_factory=dict)
     sizes: list[Amount] = field(default_factory=list)
 
@@ -54,8 +57,8 @@ class PipelineTally:
         self.unexplained = 0
         """The images with a bug that is not known."""
 
-    def add(self, case: str, found: Sequence[Mismatch], whole: Change | None) -> list[Amount]:
-        """One image. It returns the size of each difference, and last that of the whole."""
+    def add(self, case: str, found: Sequence[Mismatch], whole: Change | None, shape: Shape) -> list[Amount]:
+        """One image, of this shape. It returns the size of each difference, and last that of the whole."""
         self._verdicts[worst(each.verdict for each in found)] += 1
         self.size_mismatches += whole is not None and whole.before.shape[1:] != whole.after.shape[1:]
         self.unexplained += any(each.verdict is Verdict.BUG and not each.known for each in found)
@@ -64,12 +67,18 @@ class PipelineTally:
             # A fault belongs to its side. All else that one stage does is one finding.
             owner = (each.known, each.cause.side, each.cause.facts[:1]) if each.verdict in FAILURES else None
             key = each.output, each.stage, each.verdict, each.cause.side if each.verdict is Verdict.ERROR else owner
-            total = self._sums.setdefault(key, _Sum(case, each.example, each.known, each.swaps))
+            call = each.resize_of and (shape, *each.resize_of)
+            total = self._sums.setdefault(key, _Sum(case, each.example, each.known, each.swaps, call))
+            total.cases.add(case)
             for part in each.cause.parts if each.cause.code is Detail.LIST else [each.cause]:
                 total.parts.setdefault((part.code, part.side), part)
             total.sizes.append(size)
         self._wholes.append(Amount.of(whole))
         return [*sizes, self._wholes[-1]]
+
+    def call_of(self, finding: Finding) -> tuple[Shape, str, Shape] | None:
+        """For one that concerns a resize: the shape of its first case, the side, and the size that it resizes to."""
+        return next((total.call for key, total in self._sums.items() if _finding(*key[:3], total) == finding), None)
 
     def swaps(self, output: str) -> list[str]:
         """The stages in which one side has to follow the other, for this output."""
@@ -110,7 +119,7 @@ def _finding(output: str, stage: str | None, verdict: Verdict, total: _Sum) -> F
         cause=sentence(cause),
         known=bool(total.known),
         case=total.case,
-        cases=len(total.sizes),
+        cases=len(total.cases),
         channels=3,
         largest_error=size.largest,
         mean_signed_error=size.signed,

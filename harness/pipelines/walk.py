@@ -1,10 +1,12 @@
 """What a chain of steps gives for one photo.
 
-The walk meets in the middle. The steps before the resize are applied to the photo, those after it are undone on the
+The walk meets in the middle. The steps before the last resize are applied to the photo, those after it are undone on the
 output, and what is left is a plain resize, which the oracles predict and the judge judges like any other.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.cases import Case, Size
@@ -18,8 +20,10 @@ from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.crop import Crop
-from resizecheck.pipelines.steps.resize import Resize, weights_of
-from resizecheck.pipelines.steps.step import Frame, Part, Place, Shape, applied, moves, placed, undone
+from resizecheck.pipelines.steps.resize import Resize, in_eight_bits, weights_of
+from resizecheck.pipelines.steps.sizing import Size as SizeStep
+from resizecheck.pipelines.steps.statistics import OwnStatistics
+from resizecheck.pipelines.steps.step import Frame, Part, Place, Shape, Steps, applied, first_of, moves, placed, undone
 
 
 class Photo:
@@ -29,6 +33,19 @@ class Photo:
         self.pixels = pixels
         self.shape: Shape = pixels.shape[0], pixels.shape[1]
         self.sources: dict[object, InputImage] = {}
+        self._resized: dict[Steps, Image] = {}
+
+    def after(self, places: Sequence[Place]) -> Image:
+        """The planes that these steps make of it. What a resize among them gives is kept."""
+        planes, steps = self.pixels.transpose(2, 0, 1), tuple(place.step for place in places)
+        for number, place in enumerate(places, 1):
+            if (known := self._resized.get(steps[:number])) is not None:
+                planes = known
+                continue
+            planes = place.step.applied(planes, place)
+            if isinstance(place.step, Resize):
+                self._resized[steps[:number]] = planes
+        return planes
 
 
 @dataclass(frozen=True)
@@ -76,8 +93,22 @@ class Walk:
 
     @classmethod
     def of(cls, chain: Chain, photo: Photo) -> "Walk":
+        chain = chain.on(photo.shape)
         places = placed(chain.settled_steps, photo.shape)
-        return cls(chain, photo, places, chain.resize.conventions_at(places[chain.steps.index(chain.resize)])[0])
+        walk = cls(chain, photo, places, chain.resize.conventions_at(places[chain.resize_index])[0])
+        return walk._with_statistics(own) if (own := first_of(chain.steps, OwnStatistics)) else walk
+
+    def _with_statistics(self, step: OwnStatistics) -> "Walk":
+        at = self.chain.steps.index(step)
+        if step.of_input:
+            taken = step.taken_from(self.photo.after([]))
+        else:
+            taken = step.taken_from(applied(self.later[: self.later.index(self.places[at])], self.picture()))
+        return replace(self, places=[*self.places[:at], self.places[at]._replace(step=taken), *self.places[at + 1 :]])
+
+    @lazy
+    def thumbnail(self) -> "Walk | None":
+        return self.chain.thumbnail and Walk.of(self.chain.thumbnail, self.photo)
 
     def taking(self, other: "Walk", *stages: str) -> "Walk":
         """The walk of its chain with the other's steps of these stages."""
@@ -85,17 +116,17 @@ class Walk:
 
     @lazy
     def at_resize(self) -> Place:
-        return next(place for place in self.places if isinstance(place.step, Resize))
+        return self.places[self.chain.resize_index]
 
     @lazy
     def earlier(self) -> list[Place]:
-        """The steps before the resize."""
-        return self.places[: self.places.index(self.at_resize)]
+        """The steps before the last resize."""
+        return self.places[: self.chain.resize_index]
 
     @lazy
     def later(self) -> list[Place]:
         """The steps from the picture to the output."""
-        return [place for place in self._after if place.step.can_be_undone]
+        return list(takewhile(lambda place: place.step.can_be_undone, self._after[::-1]))[::-1]
 
     @lazy
     def _after(self) -> list[Place]:
@@ -124,17 +155,19 @@ class Walk:
 
     @lazy
     def oracle(self) -> PartOracle:
-        further = tuple(place for place in self._after if not (place.step.can_be_undone or place is self._cut))
-        error = sum(place.step.bound(()) for place in (*self.earlier, *further))
+        further = tuple(place for place in self._after[: -len(self.later)] if place is not self._cut)
+        error = sum(place.step.bound(self.chain.steps[self.chain.resize_index :]) for place in self.earlier)
+        error += sum(place.step.bound(()) for place in further)
         return PartOracle(self.convention, self.at_resize.before, self.part, further, error, self.slack)
 
     @lazy
     def source(self) -> InputImage:
         """What the resize is given."""
-        steps = tuple(place.step for place in self.earlier if place.step is not self.chain.sizing)
+        steps = tuple(place.step for place in self.earlier)
+        steps = steps[:-1] if isinstance(steps[-1], SizeStep) else steps
         shown, clamps = (len(self.part[0]), len(self.part[1])), self.chain.resize.clamps
         if (key := (steps, shown, clamps)) not in self.photo.sources:
-            pixels = applied(self.earlier, self.photo.pixels.transpose(2, 0, 1)).transpose(1, 2, 0)
+            pixels = self.photo.after(self.earlier).transpose(1, 2, 0)
             image = self.photo.sources[key] = in_eight_bits(InputImage(Case(pixels.shape[:2], shown), pixels))
             if clamps:
                 image.extent = image.limits
@@ -161,9 +194,3 @@ class Walk:
     def output(self, picture: Floats | None = None) -> Floats:
         """The planes that the model is fed: from this picture, or else from the predicted one."""
         return applied(self.later, self.picture() if picture is None else picture)
-
-
-def in_eight_bits(image: InputImage) -> InputImage:
-    """Grey and a fill may lie between two levels, and the image still counts as uint8."""
-    image.dtype, image.saturation, image.limits = "uint8", (0.0, 255.0), (0.0, 255.0)
-    return image

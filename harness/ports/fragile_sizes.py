@@ -64,7 +64,7 @@ def fragile_shapes(plan: Plan) -> list[Shape]:
 
 def _candidates(chain: Chain) -> dict[Shape, Place]:
     """Inputs with simple aspect ratios, smallest first, each with its resize."""
-    random, shapes, longest = Random(0), set[Shape](), max(2 * max(chain.sizing.target), 400)
+    random, shapes, longest = Random(0), set[Shape](), max(2 * max(chain.sizing.aimed_at), 400)
     for _ in range(_CANDIDATES):
         short = random.choice((1, 2, 3, 4, 5, 7, 8, 9, 16))
         long, times = random.randint(short, short * random.choice((2, 2, 8))), random.randint(33, longest) // short

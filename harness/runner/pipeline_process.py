@@ -5,11 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TypeVar
 
-from resizecheck.adapters import Code
+from resizecheck.adapters import Code, registry
+from resizecheck.adapters.pipelines import traced
 from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.cases.from_code import Numbers
 from resizecheck.judge.judgement import Failure
+from resizecheck.pipelines.calls import ResizeCall
 from resizecheck.pipelines.outputs import Outputs
 from resizecheck.runner.callers import Build, Lines
 from resizecheck.runner.host import unpack
@@ -46,6 +48,12 @@ class PipelineProcess:
     def outputs(self, code: Code, image: Image, shape: tuple[int, ...] | None = None) -> Outputs | Failure:
         """For the code of a pipeline, which packs all that it returns."""
         return unpacked(self.call(code, image, shape))
+
+    def resize_calls(self, code: Code, image: Image, *, keeps_pixels: bool = False) -> list[ResizeCall]:
+        """Those that a pipeline makes on this image. None if it fails."""
+        hooks = {place: (each.name, reader) for each in registry().values() for place, reader in each.hooks.items()}
+        answer = self.call(traced(code, hooks, keeps_pixels=keeps_pixels), image)
+        return [] if isinstance(answer, Failure) else [ResizeCall(**each) for each in pickle.loads(answer.data)]
 
     def build(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str], str]]) -> Build:
         return self._submit(lambda: self._caller.describe_imports(code, libraries)).result()

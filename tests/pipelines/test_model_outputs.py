@@ -8,7 +8,7 @@ import pytest
 import resizecheck
 from resizecheck.checkers.pipelines.impact import Model
 from resizecheck.checkers.pipelines.pairs import Compared
-from resizecheck.pipelines.differences import Change
+from resizecheck.pipelines.mismatch import Change
 from resizecheck.reports.pipelines import impact_line, impact_table
 from resizecheck.runner.pipeline_process import PipelineProcess
 

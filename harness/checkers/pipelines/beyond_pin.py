@@ -12,7 +12,8 @@ from resizecheck.judge.judgement import Failure
 from resizecheck.pins.gaps import cannot_vouch
 from resizecheck.pins.photos import PinnedPhotos, has_pixels
 from resizecheck.pipelines.checking import check
-from resizecheck.pipelines.differences import Mismatch, fault_of
+from resizecheck.pipelines.differences import fault_of
+from resizecheck.pipelines.mismatch import Mismatch
 from resizecheck.pipelines.tally import PipelineTally
 
 
@@ -23,7 +24,7 @@ def check_new_sizes(session: PipelineSession, pin: PinnedPhotos, tally: Pipeline
         return
     refused = parse_shapes(label for label, each in pin.cases.items() if is_shape(label) and not has_pixels(each))
     shapes = [each for each in shapes_from(side.numbers) if spell_shape(each) not in pin.cases]
-    if any(chain.unconfirmed for chain in pin.recipe.values()):
+    if any(chain.unconfirmed or chain.measured for chain in pin.recipe.values()):
         # A fraction is far more often a factor of the normalising than an aspect ratio.
         whole = side.numbers._replace(others=[each for each in side.numbers.others if each % 1 == 0])
         named = [spell_shape(each) for each in shapes_from(whole) if each in shapes]
@@ -37,4 +38,4 @@ def check_new_sizes(session: PipelineSession, pin: PinnedPhotos, tally: Pipeline
             checks = {name: check(pin.recipe[name], given.photo, outputs[name]) for name in outputs.keys() & pin.recipe}
             faults = [replace(fault_of(each, side.name), output=name) for name, each in checks.items() if each.fault]
         if new := [replace(each, cause=each.cause.within(Detail.AT_NEW_SIZE)) for each in faults if not each.known]:
-            tally.add(given.label, new, new[0].change)
+            tally.add(given.label, new, new[0].change, given.photo.shape)

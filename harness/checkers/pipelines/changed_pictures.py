@@ -19,7 +19,8 @@ from resizecheck.oracles.bounds import MOST_LEVELS
 from resizecheck.oracles.small_rounding import MOST_MEAN
 from resizecheck.pins.photos import SAMPLES, PinnedOutput, sampled
 from resizecheck.pipelines.checking import Checked, as_predicted, in_levels
-from resizecheck.pipelines.differences import Change, Mismatch, differences
+from resizecheck.pipelines.differences import differences
+from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import DECODE, GEOMETRY
 from resizecheck.pipelines.steps.layout import Layout
@@ -43,7 +44,7 @@ class ChangedPicture(NamedTuple):
 
     @property
     def samples(self) -> Change:
-        gain = float(np.abs(self.pinned_chain.normalize.gain).mean())
+        gain = float(np.abs(self.pinned_chain.normalize.unit).mean())
         now, before = sampled(self.output), np.resize(pinned_samples(self.pinned, self.output), SAMPLES)
         return Change(now[None, None], before[None, None], (gain,))
 
@@ -122,6 +123,6 @@ def _stages(picture: ChangedPicture, walk: Walk) -> Iterator[Mismatch]:
         else:
             # The recipe's picture, moved by the mean error that the pinned one had, stands in for that.
             old = walk.output(walk.picture() + _errors(pinned)[2])
-            change = Change(checked.planes, old, chain.normalize.gain)
+            change = Change(checked.planes, old, chain.normalize.unit)
             is_whole = pinned.errors and checked.planes.shape == old.shape
             yield Mismatch(Resize.stage, Verdict.ROUNDING, _LOW_BITS, change if is_whole else picture.samples)

@@ -14,10 +14,13 @@ from resizecheck.checkers.pipelines.drawing import draw_outputs
 from resizecheck.checkers.pipelines.inputs import started_on
 from resizecheck.checkers.pipelines.options import split_pipeline_options
 from resizecheck.checkers.pipelines.pairs import compared
+from resizecheck.checkers.pipelines.parting import parting_of
 from resizecheck.checkers.pipelines.remedies import with_remedies
 from resizecheck.checkers.pipelines.session import PipelineSession
+from resizecheck.checkers.pipelines.sources import with_sources
 from resizecheck.checkers.pipelines.usual_inputs import sources_for, tallied
 from resizecheck.checkers.requests import Comparing
+from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.reports.pipelines import MOST_IMAGES
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Results, Row
@@ -41,12 +44,25 @@ def _compare(pipelines: Sequence[Resizer], options: Options, command: Command, *
         if len(session.sides) < 2:
             return session.results(command, [], inputs.shapes)
         tally, sources = tallied(session, lambda: sources_for(session.sides, inputs), partial(compared, session))
-        row = tally.row(*(side.name for side in session.sides))
+        row = with_sources(session, tally, tally.row(*(side.name for side in session.sides)))
+        row = _with_parting(session, row) if inputs.has_defaults else row
         row = with_remedies(session, row, tally, sources) if command is Command.COMPARE else row
         shown = list(dict.fromkeys(sources[each.case] for each in row.findings))[:MOST_IMAGES]
         previews = draw_outputs(session, shown, {}) if for_page and find_spec("PIL") else []
         results = session.results(command, [with_scripts(session, row, sources)] if row.cases else [], sources.values())
         return replace(results, previews=previews)
+
+
+def _with_parting(session: PipelineSession, row: Row) -> Row:
+    """A finding on the main picture's size says how often the two part."""
+    first, second = session.sides
+    findings = list(row.findings)
+    for number, each in enumerate(findings):
+        if each.stage == Size.stage and not each.is_new and (each.output or "") == session.main:
+            if (parting := parting_of(session.sides, (first.main, second.main))).asked:
+                often = f"they part on {len(parting.shapes)} of {parting.asked} common sizes"
+                findings[number] = replace(each, example="; ".join(filter(None, [each.example, often])))
+    return replace(row, findings=findings)
 
 
 def with_scripts(session: PipelineSession, row: Row, sources: dict[str, Source]) -> Row:

@@ -11,7 +11,7 @@ from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.pixels import TURNED, upright
 from resizecheck.checkers.pipelines.inputs import GivenPhoto
 from resizecheck.checkers.pipelines.side import Side
-from resizecheck.pipelines.differences import Change, Mismatch
+from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import are_same, value_change
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import DECODE
@@ -42,8 +42,8 @@ class _Reading(NamedTuple):
 def change_between(first: Chain, ours: Image, second: Chain, theirs: Image) -> Change | None:
     before, after = first.layout.planes(ours), second.layout.planes(theirs)
     if before is None or after is None:  # no images, but they may still be compared value by value
-        return value_change(ours, theirs, first.normalize.gain[0]) if ours.shape == theirs.shape else None
-    return Change(before, after, first.normalize.gain)
+        return value_change(ours, theirs, first.normalize.unit[0]) if ours.shape == theirs.shape else None
+    return Change(before, after, first.normalize.unit)
 
 
 def decoding(ours: Shown, theirs: Shown, given: GivenPhoto) -> Iterator[Mismatch]:

@@ -16,7 +16,7 @@ from resizecheck.checkers.pipelines.pairs import compared
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.judge.attribution import Attribution
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.pipelines.differences import Mismatch
+from resizecheck.pipelines.mismatch import Mismatch
 from resizecheck.results import Preview
 
 

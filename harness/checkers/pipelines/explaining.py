@@ -20,8 +20,9 @@ from resizecheck.checkers.pipelines.options import Inputs
 from resizecheck.checkers.pipelines.pairs import Compared, compared
 from resizecheck.checkers.pipelines.remedies import with_remedies
 from resizecheck.checkers.pipelines.session import PipelineSession
+from resizecheck.checkers.pipelines.sources import with_sources
 from resizecheck.checkers.requests import Explaining
-from resizecheck.pipelines.differences import Mismatch
+from resizecheck.pipelines.mismatch import Mismatch
 from resizecheck.pipelines.tally import Amount, PipelineTally
 from resizecheck.reports.pipelines import worst_images
 from resizecheck.resizers.resizer import Resizer
@@ -47,15 +48,21 @@ def explain(pipelines: Sequence[Resizer], running: RunSettings, asked: Explainin
             session.unavailable.append(Unavailable(model.name, problem, asked=True))
         if session.unavailable:
             return session.results(Command.EXPLAIN, [], [])
-        session.on_each(lambda side: side.recipe)
+        session.fit()
+        if model and any(side.chain.patches for side in session.sides):
+            raise UsageError(
+                "--model is for pipelines that return one picture, and these return patches. Leave it out."
+            )
         tally, explanations = PipelineTally(), []
         for given in photos(session, inputs.files):
             found = compared(session, given)
-            explanations.append(_explanation(given, found, tally.add(given.label, *found), session.main))
+            explanations.append(
+                _explanation(given, found, tally.add(given.label, *found, given.photo.shape), session.main)
+            )
             if model:
                 model.add(given.label, found, session.main)
             session.advance(len(inputs.files))
-        row = tally.row(*(side.name for side in session.sides))
+        row = with_sources(session, tally, tally.row(*(side.name for side in session.sides)))
         row = with_remedies(session, row, tally, {str(file): file for file in inputs.files})
         files = [Path(each.image) for each in worst_images(explanations)] if pictures else []
         previews = draw_outputs(session, files, pictures)

@@ -9,10 +9,12 @@ from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, started_o
 from resizecheck.checkers.pipelines.options import split_pipeline_options
 from resizecheck.checkers.pipelines.pairs import Compared, randomness_of
 from resizecheck.checkers.pipelines.side import Side
+from resizecheck.checkers.pipelines.sources import with_sources
 from resizecheck.checkers.pipelines.usual_inputs import sources_for, tallied
 from resizecheck.judge.judgement import Failure
 from resizecheck.pipelines.checking import Checked
-from resizecheck.pipelines.differences import Change, Mismatch, fault_of
+from resizecheck.pipelines.differences import fault_of
+from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import is_text, missing_in
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.resizers.resizer import Resizer
@@ -28,15 +30,15 @@ def identify(subject: Resizer, options: Options) -> Results:
         (side,) = session.sides
 
         def unseen() -> list[Source]:
-            _, shapes, surprises = side.pictures[side.main].fitted
+            _, shapes, surprises, *_ = side.pictures[side.main].fitted
             fitted_on = {*shapes} - {*inputs.own_shapes, *surprises}
             return [each for each in sources_for([side], inputs) if each not in fitted_on]
 
         tally, sources = tallied(session, unseen, lambda given, answers: against_steps(side, given, *answers)[0])
-        row = with_scripts(session, tally.row(side.name, PROMISE), sources)
+        row = with_scripts(session, with_sources(session, tally, tally.row(side.name, PROMISE)), sources)
         results = session.results(Command.IDENTIFY, [row], sources.values())
     checked, (recipe,) = row.cases - row.verdicts.get(Verdict.ERROR, 0), results.recipes
-    explained = checked - tally.unexplained
+    explained = 0 if recipe.unconfirmed else checked - tally.unexplained
     summary = recipe.obstacle if recipe.unconfirmed else recipe.summary
     found_out = Identification(0 < explained == checked, summary, recipe.stages, checked, explained, {})
     return replace(results, identification=found_out)
@@ -48,18 +50,21 @@ def against_steps(side: Side, given: GivenPhoto, answers: Answers) -> tuple[Comp
         return Compared([Mismatch(None, failure.verdict, failure.cause)], None), {}
     outputs = answers.on_pixels
     assert not isinstance(outputs, Failure)
-    names = [name for name in side.pictures if name in outputs and not is_text(outputs[name])]
+    names = [name for name in side.pictures if name in outputs and outputs[name].size and not is_text(outputs[name])]
     checks = {name: side.checked(name, given.source, given.photo, outputs[name]) for name in names}
     found = [replace(each, output=name) for name in checks for each in _departures(checks[name], side.name)]
-    lost = (name for name in side.pictures if name not in checks and side.has_picture(name))
+    lost = (name for name in side.pictures if name not in (*checks, *side.optional) and side.has_picture(name))
     found += [replace(missing_in(side.name), verdict=Verdict.BUG, output=name) for name in lost]
-    found = found if side.varying is None else [randomness_of(side)]
+    found = found if side.varying is None else randomness_of(side)
     return Compared(found, found[0].change if found else None), checks
 
 
 def _departures(checked: Checked, name: str) -> list[Mismatch]:
+    if checked.fault and checked.walk.chain.unconfirmed not in ((), (Resize.stage,)):  # it has a step that we lack
+        return [Mismatch(None, Verdict.UNSUPPORTED, checked.fault.cause)]
     if checked.fault or checked.picture is None or checked.planes is None:
         return [fault_of(checked, name)]
     verdict, cause = checked.picture.judgement.verdict, checked.picture.judgement.cause
-    change = Change(checked.walk.output(), checked.planes, checked.walk.chain.normalize.gain)
-    return [] if verdict is Verdict.EXACT else [Mismatch(Resize.stage, verdict, cause, change)]
+    change = Change(checked.walk.output(), checked.planes, checked.walk.chain.normalize.unit)
+    call = name, checked.walk.at_resize.after.shape
+    return [] if verdict is Verdict.EXACT else [Mismatch(Resize.stage, verdict, cause, change, resize_of=call)]

@@ -17,7 +17,7 @@ from resizecheck.base.wording import sentence
 from resizecheck.checkers.pipelines.model_outputs import Gap, Output, Reading, flaw_in, gaps, outputs_in
 from resizecheck.checkers.pipelines.pairs import Compared
 from resizecheck.judge.judgement import Failure
-from resizecheck.pipelines.differences import Change
+from resizecheck.pipelines.mismatch import Change
 from resizecheck.pipelines.tally import shortened
 from resizecheck.resizers.pipelines import HuggingFace, Timm, custom_code_advice
 from resizecheck.results import Effect, Impact

@@ -19,7 +19,7 @@ from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.photos import make_photo, spell_shape
 from resizecheck.judge.judgement import Failure
-from resizecheck.pipelines.finding.chains import PROBES
+from resizecheck.pipelines.finding.probing import PROBES
 from resizecheck.pipelines.outputs import Outputs, are_same, is_text, main_output, merit
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.resizers.pipelines import Pipeline

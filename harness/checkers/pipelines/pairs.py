@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.base.arrays import Image
 from resizecheck.base.causes import ROUNDING, Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import sentence
@@ -15,7 +16,9 @@ from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, answers_o
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.judge.judgement import Failure
-from resizecheck.pipelines.differences import Change, Mismatch, differences
+from resizecheck.pipelines.checking import Checked
+from resizecheck.pipelines.differences import differences
+from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import (
     PICTURE_NAMES,
     Outputs,
@@ -27,9 +30,13 @@ from resizecheck.pipelines.outputs import (
     paired,
     renamed,
 )
+from resizecheck.pipelines.packing import planes_in, side_by_side
 from resizecheck.pipelines.steps import DECODE
 from resizecheck.pipelines.steps.normalize import Normalize
+from resizecheck.pipelines.steps.patches import Patches
+from resizecheck.pipelines.steps.step import in_words
 
+_NAMED = (Verdict.BORDER, Verdict.CONVENTION)
 _LAST_BITS = 2.5e-4  # levels: 16 roundings of white in float32
 
 
@@ -60,16 +67,23 @@ def compared(session: PipelineSession, given: GivenPhoto, answers: Sequence[Answ
         if one is not None and other is not None and one != other and not _are_synonyms(session.sides, {one, other}):
             own.append(renamed(one, other))
         found += [replace(each, output=one or other or "") for each in own]
-    random = [randomness_of(side) for side in session.sides if side.varying is not None]
-    return Compared(random or found, whole)
+    if random := [each for side in session.sides if side.varying is not None for each in randomness_of(side)]:
+        steady = all(side.varying is None or side.random_steps for side in session.sides)
+        found = random + [each for each in found if steady and each.stage and each.verdict in _NAMED]
+    return Compared(found, whole)
 
 
-def randomness_of(side: Side) -> Mismatch:
-    return Mismatch(None, Verdict.BUG, Cause(CauseCode.RANDOM).of(side.name), output=side.varying or "")
+def randomness_of(side: Side) -> list[Mismatch]:
+    """Each random step, or else that it is random."""
+    steps = [(stage, Cause(CauseCode.RANDOM_STEP, (words,))) for stage, words in side.random_steps.items()]
+    causes = steps or [(None, Cause(CauseCode.RANDOM))]
+    return [Mismatch(stage, Verdict.BUG, cause.of(side.name), output=side.varying or "") for stage, cause in causes]
 
 
 def _is_picture(side: Side, name: str, *outputs: Outputs) -> bool:
-    return side.has_picture(name) and all(name in each and not is_text(each[name]) for each in outputs)
+    return side.has_picture(name) and all(
+        name in each and each[name].size and not is_text(each[name]) for each in outputs
+    )
 
 
 def _are_synonyms(sides: Sequence[Side], names: set[str]) -> bool:
@@ -78,21 +92,25 @@ def _are_synonyms(sides: Sequence[Side], names: set[str]) -> bool:
 
 
 def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
-    whole = change_between(ours.chain, ours.real, theirs.chain, theirs.real)
     if ours.real.dtype == theirs.real.dtype and np.array_equal(ours.real, theirs.real):  # NaN is equal to nothing
-        return Compared([], whole)
+        return Compared(
+            [], None if ours.chain.patches else change_between(ours.chain, ours.real, ours.chain, ours.real)
+        )
+    whole = change_between(ours.chain, ours.real, theirs.chain, theirs.real)
     stage = None if Normalize.stage in (*ours.chain.unconfirmed, *theirs.chain.unconfirmed) else Normalize.stage
     rounding = Compared([Mismatch(stage, Verdict.ROUNDING, ROUNDING, whole)], whole)
     is_alike = (ours.real.shape, ours.real.dtype) == (theirs.real.shape, theirs.real.dtype)
     # Without a confirmed normalising, a level is only a guess.
     is_fine = is_alike and ours.real.dtype.name in ("float32", "float64")
     is_fine = is_fine and (stage is not None or differ_in_last_bits(ours.real, theirs.real))
-    if is_fine and np.abs(ours.real - theirs.real).max() <= _LAST_BITS * np.abs(ours.chain.normalize.gain).min():
+    if is_fine and np.abs(ours.real - theirs.real).max() <= _LAST_BITS * np.abs(ours.chain.normalize.unit).min():
         return rounding  # no steps have to explain so little
     found = list(decoding(ours, theirs, given))
     if not (found and are_same(ours.on_pixels, theirs.on_pixels)):
         first, second = (each.side.checked(each.name, *given[:2], each.on_pixels) for each in (ours, theirs))
         found += differences(first, second, (ours.side.name, theirs.side.name))
+        if (ours.chain.patches or theirs.chain.patches) and ours.real is ours.on_pixels:
+            whole = _as_pictures(first, second, theirs.real) or whole
     # The steps name a difference. Only subtraction says how large it is.
     verdicts = {each.verdict for each in found}
     # The last bit of a bfloat16 is as large as a wrong scale, so there a difference in a confirmed stage stands.
@@ -103,6 +121,18 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
     if verdicts == {Verdict.ROUNDING} and not (whole and whole.is_small()):
         found = [Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), whole)]
     return Compared(found, whole)
+
+
+def _as_pictures(first: Checked, second: Checked, array: Image) -> Change | None:
+    """Patches put back together. Where the second side's array has the first's shape, it is read as the first's is."""
+    ours, theirs = (
+        [each.planes for each in (side, side.thumbnail) if each and each.planes is not None] for side in (first, second)
+    )
+    if len({in_words(side.walk.chain.steps, Patches.stage) for side in (first, second)}) > 1:
+        theirs = planes_in(first.walk, array) or theirs
+    return (
+        Change(side_by_side(ours), side_by_side(theirs), first.walk.chain.normalize.unit) if ours and theirs else None
+    )
 
 
 def _failures(sides: Sequence[Side], answers: Sequence[Answers], given: GivenPhoto) -> Iterator[Mismatch]:

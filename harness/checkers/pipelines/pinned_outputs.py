@@ -14,8 +14,9 @@ from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.pins.photos import SAMPLES, PinnedCase, PinnedOutput, digest_of, sampled, weighted_sums
 from resizecheck.pipelines.checking import Checked, in_levels
-from resizecheck.pipelines.differences import Mismatch
+from resizecheck.pipelines.mismatch import Mismatch
 from resizecheck.pipelines.outputs import MOST_SHOWN, differ_in_last_bits, form_of, is_text, shown, value_change
+from resizecheck.pipelines.packing import side_by_side
 from resizecheck.pipelines.steps.layout import Layout
 
 _LAST_BITS = 16 * unit_roundoff("float32")
@@ -46,11 +47,15 @@ def _pinned(output: Image, checked: Checked | None) -> PinnedOutput:
         sums = _sums(output) if dtype_name(output.dtype) in FLOATS else ""
         colours = colours_digest(checked) if checked else ""
         return pinned._replace(form=form_of(output), sums=sums, colours=colours)
-    assert checked.picture.values is not None
+    pictures = [each.picture.values for each in (checked, checked.thumbnail) if each and each.picture]
     assert explained.picture.values is not None
     gap = explained.picture.values - explained.walk.picture()
+    if (small := checked.thumbnail) and small.picture and small.picture.values is not None:
+        gap = np.append(gap, small.picture.values - small.walk.picture())
     return pinned._replace(
-        levels=digest_of(checked.picture.values + 0.0),  # without the negative zero that undoing a mean can leave
+        levels=digest_of(
+            side_by_side([each for each in pictures if each is not None]) + 0.0
+        ),  # without the negative zero that undoing a mean can leave
         clipping=explained.walk.clipping or Clipping(),
         is_tied=explained.picture.judgement.verdict is Verdict.TIE or checked.walk.prediction.weights.only_picks,
         errors=",".join(f"{round(float(each), 2) + 0.0:g}" for each in (gap.min(), gap.max(), gap.mean())),
@@ -71,7 +76,7 @@ def _sample(output: Image, *, is_picture: bool) -> Floats:
 def colours_digest(checked: Checked) -> str:
     """The digest of an output's levels before the normalising. Empty if they are not known to be whole."""
     chain = checked.walk.chain
-    if checked.planes is None or chain.normalize.stage in chain.unconfirmed:
+    if checked.planes is None or chain.normalize.stage in chain.unconfirmed or chain.patches:
         return ""
     levels, slack = in_levels(chain.normalize.undone(checked.planes), chain.slack)
     return "" if slack else digest_of(levels + 0.0)

@@ -22,7 +22,7 @@ from resizecheck.judge.judgement import Failure
 from resizecheck.pins.gaps import fewer_cases, lost_pixels
 from resizecheck.pins.photos import PinnedCase, PinnedPhotos, has_pixels
 from resizecheck.pins.pin import Pin
-from resizecheck.pipelines.finding.chains import PROBES
+from resizecheck.pipelines.finding.probing import PROBES
 from resizecheck.resizers.resizer import Resizer, file_from
 from resizecheck.results import PROMISE, Command, Results, Row
 from resizecheck.session.options import Options

@@ -86,7 +86,7 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
 
 def _kept_and_halved(chain: Chain) -> list[Shape]:
     """The sizes that the resize keeps or halves. Libraries have code of their own for these."""
-    height, width = chain.sizing.target
+    height, width = chain.sizing.aimed_at
     return [(height, width), (2 * height, 2 * width)] if height and width else []
 
 

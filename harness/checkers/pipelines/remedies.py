@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from resizecheck.adapters import Code
-from resizecheck.base.arrays import Floats
+from resizecheck.base.arrays import Image
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict, worst
 from resizecheck.cases.photos import Source
@@ -17,12 +17,13 @@ from resizecheck.checkers.pipelines.usual_inputs import are_confirmed
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.bounds import MOST_LEVELS
 from resizecheck.pipelines.checking import check
-from resizecheck.pipelines.differences import Change
+from resizecheck.pipelines.mismatch import Change
+from resizecheck.pipelines.packing import packed, planes_in, side_by_side
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import DECODE
 from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.steps.resize import Resize
-from resizecheck.pipelines.steps.step import in_words, the
+from resizecheck.pipelines.steps.step import the
 from resizecheck.pipelines.tally import PipelineTally, shortened
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.results import Finding, Remedy, Row
@@ -56,7 +57,9 @@ def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sour
         if stage == ChannelOrder.stage and not (ours.shows_grey or theirs.shows_grey):
             order = [theirs.colours.index(colour) for colour in ours.colours]
             lines = [f"image = image[:, :, {'::-1' if order == [2, 1, 0] else order}]  # before the normalising"]
-        return Remedy(second.name, first.name, in_words(changed.steps, stage), *measured, "\n".join(lines))
+        return Remedy(
+            second.name, first.name, changed.stages_in_words().get(stage, "none"), *measured, "\n".join(lines)
+        )
 
     return replace(row, findings=[replace(each, remedy=remedy(each)) for each in row.findings])
 
@@ -74,21 +77,25 @@ def _left(
     real = first.output(first.main, photo.pixels)
     if real is None or (target := check(first.chain, photo, real)).planes is None:
         return None
-    planes = _rebuilt(first if libraries == first.libraries() else second, changed, libraries, photo)
-    if planes is None:
-        planes = replace(Walk.of(changed, photo), clipping=target.walk.clipping).output()
-    if planes.shape != target.planes.shape:
+    walk = replace(Walk.of(changed, photo), clipping=target.walk.clipping)
+    rebuilt = _rebuilt(first if libraries == first.libraries() else second, changed, libraries, photo)
+    parts = [each.output() for each in (walk, walk.thumbnail) if each]
+    if walk.chain.patches:
+        parts = planes_in(target.walk, packed(walk, parts) if rebuilt is None else rebuilt)
+    elif rebuilt is not None:
+        parts = planes_in(walk, rebuilt) or parts
+    if not parts or (planes := side_by_side(parts)).shape != (real := side_by_side(planes_in(target.walk, real))).shape:
         return None
-    gap = np.abs(Change(target.planes, planes, first.chain.normalize.gain).gap())
-    bound = min(target.walk.bound + Walk.of(changed, photo).bound, MOST_LEVELS)
+    gap = np.abs(Change(real, planes, first.chain.normalize.unit).gap())
+    bound = min(target.walk.bound + walk.bound, MOST_LEVELS)
     beyond, largest = int(np.count_nonzero(gap > bound)), shortened(gap.max())
     verdicts = [Verdict.CONVENTION] if beyond else [Verdict.ROUNDING] if largest else []
     return worst(verdicts).value, beyond, largest
 
 
-def _rebuilt(host: Side, chain: Chain, libraries: list[str], photo: Photo) -> Floats | None:
+def _rebuilt(host: Side, chain: Chain, libraries: list[str], photo: Photo) -> Image | None:
     """None if no library call at hand resizes so. The exact reference then stands in."""
     if not (source := chain.source(libraries)):
         return None
     output = host.process.call(Code(source, "out = preprocess(image)"), photo.pixels)
-    return None if isinstance(output, Failure) else chain.layout.planes(output)
+    return None if isinstance(output, Failure) else output

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -15,6 +16,7 @@ from resizecheck.cases.photos import Scene, Source, spell_shape
 from resizecheck.checkers.pipelines.loading import NotUsableError
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.ledger import LEDGER
+from resizecheck.pipelines.outputs import paired
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.resizers.pipelines import Pipeline
@@ -44,6 +46,7 @@ class PipelineSession:
     """The sizes on which outputs were compared or recorded."""
     held_to: list[Chain] | None = None
     """The sides' chains, during a pass that needs the same ones on all inputs."""
+    _has_presumed: bool = False
 
     @property
     def chains(self) -> list[Chain]:
@@ -57,6 +60,20 @@ class PipelineSession:
     def on_each(self, work: Callable[[Side], Answer]) -> list[Answer]:
         """The work is done on all sides at once."""
         return list(self.threads.map(work, self.sides))
+
+    def fit(self) -> None:
+        """Finds each side's steps. A picture that is not explained is then tried with its partner's."""
+        if self.progress:
+            self.progress(0, 1)
+        recipes = self.on_each(lambda side: side.recipe)
+        if len(self.sides) == 2 and not self._has_presumed:
+            self._has_presumed = True
+            for names in paired(recipes[0], recipes[1], (self.sides[0].main, self.sides[1].main)):
+                pictures = [
+                    side.pictures[name] for side, name in zip(self.sides, names, strict=True) if name is not None
+                ]
+                for own, other in permutations(pictures, 2):
+                    own.presume(other.chain)
 
     def advance(self, total: int) -> None:
         """One more of that many images is done."""

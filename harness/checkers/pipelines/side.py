@@ -17,8 +17,11 @@ from resizecheck.cases.photos import Source, make_photo
 from resizecheck.checkers.pipelines.loading import load
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.caches import lazy
+from resizecheck.pipelines.calls import ResizeCall
 from resizecheck.pipelines.checking import Checked
+from resizecheck.pipelines.finding.chains import LARGE
 from resizecheck.pipelines.finding.colours import flat
+from resizecheck.pipelines.finding.randomness import random_steps, steady_chain
 from resizecheck.pipelines.outputs import FEWEST_VALUES, Outputs, are_same, form_of, is_text, main_output, merit
 from resizecheck.pipelines.picture import Picture
 from resizecheck.pipelines.recipe import Chain, Recipe
@@ -32,6 +35,7 @@ from resizecheck.session.survey import watched_libraries
 
 _MOST_PICTURES = 12
 _REPEATS, _REPEATS_AT_A_FAULT, _MOST_DOUBTED = 40, 6, 3
+_MOST_REPEATED = 60_000_000  # values, in all repeats of one call
 _SMALL, _MOST_SECONDS = (67, 83), 5.0
 _ALSO_WATCHED = {name: (name, (name,), "{}") for name in ("albumentations", "kornia", "timm", "transformers")}
 _USUAL_LIBRARIES = ["pillow", "opencv"]
@@ -49,7 +53,11 @@ class Side:
         """The name of its main picture."""
         self.varying: str | None = None
         """The name of an output that was seen to be random."""
+        self.random_steps: dict[str, str] = {}
+        """By stage, those that have a name."""
         self._reading: Callable[[Outputs], Outputs] = dict
+        self.optional: set[str] = set()
+        """The outputs that only some images give."""
         self._doubted: set[Source] = set()
 
     def read_as(self, reading: Callable[[Outputs], Outputs]) -> None:
@@ -67,7 +75,10 @@ class Side:
     def output(self, name: str, image: Image) -> Image | None:
         """None if the call fails, or has no numbers under this name."""
         found = None if isinstance(outputs := self.run(image), Failure) else outputs.get(name)
-        return None if found is None or is_text(found) else found
+        return None if found is None or is_text(found) or not found.size else found
+
+    def calls(self, image: Image, *, keeps_pixels: bool = False) -> list[ResizeCall]:
+        return self.process.resize_calls(self.code, image, keeps_pixels=keeps_pixels)
 
     def _read(self, outputs: Outputs | Failure) -> Outputs | Failure:
         return outputs if isinstance(outputs, Failure) else self._reading(outputs)
@@ -75,13 +86,24 @@ class Side:
     @lazy
     def pictures(self) -> dict[str, Picture]:
         """By name, the main one first. A chosen output need not be a picture, and then has no steps."""
-        others = [name for name in self.first_outputs if name != self.main and self._follows_the_input(name)]
+        shapes = dict.fromkeys(self.first_outputs, self._shape)
+        outputs = {name: each for name, each in self.first_outputs.items() if each.size}
+        if not isinstance(large := self.run(make_photo(*LARGE)), Failure):  # tiles may come only of a large image
+            later = {name: each for name, each in large.items() if name not in outputs and each.size}
+            self.optional, outputs, shapes = set(later), outputs | later, shapes | dict.fromkeys(later, LARGE)
+        others = [name for name in outputs if name != self.main and self._follows(name, outputs[name], shapes[name])]
         names = [self.main, *others][:_MOST_PICTURES]
-        found = {name: Picture(partial(self.output, name), self._shape, self._spare) for name in names}
-        self.varying = self._varying(make_photo(*self._shape), _REPEATS, self.first_outputs)
+        found = {name: Picture(partial(self.output, name), self.calls, shapes[name], self._spare) for name in names}
+        repeats = min(_REPEATS, _MOST_REPEATED // sum(each.size for each in self.first_outputs.values()) + 2)
+        self.varying = self._varying(make_photo(*self._shape), repeats, self.first_outputs)
+        if self.varying == self.main:
+            run = partial(self.output, self.main)
+            if random := random_steps(run, self.calls, self._shape):
+                self.random_steps, trace = random, partial(self.calls, keeps_pixels=True)
+                found[self.main].settle_on(steady_chain(run, trace, self._shape, random))
         self.varying = self._varying_rarely() if self.varying is None else self.varying
         for name, picture in found.items():
-            if self.varying is not None:
+            if self.varying is not None and not (self.random_steps and name == self.main):
                 picture.give_up(SENTENCES[CauseCode.RANDOM])
             elif name == self.main and not self._returns_a_picture:
                 picture.give_up("this output is no picture, and is compared value by value")
@@ -89,17 +111,17 @@ class Side:
 
     @lazy
     def _returns_a_picture(self) -> bool:
-        return self.pipeline.output is None or self._follows_the_input(self.main)
+        return self.pipeline.output is None or self._follows(self.main, self.first_outputs[self.main], self._shape)
 
     def has_picture(self, name: str) -> bool:
         return name in self.pictures and (name != self.main or self._returns_a_picture)
 
-    def _follows_the_input(self, name: str) -> bool:
-        output = self.first_outputs[name]
-        if output.size < FEWEST_VALUES or merit(output, self._shape) < 2:
+    def _follows(self, name: str, output: Image, shape: Shape) -> bool:
+        """Whether this output may be a picture, and changes with the input's content."""
+        if output.size < FEWEST_VALUES or merit(output, shape) < 2:
             return False
-        black, white = (self.output(name, flat(self._shape, level)) for level in (0, 255))
-        return black is not None and white is not None and not are_same(black, white)
+        black, other = (self.output(name, each) for each in (flat(shape, 0), make_photo(*shape)))
+        return black is not None and other is not None and not are_same(black, other)
 
     @property
     def chain(self) -> Chain:
@@ -108,7 +130,7 @@ class Side:
 
     @property
     def recipe(self) -> Recipe:
-        return {name: picture.chain for name, picture in self.pictures.items()}
+        return {name: picture.measured_chain for name, picture in self.pictures.items()}
 
     def checked(self, name: str, source: Source, photo: Photo, output: Image) -> Checked:
         """The first few outputs that depart from their steps are asked for again, since they may be random."""
@@ -166,4 +188,10 @@ class Side:
         )
         departures = [] if pinned else [each for picture in self.pictures.values() for each in picture.departures]
         code = "" if pinned or departures else chain.source(self.libraries())
+        measured = list(dict.fromkeys(stage for each in recipe.values() for stage in each.measured))
+        record = replace(record, measured=measured, sources=[] if pinned else self._sources())
         return replace(record, code=code, departures=departures, output=main or None, other_outputs=said)
+
+    def _sources(self) -> list[str]:
+        calls = (call for shape in (self._shape, LARGE) for call in self.pictures[self.main].calls_on(shape))
+        return list(dict.fromkeys(each.source for each in calls if each.source))

@@ -8,19 +8,22 @@ from resizecheck.cases.from_code import shapes_from
 from resizecheck.cases.photos import PROBING_SCENES, Source, label_of
 from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, with_answers
 from resizecheck.checkers.pipelines.options import Inputs
+from resizecheck.checkers.pipelines.parting import parting_of
 from resizecheck.checkers.pipelines.session import PipelineSession, RefittedError
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.judge.judgement import Failure
-from resizecheck.pipelines.differences import Change, Mismatch
 from resizecheck.pipelines.finding.telling_sizes import delicate_shapes, first_apart
+from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import paired
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import GEOMETRY
-from resizecheck.pipelines.steps.sizing import Sizing
+from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.pipelines.tally import PipelineTally
 
 Answer = TypeVar("Answer")
+
+_MOST_PARTING = 4
 
 
 def sources_for(sides: Sequence[Side], inputs: Inputs) -> list[Source]:
@@ -28,19 +31,24 @@ def sources_for(sides: Sequence[Side], inputs: Inputs) -> list[Source]:
     more: list[Source] = []
     for side in sides if inputs.has_defaults else ():
         more += shapes_from(side.numbers)
-        for chain, _, surprises in (picture.fitted for picture in side.pictures.values()):
-            more += [] if Sizing.stage in chain.unconfirmed else delicate_shapes(chain.sizing)
+        for chain, _, surprises, *_ in (picture.fitted for picture in side.pictures.values()):
+            more += [] if Size.stage in chain.unconfirmed else delicate_shapes(chain.sizing)
             more += [*surprises, *PROBING_SCENES] if surprises else []
     if inputs.has_defaults and len(sides) == 2:
         first, second = (side.recipe for side in sides)
         for ours, theirs in paired(first, second, (sides[0].main, sides[1].main)):
-            more += () if ours is None or theirs is None else _telling(first[ours], second[theirs])
+            if ours is not None and theirs is not None:
+                more += _telling(first[ours], second[theirs])
+                if first[ours].measured or second[theirs].measured:
+                    more += parting_of(sides, (ours, theirs)).shapes[:_MOST_PARTING]
     return list(dict.fromkeys([*inputs.shapes, *inputs.scenes, *more, *inputs.files]))
 
 
 def _telling(ours: Chain, theirs: Chain) -> Iterator[Shape]:
     """For each stage whose rules differ, a size on which they give something else."""
-    for stage in () if Sizing.stage in (*ours.unconfirmed, *theirs.unconfirmed) else GEOMETRY:
+    if Size.stage in (*ours.unconfirmed, *theirs.unconfirmed) or ours.measured or theirs.measured:
+        return
+    for stage in GEOMETRY:
         taken = ours.taking(theirs, stage).steps
         if taken != ours.steps and (shape := first_apart(ours.steps, [taken])):
             yield shape
@@ -48,7 +56,7 @@ def _telling(ours: Chain, theirs: Chain) -> Iterator[Shape]:
 
 def _under_one_recipe(session: PipelineSession, work: Callable[[], Answer]) -> Answer:
     """The answer of a pass over the inputs. It starts again as soon as an input has had a recipe refitted."""
-    session.on_each(lambda side: side.recipe)
+    session.fit()
     while True:
         session.held_to, session.done = session.chains, 0
         with suppress(RefittedError):
@@ -68,7 +76,7 @@ def tallied(
     def one_pass() -> tuple[PipelineTally, dict[str, Source]]:
         tally, todo = PipelineTally(), sources()
         for given, answers in with_answers(session, todo):
-            tally.add(given.label, *judge(given, answers))
+            tally.add(given.label, *judge(given, answers), given.photo.shape)
             session.advance(len(todo))
         return tally, {label_of(each): each for each in todo}
 
@@ -80,7 +88,7 @@ def are_confirmed(session: PipelineSession) -> bool:
     mains = [side.pictures[side.main] for side in session.sides]
 
     def is_doubted() -> bool:
-        return any(each.chain.unconfirmed or each.departures for each in mains)
+        return any(each.chain.unconfirmed or each.chain.measured or each.departures for each in mains)
 
     def hold_to_steps() -> None:
         left = [each for each in sources_for(session.sides, Inputs()) if not all(m.has_seen(each) for m in mains)]

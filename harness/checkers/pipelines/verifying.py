@@ -19,11 +19,12 @@ from resizecheck.checkers.pipelines.pinned_outputs import changed_values, pinned
 from resizecheck.checkers.pipelines.pinning import inputs_of
 from resizecheck.checkers.pipelines.session import PipelineSession, start_pipelines
 from resizecheck.checkers.pipelines.side import Side
+from resizecheck.checkers.pipelines.sources import with_sources
 from resizecheck.judge.judgement import Failure
 from resizecheck.migrations.pins import picture_as_pinned
 from resizecheck.pins.photos import PinnedCase, PinnedPhotos, digest_of, has_pixels
 from resizecheck.pins.pin import Pin
-from resizecheck.pipelines.differences import Change, Mismatch
+from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import is_text, missing_in, paired, renamed
 from resizecheck.pipelines.tally import PipelineTally
 from resizecheck.resizers.resizer import Resizer, file_from
@@ -65,11 +66,11 @@ def _row(session: PipelineSession, pin: Pin[PinnedPhotos], sources: Sequence[Sou
             continue
         found = _changes(side, held, case, given, answers)
         changes = (each.change for each in found if each.output in held.recipe)
-        tally.add(given.label, found, max(changes, key=_largest, default=None))
+        tally.add(given.label, found, max(changes, key=_largest, default=None), given.photo.shape)
         session.covered |= {given.photo.shape} if has_pixels(case) else set()
         session.advance(len(sources))
     check_new_sizes(session, held, tally)
-    row = tally.row(side.name, PIN)
+    row = with_sources(session, tally, tally.row(side.name, PIN))
     return replace(row, changed=row.cases - row.verdicts.get(Verdict.EXACT, 0))
 
 
@@ -99,4 +100,4 @@ def _changes(side: Side, held: PinnedPhotos, case: PinnedCase, given: GivenPhoto
             own = changes_of(ChangedPicture(side.name, held.recipe[old], case[old], now, checked, real[name]))
         own += [renamed(name, old)] if name is not None and old is not None and name != old else []
         found += [replace(each, output=name or old or "") for each in own]
-    return found if side.varying is None or not found else [randomness_of(side)]
+    return found if side.varying is None or not found else randomness_of(side)

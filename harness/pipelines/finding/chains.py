@@ -1,67 +1,47 @@
-"""Finds the steps that make one of a pipeline's pictures, from outside.
+"""Finds the steps that make one of a pipeline's pictures. Probes and traces propose them, and prediction confirms them.
 
-1. One image is given 41 times, to see whether any output is random, and up to 250 times more in a quarter second.
+1. One image is given up to 41 times, to see whether any output is random, and up to 250 times more in a quarter second.
    If a call draws from Python's, NumPy's or torch's generator, that becomes 5,000 times in five seconds.
-2. Images of one colour give the layout, the channels and the normalising, since no resize or crop changes them.
-3. Two ramps show a flip or a turn, which is then undone. On 16 sizes, a ramp and a wave show where in the input each
-   output pixel lies, to about a hundredth of a pixel.
-4. One size rule, with its crops and pads, has to put the outputs there on all sizes. While several do, a size on which
-   they part is measured too.
-5. Noise gives the resize's convention, by the same search as for a function, and then its tightest arithmetic.
-6. The steps are held to every pixel of each case, on other images and sizes. If a size reaches a rule that no probe
+2. If the output is no picture, waves show the order of its patches, which are then put back together.
+3. Images of one colour give the layout, the channels, a curve and the normalising, since no resize or crop changes them.
+4. Two ramps show a flip or a turn, which is then undone. On 16 sizes, a ramp and a wave show where in the input each
+   output pixel lies, to about a hundredth of a pixel. One size rule, with its crops and pads, has to put the outputs
+   there on all sizes. While several do, a size on which they part is measured too.
+5. For patches, for several resizes, and wherever that fails, the geometry comes from the traced calls on about 30
+   sizes. Without a trace it comes from a measured grid, from measured sizes, or from the other side's steps.
+6. Noise confirms the traced convention. Otherwise it gives one, by the same search as for a function, and then its
+   tightest arithmetic.
+7. The steps are held to every pixel of each case, on other images and sizes. If a size reaches a rule that no probe
    did, such as a high cap, they are fitted again with that size among the probes, and all cases are judged anew.
 
-Nothing is fitted case by case, so a repeated column or a shift of half a pixel is never taken for a crop.
+Only a size that follows no rule is taken case by case. So a repeated row or patch is never taken for a step.
 """
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import Enum
+from functools import cache
 from typing import NamedTuple
 
-import numpy as np
-from msgspec.structs import astuple
-
-from resizecheck.base.arrays import Floats, Image
-from resizecheck.pipelines.finding.colours import Run, Tone, fit_colours, flat
-from resizecheck.pipelines.finding.framings import (
-    CLOSE,
-    SURE,
-    Effort,
-    Framing,
-    Placement,
-    errors,
-    mean_error,
-    placed_again,
-    placements,
-    size_errors,
-)
-from resizecheck.pipelines.finding.landmarks import Measured, measure
-from resizecheck.pipelines.finding.resizes import OnNoise, ResizeFit, fit_resize, is_bit_exact, noise, samples_of
-from resizecheck.pipelines.finding.telling_sizes import first_apart
+from resizecheck.base.arrays import Image
+from resizecheck.cases.photos import make_photo
+from resizecheck.oracles.caches import lazy
+from resizecheck.pipelines.calls import ResizeCall, Trace, distinct
+from resizecheck.pipelines.checking import check
+from resizecheck.pipelines.finding.colours import Run
+from resizecheck.pipelines.finding.pictures import CallsOn, PictureFinder
+from resizecheck.pipelines.finding.probing import PROBES, Found
+from resizecheck.pipelines.finding.resizes import noise
+from resizecheck.pipelines.finding.unpacking import Unpacker
 from resizecheck.pipelines.recipe import Chain
-from resizecheck.pipelines.steps import GEOMETRY, STEPS
-from resizecheck.pipelines.steps.crop import Crop
-from resizecheck.pipelines.steps.layout import AxisOrder
-from resizecheck.pipelines.steps.pad import Pad, PadMode
-from resizecheck.pipelines.steps.resize import Resize
-from resizecheck.pipelines.steps.sizing import Sizing
-from resizecheck.pipelines.steps.step import Shape, Step, first_of, in_colours, placed, undone
-from resizecheck.pipelines.steps.window import Window
-from resizecheck.pipelines.walk import Walk
+from resizecheck.pipelines.steps.layout import layout_of
+from resizecheck.pipelines.steps.sizing import Size
+from resizecheck.pipelines.steps.step import Shape, placed
+from resizecheck.pipelines.steps.thumbnail import Lone, Thumbnail
+from resizecheck.pipelines.walk import Photo
 
-# Photos, strips that reach a cap, and small images. Primes and their doubles: few ties, and margins of both kinds.
-PROBES = [(389, 521), (523, 398), (431, 454), (461, 419), (307, 478), (614, 401), (353, 563), (593, 382)]
-PROBES += [(199, 787), (823, 214), (239, 914), (1009, 251), (101, 139), (157, 106), (907, 1202), (1511, 1103)]
-_MOST_TELLING, _MOST_TRIED = 12, 6
-_FEWEST_MEASURED = 4
-
-_PLACES = (*GEOMETRY, Resize.stage)
-_NO_LANDMARKS = "its output does not show where in the input each pixel lies, as when a step depends on the content"
-_NO_SIZE_RULE = "no known rule gives the size to which it resizes"
-_NO_WINDOW = "no known crop or pad puts the picture where it is"
-_NO_KERNEL = "no known kernel gives its values, as with sharpening, a blur, a second resize or a fault"
+LARGE = PROBES[-2]
+"""A size on which most pipelines that cut tiles do so."""
+_SMALL = [(101, 107), (224, 224), (389, 401), (35, 47)]
 
 
 class Fitted(NamedTuple):
@@ -70,188 +50,95 @@ class Fitted(NamedTuple):
     """The sizes that it was fitted on."""
     surprises: Sequence[Shape] = ()
     """All that it was probed with, if the chain does not explain every probe."""
+    from_outside: Sequence[CallsOn] = ()
+    """For measured steps of a pipeline that cannot be traced, what stands in for the trace."""
+    share: float = 0.0
 
 
-class _Found(NamedTuple):
-    chain: Chain
-    shapes: list[Shape]
-    explains_all: bool = False
-
-
-def fit_chain(
-    run: Run, shape: Shape, spare: Sequence[Shape], missed: Sequence[Shape] = (), earlier: Chain | None = None
-) -> Fitted:
-    """The pipeline is known to take `shape`. The `spare` sizes are used only if it takes few of the probes.
-
-    `missed` are sizes that the `earlier` chain did not explain.
-    """
-    answered: dict[Shape, bool] = {}
-
-    def watched(image: Image) -> Image | None:
-        output, given = run(image), (len(image), image.shape[1])
-        answered[given] = answered.get(given, True) and output is not None
-        return output
-
-    colours, tone = fit_colours(watched, shape)
-    found = _Finder(watched, tone, colours, spare, missed, earlier).whole(shape) if tone else _Found(colours, [shape])
-    return Fitted(*found[:2], () if found.explains_all and all(answered.values()) else list(answered))
-
-
-@dataclass(frozen=True)
-class _Finder:
-    """Finds the steps that move pixels."""
-
+@dataclass
+class ChainFinder:
     run: Run
-    tone: Tone
-    colours: Chain
-    """It has the other steps."""
+    trace: Trace
+    shape: Shape
+    """One that the pipeline is known to take."""
     spare: Sequence[Shape]
-    missed: Sequence[Shape]
-    earlier: Chain | None
+    """These are used only if it takes few of the probes."""
 
-    def grey_after(self, image: Image) -> Floats | None:
-        return self.tone.read(self.run(image))
+    def __post_init__(self) -> None:
+        self.calls_on: CallsOn = cache(self._calls_on)
 
-    def whole(self, shape: Shape) -> _Found:
-        """A step that shows on its own may come first or last. Where both hold, the rounding of the resize may tell."""
-        if (step := next(filter(None, (kind.shown_by(self.grey_after, shape) for kind in STEPS)), None)) is None:
-            return self._around_the_resize()
+    def _calls_on(self, shape: Shape) -> list[ResizeCall]:
+        return distinct(self.trace(noise(shape, mild=False).pixels))
 
-        def doubts(found: _Found) -> tuple[int, ...]:
-            chain = found.chain
-            return len(chain.unconfirmed), not found.explains_all, not is_bit_exact(self.run, chain), _oddness(chain)
+    @lazy
+    def _unpacker(self) -> Unpacker | None:
+        return Unpacker.of(self.run, self.shape)
 
-        return min(self._after(step), self._before(step), key=doubts)
+    @lazy
+    def _is_one_image(self) -> bool:
+        outputs = (self.run(make_photo(*each)) for each in (self.shape, LARGE))
+        return all(layout_of(each) for each in outputs if each is not None and each.size)
 
-    def _after(self, first: Step) -> _Found:
-        """The pipeline is given images that this step turns into the probes."""
+    def fit(self, missed: Sequence[Shape] = (), earlier: Chain | None = None, presumed: Chain | None = None) -> Fitted:
+        """`missed` are sizes that the `earlier` chain did not explain."""
+        answered: dict[Shape, bool] = {}
 
-        def given_for(image: Image) -> Image:
-            return undone(placed([first], image.shape[:2]), image.transpose(2, 0, 1)).transpose(1, 2, 0)
+        def watched(image: Image) -> Image | None:
+            output, given = self.run(image), (len(image), image.shape[1])
+            answered[given] = answered.get(given, True) and output is not None
+            return output
 
-        missed = [placed([first], shape)[0].after.shape for shape in self.missed]
-        inner = replace(self, run=lambda image: self.run(np.ascontiguousarray(given_for(image))), missed=missed)
-        chain, shapes, explains_all = inner._around_the_resize()
-        shapes = [given_for(np.empty((*shape, 0))).shape[:2] for shape in shapes]
-        return _Found(replace(chain, steps=(first, *chain.steps)), shapes, explains_all)
+        finder = PictureFinder(watched, self.calls_on, self.shape, self.spare, missed, earlier, presumed)
+        finders, found = [finder], None
+        if self._is_one_image and not (earlier and earlier.patches):
+            found = finder.found()
+        if (found is None or Size.stage in found.chain.unconfirmed) and (unpacker := self._unpacker):
+            if len(unpacker.order.tiles.loops) > 3 or not self._is_one_image:
+                found, finders = self._in_patches(unpacker, finder)
+        found = found or finder.found()
+        surprises = () if found.explains_all and all(answered.values()) else list(answered or found.shapes)
+        outside = [each.from_outside for each in finders if each.from_outside]
+        return Fitted(found.chain, found.shapes, surprises, outside, found.share)
 
-    def _before(self, last: Step) -> _Found:
-        """This step is undone on each output."""
-        layout = self.colours.layout
+    def _in_patches(self, unpacker: Unpacker, whole: PictureFinder) -> tuple[Found, list[PictureFinder]]:
+        shape = next((each for each in (self.shape, LARGE) if unpacker.parts_on(each)), LARGE)
+        parts, finders = [], []
+        for number, patches in enumerate(unpacker.patches):
+            earlier, presumed = (
+                each and each.parts[number % len(each.parts)] for each in (whole.earlier, whole.presumed)
+            )
+            finder = PictureFinder(
+                unpacker.run_of(number), self.calls_on, shape, self.spare, whole.missed, earlier, presumed, True
+            )
+            found = finder.found()
+            chain = replace(found.chain, steps=(*found.chain.steps[:-1], patches, unpacker.layout))
+            parts.append(found._replace(chain=chain))
+            finders.append(finder)
+        tiles, *thumbnail = parts
+        if thumbnail:
+            tiles = self._joined(tiles, thumbnail[0], unpacker, whole.missed)
+        return tiles, finders
 
-        def run(image: Image) -> Image | None:
-            planes = None if (output := self.run(image)) is None else layout.channels_first(output)
-            return None if planes is None else undone(placed([last], planes.shape[1:]), planes)
+    def _joined(self, tiles: Found, thumbnail: Found, unpacker: Unpacker, missed: Sequence[Shape]) -> Found:
+        """With the plainest rule for when one of the two is left out."""
+        chain, shapes = tiles.chain, [*_SMALL, *missed]
+        if thumbnail.chain.unconfirmed:
+            chain = chain.doubting(f"in its thumbnail, {thumbnail.chain.obstacle}", *thumbnail.chain.unconfirmed)
 
-        plain = layout.but(axes=AxisOrder.CHW, batch=False)
-        inner = replace(self, run=run, tone=self.tone._replace(layout=plain), colours=self.colours.with_step(plain))
-        found = inner._around_the_resize()
-        chain = found.chain.with_step(layout).taking(Chain((Sizing(), Resize(), last)), last.stage)
-        return found._replace(chain=chain)
+        def joined(lone: Lone) -> Chain:
+            join = Thumbnail(unpacker.order.items > 0, lone)
+            return replace(chain, steps=(*chain.steps[:-1], join, chain.layout), thumbnail=thumbnail.chain)
 
-    def _around_the_resize(self) -> _Found:
-        shapes = dict.fromkeys([*PROBES, *self.missed, *(each[::-1] for each in self.missed)])
-        if len(measured := measure(self.grey_after, shapes)) < _FEWEST_MEASURED:
-            measured |= measure(self.grey_after, self.spare[: len(PROBES)])
-        axes = [axis for seen in measured.values() for axis in seen]
-        if sum(axis.step < 0 for axis in axes) > len(axes) / 4 or all(a.step <= 0 and a.output > 2 for a in axes):
-            return _Found(self.colours.doubting(_NO_LANDMARKS, *_PLACES), [])
-        attempts: list[ResizeFit] = []
-        outputs: OnNoise = {}
-        tried: list[Framing] = []
-        for framing in self._likely_framings(measured):
-            tried.append(framing)
-            chain = self._framed(framing, measured)
-            if not chain.unconfirmed and (
-                samples := samples_of(self.run, chain, self.missed, next(iter(measured)), outputs)
-            ):
-                known = [each.resize for each in (self.earlier, *(each.chain for each in attempts[:1])) if each]
-                attempts.append(fit_resize(chain, samples, known, None if known else self.run))
-                if attempts[-1].share == 1:
-                    break
-        if attempts and (best := max(attempts, key=lambda attempt: attempt.share)).is_confirmed:
-            is_placed = max(errors(best.chain.steps, measured)) < CLOSE and measured.keys() >= set(PROBES)
-            return _Found(best.chain, list(measured), best.share == 1 and is_placed)
-        if not tried:
-            return _Found(self.colours.doubting(_NO_SIZE_RULE, *_PLACES), list(measured))
-        closest = min(tried, key=lambda each: round(mean_error(each.steps, measured) / SURE))
-        return _Found(_by_measurements(self._framed(closest, measured), measured), list(measured))
+        def is_one_tile(shape: Shape) -> bool:
+            return unpacker.order.tiles.grid_of(placed(chain.steps, shape)[-1].after.shape) == (1, 1)
 
-    def _likely_framings(self, measured: Measured) -> Iterator[Framing]:
-        """More are looked for only if they are asked for. A window has twins that only edge pixels tell from it."""
-        given, earlier = set[Framing](), self.earlier
-        befores = [first_of(earlier.steps[: earlier.steps.index(earlier.resize)], Window)] if earlier else []
-        for effort in [Effort.QUICK] if earlier else Effort:
-            ranked = placements(measured, effort, befores)
-            for each in [each for each in ranked if each.error < 2 * ranked[0].error + CLOSE / 3][:_MOST_TRIED]:
-                if each.framing not in given and (told := self._told_apart(each, measured)).framing not in given:
-                    given |= {each.framing, told.framing}
-                    yield told.framing
-                    if told.error < SURE and (self.colours.unconfirmed or not first_of(told.framing.steps, Window)):
-                        return
+        def holds(shape: Shape) -> bool:
+            photo = Photo(make_photo(*shape))
+            return (output := self.run(photo.pixels)) is None or not check(joined(Lone.ONE_TILE), photo, output).fault
 
-    def _told_apart(self, best: Placement, measured: Measured) -> Placement:
-        """While other rules fit as well as this one, a size on which they part is added to the measurements."""
-        tried = list(measured)
-        for _ in range(_MOST_TELLING):
-            rivals = (each.steps for each in best.rivals)
-            if best.error > 2 * CLOSE or (telling := first_apart(best.framing.steps, rivals, tried)) is None:
-                break
-            tried.append(telling)
-            measured |= measure(self.grey_after, [telling])
-            best = placed_again(best, measured, telling)
-        return best
-
-    def _framed(self, framing: Framing, measured: Measured) -> Chain:
-        chain = self.colours.taking(Chain(framing.steps), *_PLACES)
-        return _with_fill(self.run, chain, measured) if first_of(chain.steps, Pad) and not chain.unconfirmed else chain
-
-
-def _oddness(chain: Chain) -> int:
-    """Each closed set lists its plainest choice first."""
-    choices = (value for step in chain.steps for value in astuple(step) if isinstance(value, Enum))
-    return sum(list(type(choice)).index(choice) for choice in choices)
-
-
-def _by_measurements(chain: Chain, measured: Measured) -> Chain:
-    """Where no convention gives the values, the geometry has only these to go by."""
-    if max(size_errors(chain.steps, measured), default=CLOSE) >= CLOSE:
-        return chain.doubting(_NO_SIZE_RULE, *_PLACES)
-    if max(errors(chain.steps, measured)) >= CLOSE:
-        return chain.doubting(_NO_WINDOW, Crop.stage, Pad.stage, Resize.stage)
-    has_unread_fill = chain.unconfirmed and first_of(chain.steps, Pad)
-    return chain.doubting(_NO_KERNEL, Resize.stage, *([Pad.stage] if has_unread_fill else []))
-
-
-def _with_fill(run: Run, chain: Chain, measured: Measured) -> Chain:
-    """With what fills its pads, as read on the size that has the most pad."""
-
-    def share_of_picture(shape: Shape) -> float:
-        pads = [place for place in placed(chain.steps, shape) if isinstance(place.step, Pad)]
-        return min(math.prod(each.before.shape[axis] / each.after.shape[axis] for each in pads) for axis in (0, 1))
-
-    def filled(**fields: object) -> Chain:
-        return replace(
-            chain, steps=tuple(each.but(**fields) if isinstance(each, Pad) else each for each in chain.steps)
-        )
-
-    shape = min(measured, key=share_of_picture)
-    photo = noise(shape, mild=True)
-    outputs = [run(each) for each in (flat(shape, 0), flat(shape, 255), photo.pixels)]
-    black, white, noisy = (None if each is None else chain.layout.planes(each) for each in outputs)
-    if black is None or white is None or noisy is None or noisy.shape[1:] != Walk.of(chain, photo).output_shape:
-        return chain
-    if (is_constant := (black == white).all(axis=0)).any():
-        fill = np.median(black[:, is_constant], axis=1)[:, None, None]
-        levels = in_colours(chain.steps, fill).ravel()
-        if not fill.any() and levels.any():
-            return filled(fill=None)
-        levels = np.where(np.abs(levels - np.rint(levels)) <= chain.slack, np.rint(levels), levels)
-        return filled(fill=tuple((levels + 0.0).tolist()))
-
-    def error(each: Chain) -> float:
-        walk = Walk.of(each, photo)
-        picture = walk.picture_in(noisy) if first_of((place.step for place in walk.later), Pad) else None
-        return float(np.abs(walk.output(picture) - noisy).mean())
-
-    return min((filled(mode=mode) for mode in list(PadMode)[1:]), key=error)
+        lone, alone = Lone.NEVER, [each for each in shapes if unpacker.is_lone(each)]
+        if alone:
+            has_rule = not chain.measured and all(is_one_tile(each) == (each in alone) for each in shapes)
+            lone = Lone.ONE_TILE if has_rule and all(map(holds, [alone[0], alone[-1]])) else Lone.MEASURED
+        share, explains_all = min(tiles.share, thumbnail.share), tiles.explains_all and thumbnail.explains_all
+        return Found(joined(lone), tiles.shapes, share, explains_all)

@@ -22,10 +22,11 @@ from resizecheck.oracles.integer_engine import predict_levels
 from resizecheck.oracles.matching import unexplained
 from resizecheck.pipelines.checking import in_levels
 from resizecheck.pipelines.finding.colours import Run
-from resizecheck.pipelines.finding.patches import patch_of
+from resizecheck.pipelines.finding.excerpts import excerpt_of
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.channels import Grey
-from resizecheck.pipelines.steps.resize import Resize, ratios_at, span_of
+from resizecheck.pipelines.steps.curve import Curve
+from resizecheck.pipelines.steps.resize import PLAIN, Resize, ratios_at, span_of
 from resizecheck.pipelines.steps.step import Shape, cut_out, first_of
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.resizers.alike import integer_models, promises
@@ -78,10 +79,15 @@ def sample_of(chain: Chain, photo: Photo, output: Image | None, *, mild: bool) -
     return Sample(photo, *in_levels(walk.picture_in(planes), chain.slack), mild)
 
 
-def samples_of(run: Run, chain: Chain, missed: Sequence[Shape], taken: Shape, outputs: OnNoise) -> list[Sample]:
-    """Noise that is shrunk and enlarged, and on the `missed` sizes. If it takes none of those, on the size `taken`."""
-    wanted = [(_shape_with(chain, ratio), True) for ratio in _RATIOS]
-    wanted += [(shape, False) for shape in (*(_shape_with(chain, ratio) for ratio in _RATIOS[:2]), *missed)]
+def samples_of(
+    run: Run, chain: Chain, missed: Sequence[Shape], taken: Shape, outputs: OnNoise, among: Sequence[Shape] = ()
+) -> list[Sample]:
+    """Noise that is shrunk and enlarged, and on the `missed` sizes. If it takes none of those, on the size `taken`.
+
+    With `among`, its resize is already proposed. A few of those sizes are then enough.
+    """
+    wanted = [(_shape_with(chain, ratio, among), True) for ratio in (_RATIOS[:1] if among else _RATIOS)]
+    wanted += [(shape, False) for shape in (*(_shape_with(chain, ratio, among) for ratio in _RATIOS[:2]), *missed)]
     for shapes in (wanted, [(taken, True), (taken, False)]):
         found = []
         for shape, mild in dict.fromkeys(shapes):
@@ -104,18 +110,23 @@ def is_bit_exact(run: Run, chain: Chain) -> bool:
     return not sample.slack and any(np.array_equal(cut_out(each, walk.part), sample.picture) for each in results)
 
 
-def _shape_with(chain: Chain, ratio: float) -> Shape:
+def _shape_with(chain: Chain, ratio: float, among: Sequence[Shape] = ()) -> Shape:
     """The one that the resize shrinks by the nearest to this ratio."""
 
     def distance(shape: Shape) -> float:
         return round(abs(log(min(ratios_at(chain.at_resize(shape))) / ratio)), 3)
 
-    return min(_SHAPES, key=distance)
+    return min(among or _SHAPES, key=distance)
 
 
 def fit_resize(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize], run: Run | None) -> ResizeFit:
-    """For a chain whose resize has only a grid. The `known` ones are tried too, and with `run` one is measured."""
+    """Of the chain's last resize, only the grid has to be right. The `known` ones are tried too, and with `run` one is measured."""
     attempts: list[ResizeFit] = []
+    if chain.resize.shrinking.arithmetic != PLAIN.arithmetic:  # a traced call has proposed it
+        for variant in _variants(chain, samples):
+            if (attempt := ResizeFit(variant, _explained(variant, samples))).share == 1:
+                return _with_border_noted(attempt, samples)
+            attempts.append(attempt)
     for resize in _proposals(chain, samples, known, run):
         for variant in _variants(chain.with_step(resize), samples):
             tight = _with_arithmetic(variant, samples)
@@ -151,9 +162,9 @@ def _search_on(chain: Chain, samples: Sequence[Sample]) -> tuple[GeometrySearch,
     """With the candidate that is presumed: the chain's grid, as loose as any arithmetic that gives such values."""
     mild = [each for each in samples if each.is_mild] or samples
     used = [*mild, *(each for each in samples if not any(each.photo.shape == own.photo.shape for own in mild))]
-    corners = [patch_of(_walk(chain, each), each.picture, _CORNER, in_the_middle=False) for each in used]
+    corners = [excerpt_of(_walk(chain, each), each.picture, _CORNER, in_the_middle=False) for each in used]
     glances = [
-        patch_of(_walk(chain, each), each.picture, _GLANCE, in_the_middle=number < 2)
+        excerpt_of(_walk(chain, each), each.picture, _GLANCE, in_the_middle=number < 2)
         for number, each in enumerate(mild[:3])
     ]
     in_floats = any(0 < each.slack < _HIDES_ROUNDING for each in samples)
@@ -209,7 +220,9 @@ def _with_border_noted(attempt: ResizeFit, samples: Sequence[Sample]) -> ResizeF
     shrinking, enlarging = (
         each if shows else each._replace(border=_border_of(each)) for each in (resize.shrinking, resize.enlarging)
     )
-    return attempt._replace(chain=chain.with_step(Resize(shrinking, enlarging, resize.clamps, shows)))
+    return attempt._replace(
+        chain=chain.with_step(resize.but(shrinking=shrinking, enlarging=enlarging, shows_border=shows))
+    )
 
 
 def _walk(chain: Chain, sample: Sample, convention: Convention | None = None) -> Walk:
@@ -223,7 +236,7 @@ def _variants(chain: Chain, samples: Sequence[Sample]) -> Iterator[Chain]:
     resize = chain.resize
     if grey := first_of(chain.steps, Grey):
         steps = [step for step in chain.steps if step is not grey]
-        steps.insert(steps.index(resize) + 1, grey)
+        steps.insert(chain.resize_index, grey)
         yield replace(chain, steps=tuple(steps))
     overshoots = (_walk(chain, each).prediction.weights.gain > 1.001 for each in samples)
     if any(each.slack for each in samples) and any(overshoots):
@@ -242,6 +255,7 @@ def _with_arithmetic(chain: Chain, samples: Sequence[Sample]) -> Chain:
 def _tightest(chain: Chain, convention: Convention, samples: Sequence[Sample]) -> Convention:
     """The tightest arithmetic that leaves no more than a few rows or columns unexplained. Those are faults."""
     may_round = all(not each.slack or each.slack > _HIDES_ROUNDING for each in samples)
+    may_round |= first_of(chain.steps[chain.resize_index :], Curve) is not None
     ladder = []
     if any(each.slack for each in samples):
         in_floats = convention._replace(arithmetic=precisions.loosest_unrounded("float32", set()))

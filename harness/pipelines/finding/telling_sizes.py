@@ -7,7 +7,7 @@ from math import gcd, prod
 
 import numpy as np
 
-from resizecheck.pipelines.steps.sizing import Aim, Formula, Sizing, scaled_by
+from resizecheck.pipelines.steps.sizing import Aim, Formula, Size, Sizing, scaled_by
 from resizecheck.pipelines.steps.step import Lengths, Shape, Steps, moves, placed, the
 from resizecheck.pipelines.steps.window import Split, Window
 
@@ -15,19 +15,26 @@ _ASPECTS = ((1, 1), (3, 4), (2, 3), (9, 16), (1, 2), (2, 5))
 _LARGEST_MULTIPLE = 5_000_000  # pixels
 _LONGEST = 2600
 _LONGEST_AT_TIES = 4096
+_SMALL = [(edge, edge * long // short + 1) for edge in range(3, 120, 2) for short, long in _ASPECTS]
+_COMMON_EDGES = [720, 480, 1080, 240, 360, 600, 768, 336, 400, 500, 512, 640, 800, 900, 1024, 1200, 128, 224, 256, 300]
+_COMMON_EDGES += [320, 350, 375, 448, 540, 576, 960, 1280, 1440, 1536]
+_COMMON_ASPECTS = ((9, 16), (3, 4), (2, 3), (1, 1), (4, 5), (10, 16), (1, 2))
 
 
 def first_apart(steps: Steps, others: Iterable[Steps], tried: Iterable[Shape] = ()) -> Shape | None:
     """A size on which any of the others puts pixels elsewhere than these steps do."""
-    skipped, rule, own_moves = set(tried), the(steps, Sizing), cache(lambda shape: moves(placed(steps, shape)))
-    targets = {*rule.target, rule.cap} - {0} if rule.keeps_aspect else set()
-    shapes = (*_shapes(rule.target), *(shape for target in sorted(targets) for shape in _at_ties(target)))
+    skipped, rule = set(tried), the(reversed(steps), Size)
+    own_moves = cache(lambda shape: moves(placed(steps, shape)))
+    targets = {*rule.target, rule.cap} - {0} if isinstance(rule, Sizing) and rule.keeps_aspect else set()
+    shapes = (*_shapes(rule.aimed_at), *(shape for target in sorted(targets) for shape in _at_ties(target)))
+    if not isinstance(rule, Sizing) or rule.multiple > 1:
+        shapes = (*common_shapes(), *_SMALL, *(shapes if isinstance(rule, Sizing) else ()))
     parts = 2 if any(isinstance(each, Window) and each.split is Split.UNROUNDED for each in steps) else 1
     for other in others:
         # The size rule alone is much quicker to ask, and is all that matters where nothing comes before it.
         left: Iterable[Shape] = shapes
         if steps[0] is rule and steps[1:] == other[1:]:
-            sizes = zip(shapes, _sizes(rule, shapes), _sizes(the(other, Sizing), shapes), strict=True)
+            sizes = zip(shapes, _sizes(rule, shapes), _sizes(the(other, Size), shapes), strict=True)
             left = (shape for shape, ours, theirs in sizes if ours[:parts] != theirs[:parts])
         for shape in filterfalse(skipped.__contains__, left):
             if own_moves(shape) != moves(placed(other, shape)):
@@ -35,21 +42,33 @@ def first_apart(steps: Steps, others: Iterable[Steps], tried: Iterable[Shape] = 
     return None
 
 
+@cache
+def common_shapes() -> list[Shape]:
+    """390 sizes of photos, frames and screens, both ways up. Any first few of them are a fair sample."""
+    shapes = [(edge, edge * long // short) for short, long in _COMMON_ASPECTS for edge in _COMMON_EDGES]
+    both = list(dict.fromkeys(each for shape in shapes for each in (shape, shape[::-1])))
+    return [both[number * 97 % len(both)] for number in range(len(both))]
+
+
 @lru_cache(32)
-def _sizes(rule: Sizing, shapes: tuple[Shape, ...]) -> list[tuple[Shape, Lengths]]:
+def _sizes(rule: Size, shapes: tuple[Shape, ...]) -> list[tuple[Shape, Lengths]]:
     """Both sides of a comparison, and each round of a fit, ask about the same few rules."""
     return [rule(shape) for shape in shapes]
 
 
-def delicate_shapes(rule: Sizing) -> list[Shape]:
+def delicate_shapes(rule: Size) -> list[Shape]:
     """Sizes whose scaled length is on a half, or as near to a half or a whole as it gets, from above and from below.
 
     A way to round that no known rule has shows on these, and hardly on any others. With them come whole multiples of
     the target, where every output is a tie and code has fast paths.
     """
-    tall, wide = rule.target
+    tall, wide = rule.aimed_at
     multiples = [(tall, wide), (2 * tall, 2 * wide), (3 * tall, 4 * wide), (6 * tall // 4, 2 * wide)] if tall else []
     found: list[Shape] = [shape for shape in multiples if prod(shape) <= _LARGEST_MULTIPLE]
+    if (step := getattr(rule, "multiple", 1)) > 1:
+        found += [(step * 21 // 2, step * 25 // 2), (step * 23 // 2, step * 19 // 2)]
+    if not isinstance(rule, Sizing):
+        return found
     for axis in {Aim.HEIGHT: [0], Aim.WIDTH: [1]}.get(rule.aim, [0, 1]) if rule.keeps_aspect else ():
         target, shares = rule.target[axis], (0.3, 0.6) if rule.aim is Aim.INSIDE else (1.2, 1.6)
         edges = np.arange(max(target + 1, 64), max(target * 3 // 2, 64) + 64)[:, None]

@@ -15,10 +15,14 @@ _GREY_ROUNDING = 1.05  # levels: grey may be truncated, and libraries' weights d
 class Grey(Step, frozen=True):
     """Makes one plane of the three. Whether it comes before the resize matters only where overshoot is clipped."""
 
-    name, stage, cause_code, can_be_undone = "grey", "channels", CauseCode.CHANNEL_ORDER, False
+    name, stage, cause_code = "grey", "channels", CauseCode.CHANNEL_ORDER
 
     weights: tuple[float, ...]
     """Those of red, green and blue."""
+
+    @property
+    def can_be_undone(self) -> bool:
+        return False
 
     def framed(self, frame: Frame) -> Frame:
         return frame._replace(channels=1)

@@ -12,7 +12,10 @@ from resizecheck.pipelines.steps.window import Split, Window
 
 class Crop(Window, frozen=True):
     name, stage, cause_code, is_inside = "crop", "crop", CauseCode.CROP_WINDOW, True
-    can_be_undone = False
+
+    @property
+    def can_be_undone(self) -> bool:
+        return False
 
     def applied(self, planes: Image, place: Place) -> Image:
         if self.split is Split.EXACT:  # the resize reads beyond it
@@ -24,4 +27,4 @@ class Crop(Window, frozen=True):
 
     def code(self, later: Steps, libraries: Sequence[str]) -> list[str] | None:
         cut = "image = image[top : top + new_height, left : left + new_width]"
-        return None if self.split is Split.EXACT else [READ_SHAPE, *self.arithmetic(), cut]
+        return None if self.split is Split.EXACT or self.is_measured else [READ_SHAPE, *self.arithmetic(), cut]

@@ -1,4 +1,4 @@
-"""`normalize`: a scale, mean and deviation for each channel."""
+"""`normalize`: a scale, mean and deviation for each channel. A channel may have a gain of 0."""
 
 from collections.abc import Sequence
 
@@ -27,32 +27,41 @@ class Normalize(Step, frozen=True):
     offset: tuple[float, ...] = (0.0, 0.0, 0.0)
 
     @property
+    def unit(self) -> tuple[float, ...]:
+        """What one input level is in each channel. A channel with a gain of 0 borrows the largest."""
+        return tuple(each or max(self.gain, key=abs) for each in self.gain)
+
+    @property
     def mean_and_deviation(self) -> tuple[list[float], list[float]]:
         """As they are written after dividing by 255."""
-        pairs = list(zip(self.gain, self.offset, strict=True))
+        pairs = list(zip(self.unit, self.offset, strict=True))
         return [-offset / gain / 255 for gain, offset in pairs], [1 / gain / 255 for gain, _ in pairs]
 
     @property
     def _peak(self) -> float:
         """The largest value that comes out, in input levels."""
-        gain, offset = np.array(self.gain), np.array(self.offset)
+        gain, offset = np.array(self.unit), np.array(self.offset)
         return float(np.abs([offset / gain, offset / gain + 255]).max())
 
     def applied(self, planes: Image, place: Place | None = None) -> Image:
         return planes * _for_each_plane(self.gain, planes) + _for_each_plane(self.offset, planes)
 
     def undone(self, planes: Floats, place: Place | None = None) -> Floats:
-        return (planes - _for_each_plane(self.offset, planes)) / _for_each_plane(self.gain, planes)
+        return (planes - _for_each_plane(self.offset, planes)) / _for_each_plane(self.unit, planes)
 
     def bound(self, later: Steps) -> float:
         """It includes what storing the result in the output's dtype costs."""
         if (dtype := the(later, Layout).dtype) in FLOATS:
             return max(_ROUNDINGS * unit_roundoff(dtype) * self._peak, _LEAST_BOUND)
         keeps_levels = all(each % 1 == 0 for each in (*self.gain, *self.offset))
-        return 0.0 if keeps_levels else 2 / min(map(abs, self.gain))
+        return 0.0 if keeps_levels else 2 / min(map(abs, self.unit))
 
     def words(self, later: Steps) -> str:
         digits = 3 if "16" in the(later, Layout).dtype else 5
+        if dead := self.gain.count(0):
+            offset = f", plus {spelled(self.offset, digits)}" if any(self.offset) else ""
+            which = "one channel has" if dead == 1 else "two channels have"
+            return f"times {spelled(self.gain, digits)}{offset}, so {which} a gain of 0"
         mean, deviation = (spelled(each, digits) for each in self.mean_and_deviation)
         if spelled(self.gain, digits) == "1":
             subtracted = spelled([-each for each in self.offset], digits + 1)
@@ -63,6 +72,8 @@ class Normalize(Step, frozen=True):
         mean, deviation = (spelled(each, 7) for each in self.mean_and_deviation)
         dtype = the(later, Layout).dtype  # the line takes the place of the user's, which may be where the dtype is set
         cast = f"({{}}).astype(np.{dtype})" if dtype in ("float16", "float32") else "{}"
+        if 0 in self.gain:
+            return ["image = " + cast.format(f"image * np.array({list(self.gain)}) + {spelled(self.offset, 7)}")]
         if spelled(self.gain, 6) == "1":
             subtracted = spelled([-each for each in self.offset], 7)
             return [] if subtracted == "0" else ["image = " + cast.format(f"image.astype(np.float64) - {subtracted}")]
@@ -75,7 +86,8 @@ class Normalize(Step, frozen=True):
         orders = [list(RGB)]
         if not (own.shows_grey or others.shows_grey):
             orders.append([others.colours.index(colour) for colour in own.colours])
-        gaps = (self.undone(other.applied(_BLACK_AND_WHITE)[order]) - _BLACK_AND_WHITE for order in orders)
+        levels = self.undone(self.applied(_BLACK_AND_WHITE))
+        gaps = (self.undone(other.applied(_BLACK_AND_WHITE)[order]) - levels for order in orders)
         return all(np.abs(gap).max() > resolution_of(ours) + resolution_of(theirs) + 1e-6 for gap in gaps)
 
     def as_typed(self, dtype: str) -> tuple[int, list[float], list[float]]:

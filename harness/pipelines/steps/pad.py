@@ -79,7 +79,9 @@ class Pad(Window, frozen=True):
     def example(self, place: Place) -> str:
         return "{}x{} with the picture at row {}, column {}".format(*place.after.shape, *place.after.start)
 
-    def code(self, later: Steps, libraries: Sequence[str]) -> list[str]:
+    def code(self, later: Steps, libraries: Sequence[str]) -> list[str] | None:
+        if self.is_measured:
+            return None
         lines, fill = [READ_SHAPE, *self.arithmetic()], self.settled(later).fill or ()
         if self.mode is not PadMode.CONSTANT:
             widths = "[(top, new_height - height - top), (left, new_width - width - left), (0, 0)]"

@@ -1,26 +1,35 @@
 """`resize`: any convention that [is found for a function](#fitting-a-function), in uint8 or in floats. Shrinking and
-enlarging may differ. A kernel without a name is measured only on a picture that is about 48 pixels wide, or more."""
+enlarging may differ. A kernel without a name is measured only on a picture that is about 48 pixels wide, or more.
+There may be several resizes, if their calls are traced or the other side has them too."""
 
 from collections.abc import Sequence
 from fractions import Fraction
 
+import numpy as np
+
+from resizecheck.base.arrays import Image
+from resizecheck.base.loops import planar
 from resizecheck.cases import Case
 from resizecheck.convention import DOUBLE, Convention, Placing
 from resizecheck.oracles.caches import remembered
-from resizecheck.oracles.input_image import InputFormat
+from resizecheck.oracles.input_image import InputFormat, InputImage
+from resizecheck.oracles.integer_engine import predict_levels
+from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights, axis_in
 from resizecheck.pipelines.steps.step import AxisMap, Frame, Part, Place, PointMap, Step, Steps
 from resizecheck.reference.grids import Span
+from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.resizers.alike import calls_like
 
 PLAIN = Convention(output="any", recompute_scale=True, arithmetic=DOUBLE._replace(rounding="none"))
 _KERNEL_WORDS = {"linear": "bilinear", "cubic": "bicubic"}
+_IN_FLOATS, _IN_LEVELS = 0.1, 1.0  # levels: positions in float32, and the other of two neighbouring levels
 
 
 class Resize(Step, frozen=True):
     """To the size that the step before it chose. Its values and their bound come from the oracles, by its weights."""
 
-    name, stage, moves_pixels, can_be_undone = "resize", "resize", True, False
+    name, stage, moves_pixels = "resize", "resize", True
 
     shrinking: Convention = PLAIN
     enlarging: Convention = PLAIN
@@ -29,6 +38,12 @@ class Resize(Step, frozen=True):
     """Its floats are clipped to 0 to 255."""
     shows_border: bool = True
     """False if a crop removes all that the border rule acts on, so that the rule is only presumed."""
+    model: IntegerModel | None = None
+    """Its arithmetic to the last bit. With that, its rounding adds nothing to the bound of a later resize."""
+
+    @property
+    def can_be_undone(self) -> bool:
+        return False
 
     def conventions_at(self, place: Place) -> list[Convention]:
         """Either may hold if one axis shrinks and the other grows. The likelier comes first."""
@@ -37,13 +52,30 @@ class Resize(Step, frozen=True):
         return both if min(down, across) < 1 < max(down, across) and both[0] != both[1] else both[:1]
 
     def framed(self, frame: Frame) -> Frame:
-        return Frame(frame.asked, frame.unrounded, frame.channels)
+        return Frame(frame.asked, frame.unrounded, frame.channels, given=frame.given)
 
     def point_map(self, place: Place) -> PointMap:
         return _axis_map(self.shrinking, place, 0), _axis_map(self.shrinking, place, 1)
 
     def move(self, place: Place) -> object:
         return None if place.after.shape == place.before.extent else (self.name, place.after.shape)
+
+    def applied(self, planes: Image, place: Place) -> Image:
+        """For one that is not the last, and so is not judged itself."""
+        size = place.after.shape
+        if self.model and len(planes) == 3:
+            return predict_levels(self.model, planar(planes.transpose(1, 2, 0)), size).astype(np.uint8)
+        convention = self.conventions_at(place)[0]
+        image = in_eight_bits(InputImage(Case(place.before.shape, size), planes.transpose(1, 2, 0)))
+        prediction = Prediction(weights_of(convention, place.before, (range(size[0]), range(size[1]))))
+        values = prediction.plainest_values(image)
+        return values if convention.arithmetic.rounding == "none" else np.rint(values).clip(0, 255).astype(np.uint8)
+
+    def bound(self, later: Steps) -> float:
+        return 0.0 if self.model else _IN_FLOATS if self.shrinking.arithmetic.rounding == "none" else _IN_LEVELS
+
+    def example(self, place: Place) -> str:
+        return "{}x{}".format(*place.after.shape)
 
     def words(self, later: Steps) -> str:
         shrinking, enlarging = self._convention_words(self.shrinking), self._convention_words(self.enlarging)
@@ -97,6 +129,12 @@ class Resize(Step, frozen=True):
         is_one_call = last.startswith("out = ") and not ending
         result = [f"image = {last.removeprefix('out = ')}"] if is_one_call else [last, f"image = out{ending}"]
         return [*code.setup.splitlines(), *given, *body, *result]
+
+
+def in_eight_bits(image: InputImage) -> InputImage:
+    """Grey and a fill may lie between two levels, and the image still counts as uint8."""
+    image.dtype, image.saturation, image.limits = "uint8", (0.0, 255.0), (0.0, 255.0)
+    return image
 
 
 def dtype_in_words(convention: Convention) -> str:

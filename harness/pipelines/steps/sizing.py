@@ -1,6 +1,8 @@
 """`size`: none, fixed or a factor; the shorter edge, the longer edge, the height or the width to a length; covering or
 inside a box. With a cap on the longer edge that scales or squeezes the image, never enlarging, a multiple, or height
 and width swapped. How the result is rounded, as by Pillow's thumbnail, and in which order floating point computes it.
+Where no rule gives a pipeline's sizes, they are measured on each image. Its other steps are then checked as usual,
+and there is no fix and no port.
 """
 
 from collections.abc import Callable, Sequence
@@ -13,7 +15,18 @@ import numpy as np
 from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.words import Word
-from resizecheck.pipelines.steps.step import Frame, Lengths, Place, Shape, Step, Steps, function_of, spelled_shape
+from resizecheck.pipelines.steps.step import (
+    Frame,
+    Lengths,
+    Place,
+    Seen,
+    Shape,
+    Step,
+    Steps,
+    function_of,
+    spelled_seen,
+    spelled_shape,
+)
 
 AXES = ("height", "width")
 READ_SHAPE = "height, width = image.shape[:2]"
@@ -74,7 +87,7 @@ _FORMULAS = {
     Formula.SCALE_FIRST_32: "float(np.float32(length) * np.float32(target / edge))",
     Formula.BY_RATIO_32: "float(np.float32(length) / np.float32(edge / target))",
 }
-_WHOLE_WORDS = {
+WHOLE_WORDS = {
     Whole.FLOOR: "truncated",
     Whole.HALF_EVEN: "rounded",
     Whole.HALF_UP: "rounded half up",
@@ -91,10 +104,60 @@ _CAP_WORDS = {
 }
 
 
-class Sizing(Step, frozen=True):
-    """The rule for the size that the next resize is asked for."""
+class Size(Step, frozen=True):
+    """It chooses the size that the next resize is asked for."""
 
-    name, stage, cause_code, moves_pixels = "sizing", "size", CauseCode.SIZE_RULE, True
+    stage, cause_code, moves_pixels = "size", CauseCode.SIZE_RULE, True
+
+    @classmethod
+    def family(cls) -> type[Step]:
+        return Size
+
+    @property
+    def aimed_at(self) -> Shape:
+        """A size around which it is delicate, or zeros."""
+        return 0, 0
+
+    def __call__(self, shape: Lengths) -> tuple[Shape, Lengths]:
+        """The size, and the same before it was made whole."""
+        answer: tuple[Shape, Lengths] = _compiled(self)(*shape)
+        return answer
+
+    def framed(self, frame: Frame) -> Frame:
+        asked, unrounded = self(frame.extent)
+        return Frame(frame.shape, unrounded, frame.channels, frame.start, frame.box, asked, frame.given)
+
+    def example(self, place: Place) -> str:
+        return "{}x{}".format(*place.after.asked)
+
+    def code(self, later: Steps, libraries: Sequence[str]) -> list[str] | None:
+        return [READ_SHAPE, *self.arithmetic(), "size = new_height, new_width"]
+
+
+class MeasuredSize(Size, frozen=True):
+    name = "measured_size"
+
+    seen: Seen = ()
+
+    @property
+    def is_measured(self) -> bool:
+        return True
+
+    def framed(self, frame: Frame) -> Frame:
+        asked = dict(self.seen).get(frame.given, frame.shape)
+        return frame._replace(unrounded=asked, asked=asked)
+
+    def words(self, later: Steps) -> str:
+        return f"sized by no known rule (to {spelled_seen(self.seen)})"
+
+    def code(self, later: Steps, libraries: Sequence[str]) -> None:
+        return None
+
+
+class Sizing(Size, frozen=True):
+    """A rule that scales the image by its edges."""
+
+    name = "sizing"
 
     aim: Aim = Aim.KEEP
     target: Shape = (0, 0)
@@ -116,14 +179,9 @@ class Sizing(Step, frozen=True):
     def keeps_aspect(self) -> bool:
         return self.aim in (Aim.COVER, Aim.INSIDE, Aim.HEIGHT, Aim.WIDTH)
 
-    def __call__(self, shape: Lengths) -> tuple[Shape, Lengths]:
-        """The size, and the same before it was made whole."""
-        answer: tuple[Shape, Lengths] = _compiled(self)(*shape)
-        return answer
-
-    def framed(self, frame: Frame) -> Frame:
-        asked, unrounded = self(frame.extent)
-        return Frame(frame.shape, unrounded, frame.channels, frame.start, frame.box, asked)
+    @property
+    def aimed_at(self) -> Shape:
+        return self.target
 
     def arithmetic(self) -> list[str]:
         lines = self._closest_aspect() if self.whole is Whole.CLOSEST_ASPECT else self._scaled_and_rounded()
@@ -209,25 +267,22 @@ class Sizing(Step, frozen=True):
             Aim.COVER: f"shorter edge to {target}" if is_square else f"just covering {target}",
             Aim.INSIDE: f"longer edge to {target}" if is_square else f"just inside {target}",
         }.get(self.aim, f"{self.aim} to {target}")
-        rounded = _WHOLE_WORDS[self.whole] if self.aim is not Aim.KEEP else ""
+        rounded = WHOLE_WORDS[self.whole] if self.aim is not Aim.KEEP else ""
         parts = {
             start: True,
             f"other edge {rounded}" if self.keeps_aspect else rounded: bool(rounded),
             f"computed as {self._scaling}": self.formula is not Formula.PRODUCT_FIRST,
             f"longer edge at most {self.cap}{_CAP_WORDS[self.cap_rule]}": bool(self.cap),
             "never enlarged" if self.only is Only.SHRINKS else "never shrunk": self.only is not Only.BOTH,
-            f"both {_WHOLE_WORDS[self.to_multiple]} to a multiple of {self.multiple}": self.multiple > 1,
+            f"both {WHOLE_WORDS[self.to_multiple]} to a multiple of {self.multiple}": self.multiple > 1,
             "then height and width swapped": self.swapped,
         }
         return ", ".join(text for text, holds in parts.items() if holds)
 
-    def example(self, place: Place) -> str:
-        return "{}x{}".format(*place.after.asked)
-
-    def code(self, later: Steps, libraries: Sequence[str]) -> list[str]:
+    def code(self, later: Steps, libraries: Sequence[str]) -> list[str] | None:
         if self.aim is Aim.FIXED:
             return [f"size = scaled_height, scaled_width = {self.target}"]
-        return [READ_SHAPE, *self.arithmetic(), "size = new_height, new_width"]
+        return super().code(later, libraries)
 
     def remark(self, place: Place) -> Cause | None:
         exact = self.but(formula=Formula.PRODUCT_FIRST)(place.before.extent)[0]
@@ -241,5 +296,5 @@ def scaled_by(formula: Formula, lengths: Floats, edges: Floats, target: int) -> 
 
 
 @lru_cache(1 << 13)
-def _compiled(rule: Sizing) -> Callable[..., Any]:
+def _compiled(rule: Size) -> Callable[..., Any]:
     return function_of(rule.arithmetic(), "height, width", "(new_height, new_width), (scaled_height, scaled_width)")

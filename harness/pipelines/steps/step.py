@@ -21,6 +21,8 @@ Lengths = tuple[float, float]
 """A height and a width, or a row and a column, that need not be whole."""
 Part = tuple[range, range]
 """Some rows and some columns of a picture."""
+Seen = tuple[tuple[Shape, Shape], ...]
+"""What a step without a known rule was measured to choose, for each shape of the pipeline's input."""
 Steps = tuple["Step", ...]
 StepKind = TypeVar("StepKind", bound="Step")
 
@@ -38,6 +40,8 @@ class Frame(NamedTuple):
     """After a crop between pixels, its size. Nothing is cut off then: the resize places its outputs by the crop."""
     asked: Shape = (0, 0)
     """The size that the next resize is asked for."""
+    given: Shape = (0, 0)
+    """The shape of the pipeline's input."""
 
     @property
     def extent(self) -> Lengths:
@@ -84,11 +88,28 @@ class Step(Struct, frozen=True, cache_hash=True):
     cause_code: ClassVar[CauseCode | None] = None
     """That of a difference in it, if it has one of its own."""
     moves_pixels: ClassVar[bool] = False
-    can_be_undone: ClassVar[bool] = True
+
+    @classmethod
+    def family(cls) -> type["Step"]:
+        """The kind that stands for it where two lists are aligned. All rules for a size are of one."""
+        return cls
+
+    @property
+    def can_be_undone(self) -> bool:
+        return True
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether no rule is known for it, so that its field `seen` has to say what it does on each image."""
+        return False
 
     def but(self, **fields: Any) -> Self:
         """A copy with other values for these fields."""
         return structs.replace(self, **fields)
+
+    def knowing(self, given: Shape, chosen: Shape) -> Self:
+        """For a measured step: a copy that chooses this for an input of that shape."""
+        return self.but(seen=tuple({**dict(getattr(self, "seen", ())), given: chosen}.items()))
 
     def settled(self, later: Steps) -> Self:
         """A copy that needs no later step to say what it does."""
@@ -173,7 +194,7 @@ class Step(Struct, frozen=True, cache_hash=True):
 
 def placed(steps: Iterable[Step], shape: Shape) -> list[Place]:
     """Each step on an image of this shape."""
-    places, frame = [], Frame(shape, shape)
+    places, frame = [], Frame(shape, shape, given=shape)
     for step in steps:
         places.append(Place(step, frame, frame := step.framed(frame)))
     return places
@@ -224,6 +245,10 @@ def with_later(steps: Steps) -> list[tuple[Step, Steps]]:
     return [(step, steps[number + 1 :]) for number, step in enumerate(steps)]
 
 
+def count_of(steps: Iterable[Step], kind: type[Step]) -> int:
+    return sum(isinstance(each, kind) for each in steps)
+
+
 def first_of(steps: Iterable[Step], kind: type[StepKind]) -> StepKind | None:
     return next((each for each in steps if isinstance(each, kind)), None)
 
@@ -247,6 +272,11 @@ def spelled(values: Sequence[float], digits: int, *, each: bool = False) -> str:
 def spelled_shape(shape: Shape) -> str:
     """One length for a square."""
     return str(shape[0]) if shape[0] == shape[1] else f"{shape[0]}x{shape[1]}"
+
+
+def spelled_seen(seen: Seen) -> str:
+    """The first two measurements."""
+    return " and ".join("{}x{} for {}x{}".format(*chosen, *given) for given, chosen in seen[:2])
 
 
 def function_of(lines: list[str], arguments: str, answer: str) -> Callable[..., Any]:

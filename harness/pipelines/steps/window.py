@@ -14,11 +14,13 @@ from resizecheck.pipelines.steps.step import (
     Part,
     Place,
     PointMap,
+    Seen,
     Shape,
     Step,
     Steps,
     first_of,
     function_of,
+    spelled_seen,
     spelled_shape,
 )
 
@@ -29,6 +31,10 @@ class Extent(Word):
     FIXED, SQUARE, ASPECT, MULTIPLE, MARGIN = auto(), auto(), auto(), auto(), auto()
     SHARE, TRIMMED = auto(), auto()
     """A share of each edge; or the same with the margin made whole, and not the window."""
+    CANVAS, MEASURED = auto(), auto()
+    """The grid of tiles that the size rule chose; or what was seen on each image, by no known rule."""
+    AROUND = auto()
+    """A margin for a measured grid to read, where that leaves the image."""
 
 
 class Split(Word):
@@ -72,12 +78,20 @@ class Window(Step, frozen=True):
     whole: Whole = Whole.FLOOR
     split: Split = Split.FLOOR
     at: Shape = (0, 0)
+    seen: Seen = ()
+
+    @property
+    def is_measured(self) -> bool:
+        return self.extent is Extent.MEASURED
 
     def framed(self, frame: Frame) -> Frame:
-        size, start = _compiled(self)(*frame.shape, *frame.unrounded)
+        rule = self
+        if self.is_measured:
+            rule = self.but(extent=Extent.FIXED, lengths=dict(self.seen).get(frame.given, frame.shape), seen=())
+        size, start = _compiled(rule)(*frame.shape, *frame.unrounded)
         if self.split is Split.EXACT:
             return frame._replace(start=start, box=None if size == frame.shape else size)
-        return Frame(size, frame.unrounded, frame.channels, start)
+        return Frame(size, frame.unrounded, frame.channels, start, None, frame.asked, frame.given)
 
     def arithmetic(self) -> list[str]:
         lines = [f"new_{axis} = {self._length(axis, given)}" for axis, given in zip(AXES, self.lengths, strict=True)]
@@ -96,6 +110,8 @@ class Window(Step, frozen=True):
             Extent.ASPECT: whole(f"{pick}(height * {given} / {tall}, width * {given} / {wide})"),
             Extent.MULTIPLE: f"math.{to_multiple}({axis} / {given}) * {given}",
             Extent.MARGIN: f"{axis} {sign} {given}",
+            Extent.AROUND: f"{axis} + {given}",
+            Extent.CANVAS: f"max({axis}, int(scaled_{axis}))",
             Extent.SHARE: whole(f"{axis} * {self.share!r}"),
             Extent.TRIMMED: f"{axis} - 2 * int(({axis} - {axis} * {self.share!r}) / 2)",
         }[self.extent]
@@ -117,6 +133,8 @@ class Window(Step, frozen=True):
         return None if after.extent == place.before.extent else (self.name, after.start, after.shape, after.box)
 
     def words(self, later: Steps) -> str:
+        if self.extent is Extent.AROUND:
+            return "wherever the grid leaves the image"
         lengths, when = spelled_shape(self.lengths), " before the resize" if first_of(later, Resize) else ""
         square = "a square" if self.share == 1 else f"a square of {self.share:.6g} of the shorter edge"
         extent = {
@@ -125,6 +143,8 @@ class Window(Step, frozen=True):
             Extent.ASPECT: "to the aspect ratio {}:{}".format(*self.lengths),
             Extent.MULTIPLE: f"to a multiple of {lengths}",
             Extent.MARGIN: f"by {lengths} in all",
+            Extent.CANVAS: "to the grid of tiles",
+            Extent.MEASURED: f"by no known rule (to {spelled_seen(self.seen)})",
         }.get(self.extent, f"to {self.share:.6g} of each edge")
         window = f"{self.name} {extent}{', rounded,' if self.whole is Whole.HALF_EVEN else ''}{when}".rstrip(",")
         if self.split in _CENTRED_WORDS:

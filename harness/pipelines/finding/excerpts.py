@@ -9,14 +9,15 @@ from resizecheck.convention import Convention
 from resizecheck.fit.probes import Observation
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.prediction import Prediction
-from resizecheck.pipelines.steps.resize import ratios_at
-from resizecheck.pipelines.steps.step import Part, cut_out
-from resizecheck.pipelines.walk import PartOracle, Walk, in_eight_bits
+from resizecheck.pipelines.steps.grid import Grid
+from resizecheck.pipelines.steps.resize import in_eight_bits, ratios_at
+from resizecheck.pipelines.steps.step import Part, cut_out, first_of
+from resizecheck.pipelines.walk import PartOracle, Walk
 
 _REACH = 12  # pixels of the output, or of the input if those are larger: beyond any kernel
 
 
-class _Patch(Observation):
+class _Excerpt(Observation):
     """Its output is planes, in input levels."""
 
     oracle: PartOracle
@@ -25,8 +26,9 @@ class _Patch(Observation):
         return replace(self.oracle, convention=convention).predict(self.image.case, self.output.shape[1:]), self.output
 
 
-def patch_of(walk: Walk, picture: Floats, length: int, *, in_the_middle: bool) -> Observation:
+def excerpt_of(walk: Walk, picture: Floats, length: int, *, in_the_middle: bool) -> Observation:
     """A square of the picture with at most this length: its middle, or else its top left corner."""
+    in_the_middle |= first_of(walk.chain.steps, Grid) is not None  # whose corner may show nothing but a fill
     rows, columns = (
         range(whole)[max(whole - length, 0) // 2 * in_the_middle :][:length] for whole in picture.shape[1:]
     )
@@ -39,9 +41,9 @@ def patch_of(walk: Walk, picture: Floats, length: int, *, in_the_middle: bool) -
         before = before._replace(shape=shape, start=start, box=before.extent)
         pixels = source.pixels[down.start : down.stop, across.start : across.stop]
         source = in_eight_bits(InputImage(Case(shape, (len(rows), len(columns))), pixels))
-    patch = _Patch(source, cut_out(picture, (rows, columns)))
-    patch.oracle = replace(walk.oracle, before=before, part=part)
-    return patch
+    excerpt = _Excerpt(source, cut_out(picture, (rows, columns)))
+    excerpt.oracle = replace(walk.oracle, before=before, part=part)
+    return excerpt
 
 
 def _behind(walk: Walk, part: Part, *, in_the_middle: bool) -> Part:

@@ -1,0 +1,206 @@
+"""The steps that make one picture. Several ways propose its geometry, and the first that predicts all its pixels stands."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from resizecheck.base.arrays import Image
+from resizecheck.pipelines.calls import ResizeCall
+from resizecheck.pipelines.finding.colours import Run, Tone, fit_colours
+from resizecheck.pipelines.finding.fills import with_fill
+from resizecheck.pipelines.finding.landmarks import measure
+from resizecheck.pipelines.finding.measured_grid import measured_geometries
+from resizecheck.pipelines.finding.own_statistics import error_at_any_gain, grey_photo, with_statistics
+from resizecheck.pipelines.finding.probing import NO_KERNEL, PROBES, Found, Prober
+from resizecheck.pipelines.finding.resizes import OnNoise, fit_resize, noise, samples_of
+from resizecheck.pipelines.finding.routes import Router
+from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps.area import ByArea
+from resizecheck.pipelines.steps.channels import ChannelOrder
+from resizecheck.pipelines.steps.curve import Curve
+from resizecheck.pipelines.steps.layout import layout_of
+from resizecheck.pipelines.steps.normalize import Normalize
+from resizecheck.pipelines.steps.pad import Pad
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.sizing import Sizing
+from resizecheck.pipelines.steps.step import Shape, Steps, count_of, first_of, placed, the
+
+CallsOn = Callable[[Shape], list[ResizeCall]]
+
+_TRACED_MOSTLY = 0.4  # of the pixels. A trace has named the kernel, so even a wrong tile of two leaves that standing
+_OTHER_MULTIPLES = (28, 32, 14, 16)
+
+
+@dataclass
+class PictureFinder:
+    run: Run
+    traced: CallsOn
+    shape: Shape
+    """One that the pipeline is known to take."""
+    spare: Sequence[Shape]
+    missed: Sequence[Shape]
+    earlier: Chain | None
+    presumed: Chain | None
+    """The other side's. With it, nothing else is tried."""
+    is_packed: bool = False
+    from_outside: CallsOn | None = None
+    """What stands in for the trace, if the chain that was found needs that."""
+    _on_noise: OnNoise = field(default_factory=dict)
+
+    def found(self) -> Found:
+        colours, tone = fit_colours(self.run, self.shape)
+        if Normalize.stage in colours.unconfirmed and colours.layout.stage not in colours.unconfirmed:
+            if found := _best(self._by_own_statistics()):
+                return found
+        if tone is None:
+            return Found(colours, [self.shape])
+        if 0 in colours.normalize.gain and not colours.unconfirmed:
+            return self._with_dead_channels(colours)
+        attempts = (each for way in _with_curve_in_each_place(colours) for each in self._attempts(way, tone))
+        return _best(attempts) or Found(colours.doubting(NO_KERNEL, Resize.stage), [self.shape])
+
+    def _attempts(self, colours: Chain, tone: Tone) -> Iterator[Found]:
+        prober = Prober(self.run, tone, colours, self.spare, self.missed, self.earlier)
+        if colours.unconfirmed:
+            yield prober.whole(self.shape)
+            return
+        if self.presumed:
+            yield from self._confirmed((colours.with_geometry(each) for each in self._presumptions()), self._probes)
+            return
+        is_traced = any(self.traced(each) for each in (self.shape, PROBES[-2]))
+        ways = [lambda: iter([prober.whole(self.shape)]), lambda: self._routed(colours, self.traced)]
+        is_plain = not self.is_packed and len(self.traced(self.shape)) < 2 and _is_plain(self.earlier)
+        if not is_traced and self.is_packed:
+            ways.insert(1, lambda: self._routed(colours, self._measured_calls(prober)))
+        for way in ways if is_plain else ways[::-1]:
+            yield from way()
+        geometries = measured_geometries(measure(prober.grey_after, PROBES))
+        yield from self._confirmed(map(colours.with_geometry, geometries), [])
+        if not self.is_packed:
+            yield from self._routed(colours, self._measured_calls(prober))
+
+    def _routed(self, colours: Chain, calls_on: CallsOn) -> Iterator[Found]:
+        router = Router(self.run, calls_on, colours, [self.shape, *self.missed])
+        for chain in router.chains():
+            for each in self._confirmed([chain], list(router.pictures), is_traced=calls_on == self.traced):
+                if each.share == 1 and calls_on != self.traced:
+                    self.from_outside = calls_on
+                if each.share == 1 or calls_on == self.traced or not chain.measured:
+                    yield each._replace(shapes=router.traced)
+
+    def _confirmed(
+        self, chains: Iterator[Chain] | Sequence[Chain], among: Sequence[Shape], *, is_traced: bool = False
+    ) -> Iterator[Found]:
+        """Those whose last resize predicts noise, on sizes where that resize acts."""
+        for proposed in chains:
+            pad, shapes = first_of(proposed.steps, Pad), among or PROBES
+            chain = with_fill(self.run, proposed, shapes) if pad and not is_traced and pad.fill is None else proposed
+            acting = [each for each in among if chain.on(each).resize_index == chain.resize_index]
+            missed = [each for each in self.missed if each in acting or not among]
+            if samples := samples_of(self.run, chain, missed, self.shape, self._on_noise, acting):
+                fit = fit_resize(chain, samples, [chain.resize], None if chain.measured else self.run)
+                if fit.is_confirmed or (is_traced and fit.share > _TRACED_MOSTLY):
+                    yield Found(fit.chain, list(shapes), fit.share, fit.share == 1)
+
+    def _measured_calls(self, prober: Prober | None) -> CallsOn:
+        """One resize of the whole image: by the step of its landmarks, or else to the picture's size."""
+        known: dict[Shape, list[ResizeCall]] = {}
+
+        def calls_on(shape: Shape) -> list[ResizeCall]:
+            if shape in known:
+                return known[shape]
+            if prober and (seen := measure(prober.grey_after, [shape]).get(shape)):
+                lengths = (
+                    length / axis.step if axis.step > 0 else axis.output
+                    for length, axis in zip(shape, seen, strict=True)
+                )
+                rows, columns = (
+                    axis.output
+                    if abs(length - axis.output) < 0.5 + 40 / min(shape) + axis.output / max(given, 1)
+                    else max(round(length), 1)
+                    for length, axis, given in zip(lengths, seen, shape, strict=True)
+                )
+                return known.setdefault(shape, [ResizeCall(shape, (rows, columns))])
+            output = self.run(noise(shape, mild=True).pixels)
+            planes = None if output is None or not (layout := layout_of(output)) else layout.channels_first(output)
+            return known.setdefault(shape, [] if planes is None else [ResizeCall(shape, planes.shape[1:])])
+
+        return calls_on
+
+    @property
+    def _probes(self) -> list[Shape]:
+        return [each for each in dict.fromkeys([*PROBES[::2], *self.missed]) if self._shape_after(each)]
+
+    def _shape_after(self, shape: Shape) -> tuple[int, ...]:
+        if (shape, True) not in self._on_noise:
+            self._on_noise[shape, True] = self.run(noise(shape, mild=True).pixels)
+        output = self._on_noise[shape, True]
+        planes = None if output is None or not (layout := layout_of(output)) else layout.channels_first(output)
+        return () if planes is None else planes.shape[1:]
+
+    def _presumptions(self) -> Iterator[Steps]:
+        """The other side's geometry, and the same after a first resize to another multiple, if its shapes are ours."""
+        if not self.presumed or self.presumed.measured:
+            return
+        geometry, rule = self.presumed.geometry, self.presumed.sizing
+        options = [geometry]
+        if isinstance(rule, ByArea | Sizing) and rule.multiple > 1:
+            options += [(rule.but(multiple=each), self.presumed.resize, *geometry) for each in _OTHER_MULTIPLES]
+        for steps in options:
+            if all(placed(steps, each)[-1].after.shape == self._shape_after(each) for each in self._probes):
+                yield from dict.fromkeys(
+                    [steps, tuple(e.but(model=None) if isinstance(e, Resize) else e for e in steps)]
+                )
+
+    def _by_own_statistics(self) -> Iterator[Found]:
+        output = self.run(noise(self.shape, mild=True).pixels)
+        if output is None or (layout := layout_of(output)) is None or layout.channels == 4:
+            return
+        plain = Chain().with_step(layout).with_step(ChannelOrder((0, 1, 2)[: layout.channels]))
+        calls_on = self.traced if self.traced(self.shape) else self._measured_calls(None)
+        router = Router(self.run, calls_on, plain, [self.shape, *self.missed], error_at_any_gain, grey_photo)
+        for chain in map(plain.with_geometry, self._presumptions()) if self.presumed else router.chains():
+            shapes = list(router.pictures) or self._probes
+            if whole := with_statistics(self.run, chain, shapes[0]):
+                self.from_outside = None if calls_on == self.traced else calls_on
+                yield from self._confirmed([whole], shapes, is_traced=True)
+
+    def _with_dead_channels(self, colours: Chain) -> Found:
+        """Each colour is sent through a channel that has a gain, and the outputs are put together."""
+        normalize, order, layout = colours.normalize, the(colours.steps, ChannelOrder), colours.layout
+        alive = int(np.flatnonzero(normalize.gain)[0])
+
+        def run(image: Image) -> Image | None:
+            images = (np.ascontiguousarray(np.roll(image, order.colours[alive] - each, 2)) for each in order.colours)
+            planes = (layout.channels_first(each) for each in map(self.run, images) if each is not None)
+            shown = [each[alive] for each in planes if each is not None]
+            return np.stack(shown) if len(shown) == 3 and len({each.shape for each in shown}) == 1 else None
+
+        found = replace(self, run=run, _on_noise={}).found()
+        return found._replace(chain=found.chain.with_step(normalize).with_step(layout))
+
+
+def _best(attempts: Iterator[Found]) -> Found | None:
+    """Of equals the first, which is the plainest."""
+    found = []
+    for each in attempts:
+        if each.share == 1:
+            return each
+        found.append(each)
+    return max(found, key=lambda each: (-len(each.chain.unconfirmed), round(each.share, 1)), default=None)
+
+
+def _is_plain(chain: Chain | None) -> bool:
+    """Whether it is one that landmarks alone can find."""
+    return chain is None or (
+        not chain.measured and isinstance(chain.sizing, Sizing) and count_of(chain.steps, Resize) == 1
+    )
+
+
+def _with_curve_in_each_place(colours: Chain) -> Iterator[Chain]:
+    """Images of one colour do not show whether a curve comes before the resize."""
+    yield colours
+    if curve := first_of(colours.steps, Curve):
+        steps = [each for each in colours.steps if each is not curve]
+        yield replace(colours, steps=(*steps[: colours.resize_index], curve, *steps[colours.resize_index :]))
