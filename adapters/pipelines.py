@@ -28,6 +28,9 @@ class Hub(NamedTuple):
     """None if the user has not said."""
 
 
+Hooks = Mapping[str, tuple[str, str]]
+"""For each traced function, its library and its reader."""
+
 _GIVEN = {
     Input.ARRAY: "outputs = call(image.copy())",
     Input.BGR: """\
@@ -66,10 +69,14 @@ if '_tracer' not in globals():
     names = {{}}
     exec({source!r}, names)
     globals()['_tracer'] = names['Tracer']({hooks!r})
-_tracer.keeps_pixels = {keeps_pixels}
+{preparing}
 with _tracer:
-{call}
-out = np.frombuffer(pickle.dumps(_tracer.calls, 4), np.uint8)"""
+{call}"""
+_CALLS = "\nout = np.frombuffer(pickle.dumps(_tracer.calls, 4), np.uint8)"
+_BOTH = "\nout = np.frombuffer(pickle.dumps((packed(outputs).tobytes(), _tracer.calls), 4), np.uint8)"
+_REPLACING = """\
+shape, pixels, _tracer.results = pickle.loads(image.tobytes())
+image, _tracer.keeps_pixels = np.frombuffer(pixels, np.uint8).reshape(shape), True"""
 _CALL = """
 def call(given):
     takes_keyword = any(kind.__module__.startswith('albumentations') for kind in type(function).__mro__)
@@ -138,12 +145,22 @@ def repeated(code: Code, seconds: float) -> Code:
     return Code(code.setup, _REPEATED.format(once=indent(code.body.removesuffix(PACKING), "    "), seconds=seconds))
 
 
-def traced(code: Code, hooks: Mapping[str, tuple[str, str]], *, keeps_pixels: bool) -> Code:
+def traced(code: Code, hooks: Hooks, *, keeps_pixels: bool) -> Code:
     """Its answer is the pickled list of the resize calls, and not what the pipeline returns."""
+    return Code(code.setup, _with_hooks(code, hooks, f"_tracer.keeps_pixels = {keeps_pixels}") + _CALLS)
+
+
+def with_other_results(code: Code, hooks: Hooks) -> Code:
+    """`image` holds a pickle of the image's shape, its bytes, and the planes that its resizes are to give.
+
+    Its answer is a pickle of its packed outputs and its calls.
+    """
+    return Code(code.setup, _with_hooks(code, hooks, _REPLACING) + _BOTH)
+
+
+def _with_hooks(code: Code, hooks: Hooks, preparing: str) -> str:
     call = indent(code.body.removesuffix(PACKING), "    ")
-    return Code(
-        code.setup, _TRACED.format(source=getsource(tracing), hooks=hooks, keeps_pixels=keeps_pixels, call=call)
-    )
+    return _TRACED.format(source=getsource(tracing), hooks=hooks, preparing=preparing, call=call)
 
 
 def on_file(code: Code) -> Code:

@@ -1,13 +1,14 @@
 """Notes the resize calls that some code makes. Its source is run in the code's own process, on Python 3.8."""
 
+from __future__ import annotations
+
 import functools
 import gc
 import os
 import sys
 import traceback
-from collections.abc import Callable, Mapping
 from itertools import takewhile
-from typing import Any
+from typing import Any, Callable, Mapping
 
 import numpy as np
 
@@ -22,6 +23,8 @@ class Tracer:
         """For each `module:function`, its library and the source of its reader, as `Adapter.hooks` has that."""
         self.calls: list[dict[str, Any]] = []
         self.keeps_pixels = False
+        self.results: list[bytes] = []
+        """Planes that take the place of what the next calls give, but for calls that keep the size."""
         self._waiting, self._depth = dict(hooks), 0
         self._names: list[tuple[Callable[[Any], None], Any, Any]] = []
 
@@ -36,6 +39,7 @@ class Tracer:
         for assign, original, _hooked in self._names:
             assign(original)
         del self._caller
+        self.results = []
 
     def _hook(self, place: str, library: str, reader: str) -> None:
         module, _, path = place.partition(":")
@@ -53,22 +57,22 @@ class Tracer:
             finally:
                 self._depth -= 1
             if not self._depth and len(self.calls) < _MOST_CALLS:
-                self._note(library, version, result, lambda: read(*arguments, **keywords))
+                return self._noted(library, version, result, lambda: read(*arguments, **keywords))
             return result
 
         is_method = isinstance(owner, type)
         assigners = [functools.partial(setattr, owner, name), *([] if is_method else _other_names(original))]
         is_static = is_method and isinstance(vars(owner).get(name), staticmethod)
         pair = (staticmethod(original), staticmethod(hooked)) if is_static else (original, hooked)
-        self._names += [(each, *pair) for each in assigners]
+        self._names += [(each, pair[0], pair[1]) for each in assigners]
 
-    def _note(self, library: str, version: str, result: Any, read: Callable[[], Any]) -> None:
+    def _noted(self, library: str, version: str, result: Any, read: Callable[[], Any]) -> Any:
         try:
             mode, image, axes = read()
             shape, size = (_shape_of(each, axes) for each in (image, result))
             pixels = [_planes_of(each, axes) for each in (image, result)] if self.keeps_pixels else []
         except Exception:  # a call that its reader does not know is left out, and nothing is proposed for it
-            return
+            return result
         frames = takewhile(lambda each: each[0] is not self._caller, traceback.walk_stack(sys._getframe(2)))
         lines = [(frame.f_code.co_filename, line) for frame, line in frames]
         dtype = str(result.dtype if axes else result.format or result.mode)
@@ -84,6 +88,7 @@ class Tracer:
                 "pixels": pixels,
             }
         )
+        return _like(result, axes, self.results.pop(0)) if self.results and shape != size else result
 
 
 def _other_names(function: Any) -> list[Any]:
@@ -102,6 +107,20 @@ def _planes_of(image: Any, axes: tuple[int, int]) -> tuple[list[int], bytes]:
     array = np.asarray(image.detach().cpu().float() if hasattr(image, "detach") else image, np.float32)
     array = np.moveaxis(array, axes or (0, 1), (-2, -1))
     return [-1, *array.shape[-2:]], array.tobytes()
+
+
+def _like(image: Any, axes: tuple[int, int], content: bytes) -> Any:
+    """These planes as an image of the same kind: an array, a tensor of torch's, or Pillow's."""
+    own = np.asarray(image.float() if hasattr(image, "detach") else image)
+    planes = np.frombuffer(content, np.float32).reshape(np.moveaxis(own, axes or (0, 1), (-2, -1)).shape)
+    array = np.moveaxis(planes, (-2, -1), axes or (0, 1)).astype(own.dtype, order="C")
+    return (
+        image.new_tensor(array)
+        if hasattr(image, "detach")
+        else array
+        if axes
+        else sys.modules["PIL.Image"].fromarray(array)
+    )
 
 
 def _source_among(lines: list[tuple[str, int]]) -> str:

@@ -15,11 +15,17 @@ from resizecheck.judge.output import judge_output
 from resizecheck.oracles.bounds import MOST_LEVELS
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.known_bugs import faulty_predictions
+from resizecheck.pipelines.calls import ResizeCall
 from resizecheck.pipelines.packing import array_shape, planes_in
 from resizecheck.pipelines.places import misplaced_patch, shift_between, stray_value, wrong_place
 from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.steps.grid import Grid
+from resizecheck.pipelines.steps.layout import AxisOrder, Layout
+from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.patches import Patches
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.sizing import Aim, Sizing
 from resizecheck.pipelines.steps.step import cut_out, first_of
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.resizers.alike import calls_like
@@ -107,8 +113,8 @@ def _on_planes(walk: Walk, planes: Floats) -> Checked:
         if (known := _known_bug(walk, picture)) is None:
             if misplaced := misplaced_patch(walk, planes):
                 return Checked(walk, planes, side, replace(side.judgement, cause=misplaced), Patches.stage)
-            fault = replace(side.judgement, cause=joined([side.judgement.cause, *sorted(side.judgement.traits)]))
-            return Checked(walk, planes, side, fault, chain.resize.stage, place=wrong_place(walk, planes))
+            wrong = replace(side.judgement, cause=joined([side.judgement.cause, *sorted(side.judgement.traits)]))
+            return Checked(walk, planes, side, wrong, chain.resize.stage, place=wrong_place(walk, planes))
         mended = picture - known[1] + walk.picture()
         rest = None if unfaithful else Checked(walk, walk.output(mended), judged_picture(walk, mended))
         return Checked(walk, planes, side, known[0], chain.resize.stage, rest)
@@ -158,4 +164,15 @@ def as_predicted(walk: Walk) -> Checked:
     # Where two ways to clip give nearly the same, the judge takes the first.
     clipping = walk.clipping if walk.clipping in walk.prediction.clippings(walk.source) else side.match.clipping
     side = replace(side, match=replace(side.match, clipping=clipping), judgement=Judgement(Verdict.EXACT, NO_CAUSE))
-    return Checked(walk, walk.output(picture), side, thumbnail=walk.thumbnail and as_predicted(walk.thumbnail))
+    return Checked(walk, walk.output(picture), side, thumbnail=as_predicted(walk.thumbnail) if walk.thumbnail else None)
+
+
+def follows(call: ResizeCall, resize: Resize) -> bool:
+    """Whether a traced call, whose pixels were kept, made of its input what this resize does."""
+    given, made = call.planes()
+    if len(given) != 3:
+        return False
+    gain, offset = (float(np.ptp(given)) / 255 or 1, float(given.min())) if call.in_floats else (1.0, 0.0)
+    steps = Sizing(Aim.FIXED, call.size), resize, ChannelOrder(), Normalize((gain,) * 3, (offset,) * 3)
+    photo = Photo((given.transpose(1, 2, 0) - offset) / gain)
+    return not check(Chain((*steps, Layout(AxisOrder.CHW, dtype="float32"))), photo, made).fault

@@ -183,7 +183,9 @@ def _in_resize(first: Checked, second: Checked, names: SideNames) -> Iterator[Mi
     ours, theirs = first.walk, second.walk
     feeding = {place.step.family() for walk in (ours, theirs) for place in (*walk.earlier, *walk.oracle.further)}
     alike = ours.moves == theirs.moves and not any(_give_other_values(kind, ours, theirs) for kind in feeding)
-    is_real = alike and not (first.fault or second.fault)
+    is_real = alike and not (
+        first.fault or second.fault or 0 in (*ours.chain.normalize.gain, *theirs.chain.normalize.gain)
+    )
     if not is_real:
         taken = ours.taking(theirs, Resize.stage)
         convention = taken.convention

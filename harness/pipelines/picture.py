@@ -1,17 +1,23 @@
 """One picture that a pipeline returns, over a whole run. Its steps are found when they are first asked for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from resizecheck.base.arrays import Image
+from resizecheck.base.causes import Cause, Detail
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.photos import Source, label_of
+from resizecheck.judge.judgement import Judgement
 from resizecheck.pipelines.calls import ResizeCall, Trace, distinct
 from resizecheck.pipelines.checking import Checked, check
 from resizecheck.pipelines.finding.chains import ChainFinder, Fitted
 from resizecheck.pipelines.finding.colours import Run
-from resizecheck.pipelines.readings import readings
+from resizecheck.pipelines.readings import readings, without_rules
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import STAGES
+from resizecheck.pipelines.steps.crop import Crop
+from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.pipelines.walk import Photo
 
@@ -27,6 +33,8 @@ class Picture:
         self._with_measurements: Chain | None = None
         self._missed: list[Shape] = []
         self._refits = 0
+        self._doubt: tuple[str, str] | None = None
+        """A stage that does something on some inputs which no step describes, and what that is."""
         self._follows: dict[Source, bool] = {}
         """For each input that was held to the present chain, whether that or a known bug explains the output."""
 
@@ -43,6 +51,11 @@ class Picture:
     def measured_chain(self) -> Chain:
         """With what its measured steps chose on every input so far."""
         return self._with_measurements or self.chain
+
+    @property
+    def described(self) -> Chain:
+        """As reports give it."""
+        return self.chain.doubting(self._doubt[1], self._doubt[0]) if self._doubt else self.chain
 
     @property
     def departures(self) -> list[str]:
@@ -73,8 +86,45 @@ class Picture:
         found, self._with_measurements = self._under(self.fitted, self.measured_chain, photo, output)
         if found.fault and not (found.fault.known or self.chain.unconfirmed) and self._refits < _MOST_REFITS:
             found = self._refitted(photo, output) or found
+        if found.fault and not (found.fault.known or self.chain.unconfirmed) and self.chain.thumbnail:
+            found = self._with_fewer_rules(photo, output) or found
+        if found.fault and not found.fault.known and (doubt := self._beyond_its_steps(found)):
+            self._doubt = self._doubt or doubt
+            found = replace(
+                found,
+                fault=Judgement(Verdict.BUG, Cause(Detail.NOT_CONFIRMED, doubt)),
+                stage=doubt[0],
+                picture=None,
+                place="",
+            )
         self._follows[source] = not found.fault or bool(found.fault.known)
         return found
+
+    def _with_fewer_rules(self, photo: Photo, output: Image) -> Checked | None:
+        """Tiles and their thumbnail are fitted on sizes that give both, and one alone may follow other rules."""
+        tiles, thumbnail = self.chain.parts
+        for own, small in ((tiles, without_rules(thumbnail)), (without_rules(tiles), without_rules(thumbnail))):
+            again = self.fitted._replace(chain=replace(own, thumbnail=small))
+            if again.chain != self.chain and not (under := self._under(again, again.chain, photo, output))[0].fault:
+                self._fitted, self._with_measurements = again._replace(chain=under[1]), under[1]
+                self._follows.clear()
+                return under[0]
+        return None
+
+    def _beyond_its_steps(self, found: Checked) -> tuple[str, str] | None:
+        """What the trace shows on this photo that the steps have no words for. It is then no fault that they miss."""
+        walk, finder = found.walk, self._finder
+        if found.walk.chain.unconfirmed not in ((), (Resize.stage,)) or not (calls := finder.trace(walk.photo.pixels)):
+            return None
+        if [each.shape for each in distinct(calls)] != [each.shape for each in finder.calls_on(walk.photo.shape)]:
+            return Crop.stage, f"what it resizes at {calls[0].source} depends on the image's content"
+        described = {(e.before.shape, e.after.shape) for part in (walk, walk.thumbnail) if part for e in part.places}
+        of_parts = (
+            each for each in calls if each.shape not in (each.size, walk.photo.shape) and each[:2] not in described
+        )
+        if walk.chain.patches and (call := next(of_parts, None)):
+            return Resize.stage, f"it resizes tiles one by one, at {call.source}"
+        return None
 
     def _under(self, fitted: Fitted, chain: Chain, photo: Photo, output: Image) -> tuple[Checked, Chain]:
         """With the chain as it is once its measured steps know this image."""

@@ -13,7 +13,7 @@ from resizecheck.pipelines.walk import Walk
 
 
 def _levels(walk: Walk, planes: Floats) -> Floats:
-    return planes / np.resize(walk.chain.normalize.unit, len(planes))[:, None, None]
+    return np.asarray(planes / np.resize(walk.chain.normalize.unit, len(planes))[:, None, None])
 
 
 def _wrong(walk: Walk, planes: Floats) -> Mask:
@@ -25,7 +25,8 @@ def misplaced_patch(walk: Walk, planes: Floats) -> Cause | None:
     """For the first patch that is wrong, if its values are those that belong to another."""
     if not (patches := walk.chain.patches) or not (wrong := _wrong(walk, planes)).any():
         return None
-    name, rows, columns = patches.piece_at(*map(int, np.unravel_index(wrong.argmax(), wrong.shape)), wrong.shape)
+    row, column = divmod(int(wrong.argmax()), wrong.shape[1])
+    name, rows, columns = patches.piece_at(row, column, wrong.shape)
     own, right = _levels(walk, planes[:, rows, columns]), _levels(walk, walk.output())
     tall, wide = own.shape[1:]
     grid = right[:, : len(wrong) // tall * tall, : wrong.shape[1] // wide * wide]

@@ -160,9 +160,9 @@ class Chain:
             words[Thumbnail.stage] += f" (the thumbnail: {'; '.join(other)})"
         return words
 
-    def code_of(self, stage: str, libraries: Sequence[str]) -> list[str]:
-        """The lines that do one stage, as far as these libraries can."""
-        steps = (step.code(later, libraries) for step, later in self._acting() if step.stage == stage)
+    def code_of(self, stages: Sequence[str], libraries: Sequence[str]) -> list[str]:
+        """The lines that do these stages, as far as these libraries can."""
+        steps = (step.code(later, libraries) for step, later in self._acting() if step.stage in stages)
         return [line for lines in steps for line in lines or ()]
 
     def source(self, libraries: Sequence[str]) -> str:

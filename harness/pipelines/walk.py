@@ -108,7 +108,7 @@ class Walk:
 
     @lazy
     def thumbnail(self) -> "Walk | None":
-        return self.chain.thumbnail and Walk.of(self.chain.thumbnail, self.photo)
+        return Walk.of(self.chain.thumbnail, self.photo) if self.chain.thumbnail else None
 
     def taking(self, other: "Walk", *stages: str) -> "Walk":
         """The walk of its chain with the other's steps of these stages."""

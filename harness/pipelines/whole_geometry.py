@@ -121,11 +121,8 @@ def _in_earlier_resizes(first: Checked, second: Checked, names: SideNames) -> It
 
 
 def _weigh_alike(ours: Walk, theirs: Walk) -> bool:
-    def weighting(walk: Walk) -> list[object]:
-        steps = [place.step for place in _resizes(walk) if isinstance(place.step, Resize)]
-        return [(each.kernel_label, each.grid, each.antialias, each.border) for each in (s.shrinking for s in steps)]
-
-    return weighting(ours) == weighting(theirs)
+    own, others = ([e.weighting for e in walk.chain.steps if isinstance(e, Resize)] for walk in (ours, theirs))
+    return own == others
 
 
 def _arithmetic(walk: Walk) -> str:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 from resizecheck.adapters import Code, registry
-from resizecheck.adapters.pipelines import traced
+from resizecheck.adapters.pipelines import Hooks, traced, with_other_results
 from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.cases.from_code import Numbers
@@ -50,10 +52,20 @@ class PipelineProcess:
         return unpacked(self.call(code, image, shape))
 
     def resize_calls(self, code: Code, image: Image, *, keeps_pixels: bool = False) -> list[ResizeCall]:
-        """Those that a pipeline makes on this image. None if it fails."""
-        hooks = {place: (each.name, reader) for each in registry().values() for place, reader in each.hooks.items()}
-        answer = self.call(traced(code, hooks, keeps_pixels=keeps_pixels), image)
+        """Those that a pipeline makes on this image. There are none if it fails."""
+        answer = self.call(traced(code, _hooks(), keeps_pixels=keeps_pixels), image)
         return [] if isinstance(answer, Failure) else [ResizeCall(**each) for each in pickle.loads(answer.data)]
+
+    def outputs_with(
+        self, code: Code, image: Image, calls: Sequence[ResizeCall]
+    ) -> tuple[Outputs | Failure, list[ResizeCall]]:
+        """What a pipeline returns if its resizes give what these calls gave; and its own calls that change a size."""
+        given = pickle.dumps((image.shape, image.tobytes(), [each.pixels[1][1] for each in calls]), 4)
+        answer = self.call(with_other_results(code, _hooks()), np.frombuffer(given, np.uint8), image.shape[:2])
+        if isinstance(answer, Failure):
+            return answer, []
+        outputs, own = pickle.loads(answer.data)
+        return unpacked(np.frombuffer(outputs, np.uint8)), [ResizeCall(**e) for e in own if e["shape"] != e["size"]]
 
     def build(self, code: Code, libraries: Mapping[str, tuple[str, Sequence[str], str]]) -> Build:
         return self._submit(lambda: self._caller.describe_imports(code, libraries)).result()
@@ -74,6 +86,10 @@ class PipelineProcess:
         if self._closed:
             raise CancelledError
         return self._thread.submit(work)
+
+
+def _hooks() -> Hooks:
+    return {place: (each.name, reader) for each in registry().values() for place, reader in each.hooks.items()}
 
 
 def unpacked(packed: Image | Failure) -> Outputs | Failure:

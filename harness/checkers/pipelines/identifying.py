@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from resizecheck.base.causes import Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.photos import Source
 from resizecheck.checkers.pipelines.comparing import with_scripts
@@ -38,7 +39,7 @@ def identify(subject: Resizer, options: Options) -> Results:
         row = with_scripts(session, with_sources(session, tally, tally.row(side.name, PROMISE)), sources)
         results = session.results(Command.IDENTIFY, [row], sources.values())
     checked, (recipe,) = row.cases - row.verdicts.get(Verdict.ERROR, 0), results.recipes
-    explained = 0 if recipe.unconfirmed else checked - tally.unexplained
+    explained = checked - tally.unexplained - row.verdicts.get(Verdict.UNSUPPORTED, 0)
     summary = recipe.obstacle if recipe.unconfirmed else recipe.summary
     found_out = Identification(0 < explained == checked, summary, recipe.stages, checked, explained, {})
     return replace(results, identification=found_out)
@@ -60,7 +61,9 @@ def against_steps(side: Side, given: GivenPhoto, answers: Answers) -> tuple[Comp
 
 
 def _departures(checked: Checked, name: str) -> list[Mismatch]:
-    if checked.fault and checked.walk.chain.unconfirmed not in ((), (Resize.stage,)):  # it has a step that we lack
+    # A step that we have no words for is no bug. Values that no kernel gives may well be one.
+    is_unknown = checked.stage or checked.walk.chain.unconfirmed != (Resize.stage,)
+    if checked.fault and checked.fault.cause.has(Detail.NOT_CONFIRMED) and is_unknown:
         return [Mismatch(None, Verdict.UNSUPPORTED, checked.fault.cause)]
     if checked.fault or checked.picture is None or checked.planes is None:
         return [fault_of(checked, name)]

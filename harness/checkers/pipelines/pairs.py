@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Image
-from resizecheck.base.causes import ROUNDING, Cause, CauseCode
+from resizecheck.base.causes import ROUNDING, Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import FLAT_LOOKS, Scene
 from resizecheck.checkers.pipelines.decoding import Shown, change_between, decoding
+from resizecheck.checkers.pipelines.exchanging import in_the_calls_alone
 from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, answers_of_all
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Side
@@ -75,6 +76,7 @@ def compared(session: PipelineSession, given: GivenPhoto, answers: Sequence[Answ
 
 def randomness_of(side: Side) -> list[Mismatch]:
     """Each random step, or else that it is random."""
+    steps: list[tuple[str | None, Cause]]
     steps = [(stage, Cause(CauseCode.RANDOM_STEP, (words,))) for stage, words in side.random_steps.items()]
     causes = steps or [(None, Cause(CauseCode.RANDOM))]
     return [Mismatch(stage, Verdict.BUG, cause.of(side.name), output=side.varying or "") for stage, cause in causes]
@@ -111,6 +113,9 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
         found += differences(first, second, (ours.side.name, theirs.side.name))
         if (ours.chain.patches or theirs.chain.patches) and ours.real is ours.on_pixels:
             whole = _as_pictures(first, second, theirs.real) or whole
+        is_undescribed = any(each.fault and each.fault.cause.has(Detail.NOT_CONFIRMED) for each in (first, second))
+        if is_undescribed and is_alike and whole and ours.real is ours.on_pixels and theirs.real is theirs.on_pixels:
+            found = [called] if (called := in_the_calls_alone(ours, theirs, given.photo, whole)) else found
     # The steps name a difference. Only subtraction says how large it is.
     verdicts = {each.verdict for each in found}
     # The last bit of a bfloat16 is as large as a wrong scale, so there a difference in a confirmed stage stands.

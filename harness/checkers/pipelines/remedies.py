@@ -22,7 +22,10 @@ from resizecheck.pipelines.packing import packed, planes_in, side_by_side
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import DECODE
 from resizecheck.pipelines.steps.channels import ChannelOrder
+from resizecheck.pipelines.steps.crop import Crop
+from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.pipelines.steps.step import the
 from resizecheck.pipelines.tally import PipelineTally, shortened
 from resizecheck.pipelines.walk import Photo, Walk
@@ -52,13 +55,20 @@ def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sour
             return None
         if (stage := str(finding.stage)) == DECODE:
             return Remedy(second.name, first.name, _decode_advice(finding), *measured)
-        lines = changed.code_of(stage, libraries)
+        # Other resizes on the way, or another grid, go only together with the rest of the geometry.
+        is_whole = finding.cause_code in (CauseCode.RESIZE_COUNT, CauseCode.GRID_SHIFT)
+        own = (Size.stage, Resize.stage, Crop.stage, Pad.stage) if is_whole else (stage,)
+        lines = changed.code_of(own, libraries)
         ours, theirs = (the(side.chain.steps, ChannelOrder) for side in session.sides)
         if stage == ChannelOrder.stage and not (ours.shows_grey or theirs.shows_grey):
             order = [theirs.colours.index(colour) for colour in ours.colours]
             lines = [f"image = image[:, :, {'::-1' if order == [2, 1, 0] else order}]  # before the normalising"]
         return Remedy(
-            second.name, first.name, changed.stages_in_words().get(stage, "none"), *measured, "\n".join(lines)
+            second.name,
+            first.name,
+            "; ".join(words for name, words in changed.stages_in_words().items() if name in own) or "none",
+            *measured,
+            "\n".join(lines),
         )
 
     return replace(row, findings=[replace(each, remedy=remedy(each)) for each in row.findings])

@@ -173,7 +173,8 @@ class Side:
 
     def record(self, pinned: Recipe | None = None) -> RecipeRecord:
         """With the `pinned` recipe, nothing is fitted."""
-        (main, chain), *others = (recipe := pinned or self.recipe).items()
+        recipe = pinned or {name: each.described for name, each in self.pictures.items()}
+        (main, chain), *others = recipe.items()
         said = {name: f"{form_of(each)}, compared value by value" for name, each in self.first_outputs.items()}
         said |= {name: each.obstacle or "; ".join(each.stages_in_words().values()) for name, each in others}
         said.pop(main, None)

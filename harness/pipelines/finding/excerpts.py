@@ -11,7 +11,7 @@ from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.pipelines.steps.grid import Grid
 from resizecheck.pipelines.steps.resize import in_eight_bits, ratios_at
-from resizecheck.pipelines.steps.step import Part, cut_out, first_of
+from resizecheck.pipelines.steps.step import Part, cut_out
 from resizecheck.pipelines.walk import PartOracle, Walk
 
 _REACH = 12  # pixels of the output, or of the input if those are larger: beyond any kernel
@@ -28,7 +28,7 @@ class _Excerpt(Observation):
 
 def excerpt_of(walk: Walk, picture: Floats, length: int, *, in_the_middle: bool) -> Observation:
     """A square of the picture with at most this length: its middle, or else its top left corner."""
-    in_the_middle |= first_of(walk.chain.steps, Grid) is not None  # whose corner may show nothing but a fill
+    in_the_middle |= any(isinstance(each, Grid) and each.padded for each in walk.chain.steps)  # its corner is all fill
     rows, columns = (
         range(whole)[max(whole - length, 0) // 2 * in_the_middle :][:length] for whole in picture.shape[1:]
     )

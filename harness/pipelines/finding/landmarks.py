@@ -30,6 +30,8 @@ class Landmarks(NamedTuple):
     """0 if it could not be measured, and negative if the image is mirrored."""
     ends: tuple[int, int] = (0, 0)
     """The first and the last output that were measured."""
+    shown: int = 0
+    """How many outputs show the image, and not a pad of one colour."""
 
 
 Measured = dict[Shape, tuple[Landmarks, Landmarks]]
@@ -56,7 +58,8 @@ def _landmarks(grey_after: GreyAfter, shape: Shape) -> tuple[Landmarks, Landmark
     rows, columns = np.flatnonzero(is_picture.any(axis=1)), np.flatnonzero(is_picture.any(axis=0))
     along_rows = [each[:, _middle(columns)].mean(axis=1) for each in (down, wavy)]
     along_columns = [each[_middle(rows)].mean(axis=0) for each in (across, wavy)]
-    return _axis(shape[0], rows, *along_rows), _axis(shape[1], columns, *along_columns)
+    down_rows, across_columns = _axis(shape[0], rows, *along_rows), _axis(shape[1], columns, *along_columns)
+    return down_rows._replace(shown=len(rows)), across_columns._replace(shown=len(columns))
 
 
 def _frequency(length: int) -> float:

@@ -18,6 +18,7 @@ from resizecheck.pipelines.steps.window import Extent
 _FEWEST = 8  # sizes
 _CLOSE = 0.04  # pixels
 _PADDED = 8  # pixels: beyond the reach of a kernel that does not widen
+_WITH_A_NAME = Grid(), Grid(shift=(0.5, 0.5), output_shift=(-0.5, -0.5))
 _DIGITS = (0, 1, 2, 3, 4)
 
 
@@ -30,6 +31,8 @@ def measured_geometries(measured: Measured) -> Iterator[Steps]:
     for grid in _grids(measured):
         steps = rules[0], grid, Resize()
         if np.quantile(errors(steps, measured), 0.9) < _CLOSE:
+            if grid in _WITH_A_NAME:
+                return
             starts = (start for shape in measured for start in placed(steps, shape)[1].after.start)
             if grid.scale is Scale.INSIDE or min(starts) < -2:
                 yield rules[0], Pad(Extent.AROUND, (2 * _PADDED,) * 2), grid.but(padded=_PADDED), Resize()

@@ -56,7 +56,7 @@ def _places(run: Run, shape: Shape, like: Image) -> Floats | None:
     """For each value its row and its column, as shares of the image, and its colour. NaN where there is none."""
     rows, columns = ((np.arange(length, dtype=np.float32) + 0.5) / length * tau for length in shape)
     cycles = int(np.clip(np.sqrt(like.size / 3) / 24, 2, 32))
-    places = np.empty((3, like.size), np.float32)
+    places: Image = np.empty((3, like.size), np.float32)
     for axis, angles in enumerate((rows[:, None, None], columns[None, :, None])):
         coarse, fine = (_phases(run, shape, angles * count, like) for count in (1, cycles))
         if coarse is None or fine is None:
@@ -123,7 +123,7 @@ def _patches(places: Floats) -> Patches | None:
 def _loops(places: Floats) -> Iterator[tuple[Along, int, float]]:
     """From the innermost out: what each moves along, its turns, and how far one turn moves."""
     for _ in range(_MOST_LOOPS):
-        is_known = np.isfinite(places).all(axis=0)
+        is_known = np.asarray(np.isfinite(places).all(axis=0))
         pairs = np.flatnonzero(is_known[:-1:2] & is_known[1::2]) * 2
         if not len(pairs):
             return

@@ -7,24 +7,25 @@ import numpy as np
 
 from resizecheck.base.arrays import Image
 from resizecheck.pipelines.calls import ResizeCall
-from resizecheck.pipelines.finding.colours import Run, Tone, fit_colours
+from resizecheck.pipelines.finding.colours import Run, Tone, fit_colours, flat
 from resizecheck.pipelines.finding.fills import with_fill
-from resizecheck.pipelines.finding.landmarks import measure
+from resizecheck.pipelines.finding.landmarks import Landmarks, measure
 from resizecheck.pipelines.finding.measured_grid import measured_geometries
 from resizecheck.pipelines.finding.own_statistics import error_at_any_gain, grey_photo, with_statistics
-from resizecheck.pipelines.finding.probing import NO_KERNEL, PROBES, Found, Prober
+from resizecheck.pipelines.finding.probing import NEARLY, NO_KERNEL, PROBES, Found, Prober
 from resizecheck.pipelines.finding.resizes import OnNoise, fit_resize, noise, samples_of
 from resizecheck.pipelines.finding.routes import Router
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.area import ByArea
 from resizecheck.pipelines.steps.channels import ChannelOrder
-from resizecheck.pipelines.steps.curve import Curve
+from resizecheck.pipelines.steps.curve import Bend, Curve
 from resizecheck.pipelines.steps.layout import layout_of
 from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
-from resizecheck.pipelines.steps.sizing import Sizing
+from resizecheck.pipelines.steps.sizing import Size, Sizing
 from resizecheck.pipelines.steps.step import Shape, Steps, count_of, first_of, placed, the
+from resizecheck.pipelines.steps.window import Extent
 
 CallsOn = Callable[[Shape], list[ResizeCall]]
 
@@ -57,7 +58,7 @@ class PictureFinder:
             return Found(colours, [self.shape])
         if 0 in colours.normalize.gain and not colours.unconfirmed:
             return self._with_dead_channels(colours)
-        attempts = (each for way in _with_curve_in_each_place(colours) for each in self._attempts(way, tone))
+        attempts = (each for way in self._with_curve_placed(colours) for each in self._attempts(way, tone))
         return _best(attempts) or Found(colours.doubting(NO_KERNEL, Resize.stage), [self.shape])
 
     def _attempts(self, colours: Chain, tone: Tone) -> Iterator[Found]:
@@ -68,17 +69,36 @@ class PictureFinder:
         if self.presumed:
             yield from self._confirmed((colours.with_geometry(each) for each in self._presumptions()), self._probes)
             return
-        is_traced = any(self.traced(each) for each in (self.shape, PROBES[-2]))
-        ways = [lambda: iter([prober.whole(self.shape)]), lambda: self._routed(colours, self.traced)]
-        is_plain = not self.is_packed and len(self.traced(self.shape)) < 2 and _is_plain(self.earlier)
-        if not is_traced and self.is_packed:
-            ways.insert(1, lambda: self._routed(colours, self._measured_calls(prober)))
-        for way in ways if is_plain else ways[::-1]:
-            yield from way()
-        geometries = measured_geometries(measure(prober.grey_after, PROBES))
-        yield from self._confirmed(map(colours.with_geometry, geometries), [])
-        if not self.is_packed:
+        is_traced = any(self.traced(each) for each in (self.shape, PROBES[-2], *self.missed))
+        if is_traced or self.is_packed:
+            yield from self._routed(colours, self.traced)
+        if self.is_packed and not is_traced:
             yield from self._routed(colours, self._measured_calls(prober))
+        yield (probed := prober.whole(self.shape))
+        named = [each for call in self.traced(self.shape)[-1:] for each in call.resizes()[:1]]
+        for *geometry, resize in measured_geometries(measure(prober.grey_after, PROBES)):
+            resize = next((each for each in named if each.shrinking.grid == "half_pixel"), resize)
+            yield from self._confirmed([colours.with_geometry((*geometry, resize))], [])
+        if not (is_traced or self.is_packed) and (probed.chain.unconfirmed or probed.share == NEARLY):
+            yield from self._routed(colours, self.traced)  # it may only crop and pad
+        if (is_traced or not self.is_packed) and (Size.stage in probed.chain.unconfirmed or self.missed):
+            yield from self._routed(colours, self._measured_calls(prober))
+
+    def _with_curve_placed(self, colours: Chain) -> Iterator[Chain]:
+        """Images of one colour do not show whether a curve comes before the resize.
+
+        If it does, the outputs on a chequerboard and on its negative add up to those on black and on white.
+        """
+        if (curve := first_of(colours.steps, Curve)) is None:
+            yield colours
+            return
+        steps = [each for each in colours.steps if each is not curve]
+        after = replace(colours, steps=(*steps[: colours.resize_index], curve, *steps[colours.resize_index :]))
+        board = np.dstack([np.uint8(np.indices(self.shape).sum(axis=0) % 2 * 255)] * 3)
+        outputs = (self.run(each) for each in (board, ~board, flat(self.shape, 0), flat(self.shape, 255)))
+        sums = [float(each.mean(dtype=np.float64)) for each in outputs if each is not None]
+        adds_up = len(sums) == 4 and abs(sum(sums[:2]) - sum(sums[2:])) < abs(sums[3] - sums[2]) / 150
+        yield from (after, colours) if curve.bend is Bend.CLIP else [colours if adds_up else after]
 
     def _routed(self, colours: Chain, calls_on: CallsOn) -> Iterator[Found]:
         router = Router(self.run, calls_on, colours, [self.shape, *self.missed])
@@ -95,12 +115,18 @@ class PictureFinder:
         """Those whose last resize predicts noise, on sizes where that resize acts."""
         for proposed in chains:
             pad, shapes = first_of(proposed.steps, Pad), among or PROBES
-            chain = with_fill(self.run, proposed, shapes) if pad and not is_traced and pad.fill is None else proposed
+            chain = with_fill(self.run, proposed, shapes) if pad and pad.extent is Extent.AROUND else proposed
             acting = [each for each in among if chain.on(each).resize_index == chain.resize_index]
             missed = [each for each in self.missed if each in acting or not among]
             if samples := samples_of(self.run, chain, missed, self.shape, self._on_noise, acting):
-                fit = fit_resize(chain, samples, [chain.resize], None if chain.measured else self.run)
-                if fit.is_confirmed or (is_traced and fit.share > _TRACED_MOSTLY):
+                fit = fit_resize(
+                    chain,
+                    samples,
+                    [chain.resize],
+                    None,
+                    searches=self.is_packed or not is_traced or count_of(chain.steps, Resize) > 1,
+                )
+                if fit.is_confirmed or (is_traced and self.is_packed and fit.share > _TRACED_MOSTLY):
                     yield Found(fit.chain, list(shapes), fit.share, fit.share == 1)
 
     def _measured_calls(self, prober: Prober | None) -> CallsOn:
@@ -111,17 +137,9 @@ class PictureFinder:
             if shape in known:
                 return known[shape]
             if prober and (seen := measure(prober.grey_after, [shape]).get(shape)):
-                lengths = (
-                    length / axis.step if axis.step > 0 else axis.output
-                    for length, axis in zip(shape, seen, strict=True)
+                return known.setdefault(
+                    shape, [ResizeCall(shape, (_resized(shape[0], seen[0]), _resized(shape[1], seen[1])))]
                 )
-                rows, columns = (
-                    axis.output
-                    if abs(length - axis.output) < 0.5 + 40 / min(shape) + axis.output / max(given, 1)
-                    else max(round(length), 1)
-                    for length, axis, given in zip(lengths, seen, shape, strict=True)
-                )
-                return known.setdefault(shape, [ResizeCall(shape, (rows, columns))])
             output = self.run(noise(shape, mild=True).pixels)
             planes = None if output is None or not (layout := layout_of(output)) else layout.channels_first(output)
             return known.setdefault(shape, [] if planes is None else [ResizeCall(shape, planes.shape[1:])])
@@ -164,7 +182,7 @@ class PictureFinder:
             shapes = list(router.pictures) or self._probes
             if whole := with_statistics(self.run, chain, shapes[0]):
                 self.from_outside = None if calls_on == self.traced else calls_on
-                yield from self._confirmed([whole], shapes, is_traced=True)
+                yield from self._confirmed([whole], shapes)
 
     def _with_dead_channels(self, colours: Chain) -> Found:
         """Each colour is sent through a channel that has a gain, and the outputs are put together."""
@@ -181,6 +199,13 @@ class PictureFinder:
         return found._replace(chain=found.chain.with_step(normalize).with_step(layout))
 
 
+def _resized(length: int, seen: Landmarks) -> int:
+    """The length that an axis was resized to. The step is rough where the image is small."""
+    if seen.step <= 0 or abs(length / seen.step - seen.shown) < 0.5 + (40 + seen.shown) / length:
+        return seen.shown
+    return max(round(length / seen.step), 1)
+
+
 def _best(attempts: Iterator[Found]) -> Found | None:
     """Of equals the first, which is the plainest."""
     found = []
@@ -189,18 +214,3 @@ def _best(attempts: Iterator[Found]) -> Found | None:
             return each
         found.append(each)
     return max(found, key=lambda each: (-len(each.chain.unconfirmed), round(each.share, 1)), default=None)
-
-
-def _is_plain(chain: Chain | None) -> bool:
-    """Whether it is one that landmarks alone can find."""
-    return chain is None or (
-        not chain.measured and isinstance(chain.sizing, Sizing) and count_of(chain.steps, Resize) == 1
-    )
-
-
-def _with_curve_in_each_place(colours: Chain) -> Iterator[Chain]:
-    """Images of one colour do not show whether a curve comes before the resize."""
-    yield colours
-    if curve := first_of(colours.steps, Curve):
-        steps = [each for each in colours.steps if each is not curve]
-        yield replace(colours, steps=(*steps[: colours.resize_index], curve, *steps[colours.resize_index :]))

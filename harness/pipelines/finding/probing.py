@@ -41,6 +41,8 @@ PROBES = [(389, 521), (523, 398), (431, 454), (461, 419), (307, 478), (614, 401)
 PROBES += [(199, 787), (823, 214), (239, 914), (1009, 251), (101, 139), (157, 106), (907, 1202), (1511, 1103)]
 _MOST_TELLING, _MOST_TRIED = 12, 6
 _FEWEST_MEASURED = 4
+NEARLY = 0.9999
+"""The share of a chain that explains its samples, and misses where the pixels of some probe lie."""
 
 _PLACES = (*GEOMETRY, Resize.stage)
 _NO_LANDMARKS = "its output does not show where in the input each pixel lies, as when a step depends on the content"
@@ -134,7 +136,7 @@ class Prober:
                 if attempts[-1].share == 1:
                     break
         if attempts and (best := max(attempts, key=lambda attempt: attempt.share)).is_confirmed:
-            share = best.share if max(errors(best.chain.steps, measured)) < CLOSE else min(best.share, 0.99)
+            share = min(best.share, 1 if max(errors(best.chain.steps, measured)) < CLOSE else NEARLY)
             return Found(best.chain, list(measured), share, share == 1 and measured.keys() >= set(PROBES))
         if not tried:
             return Found(self.colours.doubting(_NO_SIZE_RULE, *_PLACES), list(measured))

@@ -4,20 +4,18 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.cases.photos import make_photo
-from resizecheck.pipelines.calls import ResizeCall, Trace
-from resizecheck.pipelines.checking import check
+from resizecheck.pipelines.calls import Trace
+from resizecheck.pipelines.checking import follows
 from resizecheck.pipelines.finding.colours import Run, fit_colours, flat
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import STAGES
 from resizecheck.pipelines.steps.arrange import Arrange
 from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.steps.crop import Crop
-from resizecheck.pipelines.steps.layout import AxisOrder, Layout, layout_of
+from resizecheck.pipelines.steps.layout import Layout, layout_of
 from resizecheck.pipelines.steps.normalize import Normalize
-from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Aim, Sizing
 from resizecheck.pipelines.steps.step import Shape
-from resizecheck.pipelines.walk import Photo
 
 _CALLS, _TRACED_CALLS = 24, 4
 _FLIPS = ("upside down", "left to right")
@@ -66,18 +64,8 @@ def steady_chain(run: Run, trace: Trace, shape: Shape, random: dict[str, str]) -
     steady = (steady | {Layout.stage}) - {*chain.unconfirmed}
     calls = [call for _ in range(_TRACED_CALLS) for call in trace(make_photo(*shape))[-1:]]
     for resize in calls[0].resizes() if calls else ():
-        if all(_holds(resize, each) for each in calls):
+        if all(follows(each, resize) for each in calls):
             chain, steady = chain.with_step(resize).with_step(Sizing(Aim.FIXED, calls[0].size)), steady | {resize.stage}
             break
     obstacle = f"it is random, with {' and '.join(random.values())}"
     return Chain(chain.steps).doubting(obstacle, *(each for each in STAGES if each not in steady))
-
-
-def _holds(resize: Resize, call: ResizeCall) -> bool:
-    given, made = call.planes()
-    if len(given) != 3:
-        return False
-    gain, offset = (float(np.ptp(given)) / 255 or 1, float(given.min())) if call.in_floats else (1.0, 0.0)
-    steps = Sizing(Aim.FIXED, call.size), resize, ChannelOrder(), Normalize((gain,) * 3, (offset,) * 3)
-    photo = Photo((given.transpose(1, 2, 0) - offset) / gain)
-    return not check(Chain((*steps, Layout(AxisOrder.CHW, dtype="float32"))), photo, made).fault

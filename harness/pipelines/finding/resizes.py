@@ -119,7 +119,9 @@ def _shape_with(chain: Chain, ratio: float, among: Sequence[Shape] = ()) -> Shap
     return min(among or _SHAPES, key=distance)
 
 
-def fit_resize(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize], run: Run | None) -> ResizeFit:
+def fit_resize(
+    chain: Chain, samples: Sequence[Sample], known: Sequence[Resize], run: Run | None, *, searches: bool = True
+) -> ResizeFit:
     """Of the chain's last resize, only the grid has to be right. The `known` ones are tried too, and with `run` one is measured."""
     attempts: list[ResizeFit] = []
     if chain.resize.shrinking.arithmetic != PLAIN.arithmetic:  # a traced call has proposed it
@@ -127,7 +129,7 @@ def fit_resize(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize],
             if (attempt := ResizeFit(variant, _explained(variant, samples))).share == 1:
                 return _with_border_noted(attempt, samples)
             attempts.append(attempt)
-    for resize in _proposals(chain, samples, known, run):
+    for resize in _proposals(chain, samples, known, run) if searches else [chain.resize.but(model=None)]:
         for variant in _variants(chain.with_step(resize), samples):
             tight = _with_arithmetic(variant, samples)
             attempts.append(ResizeFit(tight, _explained(tight, samples)))

@@ -6,7 +6,7 @@ Sizes and windows get a rule if one gives all that was seen, and are otherwise m
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations, product
+from itertools import combinations, cycle, product
 from math import prod
 
 import numpy as np
@@ -35,6 +35,9 @@ SHAPES += [(614, 401), (631, 1789), (1311, 1270), (67, 43)]
 # On these only the calls are: small, large, square and extreme ones, and some with a length on a half.
 _FOR_SIZES = [(720, 1280), (1080, 1920), (1920, 1080), (480, 640), (500, 375), (224, 224), (600, 600), (35, 47)]
 _FOR_SIZES += [(22, 27), (9, 14), (32, 400), (1135, 57), (1200, 300), (350, 434), (2201, 2201), (1541, 3101)]
+_HELD_OUT = [
+    (edge, edge * tenths // 10) for edge, tenths in zip(range(610, 2000, 130), cycle((11, 4, 17, 8)), strict=False)
+]
 _MOST_CALLS, _MOST_TELLING = 4, 12
 _SURE, _POSSIBLE, _FAR = 0.8, 2.5, 8.0  # levels of mean error; the last is where each error is cut
 
@@ -64,6 +67,7 @@ class Router:
     pictures: dict[Shape, Shape] = field(default_factory=dict)
     """The shape of the picture, for each size on which there is one."""
     traced: list[Shape] = field(default_factory=list)
+    _reference: Shape = (0, 0)
 
     def chains(self) -> Iterator[Chain]:
         """The likeliest first. The last resize of each is still to be confirmed."""
@@ -83,7 +87,9 @@ class Router:
 
     def _best_route(self) -> tuple[Route, list[Resize]] | None:
         """On the first size with the most calls, since a resize to an image's own size may be left out."""
-        shape = max(list(self.pictures)[:3], key=lambda each: len(self.calls_on(each)))
+        self._reference = shape = max(
+            self.pictures, key=lambda each: sum(e.shape != e.size for e in self.calls_on(each))
+        )
         calls, error_on = self.calls_on(shape), self._scorer(shape)
         routes = [each for count in range(len(calls), -1, -1) for each in combinations(calls, count)]
         tried: list[tuple[float, Route, list[Resize]]] = []
@@ -103,8 +109,8 @@ class Router:
                     tried.append((error_on(each[0]), route, resizes))
                     if tried[-1][0] < _SURE and all(each.name for each in route):
                         return route, resizes
-        error, route, resizes = min(tried, key=lambda each: each[0], default=(_FAR, (), []))
-        return (route, resizes) if error < _POSSIBLE or (route and error < _FAR / 2) else None
+        error, best, resizes = min(tried, key=lambda each: each[0], default=(_FAR, (), []))
+        return (best, resizes) if error < (_FAR / 2 if best else _POSSIBLE) else None
 
     def _scorer(self, shape: Shape) -> Callable[[Chain], float]:
         photo = self.photo_of(shape)
@@ -118,7 +124,7 @@ class Router:
 
     def _along(self, route: Route, shape: Shape) -> list[tuple[Shape, Shape]]:
         """What each call of the route is given and gives on this size. Other lines may stand in for it, or none."""
-        calls, usual = self.calls_on(shape), {each.path for each in self.calls_on(next(iter(self.pictures)))}
+        calls, usual = self.calls_on(shape), {each.path for each in self.calls_on(self._reference)}
         found, current = [], shape
         for wanted in route:
             others = (each for each in calls if each.path not in usual and each.shape == current != each.size)
@@ -170,6 +176,10 @@ class Router:
             pairs = {self._along(route, shape)[number] for shape in self.traced}
             if len(sizes := dict(sorted(pairs))) < len(pairs) or not (rules := size_rules(sizes, pictures)):
                 return None
+            if not isinstance(rules[0], Sizing) and not refused:  # it has many numbers, and may fit by chance
+                refused = [*_HELD_OUT]
+                self.traced += [e for e in refused if e not in self.traced and self._takes_route(route, e)]
+                continue
             ours, *rivals = ((*earlier, each, Resize()) for each in rules)
             if any(each.is_measured for each in earlier) or not (
                 telling := first_apart(ours, rivals, [*self.traced, *refused])

@@ -1,6 +1,6 @@
 """Puts a pipeline's patches back together, so that its other steps are found as on any picture."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import log, prod
 from typing import NamedTuple
@@ -13,12 +13,13 @@ from resizecheck.cases.photos import make_photo
 from resizecheck.pipelines.finding.colours import Run
 from resizecheck.pipelines.finding.patch_order import PatchOrder, order_of
 from resizecheck.pipelines.steps.layout import AxisOrder, Layout, Varying
-from resizecheck.pipelines.steps.patches import AXES, Patches
+from resizecheck.pipelines.steps.patches import AXES, Patches, grids_of
 from resizecheck.pipelines.steps.step import Shape
 
 _FOR_THE_ORDER = [(907, 1202), (1511, 1103), (1709, 2203)]
 _FOR_THE_SHAPE = [(907, 1202), (389, 521), (1511, 803), (631, 1789), (199, 787)]
 _MOST_BLANK = 3  # patches at the end of a grid that may show nothing but a pad
+_SURE = 0.05
 _SAMPLES = 4  # for each loop within a patch
 
 
@@ -27,6 +28,8 @@ class Part(NamedTuple):
 
     start: int
     grid: Shape
+    doubt: float
+    """About 0 if a ramp runs through that grid as it should."""
 
 
 @dataclass
@@ -45,7 +48,7 @@ class Unpacker:
     @classmethod
     def of(cls, run: Run, shape: Shape) -> "Unpacker | None":
         """The pipeline is known to take this shape. None if its output is no regular arrangement of a picture."""
-        orders = []
+        orders: list[PatchOrder] = []
         for each in [*_FOR_THE_ORDER, shape]:
             if (like := run(make_photo(*each))) is None or not like.size or (each == shape and orders):
                 continue
@@ -69,7 +72,7 @@ class Unpacker:
             shape, patches = (len(image), image.shape[1]), self.patches[number]
             if not (parts := self.parts_on(shape)) or (output := self.run(image)) is None:
                 return None
-            start, grid = parts[number]
+            start, grid, _ = parts[number]
             if output.shape != self._shapes[shape]:
                 return None
             return patches.unpacked(output.ravel()[start:][: patches.block * prod(grid)], patches.shape_of(grid))
@@ -97,9 +100,9 @@ class Unpacker:
             if self.is_padded[number]:
                 filled = int(np.flatnonzero(values).max(initial=0)) // patches.block + 1
                 counts = list(range(filled, min(filled + _MOST_BLANK, len(values) // patches.block) + 1))
-            if (grid := _likeliest_grid(patches, values, counts, shape)) is None:
+            if (best := _likeliest_grid(patches, values, counts, shape)) is None:
                 return []
-            found.append(Part(spans[number].start, grid))
+            found.append(Part(spans[number].start, best[1], best[0]))
         return found
 
     def _ramp(self, shape: Shape, axis: int) -> Floats | None:
@@ -110,7 +113,7 @@ class Unpacker:
         if rising is None or falling is None or rising.shape != falling.shape or not rising.size:
             return None
         self._shapes[shape] = rising.shape
-        return np.nan_to_num(rising.astype(np.float32) - falling.astype(np.float32))
+        return np.asarray(np.nan_to_num(rising.astype(np.float32) - falling.astype(np.float32)))
 
     def _spans(self, ramp: Floats) -> list[slice]:
         """Of the tiles and of the thumbnail."""
@@ -132,7 +135,10 @@ class Unpacker:
             return None
         is_padded = tuple(
             len({self._lengths[each][n] for each in taken}) == 1
-            and len({parts[n].grid if (parts := self._parts[each]) else each for each in taken}) > 1
+            and len(
+                {parts[n].grid if (parts := self._parts[each]) and parts[n].doubt < _SURE else each for each in taken}
+            )
+            > 1
             for n in range(len(self.patches))
         )
         self.is_fixed = len(set(self._shapes.values())) == 1 and is_padded[0]
@@ -180,13 +186,7 @@ def _quicker_axis(patches: Patches) -> int:
     return AXES.index([each.along for each in patches.loops if not each.turns][-1])
 
 
-def grids_of(count: int) -> Iterator[Shape]:
-    for rows in range(1, int(count**0.5) + 1):
-        if count % rows == 0:
-            yield from dict.fromkeys([(rows, count // rows), (count // rows, rows)])
-
-
-def _likeliest_grid(patches: Patches, ramp: Floats, counts: Sequence[int], given: Shape) -> Shape | None:
+def _likeliest_grid(patches: Patches, ramp: Floats, counts: Sequence[int], given: Shape) -> tuple[float, Shape] | None:
     """The one in which the ramp rises once along the quicker axis, and not at all along the other."""
     shown = ramp[ramp != 0]
     if not shown.size:
@@ -211,4 +211,4 @@ def _likeliest_grid(patches: Patches, ramp: Floats, counts: Sequence[int], given
         oddness = abs(log(height * given[1] / width / given[0])) + (prod(grid) - counts[0])
         return float((across + turning_back) / span + level / 2 + oddness / 200)
 
-    return min((grid for count in counts for grid in grids_of(count)), key=cost, default=None)
+    return min(((cost(grid), grid) for count in counts for grid in grids_of(count)), default=None)

@@ -110,7 +110,8 @@ def layout_of(output: Image) -> Layout | None:
     outer, dtype = output.shape[:-3], dtype_name(output.dtype)
     if not output.size or output.ndim < 2 or set(outer) - {1}:
         return None
-    image, batch, more = output.reshape(output.shape[-3:]), bool(outer), max(len(outer) - 1, 0)
+    image: Image = output.reshape(output.shape[-3:])
+    batch, more = bool(outer), max(len(outer) - 1, 0)
     if image.ndim == 2:
         return Layout(AxisOrder.HW, batch, dtype, 1)
     first, last = len(image) in (1, 3, 4), image.shape[2] in (1, 3, 4)

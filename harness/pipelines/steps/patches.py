@@ -1,7 +1,7 @@
 """`arrange`, into patches: patches or tiles in any order of axes, merged into blocks or cut up again, tiles that
 overlap, copies for the frames of a video, and padding to a count."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import auto
 from typing import NamedTuple
 
@@ -130,14 +130,19 @@ class Patches(Step, frozen=True):
             for number, axis in enumerate(AXES)
             for size, stride in [self._outer(axis)]
         ]
-        axes = (*AXES, Along.CHANNELS)
+        names = {Along.ROWS: "down", Along.COLUMNS: "across", Along.CHANNELS: "channel", Along.COPIES: "0"}
         turns = ", ".join(str(each.turns or each.along) for each in self.loops)
-        strides = ", ".join(
-            f"{each.stride} * image.strides[{axes.index(each.along)}]" if each.along in axes else "0"
-            for each in self.loops
-        )
-        lines = [*counts, f"image = np.lib.stride_tricks.as_strided(image, ({turns}), ({strides})).ravel()"]
+        strides = ", ".join(f"{each.stride} * " * (each.stride > 1) + names[each.along] for each in self.loops)
+        lines = [*counts, "down, across, channel = image.strides", f"strides = {strides}"]
+        lines.append(f"image = np.lib.stride_tricks.as_strided(image, ({turns}), strides).ravel()")
         return None if self.fill else lines
+
+
+def grids_of(count: int) -> Iterator[Shape]:
+    """All that have this many patches."""
+    for rows in range(1, int(count**0.5) + 1):
+        if count % rows == 0:
+            yield from dict.fromkeys([(rows, count // rows), (count // rows, rows)])
 
 
 def _noun(size: Sequence[int]) -> str:

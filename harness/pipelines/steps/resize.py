@@ -45,6 +45,12 @@ class Resize(Step, frozen=True):
     def can_be_undone(self) -> bool:
         return False
 
+    @property
+    def weighting(self) -> object:
+        """Equal for two that weigh the same pixels alike, whatever their arithmetic."""
+        both = self.shrinking, self.enlarging
+        return [self._convention_words(each._replace(arithmetic=PLAIN.arithmetic)) for each in both]
+
     def conventions_at(self, place: Place) -> list[Convention]:
         """Either may hold if one axis shrinks and the other grows. The likelier comes first."""
         down, across = ratios_at(place)

@@ -53,10 +53,10 @@ class OwnStatistics(Step, frozen=True):
         return [each.format("image", axes) for each in _RULES[self.statistic][1:3]]
 
     def applied(self, planes: Image, place: Place | None = None) -> Image:
-        return (planes - np.array(self.centre)[:, None, None]) * np.array(self.factor)[:, None, None]
+        return np.asarray((planes - np.reshape(self.centre, (-1, 1, 1))) * np.reshape(self.factor, (-1, 1, 1)))
 
     def undone(self, planes: Floats, place: Place | None = None) -> Floats:
-        return planes / np.array(self.factor)[:, None, None] + np.array(self.centre)[:, None, None]
+        return np.asarray(planes / np.reshape(self.factor, (-1, 1, 1)) + np.reshape(self.centre, (-1, 1, 1)))
 
     def bound(self, later: Steps) -> float:
         """Those of a resized picture are taken from its prediction, which is not rounded."""

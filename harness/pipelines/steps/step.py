@@ -5,6 +5,7 @@ Pixels travel as planes: channels x height x width. Until they are normalised, t
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from textwrap import indent
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
@@ -260,7 +261,9 @@ def the(steps: Iterable[Step], kind: type[StepKind]) -> StepKind:
 
 def in_words(steps: Steps, stage: str) -> str:
     said = (step.words(later) for step, later in with_later(steps) if step.stage == stage)
-    return "; ".join(filter(None, said)) or "none"
+    runs = [(words, len(list(run))) for words, run in groupby(filter(None, said))]
+    joint = "; then " if len({each.family() for each in steps if each.stage == stage}) == 1 else "; "
+    return joint.join(words + f", {count} times" * (count > 1) for words, count in runs) or "none"
 
 
 def spelled(values: Sequence[float], digits: int, *, each: bool = False) -> str:
@@ -275,7 +278,8 @@ def spelled_shape(shape: Shape) -> str:
 
 
 def spelled_seen(seen: Seen) -> str:
-    """The first two measurements."""
+    """The first two measurements, of those that change the shape if any do."""
+    seen = tuple(each for each in seen if each[0] != each[1]) or seen
     return " and ".join("{}x{} for {}x{}".format(*chosen, *given) for given, chosen in seen[:2])
 
 

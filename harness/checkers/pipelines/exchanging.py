@@ -1,0 +1,52 @@
+"""Two pipelines that no steps describe may still differ in nothing but their resize calls.
+
+That is tried: the second is run with the first's results in place of its own. If it then returns what the first does,
+and each call does what its library promises, the difference is that between the calls.
+"""
+
+from resizecheck.base.causes import ROUNDING, Cause, CauseCode
+from resizecheck.base.verdicts import Verdict
+from resizecheck.checkers.pipelines.decoding import Shown
+from resizecheck.judge.judgement import Failure
+from resizecheck.pipelines.calls import ResizeCall
+from resizecheck.pipelines.checking import follows
+from resizecheck.pipelines.mismatch import Change, Mismatch
+from resizecheck.pipelines.outputs import differ_in_last_bits
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.walk import Photo
+
+_MOST_CALLS = 64
+
+
+def in_the_calls_alone(ours: Shown, theirs: Shown, photo: Photo, whole: Change) -> Mismatch | None:
+    """None unless it is so."""
+    own, others = (
+        [call for call in each.side.calls(photo.pixels, keeps_pixels=True) if call.shape != call.size]
+        for each in (ours, theirs)
+    )
+    if not 0 < len(own) <= _MOST_CALLS or [each[:2] for each in own] != [each[:2] for each in others]:
+        return None
+    outputs, fed = theirs.side.process.outputs_with(theirs.side.code, photo.pixels, own)
+    if isinstance(outputs, Failure) or (output := outputs.get(theirs.name)) is None or output.shape != ours.real.shape:
+        return None
+    # The exchange would hide a difference that comes before a call, so what each call was given is compared too.
+    pairs = [(one.planes()[0], other.planes()[0]) for one, other in zip(own, fed, strict=False)]
+    if len(fed) != len(own) or not all(
+        a.shape == b.shape and differ_in_last_bits(a, b) for a, b in [*pairs, (ours.real, output)]
+    ):
+        return None
+    apart = None
+    for one, other in zip(own, others, strict=True):
+        resizes = _promised(one), _promised(other)
+        if not (resizes[0] and resizes[1]):
+            return None
+        if not apart and resizes[0].weighting != resizes[1].weighting:
+            apart = Cause(CauseCode.OTHER_STEP, (Resize.stage, resizes[0].words(()), resizes[1].words(())))
+    call = theirs.side.name, others[-1].size
+    if apart:
+        return Mismatch(Resize.stage, Verdict.CONVENTION, apart, whole, resize_of=call)
+    return Mismatch(Resize.stage, Verdict.ROUNDING, ROUNDING, whole, resize_of=call) if whole.is_small() else None
+
+
+def _promised(call: ResizeCall) -> Resize | None:
+    return next((each for each in call.resizes() if follows(call, each)), None)
