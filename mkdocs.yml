@@ -37,6 +37,7 @@ nav:
   - Findings:
       - report.md
       - known-bugs.md
+      - processors.md
       - translation.md
       - onnx-attributes.md
       - support.md

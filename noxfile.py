@@ -90,6 +90,12 @@ def mutants(session):
     session.run(sys.executable, "-m", "mutation", *session.posargs, env={"PYTHONPATH": str(ROOT / "tests")})
 
 
+@nox.session
+def processors(session):
+    """Identify transformers' image processors and timm's transforms, compare back ends, and write docs/processors.md."""
+    session.run(sys.executable, "-m", "processors", *session.posargs, env={"PYTHONPATH": str(ROOT / "tests")})
+
+
 def arm_python(session):
     from resizecheck.session.interpreters import cache_folder
 

@@ -31,6 +31,14 @@ def main():
         status, seconds, _ = measure(["compare", *names])
         print(f"compare {names[1]}: exit {status}, {seconds:.1f} s, {seconds - importing:.1f} s beyond the imports")
     with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "preprocessor_config.json").write_text('{"image_processor_type": "Qwen2VLImageProcessor"}')
+        importing = seconds_to_run("-c", "from transformers import Qwen2VLImageProcessor")
+        status, seconds, peak = measure(
+            ["compare", *(f"hf:{folder},backend={each}" for each in ("pil", "torchvision"))]
+        )
+        beyond = f"{seconds - importing:.1f} s beyond the imports"
+        print(f"compare Qwen2-VL's back ends: exit {status}, {beyond} (at most 20), {peak / 1e9:.2f} GB (at most 2)")
+    with tempfile.TemporaryDirectory() as folder:
         photos = Path(folder, "photos")
         photos.mkdir()
         for count in (10, 1000):

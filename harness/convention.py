@@ -23,6 +23,7 @@ BorderName = Literal["clamp", "drop", "mirror", "reflect", "wrap", "constant", "
 NearestMode = Literal["round", "floor", "ceil"]
 TieRule = Literal["either", "up", "down"]
 SizeRule = Literal["floor", "ceil", "round_half_even", "round_half_up"]
+SmoothingCut = Literal["four_sigma", "three_sigma", "two_sigma"]
 Rounding = Literal["none", "nearest", "truncate"]
 FloatType = Literal["float16", "bfloat16", "float32", "float64"]
 
@@ -211,8 +212,8 @@ class Convention(NamedTuple):
     """In a uint8 image of 2 or 4 channels the last is alpha, and colours are weighted by it."""
     measured: MeasuredKernel | None = None
     """The kernel, if its name is `measured`."""
-    smoothing_cut: Literal["four_sigma", "two_sigma"] = "four_sigma"
-    """Where the blur ends. With two_sigma it has at least 3 taps, and mirrors the border."""
+    smoothing_cut: SmoothingCut = "four_sigma"
+    """Where the blur ends. With two_sigma it has at least 3 taps. With that and three_sigma it mirrors the border."""
     reduction: Reduction | None = None
     """Blocks of pixels are averaged first."""
     growing_positions: Placing = Placing()
@@ -233,8 +234,8 @@ class Convention(NamedTuple):
 
     @property
     def smoothing_label(self) -> str:
-        cut = "on, cut at two sigma and to at least 3 taps" if self.smoothing_cut == "two_sigma" else "on"
-        return cut if self.smoothing else "off"
+        cuts = {"two_sigma": "on, cut at two sigma and to at least 3 taps", "three_sigma": "on, cut at three sigma"}
+        return cuts.get(self.smoothing_cut, "on") if self.smoothing else "off"
 
     @property
     def kernel_label(self) -> str:

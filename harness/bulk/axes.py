@@ -120,9 +120,9 @@ class CaseAxes:
     @lazy
     def blur_taps(self) -> Indices:
         """The taps of each axis's blur, or 0 where there is none."""
-        taps, is_short = np.zeros(len(self.spans), np.int64), self.convention.smoothing_cut == "two_sigma"
+        taps, cut = np.zeros(len(self.spans), np.int64), self.convention.smoothing_cut
         blurred = (self.bank.spans.each[number] for number in self.spans[self.is_smoothed])
-        taps[self.is_smoothed] = [Smoothing(span, self.convention.border, is_short).tap_count for span in blurred]
+        taps[self.is_smoothed] = [Smoothing(span, self.convention.border, cut).tap_count for span in blurred]
         return taps
 
     @lazy

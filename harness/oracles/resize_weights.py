@@ -146,8 +146,8 @@ def axis_in(convention: Convention, span: Span) -> tuple[AxisWeights, Smoothing 
         rule, span = rule._replace(grid="half_pixel"), Span.of(source, target, step)
     if not (convention.smoothing and span.shrinks):
         return axis_weights(rule, span), None
-    is_short = convention.smoothing_cut == "two_sigma"
-    return axis_weights(rule, span), Smoothing(span, "mirror" if is_short else convention.border, is_short)
+    cut = convention.smoothing_cut
+    return axis_weights(rule, span), Smoothing(span, convention.border if cut == "four_sigma" else "mirror", cut)
 
 
 def _copied_axes(convention: Convention, shape: Size, size: Size) -> tuple[bool, ...]:

@@ -5,22 +5,24 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Indices
-from resizecheck.convention import BorderName
+from resizecheck.convention import BorderName, SmoothingCut
 from resizecheck.reference.borders import BORDERS, Outside
 from resizecheck.reference.grids import Span
 
 
 class Smoothing(NamedTuple):
-    """A blur that keeps the length. Its sigma is (step - 1) / 2, and it is cut at four sigma, or at two."""
+    """A blur that keeps the length. Its sigma is (step - 1) / 2, and it is cut at four sigma, at three or at two."""
 
     span: Span
     border: BorderName
-    is_short: bool = False
+    cut: SmoothingCut = "four_sigma"
 
     @property
     def reach(self) -> int:
         span = self.span
-        if self.is_short:
+        if self.cut == "three_sigma":
+            return -(-3 * (span.numerator - span.denominator) // (2 * span.denominator))
+        if self.cut == "two_sigma":
             return max(span.numerator // span.denominator - 1, 1)
         return (4 * span.numerator - 3 * span.denominator) // (2 * span.denominator)
 

@@ -40,8 +40,8 @@ def tried(subject, count, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--subjects", type=int, default=28)
-    parser.add_argument("--mutants", type=int, default=500, help="at least this many")
+    parser.add_argument("--subjects", type=int, default=32)
+    parser.add_argument("--mutants", type=int, default=650, help="at least this many")
     parser.add_argument("--only", type=int, nargs="+", help="the numbers of some subjects, to run it in parts")
     parser.add_argument("--jobs", type=int, default=2)
     given = parser.parse_args()

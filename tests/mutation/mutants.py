@@ -4,11 +4,30 @@ import random
 from itertools import cycle
 from typing import NamedTuple
 
-from mutation.subjects import CLASSES, FAULTS, FRAMINGS, LIBRARIES, OF_PIPELINES_ALONE, OUTPUTS, RESULTS, Fault, Subject
+from mutation.subjects import (
+    ARRANGED,
+    CLASSES,
+    FAULTS,
+    FRAMINGS,
+    LIBRARIES,
+    OF_ARRANGED,
+    OF_PIPELINES_ALONE,
+    OUTPUTS,
+    RESULTS,
+    Fault,
+    Subject,
+)
 
 _MOST_SUBJECTS = 84  # soon after, the thumbnails would run out of kernels and outputs
 _SHARES = {"pillow": (1, 7), "opencv": (1, 26), "torch": (1, 1)}
 _ONE_IN_TORCH = 7  # importing it takes as long as a whole comparison
+_ARRANGED_AFTER = 28  # subjects
+_ARRANGED = [
+    Subject("pillow", "BICUBIC", "float32", "patches"),
+    Subject("opencv", "INTER_LINEAR", "float32", "tiles"),
+    Subject("opencv", "INTER_LINEAR", "bfloat16", "patches"),
+    Subject("pillow", "BILINEAR", "float16", "tiles"),
+]
 
 
 class Mutant(NamedTuple):
@@ -40,12 +59,13 @@ def subjects(seed):
         if (subject := Subject(library, next(kernels[library, bool(framing)]), output, framing)) not in seen:
             seen.add(subject)
             yield subject
+            yield from _ARRANGED if len(seen) == _ARRANGED_AFTER else ()
 
 
 def share_of(subject):
     """Of the mutants. One that is quicker to check gets more."""
     of_pipeline, of_function = _SHARES[subject.library]
-    return of_pipeline if subject.framing else of_function
+    return of_pipeline * (2 if subject.framing in ARRANGED else 1) if subject.framing else of_function
 
 
 def mutants_of(subject, seed):
@@ -55,11 +75,14 @@ def mutants_of(subject, seed):
     kinds = [kind for kind in kinds if subject.is_normalised or kind != "other mean"]
     kinds = [kind for kind in kinds if subject.framing in RESULTS or kind != "other output beside the picture"]
     seen = set()
-    for kind in cycle(chance.sample(kinds, len(kinds))):
+    kinds = chance.sample(kinds, len(kinds))
+    if subject.framing in ARRANGED:  # their own kinds come first
+        kinds = [kind for kind in OF_ARRANGED if subject.framing == "tiles" or kind != "other margin"] + kinds
+    for kind in cycle(kinds):
         input_class = chance.choice(list(CLASSES))
         condition, limits = chance.choice(CLASSES[input_class])
         limit = chance.choice(["{}", "int('{}')"]).format(chance.choice(limits))
-        fault = Fault(kind, chance.choice(FAULTS[kind][2]), input_class, condition.replace("N", limit))
+        fault = Fault(kind, chance.choice((FAULTS | OF_ARRANGED)[kind][2]), input_class, condition.replace("N", limit))
         if fault not in seen:
             seen.add(fault)
             yield Mutant(subject, fault)

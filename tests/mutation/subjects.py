@@ -66,6 +66,29 @@ FRAMINGS = {
         "out = np.pad(out, [(0, 0), (0, 320 - size[1]), (0, 0)])",
     ),
 }
+# The same for pipelines that return patches or tiles, with the lines that cut the normalised picture up.
+ARRANGED = {
+    "patches": (
+        "shrink = max(math.sqrt(height * width / 256**2), 1)\n"
+        "size = [max(round(length / shrink / 16) + more, 1) * 16 for length in (height, width)]",
+        "",
+        "out = out.reshape(3, size[0] // 16, 2, 8, size[1] // 16, 2, 8)\n"
+        "out = out.transpose([(1, 4, 2, 5, 0, 3, 6), (1, 2, 4, 5, 0, 3, 6), (1, 4, 2, 5, 3, 6, 0)][order])\n"
+        "out = out.reshape(-1, 192).copy()",
+    ),
+    "tiles": (
+        "scale = (280 - more) / max(height, width)\n"
+        "size = tuple(max(round(length * scale), 1) for length in (height, width))",
+        "margins = [(min(-length % 96 // 2 + skew, -length % 96), -length % 96) for length in size]\n"
+        "out = np.pad(out, [*((first, both - first) for first, both in margins), (0, 0)])\n"
+        "small = np.zeros_like(out[:96])\n"
+        "small[:, :96] = resize(image, (96, 96), kernel, gap)\n"
+        "out = np.concatenate([small, out])",
+        "small, out = out[None, :, :96, :96], out[:, 96:].reshape(3, -1, 96, out.shape[2] // 96, 96)\n"
+        "out = out.transpose((3, 1, 0, 2, 4) if order == 1 else (1, 3, 0, 2, 4)).reshape(-1, 3, 96, 96)\n"
+        "out = np.concatenate([out, small] if order == 2 else [small, out])",
+    ),
+}
 # What some pipelines return in place of the picture alone.
 RESULTS = {
     "letterbox": "out, scale, (margins[0][0] + beside, margins[1][0])",
@@ -74,7 +97,7 @@ RESULTS = {
 OUTPUTS = ("uint8", "float32", "float16", "bfloat16")
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
-BEFORE, AFTER = "before", "after"
+BEFORE, AFTER, LAST = "before", "after", "last"
 # Where each fault goes, its lines, and the amounts that are tried. `level` is one 255th of the input's range.
 FAULTS = {
     "bias": (AFTER, "out = stored(out.astype(np.float32) + $amount * level, out)", (2, 3, 6, -8, 20)),
@@ -94,6 +117,14 @@ FAULTS = {
     "other size rule": (BEFORE, "more = $amount", (1, 2, 8)),
     "mirrored": (AFTER, "out = np.flip(out, $amount).copy()", (0, 1)),
     "other output beside the picture": (BEFORE, "beside = $amount", (1, -1)),
+}
+OF_ARRANGED = {
+    "other order": (BEFORE, "order = $amount", (1, 2)),
+    "repeated patch": (LAST, "out[len(out) * $amount // 4] = out[len(out) * $amount // 4 - 1]", (2, 3)),
+    "swapped patches": (LAST, "out[[-1, -2]] = out[[-2, -1]]", (1,)),
+    "other margin": (BEFORE, "skew = $amount", (1, 3)),
+    "repeated row": (AFTER, "out = out.copy()\nout[len(out) // $amount] = out[len(out) // $amount - 1]", (2, 3)),
+    "one brighter patch": (LAST, "out[-1] = (out[-1].astype(np.float32) + $amount / 57).astype(out.dtype)", (6, 12)),
 }
 OF_PIPELINES_ALONE = ("other mean", "other size rule", "mirrored", "other output beside the picture")
 
@@ -132,6 +163,7 @@ def stored(values, like):
 def run($arguments):
     height, width = image.shape[:2]
     kernel, gap, more, beside, level = $kernel, None, 0, 0, 1 if image.dtype == np.uint8 else 1 / 255
+    order = skew = 0
     mean, deviation = np.float32($mean)[:, None, None], np.float32($deviation)[:, None, None]
 $body
 """)
@@ -161,15 +193,15 @@ class Subject(NamedTuple):
     def source(self, fault=None, rewrite=None):
         """A file that defines `run`."""
         library, kernels = LIBRARIES[self.library]
-        planted = {BEFORE: "", AFTER: ""}
+        planted = {BEFORE: "", AFTER: "", LAST: ""}
         if fault:
-            place, lines, _ = FAULTS[fault.kind]
+            place, lines, _ = (FAULTS | OF_ARRANGED)[fault.kind]
             others = [each for each in kernels if each != self.kernel]
             lines = Template(lines).substitute(
                 amount=fault.amount, kernel=repr(others[int(fault.amount) % len(others)])
             )
             planted[place] = f"if {fault.condition}:\n{indent(lines, '    ')}"
-        sizing, framing = FRAMINGS.get(self.framing, ("", ""))
+        sizing, framing, *arranging = (FRAMINGS | ARRANGED).get(self.framing, ("", ""))
         body = [
             "image = np.array(image, order='F').copy()" if rewrite == "a copy" else "",
             planted[BEFORE],
@@ -178,6 +210,8 @@ class Subject(NamedTuple):
             planted[AFTER],
             framing,
             *self._ending(rewrite),
+            *arranging,
+            planted[LAST],
             f"return {RESULTS.get(self.framing, 'out')}",
         ]
         return _FILE.substitute(

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from mutation.subjects import DEVIATION
+from mutation.subjects import ARRANGED, DEVIATION
 
 MOST_LEVELS, MOST_MEAN = 4, 1
 _COMMON = (
@@ -54,6 +54,7 @@ def first_difference(mutant):
     subject = mutant.subject
     sound, changed = loaded(subject.source()), loaded(mutant.source)
     level = 1 / 255 / np.array(DEVIATION)[:, None, None] if subject.is_normalised else 1
+    level = np.max(level) if subject.framing in ARRANGED else level  # the channels are mixed up there
     for number, (height, width) in enumerate(ordinary_sizes()):
         if mutant.fault and not eval(mutant.fault.condition, {"height": height, "width": width}):
             continue

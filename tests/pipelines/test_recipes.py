@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from resizecheck.cases.photos import make_photo
 from resizecheck.pipelines.checking import check
-from resizecheck.pipelines.finding.chains import fit_chain
+from resizecheck.pipelines.finding.chains import ChainFinder
 from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.steps.step import the
 from resizecheck.pipelines.walk import Photo
@@ -95,7 +95,7 @@ def seeds(quick, in_all):
 
 def faults_of(run):
     with threadpool_limits(1):
-        recipe, shapes, _ = fit_chain(run, (389, 521), [])
+        recipe, shapes, *_ = ChainFinder(run, lambda image: [], (389, 521), []).fit()
         photos = [Photo(make_photo(*shape)) for shape in UNSEEN if shape not in shapes]
         return recipe, [photo.shape for photo in photos if check(recipe, photo, run(photo.pixels)).fault]
 

@@ -22,17 +22,20 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from resizecheck.base.arrays import Image
 from resizecheck.cases.photos import make_photo
 from resizecheck.oracles.caches import lazy
 from resizecheck.pipelines.calls import ResizeCall, Trace, distinct
 from resizecheck.pipelines.checking import check
-from resizecheck.pipelines.finding.colours import Run
+from resizecheck.pipelines.finding.colours import NOT_AN_IMAGE, Run
 from resizecheck.pipelines.finding.pictures import CallsOn, PictureFinder
 from resizecheck.pipelines.finding.probing import PROBES, Found
 from resizecheck.pipelines.finding.resizes import noise
 from resizecheck.pipelines.finding.unpacking import Unpacker
 from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps import STAGES
 from resizecheck.pipelines.steps.layout import layout_of
 from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.pipelines.steps.step import Shape, placed
@@ -41,6 +44,7 @@ from resizecheck.pipelines.walk import Photo
 
 LARGE = PROBES[-2]
 """A size on which most pipelines that cut tiles do so."""
+_STRETCHED = 6  # times: no crop or pad changes the aspect ratio of a photo by more
 _SMALL = [(101, 107), (224, 224), (389, 401), (35, 47)]
 
 
@@ -96,9 +100,21 @@ class ChainFinder:
             if len(unpacker.order.tiles.loops) > 3 or not self._is_one_image:
                 found, finders = self._in_patches(unpacker, finder)
         found = found or finder.found()
+        if Size.stage in found.chain.unconfirmed and not found.chain.patches and (shape := self._no_picture()):
+            unknown = Chain(found.chain.steps).doubting(NOT_AN_IMAGE.format(shape), *STAGES)
+            found = found._replace(chain=unknown)
         surprises = () if found.explains_all and all(answered.values()) else list(answered or found.shapes)
         outside = [each.from_outside for each in finders if each.from_outside]
         return Fitted(found.chain, found.shapes, surprises, outside, found.share)
+
+    def _no_picture(self) -> tuple[int, ...]:
+        """The shape of its output, if that is far from the size of every resize that was traced."""
+        output, calls = self.run(make_photo(*self.shape)), self.calls_on(self.shape)
+        if output is None or not calls or not (layout := layout_of(output)):
+            return ()
+        planes = layout.channels_first(output)
+        ratios = (np.divide(planes.shape[1:], each.size) for each in calls if planes is not None)
+        return () if any(each.max() < _STRETCHED * each.min() for each in ratios) else output.shape
 
     def _in_patches(self, unpacker: Unpacker, whole: PictureFinder) -> tuple[Found, list[PictureFinder]]:
         shape = next((each for each in (self.shape, LARGE) if unpacker.parts_on(each)), LARGE)

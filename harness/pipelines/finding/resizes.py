@@ -129,7 +129,7 @@ def fit_resize(
             if (attempt := ResizeFit(variant, _explained(variant, samples))).share == 1:
                 return _with_border_noted(attempt, samples)
             attempts.append(attempt)
-    for resize in _proposals(chain, samples, known, run) if searches else [chain.resize.but(model=None)]:
+    for resize in _proposals(chain, samples, known, run) if searches else _blurred_or_not(chain.resize):
         for variant in _variants(chain.with_step(resize), samples):
             tight = _with_arithmetic(variant, samples)
             attempts.append(ResizeFit(tight, _explained(tight, samples)))
@@ -137,6 +137,15 @@ def fit_resize(
                 return _with_border_noted(attempts[-1], samples)
     most = max(each.share for each in attempts)
     return _with_border_noted(next(each for each in attempts if each.share > most - 0.01), samples)
+
+
+def _blurred_or_not(traced: Resize) -> Iterator[Resize]:
+    """A blur before the call is not traced."""
+    yield traced.but(model=None)
+    if traced.shrinking.kernel == "linear" and not traced.shrinking.antialias:
+        for cut in ("four_sigma", "three_sigma"):
+            blurred = traced.shrinking._replace(smoothing=True, smoothing_cut=cut)
+            yield Resize(blurred, blurred)
 
 
 def _proposals(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize], run: Run | None) -> Iterator[Resize]:

@@ -104,7 +104,9 @@ class Resize(Step, frozen=True):
         parts = {
             convention.kernel_label.replace(kernel, _KERNEL_WORDS.get(kernel, kernel), 1): True,
             f"{convention.shrink_kernel} when shrinking": convention.shrink_kernel is not None,
-            "after a Gaussian blur" if convention.smoothing else widening: not averages,
+            "after a Gaussian blur" + convention.smoothing_label[2:]
+            if convention.smoothing
+            else widening: not averages,
             f"after an integer reduction with {convention.reduction}": convention.reduction is not None,
             f"{convention.grid} grid": convention.grid != "half_pixel",
             f"taking the {convention.nearest_mode}": convention.nearest_mode != "round",

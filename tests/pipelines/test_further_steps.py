@@ -1,0 +1,175 @@
+"""Curves, statistics, measured grids and sizes, random steps, and what is beyond all steps."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from PIL import Image, ImageFilter, ImageOps
+from test_todays_reports import CASES, compared, like
+
+import resizecheck
+
+pytestmark = pytest.mark.needs("pillow", "opencv")
+slow = partial(pytest.param, marks=pytest.mark.slow)
+
+
+def small(image):
+    return like.with_opencv(image, (64, 72))
+
+
+def identified(pipeline, cases=CASES):
+    results = resizecheck.identify(pipeline, cases=cases)
+    assert (results.recipes[0].unconfirmed, results.exit_status) == ([], 0)
+    return results.recipes[0]
+
+
+def gamma_table(image):
+    return np.uint8(np.round(255 * (np.arange(256) / 255) ** (1 / 2.2)))[image]
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "words"),
+    [
+        (lambda image: gamma_table(small(image)), "a gamma of 0.4545 (128 becomes 186), rounded to levels, after the"),
+        slow(lambda image: small(gamma_table(image)), "a gamma of 0.4545 (128 becomes 186), rounded to levels, before"),
+        slow(
+            lambda image: small(np.float32(like.to_linear(image / 255))), "sRGB to linear light (128 becomes 55), bef"
+        ),
+        slow(lambda image: (small(image) / 255) ** 2.2, "a gamma of 2.2 (128 becomes 56), after"),
+        slow(lambda image: small(image).clip(16, 235), "clipped to the levels 16 to 235, after"),
+    ],
+)
+def test_a_curve_is_found_on_its_side_of_the_resize(pipeline, words):
+    assert identified(pipeline).stages["curve"].startswith(words)
+
+
+def standardised(image, axis=None):
+    values = np.float32(image)
+    return (values - values.mean(axis)) / np.maximum(values.std(axis), 1e-3)
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "words"),
+    [
+        (lambda image: standardised(small(image)), "the image minus its own mean, divided by its own deviation, times"),
+        slow(lambda image: standardised(small(image), (0, 1)), "each channel minus its own mean, divided by"),
+        slow(lambda image: small(standardised(image)), "its own deviation, as it is before the resize"),
+        slow(lambda image: small(image) / max(small(image).max(), 1), "the image divided by its own greatest value"),
+        slow(lambda image: standardised(like.with_numpy(image, (64, 72))), "the image minus its own mean, divided by"),
+    ],
+)
+def test_normalising_by_the_images_own_statistics_is_found(pipeline, words):
+    assert words in identified(pipeline).stages["normalize"]
+
+
+@pytest.mark.slow
+def test_own_statistics_against_fixed_ones_are_a_difference_in_normalising():
+    _, found = compared(lambda image: like.normalised(small(image)), lambda image: standardised(small(image)))
+    assert {stage: each.verdict for stage, each in found.items()} == {"normalize": "convention"}
+
+
+def fitted(image, centering):
+    return np.asarray(ImageOps.fit(Image.fromarray(image), (64, 64), Image.BILINEAR, centering=centering))
+
+
+def boxed(image):
+    height, width, _ = image.shape
+    box = 0.1 * width, 0.05 * height, 0.85 * width, 0.95 * height
+    return np.asarray(Image.fromarray(image).resize((96, 96), Image.BILINEAR, box))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("pipeline", "words"),
+    [
+        (partial(fitted, centering=(0.3, 0.25)), "the largest box in the image, with (0.25, 0.3) of the margin before"),
+        (boxed, "a box of (0.9, 0.75) of each edge, with (0.5, 0.4) of the margin before it"),
+    ],
+)
+def test_a_box_between_pixels_is_a_measured_grid(pipeline, words):
+    assert words in identified(pipeline).stages["resize"]
+
+
+def oddly_sized(image, more=0.0, resize=like.with_pillow):
+    return resize(image, (int(len(image) ** 0.6 + more) + 8, int(image.shape[1] ** 0.6) + 8))
+
+
+@pytest.mark.parametrize("resize", [like.with_opencv, slow(like.with_numpy)])
+def test_sizes_that_follow_no_rule_are_measured_and_the_later_steps_are_still_compared(resize):
+    first = partial(oddly_sized, resize=like.with_opencv)
+    results, found = compared(
+        first, lambda image: oddly_sized(image, 0.5, resize)[:, :, ::-1], "120x161,100x100,131x70"
+    )
+    assert {stage: each.cases for stage, each in found.items()} == {"size": 3, "channels": 3}
+    assert found["size"].example == "25x29 against 26x29"
+    assert [(each.unconfirmed, each.measured) for each in results.recipes] == [([], ["size"])] * 2
+    assert not any(each.remedy for each in found.values())
+
+
+@pytest.mark.slow
+def test_sizes_on_which_two_unknown_rules_part_are_searched_for():
+    def rarely_apart(image):
+        return oddly_sized(image, len(image) == int("576"))
+
+    results, found = compared(oddly_sized, rarely_apart, None)
+    assert (results.exit_status, list(found)) == (1, ["size"])
+    assert found["size"].case.startswith("576x")
+    assert "common sizes" in found["size"].example
+
+
+@pytest.mark.needs("torchvision")
+def test_a_training_transform_has_its_random_steps_named_and_its_resize_compared():
+    from torchvision import transforms
+
+    ending = [transforms.ToTensor()]
+    training = transforms.Compose([transforms.RandomResizedCrop(64), transforms.RandomHorizontalFlip(), *ending])
+    bicubic = transforms.Resize(72, transforms.InterpolationMode.BICUBIC)
+    results, found = compared(training, transforms.Compose([bicubic, transforms.CenterCrop(64), *ending]))
+    assert found["crop"].cause.endswith("it is random: a crop of random size and place")
+    assert found["arrange"].cause.endswith("it is random: a random flip left to right")
+    assert found["resize"].cause.startswith("kernel: linear against cubic")
+    assert results.exit_status == 1
+
+
+def beyond_all_steps(image, resize, before=lambda image: image, after=lambda image: image):
+    return np.sort(after(resize(before(image), (64, 72))), axis=1)
+
+
+def with_torch(image, size):
+    import torch
+
+    planes = torch.from_numpy(image.copy()).permute(2, 0, 1)[None]
+    return torch.nn.functional.interpolate(planes, size, mode="bilinear", antialias=True)[0].permute(1, 2, 0).numpy()
+
+
+@pytest.mark.slow
+@pytest.mark.needs("torch")
+@pytest.mark.parametrize(
+    ("other", "verdict"),
+    [
+        ({}, "rounding"),
+        ({"resize": like.with_opencv}, "convention"),
+        ({"after": lambda image: image | 1}, "bug"),
+        ({"before": lambda image: image | 1}, "bug"),
+    ],
+)
+def test_pipelines_that_no_steps_describe_are_told_apart_by_exchanging_the_results_of_their_resizes(other, verdict):
+    second = partial(beyond_all_steps, **{"resize": with_torch, **other})
+    results = resizecheck.compare(partial(beyond_all_steps, resize=like.with_pillow), second, cases="500x333,480x640")
+    assert all(each.unconfirmed for each in results.recipes)
+    assert results.results[0].verdict == verdict
+
+
+@pytest.mark.slow
+def test_a_step_that_is_not_known_is_no_bug_but_values_that_no_kernel_gives_are():
+    def sharpened(image):
+        return np.asarray(Image.fromarray(small(image)).filter(ImageFilter.SHARPEN))
+
+    unknown, wrong = (
+        resizecheck.identify(each, cases=CASES)
+        for each in (partial(beyond_all_steps, resize=like.with_pillow), sharpened)
+    )
+    assert [(each.results[0].verdict, each.exit_status) for each in (unknown, wrong)] == [
+        ("unsupported", 1),
+        ("bug", 1),
+    ]

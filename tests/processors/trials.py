@@ -1,0 +1,77 @@
+"""Asks resizecheck about one processor, and checks a difference that it finds with NumPy alone."""
+
+import tempfile
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+
+import resizecheck
+from processors.subjects import outputs_of, processor_in, transform_in
+from resizecheck.cases.photos import make_photo
+
+CASES = "480x640,500x333,720x1280,1400x1050,224x224,224x227,49x49,22x27,32x400,1135x57"
+"""Photos, squares, icons and strips. On all default cases the largest processors take many minutes each."""
+
+
+class Identified(NamedTuple):
+    name: str
+    obstacle: str
+    """Empty if every step is confirmed, and holds on every case."""
+    measured: list
+    bugs: list
+
+
+class Compared(NamedTuple):
+    name: str
+    verdict: str
+    largest: float
+    differences: list
+    """Those beyond rounding, in words."""
+    faults: list
+    """Those that have no name, or that NumPy does not find."""
+
+
+def identified(name, kind=None, settings=None, cases=CASES):
+    with tempfile.TemporaryDirectory() as folder:
+        subject = processor_in(folder, kind) if kind else transform_in(folder, name, settings)
+        results = resizecheck.identify(subject, cases=cases, jobs=1, timeout=120)
+    (recipe,), findings = results.recipes, [each for _, each in results.findings()]
+    bugs = [f"{each.case}: {each.cause}" for each in findings if each.verdict == "bug" and not each.known]
+    return Identified(name, recipe.obstacle if recipe.unconfirmed else "", recipe.measured, bugs)
+
+
+def compared(name, kinds, cases=CASES):
+    """The PIL back end comes first."""
+    with tempfile.TemporaryDirectory() as folder:
+        results = resizecheck.compare(*(processor_in(folder, each) for each in kinds), cases=cases, jobs=1, timeout=120)
+    (row,), differences, faults = results.results, [], []
+    for finding in (each for each in row.findings if each.verdict not in ("rounding", "unsupported")):
+        output = f" in `{finding.output}`" if finding.output != results.recipes[0].output else ""
+        cause = finding.cause.replace(f"pipeline:{folder}/", "")
+        for kind, backend in zip(kinds, ("pil", "torchvision"), strict=True):
+            cause = cause.replace(next(e.name for e in results.recipes if f"{kind}.py" in e.name), backend)
+        words = f"{finding.stage or finding.verdict}{output}, as on {finding.case}: {cause}"
+        is_named = finding.verdict != "bug" or finding.known
+        (differences if is_named and _is_real(kinds, finding) else faults).append(words)
+    verdict = max(row.verdicts.keys() - {"unsupported"}, key=list(row.verdicts).index)
+    return Compared(name, verdict, row.largest_error, differences, faults)
+
+
+def _is_real(kinds, finding):
+    """Whether on its case one side raises, or the two outputs have another form or other values."""
+    image, answers = make_photo(*map(int, finding.case.split("/")[0].split("x"))), []
+    for kind in kinds:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                answers.append(outputs_of(kind, image))
+        except Exception:
+            answers.append(None)
+    if None in answers or finding.verdict == "error":
+        return answers.count(None) == 1
+    key, *inner = (finding.output or "").split(".")
+    if inner or any(key not in each for each in answers):
+        return repr(answers[0].get(key)) != repr(answers[1].get(key))
+    first, second = (np.asarray(each[key]) for each in answers)
+    return first.dtype != second.dtype or not np.array_equal(first, second)
