@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
-from test_todays_reports import CASES, compared, like
+from test_todays_reports import CASES, as_pipeline, compared, like
 
 import resizecheck
 
@@ -18,7 +18,7 @@ def small(image):
 
 
 def identified(pipeline, cases=CASES):
-    results = resizecheck.identify(pipeline, cases=cases)
+    results = resizecheck.identify(as_pipeline(pipeline), cases=cases)
     assert (results.recipes[0].unconfirmed, results.exit_status) == ([], 0)
     return results.recipes[0]
 

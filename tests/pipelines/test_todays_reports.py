@@ -15,9 +15,13 @@ import vision_language as like  # noqa: E402
 CASES = "120x161,500x333"
 
 
+def as_pipeline(given):
+    return given if isinstance(given, str) else resizecheck.pipeline(given)
+
+
 def compared(first, second, cases=CASES, **options):
     """The results, and the findings beyond rounding by their stage."""
-    results = resizecheck.compare(first, second, cases=cases, allow="rounding", **options)
+    results = resizecheck.compare(*map(as_pipeline, (first, second)), cases=cases, allow="rounding", **options)
     return results, {each.stage: each for _, each in results.findings() if each.verdict != "rounding"}
 
 

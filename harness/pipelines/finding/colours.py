@@ -32,7 +32,7 @@ _MANY_GREYS = 52
 _CURVE_LEVELS = (0, 1, 2, 4, 7, *range(10, 250, 7), 251, 253, 255)
 _ENOUGH = 60  # pixels a side
 _OFF_BY_ONE = 1.6  # levels: a resize or a conversion to grey may truncate
-_NOT_AN_IMAGE = "its output, of shape {}, is neither one image nor a regular arrangement of patches"
+NOT_AN_IMAGE = "its output, of shape {}, is neither one image nor a regular arrangement of patches"
 _NO_RESPONSE = (
     "its output does not follow the brightness of its input, by a fixed rule or by known statistics of the image"
 )
@@ -106,7 +106,7 @@ def _from_flat_images(run: Run, shape: Shape) -> tuple[Chain, Tone | None]:
     nothing = [stage for stage in STAGES if stage != Layout.stage]
     if len(given) < len(outputs) or len({each.shape for each in given}) > 1:
         return Chain().doubting("it fails on images of one colour, or crops by content", *STAGES), None
-    not_an_image = Chain().doubting(_NOT_AN_IMAGE.format(given[0].shape), *STAGES)
+    not_an_image = Chain().doubting(NOT_AN_IMAGE.format(given[0].shape), *STAGES)
     if (layout := layout_of(given[-1])) is None:
         return not_an_image, None
     whole, chain = [each for each in map(layout.channels_first, given) if each is not None], Chain().with_step(layout)

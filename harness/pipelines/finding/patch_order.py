@@ -106,7 +106,7 @@ def _patches(places: Floats) -> Patches | None:
     loops = [Loop(along, turns) for along, turns, _ in found]
     for axis in AXES:
         numbers = sorted((n for n, each in enumerate(found) if each[0] is axis), key=lambda n: abs(found[n][2]))
-        if not numbers:
+        if not (numbers and found[numbers[0]][2]):
             return None
         covered = 1
         for number in numbers:
