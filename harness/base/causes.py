@@ -112,8 +112,8 @@ class CauseCode(Word):
 
     # Bugs
     WRONG_GRID = auto()
-    """The kernel is a known one, at positions that no library offers. Its facts are the kernel, the formula and the
-    distance."""
+    """The kernel is a known or a measured one, at positions that no library offers. Its facts are the kernel, the
+    measured formula and the distance."""
     GAIN = auto()
     """The right image, but scaled in value."""
     SWAPPED_CHANNELS = auto()
@@ -124,6 +124,8 @@ class CauseCode(Word):
     """Overshoot is cast to an integer without a clip."""
     LAST_LINE_REPEATED = auto()
     """The last row or column repeats the one before."""
+    LINE_REPEATED = auto()
+    """Another row or column than the last repeats its neighbour. Its facts are its place and the neighbour's side."""
     LAST_LINE_MISSING = auto()
     """The last row or column is left at 0."""
     RANDOM = auto()

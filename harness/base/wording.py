@@ -63,6 +63,7 @@ SENTENCES: dict[AnyCode, str] = {
     CauseCode.TRANSPOSED: "rows and columns are swapped",
     CauseCode.OVERSHOOT_WRAPS: "overshoot wraps around in the cast to integers, for lack of a clip",
     CauseCode.LAST_LINE_REPEATED: "the last {} repeats the one before it",
+    CauseCode.LINE_REPEATED: "{} repeats the one {} it",
     CauseCode.LAST_LINE_MISSING: "the last {} is missing, and is left at 0",
     CauseCode.RANDOM: "it is random: the same image gave two results, as with augmentation left on",
     CauseCode.KNOWN_BUG: "{}",

@@ -10,6 +10,7 @@ one is taken for that one with a mistake in it. One that is not highest at its c
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
 from math import ceil
 from typing import NamedTuple, get_args
@@ -25,7 +26,7 @@ from resizecheck.reference.grids import Span, scaled_line
 from resizecheck.reference.kernels import KERNELS, Kernel, kernel_named
 from resizecheck.reference.light import to_linear
 
-_FEW_LINES = 9
+_FEW_LINES, _FLAT_ROWS = 9, 64
 _GRIDS: tuple[GridName, ...] = ("half_pixel", "align_corners", "asymmetric")
 _MOST_PIECES = 16  # a radius of 8
 _HOPELESS = 0.01  # noise that no step at the kernel's end accounts for
@@ -93,6 +94,36 @@ def measure_kernel(rows: Sequence[RowResizer], like: InputImage, *, in_levels: b
             relative, distance = _nearest_named(kernel, antialias=geometry.antialias)
             if distance > _NEAR_MISS and _is_sound(kernel):
                 yield geometry._replace(measured=found.kernel._replace(relative=relative, error=error))
+
+
+def rough_kernel(rows: Sequence[RowResizer], like: InputImage, *, in_levels: bool) -> Convention | None:
+    """The kernel that comes closest on a few lines, for when the outputs' places are not yet known exactly."""
+    precision = _IN_LEVELS if in_levels else _IN_FLOATS
+    observed = _observe(rows, like, _FEW_LINES)
+    if not observed or not (geometries := _likely_geometries(observed[:3:2], precision).get("encoded")):
+        return None
+    fits = [(_shortest(observed, each, precision), each) for each in geometries]
+    found, geometry = min(fits, key=lambda each: each[0].noise)
+    if found.noise >= _HOPELESS:
+        return None
+    kernel = _with_cut(found, observed, geometry, precision).kernel
+    return geometry._replace(measured=kernel) if _is_sound(kernel_named("measured", kernel)) else None
+
+
+def levelled(rows: Sequence[RowResizer], like: InputImage) -> list[RowResizer]:
+    """The rows with the gain and the bias undone that flat images show. Empty if those give no image."""
+    levels = (np.linspace(0.2, 0.8, _FLAT_ROWS) * like.limits[1]).astype(like.dtype)
+    flats = [rows[0].resize(np.full((1, rows[0].length, like.channels), level)) for level in levels]
+    results = [np.median(each[1]) for each in flats if each is not None and np.isfinite(each[1]).all()]
+    if len(results) < len(levels) or not np.ptp(results):
+        return []
+    gain, bias = np.polyfit(levels.astype(np.float64), results, 1)
+
+    def undone(row: RowResizer, pixels: Image) -> tuple[Image, Floats] | None:
+        pair = row.resize(pixels)
+        return pair and (pair[0], (pair[1] - bias) / gain)
+
+    return [row._replace(resize=partial(undone, row)) for row in rows]
 
 
 def _is_sound(kernel: Kernel) -> bool:
@@ -201,6 +232,8 @@ def _equations(lines: _Lines, geometry: Convention, precision: _Precision, radiu
     # Left out: outputs that reach the border, and those with a tap on a joint, where the kernel may have a step.
     inside = np.minimum(places, old - 1 - places) > stretch * _MOST_PIECES / 2
     kept = inside & ((np.abs(halves - np.rint(halves)) > 1e-3) | (halves > _MOST_PIECES + 1)).all(axis=1)
+    if 0 < (repeats := (lines.output[:, 1:] == lines.output[:, :-1]).all(axis=0) & inside[1:]).sum() <= 2:
+        kept &= ~(np.r_[repeats, False] | np.r_[False, repeats])  # a repeated column is a fault, and not the kernel
     piece = halves[kept].astype(np.int64)
     series = chebvander(2 * (halves[kept] - piece) - 1, precision.terms - 1) / stretch
     used = (piece[:, :, None] == np.arange(ceil(2 * radius))) & (halves[kept] < 2 * radius)[..., None]

@@ -30,7 +30,7 @@ from resizecheck.convention import Arithmetic, Convention
 from resizecheck.fit.geometries import COARSE_STEPS
 from resizecheck.fit.geometry_search import CLEARLY, Depth, GeometrySearch, one_for_each_case, with_fields
 from resizecheck.fit.measuring import RowResizer
-from resizecheck.fit.near_misses import find_near_miss
+from resizecheck.fit.near_misses import find_near_miss, near_miss_of_unnamed
 from resizecheck.fit.probes import LONG_PROBE, SCREENED, ImageCall, Observation
 from resizecheck.fit.scoring import Candidate, Score, missed_by, score_of
 from resizecheck.fit.tightening import (
@@ -120,7 +120,8 @@ def fit(
     dtype = min((each for each in by_dtype if by_dtype[each]), key=_coarseness)
     improved: list[tuple[Score, Fit, Candidate]] = []
     rows = [_row_resizer(call, best[dtype], *each) for each in _WIDTHS]
-    for loose in search.measured(best, rows, by_dtype[dtype][-1].image, in_levels=dtype in ("uint8", "int8")):
+    like, in_levels = by_dtype[dtype][-1].image, dtype in ("uint8", "int8")
+    for loose in search.measured(best, rows, like, in_levels=in_levels):
         measured = _tightened(loose, by_dtype, [], call)
         score = score_of(measured.conventions, usable)
         if measured.is_close and score < score_of(named.conventions, usable):
@@ -130,6 +131,8 @@ def fit(
     if improved:
         _, measured, loose = min(improved, key=lambda each: each[0])
         return _with_near_miss(measured, loose, usable)
+    if near := near_miss_of_unnamed(missed, for_diagnosis(closest), rows, like, in_levels=in_levels):
+        return _tightened(loosened(near[0]), by_dtype, [], call)._replace(near_miss=near[1])
     return named._replace(closest=closest[dtype])
 
 

@@ -13,13 +13,14 @@ from resizecheck.fit.probes import ImageCall, Observation
 from resizecheck.fit.scoring import Candidate, missed_by
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import unexplained
-from resizecheck.oracles.near_misses import Grid, prediction_on
+from resizecheck.oracles.near_misses import AxisGrid, Grid, prediction_on
 from resizecheck.oracles.small_rounding import ROUNDED_TWICE
 
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _USUAL_SHARE = 0.25  # nor may a coarse dtype that fewer outputs have
 GROSS_ERROR = 0.03  # of the value range: beyond any arithmetic, so it says nothing about which one is used
 _CHANNEL_BIAS = 0.3  # levels
+_NUDGED = Grid(AxisGrid(shift=-0.49), AxisGrid(shift=-0.49))
 _FOLLOWS_SHIFT = 0.4  # the correlation of the errors with what a shift does
 _GAIN_AT_WHITE, _ENOUGH_VALUES = 0.5, 1000  # levels, and the values that it takes to see them
 _FAINT_LEVELS, _FAINT_SHARE = 32, 2**-12  # the range of a faint image, in integers and in floats
@@ -194,7 +195,7 @@ def _is_systematic(convention: Convention, observations: Sequence[Observation]) 
         errors.append((actual - expected).clip(-4, 4).reshape(len(actual), -1))
         if convention.measured:
             brightness.append(expected.ravel() / image.limits[1])
-            moved = prediction_on(Grid(shift=-0.49), image, convention, actual.shape[1:])
+            moved = prediction_on(_NUDGED, image, convention, actual.shape[1:])
             slopes.append((moved.plainest_values(image) - expected).ravel())
     coloured = [each for each in errors if len(each) == max(map(len, errors))]
     if coloured and np.ptp(np.concatenate(coloured, axis=1).mean(axis=1)) > _CHANNEL_BIAS:

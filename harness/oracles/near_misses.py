@@ -1,7 +1,8 @@
 """Common mistakes in a resizer that is nearly right. A near miss names the cause of a bug, and excuses nothing."""
 
+from collections.abc import Iterable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -13,41 +14,107 @@ from resizecheck.oracles.expected_values import UNCLIPPED
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import match
 from resizecheck.oracles.prediction import Prediction
-from resizecheck.oracles.resize_weights import weights_for
+from resizecheck.oracles.resize_weights import rule_in, weights_for
+from resizecheck.reference.grids import Span
+
+_FINEST = 10**7  # parts of a pixel
 
 
-class Grid(NamedTuple):
-    """Of n source pixels and m outputs, output i lies at `(i + lead) * (n + more_in) / (m + more_out) + shift`."""
+class AxisGrid(NamedTuple):
+    """Output i of m lies at `factor * (i + lead) * (n + more_in) / (m + more_out) + shift` among n source pixels."""
 
-    more_in: int = 0
-    more_out: int = 0
+    factor: float = 1.0
+    more_in: float = 0.0
+    more_out: float = 0.0
     lead: float = 0.5
     shift: float = -0.5
 
     def __str__(self) -> str:
-        i, n, m = (
-            f"({name}{more:+g})" if more else name for name, more in zip("inm", (self.lead, *self[:2]), strict=True)
-        )
+        terms = zip("inm", (self.lead, self.more_in, self.more_out), strict=True)
+        i, n, m = (f"({name}{more:+.8g})" if more else name for name, more in terms)
+        factor = "" if self.factor == 1 else f"{self.factor:.8g}*"
         times = "" if self.lead or self.more_in else "*"
-        return f"{i}{times}{n}/{m}" + (f"{self.shift:+.3g}" if self.shift else "")
+        return f"{factor}{i}{times}{n}/{m}" + (f"{self.shift:+.8g}" if self.shift else "")
 
-    def line(self, source: int, target: int) -> tuple[Fraction, Fraction]:
-        step = Fraction(source + self.more_in, max(target + self.more_out, 1))
-        return Fraction(self.lead) * step + Fraction(self.shift).limit_denominator(10**5), step
+    def step(self, source: int, target: int) -> float:
+        return self.factor * (source + self.more_in) / (target + self.more_out if target + self.more_out > 0 else 1)
 
-    def applied_to(self, axis: AxisWeights) -> AxisWeights:
-        return axis_weights(axis.rule, axis.span._replace(line=self.line(axis.span.source, axis.span.target)))
+    def places(self, source: int, target: int) -> Floats:
+        return (np.arange(target) + self.lead) * self.step(source, target) + self.shift
 
     def off_centre(self, source: int, target: int) -> float:
         """The furthest, in source pixels, that an output lies from its centre. Negative is to the left."""
-        (start, step), (right, right_step) = self.line(source, target), Grid().line(source, target)
-        return float(max((start - right + (step - right_step) * i for i in (0, target - 1)), key=abs))
+        return float(max(self.places(source, target) - AxisGrid().places(source, target), key=abs))
+
+
+class Grid(NamedTuple):
+    rows: AxisGrid = AxisGrid()
+    columns: AxisGrid = AxisGrid()
+    widens_by_step: bool = False
+    """A kernel that widens does so by this grid's step, and not by the ratio of the two lengths."""
+
+    def __str__(self) -> str:
+        return str(self.rows) if self.rows == self.columns else f"{self.rows} for rows and {self.columns} for columns"
+
+    @property
+    def axes(self) -> tuple[AxisGrid, AxisGrid]:
+        return self.rows, self.columns
+
+    def with_axes(self, axes: Iterable[AxisGrid]) -> "Grid":
+        rows, columns = axes
+        return self._replace(rows=rows, columns=columns)
+
+    def span(self, axis: int, source: int, target: int) -> Span:
+        grid = self.axes[axis]
+        exact = grid.step(source, target)
+        start, step = (Fraction(each).limit_denominator(_FINEST) for each in (grid.lead * exact + grid.shift, exact))
+        is_width = self.widens_by_step and 0 < step <= 2 * source
+        return Span.of(source, target, step if is_width else None)._replace(line=(start, step))
 
 
 def prediction_on(grid: Grid | None, image: InputImage, convention: Convention, size: tuple[int, ...]) -> Prediction:
     """The convention's prediction, with this grid in place of its own if one is given."""
     weights = weights_for(convention, image.case, size)
-    return Prediction(weights.with_axes(map(grid.applied_to, weights.axes)) or weights if grid else weights)
+    if grid is None:
+        return Prediction(weights)
+    axes = (
+        axis if copied else _axis_on(convention, grid.span(number, axis.span.source, axis.span.target))
+        for number, (axis, copied) in enumerate(zip(weights.axes, weights.copied, strict=True))
+    )
+    return Prediction(weights.with_axes(axes) or weights)
+
+
+def closest_values(grid: Grid | None, image: InputImage, convention: Convention, actual: Floats) -> Floats:
+    """The predicted values, under the clipping that comes closest to this output."""
+    prediction = prediction_on(grid, image, convention, actual.shape[1:])
+    options = (prediction.values(image, each) for each in prediction.clippings(image))
+    return min(options, key=lambda each: float((actual - each).var()))
+
+
+def _axis_on(convention: Convention, span: Span) -> AxisWeights:
+    return axis_weights(rule_in(convention, shrinks=span.shrinks, whole=False), span)
+
+
+class Line(NamedTuple):
+    """A row or a column of the output, at a place that is counted in the same way for every size."""
+
+    axis: int
+    """Counted from the end: -1 for a column."""
+    anchor: Literal["first", "middle", "last"] = "last"
+    offset: int = 0
+    neighbour: int = -1
+    """If the line repeats another: -1 for the one before it, and 1 for the one after it."""
+
+    def __str__(self) -> str:
+        name = "column" if self.axis == -1 else "row"
+        if not self.offset:
+            return f"the {self.anchor} {name}"
+        if self.anchor == "first":
+            return f"{name} {self.offset} (counted from 0)"
+        return f"the {name} {abs(self.offset)} {'after' if self.offset > 0 else 'before'} the {self.anchor} one"
+
+    def number(self, length: int) -> int:
+        return {"first": 0, "middle": length // 2, "last": length - 1}[self.anchor] + self.offset
 
 
 class NearMiss(NamedTuple):
@@ -56,8 +123,8 @@ class NearMiss(NamedTuple):
     gain: float = 1.0
     order: tuple[int, ...] = ()
     """The order in which the channels come out."""
-    lines: tuple[int, ...] = ()
-    """The axes whose last line is wrong, counted from the end."""
+    lines: tuple[Line, ...] = ()
+    """The lines that are repeated or missing."""
     conventions: tuple[tuple[str, Convention], ...] = ()
     """For each dtype, what the resizer would follow without the mistake, with the loosest arithmetic."""
 
@@ -79,13 +146,16 @@ class NearMiss(NamedTuple):
             (low, high), unclipped = image.saturation, prediction.values(image, UNCLIPPED)
             turns = np.rint((unclipped - actual) / (high - low + 1))
             return np.asarray((actual + turns * (high - low + 1)).clip(low, high)) if turns.any() else None
-        if code in (CauseCode.LAST_LINE_REPEATED, CauseCode.LAST_LINE_MISSING):
+        if self.lines:
             mended = actual.copy()
-            for axis in self.lines:
-                lines = np.moveaxis(actual, axis, 0)
-                if (lines[-1] != (lines[max(len(lines) - 2, 0)] if code is CauseCode.LAST_LINE_REPEATED else 0)).any():
+            for line in self.lines:
+                lines = np.moveaxis(actual, line.axis, 0)
+                if not 0 <= (at := line.number(len(lines))) < len(lines):
                     return None
-                np.moveaxis(mended, axis, 0)[-1] = np.moveaxis(right, axis, 0)[-1]
+                neighbour = lines[np.clip(at + line.neighbour, 0, len(lines) - 1)]
+                if (lines[at] != (0 if code is CauseCode.LAST_LINE_MISSING else neighbour)).any():
+                    return None
+                np.moveaxis(mended, line.axis, 0)[at] = np.moveaxis(right, line.axis, 0)[at]
             return mended
         if self.gain != 1:  # a value that it clipped says only that it was at least that large
             return np.where((actual == image.limits[1]) & (right * self.gain >= actual), right, actual / self.gain)
