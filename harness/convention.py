@@ -97,6 +97,8 @@ class Arithmetic(NamedTuple):
     """What each row that the vertical pass reads can add to an integer result, or take off."""
     rounds_copies: bool = False
     """A pixel that is only copied is rounded like any other float result, as when it is scaled and scaled back."""
+    halving: Literal["width", "height"] | None = None
+    """A length may be doubled by averaging pairs of integers and rounding up. This axis then goes first."""
 
 
 DOUBLE = Arithmetic(position="float64", accumulator="float64")

@@ -48,6 +48,7 @@ _METHODS = {
     "Known bugs": "ledger",
     "Fitting a function": "fit.search",
     "Measured kernels": "fit.measuring",
+    "Measured grids": "fit.grid_measuring",
     "The outputs of a pipeline": "pipelines.outputs",
     "The stages of a pipeline": "pipelines.steps",
     "Finding the stages": "pipelines.finding.chains",

@@ -10,7 +10,6 @@ from resizecheck.oracles.near_misses import AxisGrid
 
 _TERMS = range(len(AxisGrid()))
 _CHANCE = 16  # four deviations, squared: what fixing one term at its true value may add to the misfit
-_FLOAT32_NOISE, _TIE_NOISE = 2e-6, 3e-4  # pixels
 _PARTS = (0, 2, *(10**digits for digits in range(1, 8)))  # that a term is rounded to; with 0 it gets its usual value
 
 
@@ -42,23 +41,26 @@ def closest_formula(places: Places, start: AxisGrid) -> AxisGrid:
     return _fitted(places, start, _TERMS, 0).grid
 
 
-def simplest_formulas(axes: Sequence[Places], starts: Sequence[AxisGrid], slack: float) -> list[AxisGrid]:
-    """A formula for each axis, and the same one if that fits as well. An output may be `slack` from its place."""
+def simplest_formulas(axes: Sequence[Places], starts: Sequence[AxisGrid], slack: float, doubt: float) -> list[AxisGrid]:
+    """A formula for each axis, and the same one if that fits as well.
+
+    An output may be `slack` pixels from its place, and all the places together may be off by `doubt`.
+    """
     apart = [_fitted(places, start, _TERMS, slack) for places, start in zip(axes, starts, strict=True)]
     both = Places.joined(axes)
     together = _fitted(both, apart[0].grid, _TERMS, slack)
     misfit = np.average([each.misfit for each in apart], weights=[each.weight.sum() + 1e-300 for each in axes])
-    if together.misfit <= _allowed(_allowed(misfit, both, slack), both, slack):
-        return [_simplified(both, together, slack)] * len(axes)
-    return [_simplified(places, each, slack) for places, each in zip(axes, apart, strict=True)]
+    if together.misfit <= _allowed(_allowed(misfit, both, 0), both, doubt):
+        return [_simplified(both, together, slack, doubt)] * len(axes)
+    return [_simplified(places, each, slack, doubt) for places, each in zip(axes, apart, strict=True)]
 
 
-def _allowed(misfit: float, places: Places, slack: float) -> float:
+def _allowed(misfit: float, places: Places, doubt: float) -> float:
     count = places.weight.sum() ** 2 / ((places.weight**2).sum() or 1)
-    return float(misfit * (1 + _CHANCE / max(count, 1)) + (_TIE_NOISE if slack else _FLOAT32_NOISE) ** 2)
+    return float(misfit * (1 + _CHANCE / max(count, 1)) + doubt**2)
 
 
-def _simplified(places: Places, found: _Fitted, slack: float) -> AxisGrid:
+def _simplified(places: Places, found: _Fitted, slack: float, doubt: float) -> AxisGrid:
     """Rounds one term at a time, as coarsely as the measurements allow, and fits the others again."""
     free = set(_TERMS)
     for parts in _PARTS:
@@ -69,7 +71,7 @@ def _simplified(places: Places, found: _Fitted, slack: float) -> AxisGrid:
                 start = found.grid._replace(**{AxisGrid._fields[term]: value})
                 trials[term] = _fitted(places, start, sorted(free - {term}), slack)
             term = min(trials, key=lambda each: trials[each].misfit)
-            if trials[term].misfit > _allowed(found.misfit, places, slack):
+            if trials[term].misfit > _allowed(found.misfit, places, doubt):
                 break
             found, free = trials[term], free - {term}
     return found.grid

@@ -29,7 +29,7 @@ Outputs = Sequence[tuple[InputImage, Floats]]
 """Images with their outputs, in the units of the input."""
 
 _MOVES = np.linspace(-4, 4, 17)  # pixels
-_NUDGE = 0.002  # pixels
+_NUDGE, _FLOAT32_DOUBT, _TIE_DOUBT = 0.002, 2e-6, 3e-4  # pixels
 _LONGEST, _MOST_IMAGES = 100, 16
 _LEAST_LIKENESS = 0.3  # the correlation of an output with its input, at the best places
 
@@ -41,6 +41,7 @@ NAMED_KERNELS: list[Fields] = [
 ] + [{"kernel": "cell_mean", "antialias": False, "smoothing": False}]
 _BORDERS: list[Fields] = [{"border": name} for name in BORDERS if name != "cutoff"]
 _UNCHANGED: list[Fields] = [{"unchanged": name} for name in ("resample", "copy_axis", "copy_image")]
+_LIGHTS: list[Fields] = [{"light": name} for name in ("encoded", "srgb", "gamma_2.2")]
 _NEAREST: Fields = {"kernel": "nearest", "antialias": False, "smoothing": False, "border": "clamp"}
 
 
@@ -88,7 +89,7 @@ def rough_grid(outputs: Outputs) -> Grid | None:
     found = [places for each in gentle[:10] if (places := _best_alignment(*each))]
     if len(found) < 3:
         return None
-    return Grid(*(closest_formula(Places.joined(axis), AxisGrid()) for axis in zip(*found, strict=True)))
+    return Grid().with_axes(closest_formula(Places.joined(axis), AxisGrid()) for axis in zip(*found, strict=True))
 
 
 def measure_grid(outputs: Outputs, start: Placed, kernels: Sequence[Fields]) -> Placed:
@@ -97,20 +98,25 @@ def measure_grid(outputs: Outputs, start: Placed, kernels: Sequence[Fields]) -> 
     for _ in range(4):
         before, found = found.convention, _best_parts(outputs, found, kernels)
         for _ in range(3):
-            axes = _places(outputs, found)
-            found = found._replace(grid=found.grid.with_axes(map(closest_formula, axes, found.grid.axes)))
+            places = _places(outputs, found)
+            found = found._replace(grid=found.grid.with_axes(map(closest_formula, places, found.grid.axes)))
         if found.convention == before and before != start.convention:
             break
-    slack, nearest = 0.0, found.with_fields(_NEAREST)
-    if all(np.median(np.abs(each - nearest.values(image, each))) < 1e-6 for image, each in outputs[:6]):
-        found, slack = nearest, 0.5
-    axes = _places(outputs, found)
-    found = found._replace(grid=found.grid.with_axes(simplest_formulas(axes, found.grid.axes, slack)))
-    return _best_parts(outputs, found, [] if slack else kernels)
+    nearest, measured = found.with_fields(_NEAREST), found.convention.measured
+    # A box that widens only picks pixels where it enlarges.
+    grown = [each for each in outputs if np.less_equal(each[0].case.shape, each[1].shape[1:]).all()]
+    for used in (outputs, grown):
+        if len(used) > 2 and all(np.median(np.abs(v - nearest.values(image, v))) < 1e-6 for image, v in used[:6]):
+            axes = simplest_formulas(_places(used, nearest), found.grid.axes, 0.5, _TIE_DOUBT)
+            return _best_parts(outputs, nearest._replace(grid=found.grid.with_axes(axes)), kernels)
+    doubt = measured.error / 2 if measured else _FLOAT32_DOUBT
+    axes = simplest_formulas(_places(outputs, found), found.grid.axes, 0, doubt)
+    return _best_parts(outputs, found._replace(grid=found.grid.with_axes(axes)), kernels)
 
 
 def _best_parts(outputs: Outputs, found: Placed, kernels: Sequence[Fields]) -> Placed:
-    for options, used in ((kernels, outputs[:5]), (_BORDERS, outputs[:5]), (_UNCHANGED, outputs)):
+    few = outputs[:5]
+    for options, used in ((kernels, few), (_LIGHTS if kernels else [], few), (_BORDERS, few), (_UNCHANGED, outputs)):
         found = min([*map(found.with_fields, options), found], key=lambda each: round(each.error(used), 9))
     widths = (found._replace(grid=found.grid._replace(widens_by_step=each)) for each in (False, True))
     return min(widths, key=lambda each: each.error(outputs))
@@ -120,8 +126,8 @@ def _best_alignment(image: InputImage, actual: Floats) -> list[Places]:
     """For each axis, the evenly spaced places at which linear interpolation correlates best with the output."""
     lines, tents = [], []
     for n, m in zip(image.case.shape, actual.shape[1:], strict=True):
-        moves = np.linspace(*(each.ravel() for each in np.meshgrid(_MOVES, _MOVES)), m, axis=1)
-        lines.append(AxisGrid().places(n, m) + moves)
+        first, last = np.meshgrid(_MOVES, _MOVES)
+        lines.append(AxisGrid().places(n, m) + np.linspace(first.ravel(), last.ravel(), m, axis=1))
         tent = np.maximum(1 - np.abs(lines[-1].clip(0, n - 1)[..., None] - np.arange(n)), 0)
         tents.append(tent / np.sqrt((tent**2).sum(axis=(1, 2), keepdims=True) / m))
     source, seen = ((each - each.mean()) / (each.std() or 1) for each in (image.values[0], actual[0]))

@@ -7,6 +7,9 @@ shifted grid nor a gain can hide in it.
 The radius is at most 8, in plain or linear light. Measuring adds 0.00002 of the value range to the rounding bound, or
 0.4 levels if the function takes only 8 bits, and half as much again in linear light. A kernel within 0.003 of a named
 one is taken for that one with a mistake in it. One that is not highest at its centre is a mistake too.
+
+If no kernel fits, it is measured again on the function's own grid, without the gain that flat images show. Such a
+kernel counts only together with the mistake, which is a bug. A column that repeats its neighbour is always left out.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -57,6 +60,7 @@ class _Precision(NamedTuple):
 
 
 _IN_FLOATS = _Precision(lines=9, terms=8, least_noise=2e-6, most_noise=4e-6, error=2e-5)
+_IN_16_BITS = _IN_FLOATS._replace(lines=36, least_noise=0.295 / 65535, most_noise=0.45 / 65535)
 _IN_LEVELS = _Precision(lines=240, terms=4, least_noise=0.295 / 255, most_noise=0.45 / 255, error=0.4 / 255)
 
 
@@ -79,7 +83,7 @@ def measure_kernel(rows: Sequence[RowResizer], like: InputImage, *, in_levels: b
     Among the first three of the `rows`, the first enlarges and the last shrinks. `in_levels` says that outputs have
     only 8 bits.
     """
-    precision = _IN_LEVELS if in_levels else _IN_FLOATS
+    precision = _precision_for(like, in_levels=in_levels)
     if not (likely := _likely_geometries(_observe(rows[:3:2], like, _FEW_LINES), precision)):
         return
     if (observed := _observe(rows, like, precision.lines)) is None:
@@ -98,7 +102,7 @@ def measure_kernel(rows: Sequence[RowResizer], like: InputImage, *, in_levels: b
 
 def rough_kernel(rows: Sequence[RowResizer], like: InputImage, *, in_levels: bool) -> Convention | None:
     """The kernel that comes closest on a few lines, for when the outputs' places are not yet known exactly."""
-    precision = _IN_LEVELS if in_levels else _IN_FLOATS
+    precision = _precision_for(like, in_levels=in_levels)
     observed = _observe(rows, like, _FEW_LINES)
     if not observed or not (geometries := _likely_geometries(observed[:3:2], precision).get("encoded")):
         return None
@@ -124,6 +128,10 @@ def levelled(rows: Sequence[RowResizer], like: InputImage) -> list[RowResizer]:
         return pair and (pair[0], (pair[1] - bias) / gain)
 
     return [row._replace(resize=partial(undone, row)) for row in rows]
+
+
+def _precision_for(like: InputImage, *, in_levels: bool) -> _Precision:
+    return _IN_LEVELS if in_levels else _IN_16_BITS if like.dtype == "uint16" else _IN_FLOATS
 
 
 def _is_sound(kernel: Kernel) -> bool:
@@ -229,9 +237,10 @@ def _equations(lines: _Lines, geometry: Convention, precision: _Precision, radiu
     stretch = max(float(lines.span.step), 1) if geometry.antialias else 1
     places = first / unit + stride / unit * np.arange(new)
     halves = 2 * np.abs(np.arange(old) - places[:, None]) / stretch
-    # Left out: outputs that reach the border, and those with a tap on a joint, where the kernel may have a step.
+    # Left out: outputs that reach the border, and those with a tap on a joint or the end, where a step may be.
     inside = np.minimum(places, old - 1 - places) > stretch * _MOST_PIECES / 2
     kept = inside & ((np.abs(halves - np.rint(halves)) > 1e-3) | (halves > _MOST_PIECES + 1)).all(axis=1)
+    kept &= (np.abs(halves - 2 * radius) > 1e-6).all(axis=1)
     if 0 < (repeats := (lines.output[:, 1:] == lines.output[:, :-1]).all(axis=0) & inside[1:]).sum() <= 2:
         kept &= ~(np.r_[repeats, False] | np.r_[False, repeats])  # a repeated column is a fault, and not the kernel
     piece = halves[kept].astype(np.int64)

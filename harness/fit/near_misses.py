@@ -11,6 +11,7 @@ from resizecheck.base.causes import Cause, CauseCode, Detail, joined
 from resizecheck.convention import Convention
 from resizecheck.fit.grid_measuring import NAMED_KERNELS, Outputs, Placed, measure_grid, rough_grid, to_measure_on
 from resizecheck.fit.measuring import RowResizer, levelled, measure_kernel, rough_kernel
+from resizecheck.fit.precisions import IN_LEVELS
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.near_misses import AxisGrid, Grid, Line, NearMiss, closest_values, prediction_on
 from resizecheck.oracles.small_rounding import level_of
@@ -18,6 +19,8 @@ from resizecheck.oracles.small_rounding import level_of
 Missed = Outputs
 """Images with the outputs that no convention explains, in the units of the input."""
 Conventions = Mapping[str, Convention]
+Diagnosis = tuple[Conventions, NearMiss]
+"""What a function would follow without its mistake, and that mistake."""
 
 _KNOWN_GRIDS = [Grid(each, each) for each in (AxisGrid(), AxisGrid(1, -1, -1, 0, 0), AxisGrid(lead=0, shift=0))]
 _LAST_LINES = {"row": (Line(-2),), "column": (Line(-1),), "row and column": (Line(-2), Line(-1))}
@@ -27,8 +30,8 @@ _CLEARLY = 0.8  # the factor by which a gain or a grid has to lower the variance
 _MOST_NOISE = 0.6  # levels of 255: the deviation of the errors that rounding leaves
 
 
-def find_near_miss(missed: Missed, likely: Sequence[Conventions]) -> tuple[Conventions, NearMiss] | None:
-    """The mistake that explains most missed outputs, and the conventions that the function would follow without it."""
+def find_near_miss(missed: Missed, likely: Sequence[Conventions]) -> Diagnosis | None:
+    """The mistake that explains most of the missed outputs, beside one of the likely conventions."""
     telling = _telling(missed)
     for conventions, miss in _candidates(telling, likely) if len(telling) > 2 else ():
         miss = miss._replace(conventions=tuple(conventions.items()))
@@ -39,11 +42,12 @@ def find_near_miss(missed: Missed, likely: Sequence[Conventions]) -> tuple[Conve
 
 
 def near_miss_of_unnamed(
-    missed: Missed, closest: Conventions, rows: Sequence[RowResizer], like: InputImage, *, in_levels: bool
-) -> tuple[Conventions, NearMiss] | None:
-    """The same for a kernel without a name. It is measured from the rows, on their own grid and without any gain."""
-    outputs = to_measure_on(_finest(_telling(missed)))
-    if not (found := _on_own_grid(outputs, closest)) or not (rows := levelled(rows, like)):
+    missed: Missed, likely: Sequence[Conventions], rows: Sequence[RowResizer], like: InputImage
+) -> Diagnosis | None:
+    """The mistake beside a kernel that has no name, which is measured on the rows' own grid and without any gain."""
+    telling, in_levels = [each for each in _telling(missed) if each[0].dtype == like.dtype], like.dtype in IN_LEVELS
+    outputs = to_measure_on(telling)
+    if not (found := _on_own_grid(outputs, likely[0])) or not (rows := levelled(rows, like)):
         return None
     for _ in range(2):  # a better kernel gives a better grid, and that a better kernel
         if not (rough := rough_kernel(_on(found.grid, rows), like, in_levels=in_levels)):
@@ -51,8 +55,8 @@ def near_miss_of_unnamed(
         fields = {"kernel": "measured", "measured": rough.measured, "antialias": rough.antialias, "smoothing": False}
         found = measure_grid(outputs, found.with_fields(fields), [])
     for geometry in measure_kernel(_on(found.grid, rows), like, in_levels=in_levels):
-        own = found.with_fields({name: getattr(geometry, name) for name in ("measured", "antialias", "grid")})
-        if geometry.light == "encoded" and (near := find_near_miss(missed, [_for_each_dtype(own, closest)])):
+        own = found.with_fields({name: getattr(geometry, name) for name in ("measured", "antialias", "grid", "light")})
+        if near := find_near_miss(missed, [_for_each_dtype(own, likely[0])]):
             return near
     return None
 
@@ -67,7 +71,7 @@ def _telling(missed: Missed) -> Missed:
     return [each for each in missed if min(*each[0].case.shape, *each[1].shape[1:]) > 3]
 
 
-def _candidates(missed: Missed, likely: Sequence[Conventions]) -> Iterator[tuple[Conventions, NearMiss]]:
+def _candidates(missed: Missed, likely: Sequence[Conventions]) -> Iterator[Diagnosis]:
     plain = [NearMiss(Cause(code)) for code in (CauseCode.OVERSHOOT_WRAPS, CauseCode.TRANSPOSED)]
     for code, name in product((CauseCode.LAST_LINE_REPEATED, CauseCode.LAST_LINE_MISSING), _LAST_LINES):
         plain.append(NearMiss(Cause(code, (name,)), lines=_LAST_LINES[name]))
@@ -79,10 +83,9 @@ def _candidates(missed: Missed, likely: Sequence[Conventions]) -> Iterator[tuple
     outputs = to_measure_on(finest := _finest(missed))
     for conventions in likely:
         yield from ((conventions, each) for each in plain)
-        convention = conventions[finest[0][0].dtype]
-        if (gain := _gain(missed, conventions)) > 0:
-            if _predicts(*(_variance(outputs or finest[:3], convention, None, each) for each in (gain, 1))):
-                yield conventions, NearMiss(Cause(CauseCode.GAIN, (f"{gain:.5g}",)), gain=gain)
+        convention, gain = conventions[finest[0][0].dtype], _gain(missed, conventions)
+        if gain > 0 and _predicts(*(_variance(outputs or finest[:3], convention, None, each) for each in (gain, 1))):
+            yield conventions, NearMiss(Cause(CauseCode.GAIN, (f"{gain:.5g}",)), gain=gain)
     if found := _on_own_grid(outputs, likely[0]):
         known = min(_variance(outputs, found.convention, each) for each in _KNOWN_GRIDS)
         if _predicts(_variance(outputs, *found), known):
@@ -148,7 +151,7 @@ def _on_own_grid(outputs: Outputs, likely: Conventions) -> Placed | None:
 
 
 def _for_each_dtype(found: Placed, likely: Conventions) -> Conventions:
-    fields = {name: getattr(found.convention, name) for name in (*_GEOMETRY, "unchanged")}
+    fields = {name: getattr(found.convention, name) for name in (*_GEOMETRY, "unchanged", "light")}
     return {dtype: each._replace(**fields) for dtype, each in likely.items()}
 
 

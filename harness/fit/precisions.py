@@ -8,7 +8,8 @@ from resizecheck.cases.dtypes import FLOATS, unit_roundoff
 from resizecheck.convention import DOUBLE, Arithmetic, Convention, FloatType, Rounding
 from resizecheck.oracles.small_rounding import FINE_BITS, PredictedOutput, show_weights_of
 
-NARROW = ("uint8", "int8", "bool")
+IN_LEVELS = ("uint8", "int8")
+NARROW = (*IN_LEVELS, "bool")
 """The types in which fixed-point weights are usual."""
 
 _FLOAT = Arithmetic(single_pass=True, rounding="none")

@@ -13,15 +13,19 @@ fitted on the cases that have that size.
 4. The parts of real resizers are tried: an integer reduction first, positions rounded to a table of 4 to 1,024 phases,
    a step of 16 fractional bits, and linear light by the sRGB curve or a gamma of 2.2. Nearest and plain linear need no
    table, so there coarse positions are just wrong picks or coarse weights, and are judged as such.
-5. The common mistakes are tried, and then its kernel is measured.
+5. The common mistakes are tried, such as a gain, a repeated row or a grid that is measured from its outputs. Then its
+   kernel is measured, and the same mistakes are tried with that. A mistake names a bug, and excuses nothing.
 6. Its arithmetic is the tightest real one that explains the middle of the images: floats, or for integers fixed-point
    weights of 16, 14, 11 or 8 bits, rounding between passes, or truncation. Weights of under 14 bits count only if
    rounding the reference's weights so predicts the errors, or if a kernel of a few taps makes them cost a fraction of a
    level. On 16-bit integers their error also has to shrink on faint images. In 32- and 64-bit types an error smaller
    than float32's is `rounding`. A coarser dtype than the input's counts only if over a quarter of the outputs have it.
+   Beside a measured kernel, rounding between passes also counts if it predicts the errors. Doubling a length by
+   averages of pairs, each rounded up, counts for the outputs that it gives exactly.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from resizecheck.base.arrays import Floats, Image
@@ -30,7 +34,8 @@ from resizecheck.convention import Arithmetic, Convention
 from resizecheck.fit.geometries import COARSE_STEPS
 from resizecheck.fit.geometry_search import CLEARLY, Depth, GeometrySearch, one_for_each_case, with_fields
 from resizecheck.fit.measuring import RowResizer
-from resizecheck.fit.near_misses import find_near_miss, near_miss_of_unnamed
+from resizecheck.fit.near_misses import Diagnosis, Missed, find_near_miss, near_miss_of_unnamed
+from resizecheck.fit.precisions import IN_LEVELS
 from resizecheck.fit.probes import LONG_PROBE, SCREENED, ImageCall, Observation
 from resizecheck.fit.scoring import Candidate, Score, missed_by, score_of
 from resizecheck.fit.tightening import (
@@ -108,7 +113,7 @@ def fit(
         return Fit({**named.conventions, **own}, is_close=True, wraps=wrapped.number)
     if len(missed) <= _FEW_MISSES * len(usable):
         return named
-    if near := find_near_miss(missed, [for_diagnosis(each) for each in (closest, best)]):
+    if near := _either_way_with_alpha(find_near_miss, named, [closest, best], usable):
         return _tightened(loosened(near[0]), by_dtype, bundled, call)._replace(near_miss=near[1])
     in_light, score = search.in_light(loosened(presumed))
     if few_are_missed(found := _tightened(in_light, by_dtype, [], call)):
@@ -120,26 +125,43 @@ def fit(
     dtype = min((each for each in by_dtype if by_dtype[each]), key=_coarseness)
     improved: list[tuple[Score, Fit, Candidate]] = []
     rows = [_row_resizer(call, best[dtype], *each) for each in _WIDTHS]
-    like, in_levels = by_dtype[dtype][-1].image, dtype in ("uint8", "int8")
-    for loose in search.measured(best, rows, like, in_levels=in_levels):
+    like = by_dtype[dtype][-1].image
+    for loose in search.measured(best, rows, like, in_levels=dtype in IN_LEVELS):
         measured = _tightened(loose, by_dtype, [], call)
         score = score_of(measured.conventions, usable)
         if measured.is_close and score < score_of(named.conventions, usable):
             if few_are_missed(measured):
                 return measured
             improved.append((score, measured, loose))  # another curve of light may do better
+    found = named._replace(closest=closest[dtype])
     if improved:
         _, measured, loose = min(improved, key=lambda each: each[0])
-        return _with_near_miss(measured, loose, usable)
-    if near := near_miss_of_unnamed(missed, for_diagnosis(closest), rows, like, in_levels=in_levels):
-        return _tightened(loosened(near[0]), by_dtype, [], call)._replace(near_miss=near[1])
-    return named._replace(closest=closest[dtype])
+        found = _with_near_miss(measured, loose, usable)
+    unnamed = partial(near_miss_of_unnamed, rows=rows, like=like)
+    if found.near_miss or not (near := _either_way_with_alpha(unnamed, named, [closest], usable)):
+        return found
+    return _tightened(loosened(near[0]), by_dtype, [], call)._replace(near_miss=near[1])
 
 
 def _screening(observations: Sequence[Observation]) -> list[Observation]:
     ordered = one_for_each_case(observations)
     screening = [seen for seen in ordered if seen.image.case in SCREENED]
     return screening or sorted(ordered, key=lambda seen: seen.image.case.pixels)[-4:]
+
+
+def _either_way_with_alpha(
+    find: Callable[[Missed, Sequence[Candidate]], Diagnosis | None],
+    named: Fit,
+    likely: Sequence[Candidate],
+    observations: Sequence[Observation],
+) -> Diagnosis | None:
+    """Weighting by alpha makes any error smaller, so a convention that does not fit may have it for that alone."""
+    found = []
+    for weighted in sorted({False, *(convention.premultiplied for each in likely for convention in each.values())}):
+        missed = missed_by(with_fields(named.conventions, premultiplied=weighted), observations)
+        if near := find(missed, [for_diagnosis(with_fields(each, premultiplied=weighted)) for each in likely]):
+            found.append((sum(not near[1].explains(*each) for each in missed), near))
+    return min(found, key=lambda each: each[0])[1] if found else None
 
 
 def _with_near_miss(found: Fit, loose: Candidate, observations: Sequence[Observation]) -> Fit:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -11,10 +11,12 @@ from resizecheck.convention import DOUBLE, Arithmetic, Convention
 from resizecheck.fit import precisions
 from resizecheck.fit.probes import ImageCall, Observation
 from resizecheck.fit.scoring import Candidate, missed_by
+from resizecheck.oracles.expected_values import FirstPass
+from resizecheck.oracles.halving import is_halved
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import unexplained
 from resizecheck.oracles.near_misses import AxisGrid, Grid, prediction_on
-from resizecheck.oracles.small_rounding import ROUNDED_TWICE
+from resizecheck.oracles.small_rounding import ROUNDED_TWICE, show_rounded_pass
 
 _STRAY_SHARE = 0.05  # arithmetic shows on most images; what fewer show is a fault, and must not loosen the bound
 _USUAL_SHARE = 0.25  # nor may a coarse dtype that fewer outputs have
@@ -89,6 +91,11 @@ def tighten(
     """The tightest arithmetic that explains the middle of the images, where no border rule acts."""
     if not observations:  # so there is no bound but the dtype's own
         return loose._replace(arithmetic=DOUBLE)
+    for first_pass in get_args(FirstPass) if dtype == "uint8" else ():
+        others = [seen for seen in observations if not _shows_halving(loose, seen, first_pass)]
+        if 0 < len(others) < len(observations):
+            tight = tighten(loose, dtype, others, bundled, shown, call)
+            return tight._replace(arithmetic=tight.arithmetic._replace(halving=first_pass))
     ladder = [_with_tables(rung, [shown]) for rung in precisions.ladder(dtype, loose)]
     large = [seen for seen in observations if min(seen.output.shape[:2]) >= 8]
     large = [seen for seen in large if middle_error(loose, seen) <= GROSS_ERROR]
@@ -117,6 +124,15 @@ def with_exact_copies(convention: Convention, observations: Sequence[Observation
     exact = convention._replace(arithmetic=convention.arithmetic._replace(rounds_copies=False))
     copies = [seen for seen in observations if seen.predicted(convention)[0].weights.only_picks]
     return _looser_if_needed(exact, convention, copies, _misses)
+
+
+def _shows_halving(convention: Convention, seen: Observation, first_pass: FirstPass) -> bool:
+    """Whether the output has exactly the values of halving, which no rounding of each pass gives."""
+    if convention.kernel != "linear" or seen.output.size < _ENOUGH_VALUES:
+        return False
+    prediction, actual = seen.predicted(convention)
+    is_too_high = (actual - prediction.plainest_values(seen.image)).max() > 1
+    return bool(is_too_high) and is_halved(seen.image, actual, first_pass)
 
 
 def _with_arithmetic(loose: Convention, arithmetic: Arithmetic) -> Convention:
@@ -159,10 +175,14 @@ def _with_rare_errors(
         # Sums in float32 cost a small part of a level, and show only in the few values that they tip over to the next.
         summed = level._replace(arithmetic=level.arithmetic._replace(accumulator="float32"))
         return _looser_if_needed(level, summed, observations, _misses)
+    rounded = level._replace(arithmetic=level.arithmetic._replace(pass_rounding="nearest"), clip=loose.clip)
     if level.arithmetic.weight_bits == 8:
         # Beside these weights, a rounded first pass shows only on the few sizes whose weights need no more bits.
-        rounded = level._replace(arithmetic=level.arithmetic._replace(pass_rounding="nearest"), clip=loose.clip)
         return _looser_if_needed(level, rounded, observations, middle_error)
+    if level.measured and dtype == "uint8" and level.arithmetic.rounding == "nearest" and level.light == "encoded":
+        # A soft kernel averages most of that rounding away, and the rest is inside what measuring adds to the bound.
+        outputs = [(seen.image, *seen.predicted(level)) for seen in observations if not seen.image.has_alpha]
+        return rounded if level.arithmetic.pass_rounding == "none" and show_rounded_pass(outputs) else level
     return level
 
 

@@ -8,8 +8,10 @@ from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
 from resizecheck.oracles.caches import lazy, remembered
 from resizecheck.oracles.expected_values import premultiply
+from resizecheck.oracles.halving import MOST_ERROR, is_halved
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match, match_output
+from resizecheck.oracles.misbehaviours import Tolerated
 from resizecheck.oracles.near_misses import NearMiss
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ConventionKey, key_for, output_sizes, weights_by_key
@@ -39,7 +41,10 @@ class ConventionOracle:
         return _prediction(self._key, case, size)
 
     def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:
-        found = match_output(image, self.predict(image.case, output.shape[:-1]), output, values)
+        prediction, halving = self.predict(image.case, output.shape[:-1]), self.convention.arithmetic.halving
+        found = match_output(image, prediction, output, values)
+        if not found and halving and is_halved(image, values, halving):
+            found = match_output(image, Tolerated(prediction, MOST_ERROR), output, values)
         return held_to_small(image, found) if found and self.convention.is_fitted else found
 
 

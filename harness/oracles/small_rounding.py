@@ -21,6 +21,7 @@ from resizecheck.convention import Arithmetic
 from resizecheck.oracles.bounds import MOST_LEVELS
 from resizecheck.oracles.differences import Difference, measure
 from resizecheck.oracles.expected_values import Clipping
+from resizecheck.oracles.halving import is_halved
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match, under_each_clipping
 from resizecheck.oracles.prediction import Prediction
@@ -62,7 +63,13 @@ def held_to_small(image: InputImage, found: Match) -> Match | None:
     bits = arithmetic.weight_bits
     predictions = _with_rounded_weights(image, found.prediction, found.clipping, bits) if bits else ()
     errors = (measure(found.values, each) for each in predictions)
-    if is_truncation or _has_library_shortcuts(arithmetic) or any(is_small(each, level) for each in errors):
+    is_halving = arithmetic.halving and is_halved(image, found.values, arithmetic.halving)
+    if (
+        is_truncation
+        or is_halving
+        or _has_library_shortcuts(arithmetic)
+        or any(is_small(each, level) for each in errors)
+    ):
         cause = Cause(CauseCode.ARITHMETIC, (arithmetic_in_words(arithmetic), "exact"))
         return replace(found, verdict=Verdict.CONVENTION, cause=cause)
     return None
@@ -83,6 +90,7 @@ def arithmetic_in_words(arithmetic: Arithmetic) -> str:
         "rounded between passes": arithmetic.pass_rounding == "nearest",
         "truncated between passes": arithmetic.pass_rounding == "truncate",
         "truncated at the end": arithmetic.rounding == "truncate",
+        "averages of pairs, rounded up, where a length doubles": arithmetic.halving,
         f"stored as {arithmetic.stored_as}": arithmetic.stored_as,
     }
     return ", ".join(text for text, holds in parts.items() if holds)
@@ -96,6 +104,22 @@ def show_weights_of(bits: int, outputs: Sequence[PredictedOutput]) -> bool:
         exact = prediction.values(image, clipping)
         errors.append(_centred(actual - exact))
         effects.append([_centred(each - exact) for each in _with_rounded_weights(image, prediction, clipping, bits)])
+    return _shows_one(errors, effects)
+
+
+def show_rounded_pass(outputs: Sequence[PredictedOutput]) -> bool:
+    """Whether the outputs depart from the reference in the way that rounding the first pass to whole levels does."""
+    errors, effects = [], []
+    for image, prediction, actual in outputs:
+        exact, axes = prediction.plainest_values(image), prediction.weights.smoothed_axes
+        rounded = (axes[b].along(np.floor(axes[a].along(image.values, a) + 0.5), b) for a, b in ((-1, -2), (-2, -1)))
+        errors.append(_centred(actual - exact))
+        effects.append([_centred(each.clip(*image.limits) - exact) for each in rounded])
+    return _shows_one(errors, effects)
+
+
+def _shows_one(errors: Sequence[Floats], effects: Sequence[Sequence[Floats]]) -> bool:
+    """Whether one of the effects shows in full in the errors. Both have an entry for each image."""
     for effect in map(np.concatenate, zip(*effects, strict=True)):
         error, power = np.concatenate(errors), effect @ effect
         share = error @ effect / power if power else 0

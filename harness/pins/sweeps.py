@@ -33,7 +33,7 @@ _LEFT_OUT = (
     "cut_tail=0.0 pass_rounding=none rounding=nearest lost_levels=0.0 stored_as=null smooths_integers=false "
     "phase_truncated=false constants=float64 gradient_sum=null measured=null weight_error=0.0 least_weight=0.0 "
     "width_weight_bits=null levels_per_row=0.0 smoothing_cut=four_sigma reduction=null light=encoded "
-    "growing_positions=[null,null,false] shrinking_positions=[null,null,false] rounds_copies=false"
+    "growing_positions=[null,null,false] shrinking_positions=[null,null,false] rounds_copies=false halving=null"
 )
 
 
