@@ -101,9 +101,9 @@ def _variance(outputs: Outputs, convention: Convention, grid: Grid | None, gain:
     """The usual variance of an output's errors, in levels of 255."""
     variances = []
     for image, actual in outputs:
-        expected = closest_values(grid, image, convention, actual) * gain
-        errors = actual - (expected.clip(*image.limits) if image.saturation else expected)
-        variances.append(errors.var() / level_of(image) ** 2)
+        expected = closest_values(grid, image, convention, actual)
+        is_unclipped = np.maximum(actual, expected) < (image.limits[1] if image.saturation else np.inf)
+        variances.append(np.where(is_unclipped, actual - expected * gain, 0).var() / level_of(image) ** 2)
     return float(np.median(variances))
 
 

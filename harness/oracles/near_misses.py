@@ -157,6 +157,10 @@ class NearMiss(NamedTuple):
                     return None
                 np.moveaxis(mended, line.axis, 0)[at] = np.moveaxis(right, line.axis, 0)[at]
             return mended
-        if self.gain != 1:  # a value that it clipped says only that it was at least that large
-            return np.where((actual == image.limits[1]) & (right * self.gain >= actual), right, actual / self.gain)
+        if self.gain != 1:
+            is_clipped = (actual == image.limits[1]) & (right * self.gain >= actual)  # it was at least that large
+            if not image.saturation:
+                return np.where(is_clipped, right, actual / self.gain)
+            is_rounded = np.abs(actual - right * self.gain) < 1  # even a copied pixel is rounded after a gain
+            return np.where(is_clipped | is_rounded, right, actual / self.gain).clip(*image.saturation)
         return actual[np.argsort(self.order)] if self.order else actual

@@ -33,17 +33,19 @@ def with_a_tenth_more(image, size, **options):
 
 @pytest.mark.needs("torch")
 @pytest.mark.slow_after(1)
-@pytest.mark.parametrize(
-    ("options", "dtype", "kernel"),
-    [
-        ({"mode": "bicubic"}, "float32", "cubic (a=-0.75)"),
-        ({"mode": "bicubic"}, "uint8", "cubic (a=-0.75)"),
-        ({"mode": "bilinear", "antialias": True}, "float32", "linear"),
-    ],
-)
-def test_a_scale_factor_with_a_tenth_added_is_a_bug_with_its_formula(options, dtype, kernel):
-    words = f"{kernel}, at (i+0.5)n/(m+0.1)-0.5: up to"
-    assert_named(partial(with_a_tenth_more, **options), dtype, "wrong_grid", words)
+@pytest.mark.parametrize("dtype", ["float32", "uint8"])
+def test_a_scale_factor_with_a_tenth_added_is_a_bug_with_its_formula(dtype):
+    words = "cubic (a=-0.75), at (i+0.5)n/(m+0.1)-0.5: up to"
+    assert_named(partial(with_a_tenth_more, mode="bicubic"), dtype, "wrong_grid", words)
+
+
+@pytest.mark.slow
+@pytest.mark.needs("torch")
+def test_a_kernel_may_widen_by_the_wrong_step_too():
+    function = partial(with_a_tenth_more, mode="bilinear", antialias=True)
+    results = resizecheck.sweep(function, cases="20x13:7x20", dtypes="float32", channels=1, jobs=1)
+    (bug,) = (each for _, each in results.findings())
+    assert (bug.verdict, bug.cause.partition(":")[0]) == ("bug", "linear, at (i+0.5)n/(m+0.1)-0.5")
 
 
 def stretched(image, size):

@@ -9,7 +9,8 @@ from honest import bilinear
 
 import resizecheck
 
-DOUBLINGS = {"sizes": "2-4,6,8,9,18", "dtypes": "uint8", "channels": 3, "jobs": 1}
+CASES = ["2x2:4x4", "3x4:6x8", "9x9:18x18", "9x9:18x17", "20x13:7x20"]
+DOUBLINGS = {"cases": CASES, "dtypes": "uint8", "channels": 3, "jobs": 1}
 
 
 def averaging_pairs(image, size, spoiled=None):
