@@ -9,6 +9,7 @@ five terms are the same for all sizes, but rows and columns may each have their 
    column says how far that line has to move, and the formula is fitted to the new places. This is repeated.
 3. Each term is rounded to as few digits as the measurements allow.
 
+A resizer that picks pixels shows its places only to within half a pixel, so several formulas may give the same picks.
 The result is only a proposal. It names a bug if it predicts the outputs, and it never excuses one.
 """
 
@@ -29,8 +30,9 @@ Outputs = Sequence[tuple[InputImage, Floats]]
 """Images with their outputs, in the units of the input."""
 
 _MOVES = np.linspace(-4, 4, 17)  # pixels
-_NUDGE, _FLOAT32_DOUBT, _TIE_DOUBT = 0.002, 2e-6, 3e-4  # pixels
-_LONGEST, _MOST_IMAGES = 100, 16
+_NUDGE, _FLOAT32_DOUBT, _TIE_DOUBT = 4e-6, 2e-6, 3e-4  # pixels
+_LONGEST, _MOST_IMAGES, _MOST_ROUNDS = 100, 16, 6
+_STEEPEST = 10  # value ranges per pixel
 _LEAST_LIKENESS = 0.3  # the correlation of an output with its input, at the best places
 
 NAMED_KERNELS: list[Fields] = [
@@ -94,13 +96,14 @@ def rough_grid(outputs: Outputs) -> Grid | None:
 
 def measure_grid(outputs: Outputs, start: Placed, kernels: Sequence[Fields]) -> Placed:
     """The grid near this one, with the kernel among these and the border rule, that comes closest to the outputs."""
-    found = start
-    for _ in range(4):
-        before, found = found.convention, _best_parts(outputs, found, kernels)
-        for _ in range(3):
+    found, error = start, np.inf
+    for _ in range(_MOST_ROUNDS):
+        found = _best_parts(outputs, found, kernels)
+        for _ in range(4):
             places = _places(outputs, found)
             found = found._replace(grid=found.grid.with_axes(map(closest_formula, places, found.grid.axes)))
-        if found.convention == before and before != start.convention:
+        before, error = error, found.error(outputs)
+        if error > 0.9 * before:
             break
     nearest, measured = found.with_fields(_NEAREST), found.convention.measured
     # A box that widens only picks pixels where it enlarges.
@@ -115,9 +118,8 @@ def measure_grid(outputs: Outputs, start: Placed, kernels: Sequence[Fields]) -> 
 
 
 def _best_parts(outputs: Outputs, found: Placed, kernels: Sequence[Fields]) -> Placed:
-    few = outputs[:5]
-    for options, used in ((kernels, few), (_LIGHTS if kernels else [], few), (_BORDERS, few), (_UNCHANGED, outputs)):
-        found = min([*map(found.with_fields, options), found], key=lambda each: round(each.error(used), 9))
+    for options, count in ((kernels, 5), (_LIGHTS if kernels else [], 5), (_BORDERS, 10), (_UNCHANGED, None)):
+        found = min([*map(found.with_fields, options), found], key=lambda each: round(each.error(outputs[:count]), 9))
     widths = (found._replace(grid=found.grid._replace(widens_by_step=each)) for each in (False, True))
     return min(widths, key=lambda each: each.error(outputs))
 
@@ -156,6 +158,7 @@ def _moved(found: Placed, axis: int, image: InputImage, actual: Floats) -> Place
     moved = found._replace(grid=found.grid.with_axes(nudged))
     slopes, others = (moved.values(image, actual) - found.values(image, actual)) / _NUDGE, (0, 2 - axis)
     weights, n = (slopes**2).sum(axis=others), image.case.shape[axis]
+    weights *= np.abs(slopes).max(axis=others) < _STEEPEST * np.ptp(image.limits)  # the others crossed a kernel's step
     moves = (slopes * found.residual(image, actual)).sum(axis=others) / np.maximum(weights, 1e-12)
     return Places.of(n, found.grid.axes[axis].places(n, len(moves)) + moves.clip(-1, 1), weights)
 

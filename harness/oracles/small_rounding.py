@@ -90,7 +90,7 @@ def arithmetic_in_words(arithmetic: Arithmetic) -> str:
         "rounded between passes": arithmetic.pass_rounding == "nearest",
         "truncated between passes": arithmetic.pass_rounding == "truncate",
         "truncated at the end": arithmetic.rounding == "truncate",
-        "averages of pairs, rounded up, where a length doubles": arithmetic.halving,
+        "doubling by rounded-up averages of pairs": arithmetic.halving,
         f"stored as {arithmetic.stored_as}": arithmetic.stored_as,
     }
     return ", ".join(text for text, holds in parts.items() if holds)

@@ -124,7 +124,7 @@ def _rounding(convention: Convention, row: Row) -> str:
     words = {
         "rounded to nearest" if arithmetic.rounding == "nearest" else "truncated": True,
         "also between passes": arithmetic.pass_rounding != "none",
-        "averages of pairs, rounded up, where a length doubles": arithmetic.halving is not None,
+        "doubling by rounded-up averages of pairs": arithmetic.halving is not None,
         f"weights of about {arithmetic.weight_bits} bits": (arithmetic.weight_bits or 14) < 14,
         f"biased by {row.mean_signed_error:+.2f} levels": abs(row.mean_signed_error) >= NOTABLE_BIAS,
     }
