@@ -64,4 +64,5 @@ ADAPTER = replace(
     conflict=conflict,
     refuses=tensorflow.lacks_gradient,
     in_default_sweep=False,
+    hooks={},
 )

@@ -74,7 +74,7 @@ class Tracer:
         except Exception:  # a call that its reader does not know is left out, and nothing is proposed for it
             return result
         frames = takewhile(lambda each: each[0] is not self._caller, traceback.walk_stack(sys._getframe(2)))
-        lines = [(frame.f_code.co_filename, line) for frame, line in frames]
+        lines = [(_file_of(frame), line) for frame, line in frames]
         dtype = str(result.dtype if axes else result.format or result.mode)
         self.calls.append(
             {
@@ -95,6 +95,12 @@ def _other_names(function: Any) -> list[Any]:
     """A setter for each global that holds it, as after `from cv2 import resize`."""
     modules = [each for each in gc.get_referrers(function) if type(each) is dict and "__name__" in each]
     return [functools.partial(each.__setitem__, key) for each in modules for key in each if each[key] is function]
+
+
+def _file_of(frame: Any) -> str:
+    """Pickled code has lost the name of its file, and its globals have not."""
+    file = frame.f_code.co_filename
+    return str(frame.f_globals.get("__file__", file) if file == "<dynamic-code>" else file)
 
 
 def _shape_of(image: Any, axes: tuple[int, int]) -> tuple[int, int]:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
+from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.base.arrays import Image
-from resizecheck.base.causes import Cause, Detail
+from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.photos import Source, label_of
 from resizecheck.judge.judgement import Judgement
@@ -124,6 +125,9 @@ class Picture:
         )
         if walk.chain.patches and (call := next(of_parts, None)):
             return Resize.stage, f"it resizes tiles one by one, at {call.source}"
+        is_placed = "repeats" in found.place or (found.fault and found.fault.cause.has(CauseCode.MISPLACED_PATCH))
+        if not is_placed and (stage := next((e for e in walk.chain.measured if e in (Crop.stage, Pad.stage)), None)):
+            return stage, f"on some sizes its {stage} is in a place that no known rule gives"
         return None
 
     def _under(self, fitted: Fitted, chain: Chain, photo: Photo, output: Image) -> tuple[Checked, Chain]:

@@ -104,7 +104,8 @@ def test_a_scale_for_the_first_channel_alone_leaves_two_with_a_gain_of_0():
 def test_the_back_ends_of_qwen2_vl_differ_by_rounding_of_at_most_2_levels(tmp_path):
     pytest.importorskip("transformers")
     (tmp_path / "preprocessor_config.json").write_text('{"image_processor_type": "Qwen2VLImageProcessor"}')
-    results, found = compared(*(f"hf:{tmp_path},backend={each}" for each in ("pil", "torchvision")), "480x640,97x64")
+    names = [f"hf:{tmp_path},backend={each}" for each in ("pil", "torchvision")]
+    results, found = compared(*names, "720x1280,1080x1920,375x500")
     assert (found, results.exit_status) == ({}, 0)
     assert 0.9 < results.results[0].largest_error < 2.001
     assert [(each.unconfirmed, each.measured) for each in results.recipes] == [([], [])] * 2

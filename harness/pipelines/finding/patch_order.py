@@ -43,13 +43,11 @@ def order_of(run: Run, shape: Shape, like: Image) -> PatchOrder | None:
     item = like.size // next((each for each in like.shape if each > 1), 1)
     filled = int(np.flatnonzero(places[2] == places[2]).max()) // item + 1
     items = places[:2, : filled * item].reshape(2, filled, item)
-    if (count := _thumbnail_items(items) or -_thumbnail_items(items[:, ::-1])) == 0:
-        return PatchOrder(tiles) if (tiles := _patches(places)) else None
-    cut = (count % filled) * item
-    first, second = _patches(places[:, :cut]), _patches(places[:, cut:])
-    if not (first and second):
-        return None
-    return PatchOrder(second, first, count, item) if count > 0 else PatchOrder(first, second, count, item)
+    if count := _thumbnail_items(items) or -_thumbnail_items(items[:, ::-1]):
+        cut = (count % filled) * item
+        if (first := _patches(places[:, :cut])) and (second := _patches(places[:, cut:])):
+            return PatchOrder(second, first, count, item) if count > 0 else PatchOrder(first, second, count, item)
+    return PatchOrder(tiles) if (tiles := _patches(places)) else None
 
 
 def _places(run: Run, shape: Shape, like: Image) -> Floats | None:

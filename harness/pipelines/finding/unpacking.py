@@ -19,6 +19,7 @@ from resizecheck.pipelines.steps.step import Shape
 _FOR_THE_ORDER = [(907, 1202), (1511, 1103), (1709, 2203)]
 _FOR_THE_SHAPE = [(907, 1202), (389, 521), (1511, 803), (631, 1789), (199, 787)]
 _MOST_BLANK = 3  # patches at the end of a grid that may show nothing but a pad
+_ONE_PIXEL = 4  # values
 _SURE = 0.05
 _SAMPLES = 4  # for each loop within a patch
 
@@ -97,6 +98,9 @@ class Unpacker:
                 return []
             values, self._lengths[shape] = ramp.ravel()[spans[number]], [each.stop - each.start for each in spans]
             counts = [len(values) // patches.block] * (len(values) % patches.block == 0)
+            if number and patches.block <= _ONE_PIXEL and (known := next(filter(None, self._parts.values()), None)):
+                found.append(known[number]._replace(start=spans[number].start))  # a plain thumbnail has one size
+                continue
             if self.is_padded[number]:
                 filled = int(np.flatnonzero(values).max(initial=0)) // patches.block + 1
                 counts = list(range(filled, min(filled + _MOST_BLANK, len(values) // patches.block) + 1))
@@ -134,7 +138,8 @@ class Unpacker:
         if not taken:
             return None
         is_padded = tuple(
-            len({self._lengths[each][n] for each in taken}) == 1
+            self.patches[n].block > _ONE_PIXEL
+            and len({self._lengths[each][n] for each in taken}) == 1
             and len(
                 {parts[n].grid if (parts := self._parts[each]) and parts[n].doubt < _SURE else each for each in taken}
             )
