@@ -130,7 +130,9 @@ def test_a_larger_mask_is_not_taken_for_the_picture():
 
 
 def test_a_small_picture_that_no_kernel_explains_is_said_to_be_so():
-    results = resizecheck.identify(lambda image: pillow(pillow(image, (48, 64), "BOX"), (24, 32)), cases=CASES)
+    results = resizecheck.identify(
+        lambda image: np.sort(pillow(image, (24, 64)).reshape(24, 32, 2, 3), 2)[:, :, 0], cases=CASES
+    )
     assert (results.exit_status, results.recipes[0].unconfirmed) == (1, ["resize"])
 
 

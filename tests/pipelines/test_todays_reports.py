@@ -105,7 +105,7 @@ def test_the_back_ends_of_qwen2_vl_differ_by_rounding_of_at_most_2_levels(tmp_pa
     pytest.importorskip("transformers")
     (tmp_path / "preprocessor_config.json").write_text('{"image_processor_type": "Qwen2VLImageProcessor"}')
     names = [f"hf:{tmp_path},backend={each}" for each in ("pil", "torchvision")]
-    results, found = compared(*names, "720x1280,1080x1920,375x500")
+    results, found = compared(*names, "720x1280,1080x1920,500x375")
     assert (found, results.exit_status) == ({}, 0)
     assert 0.9 < results.results[0].largest_error < 2.001
     assert [(each.unconfirmed, each.measured) for each in results.recipes] == [([], [])] * 2
