@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
-from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
@@ -18,6 +17,7 @@ from resizecheck.pipelines.readings import readings, without_rules
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import STAGES
 from resizecheck.pipelines.steps.crop import Crop
+from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.pipelines.walk import Photo

@@ -2,28 +2,16 @@
 
 import argparse
 import multiprocessing
-import pickle
 import sys
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from processors.page import page
 from processors.subjects import processors, transforms
-from processors.trials import CASES, Compared, compared, identified
+from processors.trials import CASES, Compared, answer, compared, identified
 
 LEAST_SHARE = 117 / 128
 PAGE = Path(__file__).parents[2] / "docs/processors.md"
-
-
-def answer(file, trial, *arguments):
-    if file and file.exists():
-        return pickle.loads(file.read_bytes())
-    started, found = time.monotonic(), trial(*arguments)
-    print(f"{time.monotonic() - started:.0f} s: {found}", flush=True)
-    if file:
-        file.write_bytes(pickle.dumps(found))
-    return found
 
 
 def main():
@@ -35,9 +23,9 @@ def main():
     given = parser.parse_args()
     kinds, cases = processors(), None if given.default_cases else CASES
     work = {
+        "pairs": [(compared, name, pair[::-1], cases) for name, pair in kinds.items() if pair[1]],
         "processors": [(identified, name, kind, None, cases) for name, (kind, _) in kinds.items()],
         "transforms": [(identified, name, None, settings, cases) for name, settings in transforms().items()],
-        "pairs": [(compared, name, pair[::-1], cases) for name, pair in kinds.items() if pair[1]],
     }
     if given.resume:
         given.resume.mkdir(parents=True, exist_ok=True)

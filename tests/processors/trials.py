@@ -1,6 +1,8 @@
 """Asks resizecheck about one processor, and checks a difference that it finds with NumPy alone."""
 
+import pickle
 import tempfile
+import time
 import warnings
 from typing import NamedTuple
 
@@ -30,6 +32,17 @@ class Compared(NamedTuple):
     """Those beyond rounding, in words."""
     faults: list
     """Those that have no name, or that NumPy does not find."""
+
+
+def answer(file, trial, *arguments):
+    """That of the trial. It is kept in the file, if there is one, and is taken from there when asked for again."""
+    if file and file.exists():
+        return pickle.loads(file.read_bytes())
+    started, found = time.monotonic(), trial(*arguments)
+    print(f"{time.monotonic() - started:.0f} s: {found}", flush=True)
+    if file:
+        file.write_bytes(pickle.dumps(found))
+    return found
 
 
 def identified(name, kind=None, settings=None, cases=CASES):
