@@ -92,7 +92,7 @@ def mutants(session):
 
 @nox.session
 def processors(session):
-    """Identify transformers' image processors and timm's transforms, compare back ends, and write docs/processors.md."""
+    """Identify the processors of transformers and timm, compare back ends, and write docs/processors.md."""
     session.run(sys.executable, "-m", "processors", *session.posargs, env={"PYTHONPATH": str(ROOT / "tests")})
 
 

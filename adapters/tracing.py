@@ -8,6 +8,7 @@ import os
 import sys
 import traceback
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, Callable, Mapping
 
 import numpy as np
@@ -132,12 +133,12 @@ def _like(image: Any, axes: tuple[int, int], content: bytes) -> Any:
 def _source_among(lines: list[tuple[str, int]]) -> str:
     """The nearest line of the user's own code, or else the nearest outside the libraries that only pass a call on."""
     own, installed = [], []
-    for file, line in (each for each in lines if not each[0].startswith("<")):
-        parts = file.replace("\\", "/").split("/")
-        start = max((n for n, part in enumerate(parts) if part in ("site-packages", "dist-packages")), default=None)
-        if start is not None:
-            installed += [] if parts[start + 1] in _PASSED_THROUGH else ["/".join(parts[start + 1 :]) + f":{line}"]
-        elif not file.startswith(os.path.dirname(os.__file__)):
-            inside = os.path.abspath(file).startswith(os.path.join(os.getcwd(), ""))
-            own.append("{}:{}".format(os.path.relpath(file).replace("\\", "/") if inside else parts[-1], line))
-    return (own + installed + [""])[0]
+    for file, line in ((Path(file).absolute(), line) for file, line in lines if not file.startswith("<")):
+        packages = next((each for each in file.parents if each.name in ("site-packages", "dist-packages")), None)
+        if packages:
+            inside = file.relative_to(packages)
+            installed += [] if inside.parts[0] in _PASSED_THROUGH else [f"{inside.as_posix()}:{line}"]
+        elif Path(os.__file__).parent not in file.parents:
+            shown = file.relative_to(Path.cwd()).as_posix() if Path.cwd() in file.parents else file.name
+            own.append(f"{shown}:{line}")
+    return next(iter(own + installed), "")

@@ -52,6 +52,8 @@ _METHODS = {
     "The outputs of a pipeline": "pipelines.outputs",
     "The stages of a pipeline": "pipelines.steps",
     "Finding the stages": "pipelines.finding.chains",
+    "Tracing": "pipelines.calls",
+    "Exchanging resizes": "checkers.pipelines.exchanging",
 }
 
 

@@ -103,6 +103,8 @@ class CauseCode(Word):
     """How many resizes there are. Its facts are the sizes that each side goes through."""
     GRID_SHIFT = auto()
     """Where a measured grid puts the picture. Its facts are the pixels down and to the right, and the scale."""
+    MAGNIFIED_ROUNDING = auto()
+    """Two resizes differ by rounding, and a curve or the image's own statistics make that large."""
     RANDOM_STEP = auto()
     """A step that is drawn anew for each call, as in training."""
     OTHER_STEP = auto()

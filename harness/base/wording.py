@@ -55,6 +55,7 @@ SENTENCES: dict[AnyCode, str] = {
     CauseCode.DECODER: "it decodes the file to other pixels than the same picture as an RGB PNG has",
     CauseCode.DECODER_CHANGED: "the same file is now decoded to other pixels",
     CauseCode.GRID_SHIFT: "grid: the picture is shifted by {} pixels down and {} to the right, at {} times the scale",
+    CauseCode.MAGNIFIED_ROUNDING: "the resizes differ by rounding, and this step, which both have, makes that large",
     CauseCode.RANDOM_STEP: "it is random: {}",
     CauseCode.MISPLACED_PATCH: "{} holds the values of {}",
     Detail.IN_THUMBNAIL: "in the thumbnail",

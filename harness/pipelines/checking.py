@@ -17,7 +17,7 @@ from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.known_bugs import faulty_predictions
 from resizecheck.pipelines.calls import ResizeCall
 from resizecheck.pipelines.packing import array_shape, planes_in
-from resizecheck.pipelines.places import misplaced_patch, shift_between, stray_value, wrong_place
+from resizecheck.pipelines.places import Landing, misplaced_patch, stray_value, wrong_place
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.steps.grid import Grid
@@ -26,6 +26,7 @@ from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.patches import Patches
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Aim, Sizing
+from resizecheck.pipelines.steps.statistics import OwnStatistics
 from resizecheck.pipelines.steps.step import cut_out, first_of
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.resizers.alike import calls_like
@@ -74,6 +75,9 @@ def check(chain: Chain, photo: Photo, output: Image) -> Checked:
         why = Cause(CauseCode.WRONG_SHAPE, tuple(map(spell_shape, shapes)))
         return Checked(walk, planes, fault=Judgement(Verdict.BUG, why), stage=chain.sizing.stage)
     checked = _with_dead_channels(walk, planes) if 0 in chain.normalize.gain else _on_planes(walk, planes)
+    if checked.fault and first_of(chain.steps, OwnStatistics):  # which depend on how overshoot was clipped
+        walks = (replace(walk, clipping=each).with_statistics() for each in walk.prediction.clippings(walk.source)[1:])
+        checked = next((each for each in (_on_planes(each, planes) for each in walks) if not each.fault), checked)
     if walk.thumbnail:
         small = _on_planes(walk.thumbnail, parts[1])
         checked = replace(checked, thumbnail=small)
@@ -83,7 +87,7 @@ def check(chain: Chain, photo: Photo, output: Image) -> Checked:
         return replace(checked, fault=_UNEXPLAINED, stage=Patches.stage, place=place)
     if not checked.fault and (grid := first_of(chain.steps, Grid)) and grid.only_shifts:
         plain = replace(chain, steps=tuple(each for each in chain.steps if each is not grid))
-        shift = Judgement(Verdict.BUG, shift_between(Walk.of(plain, photo), walk))
+        shift = Judgement(Verdict.BUG, Landing.by(Walk.of(plain, photo)).shift_to(Landing.by(walk)))
         return replace(checked, fault=shift, stage=grid.stage, picture=None)
     return checked
 
@@ -167,12 +171,13 @@ def as_predicted(walk: Walk) -> Checked:
     return Checked(walk, walk.output(picture), side, thumbnail=as_predicted(walk.thumbnail) if walk.thumbnail else None)
 
 
-def follows(call: ResizeCall, resize: Resize) -> bool:
-    """Whether a traced call, whose pixels were kept, made of its input what this resize does."""
+def checked_call(call: ResizeCall, resize: Resize) -> Checked | None:
+    """A traced call whose pixels were kept, against its own input. None unless it does what this resize does."""
     given, made = call.planes()
     if len(given) != 3:
-        return False
+        return None
     gain, offset = (float(np.ptp(given)) / 255 or 1, float(given.min())) if call.in_floats else (1.0, 0.0)
     steps = Sizing(Aim.FIXED, call.size), resize, ChannelOrder(), Normalize((gain,) * 3, (offset,) * 3)
     photo = Photo((given.transpose(1, 2, 0) - offset) / gain)
-    return not check(Chain((*steps, Layout(AxisOrder.CHW, dtype="float32"))), photo, made).fault
+    checked = check(Chain((*steps, Layout(AxisOrder.CHW, dtype="float32"))), photo, made)
+    return None if checked.fault else checked

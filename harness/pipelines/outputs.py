@@ -50,7 +50,7 @@ def main_output(outputs: Outputs, given: Shape) -> str:
 
 
 def merit(output: Image, given: Shape) -> int:
-    """1 for an array that is no image, 2 for an image that has a length of the input, and 3 for any other, or for patches."""
+    """1 for an array that is no image and no patches, 2 for one that has a length of the input, and 3 for any other."""
     if is_text(output) or not (layout_of(output) or may_be_patches(output)):
         return 1
     return 2 if set(given) & set(output.shape) else 3

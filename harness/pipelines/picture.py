@@ -13,13 +13,15 @@ from resizecheck.pipelines.calls import ResizeCall, Trace, distinct
 from resizecheck.pipelines.checking import Checked, check
 from resizecheck.pipelines.finding.chains import ChainFinder, Fitted
 from resizecheck.pipelines.finding.colours import Run
+from resizecheck.pipelines.finding.landmarks import measure
+from resizecheck.pipelines.places import Landing
 from resizecheck.pipelines.readings import readings, without_rules
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import STAGES
 from resizecheck.pipelines.steps.crop import Crop
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
-from resizecheck.pipelines.steps.step import Shape
+from resizecheck.pipelines.steps.step import AxisMap, Shape
 from resizecheck.pipelines.walk import Photo
 
 _MOST_REFITS, _MOST_READINGS = 4, 5
@@ -79,9 +81,16 @@ class Picture:
 
     def presume(self, other: Chain) -> None:
         """If it is not explained, it is taken to mean these steps of the other side's, where they predict it."""
-        if self.chain.unconfirmed and self.fitted.shapes and not other.unconfirmed:
-            if not (again := self._finder.fit(presumed=other)).chain.unconfirmed:
-                self._fitted, self._presumed = again, other
+        may_help = self.chain.unconfirmed and self.fitted.shapes and not (other.unconfirmed or other.measured)
+        if may_help and not (again := self._finder.fit(presumed=other)).chain.unconfirmed:
+            self._fitted, self._presumed = again, other
+
+    def landing_on(self, shape: Shape) -> Landing | None:
+        """As it is measured on this size, whatever the steps are."""
+        seen = measure(self.fitted.grey_after, [shape]).get(shape) if self.fitted.grey_after else None
+        if seen is None or min(each.step for each in seen) <= 0:
+            return None
+        return Landing.of(shape, [AxisMap(axis, each.origin, each.step) for axis, each in enumerate(seen)])
 
     def checked(self, source: Source, photo: Photo, output: Image) -> Checked:
         found, self._with_measurements = self._under(self.fitted, self.measured_chain, photo, output)

@@ -1,6 +1,7 @@
 """Says where an output departs from its steps, or from another: which patch, which row, or by what shift."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from resizecheck.base.arrays import Floats, Image, Mask
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.oracles.bounds import MOST_LEVELS
 from resizecheck.pipelines.packing import packed
-from resizecheck.pipelines.steps.step import point_map, spelled
+from resizecheck.pipelines.steps.step import AxisMap, Shape, point_map, spelled
 from resizecheck.pipelines.walk import Walk
 
 
@@ -63,22 +64,32 @@ def stray_value(walk: Walk, parts: Sequence[Floats], output: Image) -> str:
     if not walk.chain.patches or output.size == sum(each.size for each in parts):
         return ""
     right = packed(walk, [each.astype(output.dtype) for each in parts])
-    if not (differ := (right != output) & (output == output)).any():
+    if not (differ := (right != output) & ((right == right) | (output == output))).any():
         return ""
     index = list(map(int, np.unravel_index(differ.argmax(), differ.shape)))
     return f"the value at {index} is not that of its copy, or of the padding"
 
 
-def landing(walk: Walk) -> tuple[Floats, Floats]:
-    """The row and column of the output on which the centre of the image lies, and the scale on each axis."""
-    axes = point_map(walk.places)
-    centres = [(walk.photo.shape[each.axis] - 1) / 2 for each in axes]
-    strides = np.array([each.stride or 1 for each in axes])
-    return (np.array(centres) - [each.origin for each in axes]) / strides, 1 / strides
+class Landing(NamedTuple):
+    """Where a pipeline puts an image in its picture."""
 
+    centre: Floats
+    """The row and the column on which the centre of the image lies."""
+    scale: Floats
 
-def shift_between(first: Walk, second: Walk) -> Cause:
-    """Where the second puts the picture, against the first. In pixels of the output."""
-    (our_place, our_scale), (their_place, their_scale) = landing(first), landing(second)
-    down, right = (f"{round(each, 3) + 0.0:g}" for each in (their_place - our_place).tolist())
-    return Cause(CauseCode.GRID_SHIFT, (down, right, spelled((their_scale / our_scale).tolist(), 5)))
+    @classmethod
+    def of(cls, shape: Shape, axes: Sequence[AxisMap]) -> "Landing":
+        centres, strides = [(shape[each.axis] - 1) / 2 for each in axes], np.array([each.stride or 1 for each in axes])
+        return cls((np.array(centres) - [each.origin for each in axes]) / strides, 1 / strides)
+
+    @classmethod
+    def by(cls, walk: Walk) -> "Landing":
+        return cls.of(walk.photo.shape, point_map(walk.places))
+
+    def distance(self, other: "Landing", shape: Shape) -> float:
+        """In pixels of the picture, the furthest that the two put one point of the image apart."""
+        return float((np.abs(self.centre - other.centre) + np.abs(self.scale - other.scale) * shape / 2).max())
+
+    def shift_to(self, other: "Landing", digits: int = 3) -> Cause:
+        down, right = (f"{round(each, digits) + 0.0:g}" for each in (other.centre - self.centre).tolist())
+        return Cause(CauseCode.GRID_SHIFT, (down, right, spelled((other.scale / self.scale).tolist(), digits + 2)))

@@ -102,7 +102,7 @@ class Chain:
         return placed(self.steps, shape)[self.resize_index]
 
     def on(self, shape: Shape) -> "Chain":
-        """What is left of it on an image of this shape: no part that is left out, and no further resize that is idle."""
+        """As it is on an image of this shape: without a part that is left out, or a further resize that is idle."""
         chain = self
         if (join := first_of(self.steps, Thumbnail)) and self.thumbnail and self.patches:
             has_tiles, has_both = join.parts_on(shape, self.patches.grid_of(placed(self.steps, shape)[-1].after.shape))
@@ -183,7 +183,7 @@ Recipe = Mapping[str, Chain]
 """By the name of the output. The main picture comes first."""
 
 _Slot = tuple[int, int, int]
-"""What two chains align a step by: minus the count of resizes from it on, its kind, and how many such came before it."""
+"""What two chains align a step by: minus the count of resizes from it on, its kind, and how many such came first."""
 
 
 def _by_slot(steps: Steps) -> dict[_Slot, Step]:

@@ -1,7 +1,7 @@
 """What a chain of steps gives for one photo.
 
-The walk meets in the middle. The steps before the last resize are applied to the photo, those after it are undone on the
-output, and what is left is a plain resize, which the oracles predict and the judge judges like any other.
+The walk meets in the middle. The steps before the last resize are applied to the photo, those after it are undone on
+the output, and what is left is a plain resize, which the oracles predict and the judge judges like any other.
 """
 
 from collections.abc import Sequence
@@ -95,10 +95,13 @@ class Walk:
     def of(cls, chain: Chain, photo: Photo) -> "Walk":
         chain = chain.on(photo.shape)
         places = placed(chain.settled_steps, photo.shape)
-        walk = cls(chain, photo, places, chain.resize.conventions_at(places[chain.resize_index])[0])
-        return walk._with_statistics(own) if (own := first_of(chain.steps, OwnStatistics)) else walk
+        convention = chain.resize.conventions_at(places[chain.resize_index])[0]
+        return cls(chain, photo, places, convention).with_statistics()
 
-    def _with_statistics(self, step: OwnStatistics) -> "Walk":
+    def with_statistics(self) -> "Walk":
+        """With what the image's own statistics come to, if it normalises by those."""
+        if (step := first_of(self.chain.steps, OwnStatistics)) is None:
+            return self
         at = self.chain.steps.index(step)
         if step.of_input:
             taken = step.taken_from(self.photo.after([]))

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from resizecheck.base.causes import ROUNDING, Cause, CauseCode, joined
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.photos import spell_shape
 from resizecheck.pipelines.checking import Checked
 from resizecheck.pipelines.mismatch import Change, Mismatch, SideNames
-from resizecheck.pipelines.places import landing, shift_between
+from resizecheck.pipelines.places import Landing
 from resizecheck.pipelines.steps import GEOMETRY
 from resizecheck.pipelines.steps.grid import Grid
 from resizecheck.pipelines.steps.pad import Pad
@@ -78,9 +76,8 @@ def _in_grids(first: Checked, second: Checked) -> Iterator[Mismatch]:
     theirs = second.walk
     ours, fills = _in_fills(first.walk, theirs)
     yield from fills
-    (our_place, our_scale), (their_place, their_scale) = landing(ours), landing(theirs)
-    apart = np.abs(our_place - their_place) + np.abs(our_scale - their_scale) * ours.photo.shape / 2
-    causes = [shift_between(ours, theirs)] if apart.max() > _SAME_PLACE else []
+    own, other = Landing.by(ours), Landing.by(theirs)
+    causes = [own.shift_to(other)] if own.distance(other, ours.photo.shape) > _SAME_PLACE else []
     change, words = _change(ours, theirs), (_kernels(ours), _kernels(theirs))
     if ours.convention.kernel_label != theirs.convention.kernel_label or not (causes or change.is_small()):
         causes.append(
@@ -90,7 +87,7 @@ def _in_grids(first: Checked, second: Checked) -> Iterator[Mismatch]:
         )
     elif ours.convention.antialias != theirs.convention.antialias:
         causes.append(Cause(CauseCode.OTHER_STEP, (Resize.stage, *words)))
-    places = " against ".join(spelled(each.tolist(), 6, each=True) for each in (our_place, their_place))
+    places = " against ".join(spelled(each.centre.tolist(), 6, each=True) for each in (own, other))
     example = f"the centre of the image lands on {places}"
     if causes:
         yield Mismatch(Resize.stage, Verdict.CONVENTION, joined(causes), change, example, swaps=_ALL)

@@ -8,6 +8,7 @@ from PIL import Image, ImageFilter, ImageOps
 from test_todays_reports import CASES, as_pipeline, compared, like
 
 import resizecheck
+from resizecheck.cases.photos import make_photo
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
 slow = partial(pytest.param, marks=pytest.mark.slow)
@@ -88,6 +89,35 @@ def boxed(image):
 )
 def test_a_box_between_pixels_is_a_measured_grid(pipeline, words):
     assert words in identified(pipeline).stages["resize"]
+
+
+@pytest.mark.slow
+@pytest.mark.needs("vips")
+def test_a_grid_that_no_formula_gives_is_still_measured_apart_from_its_kernel():
+    """libvips enlarges half a pixel off."""
+
+    def cover(image):
+        import pyvips
+
+        return pyvips.Image.new_from_array(image).thumbnail_image(224, height=224, crop="centre").numpy()
+
+    def square(image):
+        return np.asarray(ImageOps.fit(Image.fromarray(image), (224, 224), Image.BICUBIC))
+
+    results, found = compared(square, cover, "140x140")
+    assert "shifted by 0.5 pixels down and 0.5 to the right" in found["resize"].cause
+    assert "pixels lower and" in results.recipes[1].obstacle
+
+
+@pytest.mark.slow
+def test_rounding_that_own_statistics_make_large_is_named(tmp_path):
+    Image.fromarray(make_photo(120, 161) // 32).save(tmp_path / "dark.png")
+    first, second = (
+        (lambda image: standardised(small(image))),
+        (lambda image: standardised(like.with_numpy(image, (64, 72)))),
+    )
+    _, found = compared(first, second, "120x161", images=[tmp_path / "dark.png"])
+    assert (found["normalize"].verdict, found["normalize"].cause_code) == ("convention", "magnified_rounding")
 
 
 def oddly_sized(image, more=0.0, resize=like.with_pillow):

@@ -96,8 +96,9 @@ def padded(image, stray=0.0):
 
 
 @pytest.mark.slow
-def test_copies_and_padding_to_a_count_are_confirmed_and_a_copy_that_differs_is_a_bug():
-    results, found = compared(padded, partial(padded, stray=0.2))
+@pytest.mark.parametrize("stray", [0.2, np.nan])
+def test_copies_and_padding_to_a_count_are_confirmed_and_a_copy_that_differs_is_a_bug(stray):
+    results, found = compared(padded, partial(padded, stray=stray))
     assert (results.recipes[0].unconfirmed, results.recipes[0].departures) == ([], [])
     assert results.recipes[0].stages["layout"] == "1 x 300 x 2 x 768, float32"
     assert (found["arrange"].verdict, list(found)) == ("bug", ["arrange"])

@@ -8,7 +8,7 @@ import pytest
 
 from resizecheck.adapters import pipelines, tracing
 from resizecheck.cases.photos import make_photo
-from resizecheck.pipelines.checking import follows
+from resizecheck.pipelines.checking import checked_call
 from resizecheck.runner.pipeline_process import PipelineProcess
 
 CALLS = {
@@ -50,8 +50,8 @@ def test_a_call_is_traced_once_with_its_sizes_and_its_line(library, tmp_path):
         (traced,) = process.resize_calls(code, photo, keeps_pixels=True)
         assert (process.outputs(code, photo)[""] == before).all()
     assert (traced.shape, traced.size, traced.source) == ((50, 60), (20, 30), "serve.py:4")
-    assert any(follows(traced, each) for each in traced.resizes())
-    assert not any(follows(traced, each) for each in traced._replace(name="pillow:nearest").resizes())
+    assert any(checked_call(traced, each) for each in traced.resizes())
+    assert not any(checked_call(traced, each) for each in traced._replace(name="pillow:nearest").resizes())
 
 
 @pytest.mark.needs("opencv")

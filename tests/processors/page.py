@@ -21,7 +21,10 @@ The input sizes are {cases}. Errors are in input levels, 0 to 255.
 
 ## Those that differ beyond rounding
 
-Each difference was also found by subtracting the two outputs in NumPy. Where two things are given, that of `pil` is first.
+Each difference was also found by comparing the two outputs in NumPy. Of two things, that of `pil` is given first.
+
+*Pass order* is the commonest. Both libraries resize one axis after the other, and clip in between. Since release 13,
+Pillow takes the height first on some sizes. That shows only where a cubic or Lanczos kernel overshoots black or white.
 
 | Processor | Largest error | What differs |
 |---|---|---|
@@ -35,8 +38,8 @@ Each difference was also found by subtracting the two outputs in NumPy. Where tw
 
 ## Whose steps are known
 
-`identify` confirms every step of **{confirmed} of the {count}** processors that run on one image, and of {timm_confirmed}
-of the {timm_count} ways in which timm {timm} crops and resizes for evaluation.
+`identify` confirms every step of **{confirmed} of the {count}** processors that run on one image, and of
+{timm_confirmed} of the {timm_count} ways in which timm {timm} crops and resizes for evaluation.
 
 For {measured_count} of those processors no known rule gives a size, a pad or when the thumbnail is left out. That is
 measured on each input, and the pixels are predicted from it. They get no fix and no port: {measured}.

@@ -53,7 +53,7 @@ def processors():
 
 
 def transforms():
-    """One for each way in which timm's pretrained models crop and resize, with and without a crop, by the first's name."""
+    """One for each kernel, way to crop and form of output that timm's models have, under the first model's name."""
     import timm
 
     found = {}

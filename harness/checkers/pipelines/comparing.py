@@ -23,7 +23,7 @@ from resizecheck.checkers.requests import Comparing
 from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.reports.pipelines import MOST_IMAGES
 from resizecheck.resizers.resizer import Resizer
-from resizecheck.results import Command, Results, Row
+from resizecheck.results import Command, Finding, Results, Row
 from resizecheck.runner.scripts import standalone
 from resizecheck.session.options import Options
 
@@ -56,13 +56,15 @@ def _compare(pipelines: Sequence[Resizer], options: Options, command: Command, *
 def _with_parting(session: PipelineSession, row: Row) -> Row:
     """A finding on the main picture's size says how often the two part."""
     first, second = session.sides
-    findings = list(row.findings)
-    for number, each in enumerate(findings):
-        if each.stage == Size.stage and not each.is_new and (each.output or "") == session.main:
-            if (parting := parting_of(session.sides, (first.main, second.main))).asked:
-                often = f"they part on {len(parting.shapes)} of {parting.asked} common sizes"
-                findings[number] = replace(each, example="; ".join(filter(None, [each.example, often])))
-    return replace(row, findings=findings)
+
+    def told(finding: Finding) -> Finding:
+        if finding.stage != Size.stage or finding.is_new or (finding.output or "") != session.main:
+            return finding
+        shapes, asked = parting_of(session.sides, (first.main, second.main))
+        often = f"they part on {len(shapes)} of {asked} common sizes" if asked else ""
+        return replace(finding, example="; ".join(filter(None, [finding.example, often])))
+
+    return replace(row, findings=list(map(told, row.findings)))
 
 
 def with_scripts(session: PipelineSession, row: Row, sources: dict[str, Source]) -> Row:

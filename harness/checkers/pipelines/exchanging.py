@@ -4,12 +4,14 @@ That is tried: the second is run with the first's results in place of its own. I
 and each call does what its library promises, the difference is that between the calls.
 """
 
-from resizecheck.base.causes import ROUNDING, Cause, CauseCode
-from resizecheck.base.verdicts import Verdict
+from dataclasses import replace
+
+from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.checkers.pipelines.decoding import Shown
 from resizecheck.judge.judgement import Failure
 from resizecheck.pipelines.calls import ResizeCall
-from resizecheck.pipelines.checking import follows
+from resizecheck.pipelines.checking import Checked, checked_call
+from resizecheck.pipelines.differences import differences
 from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import differ_in_last_bits
 from resizecheck.pipelines.steps.resize import Resize
@@ -35,18 +37,20 @@ def in_the_calls_alone(ours: Shown, theirs: Shown, photo: Photo, whole: Change) 
         a.shape == b.shape and differ_in_last_bits(a, b) for a, b in [*pairs, (ours.real, output)]
     ):
         return None
-    apart = None
-    for one, other in zip(own, others, strict=True):
-        resizes = _promised(one), _promised(other)
-        if not (resizes[0] and resizes[1]):
+    found: list[Mismatch] = []
+    for one, other in zip(own, fed, strict=True):
+        if not ((first := _as_promised(one)) and (second := _as_promised(other))):
             return None
-        if not apart and resizes[0].weighting != resizes[1].weighting:
-            apart = Cause(CauseCode.OTHER_STEP, (Resize.stage, resizes[0].words(()), resizes[1].words(())))
-    call = theirs.side.name, others[-1].size
-    if apart:
-        return Mismatch(Resize.stage, Verdict.CONVENTION, apart, whole, resize_of=call)
-    return Mismatch(Resize.stage, Verdict.ROUNDING, ROUNDING, whole, resize_of=call) if whole.is_small() else None
+        between = differences(first, second, (ours.side.name, theirs.side.name))
+        found += [
+            replace(each, stage=Resize.stage, change=whole, resize_of=(theirs.side.name, other.size))
+            for each in between
+        ]
+    worst = max(found, key=lambda each: severity(each.verdict))
+    return (
+        None if worst.verdict is Verdict.BUG or (worst.verdict is Verdict.ROUNDING and not whole.is_small()) else worst
+    )
 
 
-def _promised(call: ResizeCall) -> Resize | None:
-    return next((each for each in call.resizes() if follows(call, each)), None)
+def _as_promised(call: ResizeCall) -> Checked | None:
+    return next(filter(None, (checked_call(call, each) for each in call.resizes())), None)

@@ -19,6 +19,7 @@ from resizecheck.checkers.pipelines.side import Side
 from resizecheck.judge.judgement import Failure
 from resizecheck.pipelines.checking import Checked
 from resizecheck.pipelines.differences import differences
+from resizecheck.pipelines.finding.framings import CLOSE
 from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import (
     PICTURE_NAMES,
@@ -33,10 +34,15 @@ from resizecheck.pipelines.outputs import (
 )
 from resizecheck.pipelines.packing import planes_in, side_by_side
 from resizecheck.pipelines.steps import DECODE
+from resizecheck.pipelines.steps.crop import Crop
+from resizecheck.pipelines.steps.curve import Curve
 from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.patches import Patches
-from resizecheck.pipelines.steps.step import in_words
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.statistics import OwnStatistics
+from resizecheck.pipelines.steps.step import in_words, spelled
 
+_LANDMARKS_SHOW = 100, 1300  # pixels a side, between which they are exact and quick
 _NAMED = (Verdict.BORDER, Verdict.CONVENTION)
 _LAST_BITS = 2.5e-4  # levels: 16 roundings of white in float32
 
@@ -111,11 +117,12 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
     if not (found and are_same(ours.on_pixels, theirs.on_pixels)):
         first, second = (each.side.checked(each.name, *given[:2], each.on_pixels) for each in (ours, theirs))
         found += differences(first, second, (ours.side.name, theirs.side.name))
-        if (ours.chain.patches or theirs.chain.patches) and ours.real is ours.on_pixels:
-            whole = _as_pictures(first, second, theirs.real) or whole
-        is_undescribed = any(each.fault and each.fault.cause.has(Detail.NOT_CONFIRMED) for each in (first, second))
-        if is_undescribed and is_alike and whole and ours.real is ours.on_pixels and theirs.real is theirs.on_pixels:
-            found = [called] if (called := in_the_calls_alone(ours, theirs, given.photo, whole)) else found
+        if ours.real is ours.on_pixels and theirs.real is theirs.on_pixels:
+            if ours.chain.patches or theirs.chain.patches:
+                whole = _as_pictures(first, second, theirs.real) or whole
+            if is_alike and whole and any(_is_undescribed(each) for each in (first, second)):
+                called = in_the_calls_alone(ours, theirs, given.photo, whole)
+                found = [called] if called else found + _measured_shift(ours, theirs, first, second)
     # The steps name a difference. Only subtraction says how large it is.
     verdicts = {each.verdict for each in found}
     # The last bit of a bfloat16 is as large as a wrong scale, so there a difference in a confirmed stage stands.
@@ -125,7 +132,28 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
         return Compared(found, whole) if np.isnan(ours.real).any() else rounding
     if verdicts == {Verdict.ROUNDING} and not (whole and whole.is_small()):
         found = [Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), whole)]
+        if step := next((each for each in ours.chain.steps if isinstance(each, OwnStatistics | Curve)), None):
+            found = [Mismatch(step.stage, Verdict.CONVENTION, Cause(CauseCode.MAGNIFIED_ROUNDING), whole)]
     return Compared(found, whole)
+
+
+def _is_undescribed(side: Checked) -> bool:
+    return bool(side.fault and side.fault.cause.has(Detail.NOT_CONFIRMED))
+
+
+def _measured_shift(ours: Shown, theirs: Shown, first: Checked, second: Checked) -> list[Mismatch]:
+    """Where no steps put a side's pixels in their places, landmarks may still show that the two are apart."""
+    shape = first.walk.photo.shape
+    if not any(Crop.stage in each.walk.chain.unconfirmed for each in (first, second)):
+        return []
+    if not _LANDMARKS_SHOW[0] <= min(shape) <= max(shape) <= _LANDMARKS_SHOW[1]:
+        return []
+    own, other = (each.side.pictures[each.name].landing_on(shape) for each in (ours, theirs))
+    if not (own and other and own.distance(other, shape) > CLOSE):
+        return []
+    places = " against ".join(spelled(each.centre.round(1).tolist(), 6, each=True) for each in (own, other))
+    example, call = f"the centre of the image was measured to land on {places}", (theirs.side.name, shape)
+    return [Mismatch(Resize.stage, Verdict.BUG, own.shift_to(other, 1), example=example, resize_of=call)]
 
 
 def _as_pictures(first: Checked, second: Checked, array: Image) -> Change | None:

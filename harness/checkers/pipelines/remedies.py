@@ -32,7 +32,7 @@ from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.results import Finding, Remedy, Row
 
 _CHANGEABLE = (Verdict.TIE, Verdict.BORDER, Verdict.CONVENTION)
-_ABOUT_NAMES = (CauseCode.MISSING_OUTPUT, CauseCode.OUTPUT_NAME)
+_WITHOUT_A_CHANGE = (CauseCode.MAGNIFIED_ROUNDING, CauseCode.MISSING_OUTPUT, CauseCode.OUTPUT_NAME)
 
 
 def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sources: Mapping[str, Source]) -> Row:
@@ -42,7 +42,7 @@ def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sour
     """
     (first, second), stages = session.sides, tally.swaps(session.main)
     findings = [f for f in row.findings if f.verdict in _CHANGEABLE and f.stage and (f.output or "") == session.main]
-    findings = [each for each in findings if each.cause_code not in _ABOUT_NAMES]
+    findings = [each for each in findings if each.cause_code not in _WITHOUT_A_CHANGE]
     if not findings or not are_confirmed(session):
         return row
     changed, left = second.chain.taking(first.chain, *stages), {}

@@ -15,7 +15,7 @@ def with_sources(session: PipelineSession, tally: PipelineTally, row: Row) -> Ro
         if (concerned := tally.call_of(finding)) is None:
             return None
         shape, name, size = concerned
-        sides = sorted(session.sides[::-1], key=lambda side: side.name != name)
+        sides = sorted(session.sides, key=lambda side: side.name == name)[::-1]
         for side in sides[:1] if finding.verdict in FAILURES else sides:
             if calls := [each for each in side.pictures[side.main].calls_on(shape) if each.source]:
                 return next((each for each in calls if each.size == size), calls[-1]).source

@@ -3,7 +3,7 @@
 1. One image is given up to 41 times, to see whether any output is random, and up to 250 times more in a quarter second.
    If a call draws from Python's, NumPy's or torch's generator, that becomes 5,000 times in five seconds.
 2. If the output is no picture, waves show the order of its patches, which are then put back together.
-3. Images of one colour give the layout, the channels, a curve and the normalising, since no resize or crop changes them.
+3. Images of one colour give the layout, the channels, a curve and the normalising. No resize or crop changes those.
 4. Two ramps show a flip or a turn, which is then undone. On 16 sizes, a ramp and a wave show where in the input each
    output pixel lies, to about a hundredth of a pixel. One size rule, with its crops and pads, has to put the outputs
    there on all sizes. While several do, a size on which they part is measured too.
@@ -29,7 +29,7 @@ from resizecheck.cases.photos import make_photo
 from resizecheck.oracles.caches import lazy
 from resizecheck.pipelines.calls import ResizeCall, Trace, distinct
 from resizecheck.pipelines.checking import check
-from resizecheck.pipelines.finding.colours import NOT_AN_IMAGE, Run
+from resizecheck.pipelines.finding.colours import NOT_AN_IMAGE, GreyAfter, Run
 from resizecheck.pipelines.finding.pictures import CallsOn, PictureFinder
 from resizecheck.pipelines.finding.probing import PROBES, Found
 from resizecheck.pipelines.finding.resizes import noise
@@ -44,6 +44,7 @@ from resizecheck.pipelines.walk import Photo
 
 LARGE = PROBES[-2]
 """A size on which most pipelines that cut tiles do so."""
+_LOOPS_OF_A_PICTURE = 3
 _STRETCHED = 6  # times: no crop or pad changes the aspect ratio of a photo by more
 _SMALL = [(101, 107), (224, 224), (389, 401), (35, 47)]
 
@@ -56,7 +57,8 @@ class Fitted(NamedTuple):
     """All that it was probed with, if the chain does not explain every probe."""
     from_outside: Sequence[CallsOn] = ()
     """For measured steps of a pipeline that cannot be traced, what stands in for the trace."""
-    share: float = 0.0
+    grey_after: GreyAfter | None = None
+    """For measuring where its pixels lie, if it returns one picture."""
 
 
 @dataclass
@@ -96,16 +98,16 @@ class ChainFinder:
         finders, found = [finder], None
         if self._is_one_image and not (earlier and earlier.patches):
             found = finder.found()
-        if (found is None or Size.stage in found.chain.unconfirmed) and (unpacker := self._unpacker):
-            if len(unpacker.order.tiles.loops) > 3 or not self._is_one_image:
-                found, finders = self._in_patches(unpacker, finder)
+        unpacker = self._unpacker if found is None or Size.stage in found.chain.unconfirmed else None
+        if unpacker and (len(unpacker.order.tiles.loops) > _LOOPS_OF_A_PICTURE or not self._is_one_image):
+            found, finders = self._in_patches(unpacker, finder)
         found = found or finder.found()
         if Size.stage in found.chain.unconfirmed and not found.chain.patches and (shape := self._no_picture()):
             unknown = Chain(found.chain.steps).doubting(NOT_AN_IMAGE.format(shape), *STAGES)
             found = found._replace(chain=unknown)
         surprises = () if found.explains_all and all(answered.values()) else list(answered or found.shapes)
         outside = [each.from_outside for each in finders if each.from_outside]
-        return Fitted(found.chain, found.shapes, surprises, outside, found.share)
+        return Fitted(found.chain, found.shapes, surprises, outside, finder.grey_after)
 
     def _no_picture(self) -> tuple[int, ...]:
         """The shape of its output, if that is far from the size of every resize that was traced."""
@@ -124,7 +126,14 @@ class ChainFinder:
                 each and each.parts[number % len(each.parts)] for each in (whole.earlier, whole.presumed)
             )
             finder = PictureFinder(
-                unpacker.run_of(number), self.calls_on, shape, self.spare, whole.missed, earlier, presumed, True
+                unpacker.run_of(number),
+                self.calls_on,
+                shape,
+                self.spare,
+                whole.missed,
+                earlier,
+                presumed,
+                is_packed=True,
             )
             found = finder.found()
             chain = replace(found.chain, steps=(*found.chain.steps[:-1], patches, unpacker.layout))

@@ -37,10 +37,7 @@ def error_at_any_gain(walk: Walk, planes: Floats) -> float:
 
 def with_statistics(run: Run, chain: Chain, shape: Shape) -> Chain | None:
     """For a chain that has its geometry: with the statistics, channels and normalising that serve unlike photos."""
-    photos = [
-        Photo((make_photo(*shape) * gain + offset).astype(np.uint8))
-        for gain, offset in (map(np.array, e) for e in _TINTS)
-    ]
+    photos = [_tinted(shape, *each) for each in _TINTS]
     outputs = [None if (each := run(photo.pixels)) is None else chain.layout.planes(each) for photo in photos]
     seen = [each for each in outputs if each is not None and np.isfinite(each).all()]
     if len(seen) < len(photos) or any(each.shape[1:] != Walk.of(chain, photos[0]).output_shape for each in seen):
@@ -51,6 +48,13 @@ def with_statistics(run: Run, chain: Chain, shape: Shape) -> Chain | None:
     )
     errors = {each: round(error, 1) for each, error in fitted if error < _MOST_ERROR}
     return min(errors, key=errors.__getitem__, default=None)
+
+
+def _tinted(shape: Shape, gain: Sequence[float], offset: Sequence[int]) -> Photo:
+    """With a few bright and dark pixels, which a resize takes away."""
+    pixels = (make_photo(*shape) * gain + offset).astype(np.uint8)
+    pixels[3::41, 3::43], pixels[23::41, 23::43] = np.minimum(pixels.max(), 215) + 40, 0
+    return Photo(pixels)
 
 
 def _with_channels(chain: Chain, photo: Photo, planes: Floats) -> Chain:

@@ -1,4 +1,4 @@
-"""The steps that make one picture. Several ways propose its geometry, and the first that predicts all its pixels stands."""
+"""The steps that make one picture. Of the geometries that are proposed, the first that predicts it stands."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Image
 from resizecheck.pipelines.calls import ResizeCall
-from resizecheck.pipelines.finding.colours import Run, Tone, fit_colours, flat
+from resizecheck.pipelines.finding.colours import GreyAfter, Run, Tone, fit_colours, flat
 from resizecheck.pipelines.finding.fills import with_fill
 from resizecheck.pipelines.finding.landmarks import Landmarks, measure
 from resizecheck.pipelines.finding.measured_grid import measured_geometries
@@ -19,7 +19,7 @@ from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.area import ByArea
 from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.steps.curve import Bend, Curve
-from resizecheck.pipelines.steps.layout import layout_of
+from resizecheck.pipelines.steps.layout import Layout, layout_of
 from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
@@ -47,13 +47,14 @@ class PictureFinder:
     is_packed: bool = False
     from_outside: CallsOn | None = None
     """What stands in for the trace, if the chain that was found needs that."""
+    grey_after: GreyAfter | None = None
     _on_noise: OnNoise = field(default_factory=dict)
 
     def found(self) -> Found:
         colours, tone = fit_colours(self.run, self.shape)
-        if Normalize.stage in colours.unconfirmed and colours.layout.stage not in colours.unconfirmed:
-            if found := _best(self._by_own_statistics()):
-                return found
+        may_have_statistics = Normalize.stage in colours.unconfirmed and Layout.stage not in colours.unconfirmed
+        if may_have_statistics and (found := _best(self._by_own_statistics())):
+            return found
         if tone is None:
             return Found(colours, [self.shape])
         if 0 in colours.normalize.gain and not colours.unconfirmed:
@@ -63,6 +64,7 @@ class PictureFinder:
 
     def _attempts(self, colours: Chain, tone: Tone) -> Iterator[Found]:
         prober = Prober(self.run, tone, colours, self.spare, self.missed, self.earlier)
+        self.grey_after = prober.grey_after
         if colours.unconfirmed:
             yield prober.whole(self.shape)
             return

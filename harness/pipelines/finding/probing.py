@@ -9,6 +9,7 @@ import numpy as np
 from msgspec.structs import astuple
 
 from resizecheck.base.arrays import Floats, Image
+from resizecheck.cases.photos import spell_shape
 from resizecheck.pipelines.finding.colours import Run, Tone
 from resizecheck.pipelines.finding.fills import with_fill
 from resizecheck.pipelines.finding.framings import (
@@ -26,6 +27,7 @@ from resizecheck.pipelines.finding.framings import (
 from resizecheck.pipelines.finding.landmarks import Measured, measure
 from resizecheck.pipelines.finding.resizes import OnNoise, ResizeFit, fit_resize, is_bit_exact, samples_of
 from resizecheck.pipelines.finding.telling_sizes import first_apart
+from resizecheck.pipelines.places import Landing
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import GEOMETRY, STEPS
 from resizecheck.pipelines.steps.crop import Crop
@@ -33,7 +35,7 @@ from resizecheck.pipelines.steps.layout import AxisOrder
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Sizing
-from resizecheck.pipelines.steps.step import Shape, Step, first_of, placed, undone
+from resizecheck.pipelines.steps.step import AxisMap, Shape, Step, first_of, placed, point_map, undone
 from resizecheck.pipelines.steps.window import Window
 
 # Photos, strips that reach a cap, and small images. Primes and their doubles: few ties, and margins of both kinds.
@@ -183,11 +185,21 @@ def _oddness(chain: Chain) -> int:
     return sum(list(type(choice)).index(choice) for choice in choices)
 
 
+def _furthest(chain: Chain, measured: Measured) -> str:
+    """In words, how far the picture lies from where the closest steps put it."""
+    shape = max(measured, key=lambda each: max(errors(chain.steps, {each: measured[each]})))
+    if min(each.step for each in measured[shape]) <= 0:
+        return ""
+    seen = Landing.of(shape, [AxisMap(axis, each.origin, each.step) for axis, each in enumerate(measured[shape])])
+    down, right, _ = Landing.of(shape, point_map(placed(chain.steps, shape))).shift_to(seen, 1).facts
+    return f" (on {spell_shape(shape)} it is {down} pixels lower and {right} further right than with the closest)"
+
+
 def _by_measurements(chain: Chain, measured: Measured) -> Chain:
     """Where no convention gives the values, the geometry has only these to go by."""
     if max(size_errors(chain.steps, measured), default=CLOSE) >= CLOSE:
         return chain.doubting(_NO_SIZE_RULE, *_PLACES)
     if max(errors(chain.steps, measured)) >= CLOSE:
-        return chain.doubting(_NO_WINDOW, Crop.stage, Pad.stage, Resize.stage)
+        return chain.doubting(_NO_WINDOW + _furthest(chain, measured), Crop.stage, Pad.stage, Resize.stage)
     has_unread_fill = chain.unconfirmed and first_of(chain.steps, Pad)
     return chain.doubting(NO_KERNEL, Resize.stage, *([Pad.stage] if has_unread_fill else []))

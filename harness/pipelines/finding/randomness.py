@@ -5,7 +5,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.cases.photos import make_photo
 from resizecheck.pipelines.calls import Trace
-from resizecheck.pipelines.checking import follows
+from resizecheck.pipelines.checking import checked_call
 from resizecheck.pipelines.finding.colours import Run, fit_colours, flat
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import STAGES
@@ -64,7 +64,7 @@ def steady_chain(run: Run, trace: Trace, shape: Shape, random: dict[str, str]) -
     steady = (steady | {Layout.stage}) - {*chain.unconfirmed}
     calls = [call for _ in range(_TRACED_CALLS) for call in trace(make_photo(*shape))[-1:]]
     for resize in calls[0].resizes() if calls else ():
-        if all(follows(each, resize) for each in calls):
+        if all(checked_call(each, resize) for each in calls):
             chain, steady = chain.with_step(resize).with_step(Sizing(Aim.FIXED, calls[0].size)), steady | {resize.stage}
             break
     obstacle = f"it is random, with {' and '.join(random.values())}"

@@ -122,7 +122,10 @@ def _shape_with(chain: Chain, ratio: float, among: Sequence[Shape] = ()) -> Shap
 def fit_resize(
     chain: Chain, samples: Sequence[Sample], known: Sequence[Resize], run: Run | None, *, searches: bool = True
 ) -> ResizeFit:
-    """Of the chain's last resize, only the grid has to be right. The `known` ones are tried too, and with `run` one is measured."""
+    """Of the chain's last resize, only the grid has to be right.
+
+    The search also tries the `known` ones, and with `run` it measures one. Without it the kernel stands.
+    """
     attempts: list[ResizeFit] = []
     if chain.resize.shrinking.arithmetic != PLAIN.arithmetic:  # a traced call has proposed it
         for variant in _variants(chain, samples):

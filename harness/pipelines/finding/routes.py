@@ -72,9 +72,9 @@ class Router:
     def chains(self) -> Iterator[Chain]:
         """The likeliest first. The last resize of each is still to be confirmed."""
         for shape in dict.fromkeys([*SHAPES, *self.shapes]):
-            if (output := self.run(self.photo_of(shape).pixels)) is not None:
-                if (planes := self.colours.layout.channels_first(output)) is not None:
-                    self.pictures[shape] = planes.shape[1], planes.shape[2]
+            output = self.run(self.photo_of(shape).pixels)
+            if output is not None and (planes := self.colours.layout.channels_first(output)) is not None:
+                self.pictures[shape] = planes.shape[1], planes.shape[2]
         if not self.pictures or (best := self._best_route()) is None:
             return
         route, resizes = best

@@ -52,7 +52,7 @@ def _by_area(sizes: Sizes) -> Iterator[Size]:
 def _areas(sizes: Sizes, multiple: int, way: int) -> list[int]:
     """Limits that scale to these sizes, when edges are then cut down (1) or raised (-1) to a multiple.
 
-    The one that someone is likeliest to have written comes first. The extremes follow, for a size that tells them apart.
+    The one that someone is likeliest to have written comes first. The extremes follow, to be told from it.
     """
     if not sizes:
         return [0]

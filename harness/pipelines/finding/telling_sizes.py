@@ -16,6 +16,7 @@ _LARGEST_MULTIPLE = 5_000_000  # pixels
 _LONGEST = 2600
 _LONGEST_AT_TIES = 4096
 _SMALL = [(edge, edge * long // short + 1) for edge in range(3, 120, 2) for short, long in _ASPECTS]
+_SMALL += [(3, 590), (7, 1390), (6000, 6), (6, 11300)]
 _COMMON_EDGES = [720, 480, 1080, 240, 360, 600, 768, 336, 400, 500, 512, 640, 800, 900, 1024, 1200, 128, 224, 256, 300]
 _COMMON_EDGES += [320, 350, 375, 448, 540, 576, 960, 1280, 1440, 1536]
 _COMMON_ASPECTS = ((9, 16), (3, 4), (2, 3), (1, 1), (4, 5), (10, 16), (1, 2))

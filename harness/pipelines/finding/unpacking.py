@@ -154,7 +154,9 @@ class Unpacker:
             return None
         if (lengths := _lengths(grids, is_fixed=self.is_fixed)) is None:
             return None
-        self.layout = Layout(AxisOrder.PATCHES, False, dtype_name(like.dtype), self.order.tiles.channels, 0, lengths)
+        self.layout = Layout(
+            AxisOrder.PATCHES, dtype=dtype_name(like.dtype), channels=self.order.tiles.channels, lengths=lengths
+        )
         return self._with_fill(taken)
 
     def _with_fill(self, shapes: Sequence[Shape]) -> "Unpacker":
