@@ -48,6 +48,11 @@ class OwnStatistics(Step, frozen=True):
         return self.but(centre=tuple(centre.tolist()), factor=tuple(factor.tolist()))
 
     @property
+    def scaling(self) -> tuple[int, float]:
+        """The level that stands for a quotient of 1, and the least that it divides by."""
+        return _RULES[self.statistic][3], _LEAST_SPREAD
+
+    @property
     def _expressions(self) -> list[str]:
         axes = "axis=(0, 1)" if self.by_channel else "axis=None"
         return [each.format("image", axes) for each in _RULES[self.statistic][1:3]]
