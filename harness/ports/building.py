@@ -23,6 +23,11 @@ def function(image, size=None):
     if size:
         out = np.empty((*size, image.shape[2]), np.uint8)
         failed = library.resize_u8(address(image), *image.shape, address(out), *size)
+    elif rank := {rank}:
+        shape = np.zeros(rank, np.intc)
+        failed = library.preprocess_shape(*image.shape[:2], address(shape))
+        out = np.empty(0 if failed else shape, {dtype!r})
+        failed = failed or library.preprocess(address(image), *image.shape, address(out))
     else:
         size = ctypes.c_int(), ctypes.c_int()
         failed = library.preprocess_size(*image.shape[:2], *map(ctypes.byref, size))
@@ -48,8 +53,14 @@ function write(array) {
 }
 for (;;) {
   const [h, w, channels, outH, outW] = new Int32Array(read(20).buffer);
-  const out = (port.resize ?? port.preprocess)(read(h * w * channels), h, w, channels, outH, outW);
-  write(Int32Array.of(out.byteLength));
+  const src = read(h * w * channels);
+  let out, sign = 1;
+  try {
+    out = (port.resize ?? port.preprocess)(src, h, w, channels, outH, outW);
+  } catch (error) {
+    [out, sign] = [new TextEncoder().encode(String(error)), -1];
+  }
+  write(Int32Array.of(sign * out.byteLength));
   write(out);
 }"""
 
@@ -60,7 +71,10 @@ node = subprocess.Popen({command!r}, stdin=subprocess.PIPE, stdout=subprocess.PI
 def function(image, size=None):
     node.stdin.write(np.int32([*image.shape, *(size or (0, 0))]).tobytes() + image.tobytes())
     node.stdin.flush()
-    out = np.frombuffer(node.stdout.read(np.frombuffer(node.stdout.read(4), np.int32)[0]), {dtype!r})
+    length = np.frombuffer(node.stdout.read(4), np.int32)[0]
+    if length < 0:
+        raise ValueError(node.stdout.read(-length).decode())
+    out = np.frombuffer(node.stdout.read(length), {dtype!r})
     return out.reshape(*size, -1) if size else out"""
 
 
@@ -100,7 +114,8 @@ def _built_source(plan: Plan, language: Language, file: Path) -> str:
     if (ran := subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)).returncode:
         problem = next((line for line in ran.stderr.splitlines() if "error" in line), ran.stderr[-200:])
         raise BuildError(f"{command[0]} could not build it ({problem.replace(str(file.parent) + os.sep, '')})")
-    return _C.format(file=str(library), channels=channels, dtype=dtype)
+    rank = plan.chain and len(plan.chain.layout.lengths)
+    return _C.format(file=str(library), channels=channels, rank=rank, dtype=dtype)
 
 
 class BuildError(UsageError):

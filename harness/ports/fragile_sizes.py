@@ -49,7 +49,8 @@ def fragile_cases(model: IntegerModel, language: Language) -> list[Case]:
 def fragile_shapes(plan: Plan) -> list[Shape]:
     """For a pipeline: inputs whose resize has many ties, and those that other arithmetic sizes or crops otherwise."""
     assert plan.chain is not None
-    functions = {f"{at.name}_frame": text for at in ported_steps(plan) if (text := at.frame_function())}
+    steps = [at for at in ported_steps(plan) if not at.part]
+    functions = {f"{at.name}_frame": text for at in steps if (text := at.frame_function())}
     frames, source = _candidates(plan.chain), "\n".join(functions.values())
     found = list(_with_ties(frames))
     expected = dict(zip(frames, map(_framer(functions, source), frames), strict=True))

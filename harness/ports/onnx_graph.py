@@ -8,22 +8,18 @@ from onnx import TensorProto, helper
 from resizecheck.cases import Case, Size
 from resizecheck.ports.onnx_nodes import Graph, TensorName
 from resizecheck.ports.onnx_resize import resized
-from resizecheck.ports.plan import Language, Plan
+from resizecheck.ports.plan import Language, Plan, PortedResize
 from resizecheck.ports.step_templates import ported_steps
 
 
-class _GraphOfPlan(Graph):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__()
-        self._plan = plan
-
-    def resized(self, image: TensorName, shape: Size, size: Size) -> TensorName:
-        return resized(self, image, self._plan, shape, size)
+class _GraphWithResizes(Graph):
+    def resized(self, image: TensorName, resize: PortedResize, shape: Size, size: Size) -> TensorName:
+        return resized(self, image, resize, shape, size)
 
 
 def graph_of(plan: Plan, case: Case, channels: int | None, about: str) -> bytes:
     """With None it takes any number of channels."""
-    graph, dtype = _GraphOfPlan(plan), plan.output_dtype(Language.ONNX)
+    graph, dtype = _GraphWithResizes(), plan.output_dtype(Language.ONNX)
     image = graph.cast("image", "float32")
     shape: Sequence[int | str] = [*case.rough_size, channels or "channels"]
     if plan.chain:
@@ -31,7 +27,7 @@ def graph_of(plan: Plan, case: Case, channels: int | None, about: str) -> bytes:
             image = at.block("onnx", graph, image) or image
         shape = plan.chain.layout.array_shape(steps[-1].place.after.shape)
     else:
-        image = graph.resized(image, case.shape, case.rough_size)
+        image = graph.resized(image, plan.resizes[0], case.shape, case.rough_size)
     graph.cast(image, dtype)
     graph.nodes[-1].output[0] = "out"
     given = helper.make_tensor_value_info("image", TensorProto.UINT8, [*case.shape, channels or "channels"])

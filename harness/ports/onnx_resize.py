@@ -8,14 +8,14 @@ from resizecheck.cases import Size
 from resizecheck.oracles.integer_engine import block_of, tables_for
 from resizecheck.oracles.integer_taps import Table, picked
 from resizecheck.ports.onnx_nodes import Graph, TensorName
-from resizecheck.ports.plan import Plan
+from resizecheck.ports.plan import PortedResize
 from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT, Summing
 
 _BITS_THAT_FIT = 14  # fractional bits: float32 has 24, a level takes 8, and a kernel's overshoot up to 2
 
 
-def resized(graph: Graph, image: TensorName, plan: Plan, shape: Size, size: Size) -> TensorName:
-    model = plan.model
+def resized(graph: Graph, image: TensorName, resize: PortedResize, shape: Size, size: Size) -> TensorName:
+    model = resize.model
     if shape == size:
         return image
     if model.picks:
@@ -31,7 +31,7 @@ def resized(graph: Graph, image: TensorName, plan: Plan, shape: Size, size: Size
         for axis in (0, 1) if model.is_height_first(shape, size) else (1, 0):
             image = image if shape[axis] == size[axis] else _one_pass(graph, image, axis, tables[axis])
         return image
-    if plan.keeps_fractions:
+    if resize.keeps_fractions:
         return graph.add("Add", *_wholes_and_rests(graph, image, *tables))
     return graph.clipped(_SUMMINGS[model.summing](graph, image, *tables))
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from enum import auto
+from typing import NamedTuple
 
 from resizecheck.base.words import Word
 from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Convention, KernelName
 from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps.curve import Bend, Curve
+from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.reference.integer_model import IntegerModel, Summing, Taps
 
 MOST_LENGTH = 65_535
@@ -28,16 +31,41 @@ class Language(Word):
 _OUTPUTS = {Language.ONNX: ("uint8", "int32", "int64", "float16")}  # with float32, those that TensorRT has
 
 
+class PortedResize(NamedTuple):
+    """One resize function of a port."""
+
+    model: IntegerModel
+    takes_floats: bool = False
+    keeps_fractions: bool = False
+    """Its result is not rounded to whole levels."""
+
+
 @dataclass(frozen=True)
 class Plan:
     model: IntegerModel
     chain: Chain | None = None
     """For a pipeline. The fields below are for one too."""
     takes_bgr: bool = False
-    keeps_fractions: bool = False
-    """Its resize is not rounded to whole levels."""
     grey: tuple[int, ...] = ()
     """The weights of red, green and blue in fixed point, and then their fractional bits."""
+    earlier: tuple[IntegerModel, ...] = ()
+    """Those of the resizes before the last."""
+    thumbnail: "Plan | None" = None
+
+    @property
+    def parts(self) -> list["Plan"]:
+        return [self, self.thumbnail] if self.thumbnail else [self]
+
+    @property
+    def resizes(self) -> list[PortedResize]:
+        """In their order."""
+        kinds = [floats for _, *floats in resizes_of(self.chain)] if self.chain else [[False, False]]
+        return [PortedResize(model, *floats) for model, floats in zip((*self.earlier, self.model), kinds, strict=True)]
+
+    @property
+    def distinct_resizes(self) -> list[PortedResize]:
+        """With those of its thumbnail."""
+        return list(dict.fromkeys(each for part in self.parts for each in part.resizes))
 
     @property
     def gives_integers(self) -> bool:
@@ -52,6 +80,31 @@ class Plan:
         own = self.chain.layout.dtype if self.chain else "uint8"
         is_kept = own != "bfloat16" if language == Language.NUMPY else own in _OUTPUTS.get(language, ("uint8",))
         return own if is_kept else "float32"
+
+
+def holds_floats(chain: Chain) -> list[bool]:
+    """Whether the image is in floats before each step, and at the end. It always is after the last resize."""
+    found = [False]
+    for number, step in enumerate(chain.steps):
+        floats = found[-1]
+        if isinstance(step, Resize):
+            floats = _keeps_fractions(step, takes_floats=floats)
+        elif isinstance(step, Curve) and step.bend is Bend.CLIP:
+            floats = floats or any(each % 1 for each in (*step.low, *step.high))
+        elif isinstance(step, Curve):
+            floats = floats or step.rounding == "none"
+        found.append(floats or number >= chain.resize_index)
+    return found
+
+
+def resizes_of(chain: Chain) -> list[tuple[Resize, bool, bool]]:
+    """Each with whether it takes floats, and whether it keeps fractions."""
+    steps = zip(chain.steps, holds_floats(chain), strict=False)
+    return [(e, floats, _keeps_fractions(e, takes_floats=floats)) for e, floats in steps if isinstance(e, Resize)]
+
+
+def _keeps_fractions(step: Resize, *, takes_floats: bool) -> bool:
+    return takes_floats if step.shrinking.kernel == "nearest" else step.shrinking.arithmetic.rounding == "none"
 
 
 def portable(model: IntegerModel) -> IntegerModel:

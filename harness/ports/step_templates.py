@@ -2,9 +2,14 @@
 
 - `value(at)`: for C and JavaScript, lines of the plain Python that `translating` reads. They return channel `c` of the
   result's pixel (`y`, `x`), from `image` with its `height` and `width`, and from `frame`.
+- `change(at)`: in place of `value`, for a step that needs the whole picture first. It changes the `length` floats of
+  `image`, and may read the `given_length` bytes of the port's input, `given`.
+- `copy(at)`: in place of `value`, for the step that writes `image` to the caller's `dst`.
 - `numpy(at)`: lines that change `image`, which has the channels last.
 - `onnx(at, graph, image)`: it adds nodes to the graph, and gives the name of their result.
-- `functions(at)`: further functions in that plain Python, for `value` and `numpy` to call.
+- `functions(at)`: further functions in that plain Python, for the others to call.
+
+A step without a template is refused. So is one for ONNX whose template has no `onnx`, unless it only chooses a size.
 
 `frame` holds what the step's own arithmetic gives: the margin above, the margin to the left, the height and the width.
 """
@@ -19,11 +24,27 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from resizecheck.pipelines.steps.step import Place, Shape, Step, placed
-from resizecheck.ports.plan import Plan
+from resizecheck.pipelines.recipe import Chain
+from resizecheck.pipelines.steps.crop import Crop
+from resizecheck.pipelines.steps.patches import Patches
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.sizing import Size
+from resizecheck.pipelines.steps.statistics import OwnStatistics
+from resizecheck.pipelines.steps.step import Place, Shape, Step, Steps, placed, with_later
+from resizecheck.pipelines.steps.window import Split
+from resizecheck.ports.plan import MOST_VALUES, Language, Plan, PortedResize, holds_floats
 
 _FRAME = {"top": "frame[0]", "left": "frame[1]", "new_height": "frame[2]", "new_width": "frame[3]"}
 _SCALED = {"scaled_height": "scaled[0]", "scaled_width": "scaled[1]"}
+_HEADS = {
+    "value": "(image: {image}, height: int, width: int, frame: list[int], y: int, x: int, c: int) -> {result}",
+    "change": "(image: list[float], length: int, given: list[byte], given_length: int) -> None",
+    "copy": "(image: list[float], height: int, width: int, dst: {dst}) -> None",
+}
+_OF_ONE_RESIZE = re.compile(
+    r"\b(growing_)?(spline|kernel|tap_count|fill_taps|fill_picks|is_height_first|block_length|weigh|level_of|one_pass"
+    r"|block_means|resize)(?=[(,])"
+)
 
 
 @dataclass(frozen=True)
@@ -32,10 +53,15 @@ class PortedStep:
 
     plan: Plan
     place: Place
+    part: str
+    """What the names of its picture's functions start with: `thumbnail_`, or nothing."""
     name: str
     """That of its functions."""
-    is_before_resize: bool
-    """Then values are bytes, and after it floats."""
+    takes_floats: bool
+    gives_floats: bool
+    """Otherwise bytes."""
+    resize: PortedResize | None
+    """If it is one."""
 
     @property
     def step(self) -> Step:
@@ -43,7 +69,7 @@ class PortedStep:
 
     def block(self, macro: str, *arguments: object) -> str:
         """What this macro of its template gives, if it has one."""
-        module = templates().get_template(f"steps/{self.step.name}.jinja").module
+        module = _template_of(self.step)
         return str(getattr(module, macro)(self, *arguments)).strip() if hasattr(module, macro) else ""
 
     def read(self, row: str, column: str, channel: str = "c") -> str:
@@ -59,10 +85,16 @@ class PortedStep:
         """The channels of `image` that hold these colours."""
         return [self.in_input_order(range(self.place.before.channels)).index(each) for each in colours]
 
+    def stored(self, value: str) -> str:
+        """The expression for what `dst` gets of this float."""
+        if self.plan.output_dtype(Language.C) == "uint8":
+            return f"round(min(max({value}, 0.0), 255.0))"
+        return f"round({value})" if self.plan.gives_integers else value
+
     def as_levels(self, by_colour: Sequence[float]) -> list[float]:
-        """For each channel of `image`, as that can hold them."""
+        """For each channel of `image`, as the step's result can hold them."""
         levels = np.array(self.in_input_order(np.resize(by_colour, self.place.before.channels).tolist()))
-        held = np.rint(levels).clip(0, 255).astype(int) if self.is_before_resize else levels.round(7) + 0.0
+        held = levels.round(7) + 0.0 if self.gives_floats else np.rint(levels).clip(0, 255).astype(int)
         return list(held.tolist())
 
     def frame_function(self) -> str:
@@ -75,33 +107,77 @@ class PortedStep:
         head = f"{self.name}_frame(height: float, width: float, scaled: list[float], frame: list[int]) -> None"
         return _function(head, [text, *results])
 
-    def value_function(self) -> str:
-        if not (text := self.block("value")):
-            return ""
-        image, result = ("list[byte]", "int") if self.is_before_resize else ("list[float]", "float")
-        arguments = f"image: {image}, height: int, width: int, frame: list[int], y: int, x: int, c: int"
-        return _function(f"{self.name}_value({arguments}) -> {result}", [text])
+    def pixel_function(self) -> str:
+        """The one in which C and JavaScript do its work on pixels, if it has any."""
+        kinds = {
+            "image": "list[float]" if self.takes_floats else "list[byte]",
+            "result": "float" if self.gives_floats else "int",
+            "dst": "list[level]" if self.plan.output_dtype(Language.C) == "uint8" else "list[single]",
+        }
+        heads = {macro: f"{self.name}_{macro}{head.format(**kinds)}" for macro, head in _HEADS.items()}
+        return next((_function(head, [text]) for macro, head in heads.items() if (text := self.block(macro))), "")
 
 
 def ported_steps(plan: Plan, shape: Shape = (1, 1)) -> list[PortedStep]:
-    """None for a resizer. The shape matters only to an ONNX model."""
+    """None for a resizer. Those of a thumbnail come first, without its layout. The shape matters only to ONNX."""
+    thumbnail = _steps_of(plan.thumbnail, shape, "thumbnail_")[:-1] if plan.thumbnail else []
+    return [*thumbnail, *_steps_of(plan, shape, "")]
+
+
+def _steps_of(plan: Plan, shape: Shape, part: str) -> list[PortedStep]:
     if plan.chain is None:
         return []
-    at_resize = plan.chain.steps.index(plan.chain.resize)
-    found: list[PortedStep] = []
+    floats, resizes, found = holds_floats(plan.chain), iter(plan.resizes), list[PortedStep]()
     for number, place in enumerate(placed(plan.chain.settled_steps, shape)):
         count = sum(each.step.name == place.step.name for each in found)
-        found.append(PortedStep(plan, place, f"{place.step.name}{count + 1 if count else ''}", number < at_resize))
+        name = f"{part}{place.step.name}{count + 1 if count else ''}"
+        resize = next(resizes) if isinstance(place.step, Resize) else None
+        found.append(PortedStep(plan, place, part, name, floats[number], floats[number + 1], resize))
     return found
+
+
+def lacking(chain: Chain, language: Language) -> str:
+    """Words that name the first step which no port in this language has. Empty if there is none."""
+    for part in chain.parts:
+        for step, later in with_later(part.steps):
+            if not _is_ported(step, later, language):
+                which = "ONNX model" if _is_ported(step, later, Language.NUMPY) else "port"
+                whose = "its" if part is chain else "its thumbnail's"
+                return f"no {which} has {whose} {step.name.replace('_', ' ')} step ({step.words(later)})"
+    return ""
+
+
+def _is_ported(step: Step, later: Steps, language: Language) -> bool:
+    match step:
+        case Crop(split=Split.EXACT):
+            return False
+        case Patches(fill=fill) if not np.isfinite(fill):
+            return False
+        case OwnStatistics() if any(isinstance(each, Resize) for each in later):
+            return False
+    if step.is_measured or f"steps/{step.name}.jinja" not in templates().list_templates():
+        return False
+    return language is not Language.ONNX or isinstance(step, Size) or hasattr(_template_of(step), "onnx")
+
+
+def numbered(code: str, plan: Plan, resize: PortedResize) -> str:
+    """With a number after the names that belong to this resize, unless it is the port's first."""
+    number = plan.distinct_resizes.index(resize) + 1
+    return _OF_ONE_RESIZE.sub(rf"\g<0>{number}", code) if number > 1 else code
 
 
 @cache
 def templates() -> Environment:
     loader = PackageLoader("resizecheck.ports")
     made = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-    helpers: dict[str, Any] = {"np": np, "by_channel": _by_channel}
+    helpers: dict[str, Any] = {"np": np, "by_channel": _by_channel, "most_values": MOST_VALUES}
     made.globals.update(helpers)
+    made.filters["numbered"] = numbered
     return made
+
+
+def _template_of(step: Step) -> object:
+    return templates().get_template(f"steps/{step.name}.jinja").module
 
 
 def _function(head: str, lines: list[str]) -> str:

@@ -24,7 +24,9 @@ _C_TYPES = {
     "float": "double",
     "None": "void",
     "list[byte]": "const uint8_t *",
+    "list[level]": "uint8_t *",
     "list[int]": "int *",
+    "list[single]": "float *",
     "list[float]": "double *",
 }
 _C_HELPERS = {

@@ -9,8 +9,8 @@ from typing import Any
 from resizecheck.base.relative_paths import relative_paths
 from resizecheck.cases import Case
 from resizecheck.ports.onnx_runtimes import RUNTIMES
-from resizecheck.ports.plan import MOST_LENGTH, MOST_VALUES, Language, Plan
-from resizecheck.ports.step_templates import ported_steps, templates
+from resizecheck.ports.plan import MOST_LENGTH, Language, Plan
+from resizecheck.ports.step_templates import numbered, ported_steps, templates
 from resizecheck.ports.translating import helpers_for, to_c, to_javascript
 from resizecheck.ports.weights_source import weights_source
 from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT
@@ -27,10 +27,10 @@ def port_files(plan: Plan, language: Language, sentences: Sequence[str], case: C
         from resizecheck.ports.onnx_graph import graph_of
 
         return {f"{plan.stem}.onnx": graph_of(plan, case, channels, " ".join(sentences))}
-    functions = [weights_source(plan.model)]
+    functions = [numbered(weights_source(each.model), plan, each) for each in plan.distinct_resizes]
     for at in ported_steps(plan):
         functions += [at.frame_function(), at.block("functions")]
-        functions += [] if language is Language.NUMPY else [at.value_function()]
+        functions += [] if language is Language.NUMPY else [at.pixel_function()]
     scalars = "\n\n\n".join(filter(None, functions))
     translate = {Language.C: to_c, Language.JAVASCRIPT: to_javascript}.get(language, str)
     header = [line for each in sentences for line in wrap(_inert(each), 115)]
@@ -67,10 +67,11 @@ def _inert(text: str) -> str:
 def _rendered(name: str, plan: Plan, **values: Any) -> str:
     values |= {
         "most_length": MOST_LENGTH,
-        "most_values": MOST_VALUES,
         "small_output": SMALL_OUTPUT,
         "lanes": LANES,
         "c_output": "uint8_t" if plan.output_dtype(Language.C) == "uint8" else "float",
         "steps": ported_steps(plan),
+        "resizes": plan.distinct_resizes,
+        "patches": plan.chain and plan.chain.patches,
     }
-    return templates().get_template(f"{name}.jinja").render(plan=plan, model=plan.model, chain=plan.chain, **values)
+    return templates().get_template(f"{name}.jinja").render(plan=plan, chain=plan.chain, **values)

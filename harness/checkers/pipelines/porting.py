@@ -1,6 +1,6 @@
 """The port of a pipeline's main picture."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import product
@@ -10,7 +10,7 @@ import numpy as np
 
 from resizecheck.adapters import Code
 from resizecheck.adapters.pipelines import Input
-from resizecheck.base.arrays import Floats
+from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.errors import UsageError
 from resizecheck.base.loops import planar
 from resizecheck.base.wording import listing
@@ -24,14 +24,20 @@ from resizecheck.checkers.pipelines.side import Side
 from resizecheck.checkers.pipelines.usual_inputs import are_confirmed, sources_for
 from resizecheck.checkers.porting import PortedCase, Request, check_and_write
 from resizecheck.oracles.integer_engine import predict_levels
-from resizecheck.pipelines.finding.resizes import Sample, noise, sample_of
+from resizecheck.pipelines.finding.resizes import noise
+from resizecheck.pipelines.packing import planes_in
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.channels import Grey
-from resizecheck.pipelines.steps.step import Shape, cut_out, first_of
+from resizecheck.pipelines.steps.curve import Curve
+from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.statistics import OwnStatistics
+from resizecheck.pipelines.steps.step import Shape, first_of, placed
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.ports import vectors
 from resizecheck.ports.fragile_sizes import fragile_shapes
-from resizecheck.ports.plan import GREYS, Language, Plan, in_floats, portable
+from resizecheck.ports.plan import GREYS, Language, Plan, in_floats, portable, resizes_of
+from resizecheck.ports.step_templates import lacking
+from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.reports.text import counted
 from resizecheck.resizers.alike import integer_models
 from resizecheck.resizers.resizer import Resizer
@@ -43,6 +49,10 @@ from resizecheck.session.options import Options
 _TELLING = [(131, 106), (457, 379), (1087, 211), (211, 1087), (28, 22), (448, 448), (1500, 14)]
 _VECTORS = [(37, 53), (333, 500), (480, 271)]
 _ROUNDINGS = 8  # of the original's output: its scaling, subtracting and dividing, and our constants
+_ON_A_CURVE = 1e-3  # levels: a power in float32, and the last digit of a clip's limits
+
+_Sample = tuple[Photo, Floats]
+"""Noise, and the planes that the original makes of it."""
 
 
 def port(subject: Resizer, language: Language, folder: Path, options: Options) -> Results:
@@ -53,13 +63,12 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
         if not session.sides:
             return session.results(Command.PORT, [], inputs.shapes)
         (side,) = session.sides
-        picture = side.pictures[side.main]
         for given in photos(session, inputs.own_shapes):  # a size may reach a rule that no probe did
             if (output := side.output(side.main, given.photo.pixels)) is not None:
                 side.checked(side.main, given.source, given.photo, output)
-        holds = not picture.departures if language is Language.ONNX else are_confirmed(session)  # a model has one size
-        if side.chain.unconfirmed or not holds:
-            why = side.chain.obstacle or f"on {picture.departures[0]} it does something else than on most inputs"
+        if language is not Language.ONNX and not _obstacle(side, language):  # a model has one size
+            are_confirmed(session)
+        if why := _obstacle(side, language):
             raise UsageError(f"{side.name} cannot be ported, since {why}. Take that step out of it.")
         sources = sources_for([side], inputs)
         plan, found, shapes = _plan_for(side, inputs.shapes), side.record(), inputs.shapes
@@ -68,20 +77,37 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
             vector_shapes = [*_VECTORS, *_kept_and_halved(side.chain), *fragile_shapes(plan)]
         sources = list(dict.fromkeys([*sources, *vector_shapes]))
         shapes = [each for each in sources if not isinstance(each, Path | Scene)]
-        others = list(found.other_outputs)
+        resizes = plan.distinct_resizes
+        models = ". In another, ".join(dict.fromkeys(each.model.describe() for each in resizes))
         record = Port(
             name=side.name,
             language=language.value,
             release=", ".join(map(" ".join, side.build()["build"].items())),
-            recipe=f"{found.summary}. In the resize, {plan.model.describe()}",
+            recipe=f"{found.summary}. In {'one' if resizes[1:] else 'the'} resize, {models}",
             inputs=f"{counted(len(shapes), 'size')} up to {spell_shape(max(shapes))}",
-            within_rounding=plan.keeps_fractions or side.chain.layout.dtype in FLOATS,
-            caveats=[f"It gives only the output {side.main}, and not {listing(others, 'or')}."] if others else [],
+            within_rounding=plan.resizes[-1].keeps_fractions or side.chain.layout.dtype in FLOATS,
+            caveats=list(_caveats(side, list(found.other_outputs))),
         )
         request = Request(language, folder, Case(shapes[0], (1, 1)), 3)
         own = _vectors(side, plan, vector_shapes)
         record = check_and_write(request, plan, record, own, lambda setup: _outcomes(session, plan, setup, sources))
         return replace(session.results(Command.PORT, [], shapes, []), port=record, recipes=[found])
+
+
+def _obstacle(side: Side, language: Language) -> str:
+    """Why it cannot be ported, as far as the inputs so far show."""
+    if side.chain.unconfirmed:
+        return side.chain.obstacle
+    departures = side.pictures[side.main].departures
+    departing = (f"on {each} it does something else than on most inputs" for each in departures)
+    return lacking(side.chain, language) or next(departing, "")
+
+
+def _caveats(side: Side, others: list[str]) -> Iterator[str]:
+    if others:
+        yield f"It gives only the output {side.main}, and not {listing(others, 'or')}."
+    if first_of(side.chain.steps, OwnStatistics):
+        yield "On an image of one colour it may differ, since it never divides by 0."
 
 
 def _kept_and_halved(chain: Chain) -> list[Shape]:
@@ -91,56 +117,98 @@ def _kept_and_halved(chain: Chain) -> list[Shape]:
 
 
 def _plan_for(side: Side, spare: list[Shape]) -> Plan:
-    """With the model, and the way to make grey, that come closest to its pictures."""
-    chain = side.chain
     samples = _samples(side, _TELLING) or _samples(side, spare[:3])
-    convention = chain.resize.shrinking
-    keeps_fractions = convention.arithmetic.rounding == "none" and convention.kernel != "nearest"
-    models = [] if keeps_fractions else [portable(each.model) for each in integer_models(3)]
-    models = list(dict.fromkeys([*models, *in_floats(convention)]))
-    if not (models and samples) or convention.measured or convention.light != "encoded":
-        raise UsageError(f"{side.name} cannot be ported, since no port has its resize ({convention.describe()}).")
+    plan, *thumbnail = (
+        _closest(side, chain, [(photo, planes[number]) for photo, planes in samples if number < len(planes)])
+        for number, chain in enumerate(side.chain.parts)
+    )
+    return replace(plan, thumbnail=next(iter(thumbnail), None))
+
+
+def _samples(side: Side, shapes: list[Shape]) -> list[tuple[Photo, list[Floats]]]:
+    """Noise, with the planes of the picture and of its thumbnail."""
+    found = []
+    for shape in shapes:
+        if max(np.prod(place.after.shape) for place in placed(side.chain.steps, shape)) < 4e6:
+            photo = noise(shape, mild=False)
+            walk, output = Walk.of(side.chain, photo), _original(side, photo)
+            parts = [] if output is None else planes_in(walk, output)
+            found += [(photo, parts)] if parts and parts[0].shape[1:] == walk.output_shape else []
+    return found
+
+
+def _closest(side: Side, chain: Chain, samples: Sequence[_Sample]) -> Plan:
+    """With the models, and the way to make grey, that come closest to the samples. Resizes are settled one by one."""
+    choices = [_models_for(step, takes_floats=takes, keeps_fractions=keeps) for step, takes, keeps in resizes_of(chain)]
+    for (resize, *_), models in zip(resizes_of(chain), choices, strict=True):
+        if not models:
+            words = resize.shrinking.describe()
+            raise UsageError(f"{side.name} cannot be ported, since no port has its resize ({words}).")
     step = first_of(chain.steps, Grey)
     greys = [*GREYS, (*(round(each * 2**16) for each in step.weights), 16)] if step else [()]
-    plans = [
-        Plan(model, chain, side.pipeline.input is Input.BGR, keeps_fractions, grey)
-        for model, grey in product(models, greys)
-    ]
-    for sample in samples:
-        errors = [float(np.abs(_picture(each, sample.photo) - sample.picture).mean()) for each in plans]
-        plans = [each for each, error in zip(plans, errors, strict=True) if error <= min(errors)]
+    chosen, takes_bgr = [each[0] for each in choices], side.pipeline.input is Input.BGR
+    open_ones = [number for number, each in enumerate(choices) if len(each) > 1] or [0]
+    for number in open_ones * min(len(open_ones), 2):
+        tried = ([*chosen[:number], model, *chosen[number + 1 :]] for model in choices[number])
+        plans = [Plan(each[-1], chain, takes_bgr, grey, tuple(each[:-1])) for each, grey in product(tried, greys)]
+        for photo, planes in samples:
+            errors = [float(np.abs(_planes(each, photo) - planes).mean()) for each in plans] if plans[1:] else [0.0]
+            plans = [each for each, error in zip(plans, errors, strict=True) if error <= min(errors)]
+        chosen = [*plans[0].earlier, plans[0].model]
     return plans[0]
 
 
-def _samples(side: Side, shapes: list[Shape]) -> list[Sample]:
-    noises = (noise(shape, mild=False) for shape in shapes)
-    small = (each for each in noises if np.prod(Walk.of(side.chain, each).at_resize.after.shape) < 4e6)
-    found = (sample_of(side.chain, each, side.output(side.main, each.pixels), mild=False) for each in small)
-    return list(filter(None, found))
+def _models_for(step: Resize, *, takes_floats: bool, keeps_fractions: bool) -> list[IntegerModel]:
+    convention = step.shrinking
+    if convention.measured or convention.light != "encoded" or (takes_floats and not keeps_fractions):
+        return []
+    if step.model and not keeps_fractions:
+        return [portable(step.model)]
+    models = [portable(each.model) for each in integer_models(3)]
+    if keeps_fractions:
+        models = [each for each in models if each.picks and convention.kernel == "nearest"]
+    return list(dict.fromkeys([*models, *in_floats(convention)]))
 
 
-def _picture(plan: Plan, photo: Photo) -> Floats:
-    """What the port's resize makes of the photo."""
+def _planes(plan: Plan, photo: Photo) -> Floats:
+    """What the port makes of the photo, but that each resize is rounded."""
     assert plan.chain is not None
-    walk, planes = Walk.of(plan.chain, photo), planar(photo.pixels)
-    for place in (*walk.earlier, walk.at_resize, *walk.oracle.further):
-        if isinstance(place.step, Grey):
+    planes, resizes = planar(photo.pixels), iter(plan.resizes)
+    for place in placed(plan.chain.settled_steps, photo.shape):
+        step = place.step
+        if isinstance(step, OwnStatistics):
+            step = step.taken_from(planar(photo.pixels) if step.of_input else planes)
+        if isinstance(step, Grey):
             planes = np.floor(np.tensordot(plan.grey[:3], planes, 1) / 2 ** plan.grey[3] + 0.5)[None]
-        elif place is walk.at_resize:
-            planes = cut_out(predict_levels(plan.model, planes, place.after.shape), walk.part)
+        elif isinstance(step, Resize):
+            planes = predict_levels(next(resizes).model, np.ascontiguousarray(planes), place.after.shape)
         else:
-            planes = place.step.applied(planes, place)
+            planes = step.applied(planes, place)
     return planes
 
 
+def _original(side: Side, photo: Photo) -> Image | None:
+    """None if it fails, or divides by 0."""
+    output = side.output(side.main, photo.pixels)
+    return output if output is not None and np.isfinite(output).all() else None
+
+
 def _tolerance(plan: Plan, photo: Photo) -> float:
-    """In the output's units: the rounding of its floats, and that of a resize which is done in floats."""
+    """In the output's units: the rounding of its floats, and that of the steps which are done in floats."""
     assert plan.chain is not None
     gain, offset = np.array(plan.chain.normalize.gain), np.array(plan.chain.normalize.offset)
     dtype, walk = plan.chain.layout.dtype, Walk.of(plan.chain, photo)
     peak = float(np.abs([offset, offset + 255 * gain, 255 * gain]).max())
     own = _ROUNDINGS * unit_roundoff(dtype if "16" in dtype else "float32") * peak if dtype in FLOATS else 0.0
-    return own + (walk.prediction.bound(walk.source).widest * float(np.abs(gain).max()) if plan.keeps_fractions else 0)
+    levels = walk.prediction.bound(walk.source).widest if any(each.keeps_fractions for each in plan.resizes) else 0.0
+    for step, before, _ in walk.places[walk.chain.resize_index :]:
+        if isinstance(step, Curve):
+            ends = step.but(rounding="none").applied(np.array([[[0, levels], [255 - levels, 255.0]]]))
+            levels = max(levels, float(np.diff(ends).max())) + _ON_A_CURVE
+        elif isinstance(step, OwnStatistics):  # its sums are rounded once for each pixel
+            summed = max(np.prod(photo.shape if step.of_input else before.shape) ** 0.5, _ROUNDINGS)
+            levels = (2 * levels + 255 * summed * unit_roundoff("float32")) * max(step.factor)
+    return max(own + levels * float(np.abs(gain).max()), _tolerance(plan.thumbnail, photo) if plan.thumbnail else 0.0)
 
 
 def _vectors(side: Side, plan: Plan, shapes: list[Shape]) -> list[str]:
@@ -148,7 +216,7 @@ def _vectors(side: Side, plan: Plan, shapes: list[Shape]) -> list[str]:
     for shape in shapes:
         given = vectors.noise((*shape, 3))
         photo = Photo(given[:, :, ::-1].copy() if plan.takes_bgr else given)
-        if (output := side.output(side.main, photo.pixels)) is not None:
+        if (output := _original(side, photo)) is not None:
             size = Walk.of(side.chain, photo).output_shape
             found.append(vectors.vector(given, size, output, _tolerance(plan, photo)))
     return found
@@ -159,6 +227,6 @@ def _outcomes(session: PipelineSession, plan: Plan, setup: str, sources: list[So
     code = Code(setup, "out = function(image[:, :, ::-1].copy())" if plan.takes_bgr else "out = function(image)")
     with closing(PipelineProcess(side.process.timeout, None)) as process:
         for given in photos(session, sources):
-            ported, original = process.start_call(code, given.photo.pixels), side.output(side.main, given.photo.pixels)
+            ported, original = process.start_call(code, given.photo.pixels), _original(side, given.photo)
             yield PortedCase.of(given.label, original, ported.result(), _tolerance(plan, given.photo))
             session.advance(len(sources))
