@@ -25,7 +25,7 @@ class ByArea(Size, frozen=True):
         lines += [
             f"new_{axis} = {f'max({text}, {step})' if self.never_empty else text}" for axis, text in rounded.items()
         ]
-        lines += [] if self.always else ["area = 1.0 * new_height * new_width"]
+        lines += [] if self.always or not (self.least or self.most) else ["area = 1.0 * new_height * new_width"]
         if self.most:
             shrink = f"/ math.sqrt(height * width / {float(self.most)})"
             scaled = self._scaled(shrink, "floor")
