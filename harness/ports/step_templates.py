@@ -141,9 +141,11 @@ def lacking(chain: Chain, language: Language) -> str:
     for part in chain.parts:
         for step, later in with_later(part.steps):
             if not _is_ported(step, later, language):
-                which = "ONNX model" if _is_ported(step, later, Language.NUMPY) else "port"
                 whose = "its" if part is chain else "its thumbnail's"
-                return f"no {which} has {whose} {step.name.replace('_', ' ')} step ({step.words(later)})"
+                named = f"{whose} {step.name.removeprefix('measured_').replace('_', ' ')} step"
+                which = "ONNX model" if _is_ported(step, later, Language.NUMPY) else "port"
+                why = f"{named} is only measured" if step.is_measured else f"no {which} has {named}"
+                return f"{why}: {step.words(later)}"
     return ""
 
 

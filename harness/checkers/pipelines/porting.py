@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -90,7 +91,8 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
         )
         request = Request(language, folder, Case(shapes[0], (1, 1)), 3)
         own = _vectors(side, plan, vector_shapes)
-        record = check_and_write(request, plan, record, own, lambda setup: _outcomes(session, plan, setup, sources))
+        check = partial(_outcomes, session, plan, sources, vector_shapes)
+        record = check_and_write(request, plan, record, own, check)
         return replace(session.results(Command.PORT, [], shapes, []), port=record, recipes=[found])
 
 
@@ -139,15 +141,16 @@ def _samples(side: Side, shapes: list[Shape]) -> list[tuple[Photo, list[Floats]]
 
 def _closest(side: Side, chain: Chain, samples: Sequence[_Sample]) -> Plan:
     """With the models, and the way to make grey, that come closest to the samples. Resizes are settled one by one."""
-    choices = [_models_for(step, takes_floats=takes, keeps_fractions=keeps) for step, takes, keeps in resizes_of(chain)]
-    for (resize, *_), models in zip(resizes_of(chain), choices, strict=True):
+    resizes = resizes_of(chain)
+    choices = [_models_for(step, takes_floats=takes, keeps_fractions=keeps) for step, takes, keeps in resizes]
+    for (resize, *_), models in zip(resizes, choices, strict=True):
         if not models:
             words = resize.shrinking.describe()
             raise UsageError(f"{side.name} cannot be ported, since no port has its resize ({words}).")
     step = first_of(chain.steps, Grey)
     greys = [*GREYS, (*(round(each * 2**16) for each in step.weights), 16)] if step else [()]
     chosen, takes_bgr = [each[0] for each in choices], side.pipeline.input is Input.BGR
-    open_ones = [number for number, each in enumerate(choices) if len(each) > 1] or [0]
+    open_ones = [number for number, (each, *_) in enumerate(resizes[:-1]) if not each.model] + [len(resizes) - 1]
     for number in open_ones * min(len(open_ones), 2):
         tried = ([*chosen[:number], model, *chosen[number + 1 :]] for model in choices[number])
         plans = [Plan(each[-1], chain, takes_bgr, grey, tuple(each[:-1])) for each, grey in product(tried, greys)]
@@ -162,9 +165,7 @@ def _models_for(step: Resize, *, takes_floats: bool, keeps_fractions: bool) -> l
     convention = step.shrinking
     if convention.measured or convention.light != "encoded" or (takes_floats and not keeps_fractions):
         return []
-    if step.model and not keeps_fractions:
-        return [portable(step.model)]
-    models = [portable(each.model) for each in integer_models(3)]
+    models = [portable(each) for each in (step.model, *(named.model for named in integer_models(3))) if each]
     if keeps_fractions:
         models = [each for each in models if each.picks and convention.kernel == "nearest"]
     return list(dict.fromkeys([*models, *in_floats(convention)]))
@@ -190,7 +191,7 @@ def _planes(plan: Plan, photo: Photo) -> Floats:
 def _original(side: Side, photo: Photo) -> Image | None:
     """None if it fails, or divides by 0."""
     output = side.output(side.main, photo.pixels)
-    return output if output is not None and np.isfinite(output).all() else None
+    return output if output is not None and np.isfinite(output.astype(np.float32)).all() else None
 
 
 def _tolerance(plan: Plan, photo: Photo) -> float:
@@ -211,22 +212,37 @@ def _tolerance(plan: Plan, photo: Photo) -> float:
     return max(own + levels * float(np.abs(gain).max()), _tolerance(plan.thumbnail, photo) if plan.thumbnail else 0.0)
 
 
+def _input_of_vector(plan: Plan, shape: Shape) -> Photo:
+    given = vectors.noise((*shape, 3))
+    return Photo(given[:, :, ::-1].copy() if plan.takes_bgr else given)
+
+
 def _vectors(side: Side, plan: Plan, shapes: list[Shape]) -> list[str]:
     found = []
     for shape in shapes:
-        given = vectors.noise((*shape, 3))
-        photo = Photo(given[:, :, ::-1].copy() if plan.takes_bgr else given)
+        photo = _input_of_vector(plan, shape)
         if (output := _original(side, photo)) is not None:
             size = Walk.of(side.chain, photo).output_shape
-            found.append(vectors.vector(given, size, output, _tolerance(plan, photo)))
+            found.append(vectors.vector(photo.pixels, size, output, _tolerance(plan, photo)))
     return found
 
 
-def _outcomes(session: PipelineSession, plan: Plan, setup: str, sources: list[Source]) -> Iterator[PortedCase]:
+def _outcomes(
+    session: PipelineSession, plan: Plan, sources: list[Source], vector_shapes: list[Shape], setup: str
+) -> Iterator[PortedCase]:
+    """On a vector's size its noise counts too, so that a port which would fail its own test is not called equal."""
     (side,) = session.sides
     code = Code(setup, "out = function(image[:, :, ::-1].copy())" if plan.takes_bgr else "out = function(image)")
     with closing(PipelineProcess(side.process.timeout, None)) as process:
+
+        def outcome(label: str, photo: Photo) -> PortedCase:
+            ported, original = process.start_call(code, photo.pixels), _original(side, photo)
+            return PortedCase.of(label, original, ported.result(), _tolerance(plan, photo))
+
         for given in photos(session, sources):
-            ported, original = process.start_call(code, given.photo.pixels), _original(side, given.photo)
-            yield PortedCase.of(given.label, original, ported.result(), _tolerance(plan, given.photo))
+            found = outcome(given.label, given.photo)
+            if found.is_equal and given.source in vector_shapes:
+                on_noise = outcome(f"noise of {given.label}", _input_of_vector(plan, given.photo.shape))
+                found = found if on_noise.is_equal or on_noise.largest is None else on_noise
+            yield found
             session.advance(len(sources))
