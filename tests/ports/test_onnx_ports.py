@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 from releases import installed
+from test_ported_steps import dead_channel, twice, twice_in_floats
 from test_ports import EACH_ARITHMETIC, OTHERS, PIPELINES
 
 import resizecheck
@@ -111,6 +112,12 @@ def test_a_model_that_is_wrong_in_one_runtime_is_not_exact(tmp_path, monkeypatch
 @pytest.mark.parametrize("name", PIPELINES)
 def test_a_ported_pipeline_equals_the_original(name, tmp_path):
     assert check(PIPELINES[name](), tmp_path, "375x500").largest_error <= (2e-4 if name == "floats" else 1e-7)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("function", [twice, twice_in_floats, dead_channel])
+def test_a_model_has_several_resizes_and_a_gain_of_0(function, tmp_path):
+    assert check(function, tmp_path, "75x100").largest_error < 1e-6
 
 
 def in_doubles(image):
