@@ -50,7 +50,7 @@ def patches(image):
 
 def padded_patches(image):
     rows = cut(by_area(image).astype(np.float32) / 255, 16).reshape(-1, 768)
-    return np.pad(rows, [(0, 128 - len(rows)), (0, 0)], constant_values=-1)
+    return np.pad(rows, [(0, 128 - len(rows)), (0, 0)], constant_values=-1)[None]
 
 
 def grid_of_patches(image):
@@ -131,8 +131,8 @@ def clipped(image):
 
 
 def standardised(image):
-    image = pillow(image, (48, 64)).astype(np.float32)
-    return (image - image.mean(axis=(0, 1))) / image.std(axis=(0, 1))
+    image = opencv(image, (48, 64)).astype(np.float32)
+    return (image - image.mean(axis=(0, 1))) / np.maximum(image.std(axis=(0, 1)), 1e-3)
 
 
 def stretched(image):
@@ -200,7 +200,7 @@ def test_patches_that_overflow_their_array_or_the_limits_are_bad_arguments(tmp_p
     """An edge is never under one patch, so a long image has more than the 128 that there is room for."""
     check(padded_patches, "c", tmp_path, cases=CASES)
     sizes = [(75, 100), (16, 6000), (16, 65535), (65535, 65535), (0, 5), (-1, 2**31 - 1)]
-    assert shapes_in_c(tmp_path, sizes) == [(128, 768), *[()] * 5]
+    assert shapes_in_c(tmp_path, sizes) == [(1, 128, 768), *[()] * 5]
 
 
 @pytest.mark.slow

@@ -51,6 +51,7 @@ _TELLING = [(131, 106), (457, 379), (1087, 211), (211, 1087), (28, 22), (448, 44
 _VECTORS = [(37, 53), (333, 500), (480, 271)]
 _ROUNDINGS = 8  # of the original's output: its scaling, subtracting and dividing, and our constants
 _ON_A_CURVE = 1e-3  # levels: a power in float32, and the last digit of a clip's limits
+_IN_A_SUM = 0.25  # levels at most, so that a resize which is one level off still shows
 
 _Sample = tuple[Photo, Floats]
 """Noise, and the planes that the original makes of it."""
@@ -206,9 +207,9 @@ def _tolerance(plan: Plan, photo: Photo) -> float:
         if isinstance(step, Curve):
             ends = step.but(rounding="none").applied(np.array([[[0, levels], [255 - levels, 255.0]]]))
             levels = max(levels, float(np.diff(ends).max())) + _ON_A_CURVE
-        elif isinstance(step, OwnStatistics):  # its sums are rounded once for each pixel
-            summed = max(np.prod(photo.shape if step.of_input else before.shape) ** 0.5, _ROUNDINGS)
-            levels = (2 * levels + 255 * summed * unit_roundoff("float32")) * max(step.factor)
+        elif isinstance(step, OwnStatistics):  # a float32 sum is rounded at each pixel, and the errors cancel in part
+            roundings = np.prod(photo.shape if step.of_input else before.shape) ** 0.75 + _ROUNDINGS
+            levels = (2 * levels + min(255 * roundings * unit_roundoff("float32"), _IN_A_SUM)) * max(step.factor)
     return max(own + levels * float(np.abs(gain).max()), _tolerance(plan.thumbnail, photo) if plan.thumbnail else 0.0)
 
 
