@@ -191,7 +191,8 @@ def assert_has_its_shapes(function, language, folder):
     ],
 )
 def test_a_port_equals_the_original(function, language, tmp_path):
-    assert check(function, language, tmp_path, cases=CASES).largest_error < 1e-4
+    most = 1e-4 if function in (standardised, by_the_input) else 1e-6
+    assert check(function, language, tmp_path, cases=CASES).largest_error < most
     assert_has_its_shapes(function, language, tmp_path)
 
 
