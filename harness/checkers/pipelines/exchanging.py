@@ -42,14 +42,11 @@ def in_the_calls_alone(ours: Shown, theirs: Shown, photo: Photo, whole: Change) 
         if not ((first := _as_promised(one)) and (second := _as_promised(other))):
             return None
         between = differences(first, second, (ours.side.name, theirs.side.name))
-        found += [
-            replace(each, stage=Resize.stage, change=whole, resize_of=(theirs.side.name, other.size))
-            for each in between
-        ]
+        call = theirs.side.name, other.size
+        found += [replace(each, stage=Resize.stage, change=whole, resize_of=call) for each in between]
     worst = max(found, key=lambda each: severity(each.verdict))
-    return (
-        None if worst.verdict is Verdict.BUG or (worst.verdict is Verdict.ROUNDING and not whole.is_small()) else worst
-    )
+    is_too_large = worst.verdict is Verdict.ROUNDING and not whole.is_small()
+    return None if worst.verdict is Verdict.BUG or is_too_large else worst
 
 
 def _as_promised(call: ResizeCall) -> Checked | None:
