@@ -30,6 +30,7 @@ from resizecheck.pipelines.steps.window import Extent
 CallsOn = Callable[[Shape], list[ResizeCall]]
 
 _TRACED_MOSTLY = 0.4  # of the pixels. A trace has named the kernel, so even a wrong tile of two leaves that standing
+_LIKELY_RESIZED = (907, 1202), (2201, 2201), (35, 47)  # by a pipeline that leaves middling sizes alone
 _OTHER_MULTIPLES = (28, 32, 14, 16)
 
 
@@ -71,7 +72,7 @@ class PictureFinder:
         if self.presumed:
             yield from self._confirmed((colours.with_geometry(each) for each in self._presumptions()), self._probes)
             return
-        is_traced = any(self.traced(each) for each in (self.shape, PROBES[-2], *self.missed))
+        is_traced = any(self.traced(each) for each in (self.shape, *self.missed, *_LIKELY_RESIZED))
         if is_traced or self.is_packed:
             yield from self._routed(colours, self.traced)
         if self.is_packed and not is_traced:
