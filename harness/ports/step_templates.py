@@ -153,7 +153,7 @@ def _is_ported(step: Step, later: Steps, language: Language) -> bool:
     match step:
         case Crop(split=Split.EXACT):
             return False
-        case Patches(fill=fill) if not np.isfinite(fill):
+        case Patches(fill=fill, numbered=numbered) if numbered or not np.isfinite(fill):
             return False
         case OwnStatistics() if any(isinstance(each, Resize) for each in later):
             return False

@@ -44,9 +44,9 @@ def test_a_curve_is_found_on_its_side_of_the_resize(pipeline, words):
     assert identified(pipeline).stages["curve"].startswith(words)
 
 
-def standardised(image, axis=None):
+def standardised(image, axis=None, less=0):
     values = np.float32(image)
-    return (values - values.mean(axis)) / np.maximum(values.std(axis), 1e-3)
+    return (values - values.mean(axis)) / np.maximum(values.std(axis, ddof=less), 1e-3)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +55,8 @@ def standardised(image, axis=None):
         (lambda image: standardised(small(image)), "the image minus its own mean, divided by its own deviation, times"),
         slow(lambda image: standardised(small(image), (0, 1)), "each channel minus its own mean, divided by"),
         slow(lambda image: small(standardised(image)), "its own deviation, as it is before the resize"),
+        slow(lambda image: small(standardised(image, less=1)), "its own deviation (by n - 1), as it is before the"),
+        slow(lambda image: small(image) / max(image.max(), 1), "its own greatest value, as it is before the resize"),
         slow(lambda image: small(image) / max(small(image).max(), 1), "the image divided by its own greatest value"),
         slow(lambda image: standardised(like.with_numpy(image, (64, 72))), "the image minus its own mean, divided by"),
     ],

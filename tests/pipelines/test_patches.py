@@ -105,6 +105,20 @@ def test_copies_and_padding_to_a_count_are_confirmed_and_a_copy_that_differs_is_
     assert "[0, 0, 0, 0]" in found["arrange"].example
 
 
+def numbered(image, stray=1):
+    picture = like.sized(image)
+    numbers = np.indices((len(picture) // 16, picture.shape[1] // 16), np.float32).reshape(2, -1).T + 1
+    numbers[-1, 0] *= stray
+    return np.concatenate([numbers, like.in_rows(picture)], axis=1)
+
+
+@pytest.mark.slow
+def test_the_row_and_column_before_each_patch_are_checked():
+    results, found = compared(numbered, partial(numbered, stray=2), "120x161")
+    assert "each after its row and column" in results.recipes[0].stages["arrange"]
+    assert {stage: each.verdict for stage, each in found.items()} == {"arrange": "bug"}
+
+
 def test_explain_shows_patches_as_the_picture_that_they_were_cut_from(tmp_path):
     Image.fromarray(make_photo(120, 161)).save(tmp_path / "photo.png")
     second = lambda image: like.in_rows(like.sized(image, like.with_opencv))  # noqa: E731

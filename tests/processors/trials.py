@@ -61,9 +61,10 @@ def compared(name, kinds, cases=CASES):
     (row,), differences, faults = results.results, [], []
     for finding in (each for each in row.findings if each.verdict not in ("rounding", "unsupported")):
         output = f" in `{finding.output}`" if finding.output != results.recipes[0].output else ""
-        cause = finding.cause.replace(f"pipeline:{folder}/", "")
+        cause = finding.cause
         for kind, backend in zip(kinds, ("pil", "torchvision"), strict=True):
             cause = cause.replace(next(e.name for e in results.recipes if f"{kind}.py" in e.name), backend)
+        cause = cause.removeprefix(f"{finding.stage}: ")
         words = f"{finding.stage or finding.verdict}{output}, as on {finding.case}: {cause}"
         is_named = finding.verdict != "bug" or finding.known
         (differences if is_named and _is_real(kinds, finding) else faults).append(words)

@@ -136,7 +136,10 @@ class ChainFinder:
                 is_packed=True,
             )
             found = finder.found()
-            chain = replace(found.chain, steps=(*found.chain.steps[:-1], patches, unpacker.layout))
+            chain = replace(
+                found.chain,
+                steps=(*found.chain.steps[:-1], patches.but(numbered=unpacker.numbers_them), unpacker.layout),
+            )
             parts.append(found._replace(chain=chain))
             finders.append(finder)
         tiles, *thumbnail = parts

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import permutations, product
+from math import prod
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from resizecheck.pipelines.steps.step import Shape, Step, first_of, the
 from resizecheck.pipelines.walk import Photo, Walk
 
 _TINTS = (((1, 1, 1), (0, 0, 0)), ((0.3, 0.5, 0.4), (20, 5, 60)), ((0.5, 0.25, 0.35), (110, 170, 130)))
+_AS_GOOD = 1e-3  # levels
 _MOST_ERROR = 1.0  # levels, on average
 
 
@@ -35,9 +37,9 @@ def error_at_any_gain(walk: Walk, planes: Floats) -> float:
     return float(np.abs(seen + predicted.mean() - predicted).mean())
 
 
-def with_statistics(run: Run, chain: Chain, shape: Shape) -> Chain | None:
+def with_statistics(run: Run, chain: Chain, shapes: Sequence[Shape]) -> Chain | None:
     """For a chain that has its geometry: with the statistics, channels and normalising that serve unlike photos."""
-    photos = [_tinted(shape, *each) for each in _TINTS]
+    photos = [_tinted(min((e for e in shapes if min(e) > 40), key=prod, default=shapes[0]), *each) for each in _TINTS]
     outputs = [None if (each := run(photo.pixels)) is None else chain.layout.planes(each) for photo in photos]
     seen = [each for each in outputs if each is not None and np.isfinite(each).all()]
     if len(seen) < len(photos) or any(each.shape[1:] != Walk.of(chain, photos[0]).output_shape for each in seen):
@@ -46,7 +48,7 @@ def with_statistics(run: Run, chain: Chain, shape: Shape) -> Chain | None:
     fitted = (
         _with_normalizing(each, photos, seen) for each in _with_each_statistic(_with_fill(chain, photos[0], seen[0]))
     )
-    errors = {each: round(error, 1) for each, error in fitted if error < _MOST_ERROR}
+    errors = {each: round(error / _AS_GOOD) for each, error in fitted if error < _MOST_ERROR}
     return min(errors, key=errors.__getitem__, default=None)
 
 
@@ -92,7 +94,10 @@ def _with_each_statistic(chain: Chain) -> Iterator[Chain]:
     pad = first_of(chain.steps[chain.resize_index :], Pad)
     at = steps.index(pad) if pad and pad.fill is None else [type(each) for each in steps].index(ChannelOrder)
     for of_input, by_channel, statistic in product((False, True), (False, True), Statistic):
-        yield replace(chain, steps=(*steps[:at], OwnStatistics(statistic, by_channel, of_input), *steps[at:]))
+        # A picture has so many values that one less does not show. A small input has few.
+        for of_a_sample in (False, True) if of_input and statistic is Statistic.MEAN_AND_DEVIATION else (False,):
+            own = OwnStatistics(statistic, by_channel, of_input, of_a_sample)
+            yield replace(chain, steps=(*steps[:at], own, *steps[at:]))
 
 
 def _with_normalizing(chain: Chain, photos: Sequence[Photo], outputs: Sequence[Floats]) -> tuple[Chain, float]:

@@ -183,7 +183,7 @@ class PictureFinder:
         router = Router(self.run, calls_on, plain, [self.shape, *self.missed], error_at_any_gain, grey_photo)
         for chain in map(plain.with_geometry, self._presumptions()) if self.presumed else router.chains():
             shapes = list(router.pictures) or self._probes
-            if whole := with_statistics(self.run, chain, shapes[0]):
+            if whole := with_statistics(self.run, chain, shapes):
                 self.from_outside = None if calls_on == self.traced else calls_on
                 yield from self._confirmed([whole], shapes)
 

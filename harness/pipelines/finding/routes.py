@@ -75,7 +75,10 @@ class Router:
             output = self.run(self.photo_of(shape).pixels)
             if output is not None and (planes := self.colours.layout.channels_first(output)) is not None:
                 self.pictures[shape] = planes.shape[1], planes.shape[2]
-        if not self.pictures or (best := self._best_route()) is None:
+        # A resize to an image's own size may be left out, so the size with the most calls comes first.
+        busiest = sorted(self.pictures, key=lambda each: -sum(e.shape != e.size for e in self.calls_on(each)))
+        references = dict.fromkeys([*busiest[:1], *list(self.pictures)[:1]])
+        if (best := next(filter(None, map(self._best_route, references)), None)) is None:
             return
         route, resizes = best
         chain = self._with_splits(self._with_rules(self._measured(route, resizes, list(self.pictures)), route))
@@ -85,11 +88,8 @@ class Router:
         if steps != chain.steps:
             yield replace(chain, steps=steps)
 
-    def _best_route(self) -> tuple[Route, list[Resize]] | None:
-        """On the first size with the most calls, since a resize to an image's own size may be left out."""
-        self._reference = shape = max(
-            self.pictures, key=lambda each: sum(e.shape != e.size for e in self.calls_on(each))
-        )
+    def _best_route(self, shape: Shape) -> tuple[Route, list[Resize]] | None:
+        self._reference = shape
         calls, error_on = self.calls_on(shape), self._scorer(shape)
         routes = [each for count in range(len(calls), -1, -1) for each in combinations(calls, count)]
         tried: list[tuple[float, Route, list[Resize]]] = []

@@ -41,6 +41,7 @@ class Unpacker:
     """For the tiles and for the thumbnail, whether its place in the array may be longer than it needs."""
     is_fixed: bool = False
     """The whole array has one shape, whatever it holds."""
+    numbers_them: bool = False
     layout: Layout = field(default_factory=Layout)
     _parts: dict[Shape, list[Part]] = field(default_factory=dict)
     _shapes: dict[Shape, tuple[int, ...]] = field(default_factory=dict)
@@ -49,6 +50,10 @@ class Unpacker:
     @classmethod
     def of(cls, run: Run, shape: Shape) -> "Unpacker | None":
         """The pipeline is known to take this shape. None if its output is no regular arrangement of a picture."""
+        if (like := run(make_photo(*shape))) is not None and _starts_with_numbers(like):
+            inner = cls.of(lambda image: None if (output := run(image)) is None else output[..., 2:], shape)
+            if numbered := inner and inner._numbered():
+                return numbered
         orders: list[PatchOrder] = []
         for each in [*_FOR_THE_ORDER, shape]:
             if (like := run(make_photo(*each))) is None or not like.size or (each == shape and orders):
@@ -61,6 +66,14 @@ class Unpacker:
         if not orders:
             return None
         return cls(run, max(orders, key=lambda each: len(each.tiles.loops)))._with_layout([*_FOR_THE_SHAPE, shape])
+
+    def _numbered(self) -> "Unpacker | None":
+        """For one that is given the patches without their numbers, which are then checked with each case."""
+        (*outer, last), tiles = self.layout.lengths, self.order.tiles
+        if self.order.thumbnail or last != tiles.block or [each.along for each in tiles.loops[:2]] != list(AXES):
+            return None
+        self.layout, self.numbers_them = self.layout.but(lengths=(*outer, tiles.block + 2)), True
+        return self
 
     @property
     def patches(self) -> list[Patches]:
@@ -170,6 +183,11 @@ class Unpacker:
                 self.order = self.order._replace(tiles=tiles, thumbnail=next(iter(thumbnail), None))
                 break
         return self
+
+
+def _starts_with_numbers(output: Image) -> bool:
+    """Whether its first patches begin with 1, 1 and with 1, 2."""
+    return output.ndim > 1 and np.array_equal(output.reshape(-1, output.shape[-1] or 1)[:2, :2], [[1, 1], [1, 2]])
 
 
 def _lengths(grids: dict[tuple[int, ...], Shape], *, is_fixed: bool) -> tuple[int | Varying, ...] | None:

@@ -1,5 +1,5 @@
 """`arrange`, into patches: patches or tiles in any order of axes, merged into blocks or cut up again, tiles that
-overlap, copies for the frames of a video, and padding to a count."""
+overlap, copies for the frames of a video, padding to a count, and the numbers of each patch's row and column."""
 
 from collections.abc import Iterator, Sequence
 from enum import auto
@@ -40,6 +40,8 @@ class Patches(Step, frozen=True):
     """The outermost first."""
     fill: float = 0.0
     """The value with which the array is padded to its length, as it is returned."""
+    numbered: bool = False
+    """Each patch starts with its row and its column in the grid, counted from 1."""
 
     def _along(self, axis: Along) -> list[Loop]:
         return sorted((each for each in self.loops if each.along is axis), key=lambda each: each.stride)
@@ -52,7 +54,7 @@ class Patches(Step, frozen=True):
     @property
     def block(self) -> int:
         """The count of values for each row and column of the grid."""
-        return int(np.prod([each.turns for each in self.loops if each.turns]))
+        return int(np.prod([each.turns for each in self.loops if each.turns])) + 2 * self.numbered
 
     def grid_of(self, shape: Shape) -> Shape:
         """The rows and columns of patches that fit into a picture of this shape."""
@@ -79,13 +81,17 @@ class Patches(Step, frozen=True):
 
     def packed(self, planes: Image) -> Image:
         """The values in their order, along one axis."""
-        return self._view(np.ascontiguousarray(planes)).ravel()
+        values = self._view(np.ascontiguousarray(planes))
+        if not self.numbered:
+            return values.ravel()
+        numbers = np.indices(values.shape[:2], values.dtype).reshape(2, -1).T + 1
+        return np.concatenate([numbers, values.reshape(len(numbers), -1)], axis=1).ravel()
 
     def unpacked(self, values: Image, shape: Shape) -> Image:
         """Where several values show one pixel, the last stands."""
         planes = np.zeros((self.channels, *shape), values.dtype)
         view = self._view(planes)
-        view[...] = values.reshape(view.shape)
+        view[...] = (values.reshape(-1, self.block)[:, 2:] if self.numbered else values).reshape(view.shape)
         return planes
 
     @property
@@ -109,6 +115,8 @@ class Patches(Step, frozen=True):
             sizes.append(f"{noun.replace('patch', 'patche')}s of {size[0] or 'all rows'}x{size[1] or 'all columns'}")
         overlap = [size - stride for size, stride in map(self._outer, AXES)]
         cut = " in ".join(sizes) + f" that overlap by {spelled(overlap, 6)}" * any(overlap) if sizes else "whole"
+
+        cut += ", each after its row and column" * self.numbered
 
         def name(loop: Loop) -> str:
             if loop.along in AXES:
@@ -135,7 +143,7 @@ class Patches(Step, frozen=True):
         strides = ", ".join(f"{each.stride} * " * (each.stride > 1) + names[each.along] for each in self.loops)
         lines = [*counts, "down, across, channel = image.strides", f"strides = {strides}"]
         lines.append(f"image = np.lib.stride_tricks.as_strided(image, ({turns}), strides).ravel()")
-        return None if self.fill else lines
+        return None if self.fill or self.numbered else lines
 
 
 def grids_of(count: int) -> Iterator[Shape]:

@@ -37,6 +37,8 @@ class OwnStatistics(Step, frozen=True):
     by_channel: bool = False
     of_input: bool = False
     """They are taken from the pipeline's input. Otherwise from the picture that reaches this step."""
+    of_a_sample: bool = False
+    """The deviation divides by one less than the count of values, as torch's does."""
     centre: tuple[float, ...] = (0.0,)
     factor: tuple[float, ...] = (1.0,)
     """What they come to on one image. A recipe holds the defaults."""
@@ -44,7 +46,7 @@ class OwnStatistics(Step, frozen=True):
     def taken_from(self, planes: Image) -> Self:
         names = {"np": np, "image": planes.transpose(1, 2, 0)}
         centre, spread = (np.ravel(eval(each, names)).astype(np.float64) for each in self._expressions)
-        factor = _RULES[self.statistic][3] / np.maximum(spread, _LEAST_SPREAD)
+        factor = _RULES[self.statistic][3] / np.fmax(spread, _LEAST_SPREAD)
         return self.but(centre=tuple(centre.tolist()), factor=tuple(factor.tolist()))
 
     @property
@@ -55,7 +57,8 @@ class OwnStatistics(Step, frozen=True):
     @property
     def _expressions(self) -> list[str]:
         axes = "axis=(0, 1)" if self.by_channel else "axis=None"
-        return [each.format("image", axes) for each in _RULES[self.statistic][1:3]]
+        centre, spread = _RULES[self.statistic][1:3]
+        return [centre.format("image", axes), spread.format("image", axes + ", ddof=1" * self.of_a_sample)]
 
     def applied(self, planes: Image, place: Place | None = None) -> Image:
         return np.asarray((planes - np.reshape(self.centre, (-1, 1, 1))) * np.reshape(self.factor, (-1, 1, 1)))
@@ -69,6 +72,7 @@ class OwnStatistics(Step, frozen=True):
 
     def words(self, later: Steps) -> str:
         words, _, _, one = _RULES[self.statistic]
+        words += " (by n - 1)" * self.of_a_sample
         what = "each channel" if self.by_channel else "the image"
         return f"{what} {words}{', as it is before the resize' * self.of_input}, times {one}"
 
