@@ -52,7 +52,7 @@ def standardised(image, axis=None, less=0):
 @pytest.mark.parametrize(
     ("pipeline", "words"),
     [
-        (lambda image: standardised(small(image)), "the image minus its own mean, divided by its own deviation, times"),
+        (lambda image: standardised(small(image)), "the image minus its own mean, divided by its own deviation"),
         slow(lambda image: standardised(small(image), (0, 1)), "each channel minus its own mean, divided by"),
         slow(lambda image: small(standardised(image)), "its own deviation, as it is before the resize"),
         slow(lambda image: small(standardised(image, less=1)), "its own deviation (by n - 1), as it is before the"),

@@ -4,9 +4,11 @@ import pickle
 import tempfile
 import time
 import warnings
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 import resizecheck
 from processors.subjects import outputs_of, processor_in, transform_in
@@ -48,7 +50,9 @@ def answer(file, trial, *arguments):
 def identified(name, kind=None, settings=None, cases=CASES):
     with tempfile.TemporaryDirectory() as folder:
         subject = processor_in(folder, kind) if kind else transform_in(folder, name, settings)
-        results = resizecheck.identify(subject, cases=cases, jobs=1, timeout=120)
+        page = Path(folder, "page.png")  # some crop a document's white margins
+        Image.fromarray(np.pad(make_photo(300, 200), [(30, 50), (40, 20), (0, 0)], constant_values=255)).save(page)
+        results = resizecheck.identify(subject, cases=cases, images=[page], jobs=1, timeout=120)
     (recipe,), findings = results.recipes, [each for _, each in results.findings()]
     bugs = [f"{each.case}: {each.cause}" for each in findings if each.verdict == "bug" and not each.known]
     return Identified(name, recipe.obstacle if recipe.unconfirmed else "", recipe.measured, bugs)

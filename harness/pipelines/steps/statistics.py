@@ -10,7 +10,8 @@ from typing_extensions import Self
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.words import Word
-from resizecheck.pipelines.steps.step import Place, Step, Steps
+from resizecheck.pipelines.steps.normalize import Normalize
+from resizecheck.pipelines.steps.step import Place, Step, Steps, spelled, the
 
 _LEAST_SPREAD = 1e-3  # levels. On an image of one colour it is 0, and what comes out is the pipeline's own choice
 
@@ -32,6 +33,7 @@ class OwnStatistics(Step, frozen=True):
     """Its result is in levels again, so that a fixed normalising follows it and errors keep one unit."""
 
     name, stage, cause_code = "own_statistics", "normalize", CauseCode.NORMALIZING
+    speaks_for_stage = True
 
     statistic: Statistic
     by_channel: bool = False
@@ -74,7 +76,10 @@ class OwnStatistics(Step, frozen=True):
         words, _, _, one = _RULES[self.statistic]
         words += " (by n - 1)" * self.of_a_sample
         what = "each channel" if self.by_channel else "the image"
-        return f"{what} {words}{', as it is before the resize' * self.of_input}, times {one}"
+        normalize = the(later, Normalize)
+        gain, offset = spelled([each * one for each in normalize.gain], 4), spelled(normalize.offset, 4)
+        then = f", times {gain}" * (gain != "1") + f", plus {offset}" * (offset != "0")
+        return f"{what} {words}{', as it is before the resize' * self.of_input}{then}"
 
     def code(self, later: Steps, libraries: Sequence[str]) -> list[str] | None:
         (centre, spread), one = self._expressions, _RULES[self.statistic][3]

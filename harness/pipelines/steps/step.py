@@ -89,6 +89,8 @@ class Step(Struct, frozen=True, cache_hash=True):
     cause_code: ClassVar[CauseCode | None] = None
     """That of a difference in it, if it has one of its own."""
     moves_pixels: ClassVar[bool] = False
+    speaks_for_stage: ClassVar[bool] = False
+    """Its words include the other steps of its stage."""
 
     @classmethod
     def family(cls) -> type["Step"]:
@@ -260,7 +262,8 @@ def the(steps: Iterable[Step], kind: type[StepKind]) -> StepKind:
 
 
 def in_words(steps: Steps, stage: str) -> str:
-    said = (step.words(later) for step, later in with_later(steps) if step.stage == stage)
+    own = [(step, later) for step, later in with_later(steps) if step.stage == stage]
+    said = (step.words(later) for step, later in [each for each in own if each[0].speaks_for_stage] or own)
     runs = [(words, len(list(run))) for words, run in groupby(filter(None, said))]
     joint = "; then " if len({each.family() for each in steps if each.stage == stage}) == 1 else "; "
     return joint.join(words + f", {count} times" * (count > 1) for words, count in runs) or "none"
