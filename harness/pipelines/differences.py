@@ -218,6 +218,6 @@ def _left_over(first: Checked, second: Checked) -> Mismatch:
     assert change is not None
     if not change.shows(2 * sum(walk.chain.slack for walk in walks)):
         return Mismatch(Normalize.stage, Verdict.ROUNDING, ROUNDING, change)
-    if not change.shows(sum(walk.bound for walk in walks)):
+    if first.walk.chain.magnifier or not change.shows(sum(walk.bound for walk in walks)):
         return Mismatch(Resize.stage, Verdict.ROUNDING, ROUNDING, change)
     return Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), change)

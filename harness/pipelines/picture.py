@@ -14,6 +14,7 @@ from resizecheck.pipelines.checking import Checked, check
 from resizecheck.pipelines.finding.chains import ChainFinder, Fitted
 from resizecheck.pipelines.finding.colours import Run
 from resizecheck.pipelines.finding.landmarks import measure
+from resizecheck.pipelines.finding.own_statistics import holds_at_some_gain
 from resizecheck.pipelines.places import Landing
 from resizecheck.pipelines.readings import readings, without_rules
 from resizecheck.pipelines.recipe import Chain
@@ -21,7 +22,8 @@ from resizecheck.pipelines.steps import STAGES
 from resizecheck.pipelines.steps.crop import Crop
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
-from resizecheck.pipelines.steps.step import AxisMap, Shape
+from resizecheck.pipelines.steps.statistics import OwnStatistics
+from resizecheck.pipelines.steps.step import AxisMap, Shape, first_of
 from resizecheck.pipelines.walk import Photo
 
 _MOST_REFITS, _MOST_READINGS = 4, 5
@@ -124,6 +126,12 @@ class Picture:
     def _beyond_its_steps(self, found: Checked) -> tuple[str, str] | None:
         """What the trace shows on this photo that the steps have no words for. It is then no fault that they miss."""
         walk, finder = found.walk, self._finder
+        if (
+            first_of(walk.chain.steps, OwnStatistics)
+            and found.planes is not None
+            and holds_at_some_gain(walk, found.planes)
+        ):
+            return OwnStatistics.stage, "on some images it scales by other statistics than on most"
         if found.walk.chain.unconfirmed not in ((), (Resize.stage,)) or not (calls := finder.trace(walk.photo.pixels)):
             return None
         if [each.shape for each in distinct(calls)] != [each.shape for each in finder.calls_on(walk.photo.shape)]:

@@ -7,11 +7,13 @@ from textwrap import indent
 from resizecheck.oracles.caches import lazy
 from resizecheck.pipelines.steps import FAMILIES, STAGES
 from resizecheck.pipelines.steps.channels import ChannelOrder
+from resizecheck.pipelines.steps.curve import Curve
 from resizecheck.pipelines.steps.layout import Layout
 from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.patches import Patches
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Size, Sizing
+from resizecheck.pipelines.steps.statistics import OwnStatistics
 from resizecheck.pipelines.steps.step import (
     Place,
     Shape,
@@ -68,6 +70,12 @@ class Chain:
     @property
     def patches(self) -> Patches | None:
         return first_of(self.steps, Patches)
+
+    @property
+    def magnifier(self) -> Step | None:
+        """A step after the resize that can make one level of its rounding many."""
+        later = self.steps[self.resize_index :]
+        return next((each for each in later if isinstance(each, Curve | OwnStatistics) and each.can_be_undone), None)
 
     @property
     def parts(self) -> list["Chain"]:

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from PIL import Image, ImageFilter, ImageOps
+from test_pipeline_pins import Project
 from test_todays_reports import CASES, as_pipeline, compared, like
 
 import resizecheck
@@ -44,6 +45,21 @@ def test_a_curve_is_found_on_its_side_of_the_resize(pipeline, words):
     assert identified(pipeline).stages["curve"].startswith(words)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("new", "status"),
+    [
+        ("(opencv(image, (48, 64), 'LINEAR_EXACT') / 255) ** (1 / 2.2)", 1),
+        ("(opencv(np.float32(image), (48, 64)) / 255) ** (1 / 2.2)", 1),
+        ("np.sqrt(opencv(image, (48, 64)) / 255) ** (1 / 1.1)", 0),
+    ],
+)
+def test_a_pin_does_not_take_for_rounding_what_a_gamma_makes_large(tmp_path, new, status):
+    changed = Project(tmp_path).drift("(opencv(image, (48, 64)) / 255) ** (1 / 2.2)", new, cases="120x160,200x90")
+    assert changed.exit_status == status
+    assert {each.stage for _, each in changed.findings()} <= {"curve", "resize", "normalize"}
+
+
 def standardised(image, axis=None, less=0):
     values = np.float32(image)
     return (values - values.mean(axis)) / np.maximum(values.std(axis, ddof=less), 1e-3)
@@ -69,6 +85,17 @@ def test_normalising_by_the_images_own_statistics_is_found(pipeline, words):
 def test_own_statistics_against_fixed_ones_are_a_difference_in_normalising():
     _, found = compared(lambda image: like.normalised(small(image)), lambda image: standardised(small(image)))
     assert {stage: each.verdict for stage, each in found.items()} == {"normalize": "convention"}
+
+
+@pytest.mark.slow
+def test_statistics_that_are_not_known_are_no_fault_of_the_resize():
+    def softened(image):
+        values = np.float32(small(image))
+        return (values - values.mean()) / (values.std() + 1)
+
+    results = resizecheck.identify(softened, cases=CASES)
+    assert "normalize" in results.recipes[0].unconfirmed
+    assert "bug" not in results.results[0].verdicts
 
 
 def fitted(image, centering):

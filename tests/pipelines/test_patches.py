@@ -63,6 +63,16 @@ def test_another_kernel_for_the_thumbnail_alone_is_named_with_its_line():
     assert found["resize"].source.endswith(f":{like.with_opencv.__code__.co_firstlineno + 1}")
 
 
+@pytest.mark.slow
+def test_tiles_that_only_come_in_one_row_or_one_column_are_confirmed():
+    def strip(image):
+        size = (192, 96) if len(image) > image.shape[1] else (96, 192)
+        return np.concatenate([like.tiles_of(like.with_pillow(image, each)) for each in (size, (96, 96))])
+
+    results = resizecheck.identify(strip, cases="120x161,200x90,50x50")
+    assert (results.exit_status, results.recipes[0].unconfirmed) == (0, [])
+
+
 def repeats_a_patch(patches):
     patches[5] = patches[4]
     return patches

@@ -39,7 +39,8 @@ Pillow takes the height first on some sizes. That shows only where a cubic or La
 ## Whose steps are known
 
 `identify` confirms every step of **{confirmed} of the {count}** processors that run on one image, and of
-{timm_confirmed} of the {timm_count} ways in which timm {timm} crops and resizes for evaluation. It is also given a page with white margins.
+{timm_confirmed} of the {timm_count} ways in which timm {timm} crops and resizes for evaluation.
+It is also given a page with white margins.
 
 For {measured_count} of those processors no known rule gives a size, a pad or when the thumbnail is left out. That is
 measured on each input, and the pixels are predicted from it. They get no fix and no port: {measured}.

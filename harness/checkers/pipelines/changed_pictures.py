@@ -21,14 +21,17 @@ from resizecheck.pins.photos import SAMPLES, PinnedOutput, sampled
 from resizecheck.pipelines.checking import Checked, as_predicted, in_levels
 from resizecheck.pipelines.differences import differences
 from resizecheck.pipelines.mismatch import Change, Mismatch
+from resizecheck.pipelines.packing import side_by_side
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import DECODE, GEOMETRY
+from resizecheck.pipelines.steps.curve import Curve
 from resizecheck.pipelines.steps.layout import Layout
 from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.walk import Walk
 from resizecheck.results import PIN
 
+_WRITTEN_TO = 0.005  # levels: a pin's errors have two decimals
 _LOW_BITS = Cause(CauseCode.LOW_BITS)
 
 
@@ -73,14 +76,34 @@ def changes_of(picture: ChangedPicture) -> list[Mismatch]:
         return found if checked.fault and not checked.fault.known and pinned.levels else [*found, unplaced]
     if any(severity(each.verdict) > severity(Verdict.ROUNDING) for each in found):
         return found
+    if chain.magnifier and now.levels != pinned.levels:
+        furthest = _furthest_possible(picture, pinned_walk)
+        if furthest.shows(MOST_LEVELS) or samples.shows(MOST_LEVELS) or abs(samples.gap().mean()) > MOST_MEAN:
+            return [Mismatch(chain.magnifier.stage, Verdict.CONVENTION, Cause(CauseCode.MAGNIFIED_ROUNDING), furthest)]
+        return [Mismatch(Resize.stage, Verdict.ROUNDING, _LOW_BITS, furthest)]
     # The samples are the pinned output itself, so they have the last word on what is rounding.
     if samples.shows(min(checked.walk.bound + pinned_walk.bound, MOST_LEVELS)):
-        return [decoding if now.file else unplaced]
+        is_decoded_otherwise = now.file and (now.on_pixels, pinned.on_pixels) != (now.digest, pinned.digest)
+        return [decoding if is_decoded_otherwise else unplaced]
     if abs(_mean_change(picture, pinned_walk)) > MOST_MEAN or not (
         now.levels == pinned.levels or _is_surely_small(pinned, now)
     ):
         return [Mismatch(Resize.stage, Verdict.BUG, Cause(Detail.CHANGED_UNFITTED), samples)]
     return found or [low_bits]
+
+
+def _furthest_possible(picture: ChangedPicture, walk: Walk) -> Change:
+    """To the output that the pin allows which is furthest from today's. The pin has only the range of its errors."""
+    gaps = []
+    for checked, pinned in zip((picture.checked, picture.checked.thumbnail), (walk, walk.thumbnail), strict=True):
+        if checked and pinned and checked.planes is not None:
+            least, most, _ = _errors(picture.pinned)
+            low, high = pinned.picture() + least - _WRITTEN_TO, pinned.picture() + most + _WRITTEN_TO
+            if pinned.convention.arithmetic.rounding != "none" and isinstance(pinned.chain.magnifier, Curve):
+                low, high = np.ceil(low), np.floor(high)
+            below, above = (pinned.output(each) - checked.planes for each in (low, high))
+            gaps.append(np.where(np.abs(below) > np.abs(above), below, above))
+    return Change(np.zeros_like(gap := side_by_side(gaps)), gap, walk.chain.normalize.unit)
 
 
 def _mean_change(picture: ChangedPicture, walk: Walk) -> float:

@@ -35,11 +35,9 @@ from resizecheck.pipelines.outputs import (
 from resizecheck.pipelines.packing import planes_in, side_by_side
 from resizecheck.pipelines.steps import DECODE
 from resizecheck.pipelines.steps.crop import Crop
-from resizecheck.pipelines.steps.curve import Curve
 from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.patches import Patches
 from resizecheck.pipelines.steps.resize import Resize
-from resizecheck.pipelines.steps.statistics import OwnStatistics
 from resizecheck.pipelines.steps.step import in_words, spelled
 
 _LANDMARKS_SHOW = 100, 1300  # pixels a side, between which they are exact and quick
@@ -132,7 +130,7 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
         return Compared(found, whole) if np.isnan(ours.real).any() else rounding
     if verdicts == {Verdict.ROUNDING} and not (whole and whole.is_small()):
         found = [Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), whole)]
-        if step := next((each for each in ours.chain.steps if isinstance(each, OwnStatistics | Curve)), None):
+        if step := ours.chain.magnifier:
             found = [Mismatch(step.stage, Verdict.CONVENTION, Cause(CauseCode.MAGNIFIED_ROUNDING), whole)]
     return Compared(found, whole)
 

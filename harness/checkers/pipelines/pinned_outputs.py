@@ -47,6 +47,8 @@ def _pinned(output: Image, checked: Checked | None) -> PinnedOutput:
         sums = _sums(output) if dtype_name(output.dtype) in FLOATS else ""
         colours = colours_digest(checked) if checked else ""
         return pinned._replace(form=form_of(output), sums=sums, colours=colours)
+    if checked.walk.chain.magnifier and dtype_name(output.dtype) in FLOATS:  # its errors say little of the output's
+        pinned = pinned._replace(form=form_of(output), sums=_sums(output))
     pictures = [each.picture.values for each in (checked, checked.thumbnail) if each and each.picture]
     assert explained.picture.values is not None
     gap = explained.picture.values - explained.walk.picture()

@@ -37,6 +37,20 @@ def error_at_any_gain(walk: Walk, planes: Floats) -> float:
     return float(np.abs(seen + predicted.mean() - predicted).mean())
 
 
+def holds_at_some_gain(walk: Walk, planes: Floats) -> bool:
+    """Whether each channel of the output is the predicted one, but for its scale and its offset."""
+    if planes.shape[1:] != walk.output_shape or not np.isfinite(planes).all():
+        return False
+    for seen, predicted in zip(walk.picture_in(planes), walk.picture(), strict=False):
+        terms = np.stack([seen.ravel(), np.ones(seen.size)], axis=1)
+        if (
+            np.abs(terms @ np.linalg.lstsq(terms, predicted.ravel(), rcond=None)[0] - predicted.ravel()).max()
+            > walk.bound
+        ):
+            return False
+    return True
+
+
 def with_statistics(run: Run, chain: Chain, shapes: Sequence[Shape]) -> Chain | None:
     """For a chain that has its geometry: with the statistics, channels and normalising that serve unlike photos."""
     photos = [_tinted(min((e for e in shapes if min(e) > 40), key=prod, default=shapes[0]), *each) for each in _TINTS]

@@ -4,7 +4,7 @@ Three shifted waves give each value its phase, and so its place in the image, wh
 then reduced to nested loops with constant strides. A stray patch does not change those, and is later reported as a bug.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import tau
 from typing import NamedTuple
 
@@ -48,6 +48,17 @@ def order_of(run: Run, shape: Shape, like: Image) -> PatchOrder | None:
         if (first := _patches(places[:, :cut])) and (second := _patches(places[:, cut:])):
             return PatchOrder(second, first, count, item) if count > 0 else PatchOrder(first, second, count, item)
     return PatchOrder(tiles) if (tiles := _patches(places)) else None
+
+
+def fullest(orders: Sequence[PatchOrder]) -> PatchOrder:
+    """Where one image gave just a column of tiles and another just a row, the grid is taken to go row by row."""
+    best = max(orders, key=lambda each: (each.is_complete, each.thumbnail is not None, len(each.tiles.loops)))
+    outer = {each.tiles.loops[0].along: each for each in orders if each.tiles.loops[0].stride > 1}
+    if best.is_complete or not outer.keys() >= set(AXES):
+        return best
+    (down, *inner), across = outer[Along.ROWS].tiles.loops, outer[Along.COLUMNS].tiles.loops[0]
+    inner = [each if each.turns else each._replace(turns=across.stride // each.stride) for each in inner]
+    return outer[Along.ROWS]._replace(tiles=Patches((down, across, *inner)))
 
 
 def _places(run: Run, shape: Shape, like: Image) -> Floats | None:

@@ -185,7 +185,8 @@ class PictureFinder:
             shapes = list(router.pictures) or self._probes
             if whole := with_statistics(self.run, chain, shapes):
                 self.from_outside = None if calls_on == self.traced else calls_on
-                yield from self._confirmed([whole], shapes)
+                confirmed = self._confirmed([whole], shapes, is_traced=calls_on == self.traced)
+                yield from (each for each in confirmed if each.share == 1)
 
     def _with_dead_channels(self, colours: Chain) -> Found:
         """Each colour is sent through a channel that has a gain, and the outputs are put together."""

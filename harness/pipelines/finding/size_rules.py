@@ -45,8 +45,10 @@ def _by_area(sizes: Sizes) -> Iterator[Size]:
         shrunk = {old: new for old, new in scaled.items() if prod(new) < prod(plain(old)[0])}
         enlarged = {old: new for old, new in scaled.items() if old not in shrunk}
         leasts, mosts = _areas(enlarged, multiple, -1), _areas(shrunk, multiple, 1)
-        yield from (plain.but(least=least, most=most) for least, most in product(leasts, mosts))
-    yield from (ByArea(multiple, most=most, always=True) for most in _areas(sizes, multiple, 1))
+        for by_factor, least, most in product((False, True), leasts, mosts):
+            yield plain.but(least=least, most=most, by_factor=by_factor and bool(most))
+    for by_factor, most in product((False, True), _areas(sizes, multiple, 1)):
+        yield ByArea(multiple, most=most, always=True, by_factor=by_factor)
 
 
 def _areas(sizes: Sizes, multiple: int, way: int) -> list[int]:

@@ -11,13 +11,13 @@ from resizecheck.base.arrays import Floats, Image
 from resizecheck.cases.dtypes import dtype_name
 from resizecheck.cases.photos import make_photo
 from resizecheck.pipelines.finding.colours import Run
-from resizecheck.pipelines.finding.patch_order import PatchOrder, order_of
+from resizecheck.pipelines.finding.patch_order import PatchOrder, fullest, order_of
 from resizecheck.pipelines.steps.layout import AxisOrder, Layout, Varying
 from resizecheck.pipelines.steps.patches import AXES, Patches, grids_of
 from resizecheck.pipelines.steps.step import Shape
 
-_FOR_THE_ORDER = [(907, 1202), (1511, 1103), (1709, 2203)]
-_FOR_THE_SHAPE = [(907, 1202), (389, 521), (1511, 803), (631, 1789), (199, 787)]
+_FOR_THE_ORDER = [(907, 1202), (1311, 1270), (1511, 803), (1709, 2203), (631, 1789)]
+_FOR_THE_SHAPE = [(907, 1202), (389, 521), (1511, 803), (631, 1789), (199, 787), (1311, 1270)]
 _MOST_BLANK = 3  # patches at the end of a grid that may show nothing but a pad
 _ONE_PIXEL = 4  # values
 _SURE = 0.05
@@ -65,7 +65,7 @@ class Unpacker:
                 break
         if not orders:
             return None
-        return cls(run, max(orders, key=lambda each: len(each.tiles.loops)))._with_layout([*_FOR_THE_SHAPE, shape])
+        return cls(run, fullest(orders))._with_layout([*_FOR_THE_SHAPE, shape])
 
     def _numbered(self) -> "Unpacker | None":
         """For one that is given the patches without their numbers, which are then checked with each case."""

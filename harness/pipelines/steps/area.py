@@ -17,6 +17,8 @@ class ByArea(Size, frozen=True):
     """An edge counts as one multiple at least when the area is tested."""
     always: bool = False
     """Every image is scaled to the greatest area."""
+    by_factor: bool = False
+    """An edge is multiplied by the scale, and not divided by its inverse. That decides where it lands on a multiple."""
 
     def arithmetic(self) -> list[str]:
         step, whole = self.multiple, WHOLES[self.to_multiple].format
@@ -28,6 +30,7 @@ class ByArea(Size, frozen=True):
         lines += [] if self.always or not (self.least or self.most) else ["area = 1.0 * new_height * new_width"]
         if self.most:
             shrink = f"/ math.sqrt(height * width / {float(self.most)})"
+            shrink = f"* math.sqrt({float(self.most)} / (height * width))" if self.by_factor else shrink
             scaled = self._scaled(shrink, "floor")
             lines += scaled if self.always else [f"if area > {self.most}:", *(f"    {line}" for line in scaled)]
         if self.least:
@@ -40,6 +43,10 @@ class ByArea(Size, frozen=True):
         return lines + [f"new_{a} = math.{whole}(scaled_{a} / {self.multiple}) * {self.multiple}" for a in AXES]
 
     def words(self, later: Steps) -> str:
+        return self._rule_words + ", computed as length * scale" * self.by_factor
+
+    @property
+    def _rule_words(self) -> str:
         if self.always:
             return f"scaled to an area of {self.most:,} pixels, both edges truncated to a multiple of {self.multiple}"
         limits = {f"at least {self.least:,}": self.least, f"at most {self.most:,}": self.most}
