@@ -50,7 +50,7 @@ def test_a_curve_is_found_on_its_side_of_the_resize(pipeline, words):
     ("new", "status"),
     [
         ("(opencv(image, (48, 64), 'LINEAR_EXACT') / 255) ** (1 / 2.2)", 1),
-        ("(opencv(np.float32(image), (48, 64)) / 255) ** (1 / 2.2)", 1),
+        ("(opencv(np.float64(image), (48, 64)) / 255) ** (1 / 2.2)", 1),
         ("np.sqrt(opencv(image, (48, 64)) / 255) ** (1 / 1.1)", 0),
     ],
 )

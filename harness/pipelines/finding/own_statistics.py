@@ -69,7 +69,7 @@ def with_statistics(run: Run, chain: Chain, shapes: Sequence[Shape]) -> Chain | 
 def _tinted(shape: Shape, gain: Sequence[float], offset: Sequence[int]) -> Photo:
     """With a few bright and dark pixels, which a resize takes away."""
     pixels = (make_photo(*shape) * gain + offset).astype(np.uint8)
-    pixels[3::41, 3::43], pixels[23::41, 23::43] = np.minimum(pixels.max(), 215) + 40, 0
+    pixels[3::41, 3::43], pixels[23::41, 23::43] = np.minimum(pixels.max(), 215) + 40, pixels.min() // 2
     return Photo(pixels)
 
 

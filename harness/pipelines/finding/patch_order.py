@@ -106,8 +106,8 @@ def _thumbnail_items(items: Floats) -> int:
     if 2 * count > len(low[0]):
         return 0
     areas = (high - low).prod(axis=0) / np.isfinite(items).all(axis=0).sum(axis=1)
-    own, rest = (np.median(each[np.isfinite(each)]) for each in (areas[:count], areas[count:]))
-    return count if own > 1.3 * rest else 0
+    own, rest = (each[np.isfinite(each)] for each in (areas[:count], areas[count:]))
+    return count if own.size and rest.size and np.median(own) > 1.3 * np.median(rest) else 0
 
 
 def _patches(places: Floats) -> Patches | None:
