@@ -17,6 +17,8 @@ from resizecheck.cases.photos import make_photo
 EXAMPLE = Path(__file__).parent.parent / "examples/train_and_serve.py"
 NAMES = [f"pipeline:{EXAMPLE}:training,input=pil", f"pipeline:{EXAMPLE}:serving,input=bgr"]
 VIT = [f"hf:google/vit-base-patch16-224,backend={backend}" for backend in ("pil", "torchvision")]
+IMPORT_QWEN = "from transformers import Qwen2VLImageProcessor"
+PRINT_RESIDENT = "import psutil; print(psutil.Process().memory_info().rss)"
 
 
 def seconds_to_run(*arguments):
@@ -32,12 +34,14 @@ def main():
         print(f"compare {names[1]}: exit {status}, {seconds:.1f} s, {seconds - importing:.1f} s beyond the imports")
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "preprocessor_config.json").write_text('{"image_processor_type": "Qwen2VLImageProcessor"}')
-        importing = seconds_to_run("-c", "from transformers import Qwen2VLImageProcessor")
-        status, seconds, peak = measure(
-            ["compare", *(f"hf:{folder},backend={each}" for each in ("pil", "torchvision"))]
+        importing = seconds_to_run("-c", IMPORT_QWEN)
+        resident = int(subprocess.check_output([sys.executable, "-c", f"{IMPORT_QWEN}; {PRINT_RESIDENT}"]))
+        names = [f"hf:{folder},backend={each}" for each in ("pil", "torchvision")]
+        _, seconds, peak = measure(["compare", *names])
+        print(
+            f"compare Qwen2-VL's back ends: {seconds - importing:.1f} s (at most 20) and "
+            f"{(peak - 2 * resident) / 1e9:.2f} GB (at most 2) beyond the imports; {peak / 1e9:.2f} GB with both sides'"
         )
-        beyond = f"{seconds - importing:.1f} s beyond the imports"
-        print(f"compare Qwen2-VL's back ends: exit {status}, {beyond} (at most 20), {peak / 1e9:.2f} GB (at most 2)")
     with tempfile.TemporaryDirectory() as folder:
         photos = Path(folder, "photos")
         photos.mkdir()

@@ -99,7 +99,9 @@ def progress_display(display: Display) -> Iterator[Callable[[int, int], None]]:
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task("Loading libraries", total=None)
-            yield lambda done, total: bar.update(task, description="Cases", completed=done, total=total)
+            yield lambda done, total: bar.update(
+                task, description="Cases" if done else "Probing", completed=done, total=total if done else None
+            )
         return
 
     last = time.monotonic()

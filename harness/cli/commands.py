@@ -15,6 +15,7 @@ import click
 from click import argument, option
 
 import resizecheck
+from resizecheck.base.allocator import Setting, set_allocator
 from resizecheck.base.errors import UsageError
 from resizecheck.cli import options as shared
 from resizecheck.cli.help import ByJob
@@ -302,6 +303,7 @@ def _run(
     from resizecheck.reports import console, folder, summary, terminal
 
     display = console.Display.of_stdout(verbose=verbose)
+    set_allocator(Setting.MOST_ARENAS, 1)  # or each thread keeps the memory of the largest images that it has seen
     with console.progress_display(display) as progress:
         results = command(progress=progress, **arguments)
     if as_json:

@@ -4,14 +4,13 @@ They go through a file, in the order in which they are asked for. None marks the
 many times: that takes half as long as filling a new one.
 """
 
-import ctypes
 import pickle
-import platform
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from resizecheck.base.allocator import Setting, set_allocator
 from resizecheck.bulk.outcomes import Outcomes
 from resizecheck.cases import Case
 from resizecheck.oracles.input_image import InputImage
@@ -19,8 +18,6 @@ from resizecheck.runner.batches import Batch, batches
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job, families_of
 from resizecheck.runner.processes import Processes
-
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # as glibc numbers its options
 
 
 class Handover(NamedTuple):
@@ -63,9 +60,8 @@ def hand_over(processes: Processes, job: Job, cases: Sequence[Case], handover: H
 @cache
 def _keep_freed_memory() -> None:
     """A team's long batches would otherwise be given back to the system, and the next ones pay for fresh pages."""
-    if platform.libc_ver()[0] == "glibc":
-        for option, size in ((_TRIM_THRESHOLD, 512 << 20), (_MMAP_THRESHOLD, 32 << 20)):
-            ctypes.CDLL(None).mallopt(option, size)
+    set_allocator(Setting.TRIM_THRESHOLD, 512 << 20)
+    set_allocator(Setting.MMAP_THRESHOLD, 32 << 20)
 
 
 def taken_over(handover: Handover) -> Iterator[CalledBatch]:

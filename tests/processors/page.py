@@ -1,5 +1,6 @@
 """docs/processors.md."""
 
+import re
 from importlib.metadata import version
 
 from processors.trials import CASES
@@ -23,12 +24,14 @@ The input sizes are {cases}. Errors are in input levels, 0 to 255.
 
 Each difference was also found by comparing the two outputs in NumPy. Of two things, that of `pil` is given first.
 
-*Pass order* is the commonest. Both libraries resize one axis after the other, and clip in between. Since release 13,
-Pillow takes the height first on some sizes. That shows only where a cubic or Lanczos kernel overshoots black or white.
-
 | Processor | Largest error | What differs |
 |---|---|---|
 {differing}
+
+Many more differ only in their *pass order*, by up to {pass_order_error:.0f} levels. Both libraries resize one axis after
+the other, and clip in between. Since release 13, Pillow takes the height first on some sizes. That shows only where a
+cubic or Lanczos kernel overshoots black or white, so those below may have it on other sizes too.
+They are: {pass_order}.
 
 ## Those that differ by rounding at most
 
@@ -39,7 +42,7 @@ Pillow takes the height first on some sizes. That shows only where a cubic or La
 ## Whose steps are known
 
 `identify` confirms every step of **{confirmed} of the {count}** processors that run on one image, and of
-{timm_confirmed} of the {timm_count} ways in which timm {timm} crops and resizes for evaluation.
+{timm_confirmed} of the {timm_count} distinct evaluation transforms of timm {timm}.
 It is also given a page with white margins.
 
 For {measured_count} of those processors no known rule gives a size, a pad or when the thumbnail is left out. That is
@@ -59,13 +62,15 @@ def page(processors, transforms, pairs):
     ):
         size = "none" if not each.largest else "last bits" if each.largest < 0.05 else f"{max(round(each.largest), 1)}"
         levels.setdefault(size, []).append(each.name)
-    differing = [
-        (e.name, f"{e.largest:.3g}", "<br>".join(e.differences + e.faults)) for e in pairs if e.differences or e.faults
-    ]
+    in_order = [each for each in pairs if each.differences and all("pass order" in e for e in each.differences)]
+    others = (each for each in pairs if (each.differences or each.faults) and each not in in_order)
+    differing = [(each.name, f"{each.largest:.3g}", "<br>".join(each.differences + each.faults)) for each in others]
     measured = [each.name for each in confirmed if each.measured]
     return _PAGE.format(
         **{name: version(name) for name in ("transformers", "pillow", "torchvision", "timm")},
         cases=CASES.replace(",", ", "),
+        pass_order=", ".join(each.name for each in in_order),
+        pass_order_error=max((each.largest for each in in_order), default=0),
         differing=_rows(differing),
         rounding=_rows((size, ", ".join(sorted(names))) for size, names in levels.items()),
         confirmed=len(confirmed),
@@ -75,7 +80,9 @@ def page(processors, transforms, pairs):
         measured_count=len(measured),
         measured=", ".join(measured),
         unconfirmed=_rows(
-            (e.name, e.obstacle or e.bugs[0]) for e in (*processors, *transforms) if e.obstacle or e.bugs
+            (e.name, re.sub(r",? at \S+\.py:\d+", "", e.obstacle or e.bugs[0]))
+            for e in (*processors, *transforms)
+            if e.obstacle or e.bugs
         ),
     )
 

@@ -53,7 +53,7 @@ def processors():
 
 
 def transforms():
-    """One for each kernel, way to crop and form of output that timm's models have, under the first model's name."""
+    """One for each size, kernel and crop that timm's RGB models have, under the first model's name."""
     import timm
 
     found = {}
@@ -62,9 +62,8 @@ def transforms():
         settings = {
             key: getattr(config, key) for key in ("input_size", "interpolation", "mean", "std", "crop_pct", "crop_mode")
         }
-        channels, height, width = config.input_size
-        way = config.interpolation, config.crop_mode, np.sign(config.crop_pct - 1), height == width
-        if channels == 3:
+        if config.input_size[0] == 3:
+            way = tuple(config.input_size), config.interpolation, config.crop_mode, config.crop_pct
             found.setdefault(way, (name, settings))
     return dict(found.values())
 

@@ -86,8 +86,9 @@ def _is_real(kinds, finding):
                 answers.append(outputs_of(kind, image))
         except Exception:
             answers.append(None)
-    if None in answers or finding.verdict == "error":
-        return answers.count(None) == 1
+    if (raising := sum(each is None for each in answers)) or finding.verdict == "error":
+        return raising == 1
+    answers = [each if hasattr(each, "keys") else {"": each} for each in answers]
     key, *inner = (finding.output or "").split(".")
     if inner or any(key not in each for each in answers):
         return repr(answers[0].get(key)) != repr(answers[1].get(key))
