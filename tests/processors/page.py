@@ -28,7 +28,7 @@ Each difference was also found by comparing the two outputs in NumPy. Of two thi
 |---|---|---|
 {differing}
 
-Many more differ only in their *pass order*, by up to {pass_order_error:.0f} levels. Both libraries resize one axis after
+Many more differ only in their *pass order*, by up to {pass_order_error:.0f} levels. Both resize one axis after
 the other, and clip in between. Since release 13, Pillow takes the height first on some sizes. That shows only where a
 cubic or Lanczos kernel overshoots black or white, so those below may have it on other sizes too.
 They are: {pass_order}.
