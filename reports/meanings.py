@@ -39,6 +39,8 @@ MORE_TERMS = {
     "integer model": "A description of a library's uint8 arithmetic that predicts its output to the last bit.",
     "finding": "All the cases that have one verdict for one cause, with the smallest of them.",
     "ledger": "The list of known bugs. Each entry predicts the wrong output, and excuses nothing else.",
+    "patch": "A small square that a picture is cut into for a model. A large one is a tile, and a thumbnail is "
+    "the whole image once more, beside its tiles.",
     "pin": "A record of how a resizer or a pipeline behaves.",
     "drift": "A change from that record, or from one release to another.",
     "build": "One compiled copy of a library. Two builds of one version can give different pixels.",

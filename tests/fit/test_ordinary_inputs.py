@@ -217,7 +217,7 @@ def run(image):
     lengths = image.shape[:2]
     size = [max(32, {} * 32) for length in lengths]
     if size[0] * size[1] > 1024 * 1024:
-        size = [max(32, int(length * math.sqrt(2**20 / math.prod(lengths)) / 32) * 32) for length in lengths]
+        size = [max(32, int(length * math.sqrt(2**20 / math.prod(lengths)) / 32 - 0.4) * 32) for length in lengths]
     elif size[0] * size[1] < 64 * 64:
         size = [math.ceil(length * math.sqrt(2**12 / math.prod(lengths)) / 32) * 32 for length in lengths]
     return cv2.resize(image, size[::-1])
