@@ -52,6 +52,12 @@ class Checked:
     """That of the thumbnail in the same array. Its fault is also this one's, if that has none of its own."""
     place: str = ""
     """Where the fault is, in words."""
+    repeats_a_line: bool = False
+
+    @property
+    def has_repeat(self) -> bool:
+        """Whether its fault is a row, a column or a patch that holds another's values."""
+        return self.fault is not None and (self.repeats_a_line or self.fault.cause.has(CauseCode.MISPLACED_PATCH))
 
 
 def in_levels(picture: Floats, slack: float) -> tuple[Floats, float]:
@@ -118,7 +124,8 @@ def _on_planes(walk: Walk, planes: Floats) -> Checked:
             if misplaced := misplaced_patch(walk, planes):
                 return Checked(walk, planes, side, replace(side.judgement, cause=misplaced), Patches.stage)
             wrong = replace(side.judgement, cause=joined([side.judgement.cause, *sorted(side.judgement.traits)]))
-            return Checked(walk, planes, side, wrong, chain.resize.stage, place=wrong_place(walk, planes))
+            place, repeats = wrong_place(walk, planes)
+            return Checked(walk, planes, side, wrong, chain.resize.stage, place=place, repeats_a_line=repeats)
         mended = picture - known[1] + walk.picture()
         rest = None if unfaithful else Checked(walk, walk.output(mended), judged_picture(walk, mended))
         return Checked(walk, planes, side, known[0], chain.resize.stage, rest)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from resizecheck.base.arrays import Image
-from resizecheck.base.causes import Cause, CauseCode, Detail
+from resizecheck.base.causes import Cause, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.photos import Source, label_of
 from resizecheck.judge.judgement import Judgement
@@ -96,10 +96,9 @@ class Picture:
 
     def checked(self, source: Source, photo: Photo, output: Image) -> Checked:
         found, self._with_measurements = self._under(self.fitted, self.measured_chain, photo, output)
-        if found.fault and not (found.fault.known or self.chain.unconfirmed) and self._refits < _MOST_REFITS:
-            found = self._refitted(photo, output) or found
-        if found.fault and not (found.fault.known or self.chain.unconfirmed) and self.chain.thumbnail:
-            found = self._with_fewer_rules(photo, output) or found
+        if found.fault and not (found.fault.known or self.chain.unconfirmed):
+            better = self._refitted(photo, output) if self._refits < _MOST_REFITS else None
+            found = better or (self._with_fewer_rules(photo, output) if self.chain.thumbnail else None) or found
         if found.fault and not found.fault.known and (doubt := self._beyond_its_steps(found)):
             self._doubt = self._doubt or doubt
             found = replace(
@@ -142,8 +141,9 @@ class Picture:
         )
         if walk.chain.patches and (call := next(of_parts, None)):
             return Resize.stage, f"it resizes tiles one by one, at {call.source}"
-        is_placed = "repeats" in found.place or (found.fault and found.fault.cause.has(CauseCode.MISPLACED_PATCH))
-        if not is_placed and (stage := next((e for e in walk.chain.measured if e in (Crop.stage, Pad.stage)), None)):
+        if not found.has_repeat and (
+            stage := next((e for e in walk.chain.measured if e in (Crop.stage, Pad.stage)), None)
+        ):
             return stage, f"on some sizes its {stage} is in a place that no known rule gives"
         return None
 

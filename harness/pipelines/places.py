@@ -38,25 +38,25 @@ def misplaced_patch(walk: Walk, planes: Floats) -> Cause | None:
     return Cause(CauseCode.MISPLACED_PATCH, (name, other)) if gaps.min() <= MOST_LEVELS and other != name else None
 
 
-def wrong_place(walk: Walk, planes: Floats) -> str:
-    """A row or a column that repeats its neighbour, or else the part of the picture that is wrong, if that is small."""
+def wrong_place(walk: Walk, planes: Floats) -> tuple[str, bool]:
+    """The part of the picture that is wrong, if that is small; and whether it is a line that repeats its neighbour."""
     if not (wrong := _wrong(walk, planes)).any():
-        return ""
+        return "", False
     spans = []
     for axis, noun in enumerate(("row", "column")):
         lines, shares = np.moveaxis(planes, axis + 1, 0), wrong.mean(axis=1 - axis)
         first, (start, *_, end) = int((shares > shares.max() / 2).argmax()), np.flatnonzero(shares).repeat(2)
         for other in (first - 1, first + 1):
             if 0 <= other < len(lines) and shares[first] > 0.3 and np.array_equal(lines[first], lines[other]):
-                return f"{noun} {first} of the picture repeats {noun} {other}"
+                return f"{noun} {first} of the picture repeats {noun} {other}", True
         spans.append(f"{noun} {start}" if start == end else f"{noun}s {start} to {end}")
     row, column = map(int, np.unravel_index(wrong.argmax(), wrong.shape))
     if patches := walk.chain.patches:
         name, rows, columns = patches.piece_at(row, column, wrong.shape)
         if wrong[rows, columns].sum() == wrong.sum():
-            return f"only {name} is wrong"
+            return f"only {name} is wrong", False
     is_small = wrong.any(axis=0).mean() * wrong.any(axis=1).mean() < 0.5
-    return f"the wrong values are in {' and '.join(spans)} of the picture" if is_small else ""
+    return f"the wrong values are in {' and '.join(spans)} of the picture" if is_small else "", False
 
 
 def stray_value(walk: Walk, parts: Sequence[Floats], output: Image) -> str:

@@ -241,8 +241,8 @@ def test_a_measured_kernel_differs_from_a_named_one_in_the_resize_and_hides_no_f
         ),
         ("{'image': squashed(image)}", "{'image': squashed(image), 'more': 1}", ("more", "layout", "convention")),
         ("{'image': squashed(image)}", "{'pixel_values': squashed(image)}", ("pixel_values", "layout", "convention")),
-        ("in_patches(image)", "np.nextafter(in_patches(image), np.float32(2))", (None, None, "rounding")),
-        ("in_patches(image)", "in_patches(image) + np.eye(196, 768, 767, 'f4') / 255", (None, None, "bug")),
+        ("scrambled(image)", "np.nextafter(scrambled(image), np.float32(2))", (None, None, "rounding")),
+        ("scrambled(image)", "scrambled(image) + np.eye(196, 768, 767, 'f4') / 255", (None, None, "bug")),
     ],
 )
 @pytest.mark.slow_after(5)

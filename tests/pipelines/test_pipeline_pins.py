@@ -65,7 +65,7 @@ def test_rounding_fails_unless_it_is_allowed(project, old, new, stage):
     [
         ("sharpened(image)", "sharpened(image, 81)", "bug"),
         ("sharpened(image)", "squashed(image)", "bug"),
-        ("in_patches(image)", "in_patches(image) * np.float32(1.0001)", "bug"),
+        ("scrambled(image)", "scrambled(image) * np.float32(1.0001)", "bug"),
         ("squashed(image)", "squashed(image)[:, :, [0, *range(223)]]", "bug"),
         ("squashed(image)", "squashed(image) if len(image) > 200 else 1 / 0", "error"),
         ("pillow(image, (75, 100), 'NEAREST')", "pillow(image[::-1].copy(), (75, 100), 'NEAREST')[::-1]", "tie"),

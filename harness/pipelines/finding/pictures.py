@@ -30,6 +30,7 @@ from resizecheck.pipelines.steps.window import Extent
 CallsOn = Callable[[Shape], list[ResizeCall]]
 
 _TRACED_MOSTLY = 0.4  # of the pixels. A trace has named the kernel, so even a wrong tile of two leaves that standing
+_BUT_FOR_A_FAULT = 0.7
 _LIKELY_RESIZED = (907, 1202), (2201, 2201), (35, 47)  # by a pipeline that leaves middling sizes alone
 _OTHER_MULTIPLES = (28, 32, 14, 16)
 
@@ -73,8 +74,12 @@ class PictureFinder:
             yield from self._confirmed((colours.with_geometry(each) for each in self._presumptions()), self._probes)
             return
         is_traced = any(self.traced(each) for each in (self.shape, *self.missed, *_LIKELY_RESIZED))
-        if is_traced or self.is_packed:
-            yield from self._routed(colours, self.traced)
+        routed = []
+        for each in self._routed(colours, self.traced) if is_traced or self.is_packed else ():
+            routed.append(each)
+            yield each
+        if self.is_packed and any(each.share > _BUT_FOR_A_FAULT for each in routed):
+            return
         if self.is_packed and not is_traced:
             yield from self._routed(colours, self._measured_calls(prober))
         yield (probed := prober.whole(self.shape))
