@@ -163,8 +163,8 @@ def test_a_known_bug_inside_a_pipeline_is_named():
     [
         ("sharpened", ["channels", "size", "normalize", "layout"], "no known kernel"),
         ("in_lab", ["size", "layout"], "converts the colours"),
-        ("in_patches", [], "tiling into patches"),
-        ("flipping", [], "random"),
+        ("scrambled", [], "regular arrangement of patches"),
+        ("flipping", ["channels", "resize", "normalize", "layout"], "a random flip"),
     ],
 )
 def test_a_step_outside_the_list_is_stated_and_never_passed(function, confirmed, words, cli):
@@ -254,7 +254,8 @@ def test_a_step_that_looks_at_the_content_is_found_and_drifts(step, smallest, tm
         (tmp_path / f"{name}.py").write_text(source.format("out / 255"))
     resizecheck.pin(names[1], pins=tmp_path / "pins.json")
     (tmp_path / "b.py").write_text(source.format(step))
-    for results in (resizecheck.compare(*names), resizecheck.verify(pins=tmp_path / "pins.json", allow="rounding")):
+    compared = resizecheck.compare(*names, allow="rounding")
+    for results in (compared, resizecheck.verify(pins=tmp_path / "pins.json", allow="rounding")):
         assert (results.exit_status, results.results[0].findings[0].case) == (1, smallest)
 
 

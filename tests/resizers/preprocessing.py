@@ -133,10 +133,6 @@ def scrambled(image):
     return np.random.default_rng(0).permutation(squashed(image).ravel()).reshape(196, 768)
 
 
-def in_patches(image):
-    return squashed(image).reshape(3, 14, 16, 14, 16).transpose(1, 3, 0, 2, 4).reshape(196, 768)
-
-
 def flipping(image):
     return squashed(image[:, ::-1].copy() if np.random.default_rng().random() < 0.5 else image)
 

@@ -123,10 +123,11 @@ def _from_flat_images(run: Run, shape: Shape) -> tuple[Chain, Tone | None]:
     chain = chain.with_step(_normalizing(greys, layout))
     if (tone := _tone(layout, greys)) is None:
         return chain.doubting(_NO_RESPONSE, *nothing), None
-    if min(map(abs, chain.normalize.unit)) < response.max() / 255 / 20:
+    is_alive, curve = np.not_equal(chain.normalize.gain, 0), None
+    shows_only_colours = np.ptp(values[:, ~is_alive], axis=0).any()
+    if shows_only_colours or min(map(abs, chain.normalize.unit)) < response.max() / 255 / 20:
         return chain.with_step(Normalize()).doubting(_MIXED, *_VALUES), tone
     tolerance = _OFF_BY_ONE + chain.slack
-    is_alive, curve = np.not_equal(chain.normalize.gain, 0), None
     if np.abs(chain.normalize.undone(greys.T[:, None]) - _GREYS)[is_alive].max() > tolerance:
         ramp = _greys(run, shape, layout, _CURVE_LEVELS)
         if ramp is None or (bent := fit_curve(np.array(_CURVE_LEVELS), ramp, layout)) is None:
