@@ -27,6 +27,7 @@ from resizecheck.pipelines.steps.step import AxisMap, Shape, first_of
 from resizecheck.pipelines.walk import Photo
 
 _MOST_REFITS, _MOST_READINGS = 4, 5
+_SMALL = 64  # pixels a side
 
 
 class Picture:
@@ -96,7 +97,9 @@ class Picture:
 
     def checked(self, source: Source, photo: Photo, output: Image) -> Checked:
         found, self._with_measurements = self._under(self.fitted, self.measured_chain, photo, output)
-        if found.fault and not (found.fault.known or self.chain.unconfirmed):
+        # No other steps would explain one wrong patch or row. On a small image a wrong size can look like that.
+        is_local = self.chain.patches and found.has_repeat and min(photo.shape) > _SMALL
+        if found.fault and not (found.fault.known or self.chain.unconfirmed or is_local):
             better = self._refitted(photo, output) if self._refits < _MOST_REFITS else None
             found = better or (self._with_fewer_rules(photo, output) if self.chain.thumbnail else None) or found
         if found.fault and not found.fault.known and (doubt := self._beyond_its_steps(found)):

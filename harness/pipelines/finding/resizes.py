@@ -38,7 +38,7 @@ _RATIOS, _RATIOS_TO_MEASURE = (1.6, 0.6, 0.05, 2.7), (0.45, 0.8, 2.3, 1.4, 3.2)
 _CORNER, _GLANCE = 40, 14  # outputs a side: enough to rank kernels and border rules, and to rule most out
 _USUAL_KERNELS = ("nearest", "area", "cell_mean", "box", "linear", "hamming", "cubic", "lanczos3", "lanczos4")
 _STRAY_LINES = 3
-_MOSTLY, _HOPELESS = 0.8, 0.3
+_BUT_FOR_A_FEW_LINES, _MOSTLY, _HOPELESS = 0.9, 0.8, 0.3
 _TELLS_BIAS = 1500  # values
 _HIDES_ROUNDING = 0.3  # levels of slack: in a dtype as coarse as bfloat16 it does not show whether levels were whole
 _OPENCV_LOSS = 0.51
@@ -133,6 +133,7 @@ def fit_resize(
             if (attempt := ResizeFit(variant, _explained(variant, samples))).share == 1:
                 return _with_border_noted(attempt, samples)
             attempts.append(attempt)
+        searches = searches and not any(each.share > _BUT_FOR_A_FEW_LINES for each in attempts)
     for resize in _proposals(chain, samples, known, run) if searches else _blurred_or_not(chain.resize):
         if searches and (rough := _explained(chain.with_step(resize), [smallest])) < _HOPELESS:
             attempts.append(ResizeFit(chain.with_step(resize), rough))  # it is as loose as any arithmetic already
