@@ -42,7 +42,9 @@ def _by_area(sizes: Sizes) -> Iterator[Size]:
     for whole, never_empty in product((Whole.HALF_EVEN, Whole.HALF_UP, Whole.FLOOR, Whole.CEIL), (False, True)):
         plain = ByArea(multiple, whole, never_empty=never_empty)
         scaled = {old: new for old, new in sizes.items() if plain(old)[0] != new}
-        shrunk = {old: new for old, new in scaled.items() if prod(new) < prod(plain(old)[0])}
+        # A thin strip may be over the greatest area only once it is rounded, and then grows.
+        kept = min((prod(new) for old, new in sizes.items() if old not in scaled), default=inf)
+        shrunk = {old: new for old, new in scaled.items() if min(prod(new), kept) < prod(plain(old)[0])}
         enlarged = {old: new for old, new in scaled.items() if old not in shrunk}
         leasts, mosts = _areas(enlarged, multiple, -1), _areas(shrunk, multiple, 1)
         for by_factor, least, most in product((False, True), leasts, mosts):
