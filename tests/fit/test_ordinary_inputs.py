@@ -202,9 +202,10 @@ def test_a_thumbnail_is_identified_with_its_own_rounding(write):
 
 
 @pytest.mark.slow
-def test_a_way_to_round_that_no_rule_has_is_not_identified(write):
+def test_a_way_to_round_that_no_rule_has_is_not_taken_for_one_that_is_known(write):
     size = "[max(int(length * 224 / max(height, width) + 0.49), 1) for length in (height, width)]"
-    assert resizecheck.identify(write(f"pillow(image, tuple({size}))")).exit_status == 1
+    (recipe,) = resizecheck.identify(write(f"pillow(image, tuple({size}))")).recipes
+    assert (recipe.measured, recipe.code) == (["size"], "")
 
 
 TO_AREA = """\

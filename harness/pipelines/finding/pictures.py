@@ -125,7 +125,9 @@ class PictureFinder:
             pad, shapes = first_of(proposed.steps, Pad), among or PROBES
             chain = with_fill(self.run, proposed, shapes) if pad and pad.extent is Extent.AROUND else proposed
             acting = [each for each in among if chain.on(each).resize_index == chain.resize_index]
-            missed = [each for each in self.missed if each in acting or not among]
+            if not (self.is_packed or chain.measured or count_of(chain.steps, Resize) > 1):
+                acting = []  # it is known on any size, and is held to noise on the usual ones
+            missed = [each for each in self.missed if each in acting or not acting]
             if samples := samples_of(self.run, chain, missed, self.shape, self._on_noise, acting):
                 fit = fit_resize(
                     chain,
