@@ -128,6 +128,10 @@ def in_lab(image):
     return cv2.cvtColor(pillow(image, (224, 224)), cv2.COLOR_RGB2LAB)
 
 
+def in_patches(image):
+    return squashed(image).reshape(3, 14, 16, 14, 16).transpose(1, 3, 0, 2, 4).reshape(196, 768)
+
+
 def scrambled(image):
     """In an order that no steps describe."""
     return np.random.default_rng(0).permutation(squashed(image).ravel()).reshape(196, 768)

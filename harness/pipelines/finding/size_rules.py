@@ -7,7 +7,7 @@ from math import ceil, gcd, inf, isqrt, prod
 from resizecheck.pipelines.finding.candidates import fine_size_rules, rough_size_rules
 from resizecheck.pipelines.steps.area import ByArea
 from resizecheck.pipelines.steps.sizing import Aim, Size, Whole
-from resizecheck.pipelines.steps.step import Shape
+from resizecheck.pipelines.steps.step import Shape, function_of
 from resizecheck.pipelines.steps.tile_grids import Best, ByTiles
 
 Sizes = Mapping[Shape, Shape]
@@ -42,9 +42,10 @@ def _by_area(sizes: Sizes) -> Iterator[Size]:
     for whole, never_empty in product((Whole.HALF_EVEN, Whole.HALF_UP, Whole.FLOOR, Whole.CEIL), (False, True)):
         plain = ByArea(multiple, whole, never_empty=never_empty)
         scaled = {old: new for old, new in sizes.items() if plain(old)[0] != new}
-        # A thin strip may be over the greatest area only once it is rounded, and then grows.
+        # Rounding may take a thin strip over the greatest area, or to none. Its new size does not say which.
+        tested = function_of(plain.but(least=1).arithmetic(), "height, width", "area")
         kept = min((prod(new) for old, new in sizes.items() if old not in scaled), default=inf)
-        shrunk = {old: new for old, new in scaled.items() if min(prod(new), kept) < prod(plain(old)[0])}
+        shrunk = {old: new for old, new in scaled.items() if min(prod(new), kept) < tested(*old)}
         enlarged = {old: new for old, new in scaled.items() if old not in shrunk}
         leasts, mosts = _areas(enlarged, multiple, -1), _areas(shrunk, multiple, 1)
         for by_factor, least, most in product((False, True), leasts, mosts):
