@@ -77,8 +77,13 @@ def compared(name, kinds, cases=CASES):
 
 
 def _is_real(kinds, finding):
-    """Whether on its case one side raises, or the two outputs have another form or other values."""
-    image, answers = make_photo(*map(int, finding.case.split("/")[0].split("x"))), []
+    """Its own case is only the first that shows it, and may show little."""
+    return any(_are_apart(kinds, finding, case) for case in (finding.case, *CASES.split(",")))
+
+
+def _are_apart(kinds, finding, case):
+    """Whether on this case one side raises, or the two outputs have another form, or are further apart than rounding."""
+    image, answers = make_photo(*map(int, case.split("/")[0].split("x"))), []
     for kind in kinds:
         try:
             with warnings.catch_warnings():
@@ -93,4 +98,8 @@ def _is_real(kinds, finding):
     if inner or any(key not in each for each in answers):
         return repr(answers[0].get(key)) != repr(answers[1].get(key))
     first, second = (np.asarray(each[key]) for each in answers)
-    return first.dtype != second.dtype or not np.array_equal(first, second)
+    if (first.dtype, first.shape) != (second.dtype, second.shape):
+        return True
+    gap = np.abs(first.astype(np.float64) - second).max()
+    # The case has black and white, so its range is 255 levels. Rounding moves these pairs by 2 at most.
+    return gap > (1e-5 if finding.stage == "normalize" else 2.2 * np.ptp(first) / 255)
