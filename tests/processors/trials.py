@@ -82,7 +82,7 @@ def _is_real(kinds, finding):
 
 
 def _are_apart(kinds, finding, case):
-    """Whether on this case one side raises, or the two outputs have another form, or are further apart than rounding."""
+    """Whether on this case one side raises, or the outputs have another form or are apart beyond rounding."""
     image, answers = make_photo(*map(int, case.split("/")[0].split("x"))), []
     for kind in kinds:
         try:
