@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from enum import auto
+from functools import cache
 from inspect import getsource
 from textwrap import indent
 from typing import NamedTuple
@@ -158,9 +159,14 @@ def with_other_results(code: Code, hooks: Hooks) -> Code:
     return Code(code.setup, _with_hooks(code, hooks, _REPLACING) + _BOTH)
 
 
+@cache
+def _tracer_source() -> str:
+    return getsource(tracing)
+
+
 def _with_hooks(code: Code, hooks: Hooks, preparing: str) -> str:
     call = indent(code.body.removesuffix(PACKING), "    ")
-    return _TRACED.format(source=getsource(tracing), hooks=hooks, preparing=preparing, call=call)
+    return _TRACED.format(source=_tracer_source(), hooks=hooks, preparing=preparing, call=call)
 
 
 def on_file(code: Code) -> Code:

@@ -19,7 +19,7 @@ from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.patches import Patches
 from resizecheck.pipelines.steps.resize import Resize, dtype_in_words, ratios_at
 from resizecheck.pipelines.steps.sizing import Size
-from resizecheck.pipelines.steps.step import Place, Step, first_of, in_colours, in_words
+from resizecheck.pipelines.steps.step import Place, Step, first_of, in_colours
 from resizecheck.pipelines.walk import Walk
 from resizecheck.pipelines.whole_geometry import in_whole_geometry
 
@@ -107,21 +107,16 @@ def _in_values(first: Walk, second: Walk, doubted: set[str]) -> Iterator[Mismatc
     for stage, kind in {kind.stage: kind for kind in kinds if _give_other_values(kind, first, second)}.items():
         cause = kind.cause(first.chain.steps, second.chain.steps, in_place=False, in_values=True)
         if stage == Patches.stage:
-            yield Mismatch(stage, Verdict.CONVENTION, _arrangements(first, second), _rearranged(first, second))
+            yield Mismatch(stage, Verdict.CONVENTION, cause, _rearranged(first, second))
             continue
         change = _change(first, first.taking(second, stage))
         if stage == first.chain.layout.stage or change.shows():  # planes have no layout
             yield Mismatch(stage, Verdict.CONVENTION, cause, change if change.shows() else None)
 
 
-def _arrangements(first: Walk, second: Walk) -> Cause:
-    ours, theirs = (in_words(each.chain.steps, Patches.stage) for each in (first, second))
-    return Cause(CauseCode.OTHER_STEP, (Patches.stage, ours, theirs))
-
-
 def _rearranged(first: Walk, second: Walk) -> Change | None:
     """What the first side's model is fed when its picture is arranged as the second's. None if that does not fit."""
-    planes = [each.output() for each in (first, first.thumbnail) if each]
+    planes = [each.output() for each in first.parts]
     taken = first.taking(second, Patches.stage)
     if not (first.chain.patches and taken.chain.patches and bool(first.thumbnail) == bool(taken.thumbnail)):
         return None

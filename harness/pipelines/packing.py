@@ -17,12 +17,12 @@ def planes_in(walk: Walk, output: Image) -> list[Floats]:
     """Those of the picture, and then of its thumbnail. None if the output is not laid out as the walk says."""
     if not walk.chain.patches:
         return [] if (planes := walk.chain.layout.planes(output)) is None else [planes]
-    if output.shape != array_shape(walk) or not all(map(_is_covered, _parts(walk))):
+    if output.shape != array_shape(walk) or not all(map(_is_covered, walk.parts)):
         return []
     values = output.ravel()
     return [
         the(part.chain.steps, Patches).unpacked(values[span], part.output_shape).astype(np.float64)
-        for part, span in zip(_parts(walk), _spans(walk), strict=True)
+        for part, span in zip(walk.parts, _spans(walk), strict=True)
     ]
 
 
@@ -31,7 +31,7 @@ def packed(walk: Walk, parts: Sequence[Image]) -> Image:
     spans, shape = _spans(walk), array_shape(walk)
     length = max(prod(shape), *(span.stop for span in spans))
     values = np.full(length, the(walk.chain.steps, Patches).fill, parts[0].dtype)
-    for part, span, planes in zip(_parts(walk), spans, parts, strict=True):
+    for part, span, planes in zip(walk.parts, spans, parts, strict=True):
         values[span] = the(part.chain.steps, Patches).packed(planes)
     return values.reshape(shape) if length == prod(shape) else values
 
@@ -59,10 +59,6 @@ def side_by_side(parts: Sequence[Floats]) -> Floats:
     return np.concatenate([np.pad(each, [(0, 0), (0, height - each.shape[1]), (0, 0)], "edge") for each in parts], 2)
 
 
-def _parts(walk: Walk) -> list[Walk]:
-    return [walk, walk.thumbnail] if walk.thumbnail else [walk]
-
-
 def _is_covered(walk: Walk) -> bool:
     patches = the(walk.chain.steps, Patches)
     return patches.shape_of(grid := patches.grid_of(walk.output_shape)) == walk.output_shape and min(grid) > 0
@@ -70,9 +66,9 @@ def _is_covered(walk: Walk) -> bool:
 
 def _spans(walk: Walk) -> list[slice]:
     """Where the values of each part lie."""
-    patches = [the(part.chain.steps, Patches) for part in _parts(walk)]
+    patches = [the(part.chain.steps, Patches) for part in walk.parts]
     counts = [
-        each.block * prod(each.grid_of(part.output_shape)) for each, part in zip(patches, _parts(walk), strict=True)
+        each.block * prod(each.grid_of(part.output_shape)) for each, part in zip(patches, walk.parts, strict=True)
     ]
     if len(counts) == 1:
         return [slice(0, counts[0])]

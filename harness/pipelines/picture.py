@@ -13,7 +13,7 @@ from resizecheck.pipelines.calls import ResizeCall, Trace, distinct
 from resizecheck.pipelines.checking import Checked, check
 from resizecheck.pipelines.finding.chains import ChainFinder, Fitted
 from resizecheck.pipelines.finding.colours import Run
-from resizecheck.pipelines.finding.landmarks import measure
+from resizecheck.pipelines.finding.landmarks import landing_of, measure
 from resizecheck.pipelines.finding.own_statistics import holds_at_some_gain
 from resizecheck.pipelines.places import Landing
 from resizecheck.pipelines.readings import readings, without_rules
@@ -23,7 +23,7 @@ from resizecheck.pipelines.steps.crop import Crop
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.statistics import OwnStatistics
-from resizecheck.pipelines.steps.step import AxisMap, Shape, first_of
+from resizecheck.pipelines.steps.step import Shape, first_of
 from resizecheck.pipelines.walk import Photo
 
 _MOST_REFITS, _MOST_READINGS = 4, 5
@@ -91,9 +91,7 @@ class Picture:
     def landing_on(self, shape: Shape) -> Landing | None:
         """As it is measured on this size, whatever the steps are."""
         seen = measure(self.fitted.grey_after, [shape]).get(shape) if self.fitted.grey_after else None
-        if seen is None or min(each.step for each in seen) <= 0:
-            return None
-        return Landing.of(shape, [AxisMap(axis, each.origin, each.step) for axis, each in enumerate(seen)])
+        return landing_of(shape, seen) if seen else None
 
     def checked(self, source: Source, photo: Photo, output: Image) -> Checked:
         found, self._with_measurements = self._under(self.fitted, self.measured_chain, photo, output)
@@ -138,7 +136,7 @@ class Picture:
             return None
         if [each.shape for each in distinct(calls)] != [each.shape for each in finder.calls_on(walk.photo.shape)]:
             return Crop.stage, f"what it resizes at {calls[0].source} depends on the image's content"
-        described = {(e.before.shape, e.after.shape) for part in (walk, walk.thumbnail) if part for e in part.places}
+        described = {(e.before.shape, e.after.shape) for part in walk.parts for e in part.places}
         of_parts = (
             each for each in calls if each.shape not in (each.size, walk.photo.shape) and each[:2] not in described
         )

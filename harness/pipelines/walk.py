@@ -113,6 +113,11 @@ class Walk:
     def thumbnail(self) -> "Walk | None":
         return Walk.of(self.chain.thumbnail, self.photo) if self.chain.thumbnail else None
 
+    @property
+    def parts(self) -> list["Walk"]:
+        """Itself, and its thumbnail."""
+        return [self, self.thumbnail] if self.thumbnail else [self]
+
     def taking(self, other: "Walk", *stages: str) -> "Walk":
         """The walk of its chain with the other's steps of these stages."""
         return replace(Walk.of(self.chain.taking(other.chain, *stages), self.photo), clipping=self.clipping)

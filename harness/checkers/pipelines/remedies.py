@@ -89,11 +89,11 @@ def _left(
         return None
     walk = replace(Walk.of(changed, photo), clipping=target.walk.clipping)
     rebuilt = _rebuilt(first if libraries == first.libraries() else second, changed, libraries, photo)
-    parts = [each.output() for each in (walk, walk.thumbnail) if each]
-    if walk.chain.patches:
-        parts = planes_in(target.walk, packed(walk, parts) if rebuilt is None else rebuilt)
-    elif rebuilt is not None:
-        parts = planes_in(walk, rebuilt) or parts
+    parts = [] if rebuilt is None else planes_in(target.walk if walk.chain.patches else walk, rebuilt)
+    if not walk.chain.patches:
+        parts = parts or [walk.output()]
+    elif rebuilt is None:
+        parts = planes_in(target.walk, packed(walk, [each.output() for each in walk.parts]))
     if not parts or (planes := side_by_side(parts)).shape != (real := side_by_side(planes_in(target.walk, real))).shape:
         return None
     gap = np.abs(Change(real, planes, first.chain.normalize.unit).gap())

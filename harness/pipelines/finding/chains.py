@@ -4,11 +4,11 @@
    If a call draws from Python's, NumPy's or torch's generator, that becomes 5,000 times in five seconds.
 2. If the output is no picture, waves show the order of its patches, which are then put back together.
 3. Images of one colour give the layout, the channels, a curve and the normalising. No resize or crop changes those.
-4. Two ramps show a flip or a turn, which is then undone. On 16 sizes, a ramp and a wave show where in the input each
-   output pixel lies, to about a hundredth of a pixel. One size rule, with its crops and pads, has to put the outputs
-   there on all sizes. While several do, a size on which they part is measured too.
-5. For patches, for several resizes, and wherever that fails, the geometry comes from the traced calls on about 30
-   sizes. Without a trace it comes from a measured grid, from measured sizes, or from the other side's steps.
+4. If its resize calls can be traced, those on about 30 sizes give its geometry.
+5. Otherwise, or where that fails, two ramps show a flip or a turn, which is then undone. On 16 sizes, a ramp and a wave
+   show where in the input each output pixel lies, to about a hundredth of a pixel. One size rule, with its crops and
+   pads, has to put the outputs there on all sizes. While several do, a size on which they part is measured too. After
+   that come a measured grid, measured sizes, and the other side's steps.
 6. Noise confirms the traced convention. Otherwise it gives one, by the same search as for a function, and then its
    tightest arithmetic.
 7. The steps are held to every pixel of each case, on other images and sizes. If a size reaches a rule that no probe
@@ -36,7 +36,7 @@ from resizecheck.pipelines.finding.resizes import noise
 from resizecheck.pipelines.finding.unpacking import Unpacker
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import STAGES
-from resizecheck.pipelines.steps.layout import layout_of
+from resizecheck.pipelines.steps.layout import layout_of, picture_shape
 from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.pipelines.steps.step import Shape, placed
 from resizecheck.pipelines.steps.thumbnail import Lone, Thumbnail
@@ -112,10 +112,9 @@ class ChainFinder:
     def _no_picture(self) -> tuple[int, ...]:
         """The shape of its output, if that is far from the size of every resize that was traced."""
         output, calls = self.run(make_photo(*self.shape)), self.calls_on(self.shape)
-        if output is None or not calls or not (layout := layout_of(output)):
+        if output is None or not calls or (shape := picture_shape(output)) is None:
             return ()
-        planes = layout.channels_first(output)
-        ratios = (np.divide(planes.shape[1:], each.size) for each in calls if planes is not None)
+        ratios = (np.divide(shape, each.size) for each in calls)
         return () if any(each.max() < _STRETCHED * each.min() for each in ratios) else output.shape
 
     def _in_patches(self, unpacker: Unpacker, whole: PictureFinder) -> tuple[Found, list[PictureFinder]]:

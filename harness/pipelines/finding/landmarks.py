@@ -13,7 +13,8 @@ import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, Indices
 from resizecheck.pipelines.finding.colours import GreyAfter
-from resizecheck.pipelines.steps.step import Shape
+from resizecheck.pipelines.places import Landing
+from resizecheck.pipelines.steps.step import AxisMap, Shape
 
 _DARK, _RAMP = 8, 112
 _BRIGHT, _WAVE = 190, 28
@@ -40,6 +41,13 @@ Measured = dict[Shape, tuple[Landmarks, Landmarks]]
 def measure(grey_after: GreyAfter, shapes: Iterable[Shape]) -> Measured:
     """Those of the shapes on which the pipeline gives a picture."""
     return {shape: seen for shape in shapes if (seen := _landmarks(grey_after, shape))}
+
+
+def landing_of(shape: Shape, seen: tuple[Landmarks, Landmarks]) -> Landing | None:
+    """Where these put an image of this shape. None unless both axes were measured, and neither is mirrored."""
+    if min(each.step for each in seen) <= 0:
+        return None
+    return Landing.of(shape, [AxisMap(axis, each.origin, each.step) for axis, each in enumerate(seen)])
 
 
 def _landmarks(grey_after: GreyAfter, shape: Shape) -> tuple[Landmarks, Landmarks] | None:

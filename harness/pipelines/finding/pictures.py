@@ -19,7 +19,7 @@ from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.area import ByArea
 from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.steps.curve import Bend, Curve
-from resizecheck.pipelines.steps.layout import Layout, layout_of
+from resizecheck.pipelines.steps.layout import Layout, layout_of, picture_shape
 from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
@@ -150,9 +150,8 @@ class PictureFinder:
                 return known.setdefault(
                     shape, [ResizeCall(shape, (_resized(shape[0], seen[0]), _resized(shape[1], seen[1])))]
                 )
-            output = self.run(noise(shape, mild=True).pixels)
-            planes = None if output is None or not (layout := layout_of(output)) else layout.channels_first(output)
-            return known.setdefault(shape, [] if planes is None else [ResizeCall(shape, planes.shape[1:])])
+            size = picture_shape(self.run(noise(shape, mild=True).pixels))
+            return known.setdefault(shape, [ResizeCall(shape, size)] if size else [])
 
         return calls_on
 
@@ -160,12 +159,10 @@ class PictureFinder:
     def _probes(self) -> list[Shape]:
         return [each for each in dict.fromkeys([*PROBES[::2], *self.missed]) if self._shape_after(each)]
 
-    def _shape_after(self, shape: Shape) -> tuple[int, ...]:
+    def _shape_after(self, shape: Shape) -> Shape | None:
         if (shape, True) not in self._on_noise:
             self._on_noise[shape, True] = self.run(noise(shape, mild=True).pixels)
-        output = self._on_noise[shape, True]
-        planes = None if output is None or not (layout := layout_of(output)) else layout.channels_first(output)
-        return () if planes is None else planes.shape[1:]
+        return picture_shape(self._on_noise[shape, True])
 
     def _presumptions(self) -> Iterator[Steps]:
         """The other side's geometry, and the same after a first resize to another multiple, if its shapes are ours."""

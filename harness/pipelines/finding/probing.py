@@ -24,7 +24,7 @@ from resizecheck.pipelines.finding.framings import (
     placements,
     size_errors,
 )
-from resizecheck.pipelines.finding.landmarks import Measured, measure
+from resizecheck.pipelines.finding.landmarks import Measured, landing_of, measure
 from resizecheck.pipelines.finding.resizes import OnNoise, ResizeFit, fit_resize, is_bit_exact, samples_of
 from resizecheck.pipelines.finding.telling_sizes import first_apart
 from resizecheck.pipelines.places import Landing
@@ -35,7 +35,7 @@ from resizecheck.pipelines.steps.layout import AxisOrder
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Sizing
-from resizecheck.pipelines.steps.step import AxisMap, Shape, Step, first_of, placed, point_map, undone
+from resizecheck.pipelines.steps.step import Shape, Step, first_of, placed, point_map, undone
 from resizecheck.pipelines.steps.window import Window
 
 # Photos, strips that reach a cap, and small images. Primes and their doubles: few ties, and margins of both kinds.
@@ -188,9 +188,8 @@ def _oddness(chain: Chain) -> int:
 def _furthest(chain: Chain, measured: Measured) -> str:
     """In words, how far the picture lies from where the closest steps put it."""
     shape = max(measured, key=lambda each: max(errors(chain.steps, {each: measured[each]})))
-    if min(each.step for each in measured[shape]) <= 0:
+    if (seen := landing_of(shape, measured[shape])) is None:
         return ""
-    seen = Landing.of(shape, [AxisMap(axis, each.origin, each.step) for axis, each in enumerate(measured[shape])])
     down, right, _ = Landing.of(shape, point_map(placed(chain.steps, shape))).shift_to(seen, 1).facts
     return f" (on {spell_shape(shape)} it is {down} pixels lower and {right} further right than with the closest)"
 

@@ -118,3 +118,9 @@ def layout_of(output: Image) -> Layout | None:
     if first and not (last and (image[0] == image[-1]).all() and (len(image) > 1 or image.shape[2] == 3)):
         return Layout(AxisOrder.CHW, batch, dtype, len(image), more)
     return Layout(AxisOrder.HWC, batch, dtype, image.shape[2], more) if last else None
+
+
+def picture_shape(output: Image | None) -> Shape | None:
+    """The height and width of an output that is one image, in whichever layout."""
+    planes = None if output is None or not (layout := layout_of(output)) else layout.channels_first(output)
+    return None if planes is None else (planes.shape[1], planes.shape[2])
