@@ -1,15 +1,17 @@
 """The lines that call a pipeline, and those that load one from transformers or timm. Python 3.8 runs them."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from enum import auto
 from functools import cache
 from inspect import getsource
 from textwrap import indent
 from typing import NamedTuple
 
-from resizecheck.adapters import returned, tracing
+from resizecheck.adapters import returned, tracing, with_targets
 from resizecheck.adapters.interface import Code
 from resizecheck.base.words import Word
+from resizecheck.cases import targets as made_targets
 from resizecheck.cases.png import png_bytes
 
 
@@ -17,6 +19,10 @@ class Input(Word):
     """What a pipeline is handed."""
 
     ARRAY, BGR, PIL, TENSOR, PATH = auto(), auto(), auto(), auto(), auto()
+    RGBA, MASK, NV12, I420 = auto(), auto(), auto(), auto()
+
+
+FRAMES = (Input.NV12, Input.I420)
 
 
 class Hub(NamedTuple):
@@ -32,23 +38,59 @@ class Hub(NamedTuple):
 Hooks = Mapping[str, tuple[str, str]]
 """For each traced function, its library and its reader."""
 
+_AS_IT_IS = "outputs = call(image.copy(), shape, targets)"
 _GIVEN = {
-    Input.ARRAY: "outputs = call(image.copy())",
+    Input.ARRAY: _AS_IT_IS,
     Input.BGR: """\
 bgr = image.copy()
 bgr[:, :, 0], bgr[:, :, 2] = image[:, :, 2], image[:, :, 0]  # several times as fast as copying image[:, :, ::-1]
-outputs = call(bgr)""",
-    Input.PIL: "import PIL.Image\noutputs = call(PIL.Image.fromarray(image))",
-    Input.TENSOR: "import torch\noutputs = call(torch.from_numpy(image.transpose(2, 0, 1).copy()))",
+outputs = call(bgr, shape, targets)""",
+    Input.PIL: "import PIL.Image\noutputs = call(PIL.Image.fromarray(image), shape, targets)",
+    Input.TENSOR: "import torch\noutputs = call(torch.from_numpy(image.transpose(2, 0, 1).copy()), shape, targets)",
     Input.PATH: f"""\
 import struct, tempfile, zlib
 {getsource(png_bytes)}
 with tempfile.TemporaryDirectory() as folder:
     with open(folder + '/image.png', 'wb') as file:
         file.write(png_bytes(image, compression=0))
-    outputs = call(file.name)""",
+    outputs = call(file.name, shape, targets)""",
+    Input.RGBA: """\
+rgba = np.full((*shape, 4), 255, np.uint8)
+rgba[:, :, : image.shape[2]] = image
+outputs = call(rgba, shape, targets)""",
+    Input.MASK: "outputs = call(image[:, :, 1].copy(), shape, targets)",
+    **dict.fromkeys(FRAMES, f"shape = shape[0] * 2 // 3, shape[1]\n{_AS_IT_IS}"),
 }
-_ON_FILE = "import os\noutputs = call(os.fsdecode(image.tobytes()))"
+_ON_FILE = {
+    Input.PATH: "outputs = call(path, shape, targets)",
+    Input.PIL: """\
+import PIL.Image
+with PIL.Image.open(path) as picture:
+    outputs = call(picture, picture.size[::-1], targets)""",
+}
+_SEEDED = """\
+import random, sys
+seeders = random.seed, np.random.seed, getattr(sys.modules.get('torch'), 'manual_seed', None)
+composes = [function, *getattr(function, '__globals__', {{}}).values()]
+seeders += tuple(getattr(each, 'set_random_seed', None) for each in composes if is_from(each, 'albumentations'))
+[each({seed}) for each in seeders if each]
+"""
+_WATCHED = """\
+import sys
+names = {{}}
+def note(frame, event, builtin):
+    if event == 'call':
+        names['%s.%s' % (frame.f_globals.get('__name__'), frame.f_code.co_name)] = None
+    elif event == 'c_call':
+        names['%s.%s' % (builtin.__module__ or 'cv2', builtin.__name__)] = None  # OpenCV's name no module
+sys.setprofile(note)
+try:
+{call}
+finally:
+    sys.setprofile(None)
+out = packed({{name: np.zeros(0) for name in names}})"""
+TARGETS_TAKEN = "out = packed({name: np.array(needs) for name, needs in targets_taken(function).items()})"
+"""Its outputs are the targets that the pipeline takes, each with whether it cannot do without."""
 
 _REPEATED = """\
 import random, sys, time
@@ -79,9 +121,10 @@ _REPLACING = """\
 shape, pixels, _tracer.results = pickle.loads(image.tobytes())
 image, _tracer.keeps_pixels = np.frombuffer(pixels, np.uint8).reshape(shape), True"""
 _CALL = """
-def call(given):
-    takes_keyword = any(kind.__module__.startswith('albumentations') for kind in type(function).__mro__)
-    return chosen(outputs_of(function(image=given) if takes_keyword else function(given), given), {output!r})"""
+needed = [name for name, needs in targets_taken(function).items() if needs]
+def call(given, shape, targets):
+    result = called(function, given, shape, dict.fromkeys([*needed, *targets]))
+    return chosen(outputs_of(result, given), {output!r})"""
 PACKING = "\nout = packed(outputs)"
 """The last line of a call. Before it, `outputs` has the arrays by their names."""
 NO_SUCH_OUTPUT, OPAQUE_OUTPUT = "it has no output", "content cannot be compared"
@@ -135,10 +178,27 @@ function = timm.data.create_transform(**timm.data.resolve_model_data_config(mode
 del model"""
 
 
-def code(setup: str, given: Input, output: str | None) -> Code:
-    """`setup` defines `function`."""
-    helpers = getsource(returned).partition("\n\n")[2]
-    return Code(f"{setup}\n{helpers}\n{_CALL.format(output=output)}", _GIVEN[given] + PACKING)
+def code(setup: str, given: Input, output: str | None, targets: Sequence[str] = ()) -> Code:
+    """`setup` defines `function`. It is handed these targets, beside those that it cannot do without."""
+    body = f"shape, targets = image.shape[:2], {tuple(targets)}\n{_GIVEN[given]}{PACKING}"
+    return Code(f"{setup}\n{_helpers()}\n{_CALL.format(output=output)}", body)
+
+
+@cache
+def _helpers() -> str:
+    """They are run beside the user's setup, where resizecheck may not be installed."""
+    sources = (getsource(each).partition("\n\n")[2] for each in (returned, made_targets, with_targets))
+    return re.sub("(?m)^from resizecheck.*", "", "\n".join(sources))
+
+
+def seeded(code: Code, seed: int) -> Code:
+    """Python's, NumPy's, torch's and albumentations' generators start from this seed in each call."""
+    return Code(code.setup, _SEEDED.format(seed=seed) + code.body)
+
+
+def watched(code: Code) -> Code:
+    """Its outputs are named for the functions that the pipeline calls, in their order."""
+    return Code(code.setup, _WATCHED.format(call=indent(code.body.removesuffix(PACKING), "    ")))
 
 
 def repeated(code: Code, seconds: float) -> Code:
@@ -169,9 +229,10 @@ def _with_hooks(code: Code, hooks: Hooks, preparing: str) -> str:
     return _TRACED.format(source=_tracer_source(), hooks=hooks, preparing=preparing, call=call)
 
 
-def on_file(code: Code) -> Code:
-    """`image` holds the bytes of the file's path."""
-    return Code(code.setup, _ON_FILE + PACKING)
+def on_file(code: Code, given: Input, targets: Sequence[str]) -> Code:
+    """`image` holds a pickle of the file's path and of its picture's shape."""
+    unpacking = f"import pickle\n(path, shape), targets = pickle.loads(image.tobytes()), {tuple(targets)}"
+    return Code(code.setup, f"{unpacking}\n{_ON_FILE[given]}{PACKING}")
 
 
 def hub_lines(hub: Hub) -> str:

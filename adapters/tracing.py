@@ -72,6 +72,7 @@ class Tracer:
             mode, image, axes = read()
             shape, size = (_shape_of(each, axes) for each in (image, result))
             pixels = [_planes_of(each, axes) for each in (image, result)] if self.keeps_pixels else []
+            is_one_plane = np.prod(image.shape) == np.prod(shape) if axes else len(getattr(image, "mode", "RGB")) == 1
         except Exception:  # a call that its reader does not know is left out, and nothing is proposed for it
             return result
         frames = takewhile(lambda each: each[0] is not self._caller, traceback.walk_stack(sys._getframe(2)))
@@ -87,6 +88,7 @@ class Tracer:
                 "source": _source_among(lines),
                 "path": str(lines),
                 "pixels": pixels,
+                "is_one_plane": bool(is_one_plane),
             }
         )
         return _like(result, axes, self.results.pop(0)) if self.results and shape != size else result

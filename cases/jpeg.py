@@ -29,6 +29,11 @@ def has_every_scan(jpeg: bytes) -> bool:
     return bool(wanted) and wanted <= given
 
 
+def samplings(jpeg: bytes) -> bytes:
+    """A byte for each channel. Two that differ mean that one channel has fewer pixels."""
+    return next((header[7::3] for marker, header in _segments(jpeg) if marker in _FRAMES), b"")
+
+
 def completions(jpeg: bytes) -> Iterator[bytes]:
     """The file with an end marker: first with nothing before that, then with noise that starts in each of 16 ways.
 

@@ -8,13 +8,13 @@ paths. Six more show steps that look at the content, such as dividing by the lar
 
 To those come the sizes from the numbers in your code, multiples of the target, sizes at which a size rule's rounding is
 delicate, a size on which the two sides' rules part, and all that a side was probed with if any of it surprised the fit.
-`--case` replaces them all, unless `--quick` is given too. `--images` adds your own pictures, turned upright and
-converted to 8-bit RGB.
+Pipelines that read files also get [one of each kind](#generated-files), and frames of video get even sizes.
+`--case` replaces them all, unless `--quick` is given too. `--images` adds your own pictures: as they are if every side
+takes files, and otherwise turned upright and converted to 8-bit RGB.
 """
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,7 +48,7 @@ class Scene(NamedTuple):
     @property
     def change(self) -> str:
         """The line that makes it of `image`, the usual photo."""
-        return _LOOKS[self.look]
+        return LOOKS[self.look]
 
     def pixels(self) -> "NDArray[Any]":
         names = {"image": make_photo(*self.shape), "np": np, "make_image": make_image}
@@ -56,7 +56,7 @@ class Scene(NamedTuple):
         return np.asarray(names["image"])
 
 
-_LOOKS = {
+LOOKS = {
     "dim": "image = image // 4 + 20",
     "bright": "image = image // 4 + 180",
     "nearly_black": "image = image // 128",
@@ -67,18 +67,15 @@ _LOOKS = {
     "one_colour": "image = image * 0 + np.uint8([200, 90, 30])",
     "noise": "image = make_image(*image.shape, 'uint8', 875)",
 }
-ALL_SCENES = tuple(Scene((375, 500), look) for look in _LOOKS)
-SCENES, PROBING_SCENES = ALL_SCENES[:-3], ALL_SCENES[-3:]
+_ALL_SCENES = tuple(Scene((375, 500), look) for look in LOOKS)
+SCENES, PROBING_SCENES = _ALL_SCENES[:-3], _ALL_SCENES[-3:]
 """The default ones, and those that stand for the images on which a recipe is fitted."""
 FLAT_LOOKS = ("black", "white", "one_colour")
 
 
-Source = tuple[int, int] | Scene | Path
-"""The size of a generated photo, a scene, or a picture of the user's."""
-
-
-def label_of(source: Source) -> str:
-    return str(source) if isinstance(source, Path | Scene) else spell_shape(source)
+def has_default_scenes(sources: Iterable[object]) -> bool:
+    """At whatever size. They come only with all the default cases."""
+    return {each.look for each in SCENES} <= {each.look for each in sources if isinstance(each, Scene)}
 
 
 def is_shape(text: object) -> bool:

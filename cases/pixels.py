@@ -11,6 +11,7 @@ from resizecheck.cases.case import MAX_LENGTH, MAX_PIXELS
 ORIENTATION = 0x0112
 """The number of the orientation's tag, in EXIF and in TIFF."""
 TURNED = "it was turned upright as its EXIF orientation says"
+WITHOUT_ALPHA = "its alpha channel was dropped"
 FIRST_FRAME = "only its first frame or page was taken"
 _MOST_VALUES = 4 * MAX_PIXELS
 
@@ -67,7 +68,7 @@ def as_rgb(pixels: Pixels, notes: list[str]) -> Image:
         colours = _in_8_bits(colours, white)
         notes[:] = [note for note in notes if note not in range_notes(white)]
         notes.append(f"its values of 0 to {white} were scaled to 0 to 255")
-    notes += ["its alpha channel was dropped"] if image.shape[2] in (2, 4) else []
+    notes += [WITHOUT_ALPHA] if image.shape[2] in (2, 4) else []
     notes += ["its grey was repeated as red, green and blue"] if image.shape[2] < 3 else []
     return np.ascontiguousarray(np.broadcast_to(colours, (*image.shape[:2], 3)), np.uint8)
 

@@ -6,7 +6,7 @@ import zlib
 
 from resizecheck.base.arrays import Image
 
-_SIGNATURE_BYTES = 8
+_SIGNATURE_BYTES, _LONGEST_BLOCK = 8, 65535
 _OF_PIXELS = re.compile(rb"[A-Z]|tRNS|acTL|fcTL|fdAT")  # a capital marks a chunk that every decoder needs
 _OF_ORIENTATION = re.compile(rb"eXIf|(tEXt|zTXt|iTXt)(exif|Raw profile type exif|XML:com.adobe.xmp)\0")
 
@@ -22,6 +22,21 @@ def png_bytes(image: "Image", compression: int = 6) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
     )
+
+
+def stored_png(image: Image, palette: Image | None = None, transparent: int = 0) -> bytes:
+    """Not compressed, since builds of zlib compress otherwise. The first colours of a palette may be `transparent`."""
+    height, width, channels = image.shape
+    colour_type = 3 if palette is not None else {1: 0, 2: 4, 3: 2, 4: 6}[channels]
+    rows = b"".join(b"\0" + row.tobytes() for row in image.astype(image.dtype.newbyteorder(">")))
+    blocks = (rows[start : start + _LONGEST_BLOCK] for start in range(0, len(rows), _LONGEST_BLOCK))
+    stream = b"".join(struct.pack("<BHH", 0, len(each), len(each) ^ 0xFFFF) + each for each in blocks)
+    chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, 8 * image.itemsize, colour_type, 0, 0, 0)]
+    chunks += [] if palette is None else [b"PLTE" + palette.tobytes()]
+    chunks += [b"tRNS" + bytes(transparent)] if transparent else []
+    chunks += [b"IDAT\x78\1" + stream + b"\1\0\0\xff\xff" + struct.pack(">I", zlib.adler32(rows)), b"IEND"]
+    framed = (struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
 def without_other_metadata(png: bytes) -> bytes:

@@ -344,6 +344,16 @@ class Explanation:
 
 
 @dataclass(frozen=True)
+class Overlay:
+    """One side's mask, boxes and points, in pixels of its picture."""
+
+    boxes: list[list[float]]
+    points: list[list[float]]
+    outline: str
+    """Where the mask's labels change, as the data of an SVG path."""
+
+
+@dataclass(frozen=True)
 class Preview:
     """Small pictures of two outputs for one input, which only the HTML page holds. They are image files in base64."""
 
@@ -364,6 +374,8 @@ class Preview:
     values: list[str]
     """Each side's channels at `place`, in the units of the input."""
     largest_error: float
+    overlays: list[Overlay] = field(default_factory=list)
+    """For pipelines that return targets, one for each side."""
 
 
 @dataclass(frozen=True)
@@ -373,7 +385,8 @@ class RecipeRecord:
     name: str
     summary: str
     stages: dict[str, str]
-    """The stages that it has and that could be confirmed, in their order."""
+    """The stages that it has and that could be confirmed, in their order. `summary` leaves out `decode`, `alpha` and
+    `targets`."""
     unconfirmed: list[str]
     obstacle: str
     """Why the unconfirmed stages could not be confirmed."""
@@ -390,6 +403,8 @@ class RecipeRecord:
     then predicted from that. With any, no fix and no code is offered."""
     sources: list[str] = field(default_factory=list)
     """The lines of its resize calls, as `FILE:LINE`, if they were traced."""
+    input: str = ""
+    """What it was handed, as `input=` names that."""
 
 
 @dataclass(frozen=True)

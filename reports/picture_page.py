@@ -54,9 +54,7 @@ def _of_pipelines(results: Results, pictured: dict[str, Pictured]) -> dict[str, 
     details = {
         "stages": pipelines.stage_table(results),
         "verdicts": {each.stage: "known" if each.known else each.verdict for each in reversed(shown)},
-        "findings": [
-            (pipelines.finding_lines(results, row, each), each.remedy.code if each.remedy else "") for each in shown
-        ],
+        "findings": [(pipelines.finding_lines(results, row, each), code) for each, code in pipelines.with_code(shown)],
         "closing": pipelines.closing_lines(results),
         "doubts": [f"{each.name}: {pipelines.unconfirmed_line(each)}" for each in results.recipes if each.unconfirmed],
         "impact": impact and (pipelines.impact_line(impact), pipelines.impact_table(impact)),

@@ -46,6 +46,12 @@ _RULES = (
     CauseCode.PAD_WINDOW,
     CauseCode.NORMALIZING,
 )
+_OF_FILES, _TARGETS = ("decode", "alpha"), "targets"
+_TAKES_FILES = ("pil", "path", "rgba")
+_RGB_SIDE = (
+    "The RGB side is given what the frames show. Those are BT.601 in limited range, unless you say what yours are, as "
+    "with ,frames=bt709 or ,frames=bt601-full."
+)
 _ALONE = "Errors are in input levels (0 to 255), and are those that each stage causes alone."
 
 
@@ -53,9 +59,9 @@ def describe(results: Results) -> Report:
     (row,) = results.results
     stages = TableBlock(["stage", *(InlineCode(each.name) for each in results.recipes)], stage_table(results))
     blocks: list[Block] = [ShownIn(Medium.FILE, stages)]
-    for finding in shown_findings(row):
+    for finding, code in with_code(shown_findings(row)):
         first, *rest = finding_lines(results, row, finding)
-        blocks += [Heading(first), *map(Bullet, rest), CodeBlock(finding.remedy.code if finding.remedy else "")]
+        blocks += [Heading(first), *map(Bullet, rest), CodeBlock(code)]
     blocks += [BlankLine(), *closing_lines(results)]
     if impact := results.impact:
         header, *figures = impact_table(impact)
@@ -77,8 +83,10 @@ def describe_identified(results: Results) -> Report:
     else:
         answer = f"{recipe.name} is{'' if found.fits else ', but for the faults below'}: {recipe.summary}."
         lines = [f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on."]
-        faults = (each for each in row.findings if each.verdict in FAILURES)
+        faults = (each for each in row.findings if each.verdict in FAILURES and each.stage != _TARGETS)
         lines += [". ".join(finding_lines(results, row, each)) + "." for each in faults]
+        lines += _files(recipe)
+    lines += [". ".join(finding_lines(results, row, each)) + "." for each in row.findings if each.stage == _TARGETS]
     return Report(answer, [*map(Bullet, [*lines, *_traced(recipe), *_other_outputs(recipe)]), _as_code(recipe)])
 
 
@@ -89,15 +97,22 @@ def _as_code(recipe: RecipeRecord) -> Folded:
 def stage_table(results: Results) -> list[list[str]]:
     """Each stage, with what each pipeline does in it."""
     stages = dict.fromkeys(stage for each in results.recipes for stage in (*each.stages, *each.unconfirmed))
-    lines = [[stage, *(_stage_of(each, stage) for each in results.recipes)] for stage in stages]
-    decoding = ["decode", "reads the file in one way", "reads it in another"]
-    return [decoding, *lines] if any(each.stage == "decode" for _, each in results.findings()) else lines
+    ordered = sorted(stages, key=lambda stage: (stage not in _OF_FILES, stage == _TARGETS))
+    return [[stage, *(_stage_of(each, stage) for each in results.recipes)] for stage in ordered]
+
+
+def with_code(findings: list[Finding]) -> list[tuple[Finding, str]]:
+    """Each with the lines of its remedy. Lines that serve several come with the last of those."""
+    codes = [each.remedy.code if each.remedy else "" for each in findings]
+    return [(each, "" if codes[n] in codes[n + 1 :] else codes[n]) for n, each in enumerate(findings)]
 
 
 def headline(results: Results) -> str:
     (row,) = results.results
     beyond = [each for each in row.findings if each.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED)]
-    stages = list(dict.fromkeys(each.stage for each in beyond if each.stage and not each.is_new))
+    stages = list(
+        dict.fromkeys(each.stage for each in beyond if each.stage == _TARGETS or (each.stage and not each.is_new))
+    )
     inputs = counted(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0), _noun(results))
     if results.checked_nothing:
         return "Nothing was compared: both pipelines raise on every input."
@@ -106,7 +121,11 @@ def headline(results: Results) -> str:
         dict.fromkeys(str(each.output) for each in beyond if each.output and each.cause_code in _IN_OWN_UNITS)
     )
     parts += [f"in the values of the output{'s' if values[1:] else ''} {listing(values)}"] if values else []
-    parts += ["in a way that no stage explains"] if any(f.is_new and f.output not in values for f in beyond) else []
+    parts += (
+        ["in a way that no stage explains"]
+        if any(f.is_new and f.stage != _TARGETS and f.output not in values for f in beyond)
+        else []
+    )
     text = f"The pipelines differ {'; and '.join(parts)}."
     if not parts:
         result = "differ only by rounding" if Verdict.ROUNDING in row.verdicts else "give the same"
@@ -120,6 +139,8 @@ def amount(found: Finding | Explanation) -> str:
     """How large the difference is, as in `by up to 12 levels, 0.8 on average`."""
     if not found.largest_error:
         return ""
+    if isinstance(found, Finding) and found.stage == _TARGETS and found.cause_code != CauseCode.OUTPUT_VALUES:
+        return f"by up to {error(found.largest_error)} pixels"
     is_in_levels = isinstance(found, Explanation) or found.cause_code not in _IN_OWN_UNITS
     largest = _levels(found.largest_error) if is_in_levels else error(found.largest_error)
     return f"by up to {largest}, {error(found.mean_error or 0)} on average"
@@ -143,6 +164,8 @@ def _levels(size: float) -> str:
 
 
 def _stage_of(recipe: RecipeRecord, stage: str) -> str:
+    if stage in _OF_FILES and recipe.input not in _TAKES_FILES:
+        return "it reads no files"
     return "not confirmed" if stage in recipe.unconfirmed else recipe.stages.get(stage, "none")
 
 
@@ -153,7 +176,12 @@ def _recipe_lines(recipe: RecipeRecord) -> Iterator[str]:
         yield unconfirmed_line(recipe)
     if recipe.departures:
         yield f"That does not hold on {_some(recipe.departures)}."
-    yield from (*_traced(recipe), *_other_outputs(recipe))
+    yield from (*_files(recipe), *_traced(recipe), *_other_outputs(recipe))
+
+
+def _files(recipe: RecipeRecord) -> list[str]:
+    habits = [recipe.stages[stage] for stage in _OF_FILES if stage in recipe.stages]
+    return [f"Given files, it {'; '.join(habits)}."] if habits else []
 
 
 def _traced(recipe: RecipeRecord) -> Iterator[str]:
@@ -189,7 +217,10 @@ def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     if finding.example or finding.verdict in (*FAILURES, *NO_IMAGE):
         lines.append(f"On {finding.case}: {finding.example}" if finding.example else f"First on {finding.case}")
     if remedy := finding.remedy:
-        lines.append(f"{'To remove it' if finding.stage == 'decode' else 'Change the second to'}: {remedy.change}")
+        which = "first" if remedy.replaces == row.subject != row.against else "second"
+        lines.append(f"Change the {which} {'so that' if finding.stage in _OF_FILES else 'to:'} {remedy.change}")
+    if finding.stage == "channels" and [each.input in ("nv12", "i420") for each in results.recipes].count(True) == 1:
+        lines.append(_RGB_SIDE)
     return lines
 
 
@@ -220,12 +251,23 @@ def _cause_lines(finding: Finding) -> list[str]:
 
 
 def closing_lines(results: Results) -> list[str]:
+    inputs = [each.input for each in results.recipes]
+    is_unread = "path" not in inputs and sum(each in _TAKES_FILES for each in inputs) == 1
+    unread = ["Decoding, EXIF orientation and alpha were not compared, since one side takes an array."] * is_unread
+    return [*_on_remedies(results), *unread]
+
+
+def _on_remedies(results: Results) -> list[str]:
     (row,) = results.results
     if not row.largest_error and not row.size_mismatches:
         return []
     sizes = f" The outputs have other sizes on {counted(row.size_mismatches, 'input')}." if row.size_mismatches else ""
     lines = [f"{_ALONE} Together: up to {error(row.largest_error)}, {error(row.mean_error)} on average.{sizes}"]
-    remedies: list[Remedy] = [each.remedy for each in row.findings if each.remedy]
+    remedies: list[Remedy] = [each.remedy for each in row.findings if each.remedy and each.stage not in _OF_FILES]
+    of_files = [each for each in row.findings if each.stage in _OF_FILES and each.verdict != Verdict.ROUNDING]
+    if any(each.remedy for each in of_files):
+        lines.append("The lines that read a file were run on generated files, and gave the other side's pixels.")
+    unfixed = [f for f in row.findings if not f.remedy and f.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED)]
     if len({each.code for each in remedies}) > 1:
         lines.append("The largest comes first. Each change takes the place of that stage in your code.")
     if remedies:
@@ -234,9 +276,13 @@ def closing_lines(results: Results) -> list[str]:
         what = words.get(left.verdict, f"a difference in {counted(left.values, 'value')}")
         size = f" (up to {_levels(left.largest_error)})" if left.largest_error else ""
         lines.append(f"A rebuild of the second with these changes was run against the first: {what} is left{size}.")
-        if any(not each.remedy and each.verdict != Verdict.ROUNDING and each.output for each in row.findings):
+        if any(each.output and each not in of_files for each in unfixed):
             lines.append("That holds for the main picture alone. There is no checked fix for the other outputs.")
-    elif row.verdict not in (Verdict.EXACT, Verdict.ROUNDING):
+        elif unfixed:
+            lines.append("There is no checked fix for the findings that show none.")
+    elif unfixed and any(each.remedy for each in of_files):
+        lines.append("There is no checked fix for the findings that show none.")
+    elif unfixed:
         doubts = [
             f"{each.name} does something else on {_some(each.departures)}"
             for each in results.recipes

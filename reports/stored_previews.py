@@ -37,5 +37,7 @@ def previews_beside(results_file: Path) -> list[Preview]:
 
 def can_be_shown(preview: Preview) -> bool:
     pairs = (preview.outputs, preview.zooms, preview.values, preview.size, preview.place)
-    is_whole = all(len(each) == 2 for each in pairs) and len(preview.window) == 4
+    is_whole = all(len(each) == 2 for each in pairs) and len(preview.window) == 4 and len(preview.overlays) in (0, 2)
+    is_whole &= all(len(row) == 4 for each in preview.overlays for row in each.boxes)
+    is_whole &= all(len(row) == 2 for each in preview.overlays for row in each.points)
     return is_whole and min(preview.size + preview.window[2:]) > 0

@@ -85,6 +85,40 @@ class CauseCode(Word):
     """Those pixels, now and when it was pinned."""
     EXIF_ROTATION = auto()
     """Whether a picture is turned upright."""
+    TRANSPARENCY = auto()
+    """What becomes of the transparent parts of a file."""
+    GREY_FILE = auto()
+    """What becomes of a grey file."""
+    PALETTE = auto()
+    """What becomes of a file with a palette."""
+    BIT_DEPTH = auto()
+    """How 16 bits become 8."""
+    CMYK = auto()
+    """How inks become colours."""
+    COLOUR_PROFILE = auto()
+    """Whether a file's colour profile is applied."""
+    JPEG_TRANSFORM = auto()
+    """Whether a JPEG is decoded with the accurate cosine transform or with the fast one."""
+    JPEG_CHROMA = auto()
+    """How the colours of a JPEG, which are stored at half its resolution, are enlarged."""
+    JPEG_REDUCTION = auto()
+    """Whether a large JPEG is decoded at a part of its size."""
+    REFUSED_FILE = auto()
+    """One side raises on a kind of file that the other takes."""
+    YUV_MATRIX = auto()
+    """The standard by which YUV becomes RGB."""
+    YUV_RANGE = auto()
+    """Whether black and white are 16 and 235, or 0 and 255."""
+    YUV_ORDER = auto()
+    """Whether U and V are swapped."""
+    YUV_CHROMA = auto()
+    """How U and V, which have half the resolution, are enlarged."""
+    TARGET_PLACEMENT = auto()
+    """Where a mask, boxes or points are put against the picture. Its errors are in pixels of the output."""
+    POINT_CONVENTION = auto()
+    """Whether coordinates are counted from pixel centres or from corners. Its errors are in pixels of the output."""
+    BLENDED_LABELS = auto()
+    """A mask is resized as a picture is, so that labels are mixed into new ones."""
     CHANNEL_ORDER = auto()
     """The order of the colours, or grey."""
     RESIZE_DTYPE = auto()

@@ -23,7 +23,10 @@ TWO_SIDED: dict[str, str] = {
     CauseCode.VALUE_RANGE: "value range",
     CauseCode.SIZE_RULE: "size rule",
     CauseCode.OUTPUT_DTYPE: "output dtype",
-    CauseCode.EXIF_ROTATION: "EXIF rotation",
+    CauseCode.YUV_MATRIX: "YUV matrix",
+    CauseCode.YUV_RANGE: "YUV range",
+    CauseCode.YUV_ORDER: "order of U and V",
+    CauseCode.YUV_CHROMA: "enlarging of chroma",
     CauseCode.CHANNEL_ORDER: "channels",
     CauseCode.RESIZE_DTYPE: "resized in",
     CauseCode.RESIZE_COUNT: "resizes",
@@ -36,10 +39,27 @@ TWO_SIDED: dict[str, str] = {
 }
 """The titles of the causes whose two facts are the value on each side."""
 TITLES = {**TWO_SIDED, CauseCode.CLIP_TO_RANGE: "clipping", CauseCode.PASS_ORDER: "pass order"}
+_OF_FILES = {
+    CauseCode.EXIF_ROTATION: "EXIF orientation",
+    CauseCode.TRANSPARENCY: "alpha",
+    CauseCode.GREY_FILE: "a grey file",
+    CauseCode.PALETTE: "a palette",
+    CauseCode.BIT_DEPTH: "bit depth",
+    CauseCode.CMYK: "CMYK",
+    CauseCode.COLOUR_PROFILE: "ICC profile",
+    CauseCode.JPEG_TRANSFORM: "JPEG decoder",
+    CauseCode.JPEG_CHROMA: "JPEG decoder",
+    CauseCode.JPEG_REDUCTION: "JPEG decoder",
+}
 
 # Each {} takes a fact. The parts go in place of {parts}, or else after a colon.
 SENTENCES: dict[AnyCode, str] = {
     **{CauseCode(code): f"{title}: {{}} against {{}}" for code, title in TWO_SIDED.items()},
+    **{code: f"{title}: {{}} and {{}}" for code, title in _OF_FILES.items()},
+    CauseCode.REFUSED_FILE: "it refuses what the other takes: {}",
+    CauseCode.TARGET_PLACEMENT: "{}",
+    CauseCode.POINT_CONVENTION: "{}",
+    CauseCode.BLENDED_LABELS: "labels are blended into new ones, so resize the mask by nearest",
     CauseCode.UNEXPLAINED: "wrong values",
     CauseCode.ROUNDING: "arithmetic inside the derived bound",
     CauseCode.LOW_BITS: "values moved inside the derived rounding bound",

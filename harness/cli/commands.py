@@ -31,7 +31,8 @@ def app() -> None:
     \b
     A resizer is LIBRARY:MODE[,option=value...][@VERSION], py:FILE:FUNCTION,
       onnx:MODEL[,node=NAME] or files:DIR.
-    A pipeline is pipeline:FILE:FUNCTION[,input=array|bgr|pil|tensor|path][,output=KEY],
+    A pipeline is pipeline:FILE:FUNCTION[,output=KEY]
+    [,input=array|bgr|pil|tensor|path|rgba|mask|nv12|i420],
       hf:REPO or timm:MODEL.
     Sizes are height x width.
     Exit status: 0 nothing new; 1 a new bug, drift, or more than is allowed;

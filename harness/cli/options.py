@@ -27,9 +27,9 @@ def _readable_cases(context: click.Context, parameter: click.Parameter, texts: t
     """Refuses a bad case first of all, since the shell turns the rest of one with spaces into senseless arguments."""
     if texts and not context.resilient_parsing:
         from resizecheck.cases.case import parse_cases
-        from resizecheck.cases.photos import is_shape
+        from resizecheck.cases.sources import is_case
 
-        if not any(is_shape(part) for text in texts for part in text.split(",")):  # which a pipeline takes
+        if not any(is_case(part) for text in texts for part in text.split(",")):  # which a pipeline takes
             parse_cases(texts)
     return texts
 

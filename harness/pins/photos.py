@@ -44,6 +44,10 @@ class PinnedOutput(NamedTuple):
     """For an output that no steps explain, its dtype and shape."""
     sums: str = ""
     """For such floats, a scale and the `weighted_sums` at it. Those bound how far later values are from these."""
+    habits: str = ""
+    """For the main picture of a file, the ways in which that was read."""
+    put: str = ""
+    """For a mask, boxes or points, how they lay against the picture."""
 
 
 PinnedCase = dict[str, PinnedOutput]

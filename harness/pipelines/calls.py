@@ -29,6 +29,7 @@ class ResizeCall(NamedTuple):
     path: str = ""
     """Equal for two calls that are reached by the same lines."""
     pixels: Sequence[tuple[list[int], bytes]] = ()
+    is_one_plane: bool = False
 
     def planes(self) -> list[Image]:
         """Its input and its result, if they were kept."""

@@ -7,10 +7,11 @@ refused. The main picture is `pixel_values` or `image`, or else the first image 
 Outputs are paired by name. A lone array, or one that `output=` selects, is paired with the other side's main picture,
 and so is `pixel_values` with `image`. An output that only one side has is a `layout` difference.
 
-Each output that is a picture of the input gets its own steps, up to 12 of them. All others, such as masks, boxes and
-sizes, are compared value by value. They differ in `layout` if only the dtype or axes of length 1 do, by `rounding` if
-only the last bits of floats do, and otherwise as a `bug`. A picture that no steps explain is also `rounding` if only
-its last bits differ: by up to 16 roundings of float32, or by one step of a 16-bit float.
+Each output that is a picture of the input gets its own steps, up to 12 of them. A mask, boxes and points that the
+pipeline was handed are [targets](#targets). All others, such as sizes and masks of padding, are compared value by
+value. They differ in `layout` if only the dtype or axes of length 1 do, by `rounding` if only the last bits of floats
+do, and otherwise as a `bug`. A picture that no steps explain is also `rounding` if only its last bits differ: by up to
+16 roundings of float32, or by one step of a 16-bit float.
 """
 
 from collections.abc import Iterator, Mapping
@@ -22,6 +23,7 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import FLOATS, dtype_name, unit_roundoff
 from resizecheck.cases.photos import spell_shape
+from resizecheck.cases.targets import TARGETS
 from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.steps.layout import Layout, layout_of
 from resizecheck.pipelines.steps.step import Shape
@@ -44,7 +46,13 @@ def main_output(outputs: Outputs, given: Shape) -> str:
     def likelihood(name: str) -> tuple[int, ...]:
         output = outputs[name]
         is_in_colour = output.ndim > 2 and 3 in output.shape
-        return merit(output, given), output.size >= FEWEST_VALUES, is_in_colour, may_be_patches(output)
+        return (
+            name not in TARGETS,
+            merit(output, given),
+            output.size >= FEWEST_VALUES,
+            is_in_colour,
+            may_be_patches(output),
+        )
 
     return next((name for name in PICTURE_NAMES if name in outputs), max(outputs, key=likelihood))
 

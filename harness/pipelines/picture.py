@@ -7,12 +7,11 @@ from itertools import islice
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import Cause, Detail
 from resizecheck.base.verdicts import Verdict
-from resizecheck.cases.photos import Source, label_of
+from resizecheck.cases.sources import Source, label_of
 from resizecheck.judge.judgement import Judgement
-from resizecheck.pipelines.calls import ResizeCall, Trace, distinct
+from resizecheck.pipelines.calls import ResizeCall, distinct
 from resizecheck.pipelines.checking import Checked, check
 from resizecheck.pipelines.finding.chains import ChainFinder, Fitted
-from resizecheck.pipelines.finding.colours import Run
 from resizecheck.pipelines.finding.landmarks import landing_of, measure
 from resizecheck.pipelines.finding.own_statistics import holds_at_some_gain
 from resizecheck.pipelines.places import Landing
@@ -24,6 +23,7 @@ from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.statistics import OwnStatistics
 from resizecheck.pipelines.steps.step import Shape, first_of
+from resizecheck.pipelines.steps.yuv import Yuv
 from resizecheck.pipelines.walk import Photo
 
 _MOST_REFITS, _MOST_READINGS = 4, 5
@@ -31,9 +31,9 @@ _SMALL = 64  # pixels a side
 
 
 class Picture:
-    def __init__(self, run: Run, trace: Trace, shape: Shape, spare: Sequence[Shape]) -> None:
-        """The pipeline is known to take `shape`. The `spare` sizes are for one that takes few others."""
-        self._finder = ChainFinder(run, trace, shape, spare)
+    def __init__(self, finder: ChainFinder, yuv: Yuv | None = None) -> None:
+        """`yuv` is the first step on the run's inputs. The finder's own have another, or none."""
+        self._finder, self._yuv = finder, yuv
         self._fitted: Fitted | None = None
         self._presumed: Chain | None = None
         self._with_measurements: Chain | None = None
@@ -44,9 +44,13 @@ class Picture:
         self._follows: dict[Source, bool] = {}
         """For each input that was held to the present chain, whether that or a known bug explains the output."""
 
+    def _fit(self, missed: Sequence[Shape] = (), earlier: Chain | None = None, presumed: Chain | None = None) -> Fitted:
+        fitted = self._finder.fit(missed, earlier, presumed)
+        return fitted._replace(chain=fitted.chain.starting_with(self._yuv)) if self._yuv else fitted
+
     @property
     def fitted(self) -> Fitted:
-        self._fitted = self._fitted or self._finder.fit()
+        self._fitted = self._fitted or self._fit()
         return self._fitted
 
     @property
@@ -85,7 +89,7 @@ class Picture:
     def presume(self, other: Chain) -> None:
         """If it is not explained, it is taken to mean these steps of the other side's, where they predict it."""
         may_help = self.chain.unconfirmed and self.fitted.shapes and not (other.unconfirmed or other.measured)
-        if may_help and not (again := self._finder.fit(presumed=other)).chain.unconfirmed:
+        if may_help and not (again := self._fit(presumed=other)).chain.unconfirmed:
             self._fitted, self._presumed = again, other
 
     def landing_on(self, shape: Shape) -> Landing | None:
@@ -165,7 +169,7 @@ class Picture:
     def _refitted(self, photo: Photo, output: Image) -> Checked | None:
         """A size may reach a rule that no probe did, such as a high cap. Then one chain has to serve it and them."""
         self._refits += 1
-        again = self._finder.fit([*self._missed, photo.shape], self.chain, self._presumed)
+        again = self._fit([*self._missed, photo.shape], self.chain, self._presumed)
         better, chain = self._under(again, again.chain, photo, output)
         if better.fault:
             self._refits = _MOST_REFITS  # no chain serves this size and the probes, whatever others are added

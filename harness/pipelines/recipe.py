@@ -136,6 +136,11 @@ class Chain:
         last = max(number for number, each in enumerate(self.steps) if each.family() is step.family())
         return replace(self, steps=(*self.steps[:last], step, *self.steps[last + 1 :]))
 
+    def starting_with(self, first: Step) -> "Chain":
+        """With this before all other steps, in place of any of its kind."""
+        steps = (first, *(each for each in self.steps if each.family() is not first.family()))
+        return replace(self, steps=steps, thumbnail=self.thumbnail and self.thumbnail.starting_with(first))
+
     def with_geometry(self, geometry: Steps) -> "Chain":
         """With these steps in place of its size and its resize, which are all that it has to move pixels."""
         before, after = self.steps[: self.resize_index - 1], self.steps[self.resize_index + 1 :]

@@ -11,6 +11,7 @@ from resizecheck.base.causes import Cause, Detail, joined
 from resizecheck.base.verdicts import FAILURES, Verdict, counts_in_order, severity, worst
 from resizecheck.base.wording import sentence
 from resizecheck.pipelines.mismatch import Change, Mismatch
+from resizecheck.pipelines.steps import STAGES
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.results import CausePart, Finding, Row
 
@@ -64,8 +65,9 @@ class PipelineTally:
         self.unexplained += any(each.verdict is Verdict.BUG and not each.known for each in found)
         sizes = [Amount.of(each.change) for each in found]
         for each, size in zip(found, sizes, strict=True):
-            # A fault belongs to its side. All else that one stage does is one finding.
-            owner = (each.known, each.cause.side, each.cause.facts[:1]) if each.verdict in FAILURES else None
+            # A fault belongs to its side. All else that one step does is one finding, and so is each habit with files.
+            owner: object = (each.known, each.cause.side, each.cause.facts[:1]) if each.verdict in FAILURES else None
+            owner = owner or ((each.cause.first_named, each.cause.side) if each.stage not in STAGES else None)
             key = each.output, each.stage, each.verdict, each.cause.side if each.verdict is Verdict.ERROR else owner
             call = each.resize_of and (shape, *each.resize_of)
             total = self._sums.setdefault(key, _Sum(case, each.example, each.known, each.swaps, call))

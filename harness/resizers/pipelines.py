@@ -3,7 +3,7 @@
 import inspect
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,9 +11,12 @@ from typing import Any, ClassVar
 from typing_extensions import Self
 
 from resizecheck.adapters import Adapter, Code, pipelines
-from resizecheck.adapters.pipelines import CUSTOM_CODE, Hub, Input
+from resizecheck.adapters.pipelines import CUSTOM_CODE, FRAMES, Hub, Input
+from resizecheck.adapters.with_targets import is_from, targets_taken
 from resizecheck.base.errors import UsageError, choose, unknown
 from resizecheck.base.files import without_home
+from resizecheck.cases.targets import TARGETS
+from resizecheck.cases.yuv import CODINGS, Coding
 from resizecheck.resizers.functions import Function, FunctionObject
 from resizecheck.resizers.resizer import Resizer, Runner, at_suffix, is_version
 
@@ -33,12 +36,13 @@ class Pipeline(Function):
 
     @classmethod
     def parse(cls, name: str) -> Resizer:
-        rest, chosen = _without_options(name, input=tuple(Input), output=())
+        rest, chosen = _without_options(name, input=tuple(Input), frames=tuple(CODINGS), output=())
         try:
             loaded = Function.parse(rest)
         except UsageError as error:
             raise UsageError(str(error).replace("py:", f"{WORD}:").replace(f".{WORD}:", ".py:")) from None
         given = Input(chosen.get("input", Input.ARRAY))
+        _check_frames(given, chosen.get("frames"))
         options = tuple(each for each in chosen.items() if each != ("input", Input.ARRAY))
         return cls(WORD, loaded.mode, options, at=loaded.at, setup=loaded.setup, input=given)
 
@@ -59,6 +63,15 @@ class Pipeline(Function):
         return next((str(value) for name, value in self.given if name == "output"), None)
 
     @property
+    def takes_frames(self) -> bool:
+        return self.input in FRAMES
+
+    @property
+    def frames(self) -> Coding | None:
+        """How the frames that it takes are coded, if the user has said."""
+        return next((CODINGS[str(value)] for name, value in self.given if name == "frames"), None)
+
+    @property
     def options(self) -> dict[str, Any]:
         return {}
 
@@ -70,8 +83,8 @@ class Pipeline(Function):
         options = "".join(f",{name}={value}" for name, value in self.given)
         return f"{self.library}:{Function.name_in(replace(self, given=()), folder).partition(':')[2]}{options}"
 
-    def code(self, given: Input) -> Code:
-        return pipelines.code(self.setup, given, self.output)
+    def code(self, given: Input, targets: Sequence[str] = ()) -> Code:
+        return pipelines.code(self.setup, given, self.output, targets)
 
     def for_a_size(self) -> Self:
         commands = "compare, explain, identify, pin, port, verify and upgrade"
@@ -178,25 +191,45 @@ class Timm(_Published):
         return cls(cls.word, place, at=at, setup=pipelines.timm_setup(place), input=Input.PIL)
 
 
-def pipeline(function: Callable[..., Any], *, input: str | None = None, output: str | int | None = None) -> Resizer:
-    """Mark a callable as a whole pipeline, and say what it takes: array, bgr, pil, tensor or path.
+def pipeline(
+    function: Callable[..., Any],
+    *,
+    input: str | None = None,
+    frames: str | None = None,
+    output: str | int | None = None,
+) -> Resizer:
+    """Mark a callable as a whole pipeline, and say what it takes.
 
-    `output` is the key or the index of the one output that is to count.
+    `input` is array, bgr, pil, tensor, path, rgba, mask, nv12 or i420. `frames` says how frames of video are coded, as
+    in `bt709` or `bt601-full`. `output` is the key or the index of the one output that is to count.
 
     A callable that takes one argument counts as a pipeline without this. It gets the first kind of input that works.
     """
     if not callable(function):
         raise UsageError(f"{function!r} cannot be called. Give the function or the transform itself.")
     given, plain = None if input is None else choose(input, Input, "input"), FunctionObject.of(function)
-    options = () if output is None else (("output", str(output)),)
+    _check_frames(given, frames)
+    chosen = {"frames": frames and choose(frames, tuple(CODINGS), "frames"), "output": output}
+    options = tuple((name, str(value)) for name, value in chosen.items() if value is not None)
     return PipelineObject(WORD, plain.mode, options, setup=plain.setup, local=plain.local, input=given)
 
 
+def _check_frames(given: Input | None, frames: str | None) -> None:
+    if frames and given not in FRAMES:
+        raise UsageError("frames says how frames of video are coded. Add input=nv12 or input=i420, or leave it out.")
+
+
 def takes_no_size(function: Callable[..., Any]) -> bool:
-    """Whatever can be called as `function(image, size)` is a resizer, but for the transforms of known libraries."""
-    if any(kind.__module__.startswith(_MAKERS) for kind in type(function).__mro__):
+    """Whatever can be called as `function(image, size)` is a resizer, unless it takes targets or is a transform."""
+    if any(is_from(function, each) for each in _MAKERS) or (targets_taken(function) and not _takes_size(function)):
         return True
     return _binds(function, 1) and not _binds(function, 2)
+
+
+def _takes_size(function: Callable[..., Any]) -> bool:
+    """As `resize(image, size, mask=None)` does."""
+    second = list(inspect.signature(getattr(function, "forward", function)).parameters.values())[1]
+    return second.name not in TARGETS and second.default is second.empty
 
 
 def can_take_only_an_image(function: Callable[..., Any]) -> bool:

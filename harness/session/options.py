@@ -6,8 +6,8 @@ from typing import Any, TypedDict, cast
 
 from resizecheck.base.errors import UsageError, choose
 from resizecheck.base.files import PathName
-from resizecheck.cases.photos import is_shape
 from resizecheck.cases.selection import Listed, Selection, select
+from resizecheck.cases.sources import is_case
 from resizecheck.resizers.resizer import Resizer
 
 Allowed = str | Iterable[str]
@@ -110,8 +110,8 @@ def with_own_cases(resizers: Iterable[Resizer], options: Options) -> Options:
 def for_resizers(options: RunOptions) -> Options:
     """Without the sizes and pictures that are meant for pipelines."""
     kept: dict[str, Any] = {name: value for name, value in options.items() if name != "images"}
-    if any(map(is_shape, cases := items_of(kept.get("cases")))):
-        kept["cases"] = [case for case in cases if not is_shape(case)]
+    if any(map(is_case, cases := items_of(kept.get("cases")))):
+        kept["cases"] = [case for case in cases if not is_case(case)]
         kept["quick"] = kept.get("quick") or not (kept["cases"] or kept.get("sizes"))
     return cast(Options, kept)
 

@@ -47,9 +47,12 @@ class ChangedPicture(NamedTuple):
 
     @property
     def samples(self) -> Change:
-        gain = float(np.abs(self.pinned_chain.normalize.unit).mean())
-        now, before = sampled(self.output), np.resize(pinned_samples(self.pinned, self.output), SAMPLES)
-        return Change(now[None, None], before[None, None], (gain,))
+        return sampled_change(self.pinned_chain, self.pinned, self.output)
+
+
+def sampled_change(chain: Chain, pinned: PinnedOutput, output: Image) -> Change:
+    now, before = sampled(output), np.resize(pinned_samples(pinned, output), SAMPLES)
+    return Change(now[None, None], before[None, None], (float(np.abs(chain.normalize.unit).mean()),))
 
 
 def changes_of(picture: ChangedPicture) -> list[Mismatch]:

@@ -9,11 +9,15 @@ from pathlib import Path
 from resizecheck.adapters.pipelines import PACKING
 from resizecheck.base.errors import UsageError
 from resizecheck.cases.content import make_image
-from resizecheck.cases.photos import Scene, Source, make_photo
+from resizecheck.cases.photos import Scene, make_photo
+from resizecheck.cases.sample_files import SampleFile
+from resizecheck.cases.sources import Source
 from resizecheck.checkers.pipelines.drawing import draw_outputs
+from resizecheck.checkers.pipelines.files import read_usual_files, tell_what_is_not_compared, usual_files
 from resizecheck.checkers.pipelines.inputs import started_on
+from resizecheck.checkers.pipelines.loading_fixes import with_loading_fixes
 from resizecheck.checkers.pipelines.options import split_pipeline_options
-from resizecheck.checkers.pipelines.pairs import compared
+from resizecheck.checkers.pipelines.pairs import counted
 from resizecheck.checkers.pipelines.parting import parting_of
 from resizecheck.checkers.pipelines.remedies import with_remedies
 from resizecheck.checkers.pipelines.session import PipelineSession
@@ -43,10 +47,21 @@ def _compare(pipelines: Sequence[Resizer], options: Options, command: Command, *
     with started_on(pipelines, inputs, running) as session:
         if len(session.sides) < 2:
             return session.results(command, [], inputs.shapes)
-        tally, sources = tallied(session, lambda: sources_for(session.sides, inputs), partial(compared, session))
+        session.hand_out_targets()
+        session.fit()
+        if files := usual_files(session.sides) if inputs.has_defaults else []:
+            session.on_each(partial(read_usual_files, session))
+        tell_what_is_not_compared(session)
+        tally, sources = tallied(
+            session, lambda: [*sources_for(session.sides, inputs), *files], partial(counted, session)
+        )
         row = with_sources(session, tally, tally.row(*(side.name for side in session.sides)))
         row = _with_parting(session, row) if inputs.has_defaults else row
-        row = with_remedies(session, row, tally, sources) if command is Command.COMPARE else row
+        row = (
+            with_loading_fixes(session, with_remedies(session, row, tally, sources))
+            if command is Command.COMPARE
+            else row
+        )
         shown = list(dict.fromkeys(sources[each.case] for each in row.findings))[:MOST_IMAGES]
         previews = draw_outputs(session, shown, {}) if for_page and find_spec("PIL") else []
         results = session.results(command, [with_scripts(session, row, sources)] if row.cases else [], sources.values())
@@ -71,7 +86,7 @@ def with_scripts(session: PipelineSession, row: Row, sources: dict[str, Source])
     """Each runs the pipelines on its finding's generated photo, with NumPy and their own libraries alone."""
 
     def script(source: Source, output: str | None) -> str:
-        if isinstance(source, Path) or not all(side.pipeline.loads_by_name for side in session.sides):
+        if isinstance(source, Path | SampleFile) or any(s.yuv or not s.pipeline.loads_by_name for s in session.sides):
             return ""
         lines = [
             "import numpy as np",

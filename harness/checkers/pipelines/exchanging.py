@@ -7,7 +7,7 @@ and each call does what its library promises, the difference is that between the
 from dataclasses import replace
 
 from resizecheck.base.verdicts import Verdict, severity
-from resizecheck.checkers.pipelines.decoding import Shown
+from resizecheck.checkers.pipelines.side import Shown
 from resizecheck.judge.judgement import Failure
 from resizecheck.pipelines.calls import ResizeCall
 from resizecheck.pipelines.checking import Checked, checked_call
@@ -22,6 +22,8 @@ _MOST_CALLS = 64
 
 def in_the_calls_alone(ours: Shown, theirs: Shown, photo: Photo, whole: Change) -> Mismatch | None:
     """None unless it is so."""
+    if ours.side.yuv or theirs.side.targets:
+        return None
     own, others = (
         [call for call in each.side.calls(photo.pixels, keeps_pixels=True) if call.shape != call.size]
         for each in (ours, theirs)
@@ -29,12 +31,16 @@ def in_the_calls_alone(ours: Shown, theirs: Shown, photo: Photo, whole: Change) 
     if not 0 < len(own) <= _MOST_CALLS or [each[:2] for each in own] != [each[:2] for each in others]:
         return None
     outputs, fed = theirs.side.process.outputs_with(theirs.side.code, photo.pixels, own)
-    if isinstance(outputs, Failure) or (output := outputs.get(theirs.name)) is None or output.shape != ours.real.shape:
+    if (
+        isinstance(outputs, Failure)
+        or (output := outputs.get(theirs.name)) is None
+        or output.shape != ours.output.shape
+    ):
         return None
     # The exchange would hide a difference that comes before a call, so what each call was given is compared too.
     pairs = [(one.planes()[0], other.planes()[0]) for one, other in zip(own, fed, strict=False)]
     if len(fed) != len(own) or not all(
-        a.shape == b.shape and differ_in_last_bits(a, b) for a, b in [*pairs, (ours.real, output)]
+        a.shape == b.shape and differ_in_last_bits(a, b) for a, b in [*pairs, (ours.output, output)]
     ):
         return None
     found: list[Mismatch] = []

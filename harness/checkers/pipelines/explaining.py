@@ -14,8 +14,10 @@ from resizecheck.base.verdicts import severity, worst
 from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import spell_shape
 from resizecheck.checkers.pipelines.drawing import draw_outputs
+from resizecheck.checkers.pipelines.files import tell_what_is_not_compared
 from resizecheck.checkers.pipelines.impact import Model
 from resizecheck.checkers.pipelines.inputs import GivenPhoto, photos, started_on
+from resizecheck.checkers.pipelines.loading_fixes import with_loading_fixes
 from resizecheck.checkers.pipelines.options import Inputs
 from resizecheck.checkers.pipelines.pairs import Compared, compared
 from resizecheck.checkers.pipelines.remedies import with_remedies
@@ -48,7 +50,9 @@ def explain(pipelines: Sequence[Resizer], running: RunSettings, asked: Explainin
             session.unavailable.append(Unavailable(model.name, problem, asked=True))
         if session.unavailable:
             return session.results(Command.EXPLAIN, [], [])
+        session.hand_out_targets()
         session.fit()
+        tell_what_is_not_compared(session)
         if model and any(side.chain.patches for side in session.sides):
             raise UsageError(
                 "--model is for pipelines that return one picture, and these return patches. Leave it out."
@@ -63,7 +67,9 @@ def explain(pipelines: Sequence[Resizer], running: RunSettings, asked: Explainin
                 model.add(given.label, found, session.main)
             session.advance(len(inputs.files))
         row = with_sources(session, tally, tally.row(*(side.name for side in session.sides)))
-        row = with_remedies(session, row, tally, {str(file): file for file in inputs.files})
+        row = with_loading_fixes(
+            session, with_remedies(session, row, tally, {str(file): file for file in inputs.files})
+        )
         files = [Path(each.image) for each in worst_images(explanations)] if pictures else []
         previews = draw_outputs(session, files, pictures)
         drawn = {each.label: str(pictures[Path(each.label)]) for each in previews}

@@ -7,18 +7,21 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from resizecheck.adapters.pipelines import Input
-from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError
 from resizecheck.base.result_parts import Unavailable
-from resizecheck.cases.photos import Scene, Source, label_of, make_photo
-from resizecheck.cases.pixels import TURNED
+from resizecheck.cases.own_files import contents_of, pillow_opens
+from resizecheck.cases.photos import make_photo
+from resizecheck.cases.pixels import TURNED, WITHOUT_ALPHA
+from resizecheck.cases.sample_files import Contents, SampleFile
+from resizecheck.cases.sources import Source, Special, label_of
+from resizecheck.cases.yuv import even
 from resizecheck.checkers.pipelines.options import Inputs
 from resizecheck.checkers.pipelines.session import PipelineSession, start_pipelines
-from resizecheck.checkers.pipelines.side import Side
-from resizecheck.judge.judgement import Failure
+from resizecheck.checkers.pipelines.side import Answers, Side
 from resizecheck.oracles.caches import forget_all
-from resizecheck.pipelines.outputs import Outputs
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.pipelines.walk import Photo
 from resizecheck.resizers.resizer import Resizer
@@ -28,44 +31,80 @@ from resizecheck.session.pictures import Reader
 _ONE_AT_A_TIME = 60_000_000  # values: each call holds several copies of its photo
 
 
+class GivenFile(NamedTuple):
+    path: Path
+    contents: Contents
+
+
 class GivenPhoto(NamedTuple):
     source: Source
     photo: Photo
     notes: Sequence[str] = ()
+    """How a picture of the user's was converted for the sides."""
+    file: GivenFile | None = None
+    """The photo's own file, if every side takes that."""
 
     @property
     def label(self) -> str:
         return label_of(self.source)
 
 
-def photos(session: PipelineSession, sources: Sequence[Source]) -> Iterator[GivenPhoto]:
-    """A file that cannot be read joins the session's `unavailable`."""
+def photos(session: PipelineSession, sources: Sequence[Source], sides: Sequence[Side] = ()) -> Iterator[GivenPhoto]:
+    """For these sides, or else for all. A file that cannot be read joins the session's `unavailable`."""
+    sides = sides or session.sides
     with closing(Reader()) as reader:
         for source in sources:
             forget_all()
+            if not isinstance(source, Path):
+                yield _generated(session, source, sides)
+                continue
             try:
-                pixels, notes = reader.read_rgb(source) if isinstance(source, Path) else (_generated(source), [])
+                given = _from_file(reader, source, sides)
             except UsageError as error:
                 session.unavailable.append(Unavailable(str(source), str(error), asked=True))
-            else:
-                if TURNED in notes:
-                    _warn_of_turning(session)
-                yield GivenPhoto(source, Photo(pixels), notes)
+                continue
+            if TURNED in given.notes:
+                _warn_of_turning(session)
+            yield given
+
+
+def _all_take(sides: Sequence[Side], *, has_alpha: bool) -> bool:
+    return all(side.takes_files and (has_alpha or side.input is not Input.RGBA) for side in sides)
+
+
+def _generated(session: PipelineSession, source: Shape | Special, sides: Sequence[Side]) -> GivenPhoto:
+    if not isinstance(source, SampleFile):
+        return GivenPhoto(source, Photo(source.pixels() if isinstance(source, Special) else make_photo(*source)))
+    contents = source.contents()
+    is_taken = _all_take(sides, has_alpha=contents.alpha is not None)
+    return GivenPhoto(
+        source, Photo(contents.pixels), (), GivenFile(session.path_of(source), contents) if is_taken else None
+    )
+
+
+def _from_file(reader: Reader, path: Path, sides: Sequence[Side]) -> GivenPhoto:
+    pixels, notes = reader.read_rgb(path)
+    has_alpha, needs_pillow = WITHOUT_ALPHA in notes, any(side.input is Input.PIL for side in sides)
+    if _all_take(sides, has_alpha=has_alpha) and (not needs_pillow or pillow_opens(path)):
+        contents = contents_of(pixels, reader.read(path)[0] if has_alpha else None, is_turned=TURNED in notes)
+        return GivenPhoto(path, Photo(pixels), (), GivenFile(path, contents))
+    height, width = pixels.shape[:2]
+    if any(side.yuv for side in sides) and even((height, width)) != (height, width):
+        pixels = np.pad(pixels, [(0, height % 2), (0, width % 2), (0, 0)], "edge")
+        notes.append("its last row or column was repeated, since a frame has an even height and width")
+    return GivenPhoto(path, Photo(pixels), notes)
 
 
 def _warn_of_turning(session: PipelineSession) -> None:
+    """Where a side takes a path, another warning says this."""
+    if any(side.input is Input.PATH for side in session.sides):
+        return
     for side in session.sides:
-        warning = (
+        session.warnings.append(
             f"{side.name} was handed pictures that were turned upright first, so its own loading was not checked. "
             "Pillow's Image.open does not turn them, and cv2.imread does. To check that, load the file inside the "
             "pipeline and give it input=path."
         )
-        if side.pipeline.input is not Input.PATH and warning not in session.warnings:
-            session.warnings.append(warning)
-
-
-def _generated(source: Shape | Scene) -> Image:
-    return source.pixels() if isinstance(source, Scene) else make_photo(*source)
 
 
 @contextmanager
@@ -73,9 +112,11 @@ def started_on(pipelines: Sequence[Resizer], inputs: Inputs, running: RunSetting
     """A session, with a warning for what these inputs leave unchecked."""
     with start_pipelines(pipelines, [*inputs.shapes, *_shapes_of(inputs.files)], running) as session:
         session.warnings += inputs.unused
-        if not inputs.files and any(side.pipeline.input is Input.PATH for side in session.sides):
-            advice = "Add your own with --images."
-            session.warnings.append(f"decoding was not checked, since the test images are plain PNG files. {advice}")
+        has_files = inputs.has_defaults or inputs.files or any(isinstance(e, SampleFile) for e in inputs.own_specials)
+        taken = {side.input for side in session.sides}
+        if Input.PATH in taken and taken <= {Input.PATH, Input.PIL} and not has_files:
+            advice = "Add --quick for a file of each kind, or your own with --images."
+            session.warnings.append(f"decoding was not checked, since these cases are plain PNG files. {advice}")
         yield session
 
 
@@ -91,23 +132,20 @@ def _shapes_of(files: Sequence[Path]) -> list[Shape]:
     return []
 
 
-class Answers(NamedTuple):
-    """What one pipeline gives for one photo."""
-
-    on_pixels: Outputs | Failure
-    real: Outputs | Failure
-    """On the picture's own file, for a pipeline that takes a path. Otherwise the same."""
-
-
-def _answers_of(side: Side, given: GivenPhoto) -> Answers:
+def answers_of(side: Side, given: GivenPhoto) -> Answers:
+    if isinstance(given.source, SampleFile) and given.file and given.source in side.on_files:
+        return side.on_files[given.source]
     on_pixels = side.run(given.photo.pixels)
-    if side.pipeline.input is not Input.PATH or not isinstance(given.source, Path):
+    if given.file is None:
         return Answers(on_pixels, on_pixels)
-    return Answers(on_pixels, side.run_on_file(given.source, given.photo.shape))
+    if side.input is Input.RGBA:
+        assert given.file.contents.alpha is not None
+        return Answers(on_pixels, side.run(np.dstack([given.photo.pixels, given.file.contents.alpha])))
+    return Answers(on_pixels, side.run_on_file(given.file.path, given.photo.shape))
 
 
 def answers_of_all(session: PipelineSession, given: GivenPhoto) -> list[Answers]:
-    run = partial(_answers_of, given=given)
+    run = partial(answers_of, given=given)
     return session.on_each(run) if given.photo.pixels.size < _ONE_AT_A_TIME else list(map(run, session.sides))
 
 

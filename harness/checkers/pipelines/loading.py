@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from resizecheck.adapters.pipelines import NO_SUCH_OUTPUT, OPAQUE_OUTPUT, Input
+from resizecheck.adapters.pipelines import FRAMES, NO_SUCH_OUTPUT, OPAQUE_OUTPUT, Input
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.photos import make_photo, spell_shape
+from resizecheck.cases.yuv import Coding, Planes, encoded, even
 from resizecheck.judge.judgement import Failure
 from resizecheck.pipelines.finding.probing import PROBES
 from resizecheck.pipelines.outputs import Outputs, are_same, is_text, main_output, merit
@@ -29,12 +30,16 @@ from resizecheck.runner.pipeline_process import PipelineProcess, unpacked
 from resizecheck.session.fidelity import gap_between
 
 _TRIED = (Input.ARRAY, Input.PIL, Input.TENSOR, Input.PATH)
-_MEANINGS = {
+MEANINGS = {
     Input.ARRAY: "an RGB array",
     Input.BGR: "a BGR array",
     Input.PIL: "a PIL image",
     Input.TENSOR: "a tensor",
     Input.PATH: "a file's path",
+    Input.RGBA: "an RGBA array",
+    Input.MASK: "a mask",
+    Input.NV12: "an NV12 frame",
+    Input.I420: "an I420 frame",
 }
 _ABOUT_OUTPUTS = {
     NO_SUCH_OUTPUT: "Choose one of those, or leave out output=.",
@@ -85,7 +90,8 @@ def _with_input(process: PipelineProcess, pipeline: Pipeline, shapes: list[Shape
     """A wrong input does not always raise: torchvision's v2 transforms let an array through unresized."""
     given = pipeline.input or Input.ARRAY
     shape, output = _first_output(process, pipeline, given, shapes)
-    for other in (each for each in _TRIED if each is not given and _merit(shape, output) < 3):
+    is_settled = _merit(shape, output) == 3 or (given not in (*_TRIED, Input.BGR) and not isinstance(output, Failure))
+    for other in (each for each in _TRIED if each is not given and not is_settled):
         its_shape, its_output = _first_output(process, pipeline, other, shapes)
         if not isinstance(its_output, Failure) and _merit(its_shape, its_output) > _merit(shape, output):
             if pipeline.input is None:
@@ -96,14 +102,14 @@ def _with_input(process: PipelineProcess, pipeline: Pipeline, shapes: list[Shape
                 does = f"returns {output[main_output(output, shape)].shape}"
             order = ", or input=bgr if it expects OpenCV's channel order" if other is Input.ARRAY else ""
             raise NotUsableError(
-                f"given {_MEANINGS[given]} of {spell_shape(shape)} it {does}. "
-                f"It takes {_MEANINGS[other]}, so name it with input={other}{order}."
+                f"given {MEANINGS[given]} of {spell_shape(shape)} it {does}. "
+                f"It takes {MEANINGS[other]}, so name it with input={other}{order}."
             )
     if isinstance(output, Failure):
         problem = sentence(output.cause)
         if advice := next((advice for words, advice in _ABOUT_OUTPUTS.items() if words in problem), None):
             raise NotUsableError(f"{problem.partition(': ')[2]}. {advice}")
-        advice = "It has to take just an image, as an array, a PIL image, a tensor or a path, and return one."
+        advice = f"It has to take just an image, and return one. Say what it takes with input={'|'.join(Input)}."
         raise NotUsableError(f"it gives no image on {spell_shape(shape)} ({problem}). {advice}")
     return Loaded(replace(pipeline, input=given), shape, output)
 
@@ -112,14 +118,24 @@ def _first_output(
     process: PipelineProcess, pipeline: Pipeline, given: Input, shapes: list[Shape]
 ) -> tuple[Shape, Outputs | Failure]:
     failures = []
-    for shape in shapes:
-        output = process.outputs(pipeline.code(given), make_photo(*shape))
+    for shape in map(even, shapes) if given in FRAMES else shapes:
+        output = process.outputs(pipeline.code(given), _photo_for(given, shape))
         if not isinstance(output, Failure):
             return shape, output
         failures.append(output)
         if output.crashed:
             break
     return shapes[0], failures[0]
+
+
+def as_frame(given: Input, planes: Planes) -> Image:
+    return planes.as_nv12() if given is Input.NV12 else planes.as_i420()
+
+
+def _photo_for(given: Input, shape: Shape) -> Image:
+    if given not in FRAMES:
+        return make_photo(*shape)
+    return as_frame(given, encoded(make_photo(*even(shape)).transpose(2, 0, 1), Coding()))
 
 
 def _merit(shape: Shape, outputs: Outputs | Failure) -> int:
@@ -151,7 +167,7 @@ def _apart_from_here(process: PipelineProcess, loaded: Loaded, shapes: Sequence[
         return one.keys() != other.keys() or any(_are_apart(shape, one[name], other[name]) for name in one)
 
     for shape in dict.fromkeys([loaded.shape, *shapes]):
-        image = make_photo(*shape)
+        image = _photo_for(pipeline.input, shape)
         theirs = process.outputs(code, image)
         if (isinstance(theirs, Failure) and theirs.crashed) or not differ(shape, ours := here(image), theirs):
             continue

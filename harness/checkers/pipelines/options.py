@@ -7,7 +7,8 @@ from typing import Any, cast
 
 from resizecheck.base.errors import UsageError
 from resizecheck.cases.image_folders import find_images
-from resizecheck.cases.photos import SCENES, Scene, default_shapes, is_shape, parse_shapes, spell_shape
+from resizecheck.cases.photos import SCENES, default_shapes
+from resizecheck.cases.sources import Special, is_case, label_of, parse_cases
 from resizecheck.pins.photos import PinnedPhotos
 from resizecheck.pins.pin import Pin
 from resizecheck.pipelines.steps.step import Shape
@@ -24,11 +25,11 @@ class Inputs:
     files: tuple[Path, ...] = ()
     unused: tuple[str, ...] = ()
     """A sentence for each kind of picture in the given folders that is not among the files."""
-    pinned_scenes: tuple[Scene, ...] = ()
+    own_specials: tuple[Special, ...] = ()
 
     @property
-    def scenes(self) -> tuple[Scene, ...]:
-        return tuple(dict.fromkeys([*(SCENES if self.has_defaults else ()), *self.pinned_scenes]))
+    def specials(self) -> tuple[Special, ...]:
+        return tuple(dict.fromkeys([*(SCENES if self.has_defaults else ()), *self.own_specials]))
 
     @property
     def shapes(self) -> list[Shape]:
@@ -43,8 +44,8 @@ def split_pipeline_options(options: RunOptions) -> tuple[Inputs, RunSettings]:
         if value and name not in ("cases", "quick", "images") and items_of(value) != [_AS_GIVEN_ANYWAY.get(name)]:
             advice = "A pipeline is given uint8 RGB images; choose their sizes with --case, as in 480x640."
             raise UsageError(f"the option {name} is for resizers. {advice}")
-    shapes = parse_shapes(items_of(given.get("cases")))
-    inputs = Inputs(tuple(shapes), bool(given.get("quick")) or not shapes)
+    shapes, specials = parse_cases(items_of(given.get("cases")))
+    inputs = Inputs(tuple(shapes), bool(given.get("quick")) or not (shapes or specials), own_specials=tuple(specials))
     if given.get("images"):
         files, unused = find_images(given["images"])
         inputs = replace(inputs, files=tuple(files), unused=tuple(unused))
@@ -53,7 +54,7 @@ def split_pipeline_options(options: RunOptions) -> tuple[Inputs, RunSettings]:
 
 def own_options(options: RunOptions) -> Options:
     kept: dict[str, Any] = {k: v for k, v in options.items() if k not in CASE_OPTIONS or k in ("quick", "images")}
-    shapes = list(filter(is_shape, items_of(options.get("cases"))))
+    shapes = list(filter(is_case, items_of(options.get("cases"))))
     return cast(Options, kept | ({"cases": shapes} if shapes else {}))
 
 
@@ -65,5 +66,5 @@ def with_quick_cases(subjects: Sequence[Resizer], options: Options) -> Options:
 def lacks_inputs(pin: Pin[PinnedPhotos], options: Options, folder: Path, *, with_defaults: bool) -> bool:
     """The default sizes are not asked of a pin, since they grow from release to release."""
     asked = split_pipeline_options(options)[0]
-    has_sizes = {spell_shape(shape) for shape in asked.own_shapes} <= pin.held.cases.keys()
+    has_sizes = set(map(label_of, (*asked.own_shapes, *asked.own_specials))) <= pin.held.cases.keys()
     return not (has_sizes and {file_from(folder, file) for file in asked.files} <= pin.held.images.keys())

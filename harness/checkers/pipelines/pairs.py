@@ -6,19 +6,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.adapters.pipelines import Input
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import ROUNDING, Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import FLAT_LOOKS, Scene
-from resizecheck.checkers.pipelines.decoding import Shown, change_between, decoding
+from resizecheck.cases.sample_files import SampleFile
+from resizecheck.checkers.pipelines.decoding import change_between, left_over, named_differences, refusal
 from resizecheck.checkers.pipelines.exchanging import in_the_calls_alone
-from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, answers_of_all
+from resizecheck.checkers.pipelines.files import reading_of
+from resizecheck.checkers.pipelines.inputs import GivenPhoto, answers_of_all
 from resizecheck.checkers.pipelines.session import PipelineSession
-from resizecheck.checkers.pipelines.side import Side
+from resizecheck.checkers.pipelines.side import Answers, Shown, Side
+from resizecheck.checkers.pipelines.targets import as_labels, between_sides
 from resizecheck.judge.judgement import Failure
 from resizecheck.pipelines.checking import Checked
 from resizecheck.pipelines.differences import differences
+from resizecheck.pipelines.finding.file_habits import are_all_same
 from resizecheck.pipelines.finding.framings import CLOSE
 from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import (
@@ -39,6 +44,7 @@ from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.patches import Patches
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.step import in_words, spelled
+from resizecheck.pipelines.walk import Photo
 
 _LANDMARKS_SHOW = 100, 1300  # pixels a side, between which they are exact and quick
 _NAMED = (Verdict.BORDER, Verdict.CONVENTION)
@@ -51,24 +57,50 @@ class Compared(NamedTuple):
     """From the first side's real main picture to the second's, if both are images."""
 
 
+def counted(session: PipelineSession, given: GivenPhoto, answers: Sequence[Answers]) -> Compared | None:
+    """A generated file that both sides refuse is no case. Their recipes say that they do."""
+    is_refused = all(isinstance(real, Failure) and real.cause.code is CauseCode.RAISED for _, real in answers)
+    return None if is_refused and isinstance(given.source, SampleFile) else compared(session, given, answers)
+
+
 def compared(session: PipelineSession, given: GivenPhoto, answers: Sequence[Answers] = ()) -> Compared:
-    (first, second), answers = session.sides, answers or answers_of_all(session, given)
+    answers = answers or answers_of_all(session, given)
     if failures := list(_failures(session.sides, answers, given)):
         return Compared(failures, None)
-    (ours, our_real), (theirs, their_real) = (
-        [each for each in pair if not isinstance(each, Failure)] for pair in answers
-    )
+    on_pixels, reals = ([each for each in both if not isinstance(each, Failure)] for both in zip(*answers, strict=True))
     session.covered.add(given.photo.shape)
-    found, whole = list[Mismatch](), None
-    for one, other in paired(our_real, their_real, (first.main, second.main)):
+    if given.file is None or any(side.varying is not None for side in session.sides):
+        return _on_photo(session, given, *on_pixels)
+    if len(reals) < 2:
+        return Compared([refusal(session.sides, given, [each.real for each in answers])], None)
+    (first, second), whole = session.sides, None
+    if first.main in reals[0] and second.main in reals[1]:
+        whole = change_between(first.chain, reals[0][first.main], second.chain, reals[1][second.main])
+    if are_all_same(*reals):
+        return Compared([], whole)
+    ours, theirs = readings = [reading_of(side, given, own) for side, own in zip(session.sides, answers, strict=True)]
+    if ours.habits == theirs.habits and ours.is_exact and theirs.is_exact and are_same(ours.pixels, theirs.pixels):
+        return _on_photo(session, given._replace(photo=Photo(ours.pixels)), *reals)
+    steps, named = _on_photo(session, given, *on_pixels).found, list(named_differences(session, given, readings, whole))
+    return Compared([*(named or left_over(session, given, readings, reals, steps)), *steps], whole)
+
+
+def _on_photo(session: PipelineSession, given: GivenPhoto, ours: Outputs, theirs: Outputs) -> Compared:
+    (first, second), found, whole = session.sides, list[Mismatch](), None
+    unshared = {name for side in session.sides for name in side.named_targets if name not in side.targets}
+    for one, other in paired(ours, theirs, (first.main, second.main)):
+        if {one, other} & unshared:
+            continue
         if one is None or other is None:
             own = [missing_in((first if one is None else second).name)]
-        elif _is_picture(first, one, ours, our_real) and _is_picture(second, other, theirs, their_real):
-            shown = Shown(first, one, ours[one], our_real[one]), Shown(second, other, theirs[other], their_real[other])
-            own, change = _pictures(*shown, given)
+        elif _is_picture(first, one, ours) and _is_picture(second, other, theirs):
+            own, change = _pictures(Shown(first, one, ours[one]), Shown(second, other, theirs[other]), given)
+            own = as_labels(own) if Input.MASK in (first.input, second.input) else own
             whole = change if one == first.main else whole
+        elif one in first.targets:
+            own = between_sides(session.sides, one, (ours[one], theirs[other]), given.photo.shape)
         else:
-            own = by_value(our_real[one], their_real[other])
+            own = by_value(ours[one], theirs[other])
         if one is not None and other is not None and one != other and not _are_synonyms(session.sides, {one, other}):
             own.append(renamed(one, other))
         found += [replace(each, output=one or other or "") for each in own]
@@ -86,10 +118,8 @@ def randomness_of(side: Side) -> list[Mismatch]:
     return [Mismatch(stage, Verdict.BUG, cause.of(side.name), output=side.varying or "") for stage, cause in causes]
 
 
-def _is_picture(side: Side, name: str, *outputs: Outputs) -> bool:
-    return side.has_picture(name) and all(
-        name in each and each[name].size and not is_text(each[name]) for each in outputs
-    )
+def _is_picture(side: Side, name: str, outputs: Outputs) -> bool:
+    return side.has_picture(name) and outputs[name].size > 0 and not is_text(outputs[name])
 
 
 def _are_synonyms(sides: Sequence[Side], names: set[str]) -> bool:
@@ -98,36 +128,35 @@ def _are_synonyms(sides: Sequence[Side], names: set[str]) -> bool:
 
 
 def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
-    if ours.real.dtype == theirs.real.dtype and np.array_equal(ours.real, theirs.real):  # NaN is equal to nothing
+    if ours.output.dtype == theirs.output.dtype and np.array_equal(
+        ours.output, theirs.output
+    ):  # NaN is equal to nothing
         return Compared(
-            [], None if ours.chain.patches else change_between(ours.chain, ours.real, ours.chain, ours.real)
+            [], None if ours.chain.patches else change_between(ours.chain, ours.output, ours.chain, ours.output)
         )
-    whole = change_between(ours.chain, ours.real, theirs.chain, theirs.real)
+    whole = change_between(ours.chain, ours.output, theirs.chain, theirs.output)
     stage = None if Normalize.stage in (*ours.chain.unconfirmed, *theirs.chain.unconfirmed) else Normalize.stage
     rounding = Compared([Mismatch(stage, Verdict.ROUNDING, ROUNDING, whole)], whole)
-    is_alike = (ours.real.shape, ours.real.dtype) == (theirs.real.shape, theirs.real.dtype)
+    is_alike = (ours.output.shape, ours.output.dtype) == (theirs.output.shape, theirs.output.dtype)
     # Without a confirmed normalising, a level is only a guess.
-    is_fine = is_alike and ours.real.dtype.name in ("float32", "float64")
-    is_fine = is_fine and (stage is not None or differ_in_last_bits(ours.real, theirs.real))
-    if is_fine and np.abs(ours.real - theirs.real).max() <= _LAST_BITS * np.abs(ours.chain.normalize.unit).min():
+    is_fine = is_alike and ours.output.dtype.name in ("float32", "float64")
+    is_fine = is_fine and (stage is not None or differ_in_last_bits(ours.output, theirs.output))
+    if is_fine and np.abs(ours.output - theirs.output).max() <= _LAST_BITS * np.abs(ours.chain.normalize.unit).min():
         return rounding  # no steps have to explain so little
-    found = list(decoding(ours, theirs, given))
-    if not (found and are_same(ours.on_pixels, theirs.on_pixels)):
-        first, second = (each.side.checked(each.name, *given[:2], each.on_pixels) for each in (ours, theirs))
-        found += differences(first, second, (ours.side.name, theirs.side.name))
-        if ours.real is ours.on_pixels and theirs.real is theirs.on_pixels:
-            if ours.chain.patches or theirs.chain.patches:
-                whole = _as_pictures(first, second, theirs.real) or whole
-            if is_alike and whole and any(_is_undescribed(each) for each in (first, second)):
-                called = in_the_calls_alone(ours, theirs, given.photo, whole)
-                found = [called] if called else found + _measured_shift(ours, theirs, first, second)
+    first, second = (each.side.checked(each.name, *given[:2], each.output) for each in (ours, theirs))
+    found = differences(first, second, (ours.side.name, theirs.side.name))
+    if ours.chain.patches or theirs.chain.patches:
+        whole = _as_pictures(first, second, theirs.output) or whole
+    if is_alike and whole and any(_is_undescribed(each) for each in (first, second)):
+        called = in_the_calls_alone(ours, theirs, given.photo, whole)
+        found = [called] if called else found + _measured_shift(ours, theirs, first, second)
     # The steps name a difference. Only subtraction says how large it is.
     verdicts = {each.verdict for each in found}
     # The last bit of a bfloat16 is as large as a wrong scale, so there a difference in a confirmed stage stands.
-    is_unexplained = ours.chain.unconfirmed and theirs.chain.unconfirmed and ours.real.dtype.name == "float16"
+    is_unexplained = ours.chain.unconfirmed and theirs.chain.unconfirmed and ours.output.dtype.name == "float16"
     may_be_last_bits = is_alike and (is_unexplained or verdicts == {Verdict.BUG})
-    if may_be_last_bits and differ_in_last_bits(ours.real, theirs.real) and whole and whole.is_small():
-        return Compared(found, whole) if np.isnan(ours.real).any() else rounding
+    if may_be_last_bits and differ_in_last_bits(ours.output, theirs.output) and whole and whole.is_small():
+        return Compared(found, whole) if np.isnan(ours.output).any() else rounding
     if verdicts == {Verdict.ROUNDING} and not (whole and whole.is_small()):
         found = [Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), whole)]
         if step := ours.chain.magnifier:
@@ -180,6 +209,7 @@ def _failures(sides: Sequence[Side], answers: Sequence[Answers], given: GivenPho
     if is_flat and all(each is not None and each.size and (each != each).all() for each in mains):
         yield Mismatch(None, Verdict.UNSUPPORTED, Cause(CauseCode.UNSUPPORTED, ("both give only NaN on it",)))
     for side, failure, (on_pixels, _) in zip(sides, failures, answers, strict=True):
-        if failure:
-            stage = None if isinstance(on_pixels, Failure) else DECODE
-            yield Mismatch(stage, failure.verdict, failure.cause.of(side.name))
+        if isinstance(on_pixels, Failure):
+            yield Mismatch(None, on_pixels.verdict, on_pixels.cause.of(side.name))
+        elif failure and failure.cause.code is not CauseCode.RAISED:  # to raise on a file is to refuse it
+            yield Mismatch(DECODE, failure.verdict, failure.cause.of(side.name))

@@ -9,7 +9,8 @@ from resizecheck.base.arrays import Floats, Image
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.dtypes import FLOATS, dtype_name, unit_roundoff
-from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto
+from resizecheck.checkers.pipelines.inputs import GivenPhoto
+from resizecheck.checkers.pipelines.side import Answers
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.expected_values import Clipping
 from resizecheck.pins.photos import SAMPLES, PinnedCase, PinnedOutput, digest_of, sampled, weighted_sums
@@ -27,9 +28,10 @@ def pinned_case(given: GivenPhoto, answers: Answers, checks: Mapping[str, Checke
     """`checks` has the pictures among the outputs."""
     on_pixels, real = ({} if isinstance(each, Failure) else each for each in answers)
     case = {name: _pinned(output, checks.get(name)) for name, output in real.items()} or {"": PinnedOutput()}
-    if not isinstance(given.source, Path):
+    path = given.source if isinstance(given.source, Path) else given.file and given.file.path
+    if path is None:
         return case
-    file, pixels = digest_of(given.source.read_bytes()), digest_of(given.photo.pixels)
+    file, pixels = digest_of(path.read_bytes()), digest_of(given.photo.pixels)
     digests = {name: digest_of(output) for name, output in on_pixels.items()}
     return {
         name: each._replace(file=file, pixels=pixels, on_pixels=digests.get(name, "")) for name, each in case.items()

@@ -9,13 +9,18 @@ from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.errors import UsageError
 from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.wording import sentence
-from resizecheck.cases.photos import ALL_SCENES, Source, is_shape, parse_shapes
+from resizecheck.cases.habits import habits_text
+from resizecheck.cases.photos import has_default_scenes
+from resizecheck.cases.sources import Source, parse_cases
+from resizecheck.checkers.pipelines.files import read_usual_files, reading_of, usual_files
 from resizecheck.checkers.pipelines.identifying import against_steps
-from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, started_on
+from resizecheck.checkers.pipelines.inputs import GivenPhoto, started_on
 from resizecheck.checkers.pipelines.options import Inputs, split_pipeline_options
 from resizecheck.checkers.pipelines.pairs import Compared
 from resizecheck.checkers.pipelines.pinned_outputs import pinned_case
 from resizecheck.checkers.pipelines.session import PipelineSession
+from resizecheck.checkers.pipelines.side import Answers, Side
+from resizecheck.checkers.pipelines.targets import geometry_of, placed_target
 from resizecheck.checkers.pipelines.usual_inputs import sources_for, tallied
 from resizecheck.checkers.requests import Pinning
 from resizecheck.judge.judgement import Failure
@@ -47,17 +52,14 @@ def record(
                 continue
             held, row = made
             pins.append(Pin(name, session.sides[0].build(), held, not pipeline.loads_by_name))
-            parts.append(session.results(Command.PIN, [row], parse_shapes(filter(is_shape, held.cases))))
+            parts.append(session.results(Command.PIN, [row], parse_cases(held.cases)[0]))
     return parts, pins
 
 
 def inputs_of(held: PinnedPhotos, folder: Path) -> Inputs:
     files = (Path(os.path.relpath(folder / name)) for name in held.images)
-    shapes, scenes = (
-        parse_shapes(filter(is_shape, held.cases)),
-        (each for each in ALL_SCENES if str(each) in held.cases),
-    )
-    return Inputs(tuple(shapes), has_defaults=False, files=tuple(files), pinned_scenes=tuple(scenes))
+    shapes, specials = parse_cases(held.cases)
+    return Inputs(tuple(shapes), has_defaults=False, files=tuple(files), own_specials=tuple(specials))
 
 
 def _with_earlier(asked: Inputs, earlier: Inputs, *, keep_cases: bool) -> Inputs:
@@ -68,14 +70,15 @@ def _with_earlier(asked: Inputs, earlier: Inputs, *, keep_cases: bool) -> Inputs
             "pin would check less. Restore it. If it is gone for good, first run: resizecheck pin --remove NAME"
         )
     kept = () if asked.files and not keep_cases else earlier.files
-    if asked.own_shapes and not keep_cases:
-        earlier = Inputs(pinned_scenes=asked.scenes)
+    has_defaults = has_default_scenes(earlier.own_specials)
+    if (asked.own_shapes or asked.own_specials) and not keep_cases:
+        earlier, has_defaults = Inputs(), asked.has_defaults
     return replace(
         asked,
         own_shapes=tuple(dict.fromkeys(earlier.own_shapes + asked.own_shapes)),
-        has_defaults=bool(earlier.pinned_scenes),
+        has_defaults=has_defaults,
         files=tuple({file.resolve(): file for file in (*kept, *asked.files)}.values()),
-        pinned_scenes=earlier.pinned_scenes,
+        own_specials=tuple(dict.fromkeys(earlier.own_specials + asked.own_specials)),
     )
 
 
@@ -85,18 +88,25 @@ def _recorded(
     """With its verdicts against its own steps. If it is no pin to rely on, it joins the session's `unavailable`."""
     (side,), cases, images, failures = session.sides, dict[str, PinnedCase](), dict[str, PinnedCase](), dict[str, str]()
 
+    session.hand_out_targets()
+    session.fit()
+    if files := usual_files([side]) if inputs.has_defaults else []:
+        read_usual_files(session, side)
+
     def sources() -> list[Source]:
         for each in (cases, images, failures):
             each.clear()
         # The sizes that told its rules from their neighbours are where a slight change of a rule shows.
         fitted_on = (shape for picture in side.pictures.values() for shape in picture.fitted.shapes)
         telling = [shape for shape in fitted_on if inputs.has_defaults and shape not in PROBES]
-        return list(dict.fromkeys([*sources_for([side], inputs), *telling])) if side.varying is None else []
+        return list(dict.fromkeys([*sources_for([side], inputs), *telling, *files])) if side.varying is None else []
 
     def note(given: GivenPhoto, answers: list[Answers]) -> Compared:
         found, checks = against_steps(side, given, *answers)
         label = file_from(folder, given.source) if isinstance(given.source, Path) else given.label
-        (images if isinstance(given.source, Path) else cases)[label] = pinned_case(given, answers[0], checks)
+        (images if isinstance(given.source, Path) else cases)[label] = _with_names(
+            side, given, answers[0], pinned_case(given, answers[0], checks)
+        )
         if isinstance(real := answers[0].real, Failure):
             failures[label] = sentence(real.cause)
         else:
@@ -106,6 +116,8 @@ def _recorded(
     tally, _ = tallied(session, sources, note)
     before, now = old.cases | old.images if old else {}, cases | images
     lost = [label for label in failures if has_pixels(before.get(label, {}))]
+    # That it refuses a kind of file is a habit like any other.
+    failures = {label: cause for label, cause in failures.items() if label in lost or label not in map(str, files)}
     example = next((f"{label} ({cause})" for label, cause in failures.items()), "")
     failing = f"{len(failures):,} of {len(now):,} inputs, such as {example}"
     refusal = ""
@@ -122,3 +134,18 @@ def _recorded(
         session.warnings += [f"the pin of {name} holds no pixels on {failing}."] if failures else []
         session.warnings += [fewer_cases(name)] if before.keys() - now.keys() else []
     return PinnedPhotos(side.recipe, cases, images), replace(tally.row(name, PROMISE), findings=[])
+
+
+def _with_names(side: Side, given: GivenPhoto, answers: Answers, case: PinnedCase) -> PinnedCase:
+    """With how the file was read and where the targets were put, by which a later change gets its cause."""
+    on_pixels, real = answers
+    if isinstance(on_pixels, Failure) or isinstance(real, Failure) or side.main not in on_pixels.keys() & real:
+        return case
+    if given.file:
+        habits = habits_text(reading_of(side, given, answers).habits)
+        return case | {side.main: case[side.main]._replace(habits=habits)}
+    geometry = geometry_of(side, given.photo.shape) if side.targets else None
+    puts = {
+        name: placed_target(side, name, real[name], geometry).placement.put for name in side.targets if name in real
+    }
+    return case | {name: case[name]._replace(put=put) for name, put in puts.items()}

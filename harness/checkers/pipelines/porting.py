@@ -17,7 +17,8 @@ from resizecheck.base.loops import planar
 from resizecheck.base.wording import listing
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import FLOATS, unit_roundoff
-from resizecheck.cases.photos import Scene, Source, spell_shape
+from resizecheck.cases.photos import spell_shape
+from resizecheck.cases.sources import Source, shapes_among
 from resizecheck.checkers.pipelines.inputs import photos, started_on
 from resizecheck.checkers.pipelines.options import split_pipeline_options
 from resizecheck.checkers.pipelines.session import PipelineSession
@@ -78,7 +79,7 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
         if language is not Language.ONNX:
             vector_shapes = [*_VECTORS, *_kept_and_halved(side.chain), *fragile_shapes(plan)]
         sources = list(dict.fromkeys([*sources, *vector_shapes]))
-        shapes = [each for each in sources if not isinstance(each, Path | Scene)]
+        shapes = shapes_among(sources)
         resizes = plan.distinct_resizes
         models = ". In another, ".join(dict.fromkeys(each.model.describe() for each in resizes))
         record = Port(

@@ -9,7 +9,7 @@ from resizecheck.adapters import Code
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict, worst
-from resizecheck.cases.photos import Source
+from resizecheck.cases.sources import Source
 from resizecheck.checkers.pipelines.inputs import photos
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Side
@@ -20,19 +20,25 @@ from resizecheck.pipelines.checking import check
 from resizecheck.pipelines.mismatch import Change
 from resizecheck.pipelines.packing import packed, planes_in, side_by_side
 from resizecheck.pipelines.recipe import Chain
-from resizecheck.pipelines.steps import DECODE
+from resizecheck.pipelines.steps import STAGES
 from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.steps.crop import Crop
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.pipelines.steps.step import the
+from resizecheck.pipelines.steps.yuv import Yuv
 from resizecheck.pipelines.tally import PipelineTally, shortened
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.results import Finding, Remedy, Row
 
 _CHANGEABLE = (Verdict.TIE, Verdict.BORDER, Verdict.CONVENTION)
-_WITHOUT_A_CHANGE = (CauseCode.MAGNIFIED_ROUNDING, CauseCode.MISSING_OUTPUT, CauseCode.OUTPUT_NAME)
+_WITHOUT_A_CHANGE = (
+    CauseCode.MAGNIFIED_ROUNDING,
+    CauseCode.MISSING_OUTPUT,
+    CauseCode.OUTPUT_NAME,
+    CauseCode.BLENDED_LABELS,
+)
 
 
 def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sources: Mapping[str, Source]) -> Row:
@@ -41,8 +47,12 @@ def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sour
     Advice is a claim, so there is none unless both recipes hold over the whole range of sizes.
     """
     (first, second), stages = session.sides, tally.swaps(session.main)
-    findings = [f for f in row.findings if f.verdict in _CHANGEABLE and f.stage and (f.output or "") == session.main]
+    findings = [
+        f for f in row.findings if f.verdict in _CHANGEABLE and f.stage in STAGES and (f.output or "") == session.main
+    ]
     findings = [each for each in findings if each.cause_code not in _WITHOUT_A_CHANGE]
+    if first.pipeline.takes_frames != second.pipeline.takes_frames:  # the conversion for the RGB side is our own
+        findings = [each for each in findings if each.stage != Yuv.stage]
     if not findings or not are_confirmed(session):
         return row
     changed, left = second.chain.taking(first.chain, *stages), {}
@@ -53,14 +63,13 @@ def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sour
     def remedy(finding: Finding) -> Remedy | None:
         if finding not in findings or (measured := left.get(finding.case)) is None:
             return None
-        if (stage := str(finding.stage)) == DECODE:
-            return Remedy(second.name, first.name, _decode_advice(finding), *measured)
+        stage = str(finding.stage)
         # Other resizes on the way, or another grid, go only together with the rest of the geometry.
         is_whole = finding.cause_code in (CauseCode.RESIZE_COUNT, CauseCode.GRID_SHIFT)
         own = (Size.stage, Resize.stage, Crop.stage, Pad.stage) if is_whole else (stage,)
         lines = changed.code_of(own, libraries)
         ours, theirs = (the(side.chain.steps, ChannelOrder) for side in session.sides)
-        if stage == ChannelOrder.stage and not (ours.shows_grey or theirs.shows_grey):
+        if stage == ChannelOrder.stage and ours != theirs and not (ours.shows_grey or theirs.shows_grey):
             order = [theirs.colours.index(colour) for colour in ours.colours]
             lines = [f"image = image[:, :, {'::-1' if order == [2, 1, 0] else order}]  # before the normalising"]
         return Remedy(
@@ -72,12 +81,6 @@ def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sour
         )
 
     return replace(row, findings=[replace(each, remedy=remedy(each)) for each in row.findings])
-
-
-def _decode_advice(finding: Finding) -> str:
-    if finding.cause_code == CauseCode.EXIF_ROTATION:
-        return "turn the picture upright on the side that ignores EXIF, as PIL.ImageOps.exif_transpose does"
-    return "decode the file in one way on both sides, to 8-bit RGB"
 
 
 def _left(

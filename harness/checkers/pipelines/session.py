@@ -6,15 +6,23 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from resizecheck.base.result_parts import Unavailable
-from resizecheck.cases.photos import Scene, Source, spell_shape
+from resizecheck.base.wording import listing
+from resizecheck.cases.photos import spell_shape
+from resizecheck.cases.sample_files import SampleFile
+from resizecheck.cases.sources import Source, shapes_among
+from resizecheck.cases.targets import TARGETS
+from resizecheck.checkers.pipelines.frames import agree_on_frames
 from resizecheck.checkers.pipelines.loading import NotUsableError
 from resizecheck.checkers.pipelines.side import Side
+from resizecheck.checkers.pipelines.targets import note_placements, target_words
 from resizecheck.ledger import LEDGER
 from resizecheck.pipelines.outputs import paired
 from resizecheck.pipelines.recipe import Chain
@@ -38,6 +46,8 @@ class RefittedError(Exception):
 class PipelineSession:
     threads: ThreadPoolExecutor
     progress: Progress | None
+    folder: Path
+    """For the generated files. It is removed with the session."""
     sides: list[Side] = field(default_factory=list)
     unavailable: list[Unavailable] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -47,6 +57,7 @@ class PipelineSession:
     held_to: list[Chain] | None = None
     """The sides' chains, during a pass that needs the same ones on all inputs."""
     _has_presumed: bool = False
+    _writing: Lock = field(default_factory=Lock)
 
     @property
     def chains(self) -> list[Chain]:
@@ -61,6 +72,27 @@ class PipelineSession:
         """The work is done on all sides at once."""
         return list(self.threads.map(work, self.sides))
 
+    def path_of(self, file: SampleFile) -> Path:
+        """It is written when it is first asked for."""
+        path = self.folder / f"{spell_shape(file.shape)}_{file.name}"
+        with self._writing:
+            if not path.exists():
+                path.write_bytes(file.contents().data)
+        return path
+
+    def hand_out_targets(self) -> None:
+        """Each side gets those that all sides take and return."""
+        shared = [name for name in TARGETS if all(name in side.wanted_targets for side in self.sides)]
+        taken = self.on_each(lambda side: side.hand(shared))
+        if any(each != taken[0] for each in taken):
+            self.on_each(lambda side: side.hand([name for name in shared if all(name in each for each in taken)]))
+        for side in self.sides:
+            if left := [name for name in side.named_targets if name not in side.targets]:
+                why = (
+                    "not every side takes that and returns it" if self.sides[1:] else "it is not returned by that name"
+                )
+                self.warnings.append(f"the {listing(left)} of {side.name} went unchecked, since {why}.")
+
     def fit(self) -> None:
         """Finds each side's steps. A picture that is not explained is then tried with its partner's."""
         if self.progress:
@@ -74,6 +106,8 @@ class PipelineSession:
                 ]
                 for own, other in permutations(pictures, 2):
                     own.presume(other.chain)
+        for side in (each for each in self.sides if not each.placements):
+            note_placements(side)
 
     def advance(self, total: int) -> None:
         """One more of that many images is done."""
@@ -91,8 +125,8 @@ class PipelineSession:
         records: Sequence[RecipeRecord] | None = None,
     ) -> Results:
         sides = self.sides if rows else []
-        records = [side.record() for side in sides] if records is None else records
-        shapes = [each for each in sources if not isinstance(each, Path | Scene)]
+        records = [side.record(targets=target_words(side)) for side in sides] if records is None else records
+        shapes = shapes_among(sources)
         cases: dict[str, Any] = {"cases": list(map(spell_shape, shapes)), "dtypes": ["uint8"], "channels": [3]}
         fired = {key for row in rows for finding in row.findings for key in finding.known_bugs}
         return Results(
@@ -136,5 +170,6 @@ def start_pipelines(
         run_all = map if any(each.local for each in located) else threads.map
         found = list(run_all(opened, processes, located))
         sides = [each for each in found if isinstance(each, Side)]
-        session = PipelineSession(threads, running.progress, sides)
+        agree_on_frames(sides)
+        session = PipelineSession(threads, running.progress, Path(stack.enter_context(TemporaryDirectory())), sides)
         yield replace(session, unavailable=[each for each in found if isinstance(each, Unavailable)])

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
+from resizecheck.base.errors import UsageError
 from resizecheck.cases.from_code import shapes_from
-from resizecheck.cases.photos import PROBING_SCENES, Source, label_of
-from resizecheck.checkers.pipelines.inputs import Answers, GivenPhoto, with_answers
+from resizecheck.cases.photos import PROBING_SCENES, spell_shape
+from resizecheck.cases.sources import Source, Special, label_of
+from resizecheck.cases.yuv import even
+from resizecheck.checkers.pipelines.inputs import GivenPhoto, with_answers
 from resizecheck.checkers.pipelines.options import Inputs
 from resizecheck.checkers.pipelines.parting import parting_of
 from resizecheck.checkers.pipelines.session import PipelineSession, RefittedError
-from resizecheck.checkers.pipelines.side import Side
+from resizecheck.checkers.pipelines.side import Answers, Side
 from resizecheck.judge.judgement import Failure
 from resizecheck.pipelines.finding.telling_sizes import delicate_shapes, first_apart
 from resizecheck.pipelines.mismatch import Change, Mismatch
@@ -41,7 +45,20 @@ def sources_for(sides: Sequence[Side], inputs: Inputs) -> list[Source]:
                 more += _telling(first[ours], second[theirs])
                 if first[ours].measured or second[theirs].measured:
                     more += parting_of(sides, (ours, theirs)).shapes[:_MOST_PARTING]
-    return list(dict.fromkeys([*inputs.shapes, *inputs.scenes, *more, *inputs.files]))
+    sources = [*inputs.shapes, *inputs.specials, *more, *inputs.files]
+    if any(side.yuv for side in sides):
+        own = [*inputs.own_shapes, *(each.shape for each in inputs.own_specials)]
+        if odd := next((each for each in own if even(each) != each), None):
+            advice = f"A frame of video has an even height and width, such as {spell_shape(even(odd))}."
+            raise UsageError(f"cannot make a frame of {spell_shape(odd)}. {advice}")
+        sources = list(map(_as_frame, sources))
+    return list(dict.fromkeys(sources))
+
+
+def _as_frame(source: Source) -> Source:
+    if isinstance(source, Special):
+        return source._replace(shape=even(source.shape))
+    return source if isinstance(source, Path) else even(source)
 
 
 def _telling(ours: Chain, theirs: Chain) -> Iterator[Shape]:
@@ -69,14 +86,18 @@ def _under_one_recipe(session: PipelineSession, work: Callable[[], Answer]) -> A
 def tallied(
     session: PipelineSession,
     sources: Callable[[], Sequence[Source]],
-    judge: Callable[[GivenPhoto, list[Answers]], tuple[Sequence[Mismatch], Change | None]],
+    judge: Callable[[GivenPhoto, list[Answers]], tuple[Sequence[Mismatch], Change | None] | None],
 ) -> tuple[PipelineTally, dict[str, Source]]:
-    """What the judge finds on each input, all under one recipe; and the inputs by their labels."""
+    """What the judge finds on each input, all under one recipe; and the inputs by their labels.
+
+    An input of which the judge says None is not counted.
+    """
 
     def one_pass() -> tuple[PipelineTally, dict[str, Source]]:
         tally, todo = PipelineTally(), sources()
         for given, answers in with_answers(session, todo):
-            tally.add(given.label, *judge(given, answers), given.photo.shape)
+            if judged := judge(given, answers):
+                tally.add(given.label, *judged, given.photo.shape)
             session.advance(len(todo))
         return tally, {label_of(each): each for each in todo}
 

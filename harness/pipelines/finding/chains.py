@@ -40,6 +40,7 @@ from resizecheck.pipelines.steps.layout import layout_of, picture_shape
 from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.pipelines.steps.step import Shape, placed
 from resizecheck.pipelines.steps.thumbnail import Lone, Thumbnail
+from resizecheck.pipelines.steps.yuv import Yuv
 from resizecheck.pipelines.walk import Photo
 
 LARGE = PROBES[-2]
@@ -69,6 +70,7 @@ class ChainFinder:
     """One that the pipeline is known to take."""
     spare: Sequence[Shape]
     """These are used only if it takes few of the probes."""
+    yuv: Yuv | None = None
 
     def __post_init__(self) -> None:
         self.calls_on: CallsOn = cache(self._calls_on)
@@ -94,7 +96,7 @@ class ChainFinder:
             answered[given] = answered.get(given, True) and output is not None
             return output
 
-        finder = PictureFinder(watched, self.calls_on, self.shape, self.spare, missed, earlier, presumed)
+        finder = PictureFinder(watched, self.calls_on, self.shape, self.spare, missed, earlier, presumed, self.yuv)
         finders, found = [finder], None
         if self._is_one_image and not (earlier and earlier.patches):
             found = finder.found()
@@ -132,6 +134,7 @@ class ChainFinder:
                 whole.missed,
                 earlier,
                 presumed,
+                self.yuv,
                 is_packed=True,
             )
             found = finder.found()

@@ -26,7 +26,7 @@ GreyAfter = Callable[[Image], Floats | None]
 
 _GREYS = (0, 16, 64, 128, 192, 240, 255)
 _COLOURS = ((255, 0, 0), (0, 255, 0), (0, 0, 255), (200, 90, 30), (60, 140, 220))
-_GREY_WEIGHTS = ((0.299, 0.587, 0.114), (0.2126, 0.7152, 0.0722), (1 / 3, 1 / 3, 1 / 3))
+_GREY_WEIGHTS = ((0.299, 0.587, 0.114), (0.2126, 0.7152, 0.0722), (1 / 3, 1 / 3, 1 / 3), (1, 0, 0), (0, 1, 0))
 _VALUES = ChannelOrder.stage, Normalize.stage
 _MANY_GREYS = 52
 _CURVE_LEVELS = (0, 1, 2, 4, 7, *range(10, 250, 7), 251, 253, 255)
@@ -57,9 +57,9 @@ def flat(shape: Shape, colour: int | tuple[int, ...]) -> Image:
     return np.full((*shape, 3), colour, np.uint8)
 
 
-def fit_colours(run: Run, shape: Shape) -> tuple[Chain, Tone | None]:
-    """Without a tone, nothing more can be found out."""
-    chain, tone = _from_flat_images(run, shape)
+def fit_colours(run: Run, shape: Shape, slack: float = 0.0) -> tuple[Chain, Tone | None]:
+    """Without a tone, nothing more can be found out. A colour may have moved by `slack` levels on its way in."""
+    chain, tone = _from_flat_images(run, shape, slack)
     if Normalize.stage in chain.unconfirmed and chain.normalize == Normalize():
         return chain.with_step(_by_range(run, shape)), tone
     if chain.layout.has_half_floats and tone and not (chain.unconfirmed or first_of(chain.steps, Curve)):
@@ -100,7 +100,7 @@ def _greys(run: Run, shape: Shape, layout: Layout, levels: Sequence[int]) -> Flo
     return np.median(np.array(seen)[:, :, response > response.max() / 2], axis=2) if response.any() else None
 
 
-def _from_flat_images(run: Run, shape: Shape) -> tuple[Chain, Tone | None]:
+def _from_flat_images(run: Run, shape: Shape, slack: float) -> tuple[Chain, Tone | None]:
     outputs = [run(flat(shape, colour)) for colour in (*_GREYS, *_COLOURS)]
     given = [each for each in outputs if each is not None]
     nothing = [stage for stage in STAGES if stage != Layout.stage]
@@ -127,7 +127,7 @@ def _from_flat_images(run: Run, shape: Shape) -> tuple[Chain, Tone | None]:
     shows_only_colours = np.ptp(values[:, ~is_alive], axis=0).any()
     if shows_only_colours or min(map(abs, chain.normalize.unit)) < response.max() / 255 / 20:
         return chain.with_step(Normalize()).doubting(_MIXED, *_VALUES), tone
-    tolerance = _OFF_BY_ONE + chain.slack
+    tolerance = _OFF_BY_ONE + chain.slack + slack
     if np.abs(chain.normalize.undone(greys.T[:, None]) - _GREYS)[is_alive].max() > tolerance:
         ramp = _greys(run, shape, layout, _CURVE_LEVELS)
         if ramp is None or (bent := fit_curve(np.array(_CURVE_LEVELS), ramp, layout)) is None:

@@ -26,6 +26,7 @@ from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Size, Sizing
 from resizecheck.pipelines.steps.step import Shape, Steps, count_of, first_of, placed, the
 from resizecheck.pipelines.steps.window import Extent
+from resizecheck.pipelines.steps.yuv import Yuv
 
 CallsOn = Callable[[Shape], list[ResizeCall]]
 
@@ -46,6 +47,8 @@ class PictureFinder:
     earlier: Chain | None
     presumed: Chain | None
     """The other side's. With it, nothing else is tried."""
+    yuv: Yuv | None = None
+    """Its first step, if it takes frames."""
     is_packed: bool = False
     from_outside: CallsOn | None = None
     """What stands in for the trace, if the chain that was found needs that."""
@@ -53,7 +56,8 @@ class PictureFinder:
     _on_noise: OnNoise = field(default_factory=dict)
 
     def found(self) -> Found:
-        colours, tone = fit_colours(self.run, self.shape)
+        colours, tone = fit_colours(self.run, self.shape, self.yuv.error - self.yuv.bias + 1 if self.yuv else 0)
+        colours = replace(colours, steps=(self.yuv, *colours.steps)) if self.yuv else colours
         may_have_statistics = Normalize.stage in colours.unconfirmed and Layout.stage not in colours.unconfirmed
         if may_have_statistics and (found := _best(self._by_own_statistics())):
             return found

@@ -1,7 +1,8 @@
 """A pipeline is described by a list of steps for each picture that it returns. Findings name a step by its stage.
 
-- `decode`: with `input=path` on your pictures, EXIF rotation that is ignored, and a decoder that gives other pixels
-  than Pillow's RGB.
+- `decode`, for pipelines that take a path or a PIL image: EXIF orientation; grey, palettes, 16 bits and CMYK; colour
+  profiles; a JPEG's transform, the enlarging of its chroma and decoding at a part of its size; files that are refused.
+- `alpha`, also for `input=rgba`: dropped, laid on a colour, painted over where it is 0, or premultiplied.
 """
 
 from resizecheck.pipelines.steps import (
@@ -20,10 +21,12 @@ from resizecheck.pipelines.steps import (
     statistics,
     thumbnail,
     tile_grids,
+    yuv,
 )
 from resizecheck.pipelines.steps.step import Step
 
 STEPS: tuple[type[Step], ...] = (
+    yuv.Yuv,
     channels.Grey,
     sizing.Sizing,
     area.ByArea,
@@ -45,8 +48,8 @@ STEPS: tuple[type[Step], ...] = (
 """Every kind of step, in the order that pipelines usually have them."""
 FAMILIES = tuple(dict.fromkeys(kind.family() for kind in STEPS))
 
-DECODE = "decode"
-"""The stage of reading a file, which comes before all steps."""
+DECODE, ALPHA = FILE_STAGES = "decode", "alpha"
+"""The stages of reading a file, which come before all steps."""
 STAGES = tuple(dict.fromkeys(kind.stage for kind in STEPS))
 GEOMETRY = tuple(dict.fromkeys(kind.stage for kind in STEPS if kind.moves_pixels and kind.stage != resize.Resize.stage))
 """The stages that decide where pixels go. The resize then only decides their values."""

@@ -1,4 +1,4 @@
-"""`channels`: RGB in any order; grey by the BT.601, BT.709 or equal weights."""
+"""`channels`: RGB in any order; grey by the BT.601, BT.709 or equal weights; one channel alone."""
 
 from collections.abc import Sequence
 
@@ -32,9 +32,11 @@ class Grey(Step, frozen=True):
         return np.asarray(planes.transpose(1, 2, 0) @ weights)[None]
 
     def bound(self, later: Steps) -> float:
-        return _GREY_ROUNDING
+        return 0.0 if 1 in self.weights else _GREY_ROUNDING
 
     def words(self, later: Steps) -> str:
+        if 1 in self.weights:
+            return f"the {('red', 'green', 'blue')[self.weights.index(1)]} channel alone"
         return f"grey from {spelled(self.weights, 4, each=True)} of red, green and blue"
 
     def code(self, later: Steps, libraries: Sequence[str]) -> list[str]:

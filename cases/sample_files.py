@@ -1,0 +1,230 @@
+"""A pipeline that takes a path or a PIL image is also given a generated file of each kind that people have. They are
+cases such as `256x352/rgba.png`, and come with the default cases. Every machine writes the same bytes.
+
+| Files | They hold |
+|---|---|
+| `orientation_1.jpg` to `orientation_8.jpg` | One picture, stored in each of the ways that EXIF can turn upright |
+| `rgba.png`, `grey_alpha.png`, `palette_alpha.png` | Transparency, with other colours hidden under it |
+| `palette.png`, `grey.png`, `grey.jpg` | One channel |
+| `grey16.png`, `rgb16.png` | 16 bits a value |
+| `cmyk.jpg`, `wide_gamut.jpg` | Inks; a colour profile |
+| `full_chroma.jpg`, `subsampled.jpg` | Detail, with the colours at full and at half resolution |
+| `large.jpg` | Five times the height and width, which some decoders skip parts of |
+
+A PIL image is what `PIL.Image.open` returns, in the file's own mode. `input=rgba` gets the pixels of `rgba.png`.
+"""
+
+import struct
+from collections.abc import Callable, Collection, Iterator
+from functools import lru_cache, partial
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Image
+from resizecheck.base.causes import CauseCode
+from resizecheck.cases import wide_gamut
+from resizecheck.cases.content import make_image_quickly
+from resizecheck.cases.habits import Habit, Habits, Way
+from resizecheck.cases.jpeg_reading import decoded, in_rgb
+from resizecheck.cases.jpeg_writing import BLOCK, flat_blocks, in_ycc, jpeg_bytes, segment, transformed
+from resizecheck.cases.photos import make_photo, spell_shape
+from resizecheck.cases.pixels import ORIENTATION, upright
+from resizecheck.cases.png import stored_png
+
+Shape = tuple[int, int]
+
+USUAL_SHAPE, _LARGER = (256, 352), 5
+ORIENTATIONS = range(1, 9)
+_UNDONE_BY = {6: 8, 8: 6}
+_ALPHAS = np.array([[255, 0, 255, 128], [64, 255, 0, 255], [0, 192, 255, 96]], np.uint8)
+_PALETTE_CELL = 32  # pixels a side, so that how a palette is resized changes few of them
+
+
+class Contents(NamedTuple):
+    """A file, and what can be made of it."""
+
+    data: bytes
+    pixels: Image
+    """Upright 8-bit RGB, with any alpha dropped."""
+    habits: Habits
+    """Those that give these pixels."""
+    other_ways: Collection[tuple[Habits, Callable[[], Image]]] = ()
+    alpha: Image | None = None
+
+
+class SampleFile(NamedTuple):
+    shape: Shape
+    name: str
+
+    def __str__(self) -> str:
+        return f"{spell_shape(self.shape)}/{self.name}"
+
+    @property
+    def kind(self) -> str:
+        """In words, as in `16-bit grey`."""
+        return KINDS[self.name].words
+
+    def contents(self) -> Contents:
+        return _contents(self)
+
+    def pixels(self) -> Image:
+        return self.contents().pixels
+
+
+def sample_files(shape: Shape) -> list[SampleFile]:
+    """One of each kind. A pipeline that takes only a shape of its own gets no larger one."""
+    large = (_LARGER * shape[0], _LARGER * shape[1]) if shape == USUAL_SHAPE else shape
+    return [SampleFile(large if name == "large.jpg" else shape, name) for name in KINDS]
+
+
+def _one(matter: CauseCode, way: Way, *numbers: int) -> Habits:
+    return (Habit(matter, way, numbers),)
+
+
+def _enlarged(cells: Image, shape: Shape, side: int = BLOCK) -> Image:
+    return np.ascontiguousarray(cells.repeat(side, 0).repeat(side, 1)[: shape[0], : shape[1]])
+
+
+def _cells(shape: Shape, side: int = BLOCK) -> Image:
+    return make_photo(-(-shape[0] // side), -(-shape[1] // side))
+
+
+def _in_rgb(grey: Image) -> Image:
+    return np.ascontiguousarray(np.broadcast_to(grey, (*grey.shape[:2], 3)), np.uint8)
+
+
+def _plain_jpeg(cells: Image, shape: Shape, *metadata: bytes) -> tuple[bytes, Image]:
+    """Of flat blocks, on which no setting of a decoder acts; and its pixels."""
+    levels = in_ycc(cells)
+    return jpeg_bytes(flat_blocks(levels, shape), metadata), _enlarged(in_rgb(levels), shape)
+
+
+def turned(pixels: Image, orientation: int) -> Image:
+    return np.ascontiguousarray(upright(pixels, orientation, []))
+
+
+def _oriented(orientation: int, shape: Shape) -> Contents:
+    undoing = _UNDONE_BY.get(orientation, orientation)
+    exif = segment(0xE1, b"Exif\0\0MM\0*" + struct.pack(">IHHHIH2x4x", 8, 1, ORIENTATION, 3, 1, orientation))
+    data, stored = _plain_jpeg(turned(_cells(shape), undoing), shape[::-1] if orientation > 4 else shape, exif)
+    others = {
+        _one(CauseCode.EXIF_ROTATION, *((Way.AS_STORED,) if each == 1 else (Way.TURNED_WRONGLY, each))): partial(
+            turned, stored, each
+        )
+        for each in ORIENTATIONS
+        if each != orientation
+    }
+    return Contents(data, turned(stored, orientation), _one(CauseCode.EXIF_ROTATION, Way.UPRIGHT), others.items())
+
+
+def _transparent(channels: int, shape: Shape) -> Contents:
+    rows, columns = (np.arange(length) * count // length for length, count in zip(shape, _ALPHAS.shape, strict=True))
+    alpha, colours = _ALPHAS[rows][:, columns], make_photo(*shape)[:, :, :channels]
+    data = stored_png(np.dstack([colours, alpha]))
+    return Contents(data, _in_rgb(colours), _one(CauseCode.TRANSPARENCY, Way.DROPPED), alpha=alpha)
+
+
+def _with_palette(shape: Shape, *, is_transparent: bool) -> Contents:
+    palette = make_image_quickly(1, 64, 3, "uint8", 25)[0]
+    palette[0] = 200, 40, 160  # the transparent one
+    numbers = _cells(shape, _PALETTE_CELL)[:, :, :1].astype(np.int64) * 7 % 80
+    indices = _enlarged(np.where(numbers < len(palette), numbers, 0), shape, _PALETTE_CELL).astype(np.uint8)
+    data, pixels = stored_png(indices, palette, transparent=int(is_transparent)), palette[indices[:, :, 0]]
+    if is_transparent:
+        alpha = np.where(indices[:, :, 0], 255, 0).astype(np.uint8)
+        return Contents(data, pixels, _one(CauseCode.TRANSPARENCY, Way.DROPPED), alpha=alpha)
+    others = {_one(CauseCode.PALETTE, Way.AS_INDICES): partial(_in_rgb, indices)}
+    return Contents(data, pixels, _one(CauseCode.PALETTE, Way.AS_COLOURS), others.items())
+
+
+def _grey_png(shape: Shape) -> Contents:
+    grey = make_photo(*shape)[:, :, :1]
+    return Contents(stored_png(grey), _in_rgb(grey), _one(CauseCode.GREY_FILE, Way.AS_COLOURS))
+
+
+def _grey_jpeg(shape: Shape) -> Contents:
+    grey = _cells(shape)[:, :, :1]
+    pixels = _in_rgb(_enlarged(grey, shape))
+    return Contents(jpeg_bytes(flat_blocks(grey, shape)), pixels, _one(CauseCode.GREY_FILE, Way.AS_COLOURS))
+
+
+def _deep(channels: int, shape: Shape) -> Contents:
+    upper, lower = (make_photo(*shape, seed)[:, :, :channels] for seed in (0, 1))
+    values = upper.astype(np.uint16) << 8 | lower
+    others = {
+        _one(CauseCode.BIT_DEPTH, Way.CLIPPED): partial(_in_rgb, np.minimum(values, 255)),
+        _one(CauseCode.BIT_DEPTH, Way.WRAPPED): partial(_in_rgb, lower),
+    }
+    return Contents(stored_png(values), _in_rgb(upper), _one(CauseCode.BIT_DEPTH, Way.SCALED), others.items())
+
+
+def _inks(shape: Shape) -> Contents:
+    paper = _cells(shape).astype(np.int64)  # what each ink leaves of white
+    unblackened = 255 - paper[::-1, :, :1] // 2
+    data = jpeg_bytes(flat_blocks(np.dstack([paper, unblackened]), shape))
+
+    def picture(cells: Image) -> Image:
+        return _enlarged(cells.clip(0, 255).astype(np.uint8), shape)
+
+    ways = {Way.INKS_ADDED: paper + unblackened - 255, Way.INKS_AS_COLOURS: 255 - paper, Way.BLACK_LEFT_OUT: paper}
+    others = {_one(CauseCode.CMYK, way): partial(picture, cells) for way, cells in ways.items()}
+    pixels = picture((paper * unblackened + 127) // 255)
+    return Contents(data, pixels, _one(CauseCode.CMYK, Way.INKS_MULTIPLIED), others.items())
+
+
+def _with_profile(shape: Shape) -> Contents:
+    data, pixels = _plain_jpeg(_cells(shape), shape, segment(0xE2, b"ICC_PROFILE\0\1\1" + wide_gamut.profile()))
+    others = {_one(CauseCode.COLOUR_PROFILE, Way.PROFILE_APPLIED): partial(wide_gamut.in_srgb, pixels)}
+    return Contents(data, pixels, _one(CauseCode.COLOUR_PROFILE, Way.PROFILE_IGNORED), others.items())
+
+
+def _detailed(shape: Shape, *, is_subsampled: bool) -> Contents:
+    coded = transformed(make_photo(*shape), is_subsampled=is_subsampled)
+    ways = {
+        _one(CauseCode.JPEG_TRANSFORM, transform) + _one(CauseCode.JPEG_CHROMA, chroma) * is_subsampled: partial(
+            decoded, coded, is_fast=transform is Way.FAST, repeats_colours=chroma is Way.REPEATED
+        )
+        for chroma, transform in product((Way.SMOOTH, Way.REPEATED), (Way.ACCURATE, Way.FAST))
+    }
+    usual = next(iter(ways))
+    return Contents(jpeg_bytes(coded), ways.pop(usual)(), usual, ways.items())
+
+
+def _large(shape: Shape) -> Contents:
+    data, pixels = _plain_jpeg(_cells(shape), shape)
+    others = {_one(CauseCode.JPEG_REDUCTION, Way.REDUCED, n): pixels[::n, ::n].copy for n in (8, 4, 2)}
+    return Contents(data, pixels, _one(CauseCode.JPEG_REDUCTION, Way.FULL_SIZE), others.items())
+
+
+class Kind(NamedTuple):
+    words: str
+    make: Callable[[Shape], Contents]
+
+
+def _kinds() -> Iterator[tuple[str, Kind]]:
+    for each in (6, 1, 2, 3, 4, 5, 7, 8):  # a phone that is held upright comes first
+        yield f"orientation_{each}.jpg", Kind(f"orientation {each}", partial(_oriented, each))
+    yield "rgba.png", Kind("RGBA", partial(_transparent, 3))
+    yield "grey_alpha.png", Kind("grey with alpha", partial(_transparent, 1))
+    yield "palette_alpha.png", Kind("a palette with transparency", partial(_with_palette, is_transparent=True))
+    yield "palette.png", Kind("a palette", partial(_with_palette, is_transparent=False))
+    yield "grey.png", Kind("grey PNG", _grey_png)
+    yield "grey.jpg", Kind("grey JPEG", _grey_jpeg)
+    yield "grey16.png", Kind("16-bit grey", partial(_deep, 1))
+    yield "rgb16.png", Kind("16-bit RGB", partial(_deep, 3))
+    yield "cmyk.jpg", Kind("CMYK", _inks)
+    yield "wide_gamut.jpg", Kind("a colour profile", _with_profile)
+    yield "full_chroma.jpg", Kind("JPEG with full chroma", partial(_detailed, is_subsampled=False))
+    yield "subsampled.jpg", Kind("JPEG with subsampled chroma", partial(_detailed, is_subsampled=True))
+    yield "large.jpg", Kind("a large JPEG", _large)
+
+
+KINDS = dict(_kinds())
+"""By the name of the file."""
+
+
+@lru_cache(len(KINDS))
+def _contents(file: SampleFile) -> Contents:
+    return KINDS[file.name].make(file.shape)

@@ -1,0 +1,1 @@
+"""Masks, boxes and points, against the picture that they go with."""

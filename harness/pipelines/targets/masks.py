@@ -1,0 +1,178 @@
+"""Holds a mask to the picture. Each label says which cell of the given mask it is from, and from which kind of line."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from resizecheck.base.arrays import Floats, Image, Indices, Mask
+from resizecheck.cases.targets import BANDS, bands_of
+from resizecheck.pipelines.targets.coordinates import largest_offset
+from resizecheck.pipelines.targets.geometry import Geometry
+from resizecheck.pipelines.targets.placement import Placement, Put
+
+_LABELS = np.arange(0, 8 * BANDS**2, 2)
+_LINES = 24  # rows and columns that are looked at in full
+_TIE, _FIXED_POINT = 0.01, 2**-16  # pixels of the input, and what each output may add to that
+_NOTABLE, _TELLING = 0.25, 200  # pixels off, and pixels looked at
+
+
+class _Seen(NamedTuple):
+    """Some pixels of a mask."""
+
+    points: Floats
+    labels: Floats
+
+
+def plane_of(output: Image, shape: tuple[int, int]) -> Image | None:
+    """None unless it is one plane of numbers. `shape` is the picture's."""
+    lengths = [each for each in output.shape if each > 1]
+    if output.dtype.kind == "U" or len(lengths) > 2 or output.ndim < 2 or not output.size:
+        return None
+    if lengths == [each for each in shape if each > 1]:
+        return output.reshape(shape)
+    return output.reshape(lengths if len(lengths) == 2 else output.shape[-2:])
+
+
+def placement_of(output: Image, geometry: Geometry) -> Placement:
+    if (mask := plane_of(output, geometry.shape)) is None:
+        return Placement(Put.UNCHECKED)
+    seen, shape = _looked_at(mask), (len(mask), mask.shape[1])
+    # It may cover the same frame with fewer pixels.
+    is_alike = abs(shape[0] / geometry.shape[0] - shape[1] / geometry.shape[1]) <= 1 / min(geometry.shape)
+    is_own = shape == geometry.shape or (is_alike and shape != geometry.given)
+    own = geometry.stretched_to(shape)._replace(places=()) if is_own and shape != geometry.shape else geometry
+    if is_own and (placement := _near(seen, own)):
+        return placement
+    offset = _offset(seen, own)
+    labels = seen.labels[_is_inside(seen, own)] if is_own else seen.labels
+    if len(np.setdiff1d(labels, _LABELS)) > 2:
+        return Placement(Put.BLENDED, offset if max(map(abs, offset)) >= 1 else (0.0, 0.0))
+    for missing, meant in geometry.mistakes():
+        if _picks(seen, meant._replace(shape=shape), _a_pixel(meant), is_rough=True):
+            return Placement(Put.MISSES if missing else Put.MIRRORED, offset, missing)
+    swapped = own._replace(matrix=own.matrix[::-1], shift=own.shift[::-1], shape=own.shape[::-1], places=())
+    if shape == geometry.shape[::-1] and (not is_own or _picks(seen, swapped, _a_pixel(own), is_rough=True)):
+        return Placement(Put.SWAPPED, offset)
+    return Placement(Put.OFF if is_own else Put.OTHER_SIZE, offset)
+
+
+def _near(seen: _Seen, geometry: Geometry) -> Placement | None:
+    """None if it is a pixel or more off."""
+    reach = _TIE + max(geometry.shape) * _FIXED_POINT + geometry.slack / geometry.scales.min()
+    halves = np.where(np.abs(geometry.scales - 1) < 1e-3, 0, 0.5)
+    shifts = [np.zeros(2), *(halves * signs for signs in product((1, -1), repeat=2))]
+    for fits, sound in ((_picks, Put.RIGHT), (_is_relabelled, Put.RELABELLED)):
+        for shift in shifts:
+            if fits(seen, geometry.moved(shift), reach):
+                return Placement(Put.LEGACY_NEAREST, (shift[0], shift[1])) if shift.any() else Placement(sound)
+    if not _picks(seen, geometry, _a_pixel(geometry), is_rough=True):
+        return None
+    # Picking twice, as for a resize and then a turn, strays by up to a pixel and need not lean to any side.
+    offset = _offset(seen, geometry, is_mean=True)
+    is_picked_twice = not geometry.places or sum(each.step.stage == "resize" for each in geometry.places) > 1
+    if is_picked_twice and max(map(abs, offset)) < _NOTABLE + geometry.slack:
+        return Placement(Put.RIGHT)
+    return Placement(Put.SLIGHTLY_OFF if max(map(abs, offset)) < 0.9 * max(1, *geometry.scales) else Put.OFF, offset)
+
+
+def _a_pixel(geometry: Geometry) -> float:
+    """In pixels of the input: one of those, or one of the picture's if that is larger."""
+    return (1 + geometry.slack) * max(1, 1 / float(geometry.scales.min()))
+
+
+def _looked_at(mask: Image) -> _Seen:
+    rows, columns = (np.unique(np.linspace(0, each - 1, _LINES).astype(int)) for each in mask.shape)
+    grids = np.meshgrid(rows, np.arange(mask.shape[1])), np.meshgrid(np.arange(len(mask)), columns)
+    down, across = (np.concatenate([grid[axis].ravel() for grid in grids]) for axis in (0, 1))
+    return _Seen(np.stack([across, down], axis=1) + 0.5, mask[down, across].astype(np.float64))
+
+
+def _is_inside(seen: _Seen, geometry: Geometry, reach: float = 0.0) -> Mask:
+    """What fills a pad is free, and so is the pixel beside it."""
+    (low, high), origins = geometry.shown(), geometry.origins(seen.points)
+    margin = reach * geometry.scales
+    is_shown = (seen.points >= low + margin) & (seen.points <= high - margin)
+    return np.asarray((is_shown & (origins >= reach) & (origins <= np.array(geometry.given[::-1]) - reach)).all(axis=1))
+
+
+def _sources(seen: _Seen, geometry: Geometry, reach: float) -> tuple[Floats, list[Indices]]:
+    """The labels inside the picture; and the least and the greatest column and row that each may be from."""
+    inside = _is_inside(seen, geometry, reach)
+    origins, last = geometry.origins(seen.points[inside]), np.array(geometry.given[::-1]) - 1
+    return seen.labels[inside], [np.floor(origins + each).astype(int).clip(0, last) for each in (-reach, reach)]
+
+
+def _picks(seen: _Seen, geometry: Geometry, reach: float, *, is_rough: bool = False) -> bool:
+    """Whether each label is that of a pixel within this reach of where it should be from."""
+    labels, (low, high) = _sources(seen, geometry, reach)
+    if not np.isin(labels, _LABELS).all() or (is_rough and len(labels) < min(_TELLING, len(seen.labels) / 10)):
+        return False
+    numbers = labels.astype(int) // 2
+    for axis, band, is_odd in ((1, numbers // 4 % BANDS, numbers % 2), (0, numbers // 4 // BANDS, numbers // 2 % 2)):
+        first, last, bands = low[:, 1 - axis], high[:, 1 - axis], bands_of(geometry.given[axis], axis)
+        if ((band < bands[first]) | (band > bands[last]) | ((first == last) & (first % 2 != is_odd))).any():
+            return False
+    return True
+
+
+def _label_at(pixels: Indices, given: tuple[int, int]) -> Indices:
+    columns, rows = pixels.T
+    cells = BANDS * bands_of(given[0], 0)[rows] + bands_of(given[1], 1)[columns]
+    return np.asarray(8 * cells + 4 * (rows % 2) + 2 * (columns % 2))
+
+
+def _is_relabelled(seen: _Seen, geometry: Geometry, reach: float) -> bool:
+    """Whether each given label always becomes the same one. A mask of one label throughout has lost them."""
+    labels, (low, high) = _sources(seen, geometry, reach)
+    is_sure = (low == high).all(axis=1)
+    kept = is_sure if is_sure.mean() > 0.5 else np.ones(len(labels), bool)
+    for takes_high in product((False, True), repeat=2):
+        given = _label_at(np.where(takes_high, high, low)[kept], geometry.given)
+        table = np.zeros(_LABELS[-1] + 1)
+        table[given] = labels[kept]
+        if (table[given] == labels[kept]).all() and len(set(labels[kept])) >= min(2, len(set(given))):
+            return True
+    return False
+
+
+def _offset(seen: _Seen, geometry: Geometry, *, is_mean: bool = False) -> tuple[float, float]:
+    """From where the picture has the cells to where the mask has them."""
+    rows, columns = np.indices((BANDS, BANDS)).reshape(2, -1)
+    edges = [np.searchsorted(bands_of(geometry.given[axis], axis), np.arange(BANDS + 1)) for axis in (0, 1)]
+    starts, ends = (np.stack([edges[1][columns + n], edges[0][rows + n]], axis=1) for n in (0, 1))
+    low, high = geometry.shown()
+    corners = np.array([geometry.sent(each.astype(np.float64)) for each in (starts, ends)])
+    is_whole = ((corners > low + 1) & (corners < high - 1)).all(axis=(0, 2))
+    gaps = _extents(seen) - corners.mean(axis=0)
+    gaps = gaps[np.isfinite(gaps).all(axis=1) & (is_whole | ~is_whole.any())]
+    return largest_offset(gaps.mean(axis=0) if is_mean and len(gaps) else gaps)
+
+
+def _extents(seen: _Seen) -> Floats:
+    """For each cell, the point midway between its outermost pixels, or NaN."""
+    is_label = np.isin(seen.labels, _LABELS)
+    cells, low, high = seen.labels[is_label].astype(int) // 8, *np.full((2, BANDS**2, 2), np.nan)
+    np.fmin.at(low, cells, seen.points[is_label])
+    np.fmax.at(high, cells, seen.points[is_label])
+    return np.asarray((low + high) / 2)
+
+
+def offset_between(first: Image, second: Image) -> tuple[float, float]:
+    """From the cells of one mask to those of another, leaving out the first, whose label is also a usual fill."""
+    gaps = (_extents(_looked_at(second)) - _extents(_looked_at(first)))[1:]
+    return largest_offset(gaps[np.isfinite(gaps).all(axis=1)])
+
+
+def differ_only_inside(first: Image, second: Image, geometry: Geometry) -> bool:
+    """Whether two masks of the picture's shape agree wherever it does not show the input."""
+    rows, columns = np.nonzero(first != second)
+    return bool(
+        _is_inside(_Seen(np.stack([columns, rows], axis=1).astype(np.float64) + 0.5, np.zeros(0)), geometry).all()
+    )
+
+
+def outline(mask: Image) -> Mask:
+    """The pixels at which one cell ends and another begins."""
+    cells = np.nan_to_num(mask.astype(np.float64)) // 8
+    return np.asarray((np.diff(cells, axis=0, prepend=cells[:1]) != 0) | (np.diff(cells, prepend=cells[:, :1]) != 0))
