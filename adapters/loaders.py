@@ -27,16 +27,15 @@ class Loader(NamedTuple):
 
 def _pillow(ways: Ways) -> Iterator[str]:
     modules = "Image" + ", ImageCms" * (Way.PROFILE_APPLIED in ways) + ", ImageOps" * (Way.UPRIGHT in ways)
+    yield from ["import io"] * (Way.PROFILE_APPLIED in ways) + ["import numpy as np"] * (Way.SCALED in ways)
     yield from (f"from PIL import {modules}", OPENING)
     if Way.UPRIGHT in ways:
         yield "image = ImageOps.exif_transpose(image)"
     if Way.PROFILE_APPLIED in ways:
         yield 'if image.mode in ("RGB", "RGBA") and (profile := image.info.get("icc_profile")):'
-        yield "    import io"
         yield '    image = ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"))'
     if Way.SCALED in ways:
         yield 'if image.mode.startswith("I"):'
-        yield "    import numpy as np"
         yield "    image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))"
     if Way.LAID_ON in ways:
         yield f'ground = Image.new("RGBA", image.size, {ways[Way.LAID_ON]})'

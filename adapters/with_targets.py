@@ -32,7 +32,7 @@ def targets_taken(function: Any) -> Dict[str, bool]:
         known = {"mask", *getattr(function, "processors", ())}
         return {name: False for name in TARGETS if _IN_ALBUMENTATIONS[name] in known}
     if is_from(function, _V2):
-        return dict.fromkeys(TARGETS, False)
+        return {MASK: False, BOXES: "SanitizeBounding" in repr(function), KEYPOINTS: "SanitizeKey" in repr(function)}
     try:
         parameters = list(inspect.signature(getattr(function, "forward", function)).parameters.values())[1:]
     except (TypeError, ValueError):

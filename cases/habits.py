@@ -28,7 +28,7 @@ _WORDS = {
     Way.DROPPED: "drops transparency",
     Way.LAID_ON: "lays transparency on {}",
     Way.PAINTED: "paints only what is fully transparent {}",
-    Way.PREMULTIPLIED: "blackens what is fully transparent, as resizing premultiplied by alpha does",
+    Way.PREMULTIPLIED: "premultiplies by alpha (or blackens what is fully transparent)",
     Way.AS_COLOURS: "converts it to RGB",
     Way.AS_INDICES: "takes a palette's numbers for grey levels",
     Way.SCALED: "scales 16 bits to 8",
@@ -46,8 +46,8 @@ _WORDS = {
     Way.REPEATED: "enlarges a JPEG's chroma by repeating it",
     Way.FULL_SIZE: "decodes a JPEG at its full size",
     Way.REDUCED: "decodes a JPEG at 1/{} of its size",
-    Way.OTHER_SHAPE: "gives {}, unlike for RGB",
-    Way.UNKNOWN: "gives pixels that no known way predicts",
+    Way.OTHER_SHAPE: "returns {} for it",
+    Way.UNKNOWN: "reads it in a way that has no name",
     Way.REFUSED: "refuses it",
 }
 _COLOUR_NAMES: dict[tuple[int, ...], str] = {(255, 255, 255): "white", (0, 0, 0): "black"}

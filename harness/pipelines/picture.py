@@ -14,6 +14,7 @@ from resizecheck.pipelines.checking import Checked, check
 from resizecheck.pipelines.finding.chains import ChainFinder, Fitted
 from resizecheck.pipelines.finding.landmarks import landing_of, measure
 from resizecheck.pipelines.finding.own_statistics import holds_at_some_gain
+from resizecheck.pipelines.finding.probing import NO_KERNEL
 from resizecheck.pipelines.places import Landing
 from resizecheck.pipelines.readings import readings, without_rules
 from resizecheck.pipelines.recipe import Chain
@@ -23,10 +24,11 @@ from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.statistics import OwnStatistics
 from resizecheck.pipelines.steps.step import Shape, first_of
-from resizecheck.pipelines.steps.yuv import Yuv
+from resizecheck.pipelines.steps.yuv import Known, Yuv
 from resizecheck.pipelines.walk import Photo
 
 _MOST_REFITS, _MOST_READINGS = 4, 5
+_RESIZED_AS_YUV = "no known kernel gives its values, as when a frame is resized before it is converted"
 _SMALL = 64  # pixels a side
 
 
@@ -46,7 +48,12 @@ class Picture:
 
     def _fit(self, missed: Sequence[Shape] = (), earlier: Chain | None = None, presumed: Chain | None = None) -> Fitted:
         fitted = self._finder.fit(missed, earlier, presumed)
-        return fitted._replace(chain=fitted.chain.starting_with(self._yuv)) if self._yuv else fitted
+        if (yuv := self._yuv) is None:
+            return fitted
+        chain = fitted.chain
+        if self._finder.yuv and yuv.known is Known.ALL and chain.obstacle == NO_KERNEL:
+            chain, yuv = replace(chain, obstacle=_RESIZED_AS_YUV), yuv.but(known=Known.COLOURS)
+        return fitted._replace(chain=chain.starting_with(yuv))
 
     @property
     def fitted(self) -> Fitted:

@@ -23,6 +23,8 @@ from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import is_text, missing_in
 from resizecheck.pipelines.steps import DECODE
 from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.step import first_of
+from resizecheck.pipelines.steps.yuv import Yuv
 from resizecheck.pipelines.targets.placement import STAGE
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import PROMISE, Command, Identification, Results
@@ -85,7 +87,9 @@ def against_steps(side: Side, given: GivenPhoto, answers: Answers) -> tuple[Comp
 
 def _departures(checked: Checked, name: str) -> list[Mismatch]:
     # A step that we have no words for is no bug. Values that no kernel gives may well be one.
-    is_unknown = checked.stage or checked.walk.chain.unconfirmed != (Resize.stage,)
+    is_unknown = (
+        checked.stage or checked.walk.chain.unconfirmed != (Resize.stage,) or first_of(checked.walk.chain.steps, Yuv)
+    )
     if checked.fault and checked.fault.cause.has(Detail.NOT_CONFIRMED) and is_unknown:
         return [Mismatch(None, Verdict.UNSUPPORTED, checked.fault.cause)]
     if checked.fault or checked.picture is None or checked.planes is None:

@@ -73,12 +73,12 @@ def _need(session: PipelineSession, finding: Finding, loaders: Mapping[str, Load
             file: habit
             for file, reading in model.readings.items()
             for habit in reading.habits
-            if file in changed.readings and _concerns(finding, habit, changed, file)
+            if habit.way in loader.ways and file in changed.readings and _concerns(finding, habit, changed, file)
         }
         # Where the other side treats files of one matter in several ways, the first file decides.
         habits = list({each.matter: each for each in reversed(wanted.values())}.values())
         files = [file for file, habit in wanted.items() if habit in habits and model.readings[file].is_close]
-        if files and all(each.way in loader.ways for each in habits):
+        if files:
             return _Need(changed, model, files, habits)
     return None
 
@@ -99,7 +99,10 @@ def _lines(side: Side, loader: Loader, wanted: list[Habit]) -> list[str]:
     """In all other matters they keep the side's own habits."""
     own = (habit for each in reversed(side.readings.values()) for habit in each.habits if habit.way in loader.ways)
     usual = {each.matter: each for each in own}
-    if any(habit.way is Way.CLIPPED for each in side.readings.values() for habit in each.habits):
+    depths = {
+        habit.way for each in side.readings.values() for habit in each.habits if habit.matter is CauseCode.BIT_DEPTH
+    }
+    if depths != {Way.SCALED}:
         usual.pop(CauseCode.BIT_DEPTH, None)
     habits = usual | {each.matter: each for each in wanted}
     return list(loader.lines({each.way: each.numbers for each in habits.values()}))

@@ -53,7 +53,9 @@ _SMALL, _MOST_SECONDS = (67, 83), 5.0
 _ALSO_WATCHED = {name: (name, (name,), "{}") for name in ("albumentations", "kornia", "timm", "transformers")}
 _USUAL_LIBRARIES = ["pillow", "opencv"]
 _ODD_FRAME = Failure(Verdict.UNSUPPORTED, Cause(CauseCode.UNSUPPORTED, ("a frame has an even height and width",)))
-_UNKNOWN_YUV = "no known matrix and range give the colours that it makes of a frame"
+_UNKNOWN_YUV = (
+    "no known matrix and range give the colours that it makes of a frame, as when input= names another layout"
+)
 
 
 class Answers(NamedTuple):

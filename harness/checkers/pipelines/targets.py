@@ -8,7 +8,7 @@ import numpy as np
 
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import TIE, Cause, CauseCode
-from resizecheck.base.verdicts import Verdict
+from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.cases.photos import make_photo
 from resizecheck.cases.targets import MASK
 from resizecheck.checkers.pipelines.side import Side
@@ -23,6 +23,7 @@ from resizecheck.pipelines.targets.geometry import Geometry, measured_geometry
 from resizecheck.pipelines.targets.placement import STAGE, Placement, Put
 
 _MEASURABLE, _MOST_MEASURED = (100, 1300), 5  # pixels a side, and sizes
+_TELLING = 32  # pixels a side
 _SEEDS = range(8)
 _LAST_BITS = 2e-3  # pixels
 _CONVENTIONS_OF_POINTS = (Put.FROM_CORNERS, Put.FROM_CENTRES)
@@ -59,10 +60,25 @@ def placed_target(side: Side, name: str, output: Image, geometry: Geometry | Non
     else:
         placement = coordinates.placement_of(name, output, geometry)
     seen = side.placements.setdefault(name, {})
-    if placement.put is Put.RIGHT:  # without a change of scale, both conventions of points come to the same
-        placement = next((seen[each] for each in _CONVENTIONS_OF_POINTS if each in seen), placement)
+    if geometry and (usual := next((each for each in seen.values() if each.put is not Put.UNCHECKED), None)):
+        placement = _beside(usual, placement, geometry)
     seen.setdefault(placement.put, placement)
     return Placed(output, geometry, placement)
+
+
+def _beside(usual: Placement, seen: Placement, geometry: Geometry) -> Placement:
+    """One way stands for a whole run. Where an input cannot tell it from another, it is the usual one."""
+    if seen.put is Put.RIGHT:  # without a change of scale, both conventions of points come to the same
+        return usual if usual.put in _CONVENTIONS_OF_POINTS else seen
+    if (
+        usual.verdict is Verdict.EXACT
+        or usual.put is Put.LEGACY_NEAREST
+        or severity(seen.verdict) > severity(usual.verdict)
+    ):
+        return seen
+    low, high = geometry.shown()
+    is_telling = min(*geometry.given, *(high - low)) >= _TELLING and max(map(abs, seen.offset)) > 1.5
+    return seen if is_telling and seen.verdict is usual.verdict else usual._replace(offset=seen.offset)
 
 
 def note_placements(side: Side) -> None:
@@ -85,8 +101,9 @@ def target_words(side: Side) -> dict[str, str]:
 def against_picture(side: Side, outputs: Outputs, geometry: Geometry | None) -> Iterator[Mismatch]:
     for name in (each for each in side.targets if each in outputs):
         placement = placed_target(side, name, outputs[name], geometry).placement
-        usual = next((put for put in side.placements[name] if put in _CONVENTIONS_OF_POINTS), None)
-        if placement.put in _CONVENTIONS_OF_POINTS and placement.put is not usual:
+        usual = next((put for put in side.placements[name] if put is not Put.UNCHECKED), None)
+        is_unusual = placement.put is Put.RELABELLED and usual is not Put.RELABELLED
+        if is_unusual or {placement.put, usual} == {*_CONVENTIONS_OF_POINTS}:
             cause = Cause(placement.code, (f"{placement.words}, unlike on other sizes",))
             yield Mismatch(STAGE, Verdict.CONVENTION, cause, output=name)
         elif placement.verdict is not Verdict.EXACT:
@@ -214,7 +231,11 @@ def _as_change(offset: tuple[float, float]) -> Change:
 def _spelled(offset: tuple[float, float]) -> str:
     right, down = offset
     ways = (("to the right" if right > 0 else "to the left", right), ("lower" if down > 0 else "higher", down))
-    parts = [f"{abs(size):.3g} pixels {way}" for way, size in ways if abs(size) >= _LAST_BITS]
+    parts = [
+        f"{abs(size):.3g} pixel{'' if f'{abs(size):.3g}' == '1' else 's'} {way}"
+        for way, size in ways
+        if abs(size) >= _LAST_BITS
+    ]
     return " and ".join(parts)
 
 

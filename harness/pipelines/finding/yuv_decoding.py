@@ -13,12 +13,13 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.cases.yuv import Coding, Matrix, Planes
 from resizecheck.pipelines.steps.step import Shape
-from resizecheck.pipelines.steps.yuv import Enlarging, Yuv, doubled
+from resizecheck.pipelines.steps.yuv import Enlarging, Known, Yuv, doubled
 
 RunFrame = Callable[[Planes], Image | None]
 
 _GREYS = np.array([0, 8, 16, *range(25, 230, 12), 235, 245, 255])
-_COLOURS = np.array([(126, 128 + u, 128 + v) for u, v in product((-50, -23, 0, 27, 48), (-62, -31, 0, 29, 60))])
+_CHROMAS = np.array(list(product((-38, -19, 0, 21, 37), (-50, -27, 0, 23, 48))))
+_COLOURS = np.column_stack([112 + np.arange(len(_CHROMAS)) * 11 % 29, 128 + _CHROMAS])
 _WATCHED, _SMALL = 120, (48, 64)
 _MOST_ERROR = 1.0  # levels of Y, on average
 _PRECISE, _COARSE = 1.25, 2.25  # levels: the rounding of the decoder and of our own prediction, and FFmpeg's tables
@@ -43,9 +44,9 @@ def found_yuv(run: RunFrame, shape: Shape) -> Yuv | None:
     values = (np.array(seen) - seen[0]) / (seen[len(_GREYS) - 1] - seen[0]) * 255
     greys, colours = values[: len(_GREYS)], values[len(_GREYS) :]
     is_clipped = bool(np.abs(greys[1]).mean() < 1 and np.abs(255 - greys[-2]).mean() < 1)
-    if np.ptp(colours, axis=0).max() < 2:  # it reads the brightness alone
-        return Yuv(Coding(is_full=not is_clipped), clips=False, error=_PRECISE)
     lumas = np.array([np.interp(colours[:, n], greys[2:-2, n], _GREYS[2:-2]) for n in range(_WATCHED)])
+    if np.abs(lumas - _COLOURS[:, 0]).mean() < _MOST_ERROR:
+        return Yuv(Coding(is_full=not is_clipped), clips=False, error=_PRECISE, known=Known.BRIGHTNESS)
     ranges = [False] if is_clipped else [True, False]
     codings = [Coding(*each) for each in product(Matrix, ranges, (False, True))]
     coding = min(codings, key=lambda each: _errors(each, lumas).min(axis=1).mean())

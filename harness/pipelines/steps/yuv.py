@@ -20,6 +20,17 @@ class Enlarging(Word):
     REPEATED, LINEAR, LINEAR_FROM_FIRST, CUBIC, SOFT_CUBIC = auto(), auto(), auto(), auto(), auto()
 
 
+class Known(Word):
+    """How much of the conversion a pipeline's output shows."""
+
+    ALL, COLOURS, BRIGHTNESS = auto(), auto(), auto()
+
+
+_HIDDEN = {
+    Known.ALL: (),
+    Known.COLOURS: (CauseCode.YUV_CHROMA,),
+    Known.BRIGHTNESS: (CauseCode.YUV_MATRIX, CauseCode.YUV_ORDER, CauseCode.YUV_CHROMA, CauseCode.OVERSHOOT),
+}
 # The weights of five samples for the first of the two pixels that the middle one covers.
 _WEIGHTS = {
     Enlarging.LINEAR: (0, 0.25, 0.75, 0, 0),
@@ -50,6 +61,7 @@ class Yuv(Step, frozen=True):
     """In levels, what its arithmetic adds on average, and how far a value may be from that."""
     sent: Coding = Coding()
     """That of the frames which it is given."""
+    known: Known = Known.ALL
 
     @property
     def can_be_undone(self) -> bool:
@@ -71,24 +83,26 @@ class Yuv(Step, frozen=True):
 
     def _parts(self) -> dict[CauseCode, str]:
         down, along = (_WORDS[each] for each in self.enlarging)
-        return {
+        parts = {
             CauseCode.YUV_MATRIX: MATRIX_NAMES[self.coding.matrix],
             CauseCode.YUV_RANGE: "full range" if self.coding.is_full else "limited range",
             CauseCode.YUV_ORDER: "U and V swapped" if self.coding.is_swapped else "U first",
             CauseCode.YUV_CHROMA: f"chroma {down}" + (f" vertically and {along} horizontally" if down != along else ""),
             CauseCode.OVERSHOOT: "clipped" if self.clips else "not clipped to 0 to 255",
-            CauseCode.ARITHMETIC: f"{-self.bias:g} levels too dark on average" if self.bias <= -_DARKER else "accurate",
+            CauseCode.ARITHMETIC: f"too dark by {-self.bias:.2f} levels" if self.bias <= -_DARKER else "accurate",
         }
+        return {code: words for code, words in parts.items() if code not in _HIDDEN[self.known]}
 
     def words(self, later: Steps) -> str:
         plain = ("U first", "clipped", "accurate")
-        return f"YUV by {', '.join(each for each in self._parts().values() if each not in plain)}"
+        told = ", ".join(each for each in self._parts().values() if each not in plain)
+        return f"Y alone, in {told}" if self.known is Known.BRIGHTNESS else f"YUV by {told}"
 
     def code(self, later: Steps, libraries: Sequence[str]) -> None:
         return None
 
     def _differences(self, other: Self) -> list[Cause]:
-        pairs = {code: (ours, other._parts()[code]) for code, ours in self._parts().items()}
+        pairs = {code: (ours, other._parts()[code]) for code, ours in self._parts().items() if code in other._parts()}
         if abs(self.bias - other.bias) < _DARKER:
             del pairs[CauseCode.ARITHMETIC]
         return [Cause(code, pair) for code, pair in pairs.items() if pair[0] != pair[1]]

@@ -1,17 +1,18 @@
 """Holds boxes and points to the picture. Their order plays no part, since a flip may exchange left and right hands."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.arrays import Floats, Image, Mask
 from resizecheck.cases.targets import KEYPOINTS, made_target
 from resizecheck.pipelines.targets.geometry import Geometry
 from resizecheck.pipelines.targets.placement import Placement, Put
 
 _ROUNDING, _FLOAT32 = 0.01, 1e-6  # pixels, and a share of the largest coordinate
 _A_PIXEL = 0.99
-_NEVER_TOO_SMALL = 40  # pixels a side. A smaller box may be dropped for its size
+_TINY, _SMALL = 3, 40  # pixels a side, below which boxes are often dropped, and sometimes
 
 
 def rows_of(name: str, output: Image) -> Floats | None:
@@ -35,51 +36,68 @@ def placement_of(name: str, output: Image, geometry: Geometry) -> Placement:
     if (rows := rows_of(name, output)) is None:
         return Placement(Put.UNCHECKED)
     from_centres = geometry.moved(geometry.matrix.sum(axis=1) / 2 - 0.5)
-    fits = [_fit(name, rows, each) for each in (geometry, from_centres)]
-    if name == KEYPOINTS and any(fits):
-        return Placement(Put.RIGHT if all(fits) else Put.FROM_CORNERS if fits[0] else Put.FROM_CENTRES)
-    if fits[0]:
-        return Placement(Put.LOST if _loses_one(name, rows, geometry) else Put.RIGHT)
-    offsets = [_offset(name, rows, each) for each in (geometry, from_centres)[: 2 if name == KEYPOINTS else 1]]
-    offset = min(offsets, key=lambda each: max(map(abs, each)))
-    for put, detail, read, meant in _mistakes(name, rows, geometry, from_centres):
-        if len(read) and _fit(name, read, meant):
-            return Placement(put, (0.0, 0.0) if put is Put.OTHER_FORMAT else offset, detail)
+    counted = [geometry, from_centres] if name == KEYPOINTS else [geometry]
+    if fitting := [each for each in counted if _is_near(name, rows, each)]:
+        sound = (
+            Put.RIGHT
+            if len(fitting) == len(counted)
+            else Put.FROM_CORNERS
+            if fitting[0] is geometry
+            else Put.FROM_CENTRES
+        )
+        return Placement(_loss(name, rows, fitting[0]) or sound)
+    offset = min((_offset(name, rows, each) for each in counted), key=lambda each: max(map(abs, each)))
+    for put, detail, read, meant in _other_conventions(name, rows, geometry, from_centres):
+        if _fit(name, read, meant):
+            return Placement(put, (0.0, 0.0) if put is Put.OTHER_FORMAT else _offset(name, rows, geometry), detail)
     reach, is_whole = max(_A_PIXEL, geometry.scales.max() / 2), bool((rows % 1 == 0).all())
+    reach *= 1 if geometry.is_upright else 2  # a turn has a centre, which may be counted in either way too
     reach += geometry.scales.max() + 0.02 if is_whole else 0  # they may have been made whole before the resize too
-    if any(_fit(name, rows, each._replace(slack=each.slack + reach - _ROUNDING)) for each in (geometry, from_centres)):
+    if any(_fit(name, rows, each._replace(slack=each.slack + reach - _ROUNDING)) for each in counted):
         return Placement(Put.ROUNDED if is_whole else Put.SLIGHTLY_OFF, offset)
-    return Placement(Put.OFF, offset)
+    named = (each for each in _mistakes(name, rows, geometry, from_centres) if _fit(name, each.rows, each.geometry))
+    put, detail, *_ = next(named, (Put.OFF, ""))
+    return Placement(put, offset, detail)
 
 
-def _mistakes(
-    name: str, rows: Floats, geometry: Geometry, from_centres: Geometry
-) -> Iterator[tuple[Put, str, Floats, Geometry]]:
-    """Each with the rows as they would be read, and the geometry that they would follow."""
-    yield Put.AS_INDICES, "", rows, from_centres
+class _Guess(NamedTuple):
+    """A way to put them, with the rows as they are then read, and the geometry that they then follow."""
+
+    put: Put
+    detail: str
+    rows: Floats
+    geometry: Geometry
+
+
+def _other_conventions(name: str, rows: Floats, geometry: Geometry, from_centres: Geometry) -> Iterator[_Guess]:
+    yield _Guess(Put.AS_INDICES, "", rows, from_centres)
     is_flipped = geometry.matrix.sum(axis=1) < 0
     for step in (1, geometry.scales) if is_flipped.any() else ():
-        yield Put.FLIPPED_AS_INDICES, "", rows, geometry.moved(-1.0 * is_flipped * step)
+        yield _Guess(Put.FLIPPED_AS_INDICES, "", rows, geometry.moved(-1.0 * is_flipped * step))
     frame = np.resize(geometry.shape[::-1], rows.shape[1])
     for unit, scaled in (("", rows), (" in shares of the picture", rows * frame)):
         if name == KEYPOINTS:
-            yield Put.OTHER_FORMAT, f"x and y{unit}", scaled, geometry
+            yield _Guess(Put.OTHER_FORMAT, f"x and y{unit}", scaled, geometry)
             continue
         start, size = scaled[:, :2], scaled[:, 2:]
-        yield Put.OTHER_FORMAT, f"corners{unit}", scaled, geometry
-        yield Put.OTHER_FORMAT, f"x, y, width and height{unit}", np.hstack([start, start + size]), geometry
-        yield Put.OTHER_FORMAT, f"centre and size{unit}", np.hstack([start - size / 2, start + size / 2]), geometry
+        yield _Guess(Put.OTHER_FORMAT, f"corners{unit}", scaled, geometry)
+        yield _Guess(Put.OTHER_FORMAT, f"x, y, width and height{unit}", np.hstack([start, start + size]), geometry)
+        yield _Guess(
+            Put.OTHER_FORMAT, f"centre and size{unit}", np.hstack([start - size / 2, start + size / 2]), geometry
+        )
+
+
+def _mistakes(name: str, rows: Floats, geometry: Geometry, from_centres: Geometry) -> Iterator[_Guess]:
     if name != KEYPOINTS:
-        yield Put.CORNERS_CROSSED, "", np.sort(rows.reshape(-1, 2, 2), axis=1).reshape(-1, 4), geometry
-    yield Put.SWAPPED, "", rows.reshape(-1, 2)[:, ::-1].reshape(rows.shape), geometry
+        yield _Guess(Put.CORNERS_CROSSED, "", np.sort(rows.reshape(-1, 2, 2), axis=1).reshape(-1, 4), geometry)
+    yield _Guess(Put.SWAPPED, "", rows.reshape(-1, 2)[:, ::-1].reshape(rows.shape), geometry)
     for meant in (geometry, from_centres):
-        yield Put.SWAPPED, "", rows, meant._replace(matrix=meant.matrix[::-1, ::-1], shift=meant.shift[::-1], places=())
-    yield Put.SWAPPED, "", rows, geometry._replace(matrix=geometry.matrix[::-1, ::-1], places=())
+        yield _Guess(Put.SWAPPED, "", rows, meant.otherwise(meant.matrix[::-1, ::-1], meant.shift[::-1]))
+    yield _Guess(Put.SWAPPED, "", rows, geometry.otherwise(geometry.matrix[::-1, ::-1], geometry.shift))
     for missing, meant in geometry.mistakes():
         # Which convention they are counted in does not matter here.
         loose = meant._replace(slack=meant.slack + max(1, meant.scales.max()))
-        if not _fit(name, where_sent(name, geometry), loose) or _fit(name, rows, meant):
-            yield Put.MISSES if missing else Put.MIRRORED, missing, rows, loose
+        yield _Guess(Put.MISSES if missing else Put.MIRRORED, missing, rows, loose)
 
 
 def _gaps(name: str, rows: Floats, geometry: Geometry) -> Floats:
@@ -90,30 +108,42 @@ def _gaps(name: str, rows: Floats, geometry: Geometry) -> Floats:
     return np.asarray(rows[:, None] - rows[:, None].clip(least, most))
 
 
-def _is_shown(name: str, geometry: Geometry) -> Image:
+def _is_shown(name: str, geometry: Geometry) -> Mask:
+    """For each given one, whether the picture has all of it."""
     right = where_sent(name, geometry)
-    low, high = (np.resize(each, right.shape[1]) for each in geometry.shown())
-    return np.asarray(((right >= low + 1) & (right <= high - 1)).all(axis=1))
+    return np.asarray(geometry.shows(right.reshape(-1, 2), 1.0).reshape(len(right), -1).all(axis=1))
+
+
+def _matches(name: str, rows: Floats, geometry: Geometry) -> Mask:
+    """For each row and each given one."""
+    tolerance = _ROUNDING + geometry.slack + _FLOAT32 * np.abs(where_sent(name, geometry)).max()
+    return np.asarray((np.abs(_gaps(name, rows, geometry)) <= tolerance).all(axis=2))
+
+
+def _is_near(name: str, rows: Floats, geometry: Geometry) -> bool:
+    """Whether each row is one of the given ones. For those that a crop cuts it may be empty, 0, -1 or NaN."""
+    is_shown, strays = _is_shown(name, geometry), rows[~_matches(name, rows, geometry).any(axis=1)]
+    is_void = ~(strays > 0).any(axis=1) if name == KEYPOINTS else ~(strays[:, 2:] > strays[:, :2]).all(axis=1)
+    # What is clipped and then turned may be anywhere.
+    return (
+        bool(is_void.all() or not geometry.is_upright)
+        and len(strays) <= (~is_shown).sum()
+        and len(rows) <= len(is_shown)
+    )
+
+
+def _loss(name: str, rows: Floats, geometry: Geometry) -> Put | None:
+    """Whether one is missing that the picture shows whole."""
+    lost = where_sent(name, geometry)[_is_shown(name, geometry) & ~_matches(name, rows, geometry).any(axis=0)]
+    shortest = np.inf if name == KEYPOINTS else (lost[:, 2:] - lost[:, :2]).min(axis=1).max(initial=0)
+    if not len(lost) or shortest < _TINY:
+        return None
+    return Put.SMALL_ONES_LOST if shortest < _SMALL else Put.LOST
 
 
 def _fit(name: str, rows: Floats, geometry: Geometry) -> bool:
-    """Whether each row is one of the given ones. As many as a crop cuts may be anything, such as 0 or -1."""
-    tolerance = _ROUNDING + geometry.slack + _FLOAT32 * np.abs(where_sent(name, geometry)).max()
-    is_near, is_shown = (np.abs(_gaps(name, rows, geometry)) <= tolerance).all(axis=2), _is_shown(name, geometry)
-    strays = rows[~is_near.any(axis=1)]
-    if name == KEYPOINTS:
-        are_void = bool((~(strays > 0)).all()) and bool(is_near[:, is_shown].any(axis=0).all())
-    else:  # a box that is turned and then clipped, or the other way round, is not the same
-        are_void = bool((~(strays[:, 2:] > strays[:, :2])).any(axis=1).all()) or not geometry.is_upright
-        are_void &= not len(strays) or bool(is_near[:, is_shown].any(axis=0).all())
-    return are_void and len(strays) <= (~is_shown).sum() and len(rows) <= len(is_shown)
-
-
-def _loses_one(name: str, rows: Floats, geometry: Geometry) -> bool:
-    right = where_sent(name, geometry)
-    is_large = (right[:, 2:] - right[:, :2] >= _NEVER_TOO_SMALL).all(axis=1)
-    is_there = (np.abs(_gaps(name, rows, geometry)) <= 1 + geometry.slack).all(axis=2).any(axis=0)
-    return bool((is_large & _is_shown(name, geometry) & ~is_there).any())
+    is_any = bool(_matches(name, rows, geometry).any())
+    return is_any and _is_near(name, rows, geometry) and _loss(name, rows, geometry) is not Put.LOST
 
 
 def _offset(name: str, rows: Floats, geometry: Geometry) -> tuple[float, float]:

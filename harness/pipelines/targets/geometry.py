@@ -1,19 +1,20 @@
 """Where a pipeline sends each point of its input: by its steps, or as it is measured."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from math import tau
 from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.arrays import Floats, Image, Mask, Real
 from resizecheck.pipelines.steps.layout import layout_of
 from resizecheck.pipelines.steps.step import Place, Shape, point_map
 
 _WITHOUT = {"pad": "the pad", "crop": "the crop", "arrange": "the flip or turn", "resize": "the resize"}
 _PERIODS = 1.25, 1 / 9  # as shares of the length. The first finds a place roughly, and the second finely
 _MEASURED_TO = 0.12  # pixels of the input or of the picture, whichever are larger
-_MOST_POINTS, _FEWEST_POINTS = 6000, 50
+_FEWEST_POINTS = 50
 
 
 class Geometry(NamedTuple):
@@ -28,6 +29,8 @@ class Geometry(NamedTuple):
     slack: float = 0.0
     """In pixels of the picture, how well it is known."""
     places: Sequence[Place] = ()
+    follows: Mask | None = None
+    """If it was measured, the pixels of the picture that follow it. Others are a fill, or a mirrored border."""
 
     @classmethod
     def of(cls, places: Sequence[Place], without: str = "") -> "Geometry":
@@ -59,17 +62,36 @@ class Geometry(NamedTuple):
 
     def stretched_to(self, shape: Shape) -> "Geometry":
         factors = np.divide(shape, self.shape)[::-1]
-        return self._replace(matrix=self.matrix * factors[:, None], shift=self.shift * factors, shape=shape)
+        return self.otherwise(self.matrix * factors[:, None], self.shift * factors)._replace(shape=shape)
 
     def shown(self) -> tuple[Floats, Floats]:
         """The least and the greatest x and y of the part of the picture that shows the input."""
         corners = self.sent(np.array([(0, 0), (0, 1), (1, 0), (1, 1)]) * self.given[::-1])
         low, high = np.maximum(corners.min(axis=0), 0), np.minimum(corners.max(axis=0), self.shape[::-1])
+        if self.follows is not None:
+            seen = np.array([np.flatnonzero(self.follows.any(axis=axis))[[0, -1]] + [0, 1] for axis in (0, 1)])
+            low, high = np.maximum(low, seen[:, 0]), np.minimum(high, seen[:, 1])
         for number, place in enumerate(self.places[:-1]):  # a later pad does not bring back what a crop took
             if place.step.stage == "crop" and not place.after.box:
                 kept = Geometry.of(self.places[number + 1 :]).sent(np.array([(0, 0), place.after.shape[::-1]]))
                 low, high = np.maximum(low, kept.min(axis=0)), np.minimum(high, kept.max(axis=0))
         return low, high
+
+    def shows(self, points: Floats, margin: Real = 0.0) -> Mask:
+        """For each point of the picture, whether all within this margin of it shows the input."""
+        (low, high), is_shown = self.shown(), np.ones(len(points), bool)
+        for signs in product((-1, 1), repeat=2):
+            near = points + np.multiply(signs, margin)
+            origins = self.origins(near)
+            is_shown &= ((near >= low) & (near <= high) & (origins >= 0) & (origins <= self.given[::-1])).all(axis=1)
+            if self.follows is not None:
+                columns, rows = near.clip(0, np.array(self.shape[::-1]) - 1).astype(int).T
+                is_shown &= self.follows[rows, columns]
+        return is_shown
+
+    def otherwise(self, matrix: Floats, shift: Floats) -> "Geometry":
+        """Another way to send the points of the same input."""
+        return Geometry(matrix, shift, self.given, self.shape, self.slack)
 
     def is_like(self, other: "Geometry") -> bool:
         corners = np.array([(0, 0), (0, 1), (1, 0)]) * self.given[::-1]
@@ -78,35 +100,37 @@ class Geometry(NamedTuple):
 
     def mistakes(self) -> Iterator[tuple[str, "Geometry"]]:
         """What people leave out, with the geometry that they are then left with."""
-        for stage in _WITHOUT.keys() & {each.step.stage for each in self.places}:
+        for stage in (each for each in _WITHOUT if any(place.step.stage == each for place in self.places)):
             yield _WITHOUT[stage], Geometry.of(self.places, stage)._replace(places=())
         for flips in ((True, False), (False, True), (True, True)):
             signs, ends = np.where(flips, -1, 1), np.where(flips, self.shape[::-1], 0)
-            mirrored = self._replace(matrix=self.matrix * signs[:, None], shift=self.shift * signs + ends, places=())
+            mirrored = self.otherwise(self.matrix * signs[:, None], self.shift * signs + ends)
             yield "the flip" if (np.diag(self.matrix) < 0).any() else "", mirrored
-        yield "every step", self._replace(matrix=np.eye(2), shift=np.zeros(2), shape=self.given, places=())
+        yield "every step", self.otherwise(np.eye(2), np.zeros(2))._replace(shape=self.given)
 
 
 def measured_geometry(run: Callable[[Image], Image | None], given: Shape) -> Geometry | None:
     """From the phase of waves, which no blur and no change of colours moves. None if it is not one affine map."""
-    found = [_places_along(run, given, axis) for axis in (1, 0)]
-    if found[0] is None or found[1] is None or found[0].shape != found[1].shape:
+    across, down = _places_along(run, given, 1), _places_along(run, given, 0)
+    if across is None or down is None or across.shape != down.shape:
         return None
-    rows, columns = np.nonzero(np.isfinite(found[0] + found[1]))
-    rows, columns = (each[:: len(rows) // _MOST_POINTS * 2 + 1] for each in (rows, columns))
-    origins = np.stack([each[rows, columns] for each in found if each is not None], axis=1)
-    points, fits = np.stack([columns + 0.5, rows + 0.5, np.ones(len(rows))], axis=1), np.ones(len(rows), bool)
+    rows, columns = np.nonzero(np.isfinite(across + down))
+    points = np.stack([columns + 0.5, rows + 0.5, np.ones(len(rows))], axis=1)
+    origins, fits = np.stack([across[rows, columns], down[rows, columns]], axis=1), np.ones(len(rows), bool)
     for _ in range(8):
         if fits.sum() < _FEWEST_POINTS:
             return None
         backward = np.linalg.lstsq(points[fits], origins[fits], rcond=None)[0]
         errors = np.abs(points @ backward - origins).max(axis=1)
         fits = errors <= max(2 * float(np.median(errors[fits])), 0.5)
-    if np.mean(errors < 0.6) < 0.8 or abs(np.linalg.det(backward[:2])) < 1e-6:
+    a_pixel = max(1, float(np.abs(backward[:2]).max()))  # a picture may be picked by nearest
+    if np.mean(errors < 0.75 * a_pixel) < 0.7 or abs(np.linalg.det(backward[:2])) < 1e-6:
         return None
     matrix = np.linalg.inv(backward[:2].T)
     slack = _MEASURED_TO * max(1, float(np.abs(matrix).max()))
-    return Geometry(matrix, -matrix @ backward[2], given, (len(found[0]), found[0].shape[1]), slack)
+    follows = np.zeros(across.shape, bool)
+    follows[rows, columns] = errors < a_pixel
+    return Geometry(matrix, -matrix @ backward[2], given, (len(across), across.shape[1]), slack, follows=follows)
 
 
 def _places_along(run: Callable[[Image], Image | None], given: Shape, axis: int) -> Floats | None:

@@ -41,17 +41,17 @@ def placement_of(output: Image, geometry: Geometry) -> Placement:
     # It may cover the same frame with fewer pixels.
     is_alike = abs(shape[0] / geometry.shape[0] - shape[1] / geometry.shape[1]) <= 1 / min(geometry.shape)
     is_own = shape == geometry.shape or (is_alike and shape != geometry.given)
-    own = geometry.stretched_to(shape)._replace(places=()) if is_own and shape != geometry.shape else geometry
+    own = geometry.stretched_to(shape) if is_own and shape != geometry.shape else geometry
     if is_own and (placement := _near(seen, own)):
         return placement
     offset = _offset(seen, own)
     labels = seen.labels[_is_inside(seen, own)] if is_own else seen.labels
     if len(np.setdiff1d(labels, _LABELS)) > 2:
-        return Placement(Put.BLENDED, offset if max(map(abs, offset)) >= 1 else (0.0, 0.0))
+        return Placement(Put.BLENDED)
     for missing, meant in geometry.mistakes():
         if _picks(seen, meant._replace(shape=shape), _a_pixel(meant), is_rough=True):
             return Placement(Put.MISSES if missing else Put.MIRRORED, offset, missing)
-    swapped = own._replace(matrix=own.matrix[::-1], shift=own.shift[::-1], shape=own.shape[::-1], places=())
+    swapped = own.otherwise(own.matrix[::-1], own.shift[::-1])._replace(shape=own.shape[::-1])
     if shape == geometry.shape[::-1] and (not is_own or _picks(seen, swapped, _a_pixel(own), is_rough=True)):
         return Placement(Put.SWAPPED, offset)
     return Placement(Put.OFF if is_own else Put.OTHER_SIZE, offset)
@@ -90,10 +90,7 @@ def _looked_at(mask: Image) -> _Seen:
 
 def _is_inside(seen: _Seen, geometry: Geometry, reach: float = 0.0) -> Mask:
     """What fills a pad is free, and so is the pixel beside it."""
-    (low, high), origins = geometry.shown(), geometry.origins(seen.points)
-    margin = reach * geometry.scales
-    is_shown = (seen.points >= low + margin) & (seen.points <= high - margin)
-    return np.asarray((is_shown & (origins >= reach) & (origins <= np.array(geometry.given[::-1]) - reach)).all(axis=1))
+    return geometry.shows(seen.points, reach * geometry.scales)
 
 
 def _sources(seen: _Seen, geometry: Geometry, reach: float) -> tuple[Floats, list[Indices]]:
@@ -125,15 +122,13 @@ def _label_at(pixels: Indices, given: tuple[int, int]) -> Indices:
 def _is_relabelled(seen: _Seen, geometry: Geometry, reach: float) -> bool:
     """Whether each given label always becomes the same one. A mask of one label throughout has lost them."""
     labels, (low, high) = _sources(seen, geometry, reach)
-    is_sure = (low == high).all(axis=1)
-    kept = is_sure if is_sure.mean() > 0.5 else np.ones(len(labels), bool)
-    for takes_high in product((False, True), repeat=2):
-        given = _label_at(np.where(takes_high, high, low)[kept], geometry.given)
-        table = np.zeros(_LABELS[-1] + 1)
-        table[given] = labels[kept]
-        if (table[given] == labels[kept]).all() and len(set(labels[kept])) >= min(2, len(set(given))):
-            return True
-    return False
+    first, last = (_label_at(each, geometry.given) for each in (low, high))
+    # Where most positions are on the line between two pixels, only the cell is known, and that has four labels.
+    group, most = (1, 1) if np.mean(first == last) > 0.5 else (8, 4)
+    is_sure = first // group == last // group
+    pairs = np.unique(first[is_sure] // group + 1j * labels[is_sure])
+    counts = np.unique(pairs.real, return_counts=True)[1]
+    return bool(counts.max(initial=0) <= most) and len(set(pairs.imag)) >= min(2, len(counts))
 
 
 def _offset(seen: _Seen, geometry: Geometry, *, is_mean: bool = False) -> tuple[float, float]:
@@ -146,7 +141,9 @@ def _offset(seen: _Seen, geometry: Geometry, *, is_mean: bool = False) -> tuple[
     is_whole = ((corners > low + 1) & (corners < high - 1)).all(axis=(0, 2))
     gaps = _extents(seen) - corners.mean(axis=0)
     gaps = gaps[np.isfinite(gaps).all(axis=1) & (is_whole | ~is_whole.any())]
-    return largest_offset(gaps.mean(axis=0) if is_mean and len(gaps) else gaps)
+    return largest_offset(
+        gaps.mean(axis=0).round(1) if is_mean and len(gaps) else np.trunc(gaps * 1.001 + np.sign(gaps) * 0.4)
+    )
 
 
 def _extents(seen: _Seen) -> Floats:

@@ -4,15 +4,17 @@
 |---|---|
 | Where the picture is. They may be clipped to its frame, or dropped if a crop cuts them | None |
 | Points that are counted from pixel centres, or from corners | None. The convention is named |
-| Boxes in another format; coordinates of mixed conventions; less than a pixel off | `convention` |
+| In another format, of mixed conventions, or without the small boxes | `convention` |
+| Off by less than a pixel, or by less than half a pixel of an input that is enlarged | `convention` |
 | A mask that is half a pixel off through legacy nearest | A known `bug` |
-| Labels that are blended; a step that is left out; x and y swapped; a pixel or more off | `bug` |
+| Labels that are blended; a step that is left out; x and y swapped; further off | `bug` |
 
 Offsets are in pixels of the picture. Where the steps are random or not confirmed, waves show where each point goes, on
 a few sizes. A random pipeline is seeded for that, with 8 seeds. Targets are not held to a picture whose
 geometry bends straight lines or has a perspective.
 """
 
+from collections.abc import Mapping
 from enum import auto
 from typing import NamedTuple
 
@@ -27,7 +29,7 @@ class Put(Word):
     RIGHT, FROM_CORNERS, FROM_CENTRES, RELABELLED, UNCHECKED = auto(), auto(), auto(), auto(), auto()
     AS_INDICES, FLIPPED_AS_INDICES, OTHER_FORMAT, ROUNDED, SLIGHTLY_OFF = auto(), auto(), auto(), auto(), auto()
     LEGACY_NEAREST, BLENDED, MISSES, MIRRORED, SWAPPED = auto(), auto(), auto(), auto(), auto()
-    CORNERS_CROSSED, OTHER_SIZE, LOST, OFF = auto(), auto(), auto(), auto()
+    CORNERS_CROSSED, OTHER_SIZE, SMALL_ONES_LOST, LOST, OFF = auto(), auto(), auto(), auto(), auto()
 
 
 _SOUND = {
@@ -42,7 +44,8 @@ _CONVENTIONS = {
     Put.FLIPPED_AS_INDICES: "scaled from pixel corners, but flipped from pixel centres",
     Put.OTHER_FORMAT: "returned as {}",
     Put.ROUNDED: "rounded to whole pixels",
-    Put.SLIGHTLY_OFF: "less than a pixel off the picture",
+    Put.SLIGHTLY_OFF: "slightly off the picture",
+    Put.SMALL_ONES_LOST: "dropped where they are small, though the picture shows them whole",
 }
 _FAULTS = {
     Put.LEGACY_NEAREST: "half a pixel off the picture, through legacy nearest",
@@ -65,6 +68,8 @@ class Placement(NamedTuple):
     offset: tuple[float, float] = (0.0, 0.0)
     """In pixels of the picture, to the right and down, where that is largest."""
     detail: str = ""
+    relabels: Mapping[int, float] = {}
+    """For a mask with other labels, what each given one was seen to become."""
 
     @property
     def words(self) -> str:
