@@ -53,14 +53,15 @@ def geometry_of(side: Side, shape: Shape) -> Geometry | None:
 
 def placed_target(side: Side, name: str, output: Image, geometry: Geometry | None) -> Placed:
     """The side notes the placement, for the words of its recipe."""
+    seen = side.placements.setdefault(name, {})
+    usual = next((each for each in seen.values() if each.put is not Put.UNCHECKED), None)
     if geometry is None:
         placement = Placement(Put.UNCHECKED)
     elif name == MASK:
-        placement = masks.placement_of(output, geometry)
+        placement = masks.placement_of(output, geometry, usual.relabels if usual else {})
     else:
         placement = coordinates.placement_of(name, output, geometry)
-    seen = side.placements.setdefault(name, {})
-    if geometry and (usual := next((each for each in seen.values() if each.put is not Put.UNCHECKED), None)):
+    if geometry and usual:
         placement = _beside(usual, placement, geometry)
     seen.setdefault(placement.put, placement)
     return Placed(output, geometry, placement)
@@ -75,6 +76,8 @@ def _beside(usual: Placement, seen: Placement, geometry: Geometry) -> Placement:
         or usual.put is Put.LEGACY_NEAREST
         or severity(seen.verdict) > severity(usual.verdict)
     ):
+        return seen
+    if seen.put in _CONVENTIONS_OF_POINTS:
         return seen
     low, high = geometry.shown()
     is_telling = min(*geometry.given, *(high - low)) >= _TELLING and max(map(abs, seen.offset)) > 1.5
@@ -93,6 +96,7 @@ def target_words(side: Side) -> dict[str, str]:
     words = {}
     for name, seen in side.placements.items():
         telling = [each for put, each in seen.items() if put not in (Put.RIGHT, Put.UNCHECKED)]
+        telling = [each for each in telling if each.verdict is not Verdict.EXACT] or telling
         plain = [Placement(Put.RIGHT if Put.RIGHT in seen else Put.UNCHECKED)]
         words[name] = ", or ".join(each.words for each in telling[:2] or plain)
     return words

@@ -122,14 +122,14 @@ def _matches(name: str, rows: Floats, geometry: Geometry) -> Mask:
 
 def _is_near(name: str, rows: Floats, geometry: Geometry) -> bool:
     """Whether each row is one of the given ones. For those that a crop cuts it may be empty, 0, -1 or NaN."""
-    is_shown, strays = _is_shown(name, geometry), rows[~_matches(name, rows, geometry).any(axis=1)]
+    strays, hidden = rows[~_matches(name, rows, geometry).any(axis=1)], ~_is_shown(name, geometry)
+    if (
+        len(strays) < len(rows) and _loss(name, rows, geometry) is None
+    ):  # a border that mirrors the picture may get copies
+        strays = strays[geometry.shows(np.nan_to_num(strays.reshape(-1, rows.shape[1] // 2, 2).mean(axis=1)), 1.0)]
     is_void = ~(strays > 0).any(axis=1) if name == KEYPOINTS else ~(strays[:, 2:] > strays[:, :2]).all(axis=1)
     # What is clipped and then turned may be anywhere.
-    return (
-        bool(is_void.all() or not geometry.is_upright)
-        and len(strays) <= (~is_shown).sum()
-        and len(rows) <= len(is_shown)
-    )
+    return bool(is_void.all() or not geometry.is_upright) and len(strays) <= hidden.sum()
 
 
 def _loss(name: str, rows: Floats, geometry: Geometry) -> Put | None:

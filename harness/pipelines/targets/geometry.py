@@ -127,7 +127,8 @@ def measured_geometry(run: Callable[[Image], Image | None], given: Shape) -> Geo
     if np.mean(errors < 0.75 * a_pixel) < 0.7 or abs(np.linalg.det(backward[:2])) < 1e-6:
         return None
     matrix = np.linalg.inv(backward[:2].T)
-    slack = _MEASURED_TO * max(1, float(np.abs(matrix).max()))
+    enlarged, spread = float(np.abs(matrix).max()), float(np.quantile(errors[errors < a_pixel], 0.9))
+    slack = max(_MEASURED_TO * max(1, enlarged), 2 * spread * enlarged)
     follows = np.zeros(across.shape, bool)
     follows[rows, columns] = errors < a_pixel
     return Geometry(matrix, -matrix @ backward[2], given, (len(across), across.shape[1]), slack, follows=follows)

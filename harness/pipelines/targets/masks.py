@@ -1,5 +1,6 @@
 """Holds a mask to the picture. Each label says which cell of the given mask it is from, and from which kind of line."""
 
+from collections.abc import Mapping
 from itertools import product
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from resizecheck.pipelines.targets.geometry import Geometry
 from resizecheck.pipelines.targets.placement import Placement, Put
 
 _LABELS = np.arange(0, 8 * BANDS**2, 2)
+_USUAL_FILLS = (0, 114, 128)
 _LINES = 24  # rows and columns that are looked at in full
 _TIE, _FIXED_POINT = 0.01, 2**-16  # pixels of the input, and what each output may add to that
 _NOTABLE, _TELLING = 0.25, 200  # pixels off, and pixels looked at
@@ -34,7 +36,8 @@ def plane_of(output: Image, shape: tuple[int, int]) -> Image | None:
     return output.reshape(lengths if len(lengths) == 2 else output.shape[-2:])
 
 
-def placement_of(output: Image, geometry: Geometry) -> Placement:
+def placement_of(output: Image, geometry: Geometry, relabels: Mapping[int, float]) -> Placement:
+    """`relabels` are those that the pipeline has shown before."""
     if (mask := plane_of(output, geometry.shape)) is None:
         return Placement(Put.UNCHECKED)
     seen, shape = _looked_at(mask), (len(mask), mask.shape[1])
@@ -42,43 +45,60 @@ def placement_of(output: Image, geometry: Geometry) -> Placement:
     is_alike = abs(shape[0] / geometry.shape[0] - shape[1] / geometry.shape[1]) <= 1 / min(geometry.shape)
     is_own = shape == geometry.shape or (is_alike and shape != geometry.given)
     own = geometry.stretched_to(shape) if is_own and shape != geometry.shape else geometry
-    if is_own and (placement := _near(seen, own)):
+    if is_own and (placement := _near(seen, own, relabels)):
         return placement
     offset = _offset(seen, own)
     labels = seen.labels[_is_inside(seen, own)] if is_own else seen.labels
     if len(np.setdiff1d(labels, _LABELS)) > 2:
         return Placement(Put.BLENDED)
     for missing, meant in geometry.mistakes():
-        if _picks(seen, meant._replace(shape=shape), _a_pixel(meant), is_rough=True):
+        if _picks(seen, meant._replace(shape=shape), _reach_of(geometry), is_rough=True):
             return Placement(Put.MISSES if missing else Put.MIRRORED, offset, missing)
     swapped = own.otherwise(own.matrix[::-1], own.shift[::-1])._replace(shape=own.shape[::-1])
-    if shape == geometry.shape[::-1] and (not is_own or _picks(seen, swapped, _a_pixel(own), is_rough=True)):
+    if shape == geometry.shape[::-1] and (not is_own or _picks(seen, swapped, _reach_of(own), is_rough=True)):
         return Placement(Put.SWAPPED, offset)
     return Placement(Put.OFF if is_own else Put.OTHER_SIZE, offset)
 
 
-def _near(seen: _Seen, geometry: Geometry) -> Placement | None:
-    """None if it is a pixel or more off."""
+def _near(seen: _Seen, geometry: Geometry, relabels: Mapping[int, float]) -> Placement | None:
+    """None if it is further off than picking explains."""
     reach = _TIE + max(geometry.shape) * _FIXED_POINT + geometry.slack / geometry.scales.min()
     halves = np.where(np.abs(geometry.scales - 1) < 1e-3, 0, 0.5)
     shifts = [np.zeros(2), *(halves * signs for signs in product((1, -1), repeat=2))]
-    for fits, sound in ((_picks, Put.RIGHT), (_is_relabelled, Put.RELABELLED)):
-        for shift in shifts:
-            if fits(seen, geometry.moved(shift), reach):
-                return Placement(Put.LEGACY_NEAREST, (shift[0], shift[1])) if shift.any() else Placement(sound)
-    if not _picks(seen, geometry, _a_pixel(geometry), is_rough=True):
+    for takes_others, shift in product((False, True), shifts):
+        table = _relabelling(seen, geometry.moved(shift), reach, relabels) if takes_others else {}
+        if table or (not takes_others and _picks(seen, geometry.moved(shift), reach)):
+            put = Put.LEGACY_NEAREST if shift.any() else Put.RELABELLED if table else Put.RIGHT
+            return Placement(put, (shift[0], shift[1]), relabels=table)
+    if not _picks(seen, geometry, _reach_of(geometry), is_rough=True):
         return None
-    # Picking twice, as for a resize and then a turn, strays by up to a pixel and need not lean to any side.
-    offset = _offset(seen, geometry, is_mean=True)
-    is_picked_twice = not geometry.places or sum(each.step.stage == "resize" for each in geometry.places) > 1
-    if is_picked_twice and max(map(abs, offset)) < _NOTABLE + geometry.slack:
-        return Placement(Put.RIGHT)
+    offset = _mean_offset(seen, geometry)
+    if _may_pick_twice(geometry):
+        is_centred = max(map(abs, offset)) <= _NOTABLE + geometry.slack
+        return Placement(Put.RIGHT) if is_centred else Placement(Put.SLIGHTLY_OFF, offset)
     return Placement(Put.SLIGHTLY_OFF if max(map(abs, offset)) < 0.9 * max(1, *geometry.scales) else Put.OFF, offset)
 
 
-def _a_pixel(geometry: Geometry) -> float:
-    """In pixels of the input: one of those, or one of the picture's if that is larger."""
-    return (1 + geometry.slack) * max(1, 1 / float(geometry.scales.min()))
+def _may_pick_twice(geometry: Geometry) -> bool:
+    """As a resize and then a turn do. That strays by up to a pixel, and need not lean to any side."""
+    return geometry.follows is not None or sum(each.step.stage == "resize" for each in geometry.places) > 1
+
+
+def _reach_of(geometry: Geometry) -> float:
+    """In pixels of the input, how far picking may stray: by one of those or of the picture's, for each pick."""
+    return (1 + _may_pick_twice(geometry) + geometry.slack) * max(1, 1 / float(geometry.scales.min()))
+
+
+def _mean_offset(seen: _Seen, geometry: Geometry) -> tuple[float, float]:
+    """The shift of up to two pixels that puts most pixels into the right cell."""
+    inside, offset = _is_inside(seen, geometry, _reach_of(geometry)), np.zeros(2)
+    points, cells = seen.points[inside], seen.labels[inside] // 8
+    sizes, last = np.arange(-8, 9) / 4 * max(1, *geometry.scales), np.array(geometry.given[::-1]) - 1
+    for axis in np.eye(2):
+        origins = (geometry.moved(offset + size * axis).origins(points).astype(int).clip(0, last) for size in sizes)
+        wrong = np.array([np.count_nonzero(_label_at(each, geometry.given) // 8 != cells) for each in origins])
+        offset += axis * sizes[wrong == wrong.min()].mean()
+    return offset[0], offset[1]
 
 
 def _looked_at(mask: Image) -> _Seen:
@@ -119,19 +139,23 @@ def _label_at(pixels: Indices, given: tuple[int, int]) -> Indices:
     return np.asarray(8 * cells + 4 * (rows % 2) + 2 * (columns % 2))
 
 
-def _is_relabelled(seen: _Seen, geometry: Geometry, reach: float) -> bool:
-    """Whether each given label always becomes the same one. A mask of one label throughout has lost them."""
+def _relabelling(seen: _Seen, geometry: Geometry, reach: float, known: Mapping[int, float]) -> Mapping[int, float]:
+    """What each given label becomes, if that is always the same. A mask of one label throughout has lost them."""
     labels, (low, high) = _sources(seen, geometry, reach)
-    first, last = (_label_at(each, geometry.given) for each in (low, high))
-    # Where most positions are on the line between two pixels, only the cell is known, and that has four labels.
-    group, most = (1, 1) if np.mean(first == last) > 0.5 else (8, 4)
-    is_sure = first // group == last // group
-    pairs = np.unique(first[is_sure] // group + 1j * labels[is_sure])
-    counts = np.unique(pairs.real, return_counts=True)[1]
-    return bool(counts.max(initial=0) <= most) and len(set(pairs.imag)) >= min(2, len(counts))
+    table = np.full(_LABELS[-1] + 1, np.nan)
+    table[list(known)] = list(known.values())
+    given = np.array(
+        [_label_at(np.where(each, high, low), geometry.given) for each in product((False, True), repeat=2)]
+    )
+    is_sure = given[0] == given[-1]
+    if not known and (is_sure.sum() < max(len(labels) / 2, _TELLING) or len(set(labels)) < 2):
+        return {}
+    table[given[0][is_sure]] = np.where(np.isnan(table[given[0]]), labels, table[given[0]])[is_sure]
+    holds = ((table[given] == labels) | np.isnan(table[given])).any(axis=0).all()
+    return {label: table[label] for label in _LABELS.tolist() if np.isfinite(table[label])} if holds else {}
 
 
-def _offset(seen: _Seen, geometry: Geometry, *, is_mean: bool = False) -> tuple[float, float]:
+def _offset(seen: _Seen, geometry: Geometry) -> tuple[float, float]:
     """From where the picture has the cells to where the mask has them."""
     rows, columns = np.indices((BANDS, BANDS)).reshape(2, -1)
     edges = [np.searchsorted(bands_of(geometry.given[axis], axis), np.arange(BANDS + 1)) for axis in (0, 1)]
@@ -141,14 +165,12 @@ def _offset(seen: _Seen, geometry: Geometry, *, is_mean: bool = False) -> tuple[
     is_whole = ((corners > low + 1) & (corners < high - 1)).all(axis=(0, 2))
     gaps = _extents(seen) - corners.mean(axis=0)
     gaps = gaps[np.isfinite(gaps).all(axis=1) & (is_whole | ~is_whole.any())]
-    return largest_offset(
-        gaps.mean(axis=0).round(1) if is_mean and len(gaps) else np.trunc(gaps * 1.001 + np.sign(gaps) * 0.4)
-    )
+    return largest_offset(np.trunc(gaps + 0.4 * np.sign(gaps)))
 
 
 def _extents(seen: _Seen) -> Floats:
     """For each cell, the point midway between its outermost pixels, or NaN."""
-    is_label = np.isin(seen.labels, _LABELS)
+    is_label = np.isin(seen.labels, _LABELS) & ~np.isin(seen.labels, _USUAL_FILLS)
     cells, low, high = seen.labels[is_label].astype(int) // 8, *np.full((2, BANDS**2, 2), np.nan)
     np.fmin.at(low, cells, seen.points[is_label])
     np.fmax.at(high, cells, seen.points[is_label])
@@ -156,8 +178,8 @@ def _extents(seen: _Seen) -> Floats:
 
 
 def offset_between(first: Image, second: Image) -> tuple[float, float]:
-    """From the cells of one mask to those of another, leaving out the first, whose label is also a usual fill."""
-    gaps = (_extents(_looked_at(second)) - _extents(_looked_at(first)))[1:]
+    """From the cells of one mask to those of another."""
+    gaps = _extents(_looked_at(second)) - _extents(_looked_at(first))
     return largest_offset(gaps[np.isfinite(gaps).all(axis=1)])
 
 
