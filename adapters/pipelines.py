@@ -121,7 +121,7 @@ _REPLACING = """\
 shape, pixels, _tracer.results = pickle.loads(image.tobytes())
 image, _tracer.keeps_pixels = np.frombuffer(pixels, np.uint8).reshape(shape), True"""
 _CALL = """
-needed = [name for name, needs in targets_taken(function).items() if needs]
+needed = [name for name, needs in targets_taken(function).items() if needs or name == {output!r}]
 def call(given, shape, targets):
     result = called(function, given, shape, dict.fromkeys([*needed, *targets]))
     return chosen(outputs_of(result, given), {output!r})"""

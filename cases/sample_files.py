@@ -37,6 +37,8 @@ Shape = tuple[int, int]
 
 USUAL_SHAPE, _LARGER = (256, 352), 5
 ORIENTATIONS = range(1, 9)
+PLAINEST = "orientation_1.jpg"
+"""The file that every way of reading makes the same of."""
 _UNDONE_BY = {6: 8, 8: 6}
 _ALPHAS = np.array([[255, 0, 255, 128], [64, 255, 0, 255], [0, 192, 255, 96]], np.uint8)
 _PALETTE_CELL = 32  # pixels a side, so that how a palette is resized changes few of them

@@ -10,7 +10,7 @@ from resizecheck.base.wording import listing, sentence
 from resizecheck.cases.habits import Habit, Habits, Way
 from resizecheck.cases.own_files import kinds_like
 from resizecheck.cases.sample_files import SampleFile
-from resizecheck.checkers.pipelines.files import read_usual_files, stage_of
+from resizecheck.checkers.pipelines.files import read_usual_files
 from resizecheck.checkers.pipelines.inputs import GivenPhoto
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Side
@@ -19,7 +19,7 @@ from resizecheck.pipelines.finding.file_habits import FileReading
 from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import Outputs, by_value, is_text, paired, value_change
 from resizecheck.pipelines.recipe import Chain
-from resizecheck.pipelines.steps import DECODE
+from resizecheck.pipelines.steps import DECODE, file_stage
 
 
 def change_between(first: Chain, ours: Image, second: Chain, theirs: Image) -> Change | None:
@@ -36,11 +36,11 @@ def refusal(sides: Sequence[Side], given: GivenPhoto, reals: Sequence[Outputs | 
     assert given.file is not None
     (side, failure), (other, _) = sorted(zip(sides, reals, strict=True), key=lambda e: not isinstance(e[1], Failure))
     assert isinstance(failure, Failure)
-    stage = stage_of(given.file.contents.habits[0].matter) if given.file.contents.habits else DECODE
+    stage = file_stage(given.file.contents.habits[0].matter) if given.file.contents.habits else DECODE
     kinds = [
         file.kind
         for file, own in side.readings.items()
-        if own.habits[0].way is Way.REFUSED and stage_of(own.habits[0].matter) == stage
+        if own.habits[0].way is Way.REFUSED and file_stage(own.habits[0].matter) == stage
         if file in other.readings and other.readings[file].habits[0].way is not Way.REFUSED
     ]
     what = listing(kinds) if isinstance(given.source, SampleFile) and kinds else "this file"
@@ -77,7 +77,9 @@ def named_differences(
     if isinstance(given.source, Path) and not (ours.is_exact and theirs.is_exact):
         pairs += _on_look_alikes(session, given.source, {own.matter for own, _ in pairs})
     for own, other in pairs:
-        yield Mismatch(stage_of(own.matter), Verdict.CONVENTION, cause_between(own, other), change, output=session.main)
+        yield Mismatch(
+            file_stage(own.matter), Verdict.CONVENTION, cause_between(own, other), change, output=session.main
+        )
 
 
 def _on_look_alikes(session: PipelineSession, path: Path, told: set[CauseCode]) -> list[tuple[Habit, Habit]]:
@@ -100,7 +102,7 @@ def left_over(
     """For a file that both read in one way, by name. `steps` are their differences on its pixels."""
     assert given.file is not None
     (first, second), habits = session.sides, given.file.contents.habits
-    stage = stage_of(habits[0].matter) if habits else DECODE
+    stage = file_stage(habits[0].matter) if habits else DECODE
     failing = {each.output for each in steps if severity(each.verdict) > severity(Verdict.ROUNDING)}
     unsure = [side.name for side, each in zip(session.sides, readings, strict=True) if not each.is_close]
     blamed = unsure or [side.name for side, each in zip(session.sides, readings, strict=True) if not each.is_exact]

@@ -13,12 +13,12 @@ from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases.habits import Habit, Way
 from resizecheck.cases.sample_files import SampleFile
-from resizecheck.checkers.pipelines.files import read_usual_files, stage_of
+from resizecheck.checkers.pipelines.files import read_usual_files
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.bounds import MOST_LEVELS
-from resizecheck.pipelines.steps import FILE_STAGES
+from resizecheck.pipelines.steps import FILE_STAGES, file_stage
 from resizecheck.results import Finding, Remedy, Row
 
 
@@ -86,7 +86,7 @@ def _need(session: PipelineSession, finding: Finding, loaders: Mapping[str, Load
 def _concerns(finding: Finding, habit: Habit, changed: Side, file: SampleFile) -> bool:
     """Whether this habit of the other side's, on this file, is what the finding is about."""
     own = changed.readings[file]
-    if stage_of(habit.matter) != finding.stage or habit.way is Way.REFUSED:
+    if file_stage(habit.matter) != finding.stage or habit.way is Way.REFUSED:
         return False
     if finding.cause_code in (CauseCode.REFUSED_FILE, CauseCode.DECODER):
         is_refused = own.habits[0].way is Way.REFUSED

@@ -13,6 +13,7 @@ from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import FLAT_LOOKS, Scene
 from resizecheck.cases.sample_files import SampleFile
+from resizecheck.checkers.pipelines.agreeing import unshared_targets
 from resizecheck.checkers.pipelines.decoding import change_between, left_over, named_differences, refusal
 from resizecheck.checkers.pipelines.exchanging import in_the_calls_alone
 from resizecheck.checkers.pipelines.files import reading_of
@@ -87,7 +88,7 @@ def compared(session: PipelineSession, given: GivenPhoto, answers: Sequence[Answ
 
 def _on_photo(session: PipelineSession, given: GivenPhoto, ours: Outputs, theirs: Outputs) -> Compared:
     (first, second), found, whole = session.sides, list[Mismatch](), None
-    unshared = {name for side in session.sides for name in side.named_targets if name not in side.targets}
+    unshared = unshared_targets(session.sides)
     for one, other in paired(ours, theirs, (first.main, second.main)):
         if {one, other} & unshared:
             continue
@@ -97,7 +98,7 @@ def _on_photo(session: PipelineSession, given: GivenPhoto, ours: Outputs, theirs
             own, change = _pictures(Shown(first, one, ours[one]), Shown(second, other, theirs[other]), given)
             own = as_labels(own) if Input.MASK in (first.input, second.input) else own
             whole = change if one == first.main else whole
-        elif one in first.targets:
+        elif one in first.targets and other in second.targets:
             own = between_sides(session.sides, one, (ours[one], theirs[other]), given.photo.shape)
         else:
             own = by_value(ours[one], theirs[other])

@@ -21,6 +21,7 @@ from resizecheck.cases.photos import spell_shape
 from resizecheck.cases.sources import Source, shapes_among
 from resizecheck.checkers.pipelines.inputs import photos, started_on
 from resizecheck.checkers.pipelines.options import split_pipeline_options
+from resizecheck.checkers.pipelines.records import record_of
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.checkers.pipelines.usual_inputs import are_confirmed, sources_for
@@ -74,7 +75,7 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
         if why := _obstacle(side, language):
             raise UsageError(f"{side.name} cannot be ported, since {why}. Take that step out of it.")
         sources = sources_for([side], inputs)
-        plan, found, shapes = _plan_for(side, inputs.shapes), side.record(), inputs.shapes
+        plan, found, shapes = _plan_for(side, inputs.shapes), record_of(side), inputs.shapes
         vector_shapes = shapes
         if language is not Language.ONNX:
             vector_shapes = [*_VECTORS, *_kept_and_halved(side.chain), *fragile_shapes(plan)]

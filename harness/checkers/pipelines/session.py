@@ -14,15 +14,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from resizecheck.base.result_parts import Unavailable
-from resizecheck.base.wording import listing
 from resizecheck.cases.photos import spell_shape
 from resizecheck.cases.sample_files import SampleFile
 from resizecheck.cases.sources import Source, shapes_among
-from resizecheck.cases.targets import TARGETS
-from resizecheck.checkers.pipelines.frames import agree_on_frames
+from resizecheck.checkers.pipelines.agreeing import agree_on_frames, agree_on_targets
 from resizecheck.checkers.pipelines.loading import NotUsableError
+from resizecheck.checkers.pipelines.records import record_of
 from resizecheck.checkers.pipelines.side import Side
-from resizecheck.checkers.pipelines.targets import note_placements, target_words
+from resizecheck.checkers.pipelines.targets import note_placements
 from resizecheck.ledger import LEDGER
 from resizecheck.pipelines.outputs import paired
 from resizecheck.pipelines.recipe import Chain
@@ -81,17 +80,7 @@ class PipelineSession:
         return path
 
     def hand_out_targets(self) -> None:
-        """Each side gets those that all sides take and return."""
-        shared = [name for name in TARGETS if all(name in side.wanted_targets for side in self.sides)]
-        taken = self.on_each(lambda side: side.hand(shared))
-        if any(each != taken[0] for each in taken):
-            self.on_each(lambda side: side.hand([name for name in shared if all(name in each for each in taken)]))
-        for side in self.sides:
-            if left := [name for name in side.named_targets if name not in side.targets]:
-                why = (
-                    "not every side takes that and returns it" if self.sides[1:] else "it is not returned by that name"
-                )
-                self.warnings.append(f"the {listing(left)} of {side.name} went unchecked, since {why}.")
+        self.warnings += agree_on_targets(self.sides)
 
     def fit(self) -> None:
         """Finds each side's steps. A picture that is not explained is then tried with its partner's."""
@@ -125,7 +114,7 @@ class PipelineSession:
         records: Sequence[RecipeRecord] | None = None,
     ) -> Results:
         sides = self.sides if rows else []
-        records = [side.record(targets=target_words(side)) for side in sides] if records is None else records
+        records = list(map(record_of, sides)) if records is None else records
         shapes = shapes_among(sources)
         cases: dict[str, Any] = {"cases": list(map(spell_shape, shapes)), "dtypes": ["uint8"], "channels": [3]}
         fired = {key for row in rows for finding in row.findings for key in finding.known_bugs}

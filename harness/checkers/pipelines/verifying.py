@@ -17,22 +17,23 @@ from resizecheck.cases.sources import Source
 from resizecheck.checkers.pipelines.beyond_pin import check_new_sizes
 from resizecheck.checkers.pipelines.changed_pictures import ChangedPicture, changes_of, sampled_change
 from resizecheck.checkers.pipelines.decoding import cause_between, differing
-from resizecheck.checkers.pipelines.files import reading_of, stage_of
+from resizecheck.checkers.pipelines.files import reading_of
 from resizecheck.checkers.pipelines.inputs import GivenPhoto, with_answers
 from resizecheck.checkers.pipelines.pairs import randomness_of
 from resizecheck.checkers.pipelines.pinned_outputs import changed_values, pinned_case
 from resizecheck.checkers.pipelines.pinning import inputs_of
+from resizecheck.checkers.pipelines.records import record_of
 from resizecheck.checkers.pipelines.session import PipelineSession, start_pipelines
 from resizecheck.checkers.pipelines.side import Answers, Side
 from resizecheck.checkers.pipelines.sources import with_sources
-from resizecheck.checkers.pipelines.targets import against_pin, as_labels, target_words
+from resizecheck.checkers.pipelines.targets import against_pin, as_labels
 from resizecheck.judge.judgement import Failure
 from resizecheck.migrations.pins import picture_as_pinned
 from resizecheck.pins.photos import PinnedCase, PinnedPhotos, digest_of, has_pixels
 from resizecheck.pins.pin import Pin
 from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import is_text, missing_in, paired, renamed
-from resizecheck.pipelines.steps import DECODE
+from resizecheck.pipelines.steps import DECODE, file_stage
 from resizecheck.pipelines.tally import PipelineTally
 from resizecheck.resizers.resizer import Resizer, file_from
 from resizecheck.results import PIN, Command, Results, Row
@@ -49,7 +50,7 @@ def verify(pinned: Sequence[tuple[Resizer, Pin[PinnedPhotos]]], running: RunSett
                 parts.append(session.results(Command.VERIFY, [], inputs.shapes))
                 continue
             row = _row(session, pin, [*inputs.shapes, *inputs.specials, *inputs.files], folder)
-            record = session.sides[0].record(None if row.changed else pin.held.recipe, target_words(session.sides[0]))
+            record = record_of(session.sides[0], None if row.changed else pin.held.recipe)
             parts.append(session.results(Command.VERIFY, [row], inputs.shapes, [record]))
     return parts
 
@@ -133,6 +134,6 @@ def _other_habits(
     change = sampled_change(side.chain, pinned, real[side.main])
     causes = (cause_between(*pair, ("it now", "its pin")) for pair in pairs if pair[0].matter is not CauseCode.DECODER)
     found = [
-        Mismatch(stage_of(each.first_named), Verdict.CONVENTION, each, change, output=side.main) for each in causes
+        Mismatch(file_stage(each.first_named), Verdict.CONVENTION, each, change, output=side.main) for each in causes
     ]
     return found if side.varying is None else []

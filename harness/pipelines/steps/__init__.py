@@ -5,6 +5,7 @@
 - `alpha`, also for `input=rgba`: dropped, laid on a colour, painted over where it is 0, or premultiplied.
 """
 
+from resizecheck.base.causes import CauseCode
 from resizecheck.pipelines.steps import (
     area,
     arrange,
@@ -53,3 +54,7 @@ DECODE, ALPHA = FILE_STAGES = "decode", "alpha"
 STAGES = tuple(dict.fromkeys(kind.stage for kind in STEPS))
 GEOMETRY = tuple(dict.fromkeys(kind.stage for kind in STEPS if kind.moves_pixels and kind.stage != resize.Resize.stage))
 """The stages that decide where pixels go. The resize then only decides their values."""
+
+
+def file_stage(matter: CauseCode) -> str:
+    return ALPHA if matter is CauseCode.TRANSPARENCY else DECODE

@@ -23,10 +23,11 @@ class Enlarging(Word):
 class Known(Word):
     """How much of the conversion a pipeline's output shows."""
 
-    ALL, COLOURS, BRIGHTNESS = auto(), auto(), auto()
+    ALL, COLOURS, BRIGHTNESS, NOTHING = auto(), auto(), auto(), auto()
 
 
 _HIDDEN = {
+    Known.NOTHING: tuple(CauseCode),
     Known.ALL: (),
     Known.COLOURS: (CauseCode.YUV_CHROMA,),
     Known.BRIGHTNESS: (CauseCode.YUV_MATRIX, CauseCode.YUV_ORDER, CauseCode.YUV_CHROMA, CauseCode.OVERSHOOT),

@@ -11,7 +11,7 @@ from resizecheck.pipelines.targets.geometry import Geometry
 from resizecheck.pipelines.targets.placement import Placement, Put
 
 _ROUNDING, _FLOAT32 = 0.01, 1e-6  # pixels, and a share of the largest coordinate
-_A_PIXEL = 0.99
+_A_PIXEL, _TELLS_CONVENTIONS = 0.99, 0.3
 _TINY, _SMALL = 3, 40  # pixels a side, below which boxes are often dropped, and sometimes
 
 
@@ -48,7 +48,7 @@ def placement_of(name: str, output: Image, geometry: Geometry) -> Placement:
         return Placement(_loss(name, rows, fitting[0]) or sound)
     offset = min((_offset(name, rows, each) for each in counted), key=lambda each: max(map(abs, each)))
     for put, detail, read, meant in _other_conventions(name, rows, geometry, from_centres):
-        if _fit(name, read, meant):
+        if (put is Put.OTHER_FORMAT or geometry.slack < _TELLS_CONVENTIONS) and _fit(name, read, meant):
             return Placement(put, (0.0, 0.0) if put is Put.OTHER_FORMAT else _offset(name, rows, geometry), detail)
     reach, is_whole = max(_A_PIXEL, geometry.scales.max() / 2), bool((rows % 1 == 0).all())
     reach *= 1 if geometry.is_upright else 2  # a turn has a centre, which may be counted in either way too
@@ -123,13 +123,12 @@ def _matches(name: str, rows: Floats, geometry: Geometry) -> Mask:
 def _is_near(name: str, rows: Floats, geometry: Geometry) -> bool:
     """Whether each row is one of the given ones. For those that a crop cuts it may be empty, 0, -1 or NaN."""
     strays, hidden = rows[~_matches(name, rows, geometry).any(axis=1)], ~_is_shown(name, geometry)
-    if (
-        len(strays) < len(rows) and _loss(name, rows, geometry) is None
-    ):  # a border that mirrors the picture may get copies
-        strays = strays[geometry.shows(np.nan_to_num(strays.reshape(-1, rows.shape[1] // 2, 2).mean(axis=1)), 1.0)]
+    if len(strays) < len(rows) and _loss(name, rows, geometry) is None:
+        # A border that mirrors the picture may get copies, and what is clipped and then turned may be anywhere.
+        centres = np.nan_to_num(strays.reshape(-1, rows.shape[1] // 2, 2).mean(axis=1))
+        strays = strays[geometry.shows(centres, 1.0) & geometry.is_upright]
     is_void = ~(strays > 0).any(axis=1) if name == KEYPOINTS else ~(strays[:, 2:] > strays[:, :2]).all(axis=1)
-    # What is clipped and then turned may be anywhere.
-    return bool(is_void.all() or not geometry.is_upright) and len(strays) <= hidden.sum()
+    return bool(is_void.all()) and len(strays) <= hidden.sum()
 
 
 def _loss(name: str, rows: Floats, geometry: Geometry) -> Put | None:
@@ -147,12 +146,14 @@ def _fit(name: str, rows: Floats, geometry: Geometry) -> bool:
 
 
 def _offset(name: str, rows: Floats, geometry: Geometry) -> tuple[float, float]:
-    """Rows are taken in their order if all are there, and else each for the given one that is nearest."""
+    """Rows are taken in their order if all are there, and else the nearest for each given one that is shown."""
     if not len(rows):
         return 0.0, 0.0
     gaps = np.nan_to_num(_gaps(name, rows, geometry), posinf=0, neginf=0)
-    partners = range(len(rows)) if len(rows) == gaps.shape[1] else np.abs(gaps).sum(axis=2).argmin(axis=1)
-    return largest_offset(gaps[range(len(rows)), partners])
+    if len(rows) == gaps.shape[1]:
+        return largest_offset(gaps[range(len(rows)), range(len(rows))])
+    nearest = np.abs(gaps).sum(axis=2).argmin(axis=0)
+    return largest_offset(gaps[nearest, range(len(nearest))][_is_shown(name, geometry)])
 
 
 def largest_offset(gaps: Floats) -> tuple[float, float]:
