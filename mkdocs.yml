@@ -13,6 +13,8 @@ nav:
   - Tutorial: tutorial.md
   - How to:
       - pipelines.md
+      - inputs.md
+      - detectors.md
       - diagnosis.md
       - ports.md
       - outside.md
@@ -38,6 +40,7 @@ nav:
       - report.md
       - known-bugs.md
       - processors.md
+      - decoders.md
       - translation.md
       - onnx-attributes.md
       - support.md

@@ -212,11 +212,12 @@ def bugs(session):
 
 @nox.session
 def tables(session):
-    """Write docs/support.md, docs/onnx-attributes.md and docs/translation.md from the installed libraries."""
+    """Write support.md, onnx-attributes.md, translation.md and decoders.md from the installed libraries."""
     python(session, "resizecheck", "support", "--out=resizecheck-report/support")
     text = Path("resizecheck-report/support/report.md").read_text()
     (ROOT / "docs" / "support.md").write_text(SUPPORT + text[text.index("| input") : text.index("\n## Terms")])
     session.run(sys.executable, "docs/generate/equivalents.py", ROOT / "docs")
+    session.run(sys.executable, "docs/generate/decoders.py", ROOT / "docs")
 
 
 @nox.session

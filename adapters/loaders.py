@@ -49,7 +49,7 @@ def _opencv(ways: Ways) -> Iterator[str]:
     if Way.LAID_ON in ways:
         yield "whole = cv2.imread(path, cv2.IMREAD_UNCHANGED)"
         yield "if whole.ndim == 3 and whole.shape[2] == 4:"
-        yield "    whole = whole / 256**whole.itemsize * 256 // 1"
+        yield '    whole = whole >> 8 if whole.dtype == "uint16" else whole'
         yield "    alpha = whole[:, :, 3:] / 255"
         yield f'    image = (whole[:, :, :3] * alpha + (1 - alpha) * {ways[Way.LAID_ON][::-1]}).round().astype("uint8")'
     yield "image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)  # leave this out if your code goes on in BGR"

@@ -84,10 +84,15 @@ def describe_identified(results: Results) -> Report:
         answer = f"{recipe.name} is{'' if found.fits else ', but for the faults below'}: {recipe.summary}."
         lines = [f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on."]
         faults = (each for each in row.findings if each.verdict in FAILURES and each.stage != _TARGETS)
-        lines += [". ".join(finding_lines(results, row, each)) + "." for each in faults]
+        lines += [_in_one_line(results, row, each) for each in faults]
         lines += _files(recipe)
-    lines += [". ".join(finding_lines(results, row, each)) + "." for each in row.findings if each.stage == _TARGETS]
+    lines += [_in_one_line(results, row, each) for each in row.findings if each.stage == _TARGETS]
     return Report(answer, [*map(Bullet, [*lines, *_traced(recipe), *_other_outputs(recipe)]), _as_code(recipe)])
+
+
+def _in_one_line(results: Results, row: Row, finding: Finding) -> str:
+    title, cause, *rest = finding_lines(results, row, finding)
+    return ". ".join([f"{title}: {cause}", *rest]) + "."
 
 
 def _as_code(recipe: RecipeRecord) -> Folded:

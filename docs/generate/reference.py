@@ -28,6 +28,7 @@ _MANY_COMMANDS = 5
 _BEHAVIOUR = {
     "Cases": "cases.selection",
     "Cases of pipelines": "cases.photos",
+    "Generated files": "cases.sample_files",
     "Cases from your code": "cases.from_code",
     "Layouts": "judge.layouts",
     "Image files": "cases.image_files",
@@ -52,6 +53,9 @@ _METHODS = {
     "The outputs of a pipeline": "pipelines.outputs",
     "The stages of a pipeline": "pipelines.steps",
     "Finding the stages": "pipelines.finding.chains",
+    "Reading files": "pipelines.finding.file_habits",
+    "Reading frames": "pipelines.finding.yuv_decoding",
+    "Targets": "pipelines.targets.placement",
     "Tracing": "pipelines.calls",
     "Exchanging resizes": "checkers.pipelines.exchanging",
 }

@@ -36,8 +36,9 @@ def compare(
     With `allow`, any worse verdict fails the run. Otherwise only a new bug or an error does.
 
     For pipelines each stage that differs is one finding with the verdict `convention`; inside `resize` it may also be
-    `border`, `tie` or `rounding`. Outputs of two sizes are a `size` finding, with the error over the top left part that
-    they share. Input on which both raise is `unsupported`, and fails nothing. Changes are suggested only if both
+    `border`, `tie` or `rounding`. Each matter of reading files is a finding, and so is each target. Outputs of two
+    sizes are a `size` finding, with the error over the top left part that they share.
+    Input on which both raise is `unsupported`, and fails nothing. Changes are suggested only if both
     recipes hold on all default cases. They work on `image`, an array with the channels last.
     To check them the second pipeline is rebuilt from its recipe with a real library's
     resize, or with the exact reference if no library call resizes in that way.

@@ -103,6 +103,8 @@ def _obstacle(side: Side, language: Language) -> str:
     """Why it cannot be ported, as far as the inputs so far show."""
     if side.chain.unconfirmed:
         return side.chain.obstacle
+    if side.input is Input.MASK:
+        return "ports take colour pictures, and it takes a mask"
     departures = side.pictures[side.main].departures
     departing = (f"on {each} it does something else than on most inputs" for each in departures)
     return lacking(side.chain, language) or next(departing, "")
