@@ -17,7 +17,7 @@ from mutation.truth import first_difference
 
 
 def tried(subject, count, seed):
-    """Counts of what happened to its rewrites, and to that many mutants that subtraction tells from it."""
+    """Counts of what happened to its rewrites, and to that many mutants, or all, that subtraction tells from it."""
     counts, failed = Counter(), {Mutant(subject, rewrite=rewrite): [] for rewrite in REWRITES}
     assert not any(map(first_difference, failed)), subject
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
@@ -40,14 +40,14 @@ def tried(subject, count, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--subjects", type=int, default=32)
+    parser.add_argument("--subjects", type=int, default=38)
     parser.add_argument("--mutants", type=int, default=650, help="at least this many")
     parser.add_argument("--only", type=int, nargs="+", help="the numbers of some subjects, to run it in parts")
     parser.add_argument("--jobs", type=int, default=2)
     given = parser.parse_args()
     chosen = list(islice(subjects(given.seed), given.subjects))
     each = math.ceil(given.mutants / sum(map(share_of, chosen)))
-    work = {number: (subject, each * share_of(subject)) for number, subject in enumerate(chosen, 1)}
+    work = {number: (subject, each * share_of(subject) or None) for number, subject in enumerate(chosen, 1)}
     if not work.keys() >= set(given.only or ()):
         parser.error(f"--only takes numbers from 1 to {len(work)}")
     counts = Counter()

@@ -4,6 +4,7 @@ import random
 from itertools import cycle
 from typing import NamedTuple
 
+from mutation.inputs import TAKERS, Taker
 from mutation.subjects import (
     ARRANGED,
     CLASSES,
@@ -31,11 +32,13 @@ _ARRANGED = [
 
 
 class Mutant(NamedTuple):
-    subject: Subject
-    fault: Fault | None = None
+    subject: Subject | Taker
+    fault: Fault | str | None = None
     rewrite: str | None = None
 
     def __str__(self):
+        if isinstance(self.fault, str):
+            return f"{self.subject}: {self.fault}"
         change = self.rewrite or f"{self.fault.kind} ({self.fault.amount:.4g}) if {self.fault.condition}"
         return f"{self.subject}: {change}"
 
@@ -59,17 +62,22 @@ def subjects(seed):
         if (subject := Subject(library, next(kernels[library, bool(framing)]), output, framing)) not in seen:
             seen.add(subject)
             yield subject
-            yield from _ARRANGED if len(seen) == _ARRANGED_AFTER else ()
+            yield from (*_ARRANGED, *TAKERS) if len(seen) == _ARRANGED_AFTER else ()
 
 
 def share_of(subject):
-    """Of the mutants. One that is quicker to check gets more."""
+    """Of the mutants. One that is quicker to check gets more. A taker has a list, and all of that is tried."""
+    if isinstance(subject, Taker):
+        return 0
     of_pipeline, of_function = _SHARES[subject.library]
     return of_pipeline * (2 if subject.framing in ARRANGED else 1) if subject.framing else of_function
 
 
 def mutants_of(subject, seed):
     """No two alike. Half of them spell their limit as text, so that reading the code's numbers does not find it."""
+    if isinstance(subject, Taker):
+        yield from (Mutant(subject, fault) for fault in subject.faults)
+        return
     chance = random.Random(f"{seed} {subject}")
     kinds = [kind for kind in FAULTS if subject.framing or kind not in OF_PIPELINES_ALONE]
     kinds = [kind for kind in kinds if subject.is_normalised or kind != "other mean"]

@@ -182,6 +182,8 @@ class Subject(NamedTuple):
     output: str
     framing: str | None = None
     """None for a function, which is told its size."""
+    input = "array"
+    carries_targets = False
 
     def __str__(self):
         return f"{self.framing or 'function'}, {self.library} {self.kernel}, {self.output}"

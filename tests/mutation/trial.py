@@ -1,4 +1,4 @@
-"""Asks resizecheck about a changed subject, in the three ways that users do."""
+"""Asks resizecheck about a changed subject, in the ways that users do."""
 
 import runpy
 
@@ -23,17 +23,23 @@ class Trial:
         """For each way, whether it lets the mutant pass."""
         (self._folder / "changed.py").write_text(mutant.source)
         names = self._name("sound"), self._name("changed")
-        return {
+        ways = {
             "compare": resizecheck.compare(*names, allow="rounding", jobs=1, **self._inputs).exit_status == 0,
             "assert_same_resize": self._is_same(),
             "verify": resizecheck.verify(pins=self._pins, allow="rounding", jobs=1).exit_status == 0,
         }
+        if self.subject.carries_targets:
+            ways["identify"] = all(each.stage != "targets" for _, each in resizecheck.identify(names[1]).findings())
+        return ways
 
     def _name(self, file):
-        return f"{'pipeline' if self.subject.framing else 'py'}:{self._folder / file}.py:run"
+        name = f"{self._folder / file}.py:run"
+        return f"pipeline:{name},input={self.subject.input}" if self.subject.framing else f"py:{name}"
 
     def _is_same(self):
         functions = [runpy.run_path(str(self._folder / f"{name}.py"))["run"] for name in ("changed", "sound")]
+        if self.subject.input != "array":
+            functions = [resizecheck.pipeline(each, input=self.subject.input) for each in functions]
         try:
             resizecheck.assert_same_resize(*functions, jobs=1, **self._inputs)
         except AssertionError:

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from mutation.subjects import ARRANGED, DEVIATION
+from mutation.subjects import ARRANGED, DEVIATION, Subject
 
 MOST_LEVELS, MOST_MEAN = 4, 1
 _COMMON = (
@@ -52,6 +52,8 @@ def parts_of(result):
 def first_difference(mutant):
     """In words, the smallest ordinary size on which it is further from its subject than rounding may be, or None."""
     subject = mutant.subject
+    if not isinstance(subject, Subject):
+        return subject.first_difference(mutant)
     sound, changed = loaded(subject.source()), loaded(mutant.source)
     level = 1 / 255 / np.array(DEVIATION)[:, None, None] if subject.is_normalised else 1
     level = np.max(level) if subject.framing in ARRANGED else level  # the channels are mixed up there

@@ -11,22 +11,6 @@ from resizecheck.cases.photos import make_photo
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
 
-READERS = """
-import cv2, numpy as np
-from PIL import Image
-
-def resized(image):
-    return np.asarray(Image.fromarray(np.ascontiguousarray(image)).resize((64, 64), Image.BILINEAR))
-def by_pillow(path):
-    return resized(np.asarray(Image.open(path).convert("RGB")))
-def by_opencv(path):
-    return resized(cv2.imread(path)[:, :, ::-1])
-def by_draft(path):
-    picture = Image.open(path)
-    picture.draft("L", picture.size)
-    return resized(np.asarray(picture.convert("RGB")))
-"""
-
 
 def save(path, shape, seed=0, orientation=None, mode="RGB"):
     from PIL import Image
@@ -50,34 +34,6 @@ def test_a_folder_gets_one_summary_with_its_worst_images(cli, tmp_path):
     assert f"The worst images:\n  {worst.image}" in ran.stdout
     assert ran.stdout.count("Picture:") == len(list((tmp_path / "out").glob("*.explained.png"))) == 5
     assert "and 1 more: its grey was repeated" in ran.stdout
-
-
-@pytest.fixture
-def reader(tmp_path):
-    (tmp_path / "readers.py").write_text(READERS)
-    return lambda name: f"pipeline:{tmp_path}/readers.py:{name},input=path"
-
-
-@pytest.mark.slow
-def test_exif_rotation_that_one_side_ignores_is_the_decode_stage(reader, tmp_path):
-    turned, plain = save(tmp_path / "turned.jpg", (120, 160), orientation=6), save(tmp_path / "plain.jpg", (120, 160))
-    results = resizecheck.explain([turned, plain], reader("by_pillow"), reader("by_opencv"))
-    ((stage, finding),) = stages(results).items()
-    assert (stage, finding.cause_code, finding.cases, finding.case) == ("decode", "exif_rotation", 1, str(turned))
-    assert (finding.cause_parts[0].facts, finding.largest_error > 50) == (["ignored", "applied"], True)
-    assert not stages(resizecheck.explain(turned, reader("by_pillow"), reader("by_pillow")))
-
-
-@pytest.mark.slow
-def test_another_decoder_is_the_decode_stage_of_its_side(reader, tmp_path):
-    names = reader("by_pillow"), reader("by_draft")
-    results = resizecheck.compare(*names, cases="99x99", images=save(tmp_path / "a.jpg", (120, 160)), allow="rounding")
-    (finding,) = stages(results).values()
-    assert (finding.stage, finding.cause_parts[0].side, results.exit_status) == (
-        "decode",
-        results.results[0].against,
-        1,
-    )
 
 
 @pytest.fixture

@@ -4,9 +4,10 @@ import json
 import shutil
 from pathlib import Path
 
-import preprocessing
+import preprocessingfrom pathlib import Path
+
 import pytest
-from test_pipeline_images import READERS, save
+from test_pipeline_images import save
 from test_pipelines import FEW, stages
 
 import resizecheck
@@ -35,6 +36,7 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+READERS = Path(__file__).with_name("readers.py").read_text()
 
 
 def test_the_stages_that_drifted_are_named_with_their_errors(project, cli):

@@ -24,17 +24,18 @@ def run(line, folder):
     return subprocess.run(command, capture_output=True, text=True, cwd=folder, check=False)
 
 
-def follow(console, folder):
+def follow(console, folder, status=0):
     for command, shown in re.findall(r"^\$ ((?:resizecheck|pytest).*)\n((?:[^$].*\n)*)", console, re.MULTILINE):
         ran = run(command, folder)
-        assert ran.returncode == 0, ran.stdout + ran.stderr
+        assert ran.returncode == status, ran.stdout + ran.stderr
         printed = " ".join(ran.stdout.split())
         assert [line for line in shown.splitlines() if line != "..." and line.strip() not in printed] == []
 
 
 @pytest.fixture
 def examples(tmp_path):
-    shutil.copy(ROOT / "examples/train_and_serve.py", tmp_path)
+    for file in (ROOT / "examples").glob("*.py"):
+        shutil.copy(file, tmp_path)
     return tmp_path
 
 
@@ -57,6 +58,13 @@ def test_the_commands_of_the_readme(examples):
     (_, first_screen), _, (_, others) = blocks("README.md")
     follow(first_screen + "".join(f"$ {line}\n" for line in others.splitlines()), examples)
     assert (examples / "port/resize.c").exists()
+
+
+@pytest.mark.needs("pillow", "opencv")
+@pytest.mark.parametrize(("page", "status"), [("inputs", 0), ("detectors", 1)])
+def test_the_example_of_a_page_prints_what_is_shown(page, status, examples):
+    (text,) = (text for language, text in blocks(f"docs/{page}.md") if language == "console")
+    follow(text, examples, status)
 
 
 EXAMPLES = re.findall(

@@ -3,6 +3,7 @@
 from itertools import islice
 
 import pytest
+from mutation.inputs import TAKERS
 from mutation.mutants import Mutant, mutants_of, subjects
 from mutation.subjects import CLASSES, FAULTS, FRAMINGS, OUTPUTS, Fault, Subject
 from mutation.trial import Trial
@@ -35,6 +36,11 @@ def test_mutants_fail_and_a_harmless_rewrite_passes(subject, tmp_path):
     assert set(trial.passes(Mutant(subject, rewrite="another float order")).values()) == {True}
     for mutant in islice(filter(first_difference, mutants_of(subject, 0)), 2):
         assert set(trial.passes(mutant).values()) == {False}, mutant
+
+
+@pytest.mark.parametrize("subject", TAKERS, ids=str)
+def test_subtraction_sees_every_fault_in_reading_and_in_targets(subject):
+    assert [str(each) for each in mutants_of(subject, 0) if not first_difference(each)] == []
 
 
 TAIL, ICON = ("wrong tail columns", 8), "max(height, width) < int('65')"
