@@ -4,8 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-import preprocessingfrom pathlib import Path
-
+import preprocessing
 import pytest
 from test_pipeline_images import save
 from test_pipelines import FEW, stages
@@ -36,6 +35,8 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
 READERS = Path(__file__).with_name("readers.py").read_text()
 
 

@@ -123,7 +123,7 @@ def _matches(name: str, rows: Floats, geometry: Geometry) -> Mask:
 def _is_near(name: str, rows: Floats, geometry: Geometry) -> bool:
     """Whether each row is one of the given ones. For those that a crop cuts it may be empty, 0, -1 or NaN."""
     strays, hidden = rows[~_matches(name, rows, geometry).any(axis=1)], ~_is_shown(name, geometry)
-    if len(strays) < len(rows) and _loss(name, rows, geometry) is None:
+    if (len(strays) < len(rows) or hidden.all()) and _loss(name, rows, geometry) is None:
         # A border that mirrors the picture may get copies, and what is clipped and then turned may be anywhere.
         centres = np.nan_to_num(strays.reshape(-1, rows.shape[1] // 2, 2).mean(axis=1))
         strays = strays[geometry.shows(centres, 1.0) & geometry.is_upright]
