@@ -5,8 +5,8 @@ A fault replaces one piece of the source. Subtraction tells it from the sound pi
 
 import re
 import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageCms
@@ -153,13 +153,14 @@ _OF_MASK = {
 }
 
 
-class Taker(NamedTuple):
+@dataclass(frozen=True)
+class Taker:
     """It stands where a `Subject` does."""
 
     framing: str
     input: str
     template: str
-    faults: dict
+    faults: dict = field(compare=False)
 
     def __str__(self):
         return self.framing
@@ -171,7 +172,7 @@ class Taker(NamedTuple):
 
     @property
     def carries_targets(self):
-        return self.template is _DETECTOR
+        return self.template == _DETECTOR
 
     def first_difference(self, mutant):
         sound, changed = loaded(self.source()), loaded(mutant.source)
