@@ -103,6 +103,8 @@ class Code(NamedTuple):
     new process."""
     apart: bool = False
     """The setup changes its process for good, so the code runs in another."""
+    is_program: bool = False
+    """It runs a program. The end of that program's stderr is told if a call has to be stopped."""
 
 
 class Decoder(NamedTuple):

@@ -52,7 +52,7 @@ def _opencv(ways: Ways) -> Iterator[str]:
         yield '    whole = whole >> 8 if whole.dtype == "uint16" else whole'
         yield "    alpha = whole[:, :, 3:] / 255"
         yield f'    image = (whole[:, :, :3] * alpha + (1 - alpha) * {ways[Way.LAID_ON][::-1]}).round().astype("uint8")'
-    yield "image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)  # leave this out if your code goes on in BGR"
+    yield "image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)  # from here on it is RGB"
 
 
 def _torchvision(ways: Ways) -> Iterator[str]:

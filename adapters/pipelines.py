@@ -193,22 +193,22 @@ def _helpers() -> str:
 
 def seeded(code: Code, seed: int) -> Code:
     """Python's, NumPy's, torch's and albumentations' generators start from this seed in each call."""
-    return Code(code.setup, _SEEDED.format(seed=seed) + code.body)
+    return code._replace(body=_SEEDED.format(seed=seed) + code.body)
 
 
 def watched(code: Code) -> Code:
     """Its outputs are named for the functions that the pipeline calls, in their order."""
-    return Code(code.setup, _WATCHED.format(call=indent(code.body.removesuffix(PACKING), "    ")))
+    return code._replace(body=_WATCHED.format(call=indent(code.body.removesuffix(PACKING), "    ")))
 
 
 def repeated(code: Code, seconds: float) -> Code:
     """Its outputs are those that many calls on one image do not all give alike. It takes about that long at most."""
-    return Code(code.setup, _REPEATED.format(once=indent(code.body.removesuffix(PACKING), "    "), seconds=seconds))
+    return code._replace(body=_REPEATED.format(once=indent(code.body.removesuffix(PACKING), "    "), seconds=seconds))
 
 
 def traced(code: Code, hooks: Hooks, *, keeps_pixels: bool) -> Code:
     """Its answer is the pickled list of the resize calls, and not what the pipeline returns."""
-    return Code(code.setup, _with_hooks(code, hooks, f"_tracer.keeps_pixels = {keeps_pixels}") + _CALLS)
+    return code._replace(body=_with_hooks(code, hooks, f"_tracer.keeps_pixels = {keeps_pixels}") + _CALLS)
 
 
 def with_other_results(code: Code, hooks: Hooks) -> Code:
@@ -216,7 +216,7 @@ def with_other_results(code: Code, hooks: Hooks) -> Code:
 
     Its answer is a pickle of its packed outputs and its calls.
     """
-    return Code(code.setup, _with_hooks(code, hooks, _REPLACING) + _BOTH)
+    return code._replace(body=_with_hooks(code, hooks, _REPLACING) + _BOTH)
 
 
 @cache
@@ -232,7 +232,7 @@ def _with_hooks(code: Code, hooks: Hooks, preparing: str) -> str:
 def on_file(code: Code, given: Input, targets: Sequence[str]) -> Code:
     """`image` holds a pickle of the file's path and of its picture's shape."""
     unpacking = f"import pickle\n(path, shape), targets = pickle.loads(image.tobytes()), {tuple(targets)}"
-    return Code(code.setup, f"{unpacking}\n{_ON_FILE[given]}{PACKING}")
+    return code._replace(body=f"{unpacking}\n{_ON_FILE[given]}{PACKING}")
 
 
 def hub_lines(hub: Hub) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError, brief
 from resizecheck.cases.case import Case, Size
-from resizecheck.cases.image_files import decode
+from resizecheck.cases.exchange import RawForm, as_resized, read_result
 from resizecheck.cases.image_folders import looks_like_picture
 from resizecheck.cases.selection import Selection, select
 
@@ -96,41 +96,14 @@ def read_output(manifest: Manifest, key: FileKey) -> Image:
 def _read(file: Path, key: FileKey) -> Image:
     case, dtype, channels = key
     wanted = (*case.rough_size, channels)
+    raw = RawForm(dtype, wanted) if file.suffix.lower() in _RAW else None
     try:
-        if file.suffix.lower() in _RAW:
-            image: Image = np.fromfile(file, np.dtype(dtype).newbyteorder("<")).astype(dtype)
-            image = image.reshape(wanted) if image.size == np.prod(wanted) else image
-        elif file.suffix.lower() == ".npy":
-            image = np.load(file, allow_pickle=False)
-            image = image[:, :, None] if image.ndim == 2 else image
-        else:
-            image = _as_given(decode(file)[0], channels, dtype)
-    except UsageError as error:
-        raise UsageError(f"{file} cannot be used: {str(error).rstrip('.')}") from error
-    except (ValueError, OSError, EOFError) as error:
-        raise UsageError(f"{file} cannot be used: {str(error).partition('. ')[0]}") from error
+        image = as_resized(read_result(file, raw), case.rough_size, np.empty((0, 0, channels), dtype))
+    except (UsageError, OSError) as error:
+        raise UsageError(f"{file} cannot be used: {error}") from error
     if image.shape != wanted:
         raise UsageError(f"{file} is {'x'.join(map(str, image.shape))} in place of {'x'.join(map(str, wanted))}")
     return image
-
-
-def _as_given(image: Image, channels: int, dtype: str) -> Image:
-    """Undoes what encoders do without loss: grey for equal colours, a palette, opaque alpha, other bits."""
-    if dtype == "uint16" and image.dtype == np.uint8:
-        image = image.astype(np.uint16) * 257
-    elif dtype == "uint8" and image.dtype == np.uint16 and not (image % 257).any():
-        image = (image // 257).astype(np.uint8)
-    if image.dtype.kind != "u" or image.shape[2] > 4:
-        return image
-    opaque = np.iinfo(image.dtype).max
-    colours, alpha = np.split(image, [3 if image.shape[2] > 2 else 1], axis=2)
-    if channels > 2:
-        colours = np.broadcast_to(colours, (*image.shape[:2], 3))
-    elif (colours == colours[:, :, :1]).all():
-        colours = colours[:, :, :1]
-    if channels % 2 == 0 and not alpha.size:
-        alpha = np.full_like(colours[:, :, :1], opaque)
-    return np.concatenate([colours, alpha[:, :, :0] if channels % 2 and (alpha == opaque).all() else alpha], axis=2)
 
 
 def problems(manifest: Manifest) -> dict[FileKey, str]:

@@ -11,7 +11,7 @@ Special = Scene | SampleFile
 """A generated input with other content than the usual."""
 Source = tuple[int, int] | Special | Path
 
-_LEAST, _MOST = 81, 4000  # pixels a side: black bars need the room, and a JPEG is written in memory
+LEAST_FOR_A_SCENE, _MOST = 81, 4000  # pixels a side: black bars need the room, and a JPEG is written in memory
 
 
 def label_of(source: Source) -> str:
@@ -33,7 +33,9 @@ def parse_cases(texts: Iterable[str]) -> tuple[list[tuple[int, int]], list[Speci
     specials: list[Special] = []
     for size, _, word in (each for each in parts if each[1]):
         (shape,), name = parse_shapes([size]), choose(word, (*LOOKS, *KINDS), "content of a case")
-        if not _LEAST <= min(shape) <= max(shape) <= _MOST:
-            raise UsageError(f"cannot make the case {size}/{name}. Give it lengths from {_LEAST} to {_MOST:,}.")
+        if not LEAST_FOR_A_SCENE <= min(shape) <= max(shape) <= _MOST:
+            raise UsageError(
+                f"cannot make the case {size}/{name}. Give it lengths from {LEAST_FOR_A_SCENE} to {_MOST:,}."
+            )
         specials.append(Scene(shape, name) if name in LOOKS else SampleFile(shape, name))
     return parse_shapes(size for size, slash, _ in parts if not slash), list(dict.fromkeys(specials))

@@ -168,6 +168,10 @@ class Row:
     """Against a promise: the cases in which the library's integer model gives every value. None without a model."""
     left_out: int = 0
     """The cases on which that model was not tried, or which a known bug takes out of its reach."""
+    worst_mean_error: float | None = None
+    """For pipelines: the greatest `mean_error` of a single case, which is what `max_mean` limits."""
+    passes: bool | None = None
+    """The answer of a gate with `max_error`, `max_mean` or `ignore`. Without those it is None, and `allow` decides."""
 
     @property
     def is_pair(self) -> bool:
@@ -405,6 +409,27 @@ class RecipeRecord:
     """The lines of its resize calls, as `FILE:LINE`, if they were traced."""
     input: str = ""
     """What it was handed, as `input=` names that."""
+    remarks: list[str] = field(default_factory=list)
+    """Sentences on how it was run, such as where a graph was cut."""
+
+
+@dataclass(frozen=True)
+class Fix:
+    """One whole function in place of the second pipeline, and how it compares with the first."""
+
+    code: str = ""
+    """Source that defines `preprocess(image)`. Empty if there is none that leaves only rounding."""
+    obstacle: str = ""
+    """Why there is none."""
+    library: str = ""
+    """The one that resizes in it, or `numpy` for a port."""
+    verdict: str = ""
+    largest_error: float = 0.0
+    cases: int = 0
+    sizes: list[str] = field(default_factory=list)
+    """Those that it was checked on, beside scenes and files."""
+    are_sizes_fresh: bool = True
+    """The run had none of them. That is false only if the first pipeline takes no others."""
 
 
 @dataclass(frozen=True)
@@ -520,8 +545,8 @@ class Results:
     or host name."""
     settings: dict[str, Any]
     """`sizes`, `square`, `cases`, `scales`, `dtypes`, `channels`, `ranks`, `layouts`, `values`, `ledger`, and any
-    `profile` or `allow`. For drift `pins` or `library`, `old` and `new`; `same_cases` is false if pins have cases of
-    their own."""
+    `profile`, `allow`, `max_error`, `max_mean` or `ignore`. For drift `pins` or `library`, `old` and `new`;
+    `same_cases` is false if pins have cases of their own."""
     resizers: list[ResizerRecord]
     results: list[Row]
     """One row for each comparison and dtype. Those of `pin` are against the promise, and have no findings."""
@@ -556,6 +581,8 @@ class Results:
     nodes: list[NodeRecord] = field(default_factory=list)
     """For `identify` of a model file."""
     port: Port | None = None
+    fix: Fix | None = None
+    """For `compare` of pipelines that differ, if a report folder is written."""
     coverage: list[Coverage] = field(default_factory=list)
     """For `compare`, `pin`, `verify` and `upgrade`."""
     previews: list[Preview] = field(default_factory=list)
@@ -596,7 +623,9 @@ class Results:
         return self.kind in (Command.VERIFY, Command.UPGRADE, Command.BISECT)
 
     def drifted(self, row: Row) -> bool:
-        """Whether it has a verdict that is not allowed. Input that two pipelines both refuse is no difference."""
+        """Whether it differs by more than is allowed. Input that two pipelines both refuse is no difference."""
+        if row.passes is not None:
+            return not row.passes
         refused = [Verdict.UNSUPPORTED] if any(each.name == row.subject for each in self.recipes) else []
         return any(verdict not in (*self.settings["allow"], *refused) for verdict in row.verdicts)
 

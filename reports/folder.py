@@ -1,4 +1,4 @@
-"""The report folder: results.json, report.md and report.html.
+"""The report folder: results.json, report.md and report.html, and for two pipelines fixed.py.
 
 - A file that resizecheck did not write is never replaced. The command is refused before it runs, with status 2.
 - The same command's files are replaced, but only once the new ones are whole, so a full disk loses nothing.
@@ -25,6 +25,7 @@ from typing import Any, TypedDict
 
 import msgspec
 
+from resizecheck.reports.fix import write_fix
 from resizecheck.base.errors import UsageError, brief
 from resizecheck.base.files import PathName, check_writable, write_files
 from resizecheck.base.relative_paths import relative_paths
@@ -71,6 +72,7 @@ def report(results: Results, out: PathName) -> Path:
     run = Owner(results.command, failed=not results.has_content, is_shard=bool(results.shard))
     path = report_path(results, out)
     place(path.parent, run, texts, keep=results.exit_status == 2)
+    write_fix(results.fix, path.parent)
     return path
 
 

@@ -49,10 +49,18 @@ def next_step(results: Results) -> tuple[str, str] | None:
 
 def _after_pair(results: Results, names: list[str]) -> tuple[str, str] | None:
     findings = [each for row, each in results.findings() if row.is_pair and each.verdict != Verdict.UNSUPPORTED]
+    if results.exit_status == 0 and any(row.passes for row in results.results):
+        return "record both, to notice when one changes", join([_RUN, "pin", *names])
+    is_beyond_rounding = any(severity(each.verdict) > severity(Verdict.ROUNDING) for each in findings)
+    if is_beyond_rounding and _can_take_a_port(results):
+        what = "change what is named below, or take the first's very pixels in c or javascript"
+        return what, join([_RUN, "port", names[0], "--to=c", "--out=port"])
+    if results.fix and results.fix.code:
+        return "use fixed.py, which is beside the report, or make the changes below", ""
     if any(each.is_new for each in findings):
         has_scripts = results.kind is Command.COMPARE and any(each.script for each in findings)
         return "fix what is named below" + ("; --out DIR writes a script that shows it" if has_scripts else ""), ""
-    if all(severity(each.verdict) <= severity(Verdict.ROUNDING) for each in findings):
+    if not is_beyond_rounding:
         return "record both, to notice when one changes", join([_RUN, "pin", *names])
     if any(each.remedy for each in findings):
         return "make the changes below, and run this again", ""
@@ -61,6 +69,13 @@ def _after_pair(results: Results, names: list[str]) -> tuple[str, str] | None:
     if results.recipes or results.kind is Command.EXPLAIN:
         return None
     return "see it on a picture of yours, with what to change", join([_RUN, "explain", "PICTURE", *names, "--size=224"])
+
+
+def _can_take_a_port(results: Results) -> bool:
+    """Whether the second is a program, and the first a pipeline whose steps are known."""
+    first = next(iter(results.recipes), None)
+    is_known = first is not None and not (first.unconfirmed or first.measured or first.departures)
+    return is_known and results.resizers[1].library in ("command", "files")
 
 
 def _pins(results: Results) -> list[str]:

@@ -23,7 +23,8 @@ _STARTS = {
     "report.html": rb"<!doctype html>(?s:.{,400})<title>resizecheck report</title>",
     "nearest.md": rb"\|.*\n\|.*\n\| \*\*Resize option\*\* \|",
     **{f"{name}.csv": rb"\xef\xbb\xbf" + ",".join(columns.split()[:6]).encode() for name, columns in COLUMNS.items()},
-    "manifest.txt": rb"(inputs/(\d+x\d+_to_\S+) outputs/\2 (\d+ ){3}\w+ \d+ \d+\s+)+\Z",
+    "manifest.txt": rb"(inputs/(\d+x\d+_to_\S+) outputs/\2 (\d+ ){3}\w+ \d+ \d+\s+)+\Z"
+    rb"|(inputs/(\d+x\d+_[0-9a-f]{12})\.\w+ outputs/\5\.npy \d+ \d+\s+)+\Z",
 }
 MOST_BYTES = 500_000_000
 """A larger file is none of ours, and is not read."""

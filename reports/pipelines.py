@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from resizecheck.reports.fix import fix_line
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, severity
 from resizecheck.base.wording import bias_between, listing
@@ -63,6 +64,8 @@ def describe(results: Results) -> Report:
         first, *rest = finding_lines(results, row, finding)
         blocks += [Heading(first), *map(Bullet, rest), CodeBlock(code)]
     blocks += [BlankLine(), *closing_lines(results)]
+    if results.fix and results.fix.code:
+        blocks.append(ShownIn(Medium.FILE, Heading("The whole fix"), CodeBlock(results.fix.code)))
     if impact := results.impact:
         header, *figures = impact_table(impact)
         blocks += [file_heading("Does the model care?"), BlankLine(), impact_line(impact), TableBlock(header, figures)]
@@ -190,6 +193,7 @@ def _files(recipe: RecipeRecord) -> list[str]:
 
 
 def _traced(recipe: RecipeRecord) -> Iterator[str]:
+    yield from recipe.remarks
     if recipe.sources:
         yield f"It resizes at {listing(recipe.sources)}."
     if recipe.measured:
@@ -259,7 +263,7 @@ def closing_lines(results: Results) -> list[str]:
     inputs = [each.input for each in results.recipes]
     is_unread = "path" not in inputs and sum(each in _TAKES_FILES for each in inputs) == 1
     unread = ["Decoding, EXIF orientation and alpha were not compared, since one side takes an array."] * is_unread
-    return [*_on_remedies(results), *unread]
+    return [*_on_remedies(results), *([fix_line(results.fix)] if results.fix else []), *unread]
 
 
 def _on_remedies(results: Results) -> list[str]:
@@ -267,14 +271,16 @@ def _on_remedies(results: Results) -> list[str]:
     if not row.largest_error and not row.size_mismatches:
         return []
     sizes = f" The outputs have other sizes on {counted(row.size_mismatches, 'input')}." if row.size_mismatches else ""
-    lines = [f"{_ALONE} Together: up to {error(row.largest_error)}, {error(row.mean_error)} on average.{sizes}"]
+    worst = f", and {error(row.worst_mean_error)} on the worst case" if row.worst_mean_error and row.cases > 1 else ""
+    lines = [f"{_ALONE} Together: up to {error(row.largest_error)}, {error(row.mean_error)} on average{worst}.{sizes}"]
     remedies: list[Remedy] = [each.remedy for each in row.findings if each.remedy and each.stage not in _OF_FILES]
     of_files = [each for each in row.findings if each.stage in _OF_FILES and each.verdict != Verdict.ROUNDING]
     if any(each.remedy for each in of_files):
         lines.append("The lines that read a file were run on generated files, and gave the other side's pixels.")
     unfixed = [f for f in row.findings if not f.remedy and f.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED)]
     if len({each.code for each in remedies}) > 1:
-        lines.append("The largest comes first. Each change takes the place of that stage in your code.")
+        whole = "" if results.fix else "; --out DIR writes them as one function"
+        lines.append(f"The largest comes first. Each change takes the place of that stage in your code{whole}.")
     if remedies:
         left = max(remedies, key=lambda each: (severity(each.verdict), each.largest_error))
         words: dict[str, str] = {Verdict.EXACT: "no difference", Verdict.ROUNDING: "only rounding"}

@@ -259,6 +259,8 @@ class Detail(Word):
     """The seconds after which the call was stopped."""
     MEMORY_LIMIT = auto()
     """The gigabytes at which the call was stopped."""
+    LAST_WORDS = auto()
+    """The end of a program's stderr."""
     IN_BACKWARD_PASS = auto()
     """The error came in the backward pass."""
     KNOWN_IN = auto()

@@ -132,6 +132,7 @@ SENTENCES: dict[AnyCode, str] = {
     Detail.OTHER_SIZE: "another output size",
     Detail.TIME_LIMIT: "no answer in {} s",
     Detail.MEMORY_LIMIT: "stopped after it took {} GB",
+    Detail.LAST_WORDS: "its stderr ends: {}",
     Detail.IN_BACKWARD_PASS: "in the backward pass, {parts}",
     Detail.KNOWN_IN: "known bug in {}",
     Detail.UNEXPLAINED_IN: "unexplained in {}",

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from resizecheck.checkers.gate import Gate
 from resizecheck.pins.pin import Pin
 
 
 class Comparing(NamedTuple):
     """What `compare` is asked for, beside its cases."""
 
-    is_gate: bool
-    """Its answer is a pass or a failure, so it has to try everyday inputs too."""
+    gate: Gate | None
+    """With one its answer is a pass or a failure, so it has to try everyday inputs too."""
     ledger: bool
     gradients: bool
     for_page: bool

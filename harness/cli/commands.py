@@ -29,11 +29,12 @@ def app() -> None:
     """Say why two image resizers, or two preprocessing pipelines, give different pixels.
 
     \b
-    A resizer is LIBRARY:MODE[,option=value...][@VERSION], py:FILE:FUNCTION,
-      onnx:MODEL[,node=NAME] or files:DIR.
-    A pipeline is pipeline:FILE:FUNCTION[,output=KEY]
-    [,input=array|bgr|pil|tensor|path|rgba|mask|nv12|i420],
-      hf:REPO or timm:MODEL.
+    A resizer is LIBRARY:MODE[,option=value...][@VERSION], py:FILE:FUNCTION
+      or onnx:MODEL[,node=NAME].
+    A pipeline is pipeline:FILE:FUNCTION[,input=KIND][,output=KEY],
+      pipeline:MODEL.onnx[,output=TENSOR], hf:REPO or timm:MODEL.
+      KIND is array, bgr, pil, tensor, path, rgba, mask, nv12 or i420.
+    Either may be 'command:PROGRAM {input}.png {output}.npy' or files:DIR.
     Sizes are height x width.
     Exit status: 0 nothing new; 1 a new bug, drift, or more than is allowed;
       2 wrong usage, or something could not be checked.
@@ -73,6 +74,7 @@ def sweep(out: Path, **options: Any) -> None:
 @argument("first", metavar="A")
 @argument("second", metavar="B")
 @option("--allow", metavar="VERDICT", help="Exit with 1 on anything worse: exact, rounding, tie, border or convention.")
+@shared.limits
 @shared.images
 @shared.optional_out
 @shared.ledger
@@ -145,16 +147,21 @@ def identify(**options: Any) -> None:
     _run(resizecheck.identify, **typed(options))
 
 
-@app.command(short_help="Write inputs for a resizer outside Python.")
+@app.command(short_help="Write inputs for code that cannot be called.")
 @argument("folder", type=PATH, metavar="DIR")
 @option("--format", metavar="FORMAT", help="png, npy or raw. [default: png where it fits, else npy]")
 @option("--expected", metavar="NAME", help="Also write this resizer's outputs, and a script that holds yours to them.")
+@option("--pipeline", is_flag=True, help="The inputs are for a whole pipeline, which chooses its own size.")
 @shared.cases_and_running("the quick sizes", "uint8")
 def export(folder: Path, *, as_json: bool, verbose: bool, **options: Any) -> None:
-    """Write inputs for a resizer outside Python, by default uint8 on the quick sizes. files:DIR reads its outputs."""
+    """Write inputs for a resizer or a pipeline that cannot be called, as on a device. files:DIR reads its outputs."""
+    from resizecheck.cases.pipeline_manifest import read_pipeline_manifest
+
     manifest, name = resizecheck.export(folder, **typed(options)), shlex.quote(f"files:{folder}")
     advice = f"Resize each input as {manifest} lists it, then run: resizecheck identify {name}"
-    if options["expected"]:
+    if read_pipeline_manifest(folder):
+        advice = f"Run it on each input that {manifest} lists, then run: resizecheck compare PIPELINE {name}"
+    elif options["expected"]:
         script = shlex.quote(str(folder / "check_outputs.py"))
         advice = f"Resize each input as {manifest} lists it, then run: python {script}"
     print(_json(manifest=str(manifest)) if as_json else advice)
@@ -211,13 +218,14 @@ def pin(names: tuple[str, ...], pins: Path | None, *, remove: bool, **options: A
 @shared.names
 @shared.pins
 @shared.allow
+@shared.limits
 @shared.optional_out
 @shared.cases_and_running("those of each pin", "those of each pin", "those of each pin")
 def verify(pins: Path | None, allow: str | None, **options: Any) -> None:
     """Check resizers against their pins, on the cases recorded there."""
     settings = _settings(pins)
     expected = () if options["names"] else settings.resizers
-    arguments = settings.run_options | (settings.case_options if expected else {}) | typed(options)
+    arguments = settings.run_options | settings.limits | (settings.case_options if expected else {}) | typed(options)
     with _workers_at_once(2):
         _run(resizecheck.verify, pins=settings.pins, allow=allow or settings.allow, expect=expected, **arguments)
 

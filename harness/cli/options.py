@@ -43,6 +43,11 @@ out = _out(default="resizecheck-report", show_default=True, help="Where results.
 optional_out = _out(help="Also write results.json and the reports there.")
 pins = option("--pins", type=PATH, help="The pins file. [default: as in pyproject.toml, or resizecheck-pins.json]")
 allow = option("--allow", metavar="VERDICT", help="The worst change that passes: rounding, tie, border or convention.")
+limits = _together(
+    option("--max-error", type=float, metavar="LEVELS", help="Pass any difference of up to this many levels of 255."),
+    option("--max-mean", type=float, metavar="LEVELS", help="Pass any whose mean is at most this."),
+    _repeatable("--ignore", metavar="STAGE", help="For pipelines: pass differences in this stage; repeatable."),
+)
 images = _repeatable("--images", type=PATH, help="For pipelines: also run on these files or folders.")
 python = option("--python", metavar="PATH", help="Run the libraries in this interpreter or environment.")
 running = _together(

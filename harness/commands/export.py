@@ -1,13 +1,11 @@
-"""`export`: inputs as files, for a resizer outside Python. Its outputs come back as the resizer `files:FOLDER`."""
+"""`export`: inputs as files, for a resizer or a pipeline outside Python. Its outputs come back as `files:FOLDER`."""
 
 import json
 import os
 from collections.abc import Container, Sequence
-from io import BytesIO
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 from typing_extensions import Unpack
 
 from resizecheck.base.arrays import Image
@@ -15,21 +13,22 @@ from resizecheck.base.errors import UsageError, choose
 from resizecheck.base.files import PathName, check_writable, not_ours, write_files
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for
+from resizecheck.cases.exchange import encoded
 from resizecheck.cases.manifest import FORMAT, MANIFEST, FileKey, read_manifest
-from resizecheck.cases.png import png_bytes
 from resizecheck.cases.selection import Selection
+from resizecheck.cases.sources import is_case
 from resizecheck.fit.probes import PROBES
 from resizecheck.judge.judgement import Failure
 from resizecheck.ports.folder import write_port
 from resizecheck.ports.writing import Files, template
 from resizecheck.reports.ownership import check_replaceable
-from resizecheck.resizers.names import Name, parse
-from resizecheck.resizers.resizer import Resizer
+from resizecheck.resizers.names import Name, as_pipeline, parse
+from resizecheck.resizers.resizer import Resizer, Runner
 from resizecheck.runner.calling import Calls
 from resizecheck.runner.job import Job
 from resizecheck.runner.processes import Processes
 from resizecheck.runner.tasks import task
-from resizecheck.session.options import Options, RunSettings, quick_by_default, split_options
+from resizecheck.session.options import Options, RunSettings, items_of, quick_by_default, split_options
 from resizecheck.session.session import start
 
 _MOST_FILES = 200_000
@@ -37,7 +36,12 @@ _COLUMNS = ("input", "output", "height", "width", "channels", "dtype", "output_h
 
 
 def export(
-    folder: PathName, *, format: str | None = None, expected: Name | None = None, **options: Unpack[Options]
+    folder: PathName,
+    *,
+    format: str | None = None,
+    expected: Name | None = None,
+    pipeline: bool = False,
+    **options: Unpack[Options],
 ) -> Path:
     """Write the inputs of the cases, by default uint8 on the quick sizes, and return the path of their manifest.
 
@@ -59,7 +63,19 @@ def export(
 
     Exporting the same cases again leaves unchanged inputs untouched. A folder with an export of other cases is refused,
     and so is one in which a file that resizecheck did not write would be replaced.
+
+    With `pipeline`, with cases such as `480x640`, or if `expected` is a pipeline, the inputs are for a whole pipeline:
+    23 sizes and 6 scenes unless you choose others, and about 150 images that show its steps. All are uint8 RGB, as png,
+    ppm, npy or raw. `manifest.txt` has input, output, height and width, and `manifest.json` is of format 2. An output
+    is `.npy`, `.npz`, `.json`, an image file, or `.raw` with a name such as `files:DIR,raw=float32:3x224x224`.
+    `expected` then adds the sizes that tell its size rule from others. No file is written of its outputs, since
+    `compare` runs it.
     """
+    like = None if expected is None else parse(expected)
+    if pipeline or any(map(is_case, items_of(options.get("cases")))) or (like and like.runner is Runner.ONE_PROCESS):
+        from resizecheck.checkers.pipelines import exporting
+
+        return exporting.export(Path(folder), format, None if expected is None else as_pipeline(expected), options)
     selection, running = split_options(Options(dtypes="uint8") | quick_by_default(options))
     root, cases = Path(folder), list(dict.fromkeys([*selection.expand(), *PROBES]))
     fits_png = set(selection.dtypes) <= {"uint8", "uint16"} and max(selection.channels) <= 4
@@ -78,7 +94,7 @@ def export(
     keys = product(cases, selection.dtypes, selection.channels)
     inputs = {f"inputs/{str(key[0]).replace(':', '_to_')}_{key[1]}_{key[2]}.{suffix}": key for key in keys}
     changed = _changed(root, inputs, suffix, set(earlier.inputs.values()) if earlier else ())
-    outputs = {} if expected is None else _expected(parse(expected), selection, running, inputs, suffix)
+    outputs = {} if like is None else _expected(like, selection, running, inputs, suffix)
     if outputs:
         script = template("check_outputs.py.txt").replace("@COUNT@", str(len(outputs)))
         write_port(root, outputs | {"check_outputs.py": script})
@@ -90,7 +106,7 @@ def export(
         entries.append(dict(zip(_COLUMNS, values, strict=True)))
         try:
             if not (root / name).exists():
-                (root / name).write_bytes(_encoded(image_for(*inputs[name]), suffix))
+                (root / name).write_bytes(encoded(image_for(*inputs[name]), suffix))
         except OSError as error:
             raise UsageError(f"cannot write into {root}: {error.strerror}. Free some space.") from error
     replaced = sorted({*changed, *(earlier.replaced if earlier else ())})
@@ -107,7 +123,7 @@ def _changed(root: Path, inputs: dict[str, FileKey], suffix: str, listed: Contai
     for name, key in inputs.items():
         if os.path.lexists(root / name):
             try:
-                old, new = (root / name).read_bytes(), _encoded(image_for(*key), suffix)
+                old, new = (root / name).read_bytes(), encoded(image_for(*key), suffix)
             except OSError as error:
                 raise not_ours(root / name) from error
             if name not in listed and not new.startswith(old):
@@ -130,7 +146,7 @@ def _expected(
             for key, output in outputs.items():
                 if output.dtype != key[1] and suffix != "npy":
                     raise UsageError(f"{resizer.name} returns {output.dtype} for {key[1]}. Use --format npy.")
-                files[names[key]] = _encoded(output, suffix)
+                files[names[key]] = encoded(output, suffix)
     if not files:
         raise UsageError(f"{resizer.name} gives no image on any of these cases. Choose other cases or dtypes.")
     return files
@@ -139,11 +155,3 @@ def _expected(
 def _outputs(processes: Processes, job: Job, cases: Sequence[Case]) -> dict[FileKey, Image]:
     outputs = Calls(processes, job).outputs(cases)
     return {(i.case, i.dtype, i.channels): out for i, ((_, out),) in outputs if not isinstance(out, Failure)}
-
-
-def _encoded(image: Image, suffix: str) -> bytes:
-    if suffix == "png":
-        return png_bytes(image)
-    little, file = image.astype(image.dtype.newbyteorder("<")), BytesIO()
-    np.save(file, little)
-    return little.tobytes() if suffix == "raw" else file.getvalue()

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from resizecheck.checkers.gate import Gate
 from resizecheck.base.result_parts import Unavailable
 from resizecheck.reports.folder import load_results
 from resizecheck.results import Results
@@ -16,7 +17,7 @@ from resizecheck.session.settings import FOR_VERIFY, REQUEST
 
 
 def verify_by_tests(
-    path: Path, names: Collection[str], running: RunSettings
+    path: Path, names: Collection[str], running: RunSettings, gate: Gate
 ) -> tuple[list[Results], list[Unavailable]]:
     """The results of each of these pins that a test checks, and why the others have none."""
     if FOR_VERIFY in os.environ:  # a test that calls verify itself starts no further pytest
@@ -24,6 +25,7 @@ def verify_by_tests(
     python = running.python
     request = {
         "pins": str(path.resolve()),
+        "gate": gate._asdict(),
         "python": python and str(Path(python).absolute() if Path(python).exists() else python),
     }
     with tempfile.TemporaryDirectory() as folder:

@@ -1,12 +1,14 @@
 """`verify`."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from typing_extensions import Unpack
 
+from resizecheck.checkers.gate import Gate
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.result_parts import Unavailable
@@ -18,7 +20,7 @@ from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, preda
 from resizecheck.pins.pin import Pin
 from resizecheck.pins.store import existing_pins
 from resizecheck.reports.folder import delivery
-from resizecheck.resizers.names import Names, expand, listed, runner_of
+from resizecheck.resizers.names import Names, expand, listed
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Results
 from resizecheck.session.options import (
@@ -38,6 +40,9 @@ def verify(
     *,
     pins: PathName = DEFAULT_PINS,
     allow: Allowed = "exact",
+    max_error: float | None = None,
+    max_mean: float | None = None,
+    ignore: str | Iterable[str] = (),
     expect: Names = (),
     out: PathName | None = None,
     **options: Unpack[Options],
@@ -47,7 +52,8 @@ def verify(
     Any change is drift, unless `allow` has its verdict. One verdict allows those below it too; a list such as
     `rounding,border` allows just its members. A bare library means the pins that it has. `expect` names resizers that
     have to be among the pins. Options about the cases choose nothing here: they are what those resizers, or else all,
-    have to be pinned on at least.
+    have to be pinned on at least. `max_error`, `max_mean` and `ignore` [accept a known
+    change](#limits-and-ignored-stages).
 
     Pins of the `resize_pin` fixture are checked too: pytest is run in the folder of the pins, on just the tests that
     use the fixture. If your code has new numbers, the sizes that they give are held to the pinned convention or recipe.
@@ -57,7 +63,7 @@ def verify(
     refused and left as it is; CRLF line ends and a byte order mark make no difference. A pin that names a known bug
     which this release does not have gets a warning, and any change in those cases fails as `bug`.
     """
-    path, allowed = Path(pins), allowed_verdicts(allow)
+    path, gate = Path(pins), Gate.of(allow, max_error, max_mean, ignore)
     present, missing = existing_pins(path), []
     selection, running = split_options(for_resizers(options))
     wanted = by_pin_name(listed(names), path, present)
@@ -71,7 +77,7 @@ def verify(
     expected = {pin_name(resizer, path, present): resizer for resizer in expand(listed(expect))}
     wanted |= {name: each for name, each in expected.items() if name not in present and not predates(each, present)}
     by_checker: dict[Checker, list[tuple[Resizer, Pin[Any]]]] = defaultdict(list)
-    is_shared = bool(expected) or len({runner_of(name) for name in present}) > 1
+    is_shared = bool(expected) or len({type(each.held) for each in present.values()}) > 1
     for name, resizer in wanted.items():
         checker = checker_of(resizer)
         own = checker.own_options(options) if is_shared else options
@@ -85,13 +91,13 @@ def verify(
             by_checker[checker].append((resizer, pin))
 
     deliver = delivery(out)
-    parts = [part for checker, pinned in by_checker.items() for part in checker.verify(pinned, running, path.parent)]
+    parts = [part for checker, pinned in by_checker.items() for part in checker.verify(pinned, running, path.parent, gate)]
     if of_tests:
-        from_tests, unchecked = verify_by_tests(path, of_tests, running)
+        from_tests, unchecked = verify_by_tests(path, of_tests, running, gate)
         parts, missing = parts + from_tests, missing + unchecked
-    results = joined_results(Command.VERIFY, parts, selection, {"pins": path.name, "allow": allowed})
+    results = joined_results(Command.VERIFY, parts, selection, {"pins": path.name})
     builds, changes = results.environment["libraries"], dict(results.environment_changes)
     for resizer, pin in (each for pinned in by_checker.values() for each in pinned):
         if any(row.subject == resizer.name for row in results.results):
             changes[resizer.name] = differences(resizer.library, pin.build, builds[resizer.library_name])
-    return deliver(replace(results, unavailable=missing + results.unavailable, environment_changes=changes))
+    return deliver(gate.applied(replace(results, unavailable=missing + results.unavailable, environment_changes=changes)))

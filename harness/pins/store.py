@@ -16,14 +16,11 @@ from resizecheck.base.errors import UsageError
 from resizecheck.base.files import write_files
 from resizecheck.migrations.pins import in_todays_format
 from resizecheck.pins.photos import PinnedPhotos
-from resizecheck.pins.pin import Held, Pin
+from resizecheck.pins.pin import Pin
 from resizecheck.pins.sweeps import PinnedSweep
-from resizecheck.resizers.names import runner_of
-from resizecheck.resizers.resizer import Runner
 
 FORMAT = 4
 Pins = Mapping[str, Pin[Any]]
-_FORMS: dict[Runner, type[Held]] = {Runner.POOL: PinnedSweep, Runner.ONE_PROCESS: PinnedPhotos}
 _MOST_BYTES = 200_000_000
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _START_AGAIN = "Restore it from version control, or start again with: resizecheck pin --force NAME... --quick"
@@ -57,7 +54,10 @@ def read_pins(path: Path) -> Pins:
         entries = data["pins"]
         if data["format"] < FORMAT:
             entries = {name: in_todays_format(name, entry) for name, entry in entries.items()}
-        return {name: Pin.read(name, entry, _FORMS[runner_of(name)]) for name, entry in entries.items()}
+        return {
+            name: Pin.read(name, entry, PinnedPhotos if "recipe" in entry else PinnedSweep)
+            for name, entry in entries.items()
+        }
     except DamagedPinsError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.ValidationError) as error:

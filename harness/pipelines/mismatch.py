@@ -41,7 +41,7 @@ class Change(NamedTuple):
         return self.before.shape == self.after.shape and is_small(measure(gap, np.zeros(gap.shape)), 1 + _LAST_BITS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mismatch:
     """One way in which an output differs from another, or from its own steps."""
 
@@ -57,3 +57,5 @@ class Mismatch:
     """The name of the output, if it has one."""
     resize_of: tuple[str, Shape] | None = None
     """The side, and the size of its resize, whose call this concerns."""
+    whole: Change | None = None
+    """What all differences together do to its picture, if that is known for every value."""

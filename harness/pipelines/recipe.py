@@ -178,14 +178,19 @@ class Chain:
         steps = (step.code(later, libraries) for step, later in self._acting() if step.stage in stages)
         return [line for lines in steps for line in lines or ()]
 
-    def source(self, libraries: Sequence[str]) -> str:
-        """It defines `preprocess(image)`. Empty if a step cannot be done with these libraries, the preferred first."""
+    def lines(self, libraries: Sequence[str]) -> list[str]:
+        """They do all its steps to `image`. Empty if one cannot be done with these libraries, the preferred first."""
         body = []
         for step, later in self._acting():
             if self.unconfirmed or (lines := step.code(later, libraries)) is None:
-                return ""
+                return []
             body += [f"# {step.stage}: {step.words(later)}", *lines] if lines else []
-        return _SOURCE.format(body=indent("\n".join(body), "    "))
+        return body
+
+    def source(self, libraries: Sequence[str]) -> str:
+        """It defines `preprocess(image)`, or is empty as its `lines` are."""
+        body = self.lines(libraries)
+        return _SOURCE.format(body=indent("\n".join(body), "    ")) if body else ""
 
     def _acting(self) -> list[tuple[Step, Steps]]:
         """Each step with the later ones, but for a resize that is never asked for another size."""

@@ -1,8 +1,8 @@
 """Sums the differences of many images into one row, with a finding for each stage and verdict."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +51,9 @@ class _Sum:
 
 
 class PipelineTally:
-    def __init__(self) -> None:
+    def __init__(self, passes: Callable[[Sequence[Mismatch]], bool] | None = None) -> None:
+        """`passes` says whether one image's differences pass, where their verdicts do not decide that."""
+        self._passes, self._all_pass = passes, True
         self._verdicts, self._wholes = Counter[Verdict](), list[Amount]()
         self._sums: dict[tuple[str, str | None, Verdict, object], _Sum] = {}
         self.size_mismatches = 0
@@ -61,6 +63,7 @@ class PipelineTally:
     def add(self, case: str, found: Sequence[Mismatch], whole: Change | None, shape: Shape) -> list[Amount]:
         """One image, of this shape. It returns the size of each difference, and last that of the whole."""
         self._verdicts[worst(each.verdict for each in found)] += 1
+        self._all_pass = self._all_pass and (self._passes is None or self._passes(found))
         self.size_mismatches += whole is not None and whole.before.shape[1:] != whole.after.shape[1:]
         self.unexplained += any(each.verdict is Verdict.BUG and not each.known for each in found)
         sizes = [Amount.of(each.change) for each in found]
@@ -104,9 +107,9 @@ class PipelineTally:
                 -(f.mean_error or 0),
             )
         )
-        return Row(
-            subject, against, "uint8", cases, counts_in_order(self._verdicts), findings, *whole, self.size_mismatches
-        )
+        row = Row(subject, against, "uint8", cases, counts_in_order(self._verdicts), findings, *whole, self.size_mismatches)
+        worst_mean = max((each.mean for each in self._wholes), default=0.0)
+        return replace(row, worst_mean_error=worst_mean, passes=self._all_pass if self._passes else None)
 
 
 def _total(sizes: Sequence[Amount]) -> Amount:

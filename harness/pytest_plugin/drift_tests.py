@@ -217,7 +217,7 @@ def _answer_verify(resizer: Resizer, settings: Settings, options: Options) -> No
     if settings.pins.resolve() == Path(request["pins"]) and resizer.name in read_pins(settings.pins):
         given = settings.run_options | dict(options) | ({"python": request["python"]} if request["python"] else {})
         running: Any = {key: value for key, value in given.items() if key not in CASE_OPTIONS}
-        (folder / f"{uuid4()}.json").write_text(verify([resizer], pins=settings.pins, **running).to_json(), "utf-8")
+        (folder / f"{uuid4()}.json").write_text(verify([resizer], pins=settings.pins, **request["gate"], **running).to_json(), "utf-8")
 
 
 def _fail(message: str) -> None:
@@ -256,7 +256,7 @@ def _check(resizers: Sequence[Resizer], settings: Settings, options: Any, config
             outcomes[name] = _Outcome(f"{problem} Record it anew with: {_UPDATE}")
     if ready := {name: resizer for name, resizer in named.items() if name not in outcomes}:
         running = {key: value for key, value in (settings.run_options | options).items() if key not in CASE_OPTIONS}
-        results = verify(list(ready.values()), pins=path, allow=settings.allow, **running)
+        results = verify(list(ready.values()), pins=path, allow=settings.allow, **settings.limits, **running)
         for name, resizer in ready.items():
             drift = drift_message(results, resizer.name)
             outcomes[name] = _outcome(results, name, resizer, drift and f"{drift}\n\nIf that is intended: {_UPDATE}")

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from resizecheck.base.errors import UsageError, fold
-from resizecheck.resizers import exported_files, functions, onnx_nodes, pipelines
+from resizecheck.resizers import exported_files, functions, graphs, onnx_nodes, pipelines, programs
 from resizecheck.resizers.library_call import LibraryCall
-from resizecheck.resizers.resizer import Requested, Resizer, Runner
+from resizecheck.resizers.resizer import Requested, Resizer
 
 SCHEMES: dict[str, type[Resizer]] = {
     functions.WORD: functions.Function,
     exported_files.WORD: exported_files.ExportedFiles,
     onnx_nodes.WORD: onnx_nodes.OnnxNode,
+    programs.WORD: programs.ResizingProgram,
     pipelines.WORD: pipelines.Pipeline,
     pipelines.HuggingFace.word: pipelines.HuggingFace,
     pipelines.Timm.word: pipelines.Timm,
@@ -78,9 +79,5 @@ def read_in(name: str, folder: Path, shown_from: Path | None = None) -> str:
     return _scheme(name).read_in(name, folder, shown_from)
 
 
-def runner_of(name: str) -> Runner:
-    return _scheme(name).runner
-
-
 def _scheme(name: str) -> type[Resizer]:
-    return SCHEMES.get(fold(name.partition(":")[0]), LibraryCall)
+    return graphs.GraphPipeline if graphs.is_graph(name) else SCHEMES.get(fold(name.partition(":")[0]), LibraryCall)

@@ -15,6 +15,7 @@ from resizecheck.adapters.pipelines import CUSTOM_CODE, FRAMES, Hub, Input
 from resizecheck.adapters.with_targets import is_from, targets_taken
 from resizecheck.base.errors import UsageError, choose, unknown
 from resizecheck.base.files import without_home
+from resizecheck.cases.sources import Source
 from resizecheck.cases.targets import TARGETS
 from resizecheck.cases.yuv import CODINGS, Coding
 from resizecheck.resizers.functions import Function, FunctionObject
@@ -33,10 +34,12 @@ class Pipeline(Function):
     """None if the first kind that works is to be taken."""
 
     runner = Runner.ONE_PROCESS
+    is_python: ClassVar[bool] = True
+    """Its calls can be traced, and it may take other kinds of input than it was named with."""
 
     @classmethod
     def parse(cls, name: str) -> Resizer:
-        rest, chosen = _without_options(name, input=tuple(Input), frames=tuple(CODINGS), output=())
+        rest, chosen = without_options(name, input=tuple(Input), frames=tuple(CODINGS), output=())
         try:
             loaded = Function.parse(rest)
         except UsageError as error:
@@ -86,6 +89,19 @@ class Pipeline(Function):
     def code(self, given: Input, targets: Sequence[str] = ()) -> Code:
         return pipelines.code(self.setup, given, self.output, targets)
 
+    def own_inputs(self) -> Sequence[Source]:
+        """Those that it is limited to, if it is."""
+        return ()
+
+    @property
+    def remarks(self) -> list[str]:
+        """Sentences on how it was run, where its name does not say that."""
+        return []
+
+    def call_advice(self) -> str:
+        """What to tell the user if no call gives an image."""
+        return f"It has to take just an image, and return one. Say what it takes with input={'|'.join(Input)}."
+
     def for_a_size(self) -> Self:
         commands = "compare, explain, identify, pin, port, verify and upgrade"
         raise UsageError(f"{self.name} is a whole pipeline, and this command takes resizers. Use one of: {commands}.")
@@ -109,6 +125,25 @@ class PipelineObject(Pipeline):
     """Its mode is only a label."""
 
     loads_by_name = False
+
+
+@dataclass(frozen=True)
+class OutsidePython(Pipeline):
+    """A program, a graph or a folder of files. Our own code stands between, as the function."""
+
+    is_own_code = is_python = False
+
+    def by_default_in(self, python: str | None) -> Self:
+        return self
+
+    def modules(self) -> None:
+        return None
+
+    def as_imported_here(self) -> Self:
+        return self
+
+    def load_advice(self, problem: str) -> str:
+        return f"it cannot be run ({problem})."
 
 
 @dataclass(frozen=True)
@@ -166,7 +201,7 @@ class HuggingFace(_Published):
 
     @classmethod
     def parse(cls, name: str) -> Resizer:
-        rest, given = _without_options(
+        rest, given = without_options(
             name, backend=("pil", "torchvision"), revision=(), trust_remote_code=("true", "false"), output=()
         )
         place, at = cls._split(rest)
@@ -187,7 +222,7 @@ class Timm(_Published):
 
     @classmethod
     def parse(cls, name: str) -> Resizer:
-        place, at = cls._split(_without_options(name)[0])
+        place, at = cls._split(without_options(name)[0])
         return cls(cls.word, place, at=at, setup=pipelines.timm_setup(place), input=Input.PIL)
 
 
@@ -254,7 +289,7 @@ def custom_code_advice(problem: str) -> str | None:
     )
 
 
-def _without_options(name: str, **choices: tuple[str, ...]) -> tuple[str, dict[str, str]]:
+def without_options(name: str, **choices: tuple[str, ...]) -> tuple[str, dict[str, str]]:
     """The name without its options, and their values in the order of `choices`. One without choices takes any text."""
     given: dict[str, str] = {}
     for word, text in _OPTION.findall(name):

@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import signal
 import sys
 import tempfile
@@ -37,6 +38,10 @@ _RARELY_COLLECT = "import gc; gc.set_threshold(100_000, 20, 100)"
 _WORKER = "from resizecheck.runner.worker import main; main()"
 _HOST = f"import runpy; runpy.run_path({str(Path(__file__).with_name('host.py'))!r}, run_name='__main__')"
 
+SCRATCH = "RESIZECHECK_SCRATCH"
+"""In a child this variable names a folder that is removed once the child has ended, however it does."""
+_LAST_CHARACTERS = 150
+
 _GUARD = None if sys.platform == "linux" else Guard()
 # Windows gives a crashed process the code of its exception as the exit status.
 _FIRST_CRASH_STATUS = 0x80000000
@@ -63,6 +68,10 @@ class Child:
             # Nothing of ours, and no file in the current folder, may stand in for that interpreter's own modules.
             command = [python, "-c", f"import sys; sys.path[:] = filter(None, sys.path); {program}"]
             environment.pop("PYTHONHOME", None)
+        self._scratch = tempfile.TemporaryDirectory(
+            prefix="resizecheck-", dir=environment.get(SCRATCH), ignore_cleanup_errors=True
+        )
+        environment[SCRATCH] = self._scratch.name
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the child)
         self._process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=self._log, env=environment)
         self._handle = psutil.Process(self._process.pid)
@@ -110,16 +119,14 @@ class Child:
             with suppress(OSError):
                 assert stream is not None
                 stream.close()
+        self._scratch.cleanup()
 
     def _watch(self) -> None:
         watched, at_first = None, 0
         while not self._closed.wait(0.1):
             if (request := self._request) is None:
                 continue
-            try:
-                resident = self._handle.memory_info().rss
-            except psutil.Error:
-                resident = at_first
+            resident = self._resident(with_family=request is watched and request[1].memory is not None) or at_first
             if request is not watched:
                 watched, at_first = request, resident
             started, limits = request
@@ -132,6 +139,15 @@ class Child:
                 kill_with_family(self._handle)
                 return
 
+    def _resident(self, *, with_family: bool) -> int:
+        """Finding its family takes a while, and is left out until a call has lasted."""
+        total = 0
+        with suppress(psutil.Error):
+            for member in (self._handle, *(self._handle.children(recursive=True) if with_family else ())):
+                with suppress(psutil.Error):
+                    total += member.memory_info().rss
+        return total
+
     def _lost(self) -> ChildLostError:
         last_words = ""
         with suppress(TimeoutExpired, ValueError):
@@ -140,6 +156,14 @@ class Child:
             last_words = self._log.read().decode(errors="replace")
         self.close()
         return ChildLostError(self._stopped_for or ending_of(self._process.returncode), last_words)
+
+
+def last_lines(text: str) -> str:
+    """The end of what a program has printed, as part of one line."""
+    words = " ".join(
+        "".join(each if each.isprintable() else " " for each in re.sub(r"\x1b\[[0-9;]*m", "", text)).split()
+    )
+    return words if len(words) <= _LAST_CHARACTERS else f"...{words[-_LAST_CHARACTERS:]}"
 
 
 def ending_of(status: int) -> Cause:

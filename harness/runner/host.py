@@ -35,7 +35,7 @@ Reply = Tuple[Literal["ok", "raised", "missing", "unsupported", "changes_input",
 _PROTOCOL = 5  # every Python that a host can run on reads it
 _WARM_UP = 3
 _PIECE = 1 << 20  # bytes compared at a time
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 
 
 def is_unchanged(image: Any, given: Any, /) -> bool:
@@ -251,6 +251,7 @@ def serve(handler: object) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform == "linux":  # end with the parent, even from inside a call that hangs
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)  # and keep orphans in the family, which is ended as a whole
     warnings.simplefilter("ignore")
     with suppress(EOFError, BrokenPipeError):
         while True:

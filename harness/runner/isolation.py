@@ -2,9 +2,9 @@
 
 A fault costs the cases that it hits, and the run goes on. A call is an `error` if it raises, exits or dies. It is
 stopped, with any program that it started, if it outlasts the timeout, which grows in step beyond a million pixels; or
-if it takes over 4 GB more memory, plus 128 bytes for each value of its input and output. One that changes its input or
-returns no array is a `bug`; a change to a copy that its adapter made, such as torch's tensor, is not seen. What it
-prints is discarded.
+if it and its programs take over 4 GB more memory, plus 128 bytes for each value of its input and output. One that
+changes its input or returns no array is a `bug`; a change to a copy that its adapter made, such as torch's tensor, is
+not seen. What it prints is discarded.
 
 A resizer is given up, and its remaining cases count as errors, in two situations:
 
@@ -23,14 +23,14 @@ import numpy as np
 
 from resizecheck.adapters import Adapter, Code
 from resizecheck.base.arrays import Image
-from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case
 from resizecheck.cases.content import image_for, upstream_for
 from resizecheck.cases.dtypes import dtype_name
 from resizecheck.judge.judgement import STOPPED, Failure
 from resizecheck.runner.callers import Build, Caller, HostMethod, Unusable, answer_of
-from resizecheck.runner.child import Args, Child, ChildLostError
+from resizecheck.runner.child import Args, Child, ChildLostError, last_lines
 from resizecheck.runner.host import Host, Reply, pack, unpack
 from resizecheck.runner.limits import FOR_IMPORTS, Limits, memory_allowed, seconds_allowed
 
@@ -52,6 +52,7 @@ class IsolatedCaller(Caller):
         self.timeout, self._python, self._huge_pages = timeout, python, huge_pages
         self._child: Child | None = None
         self._adapter: Adapter | None = None
+        self._last_words = ""
         self._breaker = CircuitBreaker()
 
     def describe(self, adapter: Adapter) -> Build | Unusable:
@@ -100,7 +101,12 @@ class IsolatedCaller(Caller):
         limits = Limits(seconds_allowed(timeout, case.pixels), memory_allowed(case.pixels * image.shape[-1]))
         number, upstream = self._numbers[code], None if gradient is None else pack(gradient)
         packed = answer_of(self._send(limits, Host.call_packed, number, pack(image), case.size, case.scale, upstream))
-        return packed if isinstance(packed, Failure) else unpack(packed)
+        if not isinstance(packed, Failure):
+            return np.asarray(unpack(packed))
+        if code.is_program and packed.crashed and self._last_words:
+            parts = (*packed.cause.parts, Cause(Detail.LAST_WORDS, (self._last_words,)))
+            return Failure(packed.verdict, packed.cause._replace(parts=parts))
+        return packed
 
     def _ask(self, method: HostMethod[Args], *given: Args.args, **named: Args.kwargs) -> Reply | Failure:
         if self._child is None and self._adapter:  # the library has to be prepared again in a new process
@@ -115,6 +121,7 @@ class IsolatedCaller(Caller):
             return self._child.ask(limits, method, *given, **named)
         except ChildLostError as lost:
             self.close()
+            self._last_words = last_lines(lost.last_words)
             return Failure(Verdict.ERROR, lost.cause)
 
 

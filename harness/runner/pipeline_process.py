@@ -30,6 +30,7 @@ class PipelineProcess:
     def __init__(self, timeout: float, python: str | None) -> None:
         self.timeout, self._caller = timeout, IsolatedCaller(timeout, python, huge_pages=True)
         self._thread, self._called, self._closed = ThreadPoolExecutor(1), set[Code](), False
+        self.on_call: Callable[[], None] = lambda: None
 
     def load(self, code: Code) -> Failure | None:
         return self._submit(lambda: self._caller.load(code)).result()
@@ -40,6 +41,7 @@ class PipelineProcess:
         def call() -> Image | Failure:
             self._caller.timeout = self.timeout * (1 if code in self._called else _FIRST_CALL)
             self._called.add(code)
+            self.on_call()
             return self._caller.call(code, image, Case(shape or image.shape[:2], (1, 1)))
 
         return self._submit(call)

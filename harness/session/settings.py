@@ -29,6 +29,10 @@ _RUN_KEYS: dict[str, Any] = {
     "jobs": Annotated[int, "a whole number"],
     "timeout": Annotated[float, "a number"],
 }
+_LIMIT_KEYS: dict[str, Any] = {
+    **dict.fromkeys(("max_error", "max_mean"), Annotated[float, "a number of levels"]),
+    "ignore": Annotated[str | list[str], "a stage or a list of stages"],
+}
 _KEYS: dict[str, Any] = {
     "resizers": Annotated[str | list[str], "a list of names"],
     "pins": Annotated[str, "text"],
@@ -36,6 +40,7 @@ _KEYS: dict[str, Any] = {
     "known": Annotated[list[dict[str, Any]], "tables that are headed [[tool.resizecheck.known]]"],
     **_CASE_KEYS,
     **_RUN_KEYS,
+    **_LIMIT_KEYS,
 }
 
 
@@ -46,6 +51,7 @@ class Settings:
     allow: str | list[str] = "exact"
     case_options: dict[str, Any] = field(default_factory=lambda: {"quick": True})
     run_options: dict[str, Any] = field(default_factory=dict)
+    limits: dict[str, Any] = field(default_factory=dict)
     file: Path | None = None
     """The pyproject.toml that has the table, if one does."""
 
@@ -87,6 +93,7 @@ def settings_in(file: Path) -> Settings | None:
         allow=values.get("allow", "exact"),
         case_options=case_options,
         run_options={key: values[key] for key in _RUN_KEYS if key in values},
+        limits={key: values[key] for key in _LIMIT_KEYS if key in values},
         file=file,
     )
 

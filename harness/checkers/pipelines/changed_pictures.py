@@ -56,6 +56,24 @@ def sampled_change(chain: Chain, pinned: PinnedOutput, output: Image) -> Change:
 
 
 def changes_of(picture: ChangedPicture) -> list[Mismatch]:
+    found = _named_changes(picture)
+    whole = None if any(each.stage == DECODE for each in found) else _from_pinned_steps(picture)
+    return [replace(each, whole=whole) for each in found]
+
+
+def _from_pinned_steps(picture: ChangedPicture) -> Change | None:
+    """Their picture, moved by the mean error that the pinned one had, stands in for that. None if they cannot."""
+    _, chain, pinned, _, checked, _ = picture
+    if not pinned.levels or pinned.known or pinned.is_tied or chain.magnifier or checked.planes is None:
+        return None
+    walk = replace(Walk.of(chain, checked.walk.photo), clipping=pinned.clipping)
+    olds = [part.output(part.picture() + _errors(pinned)[2]) for part in walk.parts]
+    news = [each.planes for each in (checked, checked.thumbnail) if each and each.planes is not None]
+    is_packed_alike = chain.patches == checked.walk.chain.patches and len(olds) == len(news)
+    return Change(side_by_side(news), side_by_side(olds), chain.normalize.unit) if is_packed_alike else None
+
+
+def _named_changes(picture: ChangedPicture) -> list[Mismatch]:
     _, chain, pinned, now, checked, output = picture
     samples = picture.samples
     unplaced = Mismatch(None, Verdict.BUG, Cause(Detail.CHANGED_UNCONFIRMED), samples)

@@ -6,6 +6,8 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from resizecheck.checkers.gate import Gate
+from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.adapters.pipelines import PACKING
 from resizecheck.base.errors import UsageError
 from resizecheck.cases.content import make_image
@@ -21,6 +23,7 @@ from resizecheck.checkers.pipelines.pairs import counted
 from resizecheck.checkers.pipelines.parting import parting_of
 from resizecheck.checkers.pipelines.remedies import with_remedies
 from resizecheck.checkers.pipelines.session import PipelineSession
+from resizecheck.checkers.pipelines.side import Side
 from resizecheck.checkers.pipelines.sources import with_sources
 from resizecheck.checkers.pipelines.usual_inputs import sources_for, tallied
 from resizecheck.checkers.requests import Comparing
@@ -35,15 +38,15 @@ from resizecheck.session.options import Options
 def compare(subjects: Sequence[Resizer], options: Options, asked: Comparing) -> Results:
     if asked.gradients or not asked.ledger:
         raise UsageError("--gradients and --no-ledger are for resizers. Leave them out.")
-    return _compare(subjects, options, Command.COMPARE, for_page=asked.for_page)
+    return _compare(subjects, options, Command.COMPARE, asked.gate, for_page=asked.for_page)
 
 
 def compare_releases(old: Sequence[Resizer], new: Sequence[Resizer], options: Options) -> Results:
-    return _compare([*new, *old], options, Command.UPGRADE, for_page=False)
+    return _compare([*new, *old], options, Command.UPGRADE, None, for_page=False)
 
 
-def _compare(pipelines: Sequence[Resizer], options: Options, command: Command, *, for_page: bool) -> Results:
-    inputs, running = split_pipeline_options(options)
+def _compare(pipelines: Sequence[Resizer], options: Options, command: Command, gate: Gate | None, *, for_page: bool) -> Results:
+    inputs, running = split_pipeline_options(options, pipelines)
     with started_on(pipelines, inputs, running) as session:
         if len(session.sides) < 2:
             return session.results(command, [], inputs.shapes)
@@ -53,7 +56,7 @@ def _compare(pipelines: Sequence[Resizer], options: Options, command: Command, *
             session.on_each(partial(read_usual_files, session))
         tell_what_is_not_compared(session)
         tally, sources = tallied(
-            session, lambda: [*sources_for(session.sides, inputs), *files], partial(counted, session)
+            session, lambda: [*sources_for(session.sides, inputs), *files], partial(counted, session), gate
         )
         row = with_sources(session, tally, tally.row(*(side.name for side in session.sides)))
         row = _with_parting(session, row) if inputs.has_defaults else row
@@ -65,6 +68,10 @@ def _compare(pipelines: Sequence[Resizer], options: Options, command: Command, *
         shown = list(dict.fromkeys(sources[each.case] for each in row.findings))[:MOST_IMAGES]
         previews = draw_outputs(session, shown, {}) if for_page and find_spec("PIL") else []
         results = session.results(command, [with_scripts(session, row, sources)] if row.cases else [], sources.values())
+        if for_page and results.results and severity(row.verdict) > severity(Verdict.ROUNDING):
+            from resizecheck.checkers.pipelines.whole_fix import whole_fix
+
+            results = replace(results, fix=whole_fix(session, list(sources.values())))
         return replace(results, previews=previews)
 
 
@@ -82,11 +89,15 @@ def _with_parting(session: PipelineSession, row: Row) -> Row:
     return replace(row, findings=list(map(told, row.findings)))
 
 
+def _runs_anywhere(side: Side) -> bool:
+    return side.pipeline.loads_by_name and not side.yuv and "resizecheck" not in side.pipeline.setup
+
+
 def with_scripts(session: PipelineSession, row: Row, sources: dict[str, Source]) -> Row:
     """Each runs the pipelines on its finding's generated photo, with NumPy and their own libraries alone."""
 
     def script(source: Source, output: str | None) -> str:
-        if isinstance(source, Path | SampleFile) or any(s.yuv or not s.pipeline.loads_by_name for s in session.sides):
+        if isinstance(source, Path | SampleFile) or not all(map(_runs_anywhere, session.sides)):
             return ""
         lines = [
             "import numpy as np",

@@ -127,7 +127,7 @@ class FedPipeline:
 
     def calls(self, image: Image, *, keeps_pixels: bool = False) -> list[ResizeCall]:
         """Those of its picture, and not those of its mask."""
-        given = self._handed(image, self.own_yuv)
+        given = self._handed(image, self.own_yuv) if self.pipeline.is_python else None
         calls = [] if given is None else self.process.resize_calls(self._plain_code, given, keeps_pixels=keeps_pixels)
         return (self.wanted_targets.get(MASK) and [each for each in calls if not each.is_one_plane]) or calls
 

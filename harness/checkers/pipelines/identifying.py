@@ -32,7 +32,7 @@ from resizecheck.session.options import Options
 
 
 def identify(subject: Resizer, options: Options) -> Results:
-    inputs, running = split_pipeline_options(options)
+    inputs, running = split_pipeline_options(options, [subject])
     with started_on([subject], inputs, running) as session:
         if not session.sides:
             return session.results(Command.IDENTIFY, [], inputs.shapes)

@@ -90,7 +90,11 @@ def _with_input(process: PipelineProcess, pipeline: Pipeline, shapes: list[Shape
     """A wrong input does not always raise: torchvision's v2 transforms let an array through unresized."""
     given = pipeline.input or Input.ARRAY
     shape, output = _first_output(process, pipeline, given, shapes)
-    is_settled = _merit(shape, output) == 3 or (given not in (*_TRIED, Input.BGR) and not isinstance(output, Failure))
+    is_settled = (
+        not pipeline.is_python
+        or _merit(shape, output) == 3
+        or (given not in (*_TRIED, Input.BGR) and not isinstance(output, Failure))
+    )
     for other in (each for each in _TRIED if each is not given and not is_settled):
         its_shape, its_output = _first_output(process, pipeline, other, shapes)
         if not isinstance(its_output, Failure) and _merit(its_shape, its_output) > _merit(shape, output):
@@ -109,8 +113,7 @@ def _with_input(process: PipelineProcess, pipeline: Pipeline, shapes: list[Shape
         problem = sentence(output.cause)
         if advice := next((advice for words, advice in _ABOUT_OUTPUTS.items() if words in problem), None):
             raise NotUsableError(f"{problem.partition(': ')[2]}. {advice}")
-        advice = f"It has to take just an image, and return one. Say what it takes with input={'|'.join(Input)}."
-        raise NotUsableError(f"it gives no image on {spell_shape(shape)} ({problem}). {advice}")
+        raise NotUsableError(f"it gives no image on {spell_shape(shape)} ({problem}). {pipeline.call_advice()}")
     return Loaded(replace(pipeline, input=given), shape, output)
 
 

@@ -56,6 +56,24 @@ def with_loading_fixes(session: PipelineSession, row: Row) -> Row:
     return replace(row, findings=findings)
 
 
+def reading_lines(session: PipelineSession) -> list[str]:
+    """They turn what the second side takes into an RGB array in `image`, and read a file as the first does."""
+    first, second = session.sides
+    if not second.takes_files:
+        return []
+    for side in session.sides:
+        read_usual_files(session, side)
+    model = first if first.readings else second
+    ways = {habit.way for each in model.readings.values() for habit in each.habits} - {Way.REFUSED, Way.OTHER_SHAPE}
+    loaders = filter(None, [_loader_of(session, second), _loader_of(session, model), *LOADERS])
+    loader = next((each for each in loaders if ways <= each.ways), LOADERS[0]) if second.input is Input.PATH else LOADERS[0]
+    lines = _lines(model, loader, [])
+    if second.input is Input.PATH:
+        return ["path = image", *lines, f"image = {loader.as_array}"]
+    opening = "image = Image.fromarray(image)" if second.input is Input.RGBA else ""
+    return [*filter(None, (opening if each == OPENING else each for each in lines)), f"image = {loader.as_array}"]
+
+
 def _loader_of(session: PipelineSession, side: Side) -> Loader | None:
     """That of the library whose decoder it calls."""
     if side.input is not Input.PATH or not side.readings:

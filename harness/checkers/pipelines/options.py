@@ -8,10 +8,11 @@ from typing import Any, cast
 from resizecheck.base.errors import UsageError
 from resizecheck.cases.image_folders import find_images
 from resizecheck.cases.photos import SCENES, default_shapes
-from resizecheck.cases.sources import Special, is_case, label_of, parse_cases
+from resizecheck.cases.sources import Special, is_case, label_of, parse_cases, shapes_among
 from resizecheck.pins.photos import PinnedPhotos
 from resizecheck.pins.pin import Pin
 from resizecheck.pipelines.steps.step import Shape
+from resizecheck.resizers.pipelines import Pipeline
 from resizecheck.resizers.resizer import Resizer, file_from
 from resizecheck.session.options import CASE_OPTIONS, Options, RunOptions, RunSettings, items_of, split_options
 
@@ -36,8 +37,11 @@ class Inputs:
         return list(dict.fromkeys([*self.own_shapes, *(default_shapes() if self.has_defaults else ())]))
 
 
-def split_pipeline_options(options: RunOptions) -> tuple[Inputs, RunSettings]:
-    """`quick` keeps the default sizes beside the user's own, as it does for resizers."""
+def split_pipeline_options(options: RunOptions, pipelines: Sequence[Resizer] = ()) -> tuple[Inputs, RunSettings]:
+    """`quick` keeps the default sizes beside the user's own, as it does for resizers.
+
+    A pipeline that takes only some inputs has those in place of the default ones.
+    """
     given: dict[str, Any] = dict(options)
     for name in (*CASE_OPTIONS, "gradients"):
         value = given.get(name)
@@ -46,6 +50,11 @@ def split_pipeline_options(options: RunOptions) -> tuple[Inputs, RunSettings]:
             raise UsageError(f"the option {name} is for resizers. {advice}")
     shapes, specials = parse_cases(items_of(given.get("cases")))
     inputs = Inputs(tuple(shapes), bool(given.get("quick")) or not (shapes or specials), own_specials=tuple(specials))
+    limited = [own for each in pipelines if isinstance(each, Pipeline) and (own := each.own_inputs())]
+    if inputs.has_defaults and limited:
+        shared = [each for each in limited[0] if each in limited[-1]] or limited[0]
+        specials += [each for each in shared if isinstance(each, Special)]
+        inputs = Inputs((*shapes, *shapes_among(shared)), has_defaults=False, own_specials=tuple(specials))
     if given.get("images"):
         files, unused = find_images(given["images"])
         inputs = replace(inputs, files=tuple(files), unused=tuple(unused))

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from resizecheck.pipelines.steps.layout import Layout
+from resizecheck.pipelines.recipe import Chain
 from resizecheck.adapters.pipelines import Input
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import ROUNDING, Cause, CauseCode, Detail
@@ -83,7 +85,8 @@ def compared(session: PipelineSession, given: GivenPhoto, answers: Sequence[Answ
     if ours.habits == theirs.habits and ours.is_exact and theirs.is_exact and are_same(ours.pixels, theirs.pixels):
         return _on_photo(session, given._replace(photo=Photo(ours.pixels)), *reals)
     steps, named = _on_photo(session, given, *on_pixels).found, list(named_differences(session, given, readings, whole))
-    return Compared([*(named or left_over(session, given, readings, reals, steps)), *steps], whole)
+    found = [*(named or left_over(session, given, readings, reals, steps)), *steps]
+    return Compared([replace(each, whole=whole if each.output == session.main else None) for each in found], whole)
 
 
 def _on_photo(session: PipelineSession, given: GivenPhoto, ours: Outputs, theirs: Outputs) -> Compared:
@@ -97,6 +100,7 @@ def _on_photo(session: PipelineSession, given: GivenPhoto, ours: Outputs, theirs
         elif _is_picture(first, one, ours) and _is_picture(second, other, theirs):
             own, change = _pictures(Shown(first, one, ours[one]), Shown(second, other, theirs[other]), given)
             own = as_labels(own) if Input.MASK in (first.input, second.input) else own
+            own = [replace(each, whole=change) for each in own]
             whole = change if one == first.main else whole
         elif one in first.targets and other in second.targets:
             own = between_sides(session.sides, one, (ours[one], theirs[other]), given.photo.shape)
@@ -107,7 +111,7 @@ def _on_photo(session: PipelineSession, given: GivenPhoto, ours: Outputs, theirs
         found += [replace(each, output=one or other or "") for each in own]
     if random := [each for side in session.sides if side.varying is not None for each in randomness_of(side)]:
         steady = all(side.varying is None or side.random_steps for side in session.sides)
-        found = random + [each for each in found if steady and each.stage and each.verdict in _NAMED]
+        found = random + [replace(each, whole=None) for each in found if steady and each.stage and each.verdict in _NAMED]
     return Compared(found, whole)
 
 
@@ -144,6 +148,8 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
     is_fine = is_fine and (stage is not None or differ_in_last_bits(ours.output, theirs.output))
     if is_fine and np.abs(ours.output - theirs.output).max() <= _LAST_BITS * np.abs(ours.chain.normalize.unit).min():
         return rounding  # no steps have to explain so little
+    if not is_alike and whole and (layout := _in_layout_alone(ours.chain, theirs.chain, whole)):
+        return Compared([layout], whole)
     first, second = (each.side.checked(each.name, *given[:2], each.output) for each in (ours, theirs))
     found = differences(first, second, (ours.side.name, theirs.side.name))
     if ours.chain.patches or theirs.chain.patches:
@@ -152,17 +158,27 @@ def _pictures(ours: Shown, theirs: Shown, given: GivenPhoto) -> Compared:
         called = in_the_calls_alone(ours, theirs, given.photo, whole)
         found = [called] if called else found + _measured_shift(ours, theirs, first, second)
     # The steps name a difference. Only subtraction says how large it is.
-    verdicts = {each.verdict for each in found}
+    layouts = [each for each in found if each.stage == Layout.stage]
+    verdicts = {each.verdict for each in found if each not in layouts} or {Verdict.ROUNDING}
     # The last bit of a bfloat16 is as large as a wrong scale, so there a difference in a confirmed stage stands.
     is_unexplained = ours.chain.unconfirmed and theirs.chain.unconfirmed and ours.output.dtype.name == "float16"
     may_be_last_bits = is_alike and (is_unexplained or verdicts == {Verdict.BUG})
     if may_be_last_bits and differ_in_last_bits(ours.output, theirs.output) and whole and whole.is_small():
         return Compared(found, whole) if np.isnan(ours.output).any() else rounding
-    if verdicts == {Verdict.ROUNDING} and not (whole and whole.is_small()):
-        found = [Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), whole)]
+    if verdicts == {Verdict.ROUNDING} and not (whole.is_small() if whole else layouts):
+        found = [*layouts, Mismatch(None, Verdict.BUG, Cause(CauseCode.UNEXPLAINED), whole)]
         if step := ours.chain.magnifier:
-            found = [Mismatch(step.stage, Verdict.CONVENTION, Cause(CauseCode.MAGNIFIED_ROUNDING), whole)]
+            found[-1] = Mismatch(step.stage, Verdict.CONVENTION, Cause(CauseCode.MAGNIFIED_ROUNDING), whole)
     return Compared(found, whole)
+
+
+def _in_layout_alone(ours: Chain, theirs: Chain, whole: Change) -> Mismatch | None:
+    """For the same values in another layout, which no other steps have to explain."""
+    if any(Layout.stage in each.unconfirmed or each.patches for each in (ours, theirs)) or whole.shows(_LAST_BITS):
+        return None
+    cause = Layout.cause(ours.steps, theirs.steps, in_place=False, in_values=True)
+    is_other = ours.layout != theirs.layout and np.array_equal(np.isnan(whole.before), np.isnan(whole.after))
+    return Mismatch(Layout.stage, Verdict.CONVENTION, cause) if is_other else None
 
 
 def _is_undescribed(side: Checked) -> bool:

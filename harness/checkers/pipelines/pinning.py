@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.errors import UsageError
@@ -28,6 +29,7 @@ from resizecheck.pins.gaps import fewer_cases, lost_pixels
 from resizecheck.pins.photos import PinnedCase, PinnedPhotos, has_pixels
 from resizecheck.pins.pin import Pin
 from resizecheck.pipelines.finding.probing import PROBES
+from resizecheck.resizers.pipelines import Pipeline
 from resizecheck.resizers.resizer import Resizer, file_from
 from resizecheck.results import PROMISE, Command, Results, Row
 from resizecheck.session.options import Options
@@ -38,11 +40,20 @@ _MOST_IMAGES = 1000
 def record(
     subjects: Mapping[str, Resizer], options: Options, asked: Pinning
 ) -> tuple[list[Results], list[Pin[PinnedPhotos]]]:
-    (given, running), folder = split_pipeline_options(options), asked.path.parent
-    parts, pins = [], []
+    parts, pins, folder = [], [], asked.path.parent
     for name, pipeline in subjects.items():
+        given, running = split_pipeline_options(options, [pipeline])
         old: PinnedPhotos | None = asked.earlier[name].held if name in asked.earlier else None
-        inputs = _with_earlier(given, inputs_of(old, folder), keep_cases=asked.keep_cases) if old else given
+        inputs = (
+            _with_earlier(
+                given,
+                inputs_of(old, folder),
+                keep_cases=asked.keep_cases,
+                is_limited=bool(cast(Pipeline, pipeline).own_inputs()),
+            )
+            if old
+            else given
+        )
         if len(inputs.files) > _MOST_IMAGES:
             raise UsageError(f"that is {len(inputs.files):,} pictures. Pin a choice of at most {_MOST_IMAGES:,}.")
         with started_on([pipeline], inputs, running) as session:
@@ -62,7 +73,7 @@ def inputs_of(held: PinnedPhotos, folder: Path) -> Inputs:
     return Inputs(tuple(shapes), has_defaults=False, files=tuple(files), own_specials=tuple(specials))
 
 
-def _with_earlier(asked: Inputs, earlier: Inputs, *, keep_cases: bool) -> Inputs:
+def _with_earlier(asked: Inputs, earlier: Inputs, *, keep_cases: bool, is_limited: bool) -> Inputs:
     """A pin keeps its sizes and its pictures unless others are asked for. One with the defaults gets today's too."""
     if gone := [file for file in earlier.files if not file.is_file()]:
         raise UsageError(
@@ -70,7 +81,7 @@ def _with_earlier(asked: Inputs, earlier: Inputs, *, keep_cases: bool) -> Inputs
             "pin would check less. Restore it. If it is gone for good, first run: resizecheck pin --remove NAME"
         )
     kept = () if asked.files and not keep_cases else earlier.files
-    has_defaults = has_default_scenes(earlier.own_specials)
+    has_defaults = has_default_scenes(earlier.own_specials) and not is_limited
     if (asked.own_shapes or asked.own_specials) and not keep_cases:
         earlier, has_defaults = Inputs(), asked.has_defaults
     return replace(

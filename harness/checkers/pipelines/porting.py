@@ -60,7 +60,7 @@ _Sample = tuple[Photo, Floats]
 
 
 def port(subject: Resizer, language: Language, folder: Path, options: Options) -> Results:
-    inputs, running = split_pipeline_options(options)
+    inputs, running = split_pipeline_options(options, [subject])
     if language is Language.ONNX and (len(inputs.shapes) != 1 or inputs.files):
         raise UsageError("an ONNX model is for one input size. Give just that, as in --case 480x640.")
     with started_on([subject], inputs, running) as session:

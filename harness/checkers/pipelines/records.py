@@ -55,6 +55,7 @@ def record_of(side: Side, pinned: Recipe | None = None) -> RecipeRecord:
         measured=list(dict.fromkeys(stage for each in recipe.values() for stage in each.measured)),
         sources=[] if pinned else _sources(side),
         input=side.input.value,
+        remarks=side.pipeline.remarks,
     )
 
 

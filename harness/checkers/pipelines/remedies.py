@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from resizecheck.checkers.pipelines.graph_fix import graph_change
 from resizecheck.adapters import Code
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import CauseCode
@@ -55,9 +56,10 @@ def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sour
         findings = [each for each in findings if each.stage != Yuv.stage]
     if not findings or not are_confirmed(session):
         return row
-    changed, left = second.chain.taking(first.chain, *stages), {}
+    changed, left, seen = second.chain.taking(first.chain, *stages), {}, {}
     libraries = (first if Resize.stage in stages else second).libraries()
     for given in photos(session, list(dict.fromkeys(sources[each.case] for each in findings))):
+        seen[given.label] = given.photo
         left[given.label] = _left(first, second, changed, libraries, given.photo)
 
     def remedy(finding: Finding) -> Remedy | None:
@@ -67,18 +69,16 @@ def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sour
         # Other resizes on the way, or another grid, go only together with the rest of the geometry.
         is_whole = finding.cause_code in (CauseCode.RESIZE_COUNT, CauseCode.GRID_SHIFT)
         own = (Size.stage, Resize.stage, Crop.stage, Pad.stage) if is_whole else (stage,)
-        lines = changed.code_of(own, libraries)
+        # A resize's lines read `size`, so they come with those that set it.
+        lines = changed.code_of((Size.stage, *own) if stage == Resize.stage else own, libraries)
         ours, theirs = (the(side.chain.steps, ChannelOrder) for side in session.sides)
         if stage == ChannelOrder.stage and ours != theirs and not (ours.shows_grey or theirs.shows_grey):
             order = [theirs.colours.index(colour) for colour in ours.colours]
             lines = [f"image = image[:, :, {'::-1' if order == [2, 1, 0] else order}]  # before the normalising"]
-        return Remedy(
-            second.name,
-            first.name,
-            "; ".join(words for name, words in changed.stages_in_words().items() if name in own) or "none",
-            *measured,
-            "\n".join(lines),
-        )
+        change = "; ".join(words for name, words in changed.stages_in_words().items() if name in own) or "none"
+        if stage == Resize.stage and not is_whole:
+            change = graph_change(first, second, seen[finding.case]) or change
+        return Remedy(second.name, first.name, change, *measured, "\n".join(lines) if second.pipeline.is_python else "")
 
     return replace(row, findings=[replace(each, remedy=remedy(each)) for each in row.findings])
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import permutations
+from itertools import count, permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
@@ -35,6 +35,8 @@ from resizecheck.session.options import Progress, RunSettings
 from resizecheck.session.session import environment_with, locate
 
 Answer = TypeVar("Answer")
+
+_USUAL_CALLS = 200  # to find the steps of one side
 
 
 class RefittedError(Exception):
@@ -86,7 +88,8 @@ class PipelineSession:
         """Finds each side's steps. A picture that is not explained is then tried with its partner's."""
         if self.progress:
             self.progress(0, 1)
-        recipes = self.on_each(lambda side: side.recipe)
+        with self._showing_calls():
+            recipes = self.on_each(lambda side: side.recipe)
         if len(self.sides) == 2 and not self._has_presumed:
             self._has_presumed = True
             for names in paired(recipes[0], recipes[1], (self.sides[0].main, self.sides[1].main)):
@@ -97,6 +100,19 @@ class PipelineSession:
                     own.presume(other.chain)
         for side in (each for each in self.sides if not each.placements):
             note_placements(side)
+
+    @contextmanager
+    def _showing_calls(self) -> Iterator[None]:
+        """A program that starts anew for each image may be probed for minutes."""
+        progress, calls = self.progress or (lambda done, total: None), count(1)
+        processes = [side.process for side in self.sides if side.code.is_program]
+        for each in processes:
+            each.on_call = lambda: progress(done := next(calls), max(done + 10, _USUAL_CALLS * len(processes)))
+        try:
+            yield
+        finally:
+            for each in processes:
+                each.on_call = lambda: None
 
     def advance(self, total: int) -> None:
         """One more of that many images is done."""
@@ -141,7 +157,13 @@ def start_pipelines(
 ) -> Iterator[PipelineSession]:
     """The pipelines that cannot run are among the session's `unavailable`."""
 
+    flaws: list[Unavailable] = []
+
     def opened(process: PipelineProcess, pipeline: Resizer) -> Side | Unavailable:
+        usable, flaw = pipeline.inspected()
+        if usable is None:
+            return Unavailable(pipeline.name, str(flaw), asked=True)
+        flaws.extend([Unavailable(pipeline.name, flaw, asked=True)] if flaw else [])
         try:
             return Side(process, cast(Pipeline, pipeline), shapes)
         except NotUsableError as error:
@@ -161,4 +183,4 @@ def start_pipelines(
         sides = [each for each in found if isinstance(each, Side)]
         agree_on_frames(sides)
         session = PipelineSession(threads, running.progress, Path(stack.enter_context(TemporaryDirectory())), sides)
-        yield replace(session, unavailable=[each for each in found if isinstance(each, Unavailable)])
+        yield replace(session, unavailable=[*flaws, *(each for each in found if isinstance(each, Unavailable))])

@@ -163,6 +163,11 @@ class Side(FedPipeline):
     def build(self) -> Build:
         return self.process.build(self.code, watched_libraries() | _ALSO_WATCHED)
 
+    def resizing_libraries(self) -> list[str]:
+        """Those that it was traced to resize with, and then the others that it has imported."""
+        traced = (call.name.partition(":")[0] for call in self.pictures[self.main].calls_on(self.shape) if call.name)
+        return list(dict.fromkeys([*traced, *self.build()["build"]]))
+
     def libraries(self) -> list[str]:
         """To rebuild it with: those that it has imported, the usual ones first."""
         imported = list(self.build()["build"])

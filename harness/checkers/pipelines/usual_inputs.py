@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from resizecheck.checkers.gate import Gate
 from resizecheck.base.errors import UsageError
 from resizecheck.cases.from_code import shapes_from
 from resizecheck.cases.photos import PROBING_SCENES, spell_shape
@@ -87,6 +88,7 @@ def tallied(
     session: PipelineSession,
     sources: Callable[[], Sequence[Source]],
     judge: Callable[[GivenPhoto, list[Answers]], tuple[Sequence[Mismatch], Change | None] | None],
+    gate: Gate | None = None,
 ) -> tuple[PipelineTally, dict[str, Source]]:
     """What the judge finds on each input, all under one recipe; and the inputs by their labels.
 
@@ -94,7 +96,7 @@ def tallied(
     """
 
     def one_pass() -> tuple[PipelineTally, dict[str, Source]]:
-        tally, todo = PipelineTally(), sources()
+        tally, todo = PipelineTally(gate and gate.of_cases), sources()
         for given, answers in with_answers(session, todo):
             if judged := judge(given, answers):
                 tally.add(given.label, *judged, given.photo.shape)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from resizecheck.checkers.gate import Gate
 from resizecheck.adapters.pipelines import Input
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.result_parts import Unavailable
@@ -40,7 +41,7 @@ from resizecheck.results import PIN, Command, Results, Row
 from resizecheck.session.options import RunSettings
 
 
-def verify(pinned: Sequence[tuple[Resizer, Pin[PinnedPhotos]]], running: RunSettings, folder: Path) -> list[Results]:
+def verify(pinned: Sequence[tuple[Resizer, Pin[PinnedPhotos]]], running: RunSettings, folder: Path, gate: Gate) -> list[Results]:
     parts = []
     for pipeline, pin in pinned:
         inputs = inputs_of(pin.held, folder)
@@ -49,14 +50,14 @@ def verify(pinned: Sequence[tuple[Resizer, Pin[PinnedPhotos]]], running: RunSett
             if not session.sides:
                 parts.append(session.results(Command.VERIFY, [], inputs.shapes))
                 continue
-            row = _row(session, pin, [*inputs.shapes, *inputs.specials, *inputs.files], folder)
+            row = _row(session, pin, [*inputs.shapes, *inputs.specials, *inputs.files], folder, gate)
             record = record_of(session.sides[0], None if row.changed else pin.held.recipe)
             parts.append(session.results(Command.VERIFY, [row], inputs.shapes, [record]))
     return parts
 
 
-def _row(session: PipelineSession, pin: Pin[PinnedPhotos], sources: Sequence[Source], folder: Path) -> Row:
-    (side,), held, tally = session.sides, pin.held, PipelineTally()
+def _row(session: PipelineSession, pin: Pin[PinnedPhotos], sources: Sequence[Source], folder: Path, gate: Gate) -> Row:
+    (side,), held, tally = session.sides, pin.held, PipelineTally(gate.of_cases)
     if held.picture_only:
         others = [name for name in side.first_outputs if name != side.main]
         more = f"its outputs {listing(others)}" if others[1:] else f"its output {others[0]}" if others else "more"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from resizecheck.base.errors import UsageError
 from resizecheck.base.result_parts import Unavailable
 from resizecheck.checkers.requests import Comparing
 from resizecheck.resizers.resizer import Requested, Resizer
@@ -19,8 +20,10 @@ _NO_IMAGE = "neither release gives an image on these cases. Choose other cases o
 
 
 def compare(subjects: Sequence[Resizer], options: Options, asked: Comparing) -> Results:
+    if asked.gate and asked.gate.ignore:
+        raise UsageError("--ignore names a stage of pipelines, and a resizer has none. Use --max-error or --allow.")
     options = with_own_cases(subjects, options)
-    if asked.is_gate or any(each.is_own_code for each in subjects):
+    if asked.gate or any(each.is_own_code for each in subjects):
         options = with_everyday_cases(subjects, options)
     with start(subjects, *split_options(options)) as session:
         if len(session.subjects) < 2:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from resizecheck.checkers.gate import Gate
 from resizecheck.base.arrays import Indices
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.errors import UsageError
@@ -40,7 +41,8 @@ _Suspects = dict[Case, dict[tuple[str, int], Pinned]]
 """What the pin holds of each output that may have changed, by case, then dtype and channel count."""
 
 
-def verify(pinned: Sequence[tuple[Resizer, SweepPin]], running: RunSettings, folder: Path) -> list[Results]:
+def verify(pinned: Sequence[tuple[Resizer, SweepPin]], running: RunSettings, folder: Path, gate: Gate) -> list[Results]:
+    """The gate is applied to its rows afterwards."""
     groups: dict[Selection, dict[Resizer, SweepPin]] = defaultdict(dict)
     for resizer, pin in pinned:
         groups[pin.held.selection][replace(resizer, requested=Requested.MODE, for_drift=True)] = pin

@@ -32,8 +32,8 @@ from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.resizers.alike import integer_models, promises
 
 # To fit the resize on, by how much they are to be shrunk or enlarged.
-_SHAPES = [(11, 13), (29, 23), (67, 83), (131, 106), (251, 314), (457, 379), (617, 758), (1087, 877)]
-_SHAPES += [(1409, 1723), (2311, 2003)]
+NOISE_SHAPES = [(11, 13), (29, 23), (67, 83), (131, 106), (251, 314), (457, 379), (617, 758), (1087, 877)]
+NOISE_SHAPES += [(1409, 1723), (2311, 2003)]
 _RATIOS, _RATIOS_TO_MEASURE = (1.6, 0.6, 0.05, 2.7), (0.45, 0.8, 2.3, 1.4, 3.2)
 _CORNER, _GLANCE = 40, 14  # outputs a side: enough to rank kernels and border rules, and to rule most out
 _USUAL_KERNELS = ("nearest", "area", "cell_mean", "box", "linear", "hamming", "cubic", "lanczos3", "lanczos4")
@@ -116,7 +116,7 @@ def _shape_with(chain: Chain, ratio: float, among: Sequence[Shape] = ()) -> Shap
     def distance(shape: Shape) -> float:
         return round(abs(log(min(ratios_at(chain.at_resize(shape))) / ratio)), 3)
 
-    return min(among or _SHAPES, key=distance)
+    return min(among or NOISE_SHAPES, key=distance)
 
 
 def fit_resize(
