@@ -1,5 +1,6 @@
 """What a port is to do, whatever its language."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import auto
 from typing import NamedTuple
@@ -9,7 +10,10 @@ from resizecheck.cases.dtypes import FLOATS
 from resizecheck.convention import Convention, KernelName
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.curve import Bend, Curve
+from resizecheck.pipelines.steps.normalize import Normalize
+from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
+from resizecheck.pipelines.steps.statistics import OwnStatistics
 from resizecheck.reference.integer_model import IntegerModel, Summing, Taps
 
 MOST_LENGTH = 65_535
@@ -38,6 +42,8 @@ class PortedResize(NamedTuple):
     takes_floats: bool = False
     keeps_fractions: bool = False
     """Its result is not rounded to whole levels."""
+    with_alpha: IntegerModel | None = None
+    """What takes over on 2 or 4 channels: the model with premultiplied colours, and perhaps without its reduction."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class Plan:
     earlier: tuple[IntegerModel, ...] = ()
     """Those of the resizes before the last."""
     thumbnail: "Plan | None" = None
+    with_alpha: IntegerModel | None = None
+    """For a resizer that takes the last of 2 or 4 channels for alpha."""
 
     @property
     def parts(self) -> list["Plan"]:
@@ -59,8 +67,12 @@ class Plan:
     @property
     def resizes(self) -> list[PortedResize]:
         """In their order."""
-        kinds = [floats for _, *floats in resizes_of(self.chain)] if self.chain else [[False, False]]
-        return [PortedResize(model, *floats) for model, floats in zip((*self.earlier, self.model), kinds, strict=True)]
+        if not self.chain:
+            return [PortedResize(self.model, with_alpha=self.with_alpha)]
+        pairs = zip((*self.earlier, self.model), resizes_of(self.chain), strict=True)
+        return [
+            PortedResize(model, takes_floats, keeps_fractions) for model, (_, takes_floats, keeps_fractions) in pairs
+        ]
 
     @property
     def distinct_resizes(self) -> list[PortedResize]:
@@ -83,9 +95,9 @@ class Plan:
 
 
 def holds_floats(chain: Chain) -> list[bool]:
-    """Whether the image is in floats before each step, and at the end. It always is after the last resize."""
+    """Whether the image is in floats before each step, and at the end. Otherwise it is in whole levels."""
     found = [False]
-    for number, step in enumerate(chain.steps):
+    for number, step in enumerate(chain.settled_steps):
         floats = found[-1]
         if isinstance(step, Resize):
             floats = _keeps_fractions(step, takes_floats=floats)
@@ -93,7 +105,11 @@ def holds_floats(chain: Chain) -> list[bool]:
             floats = floats or any(each % 1 for each in (*step.low, *step.high))
         elif isinstance(step, Curve):
             floats = floats or step.rounding == "none"
-        found.append(floats or number >= chain.resize_index)
+        elif isinstance(step, Pad) and number > chain.resize_index:
+            floats = floats or any(round(each, 7) not in range(256) for each in step.fill or ())
+        elif isinstance(step, Normalize):
+            floats = floats or set(step.gain) != {1} or any(step.offset)
+        found.append(floats or isinstance(step, OwnStatistics))
     return found
 
 
@@ -107,9 +123,12 @@ def _keeps_fractions(step: Resize, *, takes_floats: bool) -> bool:
     return takes_floats if step.shrinking.kernel == "nearest" else step.shrinking.arithmetic.rounding == "none"
 
 
-def portable(model: IntegerModel) -> IntegerModel:
-    """Without the parts that no port has."""
-    return model._replace(premultiplied=False, reducing_gap=0.0)
+def with_reduction(models: Iterable[IntegerModel], convention: Convention) -> list[IntegerModel]:
+    """The models, where those that reduce first come with the convention's gap too."""
+    found = list(models)
+    if convention.reduction:
+        found += [each._replace(reducing_gap=convention.reduction.gap) for each in found if each.reducing_gap]
+    return list(dict.fromkeys(found))
 
 
 def in_floats(convention: Convention) -> list[IntegerModel]:

@@ -1,10 +1,15 @@
 """A pipeline's steps in a port. Each kind of step has a template in templates/steps, with any of these macros:
 
-- `value(at)`: for C and JavaScript, lines of the plain Python that `translating` reads. They return channel `c` of the
-  result's pixel (`y`, `x`), from `image` with its `height` and `width`, and from `frame`.
-- `change(at)`: in place of `value`, for a step that needs the whole picture first. It changes the `length` floats of
-  `image`, and may read the `given_length` bytes of the port's input, `given`.
-- `copy(at)`: in place of `value`, for the step that writes `image` to the caller's `dst`.
+- One of the next five, for C and JavaScript. They give lines of the plain Python that `translating` reads, in which
+  `image` is the step's input and `made` its result: two of the `Picture` in templates/pictures.jinja.
+  - `view(at)`, for a step that only moves values. `made` starts as another view of `image`, and the lines change where
+    it finds them.
+  - `level(at)`, for a function of each value. The lines return what becomes of `level` in channel `c`.
+  - `pixel(at)`: the lines set the channels of the pixel (`y`, `x`), with `at.write`.
+  - `whole(at)`, for a step that needs the whole picture first. The lines set all pixels, and may read the port's
+    input, `given`.
+  - `copy(at)`, for the step that writes `image` to the caller's `dst`, from `start` on.
+- `needs(at)`: lines that say which part of `image` is read for the needed part of `made`, unless it is the same part.
 - `numpy(at)`: lines that change `image`, which has the channels last.
 - `onnx(at, graph, image)`: it adds nodes to the graph, and gives the name of their result.
 - `functions(at)`: further functions in that plain Python, for the others to call.
@@ -17,6 +22,7 @@ A step without a template is refused. So is one for ONNX whose template has no `
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import auto
 from functools import cache
 from textwrap import indent
 from typing import Any
@@ -24,6 +30,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from resizecheck.base.words import Word
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.crop import Crop
 from resizecheck.pipelines.steps.patches import Patches
@@ -32,19 +39,22 @@ from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.pipelines.steps.statistics import OwnStatistics
 from resizecheck.pipelines.steps.step import Place, Shape, Step, Steps, placed, with_later
 from resizecheck.pipelines.steps.window import Split
-from resizecheck.ports.plan import MOST_VALUES, Language, Plan, PortedResize, holds_floats
+from resizecheck.ports.plan import MOST_LENGTH, MOST_VALUES, Language, Plan, PortedResize, holds_floats
+from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT
 
 _FRAME = {"top": "frame[0]", "left": "frame[1]", "new_height": "frame[2]", "new_width": "frame[3]"}
 _SCALED = {"scaled_height": "scaled[0]", "scaled_width": "scaled[1]"}
-_HEADS = {
-    "value": "(image: {image}, height: int, width: int, frame: list[int], y: int, x: int, c: int) -> {result}",
-    "change": "(image: list[float], length: int, given: list[byte], given_length: int) -> None",
-    "copy": "(image: list[float], height: int, width: int, dst: {dst}) -> None",
-}
 _OF_ONE_RESIZE = re.compile(
-    r"\b(growing_)?(spline|kernel|tap_count|fill_taps|fill_picks|is_height_first|block_length|weigh|level_of|one_pass"
-    r"|block_means|resize)(?=[(,])"
+    r"\b(growing_)?(spline|kernel|tap_count|fill_taps|fill_picks|is_height_first|block_length|reduction_of|weigh"
+    r"|plan_taps|plan_passes|copy_values|pick_pixels|sum_across|sum_down|plan_resize|run_resize|resize|resize_channels)"
+    r"(?=[(,])"
 )
+
+
+class Work(Word):
+    """How C and JavaScript do a step. All but the first are the names of macros."""
+
+    RESIZE, VIEW, LEVEL, PIXEL, WHOLE, COPY = auto(), auto(), auto(), auto(), auto(), auto()
 
 
 @dataclass(frozen=True)
@@ -72,10 +82,28 @@ class PortedStep:
         module = _template_of(self.step)
         return str(getattr(module, macro)(self, *arguments)).strip() if hasattr(module, macro) else ""
 
+    @property
+    def work(self) -> Work | None:
+        """None for a step that does nothing to pixels."""
+        return Work.RESIZE if self.resize else next((each for each in Work if self.block(each)), None)
+
+    @property
+    def source(self) -> str:
+        """The expression for the array that holds the values of `image`."""
+        return "image.floats" if self.takes_floats else "image.levels"
+
+    @property
+    def target(self) -> str:
+        """The expression for the array that holds the values of `made`."""
+        return "made.floats" if self.gives_floats else "made.levels"
+
     def read(self, row: str, column: str, channel: str = "c") -> str:
         """The expression for one value of `image`."""
-        row = f"({row})" if " " in row else row
-        return f"image[({row} * width + {column}) * {self.place.before.channels} + {channel}]"
+        return f"{self.source}[place_of(image, {row}, {column}) + image.offsets[{channel}]]"
+
+    def write(self, channel: object) -> str:
+        """In the macro `pixel`, what to assign to for one channel."""
+        return f"{self.target}[to + {channel}]" if channel else f"{self.target}[to]"
 
     def in_input_order(self, by_colour: Sequence[float]) -> list[float]:
         """Numbers for red, green and blue, in the order in which the port's input has those."""
@@ -86,7 +114,9 @@ class PortedStep:
         return [self.in_input_order(range(self.place.before.channels)).index(each) for each in colours]
 
     def stored(self, value: str) -> str:
-        """The expression for what `dst` gets of this float."""
+        """The expression for what `dst` gets of this value."""
+        if not self.takes_floats:
+            return value
         if self.plan.output_dtype(Language.C) == "uint8":
             return f"round(min(max({value}, 0.0), 255.0))"
         return f"round({value})" if self.plan.gives_integers else value
@@ -106,16 +136,6 @@ class PortedStep:
         results = [f"{place} = int({name})" for name, place in _FRAME.items() if re.search(rf"\b{name} =", text)]
         head = f"{self.name}_frame(height: float, width: float, scaled: list[float], frame: list[int]) -> None"
         return _function(head, [text, *results])
-
-    def pixel_function(self) -> str:
-        """The one in which C and JavaScript do its work on pixels, if it has any."""
-        kinds = {
-            "image": "list[float]" if self.takes_floats else "list[byte]",
-            "result": "float" if self.gives_floats else "int",
-            "dst": "list[level]" if self.plan.output_dtype(Language.C) == "uint8" else "list[single]",
-        }
-        heads = {macro: f"{self.name}_{macro}{head.format(**kinds)}" for macro, head in _HEADS.items()}
-        return next((_function(head, [text]) for macro, head in heads.items() if (text := self.block(macro))), "")
 
 
 def ported_steps(plan: Plan, shape: Shape = (1, 1)) -> list[PortedStep]:
@@ -173,6 +193,7 @@ def templates() -> Environment:
     loader = PackageLoader("resizecheck.ports")
     made = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     helpers: dict[str, Any] = {"np": np, "by_channel": _by_channel, "most_values": MOST_VALUES}
+    helpers |= {"most_length": MOST_LENGTH, "small_output": SMALL_OUTPUT, "lanes": LANES}
     made.globals.update(helpers)
     made.filters["numbered"] = numbered
     return made

@@ -45,21 +45,21 @@ _BODIES: dict[str, str] = {
     return (near + 6 * (spline(x - 2) + spline(x + 2)) - spline(x - 3) - spline(x + 3)) / 144""",
 }
 
-_STEP = {False: "n / m", True: "(n - 1) / (m - 1) if m > 1 else 0.0"}
+_STEP = {False: "extent / m", True: "(n - 1) / (m - 1) if m > 1 else 0.0"}
 _INVERSE = "1 / (m / n)"
 _COUNTS = {
     Taps.WINDOW: "min(2 * math.ceil({radius} * max({step}, 1.0)) + 1, n)",
     Taps.OVERLAP: f"math.ceil({_INVERSE}) + 2",
 }
 _WEIGHTS = """\
-def {prefix}tap_count(n: int, m: int) -> int:
+def {prefix}tap_count(n: int, m: int, extent: float) -> int:
     return {count}
 
 
-def {prefix}fill_taps(n: int, m: int, is_width: bool, first: list[int], weights: list[float]) -> int:
+def {prefix}fill_taps(n: int, m: int, extent: float, is_width: bool, first: list[int], weights: list[float]) -> int:
     # Of n pixels and m outputs, output i reads from pixel first[i] on, with the weights from i * taps on.
-    # They start as 0. It returns their fractional bits.
-    taps = {prefix}tap_count(n, m)
+    # They start as 0. It returns their fractional bits. The outputs cover `extent` pixels, which is n or nearly so.
+    taps = {prefix}tap_count(n, m, extent)
     step = {step}
 {before}    for i in range(m):
 {each}
@@ -177,6 +177,10 @@ def block_length(n: int, m: int) -> int:
     # The ratio of the lengths, if that is a whole number. Otherwise 0.
     step = 1 / (m / n)
     return round(step) if abs(step - round(step)) < 2.220446049250313e-16 else 0"""
+_REDUCTION = """\
+def reduction_of(n: int, m: int) -> int:
+    # How many pixels are averaged into one before the resize, so that it shrinks by {gap!r} at least.
+    return max(int(n / m / {gap!r}), 1)"""
 
 
 def weights_source(model: IntegerModel) -> str:
@@ -185,6 +189,7 @@ def weights_source(model: IntegerModel) -> str:
     functions = [_kernel(model)] if model.taps in (Taps.WINDOW, Taps.FIXED) else []
     functions += [_weights(model, ""), *([_weights(model.growing, "growing_")] if model.growing else [])]
     functions += [_ORDER.format(_ORDERS[model.order])] if _ORDERS[model.order] else []
+    functions += [_REDUCTION.format(gap=float(model.reducing_gap))] if model.reducing_gap else []
     return "\n\n\n".join([*functions, *([_BLOCK] if model.blocks is not Blocks.NONE else [])])
 
 

@@ -9,11 +9,10 @@ from typing import Any
 from resizecheck.base.relative_paths import relative_paths
 from resizecheck.cases import Case
 from resizecheck.ports.onnx_runtimes import RUNTIMES
-from resizecheck.ports.plan import MOST_LENGTH, Language, Plan
+from resizecheck.ports.plan import Language, Plan
 from resizecheck.ports.step_templates import numbered, ported_steps, templates
-from resizecheck.ports.translating import helpers_for, to_c, to_javascript
+from resizecheck.ports.translating import helpers_for, only_used, to_c, to_javascript
 from resizecheck.ports.weights_source import weights_source
-from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT
 
 Files = dict[str, str | bytes]
 
@@ -27,21 +26,32 @@ def port_files(plan: Plan, language: Language, sentences: Sequence[str], case: C
         from resizecheck.ports.onnx_graph import graph_of
 
         return {f"{plan.stem}.onnx": graph_of(plan, case, channels, " ".join(sentences))}
-    functions = [numbered(weights_source(each.model), plan, each) for each in plan.distinct_resizes]
-    for at in ported_steps(plan):
-        functions += [at.frame_function(), at.block("functions")]
-        functions += [] if language is Language.NUMPY else [at.pixel_function()]
-    scalars = "\n\n\n".join(filter(None, functions))
-    translate = {Language.C: to_c, Language.JAVASCRIPT: to_javascript}.get(language, str)
     header = [line for each in sentences for line in wrap(_inert(each), 115)]
-    code = _rendered(f"port.{suffix}", plan, scalars=translate(scalars), header=header)
-    head, _, rest = code.rpartition("@HELPERS@\n")
-    code = head + (helpers_for(rest, is_c=language is Language.C) + "\n" if head else "") + rest
-    if language is Language.JAVASCRIPT:
-        start = len(head)
-        code = code[:start] + re.sub(r"(?<=[a-z])_([a-z])", lambda found: found[1].upper(), code[start:])
-    more: Files = {f"{plan.stem}.h": _rendered("port.h", plan, header=header)} if language is Language.C else {}
-    return {f"{plan.stem}.{suffix}": code, **more}
+    if language is Language.NUMPY:
+        return {f"{plan.stem}.py": _rendered("port.py", plan, scalars=_scalars(plan), header=header)}
+    code = {f"{plan.stem}.{suffix}": _planned_port(plan, language, header)}
+    if language is Language.C:
+        return {**code, f"{plan.stem}.h": _rendered("port.h", plan, header=header)}
+    types = _rendered("port.d.ts", plan, header=header)  # TypeScript finds that of an .mjs file by the second name
+    return {**code, f"{plan.stem}.d.ts": types, f"{plan.stem}.d.mts": types}
+
+
+def _scalars(plan: Plan) -> str:
+    """The functions that work out sizes and weights, in plain Python."""
+    functions = [numbered(weights_source(each.model), plan, each) for each in plan.distinct_resizes]
+    functions += [text for at in ported_steps(plan) for text in (at.frame_function(), at.block("functions"))]
+    return "\n\n\n".join(filter(None, functions))
+
+
+def _planned_port(plan: Plan, language: Language, header: list[str]) -> str:
+    """C or JavaScript: what the two share is translated, and put before the entry points."""
+    is_c = language is Language.C
+    head, _, rest = _rendered(f"port.{SUFFIXES[language]}", plan, header=header).rpartition("@SHARED@\n")
+    entry_points = rest if is_c else re.sub(r"(?<=[a-z])[A-Z]", lambda found: f"_{found[0].lower()}", rest)
+    shared = only_used(f"{_scalars(plan)}\n{_rendered('planned', plan, is_c=is_c)}", entry_points)
+    code = f"{to_c(shared) if is_c else to_javascript(shared)}\n{rest}"
+    code = f"{helpers_for(code, is_c=is_c)}\n\n{code}".lstrip()
+    return head + (code if is_c else re.sub(r"(?<=[a-z0-9])_([a-z])", lambda found: found[1].upper(), code))
 
 
 def runner_file(plan: Plan, language: Language, vector_count: int) -> Files:
@@ -66,9 +76,6 @@ def _inert(text: str) -> str:
 
 def _rendered(name: str, plan: Plan, **values: Any) -> str:
     values |= {
-        "most_length": MOST_LENGTH,
-        "small_output": SMALL_OUTPUT,
-        "lanes": LANES,
         "c_output": "uint8_t" if plan.output_dtype(Language.C) == "uint8" else "float",
         "steps": ported_steps(plan),
         "resizes": plan.distinct_resizes,

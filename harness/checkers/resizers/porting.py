@@ -1,5 +1,6 @@
 """The port of a resizer."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,9 +15,9 @@ from resizecheck.fit.probes import Observation
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.ports.fragile_sizes import fragile_cases
-from resizecheck.ports.plan import MOST_LENGTH, Language, Plan, in_floats, portable
+from resizecheck.ports.plan import MOST_LENGTH, Language, Plan, in_floats, with_reduction
 from resizecheck.ports.vectors import noise, vector
-from resizecheck.reference.integer_model import IntegerModel
+from resizecheck.reference.integer_model import IntegerModel, Summing
 from resizecheck.resizers.alike import integer_models
 from resizecheck.resizers.functions import Function
 from resizecheck.resizers.resizer import Resizer
@@ -58,10 +59,10 @@ def port(resizer: Resizer, language: Language, folder: Path, options: Options) -
 
 def _port(session: Session, request: Request) -> Port:
     (subject,), job, selection = session.subjects, session.job(), session.selection
-    model = session.pool.run(task(_model_for, job))
+    plan = session.pool.run(task(_plan_for, job))
     own = [request.case]
     if request.language is not Language.ONNX:
-        own = [*map(Case.parse, _VECTORS.split()), *fragile_cases(model, request.language)]
+        own = [*map(Case.parse, _VECTORS.split()), *fragile_cases(plan.model, request.language)]
     vectors = session.pool.run(task(_vectors, job, own))
 
     def check(setup: str) -> Iterator[PortedCase]:
@@ -81,21 +82,50 @@ def _port(session: Session, request: Request) -> Port:
         name=subject.resizer.name,
         language=request.language.value,
         release=", ".join(map(" ".join, releases.items())) + (f" on {build['platform']}" if releases else ""),
-        recipe=model.describe() if model.picks else f"{model.kernel}; {model.describe()}",
+        recipe=_recipe(plan),
         inputs=f"{' and '.join(named)}, with {', '.join(map(str, selection.channels))} channels",
-        caveats=list(_caveats(subject, model, releases)),
+        caveats=list(_caveats(subject, plan, releases)),
     )
-    return check_and_write(request, Plan(model), record, vectors, check)
+    return check_and_write(request, plan, record, vectors, check)
 
 
-def _caveats(subject: Subject, model: IntegerModel, libraries: Iterable[str]) -> Iterator[str]:
+def _recipe(plan: Plan) -> str:
+    model = plan.model._replace(premultiplied=bool(plan.with_alpha))
+    return model.describe() if model.picks else f"{model.kernel}; {model.describe()}"
+
+
+def _caveats(subject: Subject, plan: Plan, libraries: Iterable[str]) -> Iterator[str]:
     own = subject.integer_model(InputFormat("uint8", 3))
-    if not model.picks and (subject.resizer.options.get("input") == "pil" or "pillow" in map(str.lower, libraries)):
-        yield "Each channel is resized on its own. On RGBA and LA images Pillow differs: it weights colours by alpha."
-    if own and own.reducing_gap:
-        yield "It has no reducing_gap, and so differs on a strong shrink."
+    uses_pillow = subject.resizer.options.get("input") == "pil" or "pillow" in map(str.lower, libraries)
+    if plan.with_alpha:
+        yield "The last of 2 or 4 channels is alpha, by which the colours are weighted."
+    elif uses_pillow and not plan.model.picks:
+        advice = ": for that, add ,alpha=true to the name" if "alpha" in subject.resizer.options else ""
+        yield f"Each channel is resized on its own. On RGBA and LA images Pillow weights colours by alpha{advice}."
     if not own and subject.resizer.options.get("ipp") is True and subject.resizer.mode == "cubic":
         yield "Intel's closed IPP does this mode here. OpenCV's own code can be ported: add ,ipp=false to the name."
+
+
+def _plan_for(processes: Processes, job: Job) -> Plan:
+    model = _model_for(processes, job)._replace(premultiplied=False)
+    return Plan(model, with_alpha=_model_with_alpha(processes, job, model))
+
+
+def _model_with_alpha(processes: Processes, job: Job, model: IntegerModel) -> IntegerModel | None:
+    """Found by trying, since releases of Pillow differ in whether they reduce an image that has alpha."""
+    if model.picks or model.summing is not Summing.EACH_PASS:
+        return None
+    channels = 2 if 2 in job.channels and 4 not in job.channels else 4
+    times = max(math.ceil(model.reducing_gap), 2)  # so that it is reduced
+    case = Case((11 * times + 1, 15 * times + 2), (5, 7))
+    image = InputImage(case, noise((*case.shape, channels)))
+    output = Calls(processes, job).one(0, image, image.pixels)
+    if isinstance(output, Failure):
+        return None
+    premultiplied = model._replace(premultiplied=True)
+    choices = [NamedModel(each, "") for each in (premultiplied, premultiplied._replace(reducing_gap=0.0))]
+    found = exact_model([Observation(image, output)], choices)
+    return found.model if found else None
 
 
 def _model_for(processes: Processes, job: Job) -> IntegerModel:
@@ -103,15 +133,19 @@ def _model_for(processes: Processes, job: Job) -> IntegerModel:
     (subject,), channels = job.subjects, 3 if 3 in job.channels else job.channels[0]
     format = InputFormat("uint8", channels)
     if model := subject.integer_model(format):
-        return portable(model)
+        return model
     observations: Sequence[Observation] = on_arithmetic_probes(processes, replace(job, channels=(channels,)))
     if not observations:
         image = InputImage.generated(Case((8, 8), (5, 5)), "uint8", channels)
         failure = Calls(processes, job).one(0, image, image.pixels)
         why = sentence(failure.cause) if isinstance(failure, Failure) else "it returns another shape"
         raise UsageError(f"{subject.resizer.name} gives no image for uint8 ({why}). Port a call that takes uint8.")
-    models = [NamedModel(portable(each), name) for each, name in integer_models(channels)]
-    models += [NamedModel(each, "") for each in in_floats(subject.convention(format))]
+    convention = subject.convention(format)
+    known = with_reduction((each.model for each in integer_models(channels)), convention)
+    known.sort(
+        key=lambda each: bool(each.reducing_gap) != bool(convention.reduction)
+    )  # probes may be too small to tell
+    models = [NamedModel(each, "") for each in (*known, *in_floats(convention))]
     return (exact_model(observations, models) or closest_model(observations[:12], models)).model
 
 
