@@ -55,17 +55,17 @@ class PortedCase(NamedTuple):
 class Request:
     language: Language
     folder: Path
-    case: Case
+    case: Case | None
     channels: int | None
-    """These two are what an ONNX model is fixed to."""
+    """These two are what an ONNX model is fixed to, if anything. Other ports have no case."""
 
 
 def check_and_write(
     request: Request, plan: Plan, record: Port, vectors: list[str], check: Callable[[str], Iterable[PortedCase]]
 ) -> Port:
     """`check` gets the lines that load the built port."""
-    language, missing = request.language, missing_tool(request.language)
-    caveats = [*record.caveats, *_caveats(plan, language)]
+    language, missing = request.language, missing_tool(request.language, request.case)
+    caveats = [*record.caveats, *_caveats(plan, request)]
     record = replace(record, how_to_test=how_to_test(language, plan.stem), caveats=caveats)
     with TemporaryDirectory() as folder:
         draft = port_files(plan, language, [], request.case, request.channels)
@@ -73,7 +73,7 @@ def check_and_write(
         try:
             if missing:
                 raise BuildError(f"it needs {missing}")
-            setups = built(plan, language, Path(folder, next(iter(draft))))
+            setups = built(plan, language, Path(folder, next(iter(draft))), request.case)
             runs = [[each.in_runtime(name) for each in check(setup)] for name, setup in setups.items()]
             worst = [max(outcomes, key=lambda each: each.badness) for outcomes in zip(*runs, strict=True)]
             record = _with_outcomes(replace(record, checked_in=list(filter(None, setups))), worst)
@@ -82,16 +82,22 @@ def check_and_write(
     sentences = [f"Written by resizecheck port. {verdict_sentence(record)}", f"What it does: {record.recipe}."]
     sentences += record.caveats
     files = port_files(plan, language, sentences, request.case, request.channels)
-    files |= runner_file(plan, language, len(vectors)) | {"vectors.txt": vectors_text(vectors)}
+    files |= runner_file(plan, language, request.case, len(vectors)) | {"vectors.txt": vectors_text(vectors)}
     write_port(request.folder, files)
     return replace(record, files=[str(request.folder / name) for name in files])
 
 
-def _caveats(plan: Plan, language: Language) -> Iterator[str]:
-    if plan.chain and (own := plan.output_dtype(language)) != plan.chain.layout.dtype:
+def _caveats(plan: Plan, request: Request) -> Iterator[str]:
+    if plan.chain and (own := plan.output_dtype(request.language)) != plan.chain.layout.dtype:
         yield f"It returns {own}, where the original returns {plan.chain.layout.dtype}."
-    if language is Language.ONNX:
+    if request.case:
         yield "It has to run in float32: do not convert it to 16 bits, and give OpenVINO INFERENCE_PRECISION_HINT f32."
+    elif request.language is Language.ONNX:
+        example = "480x640" if plan.chain else "480x640:224x224"
+        yield (
+            "It takes any size, and for that works out its sizes and weights in float64, which OpenVINO and TensorRT "
+            f"lack. For those, port one size, as with --case {example}."
+        )
 
 
 def _with_outcomes(record: Port, outcomes: list[PortedCase]) -> Port:

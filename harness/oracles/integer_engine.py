@@ -58,6 +58,19 @@ def block_of(model: IntegerModel, shape: Size, size: Size) -> Size | None:
     return block if is_whole and (model.blocks is Blocks.WHOLE or block == (2, 2)) else None
 
 
+def reduction_of(model: IntegerModel, shape: Size, size: Size) -> tuple[Size, tuple[float, ...]]:
+    """The block whose mean is taken before the resize, and the height and width that the image then counts as."""
+    if not model.reducing_gap:
+        return (1, 1), shape
+    block = tuple(max(int(old / new / model.reducing_gap), 1) for old, new in zip(shape, size, strict=True))
+    return block, tuple(float(single(old / length)) for old, length in zip(shape, block, strict=True))
+
+
+def reciprocal_of(counts: Image) -> Floats:
+    """With 24 fractional bits, as a reduction divides by the count of a block's pixels."""
+    return np.floor(single(2**24) / counts.astype(single)).astype(np.float64)
+
+
 def levels(sums: Floats, bits: int) -> Floats:
     """Levels from sums that have this many fractional bits: rounded half up, and clipped to 0 and 255."""
     scaled = sums * 2.0**-bits
@@ -75,13 +88,9 @@ def _block_means(planes: Floats, block: Size) -> Floats:
 
 
 def _in_two_passes(model: IntegerModel, planes: Floats, size: Size) -> Floats:
+    block, extents = reduction_of(model, planes.shape[1:], size)
+    planes = planes if block == (1, 1) else _reduced(planes, block)
     shape = planes.shape[1:]
-    extents: tuple[float, ...] = shape
-    if model.reducing_gap:
-        block = [max(int(old / new / model.reducing_gap), 1) for old, new in zip(shape, size, strict=True)]
-        extents = tuple(float(single(n / k)) for n, k in zip(shape, block, strict=True))
-        planes = _reduced(planes, block)
-        shape = planes.shape[1:]
     for place in (-2, -1) if model.is_height_first(shape, size) else (-1, -2):
         if not shape[place] == extents[place] == size[place]:
             table = table_for(model, shape[place], size[place], is_width=False, extent=extents[place])
@@ -89,14 +98,13 @@ def _in_two_passes(model: IntegerModel, planes: Floats, size: Size) -> Floats:
     return planes
 
 
-def _reduced(planes: Floats, block: list[int]) -> Floats:
+def _reduced(planes: Floats, block: Size) -> Floats:
     """The rounded mean of each block. A last block that is not full has the mean of what it holds."""
     counts = np.ones((1, *planes.shape[1:]))
     for axis, length in enumerate(block, 1):
         starts = np.arange(0, planes.shape[axis], length)
         planes, counts = np.add.reduceat(planes, starts, axis), np.add.reduceat(counts, starts, axis)
-    reciprocal = np.floor(single(2**24) / counts.astype(single))
-    return np.asarray((planes + counts // 2) * reciprocal // 2**24)
+    return np.asarray((planes + counts // 2) * reciprocal_of(counts) // 2**24)
 
 
 def _with_alpha(model: IntegerModel, planes: Floats, size: Size) -> Floats:

@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from resizecheck.base.errors import UsageError
+from resizecheck.cases import Case
 from resizecheck.ports.onnx_runtimes import installed_runtimes
 from resizecheck.ports.plan import Language, Plan
 
@@ -78,14 +79,15 @@ def function(image, size=None):
     return out.reshape(*size, -1) if size else out"""
 
 
-def missing_tool(language: Language) -> str | None:
+def missing_tool(language: Language, case: Case | None) -> str | None:
     """What has to be installed before a port in this language can be run."""
     if language is Language.C:
         return None if shutil.which(_compiler()[0]) else f"a C compiler ({_compiler()[0]}, or the one that $CC names)"
     if language is Language.JAVASCRIPT:
         return None if shutil.which("node") else "Node.js (node)"
-    if language is Language.ONNX and not installed_runtimes():
-        return "ONNX Runtime or OpenVINO (pip install onnxruntime openvino)"
+    if language is Language.ONNX and not installed_runtimes(case):
+        either = "ONNX Runtime or OpenVINO (pip install onnxruntime openvino)"
+        return either if case else "ONNX Runtime (pip install onnxruntime), as a model for any size computes in float64"
     return None
 
 
@@ -95,10 +97,10 @@ def how_to_test(language: Language, stem: str) -> str:
     return f"node test_{stem}.mjs" if language is Language.JAVASCRIPT else f"python test_{stem}.py"
 
 
-def built(plan: Plan, language: Language, file: Path) -> dict[str, str]:
+def built(plan: Plan, language: Language, file: Path, case: Case | None) -> dict[str, str]:
     """The lines, by the runtime that they load it in. Only an ONNX model has several, and names them."""
     if language is Language.ONNX:
-        return {each.release: f"file = {str(file)!r}\n{each.lines}" for each in installed_runtimes()}
+        return {each.release: f"file = {str(file)!r}\n{each.lines}" for each in installed_runtimes(case)}
     return {"": _built_source(plan, language, file)}
 
 

@@ -5,7 +5,9 @@ Float32 holds whole numbers up to 2 ** 24, and a sum of those is the same in any
 larger numbers are split into digits.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -23,20 +25,43 @@ class Graph:
     def __init__(self) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self._numbers = count()
+
+    def new_name(self, kind: str) -> TensorName:
+        return f"{kind}_{next(self._numbers)}"
+
+    @contextmanager
+    def apart(self) -> Iterator[list[Any]]:
+        """The nodes that are added meanwhile go into this list, for a branch or the body of a loop."""
+        outer, self.nodes = self.nodes, []
+        yield self.nodes
+        self.nodes = outer
 
     def add(
         self, operator: str, *inputs: TensorName | float | np.ndarray | np.generic, **attributes: Any
     ) -> TensorName:
         """Floats among the inputs become float32 constants, and integers int64 ones."""
-        names = [each if isinstance(each, TensorName) else self._constant(np.asarray(each)) for each in inputs]
-        name = f"{operator.lower()}_{len(self.nodes)}"
+        names = [each if isinstance(each, TensorName) else self._narrow_constant(np.asarray(each)) for each in inputs]
+        name = self.new_name(operator.lower())
         self.nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
 
-    def _constant(self, value: np.ndarray) -> TensorName:
-        stored = value.astype({"f": np.float32, "i": np.int64, "b": bool}[value.dtype.kind])
-        self.constants.append(numpy_helper.from_array(stored, f"constant_{len(self.constants)}"))
+    def constant(self, value: np.ndarray) -> TensorName:
+        self.constants.append(numpy_helper.from_array(value, self.new_name("constant")))
         return str(self.constants[-1].name)
+
+    def _narrow_constant(self, value: np.ndarray) -> TensorName:
+        return self.constant(value.astype({"f": np.float32, "i": np.int64, "b": bool}[value.dtype.kind]))
+
+    def channel_count(self, image: TensorName) -> TensorName:
+        return self.add("Gather", self.add("Shape", image), 2)
+
+    def has_channels(self, image: TensorName, counts: Sequence[int]) -> TensorName:
+        """Whether its count of channels is one of these."""
+        beyond = max(counts) + 1
+        return self.add(
+            "Gather", np.isin(range(beyond + 1), counts), self.add("Min", self.channel_count(image), beyond)
+        )
 
     def cast(self, image: TensorName, dtype: str) -> TensorName:
         return self.add("Cast", image, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))

@@ -4,20 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 
+from resizecheck.base.errors import UsageError
 from resizecheck.cases import Size
-from resizecheck.oracles.integer_engine import block_of, tables_for
-from resizecheck.oracles.integer_taps import Table, picked
+from resizecheck.oracles.integer_engine import block_of, reciprocal_of, reduction_of, tables_for
+from resizecheck.oracles.integer_taps import Table, picked, table_for
 from resizecheck.ports.onnx_nodes import Graph, TensorName
 from resizecheck.ports.plan import PortedResize
-from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT, Summing
+from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT, IntegerModel, Summing
 
 _BITS_THAT_FIT = 14  # fractional bits: float32 has 24, a level takes 8, and a kernel's overshoot up to 2
 
 
 def resized(graph: Graph, image: TensorName, resize: PortedResize, shape: Size, size: Size) -> TensorName:
+    """To another size than the image has."""
     model = resize.model
-    if shape == size:
-        return image
     if model.picks:
         pick = model.picks[-1 if sum(size) > SMALL_OUTPUT else 0]
         for axis in (0, 1):
@@ -26,14 +26,24 @@ def resized(graph: Graph, image: TensorName, resize: PortedResize, shape: Size, 
     if block := block_of(model, shape, size):
         return _block_means(graph, image, size, block)
     model = model.for_sizes(shape, size)
-    tables = tables_for(model, shape, size)
     if model.summing is Summing.EACH_PASS:
-        for axis in (0, 1) if model.is_height_first(shape, size) else (1, 0):
-            image = image if shape[axis] == size[axis] else _one_pass(graph, image, axis, tables[axis])
-        return image
+        return _in_two_passes(graph, image, model, shape, size)
+    tables = tables_for(model, shape, size)
     if resize.keeps_fractions:
         return graph.add("Add", *_wholes_and_rests(graph, image, *tables))
     return graph.clipped(_SUMMINGS[model.summing](graph, image, *tables))
+
+
+def _in_two_passes(graph: Graph, image: TensorName, model: IntegerModel, shape: Size, size: Size) -> TensorName:
+    block, extents = reduction_of(model, shape, size)
+    if block != (1, 1):
+        image = _reduced(graph, image, shape, block)
+        shape = tuple(-(-old // length) for old, length in zip(shape, block, strict=True))
+    for axis in (0, 1) if model.is_height_first(shape, size) else (1, 0):
+        if not shape[axis] == extents[axis] == size[axis]:
+            table = table_for(model, shape[axis], size[axis], is_width=False, extent=extents[axis])
+            image = _one_pass(graph, image, axis, table)
+    return image
 
 
 def _one_pass(graph: Graph, image: TensorName, axis: int, table: Table) -> TensorName:
@@ -60,14 +70,29 @@ def _block_means(graph: Graph, image: TensorName, size: Size, block: Size) -> Te
     means = graph.add("Round", graph.add("Mul", sums, np.float32(1) / np.float32(block[0] * block[1])))
     if block != (2, 2):
         return means
-    channels = graph.add("Min", _channel_count(graph, image), 5)
-    return graph.add(
-        "Where", graph.add("Gather", np.isin(range(6), (1, 3, 4)), channels), graph.half_up(sums, 2), means
-    )
+    return graph.add("Where", graph.has_channels(image, (1, 3, 4)), graph.half_up(sums, 2), means)
 
 
-def _channel_count(graph: Graph, image: TensorName) -> TensorName:
-    return graph.add("Gather", graph.add("Shape", image), 2)
+def _reduced(graph: Graph, image: TensorName, shape: Size, block: Size) -> TensorName:
+    """Pillow's means of blocks. Float32 cannot hold a sum times its 24-bit reciprocal, so that product is only a
+    guess at the mean, which a table of the least sum for each level corrects."""
+    if 256 * block[0] * block[1] > 2**24:
+        raise UsageError(
+            "the sums of blocks of {}x{} pixels do not fit the float32 of an ONNX model for one case. ".format(*block)
+            + "Leave out --case, for a model that takes any size."
+        )
+    lengths = []
+    for axis, (old, length) in enumerate(zip(shape, block, strict=True)):
+        index = np.arange(-(-old // length) * length).reshape(-1, length)
+        image = graph.weighed(graph.taps(image, axis, index.clip(max=old - 1)), axis, (index < old) * 1.0)
+        lengths.append((index < old).sum(axis=1))
+    counts, kinds = np.unique(np.outer(*lengths), return_inverse=True)
+    kinds, reciprocals = kinds.reshape(len(lengths[0]), -1, 1), reciprocal_of(counts)
+    least_sums = np.ceil(np.arange(257) * 2.0**24 / reciprocals[:, None]) - counts[:, None] // 2
+    product = graph.add("Mul", graph.add("Add", image, counts[kinds] // 2 * 1.0), reciprocals[kinds] / 2**24)
+    guess = graph.add("Round", product)  # the mean, or one more
+    least = graph.add("Gather", least_sums.ravel(), graph.cast(graph.add("Add", guess, kinds * 257.0), "int64"))
+    return graph.add("Where", graph.add("Less", image, least), graph.add("Sub", guess, 1.0), guess)
 
 
 def _row_taps(graph: Graph, image: TensorName, rows: Table, columns: Table) -> TensorName:
@@ -87,7 +112,7 @@ def _once_in_vectors(graph: Graph, image: TensorName, rows: Table, columns: Tabl
     taps, bits = _row_taps(graph, image, rows, columns), rows.bits + columns.bits
     backwards = graph.taps(taps, 1, np.arange(rows.index.shape[1])[::-1])
     in_floats = graph.add("Round", graph.weighed_in_order(backwards, 0, rows.weights[:, ::-1] * 2.0**-bits))
-    line = graph.add("Mul", _channel_count(graph, image), len(columns.index))
+    line = graph.add("Mul", graph.channel_count(image), len(columns.index))
     places = graph.add("Reshape", graph.add("Range", 0, line, 1), np.array([len(columns.index), -1]))
     in_vector = graph.add("Less", places, graph.add("Sub", line, graph.add("Mod", line, LANES)))
     return graph.add("Where", in_vector, in_floats, _exactly(graph, taps, rows, bits))

@@ -5,13 +5,15 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from resizecheck.adapters import registry
+from resizecheck.cases import Case
 
 _ONNX_RUNTIME = """\
-import onnxruntime
+import numpy, onnxruntime
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
 model = onnxruntime.InferenceSession(file, options, ['CPUExecutionProvider'])
-function = lambda image, *size: model.run(None, {'image': image})[0]"""
+names = [each.name for each in model.get_inputs()]
+function = lambda *inputs: model.run(None, dict(zip(names, map(numpy.asarray, inputs))))[0]"""
 
 _OPENVINO = """\
 import openvino
@@ -23,10 +25,12 @@ class Runtime(NamedTuple):
     module: str
     """It is also the name of its adapter."""
     loading: str
+    has_float64: bool
+    """A model for any size needs it. OpenVINO takes such a model, and computes it in float32."""
 
     @property
     def lines(self) -> str:
-        """They load the model in `file` as `function(image)`."""
+        """They load the model in `file` as `function(image)`, or `function(image, size)`."""
         return f"{registry()[self.module].before_import}\n{self.loading}".strip()
 
     @property
@@ -37,8 +41,13 @@ class Runtime(NamedTuple):
         return " ".join([adapter.title, *versions[:1]])
 
 
-RUNTIMES = (Runtime("onnxruntime", _ONNX_RUNTIME), Runtime("openvino", _OPENVINO))
+RUNTIMES = (Runtime("onnxruntime", _ONNX_RUNTIME, has_float64=True), Runtime("openvino", _OPENVINO, has_float64=False))
 
 
-def installed_runtimes() -> list[Runtime]:
-    return [each for each in RUNTIMES if find_spec(each.module)]
+def runtimes_for(case: Case | None) -> list[Runtime]:
+    """Those that can run a model for this case, or without one a model for any size."""
+    return [each for each in RUNTIMES if case or each.has_float64]
+
+
+def installed_runtimes(case: Case | None) -> list[Runtime]:
+    return [each for each in runtimes_for(case) if find_spec(each.module)]

@@ -12,6 +12,8 @@
 - `needs(at)`: lines that say which part of `image` is read for the needed part of `made`, unless it is the same part.
 - `numpy(at)`: lines that change `image`, which has the channels last.
 - `onnx(at, graph, image)`: it adds nodes to the graph, and gives the name of their result.
+- `onnx_any_size(at, graph, image, frame)`: the same in a model for any size, if `onnx` relies on the size. The frame
+  holds tensors.
 - `functions(at)`: further functions in that plain Python, for the others to call.
 
 A step without a template is refused. So is one for ONNX whose template has no `onnx`, unless it only chooses a size.

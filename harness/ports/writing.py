@@ -8,7 +8,7 @@ from typing import Any
 
 from resizecheck.base.relative_paths import relative_paths
 from resizecheck.cases import Case
-from resizecheck.ports.onnx_runtimes import RUNTIMES
+from resizecheck.ports.onnx_runtimes import runtimes_for
 from resizecheck.ports.plan import Language, Plan
 from resizecheck.ports.step_templates import numbered, ported_steps, templates
 from resizecheck.ports.translating import helpers_for, only_used, to_c, to_javascript
@@ -19,8 +19,10 @@ Files = dict[str, str | bytes]
 SUFFIXES = {Language.NUMPY: "py", Language.C: "c", Language.JAVASCRIPT: "mjs", Language.ONNX: "onnx"}
 
 
-def port_files(plan: Plan, language: Language, sentences: Sequence[str], case: Case, channels: int | None) -> Files:
-    """The code, with these sentences at its head. `case` and `channels` are for ONNX, where they are fixed."""
+def port_files(
+    plan: Plan, language: Language, sentences: Sequence[str], case: Case | None, channels: int | None
+) -> Files:
+    """The code, with these sentences at its head. `case` and `channels` are what an ONNX model is fixed to."""
     suffix, sentences = SUFFIXES[language], list(map(relative_paths, sentences))
     if language is Language.ONNX:
         from resizecheck.ports.onnx_graph import graph_of
@@ -54,11 +56,12 @@ def _planned_port(plan: Plan, language: Language, header: list[str]) -> str:
     return head + (code if is_c else re.sub(r"(?<=[a-z0-9])_([a-z])", lambda found: found[1].upper(), code))
 
 
-def runner_file(plan: Plan, language: Language, vector_count: int) -> Files:
+def runner_file(plan: Plan, language: Language, case: Case | None, vector_count: int) -> Files:
     """The small program that holds the port to vectors.txt. It knows their count, so that a cut file fails."""
     suffix, is_onnx = SUFFIXES[language], language is Language.ONNX
     own = "py" if is_onnx else suffix
-    values = {"file": f"{plan.stem}.{suffix}", "runtimes": RUNTIMES if is_onnx else (), "vector_count": vector_count}
+    runtimes = runtimes_for(case) if is_onnx else []
+    values = {"file": f"{plan.stem}.{suffix}", "runtimes": runtimes, "vector_count": vector_count}
     return {f"test_{plan.stem}.{own}": _rendered(f"test.{own}", plan, **values)}
 
 

@@ -59,8 +59,7 @@ _Sample = tuple[Photo, Floats]
 
 def port(subject: Resizer, language: Language, folder: Path, options: Options) -> Results:
     inputs, running = split_pipeline_options(options)
-    if language is Language.ONNX and (len(inputs.shapes) != 1 or inputs.files):
-        raise UsageError("an ONNX model is for one input size. Give just that, as in --case 480x640.")
+    has_one_size = language is Language.ONNX and len(inputs.shapes) == 1 and not inputs.files
     with started_on([subject], inputs, running) as session:
         if not session.sides:
             return session.results(Command.PORT, [], inputs.shapes)
@@ -68,14 +67,14 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
         for given in photos(session, inputs.own_shapes):  # a size may reach a rule that no probe did
             if (output := side.output(side.main, given.photo.pixels)) is not None:
                 side.checked(side.main, given.source, given.photo, output)
-        if language is not Language.ONNX and not _obstacle(side, language):  # a model has one size
+        if not has_one_size and not _obstacle(side, language):
             are_confirmed(session)
         if why := _obstacle(side, language):
             raise UsageError(f"{side.name} cannot be ported, since {why}. Take that step out of it.")
         sources = sources_for([side], inputs)
         plan, found, shapes = _plan_for(side, inputs.shapes), side.record(), inputs.shapes
         vector_shapes = shapes
-        if language is not Language.ONNX:
+        if not has_one_size:
             vector_shapes = [*_VECTORS, *_kept_and_halved(side.chain), *fragile_shapes(plan)]
         sources = list(dict.fromkeys([*sources, *vector_shapes]))
         shapes = [each for each in sources if not isinstance(each, Path | Scene)]
@@ -90,7 +89,7 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
             within_rounding=plan.resizes[-1].keeps_fractions or side.chain.layout.dtype in FLOATS,
             caveats=list(_caveats(side, list(found.other_outputs))),
         )
-        request = Request(language, folder, Case(shapes[0], (1, 1)), 3)
+        request = Request(language, folder, Case(shapes[0], (1, 1)) if has_one_size else None, 3)
         own = _vectors(side, plan, vector_shapes)
         check = partial(_outcomes, session, plan, sources, vector_shapes)
         record = check_and_write(request, plan, record, own, check)

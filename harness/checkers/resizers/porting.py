@@ -44,10 +44,9 @@ def port(resizer: Resizer, language: Language, folder: Path, options: Options) -
         raise UsageError("a port takes 2-D uint8 images and an output size. Leave out the other kinds of case.")
     if max(max(*case.shape, *case.rough_size) for case in cases) > MOST_LENGTH:
         raise UsageError(f"a port takes lengths up to {MOST_LENGTH:,}. Choose smaller cases.")
-    if language is Language.ONNX and len(cases) != 1:
-        raise UsageError("an ONNX model is for one size. Give just that, as in --case 480x640:224x224.")
-    request = Request(language, folder, cases[0], selection.channels[0] if len(selection.channels) == 1 else None)
-    if resizer.is_own_code and language is not Language.ONNX:  # a port takes any size, and such code may branch on it
+    only_case = cases[0] if language is Language.ONNX and len(cases) == 1 else None
+    request = Request(language, folder, only_case, selection.channels[0] if len(selection.channels) == 1 else None)
+    if resizer.is_own_code and not only_case:  # the port takes any size, and such code may branch on it
         selection = selection.with_everyday_cases(large=True)
     with start([resizer], selection, running) as session:
         if not session.subjects:
@@ -60,9 +59,8 @@ def port(resizer: Resizer, language: Language, folder: Path, options: Options) -
 def _port(session: Session, request: Request) -> Port:
     (subject,), job, selection = session.subjects, session.job(), session.selection
     plan = session.pool.run(task(_plan_for, job))
-    own = [request.case]
-    if request.language is not Language.ONNX:
-        own = [*map(Case.parse, _VECTORS.split()), *fragile_cases(plan.model, request.language)]
+    usual = [*map(Case.parse, _VECTORS.split()), *fragile_cases(plan.model, request.language)]
+    own = [request.case] if request.case else usual
     vectors = session.pool.run(task(_vectors, job, own))
 
     def check(setup: str) -> Iterator[PortedCase]:
@@ -76,7 +74,7 @@ def _port(session: Session, request: Request) -> Port:
     named = [f"the sizes {selection.sizes}"] if selection.sizes else []
     if selection.cases:
         named.append(", ".join(selection.cases) if len(selection.cases) < 4 else f"{len(selection.cases)} larger ones")
-    if request.language is not Language.ONNX:
+    if not request.case:
         named.append("those of the test vectors")
     record = Port(
         name=subject.resizer.name,
