@@ -1,4 +1,4 @@
-"""The planned C and JavaScript ports against the Python pipeline that they replace, from 1080x1920 to ResNet-50's input.
+"""The planned C and JavaScript ports against the Python that they replace, from 1080x1920 to ResNet-50's input.
 
     python benchmarks/c_port.py
 

@@ -7,14 +7,15 @@ from functools import partial
 import numpy as np
 import pytest
 from releases import installed
+from test_planned_ports import classifier, grey_and_flipped, thumbnail
 from test_ported_steps import dead_channel, twice, twice_in_floats
-from test_ports import EACH_ARITHMETIC, OTHERS, PIPELINES
+from test_ports import EACH_ARITHMETIC, OTHERS, PIPELINES, never_reducing_alpha
 
 import resizecheck
 from resizecheck.cases import Case
 from resizecheck.cases.selection import TIERS, select
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.ports import building
+from resizecheck.ports import building, onnx_runtimes
 from resizecheck.ports.onnx_runtimes import RUNTIMES
 from resizecheck.ports.plan import Plan
 
@@ -26,7 +27,7 @@ NUMBERS = FLOATS | {"int32", "int64"}
 TENSORRT_TYPES = {
     **dict.fromkeys(["Clip", "Floor", "Round"], FLOATS),
     **dict.fromkeys(["Add", "Sub", "Mul", "Div", "Mod", "Min", "Less", "Range", "ReduceSum"], NUMBERS),
-    **dict.fromkeys(["Gather", "Reshape", "Shape", "Transpose", "Where"], NUMBERS | {"bool"}),
+    **dict.fromkeys(["Gather", "Reshape", "Shape", "Transpose", "Unsqueeze", "Where"], NUMBERS | {"bool"}),
     "Cast": NUMBERS | {"bool", "uint8"},
 }
 
@@ -92,13 +93,60 @@ def check(name, folder, case):
 
 def test_a_model_is_for_one_case(tmp_path):
     assert check("pillow:lanczos", tmp_path, "48x64:22x70").cases == 3
-    with pytest.raises(resizecheck.UsageError, match="for one size"):
-        resizecheck.port("pillow:lanczos", to="onnx", out=tmp_path)
+
+
+def test_a_model_has_pillows_reduction_and_alpha(tmp_path):
+    check("pillow:bicubic,reducing_gap=2,alpha=true", tmp_path, "301x403:20x31")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", ["1021x1019:4x4", "90x70:9x70", "64x64:64x64"])
+@pytest.mark.parametrize("name", ["pillow:box,reducing_gap=1,alpha=true", never_reducing_alpha])
+def test_a_reduction_is_exact_up_to_the_largest_block(name, case, tmp_path):
+    check(name, tmp_path, case)
+
+
+def test_a_block_beyond_float32_is_refused_for_one_case(tmp_path):
+    with pytest.raises(resizecheck.UsageError, match=r"blocks of 300x300 pixels do not fit .* Leave out --case"):
+        resizecheck.port("pillow:box,reducing_gap=1", to="onnx", out=tmp_path, cases="600x600:2x2", jobs=1)
+    assert not list(tmp_path.iterdir())
+
+
+def check_any_size(name, folder, **cases):
+    import onnx
+
+    results = resizecheck.port(name, to="onnx", out=folder, jobs=1, **cases)
+    assert (results.exit_status, results.port.equal) == (0, results.port.cases), results.port
+    assert [each.rpartition(" ")[0] for each in results.port.checked_in] == ["ONNX Runtime"]
+    assert "float64, which OpenVINO and TensorRT lack. For those, port one size" in results.port.caveats[-1]
+    onnx.checker.check_model(next(folder.glob("*.onnx")), full_check=True)
+    ran = subprocess.run([sys.executable, next(folder.glob("test_*.py"))], capture_output=True, text=True, check=True)
+    assert ran.stdout.splitlines() == ["All vectors agree in onnxruntime."]
+    return results.port
+
+
+@pytest.mark.slow_after(3)
+@pytest.mark.parametrize("name", [*EACH_ARITHMETIC, *OTHERS.split()])
+def test_a_model_for_any_size_gives_the_same_bytes(name, tmp_path):
+    assert check_any_size(name, tmp_path, quick=True, cases="375x500:224x224", channels="1,2,3,4").cases > 600
+
+
+@pytest.mark.slow_after(1)
+@pytest.mark.parametrize("name", [*PIPELINES, classifier, thumbnail, grey_and_flipped, twice, twice_in_floats])
+def test_a_model_of_a_pipeline_takes_any_size(name, tmp_path):
+    port = check_any_size(PIPELINES[name]() if name in PIPELINES else name, tmp_path, cases="375x500,33x20")
+    assert port.largest_error <= (2e-4 if name == "floats" else 1e-6)
+
+
+def test_without_onnx_runtime_a_model_for_any_size_is_not_checked(tmp_path, monkeypatch):
+    monkeypatch.setattr(onnx_runtimes, "find_spec", lambda module: module == "openvino")
+    results = resizecheck.port("pillow:box", to="onnx", out=tmp_path, cases="4x4:3x3,5x5:3x3", jobs=1)
+    assert (results.exit_status, "needs ONNX Runtime (pip" in results.port.not_checked) == (2, True)
 
 
 def test_a_model_that_is_wrong_in_one_runtime_is_not_exact(tmp_path, monkeypatch):
     runtimes = [RUNTIMES[0], RUNTIMES[1]._replace(loading=f"{RUNTIMES[1].loading} | 1")]
-    monkeypatch.setattr(building, "installed_runtimes", lambda: runtimes)
+    monkeypatch.setattr(building, "installed_runtimes", lambda case: runtimes)
     port = partial(resizecheck.port, "pillow:bilinear", to="onnx", out=tmp_path, cases="48x64:22x70", jobs=1)
     both = port()
     assert (both.exit_status, " in OpenVINO" in both.port.worst_case) == (1, True)

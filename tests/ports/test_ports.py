@@ -18,7 +18,8 @@ EACH_ARITHMETIC = ["pillow:bicubic", "pillow:nearest", "opencv:linear", "opencv:
 OTHERS = "pillow:bilinear pillow:lanczos pillow:box pillow:hamming pillow:mks2021 torchvision:bilinear torch:bicubic "
 OTHERS += "torch:bilinear,align_corners=true opencv:linear_exact opencv:lanczos4 opencv:nearest opencv:nearest_exact "
 OTHERS += "torch:nearest torch:nearest-exact torchvision:nearest opencv:cubic,ipp=false pillow:mks2013 "
-OTHERS += "torch:lanczos,antialias=true torch:bicubic,antialias=true,align_corners=true"
+OTHERS += "torch:lanczos,antialias=true torch:bicubic,antialias=true,align_corners=true "
+OTHERS += "pillow:bilinear,alpha=true pillow:lanczos,reducing_gap=1 pillow:box,reducing_gap=1.5,alpha=true"
 FLAGS = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-O2", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 
@@ -145,7 +146,7 @@ def test_a_cut_file_of_vectors_fails(language, tmp_path):
 @pytest.mark.parametrize(
     ("language", "right", "wrong"),
     [
-        ("c", "    free(rows);", "    dst[-2] ^= out_h == 224;\n    free(rows);"),
+        ("c", "    resize_plan_free(plan);", "    if (out_h == 224) dst[5001] ^= 1;\n    resize_plan_free(plan);"),
         ("numpy", ".take(columns, 1)", ".take(columns, 1) ^ (np.arange(out_h * out_w) == 5001).reshape(-1, out_w, 1)"),
         ("javascript", "  return dst;", "  dst[5001] ^= 1;\n  return dst;"),
     ],
@@ -157,9 +158,42 @@ def test_vectors_notice_one_level_in_a_value_that_they_do_not_list(language, rig
     assert run_its_test(port, tmp_path) == 1
 
 
+def other_on_a_vector(image, size):
+    import cv2
+
+    return cv2.resize(image, size[::-1]).reshape(*size, -1) ^ np.uint8((*image.shape[:2], *size) == (2, 2, 141, 47))
+
+
 def test_a_port_that_would_fail_its_own_vectors_is_not_exact(tmp_path):
-    results = resizecheck.port("pillow:bicubic,reducing_gap=3", to="numpy", out=tmp_path, cases="4x4:3x3", jobs=1)
-    assert (results.exit_status, "reducing_gap" in results.port.caveats[-1]) == (1, True)
+    results = resizecheck.port(other_on_a_vector, to="numpy", out=tmp_path, cases="4x4:3x3", channels=3, jobs=1)
+    assert (results.exit_status, results.port.worst_case) == (1, "2x2:141x47 x3")
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_pillows_reduction_and_alpha_are_exact(language, tmp_path):
+    name = "pillow:bicubic,reducing_gap=2,alpha=true"
+    port = check(name, language, tmp_path, cases="301x403:20x31,64x64:16x16,1000x9:7x9", channels="1,2,3,4")
+    assert port.caveats == ["The last of 2 or 4 channels is alpha, by which the colours are weighted."]
+
+
+def with_pillow(image, size, gap=3.0, gap_with_alpha=3.0):
+    from PIL import Image
+
+    picture = Image.fromarray(image[:, :, 0] if image.shape[2] == 1 else image)
+    own = gap_with_alpha if image.shape[2] in (2, 4) else gap
+    return np.asarray(picture.resize(size[::-1], Image.BILINEAR, reducing_gap=own)).reshape(*size, -1)
+
+
+def never_reducing_alpha(image, size):
+    """As earlier releases of Pillow do."""
+    return with_pillow(image, size, gap_with_alpha=None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("function", [with_pillow, never_reducing_alpha])
+def test_a_function_is_ported_with_its_own_gap_and_alpha(function, language, tmp_path):
+    assert "alpha: colours are multiplied" in check(function, language, tmp_path, cases="301x403:20x31").recipe
 
 
 def letterbox(image):
