@@ -68,7 +68,7 @@ def reduction_of(model: IntegerModel, shape: Size, size: Size) -> tuple[Size, tu
 
 def reciprocal_of(counts: Image) -> Floats:
     """With 24 fractional bits, as a reduction divides by the count of a block's pixels."""
-    return np.floor(single(2**24) / counts.astype(single)).astype(np.float64)
+    return np.asarray(np.floor(single(2**24) / counts.astype(single)), np.float64)
 
 
 def levels(sums: Floats, bits: int) -> Floats:

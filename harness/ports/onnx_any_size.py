@@ -27,7 +27,7 @@ class _Taps(NamedTuple):
     axis: int
     first: Double
     weights: Double
-    count: Double
+    per_output: Double
     bits: Number = 0
 
 
@@ -84,13 +84,13 @@ class _Resizing:
         lines = graph.add("Transpose", image, perm=[1, 0, 2]) if taps.axis else image  # whole lines are quick to gather
 
         def with_tap(total: Double, turn: Double) -> Double:
-            tap = taps.count - 1 - turn if backwards else turn
+            tap = taps.per_output - 1 - turn if backwards else turn
             index = (taps.first + tap).apply("Clip", 0, last).reshaped(-1).cast("int64")
             values = doubles_of(graph, graph.add("Gather", lines, index))
             weights = taps.weights.apply("Gather", tap.cast("int64"), axis=1).reshaped(-1, 1, 1)
             return add(total, values, weights) if add else total + values * weights
 
-        sums = repeated(taps.count, 0, with_tap)
+        sums = repeated(taps.per_output, 0, with_tap)
         return sums.apply("Transpose", perm=[1, 0, 2]) if taps.axis else sums
 
     def _in_two_passes(self, image: TensorName, extents: Sequence[Double]) -> TensorName:

@@ -84,7 +84,7 @@ def _reduced(graph: Graph, image: TensorName, shape: Size, block: Size) -> Tenso
     lengths = []
     for axis, (old, length) in enumerate(zip(shape, block, strict=True)):
         index = np.arange(-(-old // length) * length).reshape(-1, length)
-        image = graph.weighed(graph.taps(image, axis, index.clip(max=old - 1)), axis, (index < old) * 1.0)
+        image = graph.weighed(graph.taps(image, axis, index.clip(max=old - 1)), axis, (index < old).astype(float))
         lengths.append((index < old).sum(axis=1))
     counts, kinds = np.unique(np.outer(*lengths), return_inverse=True)
     kinds, reciprocals = kinds.reshape(len(lengths[0]), -1, 1), reciprocal_of(counts)

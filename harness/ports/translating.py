@@ -219,9 +219,9 @@ class _Translator:
                 array = self._value(owner, kinds)
                 kind = "float" if array.kind == "list[float]" else "int"
                 return _Value(f"{array.text}[{self._value(index, kinds).text}]", kind)
-            case ast.UnaryOp(ast.USub() | ast.Not() as sign, operand):
+            case ast.UnaryOp(ast.USub() | ast.Not() as unary, operand):
                 inner = self._value(operand, kinds)
-                return _Value(f"{'!' if isinstance(sign, ast.Not) else '-'}{inner.under(_UNARY)}", inner.kind, _UNARY)
+                return _Value(f"{'!' if isinstance(unary, ast.Not) else '-'}{inner.under(_UNARY)}", inner.kind, _UNARY)
             case ast.IfExp(test, body, other):
                 test_, then, otherwise = (self._value(each, kinds) for each in (test, body, other))
                 text = f"{test_.under(2)} ? {then.under(2)} : {otherwise.text}"

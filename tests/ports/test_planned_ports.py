@@ -185,8 +185,9 @@ def test_a_browser_hands_over_the_image_data_of_a_canvas(loop_of):
         return [...port.preprocess(context.getImageData(0, 0, 101, 75))];
     }"""
     source = (loop_of(classifier, "javascript").folder / "preprocess.mjs").read_text()
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
         found = browser.new_page().evaluate(script, [source, pixels.ravel().tolist()])
     np.testing.assert_allclose(found, classifier(pixels[:, :, :3].copy()).ravel(), rtol=0, atol=1e-6)
 
