@@ -24,8 +24,14 @@ class Graph:
 
     def __init__(self) -> None:
         self.nodes: list[Any] = []
-        self.constants: list[Any] = []
+        self._constants: list[Any] = []
         self._numbers = count()
+        self._read: set[TensorName] = set()
+
+    @property
+    def constants(self) -> list[Any]:
+        """Those that a node reads. ONNX Runtime would warn of the others."""
+        return [each for each in self._constants if each.name in self._read]
 
     def new_name(self, kind: str) -> TensorName:
         return f"{kind}_{next(self._numbers)}"
@@ -43,12 +49,13 @@ class Graph:
         """Floats among the inputs become float32 constants, and integers int64 ones."""
         names = [each if isinstance(each, TensorName) else self._narrow_constant(np.asarray(each)) for each in inputs]
         name = self.new_name(operator.lower())
+        self._read.update(names)
         self.nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
 
     def constant(self, value: np.ndarray) -> TensorName:
-        self.constants.append(numpy_helper.from_array(value, self.new_name("constant")))
-        return str(self.constants[-1].name)
+        self._constants.append(numpy_helper.from_array(value, self.new_name("constant")))
+        return str(self._constants[-1].name)
 
     def _narrow_constant(self, value: np.ndarray) -> TensorName:
         return self.constant(value.astype({"f": np.float32, "i": np.int64, "b": bool}[value.dtype.kind]))

@@ -1,6 +1,6 @@
 """What a port is to do, whatever its language."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import auto
 from typing import NamedTuple
@@ -123,11 +123,10 @@ def _keeps_fractions(step: Resize, *, takes_floats: bool) -> bool:
     return takes_floats if step.shrinking.kernel == "nearest" else step.shrinking.arithmetic.rounding == "none"
 
 
-def with_reduction(models: Iterable[IntegerModel], convention: Convention) -> list[IntegerModel]:
-    """The models, where those that reduce first come with the convention's gap too."""
+def with_gaps(models: Iterable[IntegerModel], gaps: Sequence[float]) -> list[IntegerModel]:
+    """The models, where those that reduce first come with each of these gaps too."""
     found = list(models)
-    if convention.reduction:
-        found += [each._replace(reducing_gap=convention.reduction.gap) for each in found if each.reducing_gap]
+    found += [each._replace(reducing_gap=gap) for each in found if each.reducing_gap for gap in gaps]
     return list(dict.fromkeys(found))
 
 

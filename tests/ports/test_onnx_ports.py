@@ -121,7 +121,7 @@ def check_any_size(name, folder, **cases):
     assert "float64, which OpenVINO and TensorRT lack. For those, port one size" in results.port.caveats[-1]
     onnx.checker.check_model(next(folder.glob("*.onnx")), full_check=True)
     ran = subprocess.run([sys.executable, next(folder.glob("test_*.py"))], capture_output=True, text=True, check=True)
-    assert ran.stdout.splitlines() == ["All vectors agree in onnxruntime."]
+    assert (ran.stdout.splitlines(), ran.stderr) == (["All vectors agree in onnxruntime."], "")
     return results.port
 
 

@@ -36,7 +36,7 @@ from resizecheck.pipelines.steps.step import Shape, first_of, placed
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.ports import vectors
 from resizecheck.ports.fragile_sizes import fragile_shapes
-from resizecheck.ports.plan import GREYS, Language, Plan, in_floats, resizes_of, with_reduction
+from resizecheck.ports.plan import GREYS, Language, Plan, in_floats, resizes_of, with_gaps
 from resizecheck.ports.step_templates import lacking
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.reports.text import counted
@@ -165,7 +165,8 @@ def _models_for(step: Resize, *, takes_floats: bool, keeps_fractions: bool) -> l
     convention = step.shrinking
     if convention.measured or convention.light != "encoded" or (takes_floats and not keeps_fractions):
         return []
-    models = with_reduction(filter(None, (step.model, *(named.model for named in integer_models(3)))), convention)
+    gaps = [convention.reduction.gap] if convention.reduction else []
+    models = with_gaps(filter(None, (step.model, *(named.model for named in integer_models(3)))), gaps)
     if keeps_fractions:
         models = [each for each in models if each.picks and convention.kernel == "nearest"]
     return list(dict.fromkeys([*models, *in_floats(convention)]))

@@ -15,7 +15,7 @@ from resizecheck.fit.probes import Observation
 from resizecheck.judge.judgement import Failure
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.ports.fragile_sizes import fragile_cases
-from resizecheck.ports.plan import MOST_LENGTH, Language, Plan, in_floats, with_reduction
+from resizecheck.ports.plan import MOST_LENGTH, Language, Plan, in_floats, with_gaps
 from resizecheck.ports.vectors import noise, vector
 from resizecheck.reference.integer_model import IntegerModel, Summing
 from resizecheck.resizers.alike import integer_models
@@ -32,6 +32,8 @@ from resizecheck.session.options import Options, split_options, with_own_cases
 from resizecheck.session.session import Session, start
 
 _VECTORS = "7x5:3x11 5x9:12x4 13x11:4x5 8x6:4x3 2x2:141x47 40x23:9x23 9x23:9x10 6x7:6x7 96x80:3x4 480x640:224x224"
+_USUAL_GAPS = [1.0, 1.5, 2.0, 2.5, 3.0, 4.0]
+_STRONG_SHRINK = Case((245, 331), (20, 21))  # each of those gaps gives a reduction other blocks here
 
 
 def port(resizer: Resizer, language: Language, folder: Path, options: Options) -> Results:
@@ -116,14 +118,19 @@ def _model_with_alpha(processes: Processes, job: Job, model: IntegerModel) -> In
     channels = 2 if 2 in job.channels and 4 not in job.channels else 4
     times = max(math.ceil(model.reducing_gap), 2)  # so that it is reduced
     case = Case((11 * times + 1, 15 * times + 2), (5, 7))
-    image = InputImage(case, noise((*case.shape, channels)))
-    output = Calls(processes, job).one(0, image, image.pixels)
-    if isinstance(output, Failure):
-        return None
     premultiplied = model._replace(premultiplied=True)
     choices = [NamedModel(each, "") for each in (premultiplied, premultiplied._replace(reducing_gap=0.0))]
-    found = exact_model([Observation(image, output)], choices)
+    found = exact_model(_on_noise(processes, job, case, channels), choices)
     return found.model if found else None
+
+
+def _on_noise(processes: Processes, job: Job, case: Case, channels: int) -> list[Observation]:
+    """Empty if the resizer gives no image of that size."""
+    image = InputImage(case, noise((*case.shape, channels)))
+    output = Calls(processes, job).one(0, image, image.pixels)
+    if isinstance(output, Failure) or output.shape != (*case.rough_size, channels):
+        return []
+    return [Observation(image, output)]
 
 
 def _model_for(processes: Processes, job: Job) -> IntegerModel:
@@ -138,11 +145,10 @@ def _model_for(processes: Processes, job: Job) -> IntegerModel:
         failure = Calls(processes, job).one(0, image, image.pixels)
         why = sentence(failure.cause) if isinstance(failure, Failure) else "it returns another shape"
         raise UsageError(f"{subject.resizer.name} gives no image for uint8 ({why}). Port a call that takes uint8.")
+    observations = [*_on_noise(processes, job, _STRONG_SHRINK, channels), *observations]
     convention = subject.convention(format)
-    known = with_reduction((each.model for each in integer_models(channels)), convention)
-    known.sort(
-        key=lambda each: bool(each.reducing_gap) != bool(convention.reduction)
-    )  # probes may be too small to tell
+    gaps = [convention.reduction.gap, *_USUAL_GAPS] if convention.reduction else _USUAL_GAPS
+    known = with_gaps((each.model for each in integer_models(channels)), gaps)
     models = [NamedModel(each, "") for each in (*known, *in_floats(convention))]
     return (exact_model(observations, models) or closest_model(observations[:12], models)).model
 
