@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from resizecheck.ports.writing import port_files
 from resizecheck.adapters import Code
 from resizecheck.adapters.pipelines import Input
 from resizecheck.base.arrays import Floats, Image
@@ -38,7 +39,7 @@ from resizecheck.pipelines.steps.step import Shape, first_of, placed
 from resizecheck.pipelines.walk import Photo, Walk
 from resizecheck.ports import vectors
 from resizecheck.ports.fragile_sizes import fragile_shapes
-from resizecheck.ports.plan import GREYS, Language, Plan, in_floats, portable, resizes_of
+from resizecheck.ports.plan import GREYS, Language, Plan, in_floats, resizes_of, with_gaps
 from resizecheck.ports.step_templates import lacking
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.reports.text import counted
@@ -61,8 +62,7 @@ _Sample = tuple[Photo, Floats]
 
 def port(subject: Resizer, language: Language, folder: Path, options: Options) -> Results:
     inputs, running = split_pipeline_options(options, [subject])
-    if language is Language.ONNX and (len(inputs.shapes) != 1 or inputs.files):
-        raise UsageError("an ONNX model is for one input size. Give just that, as in --case 480x640.")
+    has_one_size = language is Language.ONNX and len(inputs.shapes) == 1 and not inputs.files
     with started_on([subject], inputs, running) as session:
         if not session.sides:
             return session.results(Command.PORT, [], inputs.shapes)
@@ -70,14 +70,14 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
         for given in photos(session, inputs.own_shapes):  # a size may reach a rule that no probe did
             if (output := side.output(side.main, given.photo.pixels)) is not None:
                 side.checked(side.main, given.source, given.photo, output)
-        if language is not Language.ONNX and not _obstacle(side, language):  # a model has one size
+        if not has_one_size and not _obstacle(side, language):
             are_confirmed(session)
         if why := _obstacle(side, language):
             raise UsageError(f"{side.name} cannot be ported, since {why}. Take that step out of it.")
         sources = sources_for([side], inputs)
         plan, found, shapes = _plan_for(side, inputs.shapes), record_of(side), inputs.shapes
         vector_shapes = shapes
-        if language is not Language.ONNX:
+        if not has_one_size:
             vector_shapes = [*_VECTORS, *_kept_and_halved(side.chain), *fragile_shapes(plan)]
         sources = list(dict.fromkeys([*sources, *vector_shapes]))
         shapes = shapes_among(sources)
@@ -92,11 +92,19 @@ def port(subject: Resizer, language: Language, folder: Path, options: Options) -
             within_rounding=plan.resizes[-1].keeps_fractions or side.chain.layout.dtype in FLOATS,
             caveats=list(_caveats(side, list(found.other_outputs))),
         )
-        request = Request(language, folder, Case(shapes[0], (1, 1)), 3)
+        request = Request(language, folder, Case(shapes[0], (1, 1)) if has_one_size else None, 3)
         own = _vectors(side, plan, vector_shapes)
         check = partial(_outcomes, session, plan, sources, vector_shapes)
         record = check_and_write(request, plan, record, own, check)
         return replace(session.results(Command.PORT, [], shapes, []), port=record, recipes=[found])
+
+
+def numpy_port(side: Side) -> str:
+    """Its source, which defines `preprocess(image)` and is not checked yet. Raises UsageError if there can be none."""
+    if why := _obstacle(side, Language.NUMPY):
+        raise UsageError(why)
+    (source,) = port_files(_plan_for(side, [side.shape]), Language.NUMPY, [], None, 3).values()
+    return str(source)
 
 
 def _obstacle(side: Side, language: Language) -> str:
@@ -170,7 +178,8 @@ def _models_for(step: Resize, *, takes_floats: bool, keeps_fractions: bool) -> l
     convention = step.shrinking
     if convention.measured or convention.light != "encoded" or (takes_floats and not keeps_fractions):
         return []
-    models = [portable(each) for each in (step.model, *(named.model for named in integer_models(3))) if each]
+    gaps = [convention.reduction.gap] if convention.reduction else []
+    models = with_gaps(filter(None, (step.model, *(named.model for named in integer_models(3)))), gaps)
     if keeps_fractions:
         models = [each for each in models if each.picks and convention.kernel == "nearest"]
     return list(dict.fromkeys([*models, *in_floats(convention)]))

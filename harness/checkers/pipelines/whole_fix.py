@@ -110,7 +110,7 @@ def _file(taken: str, lines: Sequence[str], helpers: str = "") -> str:
     imports = {"import numpy as np", *filter(is_import, [*body, *helpers.splitlines()])}
     imports |= {"import math"} if any("math." in each for each in body) else set()
     return _FILE.format(
-        imports="\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line))),
+        imports="\n".join(sorted(imports, key=lambda line: ("__future__" not in line, line.startswith("from"), line))),
         helpers="".join(each for each in helpers.splitlines(keepends=True) if not is_import(each)).lstrip(),
         taken=taken,
         body=indent("\n".join(each for each in body if not is_import(each)), "    "),
