@@ -25,12 +25,12 @@ from typing import Any, TypedDict
 
 import msgspec
 
-from resizecheck.reports.fix import write_fix
 from resizecheck.base.errors import UsageError, brief
 from resizecheck.base.files import PathName, check_writable, write_files
 from resizecheck.base.relative_paths import relative_paths
 from resizecheck.base.verdicts import VERDICTS, Verdict
 from resizecheck.migrations.results import add_codes
+from resizecheck.reports.fix import write_fix
 from resizecheck.reports.ownership import FAILED, MOST_BYTES, Owner, check_replaceable
 from resizecheck.reports.placement import check_place, folder_for, place
 from resizecheck.reports.stored_previews import can_be_shown, previews_beside

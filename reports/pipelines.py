@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from resizecheck.reports.fix import fix_line
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, severity
 from resizecheck.base.wording import bias_between, listing
@@ -20,6 +19,7 @@ from resizecheck.reports.blocks import (
     TableBlock,
     file_heading,
 )
+from resizecheck.reports.fix import fix_line
 from resizecheck.reports.meanings import CAUSE_MEANINGS
 from resizecheck.reports.text import counted, error
 from resizecheck.results import (

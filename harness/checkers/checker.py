@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from resizecheck.checkers.gate import Gate
 from resizecheck.checkers import pipelines, resizers
+from resizecheck.checkers.gate import Gate
 from resizecheck.checkers.requests import Comparing, Explaining, Pinning
 from resizecheck.pins.pin import Pin
 from resizecheck.resizers.resizer import Resizer, Runner
@@ -46,7 +46,9 @@ class Checker(Protocol):
     def lacks_inputs(self, pin: Pin[Any], options: Options, folder: Path, *, with_defaults: bool) -> bool:
         """Whether the options name an input that the pin lacks. What they leave out is as pinned, or the default."""
 
-    def verify(self, pinned: Sequence[tuple[Resizer, Pin[Any]]], running: RunSettings, folder: Path, gate: Gate) -> list[Results]:
+    def verify(
+        self, pinned: Sequence[tuple[Resizer, Pin[Any]]], running: RunSettings, folder: Path, gate: Gate
+    ) -> list[Results]:
         """The results of each run, with the rows of each subject against its pin."""
 
 

@@ -118,7 +118,9 @@ class Gate(NamedTuple):
         options = [f"{name} {limit:g}" for name, limit in limits.items() if limit is not None]
         options += [f"--ignore {each}" for each in self.ignore if any(f.stage == each for f in row.findings)]
         mean, level = row.mean_error if row.worst_mean_error is None else row.worst_mean_error, _level_of(row)
-        size = f" by up to {row.largest_error / level:.3g} levels and a mean of {mean / level:.3g}" * bool(row.largest_error)
+        size = f" by up to {row.largest_error / level:.3g} levels and a mean of {mean / level:.3g}" * bool(
+            row.largest_error
+        )
         return f"{row.subject} differs{size} ({row.verdict}), and passes only because of {listing(options)}."
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from typing_extensions import Unpack
 
-from resizecheck.checkers.gate import Gate
-from resizecheck.reports.fix import NAME as FIX, is_replaceable
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import allowed_verdicts
 from resizecheck.checkers.checker import checker_of
+from resizecheck.checkers.gate import Gate
 from resizecheck.checkers.requests import Comparing
 from resizecheck.commands.reporting import reported
+from resizecheck.reports.fix import NAME as FIX, is_replaceable
 from resizecheck.reports.folder import delivery
 from resizecheck.reports.terminal import mismatch_message
 from resizecheck.resizers.names import Name, parse_pair
@@ -51,7 +51,10 @@ def compare(
     `image`, an array with the channels last, and are checked on a rebuild of the second pipeline. `out` also gets
     [`fixed.py`](#the-whole-fix).
     """
-    resizers, gate = parse_pair(first, second), Gate.of("rounding" if allow is None else allow, max_error, max_mean, ignore)
+    resizers, gate = (
+        parse_pair(first, second),
+        Gate.of("rounding" if allow is None else allow, max_error, max_mean, ignore),
+    )
     is_gate = allow is not None or not gate.is_plain
     deliver, asked = delivery(out), Comparing(gate if is_gate else None, ledger, gradients, for_page=out is not None)
     results = checker_of(resizers[0]).compare(resizers, options, asked)
@@ -62,7 +65,14 @@ def compare(
 
 
 def assert_same_resize(
-    first: Name, second: Name, *, allow: Allowed = "rounding", max_error: float | None = None, max_mean: float | None = None, ignore: str | Iterable[str] = (), **options: Unpack[Options]
+    first: Name,
+    second: Name,
+    *,
+    allow: Allowed = "rounding",
+    max_error: float | None = None,
+    max_mean: float | None = None,
+    ignore: str | Iterable[str] = (),
+    **options: Unpack[Options],
 ) -> Results:
     """Raise AssertionError unless the two differ by nothing worse than `allow`.
 

@@ -8,8 +8,8 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
-from resizecheck.checkers.gate import Gate
 from resizecheck.base.result_parts import Unavailable
+from resizecheck.checkers.gate import Gate
 from resizecheck.reports.folder import load_results
 from resizecheck.results import Results
 from resizecheck.session.options import RunSettings

@@ -8,12 +8,11 @@ from typing import Any
 
 from typing_extensions import Unpack
 
-from resizecheck.checkers.gate import Gate
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.result_parts import Unavailable
-from resizecheck.base.verdicts import allowed_verdicts
 from resizecheck.checkers.checker import Checker, checker_of
+from resizecheck.checkers.gate import Gate
 from resizecheck.commands.pinned_by_tests import verify_by_tests
 from resizecheck.commands.reporting import reported
 from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, predates
@@ -91,7 +90,9 @@ def verify(
             by_checker[checker].append((resizer, pin))
 
     deliver = delivery(out)
-    parts = [part for checker, pinned in by_checker.items() for part in checker.verify(pinned, running, path.parent, gate)]
+    parts = [
+        part for checker, pinned in by_checker.items() for part in checker.verify(pinned, running, path.parent, gate)
+    ]
     if of_tests:
         from_tests, unchecked = verify_by_tests(path, of_tests, running, gate)
         parts, missing = parts + from_tests, missing + unchecked
@@ -100,4 +101,6 @@ def verify(
     for resizer, pin in (each for pinned in by_checker.values() for each in pinned):
         if any(row.subject == resizer.name for row in results.results):
             changes[resizer.name] = differences(resizer.library, pin.build, builds[resizer.library_name])
-    return deliver(gate.applied(replace(results, unavailable=missing + results.unavailable, environment_changes=changes)))
+    return deliver(
+        gate.applied(replace(results, unavailable=missing + results.unavailable, environment_changes=changes))
+    )

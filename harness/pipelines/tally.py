@@ -107,7 +107,9 @@ class PipelineTally:
                 -(f.mean_error or 0),
             )
         )
-        row = Row(subject, against, "uint8", cases, counts_in_order(self._verdicts), findings, *whole, self.size_mismatches)
+        row = Row(
+            subject, against, "uint8", cases, counts_in_order(self._verdicts), findings, *whole, self.size_mismatches
+        )
         worst_mean = max((each.mean for each in self._wholes), default=0.0)
         return replace(row, worst_mean_error=worst_mean, passes=self._all_pass if self._passes else None)
 

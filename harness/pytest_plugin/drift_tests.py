@@ -217,7 +217,9 @@ def _answer_verify(resizer: Resizer, settings: Settings, options: Options) -> No
     if settings.pins.resolve() == Path(request["pins"]) and resizer.name in read_pins(settings.pins):
         given = settings.run_options | dict(options) | ({"python": request["python"]} if request["python"] else {})
         running: Any = {key: value for key, value in given.items() if key not in CASE_OPTIONS}
-        (folder / f"{uuid4()}.json").write_text(verify([resizer], pins=settings.pins, **request["gate"], **running).to_json(), "utf-8")
+        (folder / f"{uuid4()}.json").write_text(
+            verify([resizer], pins=settings.pins, **request["gate"], **running).to_json(), "utf-8"
+        )
 
 
 def _fail(message: str) -> None:

@@ -6,14 +6,14 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from resizecheck.checkers.gate import Gate
-from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.adapters.pipelines import PACKING
 from resizecheck.base.errors import UsageError
+from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.cases.content import make_image
 from resizecheck.cases.photos import Scene, make_photo
 from resizecheck.cases.sample_files import SampleFile
 from resizecheck.cases.sources import Source
+from resizecheck.checkers.gate import Gate
 from resizecheck.checkers.pipelines.drawing import draw_outputs
 from resizecheck.checkers.pipelines.files import read_usual_files, tell_what_is_not_compared, usual_files
 from resizecheck.checkers.pipelines.inputs import started_on
@@ -45,7 +45,9 @@ def compare_releases(old: Sequence[Resizer], new: Sequence[Resizer], options: Op
     return _compare([*new, *old], options, Command.UPGRADE, None, for_page=False)
 
 
-def _compare(pipelines: Sequence[Resizer], options: Options, command: Command, gate: Gate | None, *, for_page: bool) -> Results:
+def _compare(
+    pipelines: Sequence[Resizer], options: Options, command: Command, gate: Gate | None, *, for_page: bool
+) -> Results:
     inputs, running = split_pipeline_options(options, pipelines)
     with started_on(pipelines, inputs, running) as session:
         if len(session.sides) < 2:

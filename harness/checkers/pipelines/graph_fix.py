@@ -33,10 +33,17 @@ def graph_change(first: Side, second: Side, photo: Photo) -> str | None:
     wanted = _attributes_for(first.chain.resize.shrinking)
     attributes = {name: value for name, value in wanted.items() if value != node.get(name, _DEFAULTS[name])}
     outputs = second.process.outputs(graph.with_attributes(attributes).code(second.input), photo.pixels)
-    if not attributes or isinstance(outputs, Failure) or (planes := second.chain.layout.planes(outputs[second.main])) is None:
+    if (
+        not attributes
+        or isinstance(outputs, Failure)
+        or (planes := second.chain.layout.planes(outputs[second.main])) is None
+    ):
         return None
     right = Walk.of(second.chain.taking(first.chain, Resize.stage), photo).output()
-    if planes.shape != right.shape or np.abs(Change(planes, right, second.chain.normalize.unit).gap()).mean() > MOST_MEAN:
+    if (
+        planes.shape != right.shape
+        or np.abs(Change(planes, right, second.chain.normalize.unit).gap()).mean() > MOST_MEAN
+    ):
         return None
     needs_opset = "antialias" in attributes and graph.start.opset < _FIRST_WITH_ANTIALIAS
     listed = ", ".join(f"{name}={value}" for name, value in attributes.items())
@@ -46,7 +53,9 @@ def graph_change(first: Side, second: Side, photo: Photo) -> str | None:
 def _attributes_for(convention: Convention) -> dict[str, Any]:
     attributes: dict[str, Any] = {"mode": convention.kernel, _GRID: convention.grid}
     if convention.kernel == "nearest":
-        return attributes | {"nearest_mode": "round_prefer_ceil" if convention.nearest_mode == "round" else convention.nearest_mode}
+        return attributes | {
+            "nearest_mode": "round_prefer_ceil" if convention.nearest_mode == "round" else convention.nearest_mode
+        }
     attributes |= {"antialias": int(convention.antialias), "exclude_outside": int(convention.border == "drop")}
     if convention.kernel == "linear" and not convention.antialias:  # it reads nothing outside that would matter
         del attributes["exclude_outside"]

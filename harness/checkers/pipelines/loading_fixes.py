@@ -66,7 +66,9 @@ def reading_lines(session: PipelineSession) -> list[str]:
     model = first if first.readings else second
     ways = {habit.way for each in model.readings.values() for habit in each.habits} - {Way.REFUSED, Way.OTHER_SHAPE}
     loaders = filter(None, [_loader_of(session, second), _loader_of(session, model), *LOADERS])
-    loader = next((each for each in loaders if ways <= each.ways), LOADERS[0]) if second.input is Input.PATH else LOADERS[0]
+    loader = (
+        next((each for each in loaders if ways <= each.ways), LOADERS[0]) if second.input is Input.PATH else LOADERS[0]
+    )
     lines = _lines(model, loader, [])
     if second.input is Input.PATH:
         return ["path = image", *lines, f"image = {loader.as_array}"]

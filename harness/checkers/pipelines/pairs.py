@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.pipelines.steps.layout import Layout
-from resizecheck.pipelines.recipe import Chain
 from resizecheck.adapters.pipelines import Input
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import ROUNDING, Cause, CauseCode, Detail
@@ -41,8 +39,10 @@ from resizecheck.pipelines.outputs import (
     renamed,
 )
 from resizecheck.pipelines.packing import planes_in, side_by_side
+from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import DECODE
 from resizecheck.pipelines.steps.crop import Crop
+from resizecheck.pipelines.steps.layout import Layout
 from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.patches import Patches
 from resizecheck.pipelines.steps.resize import Resize
@@ -111,7 +111,9 @@ def _on_photo(session: PipelineSession, given: GivenPhoto, ours: Outputs, theirs
         found += [replace(each, output=one or other or "") for each in own]
     if random := [each for side in session.sides if side.varying is not None for each in randomness_of(side)]:
         steady = all(side.varying is None or side.random_steps for side in session.sides)
-        found = random + [replace(each, whole=None) for each in found if steady and each.stage and each.verdict in _NAMED]
+        found = random + [
+            replace(each, whole=None) for each in found if steady and each.stage and each.verdict in _NAMED
+        ]
     return Compared(found, whole)
 
 

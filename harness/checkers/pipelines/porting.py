@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from resizecheck.ports.writing import port_files
 from resizecheck.adapters import Code
 from resizecheck.adapters.pipelines import Input
 from resizecheck.base.arrays import Floats, Image
@@ -41,6 +40,7 @@ from resizecheck.ports import vectors
 from resizecheck.ports.fragile_sizes import fragile_shapes
 from resizecheck.ports.plan import GREYS, Language, Plan, in_floats, resizes_of, with_gaps
 from resizecheck.ports.step_templates import lacking
+from resizecheck.ports.writing import port_files
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.reports.text import counted
 from resizecheck.resizers.alike import integer_models

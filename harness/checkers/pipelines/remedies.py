@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from resizecheck.checkers.pipelines.graph_fix import graph_change
 from resizecheck.adapters import Code
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import Verdict, worst
 from resizecheck.cases.sources import Source
+from resizecheck.checkers.pipelines.graph_fix import graph_change
 from resizecheck.checkers.pipelines.inputs import photos
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Side

@@ -5,12 +5,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from resizecheck.checkers.gate import Gate
 from resizecheck.base.errors import UsageError
 from resizecheck.cases.from_code import shapes_from
 from resizecheck.cases.photos import PROBING_SCENES, spell_shape
 from resizecheck.cases.sources import Source, Special, label_of
 from resizecheck.cases.yuv import even
+from resizecheck.checkers.gate import Gate
 from resizecheck.checkers.pipelines.inputs import GivenPhoto, with_answers
 from resizecheck.checkers.pipelines.options import Inputs
 from resizecheck.checkers.pipelines.parting import parting_of

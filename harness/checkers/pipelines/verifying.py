@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from resizecheck.checkers.gate import Gate
 from resizecheck.adapters.pipelines import Input
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.result_parts import Unavailable
@@ -15,6 +14,7 @@ from resizecheck.base.wording import listing
 from resizecheck.cases.habits import habits_from
 from resizecheck.cases.photos import spell_shape
 from resizecheck.cases.sources import Source
+from resizecheck.checkers.gate import Gate
 from resizecheck.checkers.pipelines.beyond_pin import check_new_sizes
 from resizecheck.checkers.pipelines.changed_pictures import ChangedPicture, changes_of, sampled_change
 from resizecheck.checkers.pipelines.decoding import cause_between, differing
@@ -41,7 +41,9 @@ from resizecheck.results import PIN, Command, Results, Row
 from resizecheck.session.options import RunSettings
 
 
-def verify(pinned: Sequence[tuple[Resizer, Pin[PinnedPhotos]]], running: RunSettings, folder: Path, gate: Gate) -> list[Results]:
+def verify(
+    pinned: Sequence[tuple[Resizer, Pin[PinnedPhotos]]], running: RunSettings, folder: Path, gate: Gate
+) -> list[Results]:
     parts = []
     for pipeline, pin in pinned:
         inputs = inputs_of(pin.held, folder)

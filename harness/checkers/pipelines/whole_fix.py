@@ -58,10 +58,15 @@ def whole_fix(session: PipelineSession, used: Sequence[Source]) -> Fix:
     first, second = session.sides
     first.hand(())
     alone = replace(session, sides=[first])
-    if obstacle := _obstacle(first, second) or ("" if are_confirmed(alone) else "the first does not always follow its steps"):
+    if obstacle := _obstacle(first, second) or (
+        "" if are_confirmed(alone) else "the first does not always follow its steps"
+    ):
         return Fix(obstacle=obstacle)
     limited = first.pipeline.own_inputs()
-    fresh: list[Source] = list(limited) or [*(each for each in parse_shapes(_FRESH.split()) if each not in used), *SCENES]
+    fresh: list[Source] = list(limited) or [
+        *(each for each in parse_shapes(_FRESH.split()) if each not in used),
+        *SCENES,
+    ]
     left = "no library call and no port resizes as the first does"
     for library, code in _candidates(session):
         fix = replace(_checked(alone, second, code, fresh), library=library, are_sizes_fresh=not limited)
@@ -78,7 +83,9 @@ def _obstacle(first: Side, second: Side) -> str:
     if first.yuv:
         return "no code is written for frames of video"
     if others:
-        return f"the first also returns {listing(others[:6])}, which no steps describe; choose its picture with ,output="
+        return (
+            f"the first also returns {listing(others[:6])}, which no steps describe; choose its picture with ,output="
+        )
     if first.chain.unconfirmed or first.chain.measured:
         return "not all steps of the first are known"
     return ""
@@ -122,7 +129,9 @@ def _checked(alone: PipelineSession, second: Side, code: str, sources: list[Sour
     (first,) = alone.sides
     setup = f"names = {{}}\nexec({code!r}, names)\nfunction = names['preprocess']"
     try:
-        fixed = Side(second.process, PipelineObject(WORD, "fixed.py", setup=setup, input=second.input), shapes_among(sources))
+        fixed = Side(
+            second.process, PipelineObject(WORD, "fixed.py", setup=setup, input=second.input), shapes_among(sources)
+        )
     except NotUsableError as error:
         return Fix(obstacle=f"what was written for it does not run: {error}".rstrip("."))
     pair = replace(alone, sides=[first, fixed], progress=None)

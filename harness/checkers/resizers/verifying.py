@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from resizecheck.checkers.gate import Gate
 from resizecheck.base.arrays import Indices
 from resizecheck.base.causes import Cause, CauseCode
 from resizecheck.base.errors import UsageError
@@ -16,6 +15,7 @@ from resizecheck.base.verdicts import Verdict, counts_in_order
 from resizecheck.base.wording import sentence
 from resizecheck.cases import Case
 from resizecheck.cases.selection import Selection
+from resizecheck.checkers.gate import Gate
 from resizecheck.checkers.resizers.beyond_pin import with_new_sizes
 from resizecheck.pins.digests import Changes, digests_on
 from resizecheck.pins.examining import LOW_BITS, Pinned, explain_change
