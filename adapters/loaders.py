@@ -45,11 +45,15 @@ def _pillow(ways: Ways) -> Iterator[str]:
 
 def _opencv(ways: Ways) -> Iterator[str]:
     flags = "cv2.IMREAD_COLOR" + " | cv2.IMREAD_IGNORE_ORIENTATION" * (Way.UPRIGHT not in ways)
+    yield from ["import numpy as np"] * (Way.LAID_ON in ways and Way.UPRIGHT in ways)
     yield from ("import cv2", f"image = cv2.imread(path, {flags})")
     if Way.LAID_ON in ways:
         yield "whole = cv2.imread(path, cv2.IMREAD_UNCHANGED)"
         yield "if whole.ndim == 3 and whole.shape[2] == 4:"
         yield '    whole = whole >> 8 if whole.dtype == "uint16" else whole'
+        if Way.UPRIGHT in ways:
+            yield "    turns = (np.rot90(each, count) for each in (whole, whole[::-1]) for count in range(4))"
+            yield "    whole = next(each for each in turns if np.array_equal(each[:, :, :3], image))  # upright too"
         yield "    alpha = whole[:, :, 3:] / 255"
         yield f'    image = (whole[:, :, :3] * alpha + (1 - alpha) * {ways[Way.LAID_ON][::-1]}).round().astype("uint8")'
     yield "image = cv2.cvtColor(image, cv2.COLOR_BGR2RGB)  # from here on it is RGB"
@@ -89,6 +93,7 @@ LOADERS = (
             Way.UPRIGHT: "ImageOps.exif_transpose",
             Way.LAID_ON: "Image.alpha_composite",
             Way.PROFILE_APPLIED: "ImageCms.profileToProfile",
+            Way.FULL_SIZE: "no call of draft",
             Way.DROPPED: 'convert("RGB") before all else',
             Way.AS_COLOURS: 'convert("RGB") before all else',
         },

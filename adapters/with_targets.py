@@ -93,7 +93,9 @@ def _by_torchvision(function: Any, image: Any, shape: Tuple[int, ...], targets: 
         KEYPOINTS: lambda array: tv_tensors.KeyPoints(array, canvas_size=tuple(shape[:2])),
     }
     given = {name: makers[name](array) for name, array in targets.items()}
-    image, returned = function(image, {**given, "labels": torch.arange(len(targets.get(BOXES, ())))})
+    # Beside an array, a plain tensor would be taken for the image.
+    labels = torch.arange(len(targets.get(BOXES, ()))).as_subclass(tv_tensors.TVTensor)
+    image, returned = function(image, {**given, "labels": labels})
     if isinstance(returned.get(BOXES), tv_tensors.BoundingBoxes):
         returned[BOXES] = functional.convert_bounding_box_format(returned[BOXES], new_format="XYXY")
     return {"image": image, **{name: returned[name] for name in targets}}

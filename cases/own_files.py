@@ -12,7 +12,13 @@ from resizecheck.cases.file_formats import FileFormat, format_of, header_of
 from resizecheck.cases.habits import Habit, Way
 from resizecheck.cases.sample_files import Contents, turned
 
-_PNG_KINDS = {(0, 8): "grey.png", (0, 16): "grey16.png", (2, 16): "rgb16.png", (6, 16): "rgb16.png"}
+_PNG_KINDS = {
+    (0, 1): "bilevel.png",
+    (0, 8): "grey.png",
+    (0, 16): "grey16.png",
+    (2, 16): "rgb16.png",
+    (6, 16): "rgb16.png",
+}
 _PALETTE = 3
 
 
@@ -37,7 +43,8 @@ def contents_of(pixels: Image, with_alpha: Image | None, *, is_turned: bool) -> 
     if not is_turned:
         return Contents(b"", pixels, dropped, alpha=alpha)
     upright, as_stored = ((Habit(CauseCode.EXIF_ROTATION, each), *dropped) for each in (Way.UPRIGHT, Way.AS_STORED))
-    others = [(as_stored, partial(turned, pixels, each)) for each in (8, 6, 3, 2, 4, 5, 7)]
+    whole = pixels if alpha is None else np.dstack([pixels, alpha])
+    others = [(as_stored, partial(turned, whole, each)) for each in (8, 6, 3, 2, 4, 5, 7)]
     return Contents(b"", pixels, upright, others, alpha)
 
 

@@ -4,6 +4,8 @@ import re
 import struct
 import zlib
 
+import numpy as np
+
 from resizecheck.base.arrays import Image
 
 _SIGNATURE_BYTES, _LONGEST_BLOCK = 8, 65535
@@ -24,16 +26,16 @@ def png_bytes(image: "Image", compression: int = 6) -> bytes:
     )
 
 
-def stored_png(image: Image, palette: Image | None = None, transparent: int = 0) -> bytes:
-    """Not compressed, since builds of zlib compress otherwise. The first colours of a palette may be `transparent`."""
+def stored_png(image: Image, *further: bytes) -> bytes:
+    """Not compressed, since builds of zlib compress otherwise. Each `further` chunk begins with its type."""
     height, width, channels = image.shape
-    colour_type = 3 if palette is not None else {1: 0, 2: 4, 3: 2, 4: 6}[channels]
-    rows = b"".join(b"\0" + row.tobytes() for row in image.astype(image.dtype.newbyteorder(">")))
+    colour_type = 3 if any(each.startswith(b"PLTE") for each in further) else {1: 0, 2: 4, 3: 2, 4: 6}[channels]
+    bits = 1 if image.dtype == bool else 8 * image.itemsize
+    lines = np.packbits(image, axis=1) if bits == 1 else image.astype(image.dtype.newbyteorder(">"))
+    rows = b"".join(b"\0" + row.tobytes() for row in lines)
     blocks = (rows[start : start + _LONGEST_BLOCK] for start in range(0, len(rows), _LONGEST_BLOCK))
     stream = b"".join(struct.pack("<BHH", 0, len(each), len(each) ^ 0xFFFF) + each for each in blocks)
-    chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, 8 * image.itemsize, colour_type, 0, 0, 0)]
-    chunks += [] if palette is None else [b"PLTE" + palette.tobytes()]
-    chunks += [b"tRNS" + bytes(transparent)] if transparent else []
+    chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, bits, colour_type, 0, 0, 0), *further]
     chunks += [b"IDAT\x78\1" + stream + b"\1\0\0\xff\xff" + struct.pack(">I", zlib.adler32(rows)), b"IEND"]
     framed = (struct.pack(">I", len(each) - 4) + each + struct.pack(">I", zlib.crc32(each)) for each in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)

@@ -4,8 +4,9 @@ cases such as `256x352/rgba.png`, and come with the default cases. Every machine
 | Files | They hold |
 |---|---|
 | `orientation_1.jpg` to `orientation_8.jpg` | One picture, stored in each of the ways that EXIF can turn upright |
-| `rgba.png`, `grey_alpha.png`, `palette_alpha.png` | Transparency, with other colours hidden under it |
-| `palette.png`, `grey.png`, `grey.jpg` | One channel |
+| `turned.png`, `turned_rgba.png` | An orientation in a PNG |
+| `rgba.png`, `grey_alpha.png`, `palette_alpha.png`, `colour_key.png` | Transparency, with colours hidden under it |
+| `palette.png`, `grey.png`, `grey.jpg`, `bilevel.png` | One channel |
 | `grey16.png`, `rgb16.png` | 16 bits a value |
 | `cmyk.jpg`, `wide_gamut.jpg` | Inks; a colour profile |
 | `full_chroma.jpg`, `subsampled.jpg` | Detail, with the colours at full and at half resolution |
@@ -41,6 +42,7 @@ PLAINEST = "orientation_1.jpg"
 """The file that every way of reading makes the same of."""
 _UNDONE_BY = {6: 8, 8: 6}
 _ALPHAS = np.array([[255, 0, 255, 128], [64, 255, 0, 255], [0, 192, 255, 96]], np.uint8)
+_HIDDEN = (200, 40, 160)  # the colour that is transparent, where just one is
 _PALETTE_CELL = 32  # pixels a side, so that how a palette is resized changes few of them
 
 
@@ -53,7 +55,15 @@ class Contents(NamedTuple):
     habits: Habits
     """Those that give these pixels."""
     other_ways: Collection[tuple[Habits, Callable[[], Image]]] = ()
+    """Where there is alpha, these give it as a fourth channel."""
     alpha: Image | None = None
+
+    @property
+    def matter(self) -> CauseCode:
+        """The one that a difference without a name is put down to."""
+        if self.alpha is not None:
+            return CauseCode.TRANSPARENCY
+        return self.habits[0].matter if self.habits else CauseCode.DECODER
 
 
 class SampleFile(NamedTuple):
@@ -107,33 +117,63 @@ def turned(pixels: Image, orientation: int) -> Image:
     return np.ascontiguousarray(upright(pixels, orientation, []))
 
 
-def _oriented(orientation: int, shape: Shape) -> Contents:
-    undoing = _UNDONE_BY.get(orientation, orientation)
-    exif = segment(0xE1, b"Exif\0\0MM\0*" + struct.pack(">IHHHIH2x4x", 8, 1, ORIENTATION, 3, 1, orientation))
-    data, stored = _plain_jpeg(turned(_cells(shape), undoing), shape[::-1] if orientation > 4 else shape, exif)
-    others = {
-        _one(CauseCode.EXIF_ROTATION, *((Way.AS_STORED,) if each == 1 else (Way.TURNED_WRONGLY, each))): partial(
-            turned, stored, each
-        )
-        for each in ORIENTATIONS
-        if each != orientation
-    }
-    return Contents(data, turned(stored, orientation), _one(CauseCode.EXIF_ROTATION, Way.UPRIGHT), others.items())
+def _exif(orientation: int) -> bytes:
+    return b"MM\0*" + struct.pack(">IHHHIH2x4x", 8, 1, ORIENTATION, 3, 1, orientation)
+
+
+def _with_orientation(data: bytes, stored: Image, orientation: int) -> Contents:
+    dropped, upright = _one(CauseCode.TRANSPARENCY, Way.DROPPED) * (stored.shape[2] == 4), turned(stored, orientation)
+    ways = {each: _one(CauseCode.EXIF_ROTATION, Way.TURNED_WRONGLY, each) for each in ORIENTATIONS}
+    ways[1] = _one(CauseCode.EXIF_ROTATION, Way.AS_STORED)
+    others = [(way + dropped, partial(turned, stored, each)) for each, way in ways.items() if each != orientation]
+    habits, alpha = _one(CauseCode.EXIF_ROTATION, Way.UPRIGHT) + dropped, upright[:, :, 3] if dropped else None
+    return Contents(data, _in_rgb(upright[:, :, :3]), habits, others, alpha)
+
+
+def _oriented_jpeg(orientation: int, shape: Shape) -> Contents:
+    cells = turned(_cells(shape), _UNDONE_BY.get(orientation, orientation))
+    exif = segment(0xE1, b"Exif\0\0" + _exif(orientation))
+    return _with_orientation(*_plain_jpeg(cells, shape[::-1] if orientation > 4 else shape, exif), orientation)
+
+
+def _oriented_png(channels: int, shape: Shape) -> Contents:
+    stored = turned(np.dstack([make_photo(*shape), _alpha(shape)])[:, :, :channels], _UNDONE_BY[6])
+    return _with_orientation(stored_png(stored, b"eXIf" + _exif(6)), stored, 6)
+
+
+def _alpha(shape: Shape) -> Image:
+    """Flat parts, and in the last of them a ramp through every value."""
+    rows, columns = (np.arange(length) * count // length for length, count in zip(shape, _ALPHAS.shape, strict=True))
+    alpha, ramp = _ALPHAS[rows][:, columns], np.ix_(rows == rows[-1], columns == columns[-1])
+    alpha[ramp] = (np.arange(alpha[ramp].size) * 256 // alpha[ramp].size).reshape(alpha[ramp].shape)
+    return np.asarray(alpha)
 
 
 def _transparent(channels: int, shape: Shape) -> Contents:
-    rows, columns = (np.arange(length) * count // length for length, count in zip(shape, _ALPHAS.shape, strict=True))
-    alpha, colours = _ALPHAS[rows][:, columns], make_photo(*shape)[:, :, :channels]
+    alpha, colours = _alpha(shape), make_photo(*shape)[:, :, :channels]
     data = stored_png(np.dstack([colours, alpha]))
     return Contents(data, _in_rgb(colours), _one(CauseCode.TRANSPARENCY, Way.DROPPED), alpha=alpha)
 
 
+def _with_colour_key(shape: Shape) -> Contents:
+    pixels = np.where(_alpha(shape)[:, :, None], make_photo(*shape), np.array(_HIDDEN, np.uint8))
+    alpha = np.where((pixels == _HIDDEN).all(axis=2), 0, 255).astype(np.uint8)
+    data = stored_png(pixels, b"tRNS" + struct.pack(">3H", *_HIDDEN))
+    return Contents(data, pixels, _one(CauseCode.TRANSPARENCY, Way.DROPPED), alpha=alpha)
+
+
+def _bilevel(shape: Shape) -> Contents:
+    is_white = make_photo(*shape)[:, :, :1] > 127
+    return Contents(stored_png(is_white), _in_rgb(is_white * np.uint8(255)), _one(CauseCode.GREY_FILE, Way.AS_COLOURS))
+
+
 def _with_palette(shape: Shape, *, is_transparent: bool) -> Contents:
     palette = make_image_quickly(1, 64, 3, "uint8", 25)[0]
-    palette[0] = 200, 40, 160  # the transparent one
+    palette[0] = _HIDDEN
     numbers = _cells(shape, _PALETTE_CELL)[:, :, :1].astype(np.int64) * 7 % 80
     indices = _enlarged(np.where(numbers < len(palette), numbers, 0), shape, _PALETTE_CELL).astype(np.uint8)
-    data, pixels = stored_png(indices, palette, transparent=int(is_transparent)), palette[indices[:, :, 0]]
+    chunks = [b"PLTE" + palette.tobytes(), *[b"tRNS\0"] * is_transparent]
+    data, pixels = stored_png(indices, *chunks), palette[indices[:, :, 0]]
     if is_transparent:
         alpha = np.where(indices[:, :, 0], 255, 0).astype(np.uint8)
         return Contents(data, pixels, _one(CauseCode.TRANSPARENCY, Way.DROPPED), alpha=alpha)
@@ -207,13 +247,17 @@ class Kind(NamedTuple):
 
 def _kinds() -> Iterator[tuple[str, Kind]]:
     for each in (6, 1, 2, 3, 4, 5, 7, 8):  # a phone that is held upright comes first
-        yield f"orientation_{each}.jpg", Kind(f"orientation {each}", partial(_oriented, each))
+        yield f"orientation_{each}.jpg", Kind(f"orientation {each}", partial(_oriented_jpeg, each))
+    yield "turned.png", Kind("a PNG with an orientation", partial(_oriented_png, 3))
     yield "rgba.png", Kind("RGBA", partial(_transparent, 3))
     yield "grey_alpha.png", Kind("grey with alpha", partial(_transparent, 1))
     yield "palette_alpha.png", Kind("a palette with transparency", partial(_with_palette, is_transparent=True))
+    yield "colour_key.png", Kind("RGB with a transparent colour", _with_colour_key)
+    yield "turned_rgba.png", Kind("RGBA with an orientation", partial(_oriented_png, 4))
     yield "palette.png", Kind("a palette", partial(_with_palette, is_transparent=False))
     yield "grey.png", Kind("grey PNG", _grey_png)
     yield "grey.jpg", Kind("grey JPEG", _grey_jpeg)
+    yield "bilevel.png", Kind("black and white", _bilevel)
     yield "grey16.png", Kind("16-bit grey", partial(_deep, 1))
     yield "rgb16.png", Kind("16-bit RGB", partial(_deep, 3))
     yield "cmyk.jpg", Kind("CMYK", _inks)

@@ -1,6 +1,6 @@
 """The mask, boxes and points that go with a photo. Its source is also run in a pipeline's process, on Python 3.8."""
 
-from typing import Any
+from typing import Any, List
 
 import numpy as np
 
@@ -17,6 +17,8 @@ _BOXES = (
     (0.6811, 0.7213, 0.9907, 0.9811),
     (0.0503, 0.5609, 0.4511, 0.9403),
 )
+_SMALL_SIDES, _CROWD = (0.7, 1.9, 3.7, 7.3, 15.1), 25  # pixels; and how many times as many a square image has
+_DENSE = 40
 _POINTS = (0.4813, 0.5309), (0.3907, 0.4103), (0.6311, 0.3607), (0.5603, 0.6913), (0.0709, 0.1211), (0.9103, 0.8807)
 
 
@@ -25,11 +27,33 @@ def bands_of(length: int, axis: int) -> Any:
     return np.searchsorted(np.multiply(_EDGES[axis], length), np.arange(length) + 0.5)
 
 
+def labels_of(height: int, width: int) -> Any:
+    """For each of the mask's 25 cells four labels: on even and on odd rows, for even and for odd columns.
+
+    The classes of most data sets are all there, the lowest in the middle, and so is 255. The others vary with the size.
+    """
+    rows, columns = np.indices((BANDS, BANDS)).reshape(2, -1) - BANDS // 2
+    ranks = np.argsort(np.argsort(rows**2 + columns**2, kind="stable"))
+    higher = _DENSE + (np.arange(99 - _DENSE) * 7 // 2 + (height + width) % 7) % (255 - _DENSE)
+    return np.array([*range(_DENSE), *higher, 255], np.uint8)[np.add.outer(ranks, BANDS**2 * np.arange(4)).ravel()]
+
+
+def label_numbers(rows: Any, columns: Any, height: int, width: int) -> Any:
+    """Which of `labels_of` these pixels have."""
+    return 4 * (BANDS * bands_of(height, 0)[rows] + bands_of(width, 1)[columns]) + 2 * (rows % 2) + columns % 2
+
+
 def made_target(name: str, height: int, width: int) -> Any:
-    """The mask has 25 uneven cells, with other labels on odd rows and on odd columns. All its labels are even."""
     if name == MASK:
-        rows = 8 * BANDS * bands_of(height, 0) + 4 * (np.arange(height) % 2)
-        columns = 8 * bands_of(width, 1) + 2 * (np.arange(width) % 2)
-        return np.add.outer(rows.astype(np.uint8), columns.astype(np.uint8))
-    shares = np.array(_BOXES if name == BOXES else _POINTS)
-    return (shares * np.resize([width, height], shares.shape[1])).astype(np.float32)
+        kinds = 2 * bands_of(height, 0) + np.arange(height) % 2
+        _, rows, places = np.unique(kinds, return_index=True, return_inverse=True)
+        return labels_of(height, width)[label_numbers(rows[:, None], np.arange(width), height, width)][places]
+    frame = np.array([width, height])
+    if name == KEYPOINTS:
+        on_edges = [(0, 0.47 * height), (0.53 * width, 0), frame - 1]
+        return np.vstack([_POINTS * frame, on_edges]).astype(np.float32)
+    corners: List[Any] = [*(np.reshape(_BOXES, (-1, 2, 2)) * frame), [(0, 0), frame]]
+    for number, side in enumerate(_SMALL_SIDES * (_CROWD if height == width else 1)):
+        start = (0.36 + np.array([0.0671, 0.0413]) * number % 0.25) * frame
+        corners.append([start, start + np.minimum(side, frame / 10)])
+    return np.reshape(corners, (-1, 4)).astype(np.float32)

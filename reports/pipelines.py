@@ -49,10 +49,6 @@ _RULES = (
 )
 _OF_FILES, _TARGETS = ("decode", "alpha"), "targets"
 _TAKES_FILES = ("pil", "path", "rgba")
-_RGB_SIDE = (
-    "The RGB side is given what the frames show. Those are BT.601 in limited range, unless you say what yours are, as "
-    "with ,frames=bt709 or ,frames=bt601-full."
-)
 _ALONE = "Errors are in input levels (0 to 255), and are those that each stage causes alone."
 
 
@@ -228,8 +224,6 @@ def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
     if remedy := finding.remedy:
         which = "first" if remedy.replaces == row.subject != row.against else "second"
         lines.append(f"Change the {which} {'so that' if finding.stage in _OF_FILES else 'to:'} {remedy.change}")
-    if finding.stage == "channels" and [each.input in ("nv12", "i420") for each in results.recipes].count(True) == 1:
-        lines.append(_RGB_SIDE)
     return lines
 
 

@@ -28,7 +28,7 @@ from resizecheck.pipelines.steps.yuv import Known, Yuv
 from resizecheck.pipelines.walk import Photo
 
 _MOST_REFITS, _MOST_READINGS = 4, 5
-_RESIZED_AS_YUV = "no known kernel gives its values, as when a frame is resized before it is converted"
+_RESIZED_AS_YUV = "no known kernel gives its values, as when a frame is changed or resized before it is converted"
 _SMALL = 64  # pixels a side
 
 

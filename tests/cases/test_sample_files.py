@@ -25,7 +25,7 @@ def test_files_frames_and_targets_have_the_bytes_that_pins_hold():
     frames = [encoded(make_photo(48, 64).transpose(2, 0, 1), each).as_nv12() for each in CODINGS.values()]
     arrays = [*frames, *(made_target(name, 101, 139) for name in TARGETS), *(each.pixels() for each in FILES)]
     content = b"".join([*(each.contents().data for each in FILES), *(each.tobytes() for each in arrays)])
-    assert sha256(content).hexdigest()[:16] == "8aa65f24cbb3ef02"
+    assert sha256(content).hexdigest()[:16] == "68027624c31b1c3f"
 
 
 @pytest.mark.needs("pillow")

@@ -43,6 +43,8 @@ _OF_PILLOW = {
         _LAYING,
         "picture = picture if picture.mode == 'P' else Image.alpha_composite",
     ),
+    "only JPEG is turned": (_TURNING, f"if picture.format == 'JPEG':\n        {_TURNING}"),
+    "a colour key is not laid": (_LAYING, "picture = picture if picture.mode == 'RGB' else Image.alpha_composite"),
     "16 bits clipped": ('startswith("I")', 'startswith("F")'),
     "grey refused": (_TURNING, f"{_TURNING}\n    if picture.mode == 'L':\n        raise ValueError('grey')"),
     "inks taken for colours": (
@@ -82,6 +84,7 @@ def run(rgba):
 _OF_ALPHA = {
     "premultiplied": ("    return", "    out = np.asarray(Image.fromarray(rgba).resize((160, 128), 2))\n    return"),
     "alpha made opaque": ("    return", "    out[:, :, 3] = 255\n    return"),
+    "faint alpha cut": ("    out = np.dstack", "    rgba[:, :, 3] *= rgba[:, :, 3] > 31\n    out = np.dstack"),
     "alpha made binary": ("    return", "    out[:, :, 3] = 255 * (out[:, :, 3] > 127)\n    return"),
 }
 
@@ -128,6 +131,8 @@ _OF_TARGETS = {
     "blended labels on icons": ("cv2.INTER_NEAREST_EXACT", "1 if max(height, width) < int('65') else 6"),
     "the mask misses the pad": ("EXACT), margins", "EXACT), [(0, sum(each)) for each in margins]"),
     "the mask is mirrored": ("cv2.resize(mask,", "cv2.resize(mask[:, ::-1].copy(),"),
+    "a label is merged": ('"mask": mask', '"mask": np.where(mask == 7, 6, mask)'),
+    "small boxes are dropped": ('"boxes": boxes', '"boxes": boxes[boxes[:, 2] - boxes[:, 0] > 6]'),
     "boxes miss the pad": (" + (left, top, left, top)", ""),
     "boxes miss the pad of wide images": ("(left, top, left, top)", "np.tile((left, top * (width < 3 * height)), 2)"),
     "margins swapped": ("(left, top, left, top)", "(top, left, top, left)"),
@@ -207,10 +212,10 @@ class Taker:
             return [
                 image,
                 image[:, :, 0] // 32,
-                np.array([[0.2, 0.3, 0.7, 0.6]]) * width,
+                np.array([[0.2, 0.3, 0.7, 0.6], [0.4, 0.4, 0.41, 0.41]]) * width,
                 np.array([[0.4, 0.1]] * 2) * width,
             ]
-        return [np.dstack([image, image[::-1, :, 0] & 192]) if self.input == "rgba" else image[:, :, 0] // 8]
+        return [np.dstack([image, image[::-1, :, 0] // 64 * 80 + 15]) if self.input == "rgba" else image[:, :, 0] // 8]
 
 
 def _files(folder):
@@ -224,6 +229,10 @@ def _files(folder):
         if "A" in mode:
             converted.putalpha(Image.linear_gradient("L").resize(photo.size))
         converted.save(folder / f"{mode}.{suffix}")
+    photo.save(folder / "turned.png", exif=exif)
+    photo.quantize(16).convert("RGB").save(
+        folder / "key.png", transparency=photo.quantize(16).convert("RGB").getpixel((0, 0))
+    )
     photo.quantize(16).save(folder / "palette.png", transparency=3)
     Image.fromarray(picture(375, 500)[:, :, 0] * np.uint16(257)).save(folder / "deep.png")
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()

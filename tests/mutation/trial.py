@@ -28,7 +28,7 @@ class Trial:
             "assert_same_resize": self._is_same(),
             "verify": resizecheck.verify(pins=self._pins, allow="rounding", jobs=1).exit_status == 0,
         }
-        if self.subject.carries_targets:
+        if self.subject.carries_targets and mutant.fault != "a label is merged":  # which alone is no fault
             ways["identify"] = all(each.stage != "targets" for _, each in resizecheck.identify(names[1]).findings())
         return ways
 

@@ -11,6 +11,7 @@ from resizecheck.cases.photos import make_photo
 pytestmark = pytest.mark.needs("pillow", "opencv")
 Image = pytest.importorskip("PIL.Image")
 import readers  # noqa: E402
+from PIL import ImageOps  # noqa: E402
 
 ON_PICTURE, ON_PATH, ON_RGBA = (partial(resizecheck.pipeline, input=each) for each in ("pil", "path", "rgba"))
 
@@ -43,7 +44,7 @@ def test_transparency_on_white_against_dropped_is_alpha(tmp_path):
     """Qwen3-VL 661."""
     results, found = compared(ON_PICTURE(readers.laid_on), ON_PICTURE(readers.converted))
     ((code, finding),) = found.items()
-    assert (code, finding.stage, finding.cases, results.exit_status) == ("transparency", "alpha", 3, 1)
+    assert (code, finding.stage, finding.cases, results.exit_status) == ("transparency", "alpha", 5, 1)
     assert finding.cause == "alpha: the first lays transparency on white and the second drops transparency"
     assert 250 < finding.largest_error <= 255
     picture = Image.open(saved(tmp_path / "a.png", "RGBA"))
@@ -54,7 +55,7 @@ def test_transparency_on_white_against_dropped_is_alpha(tmp_path):
 def test_pillow_and_opencv_differ_in_orientation_and_in_16_bit_grey(tmp_path):
     results, found = compared(ON_PATH(readers.by_opencv), ON_PATH(readers.by_pillow))
     assert {code: (each.stage, each.cases) for code, each in found.items()} == {
-        "exif_rotation": ("decode", 7),
+        "exif_rotation": ("decode", 9),
         "bit_depth": ("decode", 1),
     }
     assert "the first turns photos upright and the second does not" in found["exif_rotation"].cause
@@ -124,7 +125,10 @@ def test_each_way_to_read_a_file_is_named(reader, case, code, words):
 def test_what_both_refuse_is_said_and_is_no_difference():
     results, found = compared(ON_PICTURE(readers.only_rgb), ON_PICTURE(readers.only_rgb))
     assert (found, results.exit_status) == ({}, 0)
-    assert "refuses a palette, grey PNG, grey JPEG, 16-bit grey and CMYK" in results.recipes[0].stages["decode"]
+    assert (
+        "refuses a palette, grey PNG, grey JPEG, black and white, 16-bit grey and CMYK"
+        in results.recipes[0].stages["decode"]
+    )
 
 
 def test_another_resize_is_not_put_down_to_reading():
@@ -151,6 +155,16 @@ def test_a_path_against_an_array_passes_and_says_once_what_was_not_compared(tmp_
     assert (found, results.exit_status) == ({}, 0)
     assert "were not compared" in warning
     assert "does not turn photos upright" in warning
+
+
+@pytest.mark.slow
+def test_the_fix_for_opencv_both_turns_and_lays_on_white(tmp_path):
+    def both(path):
+        return readers.laid_on(ImageOps.exif_transpose(Image.open(path)))
+
+    finding = compared(ON_PATH(both), ON_PATH(readers.by_opencv))[1]["transparency"]
+    path = saved(tmp_path / "a.png", "RGBA", orientation=7)
+    assert ("cv2.imread" in finding.remedy.code, gap(both(path), fixed(finding, path=path)) <= 1) == (True, True)
 
 
 def test_rgba_arrays_are_premultiplied_by_pillow_alone():

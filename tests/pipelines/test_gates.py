@@ -61,8 +61,10 @@ def test_another_size_or_another_number_has_no_size_in_levels():
 
 def test_a_pass_that_rests_on_a_limit_says_so():
     with pytest.warns(UserWarning, match="by up to 3 levels .* passes only because of --max-error 4"):
-        resizecheck.assert_same_resize(plain, partial(plain, brighter=3), cases=CASES, max_error=4)
-    assert resizecheck.compare(plain, plain, cases=CASES, max_error=4).warnings == []
+        resizecheck.assert_same_resize(
+            resizecheck.pipeline(plain), partial(plain, brighter=3), cases=CASES, max_error=4
+        )
+    assert resizecheck.compare(resizecheck.pipeline(plain), plain, cases=CASES, max_error=4).warnings == []
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
@@ -94,8 +96,8 @@ def test_verify_and_pytest_take_the_limits_of_the_settings(cli, tmp_path, pytest
 @pytest.mark.parametrize(
     ("names", "gate", "words"),
     [
-        ((plain, plain), {"ignore": "layuot"}, "Did you mean layout"),
-        ((plain, plain), {"max_mean": float("nan")}, "a number of levels"),
+        ((squashed, squashed), {"ignore": "layuot"}, "Did you mean layout"),
+        ((squashed, squashed), {"max_mean": float("nan")}, "a number of levels"),
         (("pillow:box", "pillow:box"), {"ignore": "resize"}, "a resizer has none"),
     ],
 )

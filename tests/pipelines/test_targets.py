@@ -101,6 +101,37 @@ def test_a_random_flip_is_measured_for_each_seed(forgets):
     assert forgets or results.recipes[0].stages["targets"] == "boxes: on the picture"
 
 
+def changed(change, image, mask, boxes, keypoints):
+    result = detectors.letterbox(image, mask, boxes, keypoints)
+    return result | {name: each(result[name]) for name, each in change.items()}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"mask": lambda mask: np.where(mask == 13, 12, mask)},
+        {"mask": lambda mask: np.where(mask == 255, 0, mask)},
+        {"boxes": lambda boxes: boxes[boxes[:, 2] - boxes[:, 0] > 1]},
+        {"boxes": lambda boxes: boxes.clip(0, detectors.SIDE - 1)},
+        {"boxes": lambda boxes: boxes[:100]},
+        {"keypoints": lambda points: points * (points > 0).all(axis=1, keepdims=True)},
+    ],
+)
+def test_a_change_to_one_label_or_to_unusual_boxes_and_points_is_a_difference(change):
+    results = resizecheck.compare(detectors.letterbox, partial(changed, change), cases="300x300", allow="tie")
+    assert ({name: each.verdict for name, each in on_targets(results).items()}, results.exit_status) == (
+        dict.fromkeys(change, "convention"),
+        1,
+    )
+
+
+@pytest.mark.parametrize("mirrors", [False, True])
+@pytest.mark.parametrize("classes", [lambda mask: mask == 1, lambda mask: np.stack([mask == n for n in range(9)])])
+def test_a_mask_of_some_classes_is_still_held_to_the_picture(classes, mirrors):
+    function = partial(changed, {"mask": lambda mask: classes(mask[:, ::-1] if mirrors else mask)})
+    assert [each.verdict for each in identified(function, "500x333")[1].values()] == ["bug"] * mirrors
+
+
 def test_two_sides_that_clip_otherwise_differ_without_a_fault():
     results = resizecheck.compare(detectors.cropped, partial(detectors.cropped, tidies=False), cases=CASES)
     assert {name: each.verdict for name, each in on_targets(results).items()} == dict.fromkeys(
@@ -175,9 +206,9 @@ def test_training_transforms_that_turn_and_mirror_are_not_accused():
 def test_the_page_draws_the_targets_and_keeps_them(tmp_path):
     results = resizecheck.compare(detectors.letterbox, detectors.missing_the_pad, cases="480x640", out=tmp_path)
     right, wrong = results.previews[0].overlays
-    assert np.subtract(right.boxes, wrong.boxes).round(1).tolist() == [[0, 20, 0, 20]] * 6
+    assert np.subtract(right.boxes, wrong.boxes).round(1).tolist() == [[0, 20, 0, 20]] * 12
     assert right.outline == wrong.outline != ""
-    assert (tmp_path / "report.html").read_text().count("<polygon") == 12
+    assert (tmp_path / "report.html").read_text().count("<polygon") == 24
     assert resizecheck.load_results(tmp_path).previews == results.previews
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from resizecheck.base.wording import listing
 from resizecheck.cases.targets import TARGETS
 from resizecheck.cases.yuv import Coding
 from resizecheck.checkers.pipelines.side import Side
@@ -36,6 +37,9 @@ def agree_on_targets(sides: Sequence[Side]) -> list[str]:
         f"the output {name} was not compared, since only one side takes that."
         for name in sorted(unshared_targets(sides))
     ]
+    warnings += [f"{listing(sorted(failing))} went unchecked, since a side raises when it is handed that."] * bool(
+        failing
+    )
     for side in (each for each in sides if each.pipeline.output is None):
         lost = [name for name in shared if side.wanted_targets[name] and name not in side.targets]
         warnings += [

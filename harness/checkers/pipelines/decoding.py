@@ -1,6 +1,7 @@
 """Whether two pipelines read a file alike. Each is held to its own output on pixels that we made of the file."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from resizecheck.base.arrays import Image
@@ -19,7 +20,8 @@ from resizecheck.pipelines.finding.file_habits import FileReading
 from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import Outputs, by_value, is_text, paired, value_change
 from resizecheck.pipelines.recipe import Chain
-from resizecheck.pipelines.steps import DECODE, file_stage
+from resizecheck.pipelines.steps import file_stage
+from resizecheck.pipelines.targets.placement import STAGE as TARGETS
 
 
 def change_between(first: Chain, ours: Image, second: Chain, theirs: Image) -> Change | None:
@@ -36,7 +38,7 @@ def refusal(sides: Sequence[Side], given: GivenPhoto, reals: Sequence[Outputs | 
     assert given.file is not None
     (side, failure), (other, _) = sorted(zip(sides, reals, strict=True), key=lambda e: not isinstance(e[1], Failure))
     assert isinstance(failure, Failure)
-    stage = file_stage(given.file.contents.habits[0].matter) if given.file.contents.habits else DECODE
+    stage = file_stage(given.file.contents.matter)
     kinds = [
         file.kind
         for file, own in side.readings.items()
@@ -101,8 +103,7 @@ def left_over(
 ) -> Iterator[Mismatch]:
     """For a file that both read in one way, by name. `steps` are their differences on its pixels."""
     assert given.file is not None
-    (first, second), habits = session.sides, given.file.contents.habits
-    stage = file_stage(habits[0].matter) if habits else DECODE
+    (first, second), stage = session.sides, file_stage(given.file.contents.matter)
     failing = {each.output for each in steps if severity(each.verdict) > severity(Verdict.ROUNDING)}
     unsure = [side.name for side, each in zip(session.sides, readings, strict=True) if not each.is_close]
     blamed = unsure or [side.name for side, each in zip(session.sides, readings, strict=True) if not each.is_exact]
@@ -114,6 +115,11 @@ def left_over(
             continue
         ours, theirs = reals[0][one], reals[1][other]
         found = by_value(ours, theirs)
+        if name in first.targets:
+            apart = Cause(CauseCode.TARGET_PLACEMENT, ("they differ on this kind of file, which both read alike",))
+            is_new = found and found[0].verdict is Verdict.BUG and name not in failing
+            yield from [replace(found[0], stage=TARGETS, cause=apart, output=name)] if is_new else []
+            continue
         if first.has_picture(one) and second.has_picture(other):
             change = change_between(first.pictures[one].chain, ours, second.pictures[other].chain, theirs)
         else:

@@ -46,7 +46,9 @@ def draw_outputs(session: PipelineSession, sources: Sequence[Source], files: Map
         shown = [normalizing.undone(planes)[:, : gap.shape[1], : gap.shape[2]] for planes in whole[:2]]
         image = InputImage(Case(given.photo.shape, gap.shape[1:]), given.photo.pixels)
         reals = [real for _, real in answers if session.sides[0].targets and not isinstance(real, Failure)]
-        overlays = [_overlay(real, planes.shape[1:]) for real, planes in zip(reals, whole[:2], strict=False)]
+        overlays = [
+            _overlay(real, planes.shape[1:], given.photo.shape) for real, planes in zip(reals, whole[:2], strict=False)
+        ]
         previews.append(replace(preview(given.label, image, shown, gap), overlays=overlays))
         if isinstance(given.source, Path) and given.source in files:
             names = [side.name for side in session.sides]
@@ -54,14 +56,14 @@ def draw_outputs(session: PipelineSession, sources: Sequence[Source], files: Map
     return previews
 
 
-def _overlay(outputs: Outputs, shape: Shape) -> Overlay:
+def _overlay(outputs: Outputs, shape: Shape, given: Shape) -> Overlay:
     def rows(name: str) -> list[list[float]]:
         found = rows_of(name, outputs[name]) if name in outputs else None
         return [] if found is None else found[np.isfinite(found).all(axis=1)].round(2).tolist()
 
     mask, strokes = plane_of(outputs[MASK], shape) if MASK in outputs else None, []
     step = max(shape) // _FINEST_OUTLINE + 1
-    for row, line in enumerate(outline(mask[::step, ::step]) if mask is not None else ()):
+    for row, line in enumerate(outline(mask[::step, ::step], given) if mask is not None else ()):
         ends = np.flatnonzero(np.diff(line, prepend=False, append=False)).reshape(-1, 2) * step
         strokes += [f"M{start} {row * step}h{end - start}v{step}" for start, end in ends.tolist()]
     return Overlay(rows(BOXES), rows(KEYPOINTS), "".join(strokes))

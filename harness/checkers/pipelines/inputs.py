@@ -68,15 +68,16 @@ def photos(session: PipelineSession, sources: Sequence[Source], sides: Sequence[
             yield given
 
 
-def _all_take(sides: Sequence[Side], *, has_alpha: bool) -> bool:
-    return all(side.takes_files and (has_alpha or side.input is not Input.RGBA) for side in sides)
+def _all_take(sides: Sequence[Side], *, suits_rgba: bool) -> bool:
+    """An RGBA array stands for a file with alpha and no orientation."""
+    return all(side.takes_files and (suits_rgba or side.input is not Input.RGBA) for side in sides)
 
 
 def _generated(session: PipelineSession, source: Shape | Special, sides: Sequence[Side]) -> GivenPhoto:
     if not isinstance(source, SampleFile):
         return GivenPhoto(source, Photo(source.pixels() if isinstance(source, Special) else make_photo(*source)))
     contents = source.contents()
-    is_taken = _all_take(sides, has_alpha=contents.alpha is not None)
+    is_taken = _all_take(sides, suits_rgba=contents.alpha is not None and not contents.other_ways)
     return GivenPhoto(
         source, Photo(contents.pixels), (), GivenFile(session.path_of(source), contents) if is_taken else None
     )
@@ -85,7 +86,7 @@ def _generated(session: PipelineSession, source: Shape | Special, sides: Sequenc
 def _from_file(reader: Reader, path: Path, sides: Sequence[Side]) -> GivenPhoto:
     pixels, notes = reader.read_rgb(path)
     has_alpha, needs_pillow = WITHOUT_ALPHA in notes, any(side.input is Input.PIL for side in sides)
-    if _all_take(sides, has_alpha=has_alpha) and (not needs_pillow or pillow_opens(path)):
+    if _all_take(sides, suits_rgba=has_alpha and TURNED not in notes) and (not needs_pillow or pillow_opens(path)):
         contents = contents_of(pixels, reader.read(path)[0] if has_alpha else None, is_turned=TURNED in notes)
         return GivenPhoto(path, Photo(pixels), (), GivenFile(path, contents))
     height, width = pixels.shape[:2]

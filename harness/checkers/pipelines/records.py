@@ -7,6 +7,7 @@ from resizecheck.base.causes import CauseCode
 from resizecheck.base.wording import listing
 from resizecheck.cases.habits import Way
 from resizecheck.cases.sample_files import PLAINEST, SampleFile
+from resizecheck.cases.yuv import MATRIX_NAMES
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.checkers.pipelines.targets import target_words
 from resizecheck.pipelines.finding.chains import LARGE
@@ -55,8 +56,22 @@ def record_of(side: Side, pinned: Recipe | None = None) -> RecipeRecord:
         measured=list(dict.fromkeys(stage for each in recipe.values() for stage in each.measured)),
         sources=[] if pinned else _sources(side),
         input=side.input.value,
-        remarks=side.pipeline.remarks,
+        remarks=[*side.pipeline.remarks, *_on_frames(side)],
     )
+
+
+def _on_frames(side: Side) -> list[str]:
+    if side.yuv is None:
+        return []
+    coding = f"{MATRIX_NAMES[side.yuv.sent.matrix]} in {'full' if side.yuv.sent.is_full else 'limited'} range"
+    if not side.pipeline.takes_frames:
+        return [f"It was given the RGB that the frames show, which is their conversion by {coding}."]
+    advice = (
+        ""
+        if side.pipeline.frames
+        else " If yours are coded otherwise, say so, as with ,frames=bt709 or ,frames=bt601-full."
+    )
+    return [f"It was given frames of {coding}.{advice}"]
 
 
 def _sources(side: Side) -> list[str]:

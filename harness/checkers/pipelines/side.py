@@ -1,12 +1,14 @@
 """One pipeline of a command, with its process and the pictures among its outputs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from resizecheck.adapters.pipelines import repeated
+from resizecheck.adapters.pipelines import Input, repeated
 from resizecheck.base.arrays import Image
-from resizecheck.base.causes import CauseCode
+from resizecheck.base.causes import Cause, CauseCode
+from resizecheck.base.verdicts import Verdict
 from resizecheck.base.wording import SENTENCES
 from resizecheck.cases.from_code import Numbers
 from resizecheck.cases.photos import make_photo
@@ -14,7 +16,7 @@ from resizecheck.cases.sample_files import SampleFile
 from resizecheck.cases.sources import Source
 from resizecheck.cases.yuv import even
 from resizecheck.checkers.pipelines.feeding import FedPipeline
-from resizecheck.judge.judgement import Failure
+from resizecheck.judge.judgement import Failure, Judgement
 from resizecheck.oracles.caches import lazy
 from resizecheck.pipelines.checking import Checked
 from resizecheck.pipelines.finding.chains import LARGE, ChainFinder
@@ -25,6 +27,7 @@ from resizecheck.pipelines.finding.randomness import random_steps, steady_chain
 from resizecheck.pipelines.outputs import FEWEST_VALUES, Outputs, are_same, merit
 from resizecheck.pipelines.picture import Picture
 from resizecheck.pipelines.recipe import Chain, Recipe
+from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.pipelines.steps.yuv import Known
 from resizecheck.pipelines.targets.geometry import Geometry
@@ -141,6 +144,14 @@ class Side(FedPipeline):
                 self.varying = name
                 self.pictures[name].give_up(SENTENCES[CauseCode.RANDOM])
                 return self.pictures[name].checked(source, photo, output)
+        may_be_earlier = self.pipeline.takes_frames or self.input is Input.MASK  # in the conversion, or in a label
+        if (
+            may_be_earlier
+            and found.fault
+            and found.stage == Resize.stage
+            and not (found.fault.known or found.has_repeat)
+        ):
+            return replace(found, fault=Judgement(Verdict.BUG, Cause(CauseCode.UNEXPLAINED)), stage=None, picture=None)
         return found
 
     def _varying(self, image: Image, repeats: int, first: Outputs) -> str | None:

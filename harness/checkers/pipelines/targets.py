@@ -58,7 +58,7 @@ def placed_target(side: Side, name: str, output: Image, geometry: Geometry | Non
     if geometry is None:
         placement = Placement(Put.UNCHECKED)
     elif name == MASK:
-        placement = masks.placement_of(output, geometry, usual.relabels if usual else {})
+        placement = masks.placement_of(output, geometry, usual)
     else:
         placement = coordinates.placement_of(name, output, geometry)
     if geometry and usual:
@@ -80,8 +80,16 @@ def _beside(usual: Placement, seen: Placement, geometry: Geometry) -> Placement:
     if seen.put in _CONVENTIONS_OF_POINTS:
         return seen
     low, high = geometry.shown()
-    is_telling = min(*geometry.given, *(high - low)) >= _TELLING and max(map(abs, seen.offset)) > 1.5
-    return seen if is_telling and seen.verdict is usual.verdict else usual._replace(offset=seen.offset)
+    is_telling = (
+        usual.put is not Put.BLENDED
+        and min(*geometry.given, *(high - low)) >= _TELLING
+        and max(map(abs, seen.offset)) > 1.5
+    )
+    return (
+        seen
+        if is_telling and seen.verdict is usual.verdict
+        else usual._replace(offset=usual.offset if usual.put is Put.BLENDED else seen.offset)
+    )
 
 
 def note_placements(side: Side) -> None:
@@ -137,7 +145,7 @@ def between_sides(sides: Sequence[Side], name: str, outputs: Sequence[Image], sh
     first, second = (
         placed_target(side, name, output, geometry_of(side, shape)) for side, output in zip(sides, outputs, strict=True)
     )
-    offset, are_paired = _offset_between(name, first, second)
+    offset, are_paired = _offset_between(name, first, second, shape)
     if name != MASK and are_paired and max(map(abs, offset)) <= _LAST_BITS:
         rounding = Mismatch(STAGE, Verdict.ROUNDING, Cause(CauseCode.LAST_BITS), _as_change(offset))
         return [rounding] if first.output.shape == second.output.shape else [replace(found[0], stage=STAGE)]
@@ -213,17 +221,19 @@ def _differ_only_inside(first: Placed, second: Placed) -> bool:
     return are_alike and masks.differ_only_inside(planes[0], planes[1], geometry)
 
 
-def _offset_between(name: str, first: Placed, second: Placed) -> tuple[tuple[float, float], bool]:
+def _offset_between(name: str, first: Placed, second: Placed, given: Shape) -> tuple[tuple[float, float], bool]:
     """From the first side's to the second's; and whether each has its partner."""
     if name == MASK:
         if first.geometry and second.geometry and first.geometry.is_like(second.geometry):
             right, down = np.subtract(second.placement.offset, first.placement.offset).tolist()
             return (right, down), True
         planes = _planes(first, second)
-        return masks.offset_between(*planes) if len(planes) == 2 else (0.0, 0.0), True
+        return masks.offset_between(planes[0], planes[1], given) if len(planes) == 2 else (0.0, 0.0), True
     ours, theirs = (coordinates.rows_of(name, each.output) for each in (first, second))
     if ours is None or theirs is None or ours.shape != theirs.shape:
         return (0.0, 0.0), False
+    if first.geometry and first.placement.put is Put.OTHER_FORMAT and np.abs(ours).max(initial=0) < 2:  # shares
+        ours, theirs = (each * np.resize(first.geometry.shape[::-1], each.shape[1]) for each in (ours, theirs))
     is_whole = ours.size == first.output.size and bool(np.isfinite(theirs - ours).all())
     return coordinates.largest_offset(np.nan_to_num(theirs - ours, posinf=0, neginf=0)), is_whole
 

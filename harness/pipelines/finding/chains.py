@@ -31,12 +31,13 @@ from resizecheck.pipelines.calls import ResizeCall, Trace, distinct
 from resizecheck.pipelines.checking import check
 from resizecheck.pipelines.finding.colours import NOT_AN_IMAGE, GreyAfter, Run
 from resizecheck.pipelines.finding.pictures import CallsOn, PictureFinder
-from resizecheck.pipelines.finding.probing import PROBES, Found
+from resizecheck.pipelines.finding.probing import NEARLY, NO_KERNEL, PROBES, Found
 from resizecheck.pipelines.finding.resizes import noise
 from resizecheck.pipelines.finding.unpacking import Unpacker
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps import STAGES
 from resizecheck.pipelines.steps.layout import layout_of, picture_shape
+from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Size
 from resizecheck.pipelines.steps.step import Shape, placed
 from resizecheck.pipelines.steps.thumbnail import Lone, Thumbnail
@@ -107,6 +108,8 @@ class ChainFinder:
         if Size.stage in found.chain.unconfirmed and not found.chain.patches and (shape := self._no_picture()):
             unknown = Chain(found.chain.steps).doubting(NOT_AN_IMAGE.format(shape), *STAGES)
             found = found._replace(chain=unknown)
+        if self.yuv and found.share < NEARLY and not found.chain.unconfirmed:  # the conversion may be what is amiss
+            found = found._replace(chain=found.chain.doubting(NO_KERNEL, Resize.stage))
         surprises = () if found.explains_all and all(answered.values()) else list(answered or found.shapes)
         outside = [each.from_outside for each in finders if each.from_outside]
         return Fitted(found.chain, found.shapes, surprises, outside, finder.grey_after)

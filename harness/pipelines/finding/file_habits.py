@@ -17,6 +17,7 @@ from resizecheck.oracles.bounds import MOST_LEVELS
 from resizecheck.pipelines.outputs import Outputs, are_same, is_text
 
 _MOSTLY, _CLOSER = 0.85, 3
+_MOST_TURNED = 3  # of the other orientations, the likeliest first, that are also tried with each way of alpha
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 
 
@@ -49,10 +50,8 @@ class HabitFinder(NamedTuple):
     """One input level, in the units of the main picture."""
 
     def reading(self, file: Contents, on_pixels: Outputs, real: Outputs | Failure) -> FileReading:
-        matter = file.habits[0].matter if file.habits else CauseCode.DECODER
-
         def unnamed(way: Way, *numbers: int) -> FileReading:
-            return FileReading((Habit(matter, way, numbers),), file.pixels, on_pixels)
+            return FileReading((Habit(file.matter, way, numbers),), file.pixels, on_pixels)
 
         if isinstance(real, Failure):
             return unnamed(Way.REFUSED)
@@ -83,15 +82,21 @@ class HabitFinder(NamedTuple):
 
     def _ways(self, file: Contents, real: Image) -> Iterator[tuple[Habits, Image]]:
         yield file.habits, file.pixels
-        yield from ((habits, make()) for habits, make in file.other_ways)
-        if file.alpha is None:
-            return
-        others = tuple(each for each in file.habits if each.matter is not CauseCode.TRANSPARENCY)
-        for weights, way in ((file.alpha / 255, Way.LAID_ON), (file.alpha > 0, Way.PAINTED)):
-            for colour in self._grounds(file.pixels, weights, real):
+        made = []
+        for habits, make in file.other_ways:
+            made.append((habits, whole := make()))
+            yield habits, np.ascontiguousarray(whole[:, :, :3])
+        if file.alpha is not None:
+            for habits, whole in [(file.habits, np.dstack([file.pixels, file.alpha])), *made[:_MOST_TURNED]]:
+                yield from self._with_alpha(habits, whole[:, :, :3], whole[:, :, 3], real)
+
+    def _with_alpha(self, habits: Habits, pixels: Image, alpha: Image, real: Image) -> Iterator[tuple[Habits, Image]]:
+        others = tuple(each for each in habits if each.matter is not CauseCode.TRANSPARENCY)
+        for weights, way in ((alpha / 255, Way.LAID_ON), (alpha > 0, Way.PAINTED)):
+            for colour in self._grounds(pixels, weights, real):
                 is_premultiplied = (way, colour) == (Way.PAINTED, _BLACK)
                 habit = Habit(CauseCode.TRANSPARENCY, *((Way.PREMULTIPLIED,) if is_premultiplied else (way, colour)))
-                yield (habit, *others), _laid(file.pixels, weights, colour)
+                yield (*others, habit), _laid(pixels, weights, colour)
 
     def _grounds(self, pixels: Image, weights: Image, real: Image) -> Iterator[tuple[int, ...]]:
         """White, black, and then the colour that comes closest to the real output."""

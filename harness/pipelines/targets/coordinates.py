@@ -12,6 +12,7 @@ from resizecheck.pipelines.targets.placement import Placement, Put
 
 _ROUNDING, _FLOAT32 = 0.01, 1e-6  # pixels, and a share of the largest coordinate
 _A_PIXEL, _TELLS_CONVENTIONS = 0.99, 0.3
+_MANY = 20
 _TINY, _SMALL = 3, 40  # pixels a side, below which boxes are often dropped, and sometimes
 
 
@@ -121,27 +122,29 @@ def _matches(name: str, rows: Floats, geometry: Geometry) -> Mask:
 
 
 def _is_near(name: str, rows: Floats, geometry: Geometry) -> bool:
-    """Whether each row is one of the given ones. For those that a crop cuts it may be empty, 0, -1 or NaN."""
+    """Whether each row is one of the given ones. One that a crop cuts, or that fills up, may be 0, -1 or NaN."""
     strays, hidden = rows[~_matches(name, rows, geometry).any(axis=1)], ~_is_shown(name, geometry)
     if (len(strays) < len(rows) or hidden.all()) and _loss(name, rows, geometry) is None:
         # A border that mirrors the picture may get copies, and what is clipped and then turned may be anywhere.
         centres = np.nan_to_num(strays.reshape(-1, rows.shape[1] // 2, 2).mean(axis=1))
         strays = strays[geometry.shows(centres, 1.0) & geometry.is_upright]
-    is_void = ~(strays > 0).any(axis=1) if name == KEYPOINTS else ~(strays[:, 2:] > strays[:, :2]).all(axis=1)
-    return bool(is_void.all()) and len(strays) <= hidden.sum()
+    is_void = ~(strays > 0).any(axis=1)
+    if name != KEYPOINTS:
+        is_void |= (strays[:, 2:] == strays[:, :2]).any(axis=1)
+    return bool(is_void.all())
 
 
 def _loss(name: str, rows: Floats, geometry: Geometry) -> Put | None:
     """Whether one is missing that the picture shows whole."""
     lost = where_sent(name, geometry)[_is_shown(name, geometry) & ~_matches(name, rows, geometry).any(axis=0)]
     shortest = np.inf if name == KEYPOINTS else (lost[:, 2:] - lost[:, :2]).min(axis=1).max(initial=0)
-    if not len(lost) or shortest < _TINY:
+    if not len(lost) or shortest < _TINY * max(1, geometry.scales.max()):
         return None
-    return Put.SMALL_ONES_LOST if shortest < _SMALL else Put.LOST
+    return Put.SMALL_ONES_LOST if shortest < _SMALL or len(rows) >= _MANY else Put.LOST
 
 
 def _fit(name: str, rows: Floats, geometry: Geometry) -> bool:
-    is_any = bool(_matches(name, rows, geometry).any())
+    is_any = bool(_matches(name, rows, geometry).any(axis=0).sum() > 1)
     return is_any and _is_near(name, rows, geometry) and _loss(name, rows, geometry) is not Put.LOST
 
 

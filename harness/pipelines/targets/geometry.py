@@ -101,7 +101,8 @@ class Geometry(NamedTuple):
     def mistakes(self) -> Iterator[tuple[str, "Geometry"]]:
         """What people leave out, with the geometry that they are then left with."""
         for stage in (each for each in _WITHOUT if any(place.step.stage == each for place in self.places)):
-            yield _WITHOUT[stage], Geometry.of(self.places, stage)._replace(places=())
+            if not (without := Geometry.of(self.places, stage)._replace(places=())).is_like(self):
+                yield _WITHOUT[stage], without
         for flips in ((True, False), (False, True), (True, True)):
             signs, ends = np.where(flips, -1, 1), np.where(flips, self.shape[::-1], 0)
             mirrored = self.otherwise(self.matrix * signs[:, None], self.shift * signs + ends)

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, Indices, Mask
-from resizecheck.cases.targets import BANDS, bands_of
+from resizecheck.cases.targets import BANDS, bands_of, label_numbers, labels_of
+from resizecheck.pipelines.steps.step import Shape
 from resizecheck.pipelines.targets.coordinates import largest_offset
 from resizecheck.pipelines.targets.geometry import Geometry
 from resizecheck.pipelines.targets.placement import Placement, Put
 
-_LABELS = np.arange(0, 8 * BANDS**2, 2)
-_USUAL_FILLS = (0, 114, 128)
+_USUAL_FILLS = (0, 114, 128, 255)
 _LINES = 24  # rows and columns that are looked at in full
 _TIE, _FIXED_POINT = 0.01, 2**-16  # pixels of the input, and what each output may add to that
 _NOTABLE, _TELLING = 0.25, 200  # pixels off, and pixels looked at
@@ -24,11 +24,15 @@ class _Seen(NamedTuple):
 
     points: Floats
     labels: Floats
+    numbers: Indices
+    """Those of the labels among the given ones, or -1."""
 
 
-def plane_of(output: Image, shape: tuple[int, int]) -> Image | None:
-    """None unless it is one plane of numbers. `shape` is the picture's."""
+def plane_of(output: Image, shape: Shape) -> Image | None:
+    """None unless it is one plane of numbers, or a plane for each class. `shape` is the picture's."""
     lengths = [each for each in output.shape if each > 1]
+    if output.dtype.kind != "U" and len(lengths) == 3 and list(shape) in (lengths[1:], lengths[:2]):
+        return np.asarray(output.reshape(lengths).argmax(axis=0 if lengths[1:] == list(shape) else 2))
     if output.dtype.kind == "U" or len(lengths) > 2 or output.ndim < 2 or not output.size:
         return None
     if lengths == [each for each in shape if each > 1]:
@@ -36,21 +40,25 @@ def plane_of(output: Image, shape: tuple[int, int]) -> Image | None:
     return output.reshape(lengths if len(lengths) == 2 else output.shape[-2:])
 
 
-def placement_of(output: Image, geometry: Geometry, relabels: Mapping[int, float]) -> Placement:
-    """`relabels` are those that the pipeline has shown before."""
+def placement_of(output: Image, geometry: Geometry, usual: Placement | None) -> Placement:
+    """`usual` is how the pipeline has put it before."""
     if (mask := plane_of(output, geometry.shape)) is None:
         return Placement(Put.UNCHECKED)
-    seen, shape = _looked_at(mask), (len(mask), mask.shape[1])
+    seen, shape = _looked_at(mask, geometry.given), (len(mask), mask.shape[1])
     # It may cover the same frame with fewer pixels.
     is_alike = abs(shape[0] / geometry.shape[0] - shape[1] / geometry.shape[1]) <= 1 / min(geometry.shape)
-    is_own = shape == geometry.shape or (is_alike and shape != geometry.given)
+    is_own = shape == geometry.shape or (
+        is_alike and (shape != geometry.given or bool(usual and usual.put is not Put.MISSES))
+    )
     own = geometry.stretched_to(shape) if is_own and shape != geometry.shape else geometry
-    if is_own and (placement := _near(seen, own, relabels)):
+    if is_own and (placement := _near(seen, own, usual.relabels if usual else {})):
         return placement
     offset = _offset(seen, own)
-    labels = seen.labels[_is_inside(seen, own)] if is_own else seen.labels
-    if len(np.setdiff1d(labels, _LABELS)) > 2:
+    inside = _is_inside(seen, own) | (not is_own)
+    if len(set(seen.labels[inside & (seen.numbers < 0)])) > 2:
         return Placement(Put.BLENDED)
+    if len(set(seen.labels[inside])) == 1 and is_own:
+        return Placement(Put.ONE_LABEL)
     for missing, meant in geometry.mistakes():
         if _picks(seen, meant._replace(shape=shape), _reach_of(geometry), is_rough=True):
             return Placement(Put.MISSES if missing else Put.MIRRORED, offset, missing)
@@ -92,20 +100,27 @@ def _reach_of(geometry: Geometry) -> float:
 def _mean_offset(seen: _Seen, geometry: Geometry) -> tuple[float, float]:
     """The shift of up to two pixels that puts most pixels into the right cell."""
     inside, offset = _is_inside(seen, geometry, _reach_of(geometry)), np.zeros(2)
-    points, cells = seen.points[inside], seen.labels[inside] // 8
+    points, cells = seen.points[inside], seen.numbers[inside] // 4
     sizes, last = np.arange(-8, 9) / 4 * max(1, *geometry.scales), np.array(geometry.given[::-1]) - 1
     for axis in np.eye(2):
         origins = (geometry.moved(offset + size * axis).origins(points).astype(int).clip(0, last) for size in sizes)
-        wrong = np.array([np.count_nonzero(_label_at(each, geometry.given) // 8 != cells) for each in origins])
+        wrong = np.array([np.count_nonzero(_numbers_at(each, geometry.given) // 4 != cells) for each in origins])
         offset += axis * sizes[wrong == wrong.min()].mean()
     return offset[0], offset[1]
 
 
-def _looked_at(mask: Image) -> _Seen:
+def _numbers_of(labels: Image, given: Shape) -> Indices:
+    numbers, is_label = np.full(256, -1), np.isin(labels, np.arange(256))
+    numbers[labels_of(*given)] = range(4 * BANDS**2)
+    return np.where(is_label, numbers[np.where(is_label, labels, 0).astype(int)], -1)
+
+
+def _looked_at(mask: Image, given: Shape) -> _Seen:
     rows, columns = (np.unique(np.linspace(0, each - 1, _LINES).astype(int)) for each in mask.shape)
     grids = np.meshgrid(rows, np.arange(mask.shape[1])), np.meshgrid(np.arange(len(mask)), columns)
     down, across = (np.concatenate([grid[axis].ravel() for grid in grids]) for axis in (0, 1))
-    return _Seen(np.stack([across, down], axis=1) + 0.5, mask[down, across].astype(np.float64))
+    labels = mask[down, across].astype(np.float64)
+    return _Seen(np.stack([across, down], axis=1) + 0.5, labels, _numbers_of(labels, given))
 
 
 def _is_inside(seen: _Seen, geometry: Geometry, reach: float = 0.0) -> Mask:
@@ -113,19 +128,19 @@ def _is_inside(seen: _Seen, geometry: Geometry, reach: float = 0.0) -> Mask:
     return geometry.shows(seen.points, reach * geometry.scales)
 
 
-def _sources(seen: _Seen, geometry: Geometry, reach: float) -> tuple[Floats, list[Indices]]:
-    """The labels inside the picture; and the least and the greatest column and row that each may be from."""
+def _sources(seen: _Seen, geometry: Geometry, reach: float) -> tuple[Mask, list[Indices]]:
+    """The pixels inside the picture; and the least and the greatest column and row that each may be from."""
     inside = _is_inside(seen, geometry, reach)
     origins, last = geometry.origins(seen.points[inside]), np.array(geometry.given[::-1]) - 1
-    return seen.labels[inside], [np.floor(origins + each).astype(int).clip(0, last) for each in (-reach, reach)]
+    return inside, [np.floor(origins + each).astype(int).clip(0, last) for each in (-reach, reach)]
 
 
 def _picks(seen: _Seen, geometry: Geometry, reach: float, *, is_rough: bool = False) -> bool:
     """Whether each label is that of a pixel within this reach of where it should be from."""
-    labels, (low, high) = _sources(seen, geometry, reach)
-    if not np.isin(labels, _LABELS).all() or (is_rough and len(labels) < min(_TELLING, len(seen.labels) / 10)):
+    inside, (low, high) = _sources(seen, geometry, reach)
+    numbers = seen.numbers[inside]
+    if (numbers < 0).any() or (is_rough and len(numbers) < min(_TELLING, len(inside) / 10)):
         return False
-    numbers = labels.astype(int) // 2
     for axis, band, is_odd in ((1, numbers // 4 % BANDS, numbers % 2), (0, numbers // 4 // BANDS, numbers // 2 % 2)):
         first, last, bands = low[:, 1 - axis], high[:, 1 - axis], bands_of(geometry.given[axis], axis)
         if ((band < bands[first]) | (band > bands[last]) | ((first == last) & (first % 2 != is_odd))).any():
@@ -133,26 +148,23 @@ def _picks(seen: _Seen, geometry: Geometry, reach: float, *, is_rough: bool = Fa
     return True
 
 
-def _label_at(pixels: Indices, given: tuple[int, int]) -> Indices:
-    columns, rows = pixels.T
-    cells = BANDS * bands_of(given[0], 0)[rows] + bands_of(given[1], 1)[columns]
-    return np.asarray(8 * cells + 4 * (rows % 2) + 2 * (columns % 2))
+def _numbers_at(pixels: Indices, given: Shape) -> Indices:
+    return np.asarray(label_numbers(pixels[:, 1], pixels[:, 0], *given))
 
 
 def _relabelling(seen: _Seen, geometry: Geometry, reach: float, known: Mapping[int, float]) -> Mapping[int, float]:
     """What each given label becomes, if that is always the same. A mask of one label throughout has lost them."""
-    labels, (low, high) = _sources(seen, geometry, reach)
-    table = np.full(_LABELS[-1] + 1, np.nan)
+    inside, (low, high) = _sources(seen, geometry, reach)
+    labels, table = seen.labels[inside], np.full(256, np.nan)
     table[list(known)] = list(known.values())
-    given = np.array(
-        [_label_at(np.where(each, high, low), geometry.given) for each in product((False, True), repeat=2)]
-    )
+    choices = (np.where(each, high, low) for each in product((False, True), repeat=2))
+    given = labels_of(*geometry.given)[[_numbers_at(each, geometry.given) for each in choices]]
     is_sure = given[0] == given[-1]
     if not known and (is_sure.sum() < max(len(labels) / 2, _TELLING) or len(set(labels)) < 2):
         return {}
     table[given[0][is_sure]] = np.where(np.isnan(table[given[0]]), labels, table[given[0]])[is_sure]
     holds = ((table[given] == labels) | np.isnan(table[given])).any(axis=0).all()
-    return {label: table[label] for label in _LABELS.tolist() if np.isfinite(table[label])} if holds else {}
+    return {label: table[label] for label in range(256) if np.isfinite(table[label])} if holds else {}
 
 
 def _offset(seen: _Seen, geometry: Geometry) -> tuple[float, float]:
@@ -170,28 +182,28 @@ def _offset(seen: _Seen, geometry: Geometry) -> tuple[float, float]:
 
 def _extents(seen: _Seen) -> Floats:
     """For each cell, the point midway between its outermost pixels, or NaN."""
-    is_label = np.isin(seen.labels, _LABELS) & ~np.isin(seen.labels, _USUAL_FILLS)
-    cells, low, high = seen.labels[is_label].astype(int) // 8, *np.full((2, BANDS**2, 2), np.nan)
+    is_label = (seen.numbers >= 0) & ~np.isin(seen.labels, _USUAL_FILLS)
+    cells, low, high = seen.numbers[is_label] // 4, *np.full((2, BANDS**2, 2), np.nan)
     np.fmin.at(low, cells, seen.points[is_label])
     np.fmax.at(high, cells, seen.points[is_label])
     return np.asarray((low + high) / 2)
 
 
-def offset_between(first: Image, second: Image) -> tuple[float, float]:
+def offset_between(first: Image, second: Image, given: Shape) -> tuple[float, float]:
     """From the cells of one mask to those of another."""
-    gaps = _extents(_looked_at(second)) - _extents(_looked_at(first))
+    gaps = _extents(_looked_at(second, given)) - _extents(_looked_at(first, given))
     return largest_offset(gaps[np.isfinite(gaps).all(axis=1)])
 
 
 def differ_only_inside(first: Image, second: Image, geometry: Geometry) -> bool:
     """Whether two masks of the picture's shape agree wherever it does not show the input."""
     rows, columns = np.nonzero(first != second)
-    return bool(
-        _is_inside(_Seen(np.stack([columns, rows], axis=1).astype(np.float64) + 0.5, np.zeros(0)), geometry).all()
-    )
+    return bool(geometry.shows(np.stack([columns, rows], axis=1).astype(np.float64) + 0.5).all())
 
 
-def outline(mask: Image) -> Mask:
-    """The pixels at which one cell ends and another begins."""
-    cells = np.nan_to_num(mask.astype(np.float64)) // 8
-    return np.asarray((np.diff(cells, axis=0, prepend=cells[:1]) != 0) | (np.diff(cells, prepend=cells[:, :1]) != 0))
+def outline(mask: Image, given: Shape) -> Mask:
+    """The pixels at which one cell ends and another begins. Where the labels are new ones, there are none."""
+    numbers = _numbers_of(mask, given)
+    cells = numbers // 4
+    edges = (np.diff(cells, axis=0, prepend=cells[:1]) != 0) | (np.diff(cells, prepend=cells[:, :1]) != 0)
+    return np.asarray(edges & (edges.mean() < 0.5))

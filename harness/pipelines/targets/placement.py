@@ -29,7 +29,7 @@ class Put(Word):
     RIGHT, FROM_CORNERS, FROM_CENTRES, RELABELLED, UNCHECKED = auto(), auto(), auto(), auto(), auto()
     AS_INDICES, FLIPPED_AS_INDICES, OTHER_FORMAT, ROUNDED, SLIGHTLY_OFF = auto(), auto(), auto(), auto(), auto()
     LEGACY_NEAREST, BLENDED, MISSES, MIRRORED, SWAPPED = auto(), auto(), auto(), auto(), auto()
-    CORNERS_CROSSED, OTHER_SIZE, SMALL_ONES_LOST, LOST, OFF = auto(), auto(), auto(), auto(), auto()
+    CORNERS_CROSSED, OTHER_SIZE, SMALL_ONES_LOST, ONE_LABEL, LOST, OFF = auto(), auto(), auto(), auto(), auto(), auto()
 
 
 _SOUND = {
@@ -45,7 +45,8 @@ _CONVENTIONS = {
     Put.OTHER_FORMAT: "returned as {}",
     Put.ROUNDED: "rounded to whole pixels",
     Put.SLIGHTLY_OFF: "slightly off the picture",
-    Put.SMALL_ONES_LOST: "dropped where they are small, though the picture shows them whole",
+    Put.SMALL_ONES_LOST: "dropped where they are small or many, though the picture shows them whole",
+    Put.ONE_LABEL: "of one label throughout",
 }
 _FAULTS = {
     Put.LEGACY_NEAREST: "half a pixel off the picture, through legacy nearest",
