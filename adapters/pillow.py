@@ -18,12 +18,16 @@ def _has_alpha(call: Call) -> bool:
     return bool(call.options["alpha"]) and call.dtype == "uint8" and call.channels in (2, 4)
 
 
+def _gap(call: Call) -> float:
+    """With alpha, Pillow resizes a premultiplied copy. Before 13 it does not pass the gap on."""
+    return 0.0 if _has_alpha(call) and call.before("13") else float(call.options["reducing_gap"])
+
+
 def promise(call: Call) -> Convention:
     if call.mode == "nearest":
         return Convention("nearest", arithmetic=DOUBLE)
     filtered = Convention(_KERNELS[call.mode], antialias=True, border="drop", unchanged="copy_axis", arithmetic=DOUBLE)
-    # With alpha, Pillow resizes a premultiplied copy, and does not pass the gap on.
-    if (gap := float(call.options["reducing_gap"])) and not _has_alpha(call):
+    if gap := _gap(call):
         # The reduced image's fractional length is held in float32.
         filtered = filtered._replace(reduction=Reduction(gap), arithmetic=DOUBLE._replace(position="float32"))
     if call.is_float:
@@ -40,9 +44,8 @@ def integer_model(call: Call) -> IntegerModel:
     if call.mode == "nearest":
         return IntegerModel(picks=(Pick.RUNNING_SUM,))
     order = Order.NEVER if call.before("12.2") else Order.IF_VERY_TALL if call.before("13") else Order.IF_IT_SAVES_MORE
-    gap = 0.0 if _has_alpha(call) else float(call.options["reducing_gap"])
     return IntegerModel(
-        _KERNELS[call.mode], weight_bits=22, order=order, premultiplied=_has_alpha(call), reducing_gap=gap
+        _KERNELS[call.mode], weight_bits=22, order=order, premultiplied=_has_alpha(call), reducing_gap=_gap(call)
     )
 
 

@@ -3,6 +3,7 @@
 Usage: python benchmarks/pipelines.py
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,16 @@ def seconds_to_run(*arguments):
     return time.monotonic() - started
 
 
+def seconds_for_files(turns=5):
+    """What the generated files add to `compare`, as a median. The same pair without them gets the same other cases."""
+    names = [f"pipeline:{EXAMPLE.with_name('readers.py')}:{each},input=path" for each in ("training", "serving")]
+    without = "import resizecheck.checkers.pipelines.comparing as c; c.usual_files = lambda sides: []; "
+    run = f"import resizecheck; resizecheck.compare(*{names})"
+    return statistics.median(seconds_to_run("-c", run) - seconds_to_run("-c", without + run) for _ in range(turns))
+
+
 def main():
+    print(f"the generated files add {seconds_for_files():.1f} s to compare (at most 3)")
     for names, imports in ((NAMES, [EXAMPLE]), (VIT, ["-c", "from transformers import ViTImageProcessor"])):
         importing = seconds_to_run(*imports)
         status, seconds, _ = measure(["compare", *names])

@@ -21,8 +21,8 @@ def port(name: Name, *, to: str, out: PathName, **options: Unpack[Options]) -> R
 
     `to` is numpy, c, javascript or onnx. The code takes uint8 images, and goes into the folder `out` with test vectors
     and their runner. It is checked on the quick and the real sizes or on yours, and a function always on the everyday
-    cases too. An ONNX model is for the one of `cases`, and is run in ONNX Runtime and OpenVINO where they are
-    installed. `Results.port` has the count of equal cases.
+    cases too. An ONNX model takes any size and is run in ONNX Runtime. With exactly one of `cases` it is for that size,
+    and is also run in OpenVINO if that is installed. `Results.port` has the count of equal cases.
 
     Of a pipeline with several outputs, the main picture is ported.
     """

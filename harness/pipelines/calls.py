@@ -57,8 +57,8 @@ Trace = Callable[[Image], list[ResizeCall]]
 
 
 def distinct(calls: Sequence[ResizeCall]) -> list[ResizeCall]:
-    """Without those that repeat another, as for each channel. Others from the same lines get a path of their own."""
-    found = list({(each.path, each.shape, each.size): each for each in calls}.values())
+    """Without empty ones, and those that repeat another, as for each channel. The rest get paths of their own."""
+    found = list({(each.path, each.shape, each.size): each for each in calls if min(each.shape) > 0}.values())
     return [
         each._replace(path=f"{each.path}{sum(e.path == each.path for e in found[:n])}") for n, each in enumerate(found)
     ]

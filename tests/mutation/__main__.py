@@ -1,4 +1,4 @@
-"""Runs the benchmark, and exits with 1 if a mutant passes or a harmless rewrite fails."""
+"""Runs the benchmark, and exits with 1 if a mutant passes, or a harmless rewrite or a fix fails."""
 
 import argparse
 import math
@@ -34,6 +34,9 @@ def tried(subject, count, seed):
             passed = [way for way, passes in trial.passes(mutant).items() if passes]
             counts.update({"mutants": 1, "escapes": bool(passed)})
             print(f"{f'ESCAPED {passed}' if passed else 'caught'}: {mutant}; {gap}", flush=True)
+            if (is_fixed := trial.fix_passes()) is not None:
+                counts.update({"fixes": 1, "failing fixes": not is_fixed})
+                print(f"  its fixed.py {'passes' if is_fixed else 'FAILS'}", flush=True)
     return counts
 
 
@@ -56,8 +59,9 @@ def main():
         for done in as_completed(numbers):
             counts += done.result()
             print(f"subject {numbers[done]} of {len(work)} is done", flush=True)
-    print(", ".join(f"{counts[name]} {name}" for name in ("mutants", "escapes", "harmless rewrites", "false alarms")))
-    return int(bool(counts["escapes"] or counts["false alarms"] or not counts["mutants"]))
+    names = "mutants", "escapes", "harmless rewrites", "false alarms", "fixes", "failing fixes"
+    print(", ".join(f"{counts[name]} {name}" for name in names))
+    return int(bool(counts["escapes"] or counts["false alarms"] or counts["failing fixes"] or not counts["mutants"]))
 
 
 if __name__ == "__main__":

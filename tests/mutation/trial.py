@@ -6,6 +6,7 @@ import resizecheck
 
 # A function's default run has these inputs and many more. What is caught on a part is caught on the whole.
 _ON_RGB_ALONE = {"dtypes": "uint8", "channels": 3}
+_FRESH = "211x307,719x403,1357x1999,64x64,12x31,977x89,333x333"
 
 
 class Trial:
@@ -23,14 +24,23 @@ class Trial:
         """For each way, whether it lets the mutant pass."""
         (self._folder / "changed.py").write_text(mutant.source)
         names = self._name("sound"), self._name("changed")
+        out = self._folder / "report" if self.subject.framing else None
+        self._compared = resizecheck.compare(*names, allow="rounding", jobs=1, out=out, **self._inputs)
         ways = {
-            "compare": resizecheck.compare(*names, allow="rounding", jobs=1, **self._inputs).exit_status == 0,
+            "compare": self._compared.exit_status == 0,
             "assert_same_resize": self._is_same(),
             "verify": resizecheck.verify(pins=self._pins, allow="rounding", jobs=1).exit_status == 0,
         }
         if self.subject.carries_targets and mutant.fault != "a label is merged":  # which alone is no fault
             ways["identify"] = all(each.stage != "targets" for _, each in resizecheck.identify(names[1]).findings())
         return ways
+
+    def fix_passes(self):
+        """None if the last mutant got no fixed.py. Otherwise whether that equals the sound subject on fresh sizes."""
+        if not (self._compared.fix and self._compared.fix.code):
+            return None
+        fixed = f"pipeline:{self._folder}/report/fixed.py:preprocess,input={self.subject.input}"
+        return resizecheck.compare(self._name("sound"), fixed, allow="rounding", cases=_FRESH, jobs=1).exit_status == 0
 
     def _name(self, file):
         name = f"{self._folder / file}.py:run"

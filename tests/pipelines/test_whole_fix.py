@@ -34,6 +34,7 @@ def test_it_runs_as_it_is_on_the_second_sides_input(tmp_path):
         exec(f"import math, numpy as np\n{finding.remedy.code}", {"image": image})
 
 
+@pytest.mark.slow
 def test_it_is_in_the_second_sides_library_if_that_has_an_equal_call(tmp_path):
     def by_hand(image):
         return preprocessing.pillow(image[::1], (90, 120), "NEAREST")
@@ -71,6 +72,7 @@ def test_there_is_none_for_outputs_that_no_steps_describe(tmp_path):
     assert ("also returns pixel_mask" in results.fix.obstacle, (tmp_path / "fixed.py").exists()) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_fix_that_the_user_has_changed_is_kept(tmp_path):
     sides = [resizecheck.pipeline(partial(preprocessing.opencv, size=(each, 30))) for each in (20, 21)]
     resizecheck.compare(*sides, cases=CASES, out=tmp_path)
