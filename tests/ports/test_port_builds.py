@@ -44,7 +44,7 @@ def longer_edge(image):
 def cropped_by_a_share(image):
     from PIL import Image
 
-    height, width = (int(length * 0.9) for length in image.shape[:2])
+    height, width = (max(int(length * 0.9), 1) for length in image.shape[:2])
     top, left = (image.shape[0] - height) // 2, (image.shape[1] - width) // 2
     return np.asarray(Image.fromarray(image[top : top + height, left : left + width]).resize((100, 100), Image.NEAREST))
 
