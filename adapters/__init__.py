@@ -4,11 +4,12 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 
+from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import Adapter, Call, Code, Known, Option
 from resizecheck.adapters.plugins import check_declaration
 from resizecheck.base.errors import brief, fold
 
-__all__ = ["Adapter", "Call", "Code", "Known", "Option", "registry"]
+__all__ = ["Adapter", "Call", "Code", "Known", "Option", "Resized", "registry"]
 
 ENTRY_POINT_GROUP = "resizecheck.adapters"
 _MODULES = (

@@ -11,6 +11,7 @@ from typing import NamedTuple, cast
 
 from packaging.version import Version
 
+from resizecheck.adapters.hooks import Reader
 from resizecheck.cases import Case
 from resizecheck.cases.dtypes import DTYPES
 from resizecheck.convention import Convention, FloatType
@@ -193,10 +194,10 @@ class Adapter:
     It is also evaluated in the process of a user's function that has imported the library."""
     framework: str = ""
     """What the library is built on, if that takes hundreds of megabytes. A sweep keeps two in different workers."""
-    hooks: Mapping[str, str] = field(default_factory=dict)
-    """The functions by which its resizes are traced, as `module:function`. For each, the source of a lambda with the
-    same parameters. That gives the mode with its options, the image, and the axes of its height and width, or none for
-    an image that has attributes of those names."""
+    hooks: Mapping[str, Reader] = field(default_factory=dict)
+    """The functions by which its resizes are traced and watched, as `module:function`. Each has a reader: a function
+    with the same parameters, or a `partial` of one with keywords, that gives a `Resized` or None. Its source is run in
+    the user's process, so it has to suit Python 3.8 and can name no global but `Resized` and `sys`."""
 
     @property
     def packages(self) -> str:

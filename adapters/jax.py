@@ -1,5 +1,8 @@
 """`jax.image.resize` on the CPU. JAX compiles anew for every size, which takes about a fifth of a second."""
 
+from typing import Any
+
+from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import ON, Adapter, Call, Code, keywords, needs
 from resizecheck.convention import Convention, KernelName, families
 
@@ -38,11 +41,16 @@ def code(call: Call) -> Code:
     return Code("import jax", f"out = {resize}", batch)
 
 
-_HOOKS = {
-    "jax.image:resize": """lambda image, shape, method, antialias=True, **others: (
-        '%s,antialias=%s' % (getattr(method, 'name', method), antialias), image,
-        (-3, -2) if image.ndim > 2 and image.shape[-1] == shape[-1] <= 4 else (-2, -1))"""
-}
+def _read_resize(image: Any, shape: Any, method: Any, antialias: bool = True, precision: Any = None) -> Resized:
+    changed = [axis - image.ndim for axis in range(image.ndim) if image.shape[axis] != shape[axis]]
+    has_channels_last = image.ndim > 2 and -1 not in changed and (-3 in changed or shape[-1] <= 4)
+    axes = (-3, -2) if has_channels_last else (-3, -2, -1) if -3 in changed else (-2, -1)[-image.ndim :]
+    channel_axis = -1 if has_channels_last else axes[0] - 1 if image.ndim > len(axes) else None
+    obstacle = "" if set(changed) <= set(axes) else "it resizes the batch too"
+    compiler = "a transformation of JAX, such as jit" if type(image).__name__.endswith("Tracer") else ""
+    mode = f"{getattr(method, 'name', method)},antialias={antialias}"
+    return Resized(mode, image, axes, channel_axis, obstacle=obstacle, compiler=compiler)
+
 
 ADAPTER = Adapter(
     name="jax",
@@ -65,5 +73,5 @@ ADAPTER = Adapter(
     takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
-    hooks=_HOOKS,
+    hooks={"jax.image:resize": _read_resize},
 )

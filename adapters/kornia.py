@@ -1,8 +1,11 @@
 """Kornia's `resize`: torch's `interpolate`, with a short Gaussian blur first for antialiasing."""
 
+import sys
 from dataclasses import replace
+from typing import Any
 
 from resizecheck.adapters import torch
+from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, OptionValues, keywords, needs
 from resizecheck.adapters.settings import options_of
 from resizecheck.cases import Case
@@ -50,11 +53,21 @@ def refuses_case(call: Call, case: Case) -> str | None:
     return needs(call, "Kornia", {"antialias on a single row or column": (blurs_a_line, "0.9")})
 
 
-_HOOKS = {
-    "kornia.geometry.transform:resize": """lambda input, size, interpolation='bilinear', align_corners=None, side=None,
-        antialias=False: ('%s,antialias=%s,align_corners=%s' % (interpolation, antialias, bool(align_corners)),
-        input, (-2, -1))"""
-}
+def _read_resize(
+    input: Any,
+    size: Any,
+    interpolation: str = "bilinear",
+    align_corners: bool | None = None,
+    side: Any = None,
+    antialias: bool = False,
+) -> Resized:
+    torch = sys.modules["torch"]
+    mode = f"{interpolation},antialias={antialias},align_corners={bool(align_corners)}"
+    if torch.jit.is_tracing():
+        return Resized(mode, compiler="torch.jit.trace")
+    obstacle = "" if input.device.type == "cpu" else f"it runs on the device {input.device.type}"
+    return Resized(mode, input, (-2, -1), -3 if input.ndim > 2 else None, obstacle=obstacle)
+
 
 ADAPTER = Adapter(
     name="kornia",
@@ -78,5 +91,5 @@ ADAPTER = Adapter(
     takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
-    hooks=_HOOKS,
+    hooks={"kornia.geometry.transform:resize": _read_resize},
 )

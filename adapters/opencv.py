@@ -1,5 +1,8 @@
 """OpenCV's `cv2.resize`, from any of its wheels. `ipp=false` turns off Intel's IPP for the call."""
 
+from typing import Any
+
+from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import ARRAY_LAYOUTS, ON, Adapter, Call, Code, Decoder, needs, only_dtypes
 from resizecheck.cases import Case
 from resizecheck.convention import DOUBLE, Arithmetic, Convention, KernelName, families
@@ -141,11 +144,22 @@ _DECODER = Decoder(
     "codecs = {name: lines.get(name.upper(), 'unknown').strip().rpartition('/')[2] for name in ('jpeg', 'png')}",
 )
 
-_HOOKS = {
-    "cv2:resize": """lambda src, dsize, dst=None, fx=0, fy=0, interpolation=1: (
-        'nearest linear cubic area lanczos4 linear_exact nearest_exact'.split()[interpolation], src, (0, 1))""",
-    "cv2:warpAffine": "lambda src, *more, **others: ('', src, (0, 1))",
-}
+
+def _read_resize(src: Any, dsize: Any, dst: Any = None, fx: Any = 0, fy: Any = 0, interpolation: Any = 1) -> Resized:
+    modes = ("nearest", "linear", "cubic", "area", "lanczos4", "linear_exact", "nearest_exact")
+    if not hasattr(src, "ndim"):
+        return Resized("", obstacle="it is given a UMat, which OpenCL may resize")
+    has_size = dsize is not None and len(dsize) > 0 and dsize[0] > 0
+    # A flag that follows the size lands in `dst`, and one that follows None in `fx`. OpenCV ignores both.
+    stray = dst if isinstance(dst, int) else fx if has_size and type(fx) is int and fx and not fy else 1
+    meant = modes[stray] if interpolation == 1 != stray and 0 <= stray < len(modes) else ""
+    scale = None if has_size else (float(fy), float(fx))
+    return Resized(modes[interpolation], src, (0, 1), 2 if src.ndim > 2 else None, scale, "", meant)
+
+
+def _read_pyramid(src: Any, *arguments: Any, **keywords: Any) -> Resized:
+    return Resized("", src, (0, 1), obstacle="it is a step of a Gaussian pyramid")
+
 
 ADAPTER = Adapter(
     name="opencv",
@@ -167,5 +181,5 @@ ADAPTER = Adapter(
     prepare=_PREPARE,
     code_paths=_CODE_PATHS,
     mode_prefix="inter_",
-    hooks=_HOOKS,
+    hooks={"cv2:resize": _read_resize, "cv2:pyrDown": _read_pyramid, "cv2:pyrUp": _read_pyramid},
 )

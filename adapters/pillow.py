@@ -3,6 +3,10 @@ channels goes as LA or RGBA. Pillow then weights colours by alpha, which loses c
 judged and shown times alpha. `reducing_gap=0` stands for None.
 """
 
+import sys
+from typing import Any
+
+from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, Option, OptionValues, keywords, needs
 from resizecheck.convention import DOUBLE, Convention, KernelName, Reduction, families
 from resizecheck.reference.integer_model import IntegerModel, Order, Pick
@@ -90,11 +94,23 @@ _DECODER = Decoder(
     "          'png': f'its own, on zlib-ng {ng}' if ng else f\"its own, on zlib {features.version('zlib')}\"}",
 )
 
-_HOOKS = {
-    "PIL.Image:Image.resize": """lambda self, size, resample=None, box=None, reducing_gap=None: (
-        'nearest lanczos bilinear bicubic box hamming mks2013 mks2021'.split()[3 if resample is None else resample]
-        + ',reducing_gap=%s' % (reducing_gap or 0), self, ())"""
-}
+
+def _read_resize(self: Any, size: Any, resample: Any = None, box: Any = None, reducing_gap: Any = None) -> Resized:
+    release = int(sys.modules["PIL"].__version__.split(".")[0])
+    of_16_bits = self.mode.startswith("I;")
+    is_nearest = self.mode in ("1", "P") or (of_16_bits and resample is None and release < 11)
+    modes = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming", "mks2013", "mks2021")
+    mode = modes[0 if is_nearest else 3 if resample is None else resample]
+    if mode != "nearest":
+        mode += f",reducing_gap={reducing_gap or 0},alpha={self.mode in ('LA', 'RGBA')}"
+    dtype = "uint16" if of_16_bits else {"1": "bool", "I": "int32", "F": "float32"}.get(self.mode, "uint8")
+    obstacle = "" if box is None or tuple(box) == (0, 0, *self.size) else "box= makes it resize a part of the image"
+    return Resized(mode, self, obstacle=obstacle, format=(dtype, len(self.getbands())))
+
+
+def _read_reduce(self: Any, *arguments: Any, **keywords: Any) -> Resized:
+    return Resized("", self, obstacle="it averages whole blocks")
+
 
 ADAPTER = Adapter(
     name="pillow",
@@ -115,5 +131,5 @@ ADAPTER = Adapter(
     decoder=_DECODER,
     lacks=lambda call: needs(call, "Pillow", {call.mode: (call.mode.startswith("mks"), "13.0")}),
     prepare="import PIL.Image\nbuild = {'simd': 'post' in PIL.__version__}",
-    hooks=_HOOKS,
+    hooks={"PIL.Image:Image.resize": _read_resize, "PIL.Image:Image.reduce": _read_reduce},
 )

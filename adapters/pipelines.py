@@ -1,7 +1,7 @@
 """The lines that call a pipeline, and those that load one from transformers or timm. Python 3.8 runs them."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from enum import auto
 from functools import cache
 from inspect import getsource
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from resizecheck.adapters import returned, tracing, with_targets
 from resizecheck.adapters.interface import Code
+from resizecheck.adapters.shipping import HookSources, loading
 from resizecheck.base.words import Word
 from resizecheck.cases import targets as made_targets
 from resizecheck.cases.png import png_bytes
@@ -34,9 +35,6 @@ class Hub(NamedTuple):
     trust_remote_code: bool | None = None
     """None if the user has not said."""
 
-
-Hooks = Mapping[str, tuple[str, str]]
-"""For each traced function, its library and its reader."""
 
 _AS_IT_IS = "outputs = call(image.copy(), shape, targets)"
 _GIVEN = {
@@ -109,8 +107,7 @@ out = packed({{name: np.zeros(0) for name in {{**first, **other}} if first.get(n
 _TRACED = """\
 import pickle
 if '_tracer' not in globals():
-    names = {{}}
-    exec({source!r}, names)
+{loading}
     globals()['_tracer'] = names['Tracer']({hooks!r})
 {preparing}
 with _tracer:
@@ -206,12 +203,12 @@ def repeated(code: Code, seconds: float) -> Code:
     return code._replace(body=_REPEATED.format(once=indent(code.body.removesuffix(PACKING), "    "), seconds=seconds))
 
 
-def traced(code: Code, hooks: Hooks, *, keeps_pixels: bool) -> Code:
+def traced(code: Code, hooks: HookSources, *, keeps_pixels: bool) -> Code:
     """Its answer is the pickled list of the resize calls, and not what the pipeline returns."""
     return code._replace(body=_with_hooks(code, hooks, f"_tracer.keeps_pixels = {keeps_pixels}") + _CALLS)
 
 
-def with_other_results(code: Code, hooks: Hooks) -> Code:
+def with_other_results(code: Code, hooks: HookSources) -> Code:
     """`image` holds a pickle of the image's shape, its bytes, and the planes that its resizes are to give.
 
     Its answer is a pickle of its packed outputs and its calls.
@@ -219,14 +216,9 @@ def with_other_results(code: Code, hooks: Hooks) -> Code:
     return code._replace(body=_with_hooks(code, hooks, _REPLACING) + _BOTH)
 
 
-@cache
-def _tracer_source() -> str:
-    return getsource(tracing)
-
-
-def _with_hooks(code: Code, hooks: Hooks, preparing: str) -> str:
+def _with_hooks(code: Code, hooks: HookSources, preparing: str) -> str:
     call = indent(code.body.removesuffix(PACKING), "    ")
-    return _TRACED.format(source=_tracer_source(), hooks=hooks, preparing=preparing, call=call)
+    return _TRACED.format(loading=indent(loading(tracing), "    "), hooks=hooks, preparing=preparing, call=call)
 
 
 def on_file(code: Code, given: Input, targets: Sequence[str]) -> Code:

@@ -1,5 +1,8 @@
 """`scipy.ndimage.zoom`, plane by plane."""
 
+from typing import Any
+
+from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Option, OptionValues, keywords, needs
 from resizecheck.cases.dtypes import INTEGERS, integer_limits
 from resizecheck.convention import DOUBLE, Arithmetic, BorderName, Convention, KernelName, families
@@ -73,11 +76,28 @@ def refuses(call: Call) -> str | None:
     return None
 
 
-_HOOKS = {
-    "scipy.ndimage:zoom": """lambda input, zoom, output=None, order=3, mode='constant', cval=0, prefilter=True,
-        grid_mode=False: ('order%d,mode=%s,grid_mode=%s' % (order, mode, grid_mode), input,
-        (1, 2) if np.size(zoom) == 3 and zoom[0] == 1 != zoom[2] else (0, 1))"""
-}
+def _read_zoom(
+    input: Any,
+    zoom: Any,
+    output: Any = None,
+    order: int = 3,
+    mode: str = "constant",
+    cval: float = 0,
+    prefilter: bool = True,
+    grid_mode: bool = False,
+) -> Resized:
+    import numpy as np
+
+    image = np.asarray(input)
+    factors = np.broadcast_to(zoom, image.ndim).tolist()
+    channel_axis = None if image.ndim != 3 else 0 if factors[0] == 1 != factors[2] else 2 if factors[2] == 1 else None
+    axes = tuple(axis for axis in range(image.ndim) if axis != channel_axis)
+    obstacle = "it has prefilter=False" if order > 1 and not prefilter else ""
+    if output is not None and np.dtype(output.dtype if isinstance(output, np.ndarray) else output) != image.dtype:
+        obstacle = "its output has another dtype than its input"
+    name = f"order{order},mode={mode},grid_mode={grid_mode},cval={cval}"
+    return Resized(name, image, axes, channel_axis, obstacle=obstacle)
+
 
 ADAPTER = Adapter(
     name="scipy",
@@ -96,5 +116,5 @@ ADAPTER = Adapter(
     ranks=(1, 2, 3),
     lacks=lacks,
     has_no_promise=lambda call: needs(call, "SciPy", {"a verdict on its zoom, other than for drift,": (True, "1.6")}),
-    hooks=_HOOKS,
+    hooks={"scipy.ndimage:zoom": _read_zoom},
 )

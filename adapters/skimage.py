@@ -1,5 +1,8 @@
 """scikit-image's `resize`, and `rescale` for scale factors."""
 
+from typing import Any
+
+from resizecheck.adapters.hooks import Reader, Resized
 from resizecheck.adapters.interface import OFF, ON, Adapter, Call, Code, Option, keywords
 from resizecheck.adapters.scipy import FAMILIES, KERNELS, arithmetic
 from resizecheck.cases.dtypes import INTEGERS
@@ -57,10 +60,35 @@ def refuses(call: Call) -> str | None:
     return None
 
 
-_HOOKS = {
-    "skimage.transform:resize": """lambda image, output_shape, order=None, mode='reflect', cval=0, clip=True,
-        preserve_range=False, anti_aliasing=None, **others: (
-        'order%d,mode=%s,anti_aliasing=%s' % (1 if order is None else order, mode, anti_aliasing), image, (0, 1))"""
+def _read_resize(
+    image: Any,
+    output_shape: Any,
+    order: int | None = None,
+    mode: str = "reflect",
+    cval: float = 0,
+    clip: bool = True,
+    preserve_range: bool = False,
+    anti_aliasing: bool | None = None,
+    anti_aliasing_sigma: Any = None,
+) -> Resized:
+    size = tuple(output_shape) + image.shape[len(output_shape) :]
+    kept = [axis for axis in (2, 0) if image.ndim == 3 and size[axis] == image.shape[axis]]
+    channel_axis = min(kept, key=lambda axis: image.shape[axis], default=None)
+    axes = tuple(axis for axis in range(image.ndim) if axis != channel_axis)
+    name = f"order{int(image.dtype != bool) if order is None else order},mode={mode},cval={cval},clip={clip}"
+    name += f",preserve_range={preserve_range},anti_aliasing={anti_aliasing}"
+    obstacle = "" if anti_aliasing_sigma is None else "it has an anti_aliasing_sigma of its own"
+    return Resized(name, image, axes, channel_axis, obstacle=obstacle if len(size) == image.ndim else "it adds an axis")
+
+
+def _read_local_mean(image: Any, *arguments: Any, **keywords: Any) -> Resized:
+    return Resized("", image, (0, 1), obstacle="it takes local means")
+
+
+_HOOKS: dict[str, Reader] = {
+    "skimage.transform:resize": _read_resize,
+    "skimage.transform:resize_local_mean": _read_local_mean,
+    "skimage.transform:downscale_local_mean": _read_local_mean,
 }
 
 ADAPTER = Adapter(

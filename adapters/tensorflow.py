@@ -1,5 +1,9 @@
 """`tf.image.resize`, run eagerly."""
 
+import sys
+from typing import Any
+
+from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, keywords, only_dtypes
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, batched
 from resizecheck.cases.dtypes import FLOATS
@@ -93,10 +97,26 @@ def refuses(call: Call) -> str | None:
     return lacks_gradient(call)
 
 
-_HOOKS = {
-    "tensorflow:image.resize": """lambda images, size, method='bilinear', preserve_aspect_ratio=False, antialias=False,
-        name=None: ('%s,antialias=%s' % (method, antialias), images, (-3, -2))"""
-}
+def _read_resize(
+    images: Any,
+    size: Any,
+    method: str = "bilinear",
+    preserve_aspect_ratio: bool = False,
+    antialias: bool = False,
+    name: Any = None,
+) -> Resized:
+    tf = sys.modules["tensorflow"]
+    is_eager = tf.executing_eagerly()
+    image = images if hasattr(images, "shape") else tf.convert_to_tensor(images)
+    mode = f"{method},antialias={bool(antialias)}"
+    if is_eager and "GPU" in str(getattr(image, "device", "")):
+        mode += ",device=gpu"
+    return Resized(mode, image, (-3, -2), -1, compiler="" if is_eager else "tf.function or tf.data")
+
+
+def _read_crop_and_resize(*arguments: Any, **keywords: Any) -> Resized:
+    return Resized("", obstacle="it resizes parts of the image")
+
 
 ADAPTER = Adapter(
     name="tensorflow",
@@ -115,5 +135,5 @@ ADAPTER = Adapter(
     layouts=BATCH_LAYOUTS,
     gradients=True,
     prepare=_PREPARE,
-    hooks=_HOOKS,
+    hooks={"tensorflow:image.resize": _read_resize, "tensorflow:image.crop_and_resize": _read_crop_and_resize},
 )

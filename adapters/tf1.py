@@ -1,8 +1,12 @@
 """The resize ops of TensorFlow 1, through `tf.compat.v1.image`."""
 
+import sys
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from resizecheck.adapters import tensorflow
+from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import OFF, Call, Code, OptionValues, keywords
 from resizecheck.convention import Arithmetic, Convention, GridName, KernelName
 
@@ -52,6 +56,37 @@ def conflict(mode: str, options: OptionValues) -> str | None:
     return None
 
 
+def _read_resize(
+    images: Any,
+    size: Any,
+    method: Any = 0,
+    align_corners: bool = False,
+    preserve_aspect_ratio: bool = False,
+    name: Any = None,
+) -> Resized:
+    tf = sys.modules["tensorflow"]
+    mode = ("bilinear", "nearest", "bicubic", "area")[method] if isinstance(method, int) else method
+    compiler = "" if tf.executing_eagerly() else "tf.function or tf.data"
+    return Resized(f"{mode},align_corners={bool(align_corners)}", images, (-3, -2), -1, compiler=compiler)
+
+
+def _read_op(
+    images: Any,
+    size: Any,
+    align_corners: bool = False,
+    name: Any = None,
+    half_pixel_centers: bool = False,
+    *,
+    mode: str,
+) -> Resized:
+    tf = sys.modules["tensorflow"]
+    options = f"align_corners={bool(align_corners)},half_pixel_centers={bool(half_pixel_centers)}"
+    compiler = "" if tf.executing_eagerly() else "tf.function or tf.data"
+    return Resized(f"{mode},{options}", images, (-3, -2), -1, compiler=compiler)
+
+
+_OPS = {f"tensorflow:compat.v1.image.{op}": partial(_read_op, mode=mode) for mode, (_, op) in _MODES.items()}
+
 ADAPTER = replace(
     tensorflow.ADAPTER,
     name="tf1",
@@ -64,5 +99,5 @@ ADAPTER = replace(
     conflict=conflict,
     refuses=tensorflow.lacks_gradient,
     in_default_sweep=False,
-    hooks={},
+    hooks={"tensorflow:compat.v1.image.resize": _read_resize, **_OPS},
 )

@@ -1,7 +1,10 @@
 """`torch.nn.functional.interpolate`, on a tensor that is contiguous NCHW unless a layout says otherwise."""
 
+import sys
 from math import ceil
+from typing import Any
 
+from resizecheck.adapters.hooks import Reader, Resized
 from resizecheck.adapters.interface import DEVICE, OFF, Adapter, Call, Code, OptionValues, keywords, needs, only_dtypes
 from resizecheck.adapters.layouts import BATCH_LAYOUTS, channels_first, channels_last
 from resizecheck.cases import Case
@@ -189,10 +192,44 @@ def _shared_bytes(call: Call, case: Case) -> int:
     return (columns * _BLOCK_WIDTH + rows * (_BLOCK_WIDTH + 1)) * numpy_dtype(call.dtype).itemsize
 
 
-_HOOKS = {
-    "torch.nn.functional:interpolate": """lambda input, size=None, scale_factor=None, mode='nearest',
-        align_corners=None, recompute_scale_factor=None, antialias=False: (
-        '%s,antialias=%s,align_corners=%s' % (mode, bool(antialias), bool(align_corners)), input, (-2, -1))"""
+def _read_interpolate(
+    input: Any,
+    size: Any = None,
+    scale_factor: Any = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+    antialias: bool = False,
+) -> Resized:
+    torch = sys.modules["torch"]
+    mode = f"{mode},antialias={bool(antialias)},align_corners={bool(align_corners)}"
+    if isinstance(input, torch.fx.Proxy):
+        return Resized(mode, compiler="torch.fx")
+    is_fake = type(input).__name__ in ("FakeTensor", "FunctionalTensor")
+    compiler = "torch.compile or torch.export" if is_fake else "torch.jit.trace" if torch.jit.is_tracing() else ""
+    if compiler == "torch.jit.trace":  # it would record what is read of the tensor, and warn of that
+        return Resized(mode, compiler=compiler)
+    rank, device = input.ndim - 2, input.device.type
+    mode += {"cuda": ",device=gpu", "mps": ",device=mps"}.get(device, "")
+    obstacle = "" if device in ("cpu", "cuda", "mps") else f"it runs on the device {device}"
+    scale = None
+    if size is None and not recompute_scale_factor:
+        scale = tuple(map(float, scale_factor if isinstance(scale_factor, (list, tuple)) else [scale_factor] * rank))
+    return Resized(mode, input, (-3, -2, -1)[-rank:], 1, scale, obstacle, "", compiler)
+
+
+def _read_scripting(obj: Any) -> Resized | None:
+    return Resized("", compiler="torch.jit.script") if getattr(obj, "__name__", "") == "interpolate" else None
+
+
+def _read_loading(*arguments: Any, **keywords: Any) -> Resized:
+    return Resized("", compiler="a model that torch.jit.load has read")
+
+
+_HOOKS: dict[str, Reader] = {
+    "torch.nn.functional:interpolate": _read_interpolate,
+    "torch.jit._script:_get_overloads": _read_scripting,
+    "torch.jit:load": _read_loading,
 }
 
 ADAPTER = Adapter(

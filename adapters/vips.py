@@ -1,5 +1,8 @@
 """libvips' `resize`, through pyvips, whose version counts. It takes scale factors, worked out from the size."""
 
+from typing import Any
+
+from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import Adapter, Call, Code, Option, OptionValues, keywords, needs
 from resizecheck.convention import DOUBLE, Convention, KernelName, Placing, Reduction, family_of
 
@@ -57,10 +60,18 @@ def refuses(call: Call) -> str | None:
     return needs(call.of("libvips"), "libvips", {call.mode: (call.mode.startswith("mks"), "8.17")})
 
 
-_HOOKS = {
-    "pyvips:Operation.call": """lambda name, image=None, *more, kernel='lanczos3', **others: (
-        {'resize': kernel, 'thumbnail_image': kernel}[name], image, ())"""
-}
+def _read_operation(operation_name: str, *arguments: Any, **options: Any) -> Resized | None:
+    if not operation_name.startswith(("resize", "thumbnail", "reduce", "shrink")):
+        return None
+    if operation_name != "resize":
+        image = arguments[0] if operation_name == "thumbnail_image" else None
+        return Resized("lanczos3", image, obstacle=f"it is libvips' {operation_name}, which has steps of its own")
+    image, scale = arguments[:2]
+    dtypes = {"uchar": "uint8", "ushort": "uint16", "float": "float32", "double": "float64"}
+    mode = f"{options.get('kernel', 'lanczos3')},gap={options.get('gap', 2)}"
+    factors = float(options.get("vscale", scale)), float(scale)
+    return Resized(mode, image, scale=factors, format=(dtypes.get(image.format, image.format), image.bands))
+
 
 ADAPTER = Adapter(
     name="vips",
@@ -83,5 +94,5 @@ ADAPTER = Adapter(
     takes_more_dtypes=True,
     in_default_sweep=False,
     in_searches=False,
-    hooks=_HOOKS,
+    hooks={"pyvips:Operation.call": _read_operation},
 )

@@ -17,12 +17,15 @@ from .commands.pin import pin as pin, unpin as unpin
 from .commands.port import port as port
 from .commands.support import support as support
 from .commands.sweep import sweep as sweep
-from .commands.upgrade import bisect as bisect, upgrade as upgrade
+from .commands.upgrade import bisect as bisect, upgrade as upgrade, upgrade_pins as upgrade_pins
 from .commands.verify import verify as verify
+from .commands.watch import watch as watch
 from .reference.onnx_operator import onnx_resize as onnx_resize
 from .reports.folder import load_results as load_results, report as report
 from .resizers.pipelines import pipeline as pipeline
 from .results import (
+    CallRecord as CallRecord,
+    Claim as Claim,
     Equivalent as Equivalent,
     Explanation as Explanation,
     Finding as Finding,

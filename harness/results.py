@@ -43,6 +43,7 @@ class Command(Word):
     SWEEP, COMPARE, SUPPORT, BENCH = auto(), auto(), auto(), auto()
     EXPLAIN, IDENTIFY, MATCH, PORT = auto(), auto(), auto(), auto()
     PIN, VERIFY, UPGRADE, BISECT = auto(), auto(), auto(), auto()
+    WATCH = auto()
 
 
 @dataclass(frozen=True)
@@ -524,6 +525,73 @@ class Port:
 
 
 @dataclass(frozen=True)
+class Change:
+    """What another release does to one line's resize, on the sizes that the line was seen to have."""
+
+    cases: int
+    changed: int
+    verdict: str
+    largest_error: float
+    """In levels of 255. Floats count from 0 to 1."""
+    cause: str
+    example: str
+    packages: list[str]
+    """Those whose upgrade does it, as in `pillow 12.3.0 -> 13.0.0`."""
+
+
+@dataclass(frozen=True)
+class CallRecord:
+    """The calls of one resizer from one line of a program that was watched."""
+
+    name: str
+    """The resizer, as commands take it. Empty if no name can say what the call does."""
+    source: str
+    """The nearest line of the user's own code, as `FILE:LINE`."""
+    cases: list[str]
+    """Its sizes and layouts, the commonest first. Of a line with very many, this is a sample."""
+    count: int
+    known_bugs: list[str] = field(default_factory=list)
+    """The keys of those that it hits on these cases."""
+    dtypes: list[str] = field(default_factory=list)
+    channels: list[int] = field(default_factory=list)
+    function: str = ""
+    """The library's function that was called."""
+    through: list[str] = field(default_factory=list)
+    """The installed modules between that line and the function."""
+    obstacle: str = ""
+    """Why it has no name."""
+    compiler: str = ""
+    """What recorded the call, to run it where it cannot be seen. `count` is then only that of the recordings."""
+    change: Change | None = None
+    """For `upgrade` of a pins file, if the line's pixels change."""
+
+
+class Concern(Word):
+    """What a claim about a watched program is about."""
+
+    NEW_BUG, MISPLACED_FLAG, MASK_OFFSET, KNOWN_BUG, ANTIALIASING = auto(), auto(), auto(), auto(), auto()
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Something about a watched program's resizes that its author should know, measured on the sizes that were seen."""
+
+    concern: str
+    """A `Concern`."""
+    source: str
+    name: str
+    """The line to change, and its resizer."""
+    text: str
+    """For people to read. Its wording can change."""
+    replacement: str = ""
+    """A resizer that was run on the same sizes, and does not have the problem. Empty if none here does."""
+    code: str = ""
+    """Its call, which sets `out` from `image` and from `size` or `scale`, each with the height first."""
+    other_source: str = ""
+    """The line that this one disagrees with."""
+
+
+@dataclass(frozen=True)
 class Bisection:
     first_different: str | None
     """None if no release differs."""
@@ -546,7 +614,8 @@ class Results:
     settings: dict[str, Any]
     """`sizes`, `square`, `cases`, `scales`, `dtypes`, `channels`, `ranks`, `layouts`, `values`, `ledger`, and any
     `profile`, `allow`, `max_error`, `max_mean` or `ignore`. For drift `pins` or `library`, `old` and `new`;
-    `same_cases` is false if pins have cases of their own."""
+    `same_cases` is false if pins have cases of their own. For `watch` the program's `status`, which is minus the number
+    of the signal that ended it, and under `pinned` the names that were recorded in `pins`."""
     resizers: list[ResizerRecord]
     results: list[Row]
     """One row for each comparison and dtype. Those of `pin` are against the promise, and have no findings."""
@@ -585,6 +654,10 @@ class Results:
     """For `compare` of pipelines that differ, if a report folder is written."""
     coverage: list[Coverage] = field(default_factory=list)
     """For `compare`, `pin`, `verify` and `upgrade`."""
+    calls: list[CallRecord] = field(default_factory=list)
+    """For `watch`, and for `verify` and `upgrade` of the pins that it made. There, `count` is 0."""
+    claims: list[Claim] = field(default_factory=list)
+    """For `watch`, the gravest first."""
     previews: list[Preview] = field(default_factory=list)
     """For `explain` and for pipelines, if a report folder is written: the inputs that differ most. In JSON it is
     empty: pictures are in report.html alone, and `load_results` takes them from there."""
@@ -596,9 +669,8 @@ class Results:
     @property
     def has_content(self) -> bool:
         """Something ran. With many shards, one can rightly be left without cases."""
-        return bool(
-            self.results or self.nodes or self.port or self.support or self.timings or (self.shard and self.resizers)
-        )
+        found = self.results or self.nodes or self.port or self.support or self.timings
+        return bool(found or (self.shard and self.resizers) or (self.kind is Command.WATCH and self.calls))
 
     @property
     def checked_nothing(self) -> bool:
@@ -607,7 +679,7 @@ class Results:
             return not (self.port and self.port.cases)
         if self.kind is Command.BENCH:
             return not any(each.median for each in self.timings)
-        if self.kind in (Command.SUPPORT, Command.PIN) or self.shard:
+        if self.kind in (Command.SUPPORT, Command.PIN, Command.WATCH) or self.shard:
             return not self.has_content
         if self.kind is Command.IDENTIFY:
             return not (self.identification and self.identification.checked)
@@ -635,7 +707,13 @@ class Results:
 
     @property
     def exit_status(self) -> int:
-        """0 for nothing new, 1 for a new bug or error or for drift, 2 if what was asked for could not be checked."""
+        """0 for nothing new, 1 for a new bug or error or for drift, 2 if what was asked for could not be checked.
+
+        For `watch` it is the program's own, unless that is 0 and no resize was seen or a pin could not be recorded.
+        """
+        if self.kind is Command.WATCH:
+            is_incomplete = self.checked_nothing or any(missing.asked for missing in self.unavailable)
+            return int(self.settings["status"]) or 2 * is_incomplete
         if self.checked_nothing or any(missing.asked for missing in self.unavailable):
             return 2
         if self.kind is Command.IDENTIFY:  # a resizer promised nothing, and a pipeline is never passed unconfirmed

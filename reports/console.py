@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TextIO
 
 import click
 
@@ -42,8 +43,8 @@ class Display:
     has_colour: bool = False
 
     @classmethod
-    def of_stdout(cls, *, verbose: bool = False) -> "Display":
-        is_terminal, variables = sys.stdout.isatty(), os.environ
+    def of(cls, stream: TextIO, *, verbose: bool = False) -> "Display":
+        is_terminal, variables = stream.isatty(), os.environ
         width = min(shutil.get_terminal_size().columns, _WIDEST) if is_terminal or "COLUMNS" in variables else None
         can_colour = (is_terminal and variables.get("TERM") != "dumb") or bool(variables.get("FORCE_COLOR"))
         return cls(verbose, width, can_colour and not variables.get("NO_COLOR"))

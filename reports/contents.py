@@ -2,7 +2,18 @@
 
 from typing import Any
 
-from resizecheck.reports import checks, drift, equivalents, explanations, pipelines, ports, summary, support, timings
+from resizecheck.reports import (
+    checks,
+    drift,
+    equivalents,
+    explanations,
+    pipelines,
+    ports,
+    summary,
+    support,
+    timings,
+    watched,
+)
 from resizecheck.reports.blocks import (
     Block,
     Bullet,
@@ -30,6 +41,10 @@ def report_of(results: Results) -> Report:
 
 
 def _described(results: Results) -> Report:
+    if results.kind is Command.WATCH:
+        return watched.describe(results)
+    if "requirements" in results.settings:
+        return watched.describe_upgrade(results)
     if results.is_drift:
         return drift.describe(results)
     if not results.has_content:

@@ -56,7 +56,7 @@ def headline(results: Results) -> str:
 def drift_message(results: Results, subject: str) -> str | None:
     """The whole answer for one resizer, if it drifted."""
     rows = [row for row in results.results if row.subject == subject]
-    return Display().text_of(_subject_blocks(results, subject)) if any(map(results.drifted, rows)) else None
+    return Display().text_of(subject_blocks(results, subject)) if any(map(results.drifted, rows)) else None
 
 
 def describe(results: Results) -> Report:
@@ -66,7 +66,7 @@ def describe(results: Results) -> Report:
         blocks.append(ShownIn(Medium.FILE, "What differs in the environment:", *map(Bullet, changes)))
     blocks.append(ShownIn(Medium.FILE, Heading("What changed"), "" if changed else "Nothing."))
     for subject in changed:
-        blocks += [BlankLine(), *_subject_blocks(results, subject)]
+        blocks += [BlankLine(), *subject_blocks(results, subject)]
     fixes: list[Block] = [
         Bullet((InlineCode(row.subject), f", {row.dtype}: {each.cause}"))
         for row, each in results.findings()
@@ -107,9 +107,11 @@ def example_of(finding: Finding) -> str:
     return f"{where}: at {tuple(finding.index)} was {old}, is {number(finding.actual, 8)}"
 
 
-def _subject_blocks(results: Results, subject: str) -> list[Block]:
+def subject_blocks(results: Results, subject: str) -> list[Block]:
     changes = results.environment_changes.get(subject) or ["nothing that is recorded"]
     blocks: list[Block] = [(InlineCode(subject), f" changed. What differs in the environment: {'; '.join(changes)}.")]
+    if sources := [each.source for each in results.calls if each.name == subject.partition("@")[0]]:
+        blocks.append(Bullet(("It is called at ", names_in_code(dict.fromkeys(sources)), ".")))
     rows = [row for row in results.results if row.subject == subject]
     for row in (row for row in rows if row.changed):
         about = "about " if row.changed_is_estimate else ""

@@ -50,6 +50,7 @@ _OWN_SETTINGS: dict[Command, dict[str, Any]] = {
     Command.MATCH: {"library": str},
     Command.PIN: {"pins": str},
     Command.VERIFY: {"allow": list[Verdict]},
+    Command.WATCH: {"status": int},
     Command.UPGRADE: _RELEASES,
     Command.BISECT: _RELEASES,
 }

@@ -42,6 +42,8 @@ def next_step(results: Results) -> tuple[str, str] | None:
             return "commit that file, and check it after each upgrade", join([_RUN, "verify", *_pins(results)])
         case Command.VERIFY if results.exit_status == 1:
             return "if that is intended, update the pins", join([_RUN, "pin", *_pins(results)])
+        case Command.UPGRADE if results.exit_status == 1 and "requirements" in results.settings:
+            return "if that is acceptable, install them and update the pins", join([_RUN, "pin", *_pins(results)])
         case Command.UPGRADE if results.exit_status == 1:
             return "find the release that changed a mode", f"{_RUN} bisect NAME OLD NEW"
     return None

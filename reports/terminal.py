@@ -11,7 +11,7 @@ from resizecheck.reports.next_step import next_step
 from resizecheck.reports.text import counted
 from resizecheck.results import Library, Results
 
-_ANSWER_COLOURS = ("green", "red", "yellow")  # by exit status
+_ANSWER_COLOURS = {0: "green", 2: "yellow"}  # by exit status; any other is red
 
 
 def render(results: Results, display: Display, files: str = "") -> str:
@@ -22,7 +22,8 @@ def render(results: Results, display: Display, files: str = "") -> str:
         blocks = [f"Next: {what}{':' if command else '.'}", CodeBlock(command), *blocks, files and f"Report: {files}"]
     elif files:
         blocks = [f"Next: read {files}", *blocks]
-    return f"{display.highlighted(answer, _ANSWER_COLOURS[results.exit_status])}\n{display.text_of(blocks)}".rstrip()
+    colour = "yellow" if results.claims else _ANSWER_COLOURS.get(results.exit_status, "red")
+    return f"{display.highlighted(answer, colour)}\n{display.text_of(blocks)}".rstrip()
 
 
 def mismatch_message(results: Results, allowed: Sequence[str]) -> str:

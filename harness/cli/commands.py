@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -51,7 +52,7 @@ def list_libraries(names: tuple[str, ...], python: str | None, *, as_json: bool)
     from resizecheck.reports.terminal import libraries_text
 
     libraries = resizecheck.list_libraries(names, python=python)
-    text = libraries_text(libraries, Display.of_stdout())
+    text = libraries_text(libraries, Display.of(sys.stdout))
     print(_json(libraries=[asdict(library) for library in libraries]) if as_json else text)
 
 
@@ -191,6 +192,40 @@ def port(out: Path, **options: Any) -> None:
     _run(partial(resizecheck.port, out=out), **typed(options))
 
 
+@app.command(short_help="Find a program's resizes by running it.", context_settings={"allow_interspersed_args": False})
+@argument("command", nargs=-1, type=click.UNPROCESSED, metavar="-- COMMAND...")
+@option("--pin", is_flag=True, help="Pin them on the sizes that were seen.")
+@shared.pins
+@shared.optional_out
+@shared.running
+def watch(pins: Path | None, out: Path | None, *, as_json: bool, verbose: bool, **options: Any) -> NoReturn:
+    """Run a Python program unchanged, and check the resizes that it makes.
+
+    The report goes to stderr. The exit status is the program's own, or 2 if that is 0 and no resize was seen.
+    """
+    from resizecheck.reports import console, folder, summary, terminal
+
+    settings = _settings(pins)
+    arguments = settings.run_options | typed(options) | {"command": options["command"]}
+    results = resizecheck.watch(pins=settings.pins, out=out, stdout=sys.stderr if as_json else None, **arguments)
+    display = console.Display.of(sys.stderr, verbose=verbose)
+    text = terminal.render(results, display, folder.files_in_words(results, out) if out else "")
+    click.echo(f"{text}\n{display.text_of(summary.caveats(results))}".rstrip(), err=True, color=display.has_colour)
+    print(results.to_json() if as_json else "", end="", flush=True)
+    if results.exit_status < 0:  # the program was ended by a signal, and whoever started us is to see the same
+        _end_by(-results.exit_status)
+    raise click.exceptions.Exit(results.exit_status)
+
+
+def _end_by(number: int) -> None:
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # or ours would replace the program's core dump
+    if number != signal.SIGKILL:
+        signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
 @app.command(short_help="Record how resizers and pipelines behave.")
 @shared.names
 @shared.pins
@@ -231,16 +266,34 @@ def verify(pins: Path | None, allow: str | None, **options: Any) -> None:
 
 
 @app.command(short_help="Show what changes between two releases.")
-@argument("library")
-@argument("old")
-@argument("new")
+@argument("releases", nargs=-1, metavar="[LIBRARY OLD NEW]")
+@shared.pins
+@option("--to", type=PATH, metavar="REQUIREMENTS", help="For the whole project: the requirements that it is to get.")
 @shared.images
 @shared.allow
 @shared.out
 @shared.cases_and_running()
-def upgrade(allow: str | None, out: Path, **options: Any) -> None:
-    """Report what changes between two versions or environments."""
-    _run(resizecheck.upgrade, allow=allow or "exact", out=out, **typed(options))
+def upgrade(
+    releases: tuple[str, ...], pins: Path | None, to: Path | None, allow: str | None, out: Path, **options: Any
+) -> None:
+    """Report what changes between two versions or environments; or, with --to, what new requirements do to the pins."""
+    if len(releases) != (0 if to else 3) or (pins and not to):
+        raise UsageError(
+            "upgrade takes a library and two releases, as in: upgrade pillow 12.3.0 13.0.0; or for a whole project: "
+            "upgrade --pins resizecheck-pins.json --to requirements.txt"
+        )
+    if to:
+        settings = _settings(pins)
+        arguments = settings.run_options | typed(options)
+        _run(
+            resizecheck.upgrade_pins,
+            requirements=to,
+            pins=settings.pins,
+            allow=allow or settings.allow,
+            out=out,
+            **arguments,
+        )
+    _run(partial(resizecheck.upgrade, *releases), allow=allow or "exact", out=out, **typed(options))
 
 
 @app.command(short_help="Name the first release that differs.")
@@ -311,7 +364,7 @@ def _run(
 ) -> NoReturn:
     from resizecheck.reports import console, folder, summary, terminal
 
-    display = console.Display.of_stdout(verbose=verbose)
+    display = console.Display.of(sys.stdout, verbose=verbose)
     set_allocator(Setting.MOST_ARENAS, 1)  # or each thread keeps the memory of the largest images that it has seen
     with console.progress_display(display) as progress:
         results = command(progress=progress, **arguments)

@@ -18,6 +18,7 @@ JOBS = {
         "port": "port pillow:bicubic --to c --out port",
     },
     "Notice when a release changes pixels": {
+        "watch": "watch --pin -- python train.py",
         "pin": "pin pillow:bilinear --quick",
         "verify": "verify --allow rounding",
         "upgrade": "upgrade pillow 12.3.0 13.0.0 --quick",

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,7 @@ def pin(
     for checker, named in by_checker.items():
         own = checker.own_options(options) if keep_cases or len(by_checker) > 1 else options
         results, made = checker.record(named, own, Pinning(path, earlier, keep_cases))
+        made = [replace(each, lines=earlier[each.name].lines) if each.name in earlier else each for each in made]
         parts, recorded = parts + results, recorded | {each.name: each for each in made}
     if recorded:
         update_pins(path, recorded, force=force)

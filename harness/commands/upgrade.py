@@ -1,7 +1,8 @@
-"""`upgrade` and `bisect`."""
+"""`upgrade`, of one subject or of a project, and `bisect`."""
 
 import logging
 from dataclasses import replace
+from pathlib import Path
 
 from packaging.version import Version
 from typing_extensions import Unpack
@@ -9,14 +10,20 @@ from typing_extensions import Unpack
 from resizecheck.base.errors import NotInstallableError, UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import Verdict, allowed_verdicts
+from resizecheck.cases.selection import select
 from resizecheck.checkers.checker import checker_of
+from resizecheck.checkers.watched.upgrading import Upgrade, is_of_library
 from resizecheck.commands.reporting import reported
+from resizecheck.commands.verify import verify_pins
+from resizecheck.pins.store import existing_pins
 from resizecheck.reports.folder import delivery
 from resizecheck.resizers.names import Name, expand
 from resizecheck.resizers.resizer import at_suffix, is_version
 from resizecheck.results import Bisection, Command, Results
 from resizecheck.session.environments import releases_between
-from resizecheck.session.options import Allowed, Options
+from resizecheck.session.options import Allowed, Options, RunOptions, chooses_cases, split_options
+from resizecheck.session.session import joined_results
+from resizecheck.session.settings import DEFAULT_PINS
 from resizecheck.session.survey import differences
 
 log = logging.getLogger("resizecheck")
@@ -61,6 +68,37 @@ def upgrade(
     return deliver(
         replace(results, settings=results.settings | settings, results=rows, environment_changes=changes_by_subject)
     )
+
+
+@reported(Command.UPGRADE)
+def upgrade_pins(
+    requirements: PathName,
+    *,
+    pins: PathName = DEFAULT_PINS,
+    allow: Allowed = "exact",
+    out: PathName | None = None,
+    **options: Unpack[RunOptions],
+) -> Results:
+    """What a requirements file or a pyproject.toml would do to all pins of a project: `upgrade --pins --to`.
+
+    The old releases are those in the pins. Both they and the new ones are laid over the installed packages, or over
+    those of `python`, in side environments. A library's call runs in both, on its pin's cases and then on each line's
+    own, and `Results.calls` has each line's `change`. If several of its packages move, each is also tried alone. Your
+    own functions and pipelines are verified against their pins, with all the new releases.
+    """
+    if chooses_cases(options):
+        raise UsageError("with --to the pins choose the cases. Leave out the options about cases.")
+    path, allowed, running = Path(pins), allowed_verdicts(allow), split_options(options)[1]
+    present, deliver = existing_pins(path), delivery(out)
+    plan = Upgrade(Path(requirements), present, running)
+    of_libraries = {name: each for name, each in present.items() if is_of_library(each, path)}
+    parts = [plan.of_library_call(each, path) for each in of_libraries.values()]
+    if own := [name for name in present if name not in of_libraries]:
+        parts.append(plan.of_own_code(lambda python: verify_pins(own, path, replace(running, python=python))))
+    settings: dict[str, object] = {"library": "the pins", "old": "the pinned releases", "new": Path(requirements).name}
+    settings |= {"allow": allowed, "pins": path.name, "requirements": plan.moves_in_words()}
+    results = joined_results(Command.UPGRADE, parts, select(quick=True), settings)
+    return deliver(replace(results, calls=[each for part in parts for each in part.calls]))
 
 
 @reported(Command.BISECT)

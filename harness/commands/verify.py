@@ -1,7 +1,7 @@
 """`verify`."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,11 @@ from typing_extensions import Unpack
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.result_parts import Unavailable
+from resizecheck.cases.selection import select
 from resizecheck.checkers.checker import Checker, checker_of
 from resizecheck.checkers.gate import Gate
+from resizecheck.checkers.watched.pinning import pinned_uses
+from resizecheck.checkers.watched.uses import records_of
 from resizecheck.commands.pinned_by_tests import verify_by_tests
 from resizecheck.commands.reporting import reported
 from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, predates
@@ -25,6 +28,7 @@ from resizecheck.results import Command, Results
 from resizecheck.session.options import (
     Allowed,
     Options,
+    RunSettings,
     for_resizers,
     split_options,
 )
@@ -101,6 +105,19 @@ def verify(
     for resizer, pin in (each for pinned in by_checker.values() for each in pinned):
         if any(row.subject == resizer.name for row in results.results):
             changes[resizer.name] = differences(resizer.library, pin.build, builds[resizer.library_name])
-    return deliver(
-        gate.applied(replace(results, unavailable=missing + results.unavailable, environment_changes=changes))
+    calls = records_of(
+        pinned_uses({name: present[name] for name in wanted if name in present}, path, with_vanished=True)
     )
+    results = replace(results, unavailable=missing + results.unavailable, environment_changes=changes, calls=calls)
+    return deliver(gate.applied(results))
+
+
+def verify_pins(names: Sequence[str], path: Path, running: RunSettings) -> Results:
+    """Just these pins of the file, by their names there, whether they have a file or only a test."""
+    present, gate = existing_pins(path), Gate.of("exact", None, None, ())
+    resizers = [pinned_resizer(present[name], path) for name in names if not present[name].is_object]
+    parts = [verify(resizers, pins=path, **vars(running))] if resizers else []
+    of_tests = [name for name in names if present[name].is_object]
+    from_tests, missing = verify_by_tests(path, of_tests, running, gate) if of_tests else ([], [])
+    results = joined_results(Command.VERIFY, parts + from_tests, select(quick=True), {})
+    return replace(results, unavailable=results.unavailable + missing)

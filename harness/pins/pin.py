@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 from typing_extensions import Self
 
 from resizecheck.base.checksums import check_sum, checksum
+from resizecheck.pins.lines import PinnedLine
 
 
 class Held(Protocol):
@@ -33,13 +34,17 @@ class Pin(Generic[HeldForm]):
     held: HeldForm
     is_object: bool = False
     """It pins a function object, which only the code that has the object can verify."""
+    lines: tuple[PinnedLine, ...] = ()
+    """The lines at which `watch` has seen it called. They are for reports, and decide no verdict."""
 
     def entry(self) -> dict[str, Any]:
         held = self.held.entry()
         check = checksum(*(held[key] for key in self.held.CHECKED))
-        return {"build": self.build, **({"object": True} if self.is_object else {}), **held, "check": check}
+        about = {"object": self.is_object, "lines": [each.entry() for each in self.lines]}
+        return {"build": self.build, **{key: value for key, value in about.items() if value}, **held, "check": check}
 
     @classmethod
     def read(cls, name: str, entry: Mapping[str, Any], form: type[HeldForm]) -> "Pin[HeldForm]":
         check_sum(name, entry, *(entry[key] for key in form.CHECKED))
-        return cls(name, {**entry["build"], "build": {**entry["build"]["build"]}}, form.read(entry), "object" in entry)
+        build, lines = {**entry["build"], "build": {**entry["build"]["build"]}}, entry.get("lines", ())
+        return cls(name, build, form.read(entry), "object" in entry, tuple(map(PinnedLine.read, lines)))

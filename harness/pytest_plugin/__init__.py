@@ -4,7 +4,7 @@ from typing import Any
 
 import pytest
 
-UPDATE_FLAG = "--resizecheck-update"
+UPDATE_FLAG, WATCH_FLAG = "--resizecheck-update", "--resizecheck-watch"
 
 # StashKey came with pytest 7, as did the hooks' present arguments.
 pytest_plugins = [f"{__name__}.hooks" if hasattr(pytest, "StashKey") else f"{__name__}.too_old"]
@@ -13,3 +13,6 @@ pytest_plugins = [f"{__name__}.hooks" if hasattr(pytest, "StashKey") else f"{__n
 def pytest_addoption(parser: Any) -> None:
     group = parser.getgroup("resizecheck")
     group.addoption(UPDATE_FLAG, action="store_true", help="record the pins of the selected drift tests anew")
+    group.addoption(
+        WATCH_FLAG, action="store_true", help="check the resizes that the tests make; with update, pin them"
+    )

@@ -21,7 +21,7 @@ from resizecheck.commands.verify import verify
 from resizecheck.pins.naming import pin_name, pinned_resizer, predates
 from resizecheck.pins.pin import Pin
 from resizecheck.pins.store import read_pins
-from resizecheck.pytest_plugin import UPDATE_FLAG
+from resizecheck.pytest_plugin import UPDATE_FLAG, WATCH_FLAG
 from resizecheck.pytest_plugin.places import Places, nearest_settings, upwards
 from resizecheck.pytest_plugin.summary import note, shown
 from resizecheck.reports.coverage import unreached_lines
@@ -60,7 +60,12 @@ def drift_items(parent: pytest.File, settings: Settings) -> Iterator[pytest.Item
     allowed_verdicts(settings.allow)
     split_options(for_resizers(cast(Options, settings.case_options | settings.run_options)))
     pins = read_pins(settings.pins)
-    if not settings.resizers and not pins and not parent.config.getoption(UPDATE_FLAG):
+    if (
+        not settings.resizers
+        and not pins
+        and not parent.config.getoption(WATCH_FLAG)
+        and not parent.config.getoption(UPDATE_FLAG)
+    ):
         raise UsageError(
             f"[tool.resizecheck] lists no resizers, and {settings.pins.name} has no pins. "
             f'Add a line such as resizers = ["pillow:bilinear"], then run: {_UPDATE}'
@@ -68,7 +73,10 @@ def drift_items(parent: pytest.File, settings: Settings) -> Iterator[pytest.Item
     listed = {pin_name(resizer, settings.pins, pins): resizer for resizer in expand(settings.resizers)}
     for name in dict.fromkeys([*listed, *(name for name, each in pins.items() if not each.is_object)]):
         try:
-            resizer = listed.get(name) if listed else pinned_resizer(pins[name], settings.pins)
+            is_own_list = not listed or (
+                name not in listed and pins[name].lines
+            )  # what `watch` pinned needs no listing
+            resizer = pinned_resizer(pins[name], settings.pins) if is_own_list else listed.get(name)
             problem = f"{name} is pinned, but is not among the resizers of [tool.resizecheck]. List it there, or"
         except UsageError as error:
             resizer, problem = None, f"{name} is pinned, but {error} If it is gone for good,"
@@ -78,11 +86,14 @@ def drift_items(parent: pytest.File, settings: Settings) -> Iterator[pytest.Item
 
 
 def unchecked_pins(parent: pytest.File, places: Places) -> Iterator[pytest.Item]:
-    """A failing test, if the file has pins that only settings can turn on, and none do."""
+    """For a file that no settings name: its tests if `watch` wrote to it, and else one that fails for want of them."""
     above = (settings_in(folder / PYPROJECT) for folder in upwards(parent.path.parent))
     if parent.path.resolve() in places.pins_of_settings() | {each.pins.resolve() for each in above if each}:
         return
-    if not all(each.is_object for each in read_pins(parent.path).values()):
+    pins = read_pins(parent.path).values()
+    if any(each.lines for each in pins):
+        yield from drift_items(parent, Settings(parent.path))
+    elif not all(each.is_object for each in pins):
         yield _UncheckedPins.from_parent(parent, name="settings")
 
 
@@ -136,10 +147,14 @@ class DriftItem(pytest.Item):
         if self.name not in outcomes:
             # A library's selected tests run as one, because importing it takes longer than checking it.
             siblings = (item for item in self.session.items if item.parent is self.parent)
-            selected = [item.resizer for item in siblings if isinstance(item, DriftItem)]
+            is_listed = self.name in self._listed
+            alike = (
+                item for item in siblings if isinstance(item, DriftItem) and (item.name in self._listed) == is_listed
+            )
+            selected = [item.resizer for item in alike]
             together = [each for each in selected if each and each.library == self.resizer.library]
             together = [self.resizer] if checker_of(self.resizer).RUNS_ALONE else together
-            options = settings.case_options if settings.resizers else {}
+            options = settings.case_options if is_listed else {}
             outcomes |= _check(together, settings, options, self.config)
         _conclude(self, settings, self.name, outcomes[self.name])
 

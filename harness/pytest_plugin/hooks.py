@@ -12,6 +12,10 @@ settings turn on, are failing tests.
 The fixture `resize_pin` takes a function or a pipeline, the case options, `allow=`, and `name=` in place of the test's
 id. Two uses of one name fail. `verify` checks these pins by running their tests, and `pin --remove` removes one whose
 test is gone. `--resizecheck-update` fails if there is nothing to record.
+
+`--resizecheck-watch` [watches](watching.md) the tests and the processes that they start, and with
+`--resizecheck-update` pins their resizes. Those pins are drift tests without any settings. The run fails if it sees no
+resize, or one that a file with such pins lacks.
 """
 
 # pytest loads these hooks in every project, so they import the rest only where that is used.
@@ -23,7 +27,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from resizecheck.base.errors import UsageError
-from resizecheck.pytest_plugin import UPDATE_FLAG
+from resizecheck.pytest_plugin import UPDATE_FLAG, WATCH_FLAG
 from resizecheck.pytest_plugin.places import Places, find_places, is_ignored, is_ours
 from resizecheck.pytest_plugin.summary import NOTES, shown, summary_lines
 from resizecheck.session.settings import DEFAULT_PINS, FOR_VERIFY, settings_in
@@ -34,6 +38,17 @@ if TYPE_CHECKING:
 _PLACES = pytest.StashKey[Places]()
 _COLLECTED = pytest.StashKey[set[Path]]()
 _USES_FIXTURE = pytest.StashKey[bool]()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    """Before any conftest.py, which may resize or keep a function. A worker of pytest-xdist is watched from outside."""
+    if early_config.known_args_namespace.resizecheck_watch and not {"PYTEST_XDIST_WORKER", FOR_VERIFY} & set(
+        os.environ
+    ):
+        from resizecheck.pytest_plugin.watching import WatchedTests
+
+        early_config.pluginmanager.register(WatchedTests(early_config), "resizecheck-watch")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -115,8 +130,10 @@ def _updated_nothing(terminal: Any, config: pytest.Config) -> bool:
     is_asked = (
         config.getoption(UPDATE_FLAG) and not config.getoption("collectonly") and not hasattr(config, "workerinput")
     )
-    return is_asked and not any(
-        note[0] in ("recorded", "removed") for each in _reports(terminal) for note in each.resizecheck
+    return (
+        is_asked
+        and not config.getoption(WATCH_FLAG)
+        and not any(note[0] in ("recorded", "removed") for each in _reports(terminal) for note in each.resizecheck)
     )
 
 

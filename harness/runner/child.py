@@ -40,6 +40,8 @@ _HOST = f"import runpy; runpy.run_path({str(Path(__file__).with_name('host.py'))
 
 SCRATCH = "RESIZECHECK_SCRATCH"
 """In a child this variable names a folder that is removed once the child has ended, however it does."""
+UNWATCHED = "RESIZECHECK_UNWATCHED"
+"""This variable keeps `watch` out of a child, whose resizes are ours and not those of the tests that started it."""
 _LAST_CHARACTERS = 150
 
 _GUARD = None if sys.platform == "linux" else Guard()
@@ -57,6 +59,7 @@ class ChildLostError(Exception):
 class Child:
     def __init__(self, program: str, python: str | None = None, *, huge_pages: bool = False) -> None:
         environment = os.environ | dict.fromkeys(_THREAD_COUNTS, "1") | _KEEP_MEMORY | {"TF_CPP_MIN_LOG_LEVEL": "3"}
+        environment[UNWATCHED] = "1"
         if huge_pages:
             environment.setdefault("GLIBC_TUNABLES", _HUGE_PAGES)
         elif environment.get("GLIBC_TUNABLES") == _HUGE_PAGES:

@@ -8,7 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from resizecheck.adapters import Code, registry
-from resizecheck.adapters.pipelines import Hooks, traced, with_other_results
+from resizecheck.adapters.pipelines import traced, with_other_results
+from resizecheck.adapters.shipping import HookSources, hook_sources
 from resizecheck.base.arrays import Image
 from resizecheck.cases import Case
 from resizecheck.cases.from_code import Numbers
@@ -90,8 +91,8 @@ class PipelineProcess:
         return self._thread.submit(work)
 
 
-def _hooks() -> Hooks:
-    return {place: (each.name, reader) for each in registry().values() for place, reader in each.hooks.items()}
+def _hooks() -> HookSources:
+    return hook_sources(registry().values())
 
 
 def unpacked(packed: Image | Failure) -> Outputs | Failure:

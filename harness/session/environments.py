@@ -6,13 +6,13 @@ then fails to resize an image, it is tried with NumPy 1, and with NumPy 1.23. If
 needs.
 """
 
+import json
 import logging
 import re
 import shutil
-import site
+import subprocess
 import sys
-import sysconfig
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -20,8 +20,11 @@ from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from subprocess import CompletedProcess
+from tempfile import TemporaryDirectory
+from typing import Any
 
 from filelock import FileLock
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from resizecheck.adapters import Adapter
@@ -43,6 +46,8 @@ log = logging.getLogger("resizecheck")
 
 # Old wheels state no upper limits, and then fail to import beside these packages' later releases.
 _ERAS = ((), ("numpy<2",), ("numpy<1.24", "protobuf<3.21"))
+FROM_ADDRESS = "a file or an address"
+"""What `resolved` gives in place of a version, for a package that is not to come from an index."""
 _READY = "resizecheck-ready"
 # Under an overlay these stay as they are, whatever its release asks for, so that it is the only thing that changes.
 _KEPT = ("numpy", "pillow", "scipy", "torch", "torchvision")
@@ -56,7 +61,7 @@ def with_interpreters(resizers: Iterable[Resizer], python: str | PathLike[str] |
         if (at := resizer.at) is None:
             return resizer.by_default_in(default)
         if requirement := resizer.overlaid_package():
-            return replace(resizer, python=overlay(requirement))
+            return replace(resizer, python=overlay([requirement]))
         return replace(resizer, python=side_environment(resizer.adapter, at) if is_version(at) else checked_python(at))
 
     return list(map(located, resizers))
@@ -68,12 +73,57 @@ def side_environment(adapter: Adapter, version: str) -> str:
     return _environment(requirement.replace("==", "-"), partial(_build, adapter, requirement))
 
 
-def overlay(requirement: str) -> str:
-    """The interpreter of an environment like this one, but for one release. A pipeline needs all its other packages."""
-    if not (found := re.fullmatch(r"([A-Za-z0-9][\w.-]*)==(.*)", requirement)) or not is_version(found[2]):
-        raise UsageError(f"cannot read the release {requirement!r}. Write one package, as in pillow==12.3.0.")
-    base = sha256(sys.prefix.encode()).hexdigest()[:12]
-    return _environment(f"{found[1]}-{found[2]}-over-{base}", partial(_build_overlay, found[1], requirement))
+def overlay(requirements: Sequence[str], base: str = sys.executable) -> str:
+    """The interpreter of an environment like the base, but for these releases. A pipeline needs all other packages."""
+    for requirement in requirements:
+        if not (found := re.fullmatch(r"[A-Za-z0-9][\w.-]*==(.*)", requirement)) or not is_version(found[1]):
+            raise UsageError(f"cannot read the release {requirement!r}. Write one package, as in pillow==12.3.0.")
+    if not requirements:
+        return base
+    digest = sha256(repr((Path(base).parent, sorted(requirements))).encode()).hexdigest()[:12]
+    return _environment(
+        f"{min(requirements).replace('==', '-')}-over-{digest}", partial(_build_overlay, requirements, base)
+    )
+
+
+def installed_in(python: str) -> dict[str, str]:
+    """The version of each package, under its canonical name. Of two, the one that is imported."""
+    found = _asked(python, "[(each.name, each.version) for each in metadata.distributions()]")
+    return {canonicalize_name(name): version for name, version in reversed(found) if name}
+
+
+def resolved(requirements: Path, present: Mapping[str, str], python: str) -> dict[str, str]:
+    """The releases that a requirements file or a pyproject.toml leads to.
+
+    A package that it names gets the newest release that it allows. One that is only needed stays as it is, if it can.
+    """
+    if not requirements.is_file():
+        raise UsageError(f"there is no file {requirements}. Give --to a requirements file or a pyproject.toml.")
+    with TemporaryDirectory() as folder:
+        file = Path(folder, "requirements.txt")
+
+        def compiled(*options: str) -> dict[str, str]:
+            places = (requirements.absolute(), f"--directory={Path.cwd()}", f"--output-file={file}")
+            ran = uv("pip", "compile", *places, f"--python={python}", "--no-header", "--no-annotate", *options)
+            _check_access(ran, requirements.name)
+            if ran.returncode:
+                raise NotInstallableError(f"cannot resolve {requirements}: {_gist(ran.stderr)} Correct that file.")
+            lines = (re.match(r"([\w.-]+)(?:==(\S+)| @ )", line) for line in file.read_text("utf-8").splitlines())
+            return {canonicalize_name(line[1]): line[2] or FROM_ADDRESS for line in lines if line}
+
+        named = compiled("--no-deps")
+        preferred = {name: version for name, version in {**present, **named}.items() if is_version(version)}
+        file.write_text("".join(f"{name}=={version}\n" for name, version in preferred.items()), encoding="utf-8")
+        return compiled()
+
+
+def _asked(python: str, expression: str) -> Any:
+    """The value of an expression in another interpreter."""
+    source = f"import json, site, sysconfig; from importlib import metadata; print(json.dumps({expression}))"
+    ran = subprocess.run(
+        [python, "-c", source], capture_output=True, cwd=interpreters.cache_folder().anchor, check=True
+    )
+    return json.loads(ran.stdout.splitlines()[-1])
 
 
 def releases_between(adapter: Adapter, old: Version, new: Version) -> list[Version]:
@@ -123,17 +173,18 @@ def _resolve(requirement: str, minor: int) -> str | None:
     return found[1] if found and not ran.returncode else None
 
 
-def _build_overlay(package: str, requirement: str, folder: Path) -> None:
-    log.info("Building an environment with %s", requirement)
+def _build_overlay(requirements: Sequence[str], base: str, folder: Path) -> None:
+    log.info("Building an environment with %s", names := ", ".join(requirements))
     shutil.rmtree(folder, ignore_errors=True)
-    ran = uv("venv", "--no-project", f"--python={sys.executable}", folder)
+    ran = uv("venv", "--no-project", f"--python={base}", folder)
     options = (f"--python={python_in(folder)}", "--only-binary=:all:", "--overrides=-")
-    kept = "\n".join(f"{name}; python_version < '0'" for name in _KEPT if name != package.lower())
-    if ran.returncode or (ran := uv("pip", "install", *options, requirement, stdin=kept)).returncode:
-        _check_access(ran, requirement)
-        raise NotInstallableError(f"cannot install {requirement}: {_gist(ran.stderr)} Check the version number.")
-    packages = Path(sysconfig.get_path("purelib", vars={"base": str(folder)}))
-    lines = (f"import site; site.addsitedir({each!r})\n" for each in site.getsitepackages())
+    named = {each.partition("==")[0].lower() for each in requirements}
+    kept = "\n".join(f"{name}; python_version < '0'" for name in _KEPT if name not in named)
+    if ran.returncode or (ran := uv("pip", "install", *options, *requirements, stdin=kept)).returncode:
+        _check_access(ran, names)
+        raise NotInstallableError(f"cannot install {names}: {_gist(ran.stderr)} Check the version number.")
+    packages = Path(_asked(str(python_in(folder)), "sysconfig.get_path('purelib')"))
+    lines = (f"import site; site.addsitedir({each!r})\n" for each in _asked(base, "site.getsitepackages()"))
     (packages / "resizecheck-base.pth").write_text("".join(lines))
 
 

@@ -73,6 +73,10 @@ class Session:
     def with_unavailable(self, *missing: Unavailable) -> "Session":
         return replace(self, unavailable=self.unavailable + missing)
 
+    def on(self, selection: Selection) -> "Session":
+        """The same workers and resizers, with other cases."""
+        return replace(self, selection=selection, cases=selection.expand())
+
     def with_cases_from_code(self) -> "Session":
         """A run that has the everyday cases also gets those from the numbers in its functions."""
         selection = self.selection
@@ -81,7 +85,7 @@ class Session:
                 job = replace(self.job(), subjects=(subject,))
                 for numbers in self.pool.on_all(task(_numbers, job).within(FOR_IMPORTS)):
                     selection = selection.with_cases(cases_from(numbers))
-        return self if selection == self.selection else replace(self, selection=selection, cases=selection.expand())
+        return self if selection == self.selection else self.on(selection)
 
     def coverage(self) -> list[Coverage]:
         shapes = {case.shape for case in self.cases}

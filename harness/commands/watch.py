@@ -1,0 +1,70 @@
+"""`watch`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+from typing_extensions import Unpack
+
+from resizecheck.base.errors import UsageError
+from resizecheck.base.files import PathName, check_writable
+from resizecheck.base.result_parts import Unavailable
+from resizecheck.checkers.watched.examining import examine
+from resizecheck.checkers.watched.logs import Logged, prepared_environment, read_logs
+from resizecheck.checkers.watched.pinning import pin_uses, pinned_uses
+from resizecheck.checkers.watched.program import run_program
+from resizecheck.commands.reporting import reported
+from resizecheck.pins.naming import pin_name
+from resizecheck.pins.store import read_pins
+from resizecheck.reports.folder import delivery
+from resizecheck.results import Command, Results
+from resizecheck.session.options import RunOptions, RunSettings, split_options
+from resizecheck.session.settings import DEFAULT_PINS
+
+
+@reported(Command.WATCH)
+def watch(
+    command: Sequence[PathName],
+    *,
+    pin: bool = False,
+    pins: PathName = DEFAULT_PINS,
+    stdout: IO[Any] | None = None,
+    out: PathName | None = None,
+    **options: Unpack[RunOptions],
+) -> Results:
+    """Run a program, and check the resizes that its Python processes make. `command` is its list of arguments.
+
+    `Results.calls` has the calls, and `Results.claims` what is wrong with them. The checks run in the interpreter that
+    made each call, unless `python` names another. `pin` also pins them, even if the program failed; pins and lines that
+    the file has already are kept. `stdout` is a file for the program's output.
+    """
+    if isinstance(command, str) or not command:
+        raise UsageError("watch takes the program as a list of arguments, as in: resizecheck watch -- python train.py")
+    path, running, deliver = Path(pins), split_options(options)[1], delivery(out)
+    read_pins(path)  # what would be refused after a long run is refused before it
+    if pin:
+        check_writable(path.parent)
+    with TemporaryDirectory(prefix="resizecheck-watch-", ignore_cleanup_errors=True) as folder:
+        status = run_program(list(map(str, command)), prepared_environment(Path(folder)), stdout)
+        logged = read_logs(Path(folder))
+    return deliver(results_of(logged, status, path, running, pin=pin))
+
+
+def results_of(logged: Logged, status: int, path: Path, running: RunSettings, *, pin: bool) -> Results:
+    """Checks and pins what a program logged. Under `unpinned` the settings have the calls that a pins file lacks."""
+    earlier = read_pins(path)
+    results, uses = examine(logged, list(pinned_uses(earlier, path)), running)
+    settings: dict[str, Any] = results.settings | {"status": status, "pins": path.name}
+    if not pin:
+        new = (use.name for use in uses if use.resizer and pin_name(use.resizer, path, earlier) not in earlier)
+        is_guarded = any(each.lines for each in earlier.values())
+        return replace(results, settings=settings | {"unpinned": list(dict.fromkeys(new)) if is_guarded else []})
+    missing = [replace(each, asked=True) for each in results.unavailable]
+    parts, names = pin_uses([use for use in uses if use.name not in {each.name for each in missing}], path, running)
+    missing += [each for part in parts for each in part.unavailable]
+    if results.calls and not (names or missing):
+        missing = [Unavailable(path.name, "none of these calls has a name, so nothing could be pinned.", asked=True)]
+    warnings = list(dict.fromkeys([*results.warnings, *(each for part in parts for each in part.warnings)]))
+    return replace(results, settings=settings | {"pinned": names}, unavailable=missing, warnings=warnings)
