@@ -39,8 +39,9 @@ _STARTERS = {"threading": "Thread", "multiprocessing.process": "BaseProcess"}
 
 
 def sort_of(shape: Sequence[int], size: Sequence[int]) -> tuple[Any, ...]:
-    """Equal for two resizes whose lengths are about as large, and which go the same way along each axis."""
-    return tuple((old.bit_length(), new.bit_length(), (new > old) - (new < old)) for old, new in zip(shape, size))
+    """Equal for two resizes of about the same lengths, which go the same way along each axis and lean the same way."""
+    axes = [(old.bit_length(), new.bit_length(), (new > old) - (new < old)) for old, new in zip(shape, size)]
+    return (*axes, size[0] * shape[-1] < size[-1] * shape[0])
 
 
 class _Site:
@@ -108,8 +109,11 @@ class Watcher:
 
     def stop(self) -> None:
         sys.meta_path.remove(self)
+        self.switch(on=False)
+
+    def switch(self, *, on: bool) -> None:
         for hook in self._set:
-            hook.switch(on=False)
+            hook.switch(on=on)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name not in self._waiting:

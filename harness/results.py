@@ -562,6 +562,8 @@ class CallRecord:
     """Why it has no name."""
     compiler: str = ""
     """What recorded the call, to run it where it cannot be seen. `count` is then only that of the recordings."""
+    checked: int = 0
+    """For `watch`, the number of cases on which it was held to its promise, each dtype and channel count apart."""
     change: Change | None = None
     """For `upgrade` of a pins file, if the line's pixels change."""
 

@@ -65,6 +65,7 @@ def _headline(results: Results) -> str:
     )
     has_gaps = results.unavailable or results.warnings or any(each.obstacle or each.compiler for each in results.calls)
     found = "nothing wrong in what could be checked" if has_gaps else "nothing wrong"
+    found = found if any(each.checked for each in results.calls) else "none could be checked"
     found = f"{len(results.claims)} to look at" if results.claims else found
     names = results.settings.get("pinned")
     pinned = f" Pinned {counted(len(names), 'resizer')} in {results.settings['pins']}." if names else ""
@@ -105,7 +106,7 @@ def describe_upgrade(results: Results) -> Report:
         line = source, ", ", name, f": {sizes} sizes change, by up to {amount}, with {packages}."
         blocks.append(ShownIn(Medium.TERMINAL, BlankLine(), line, Bullet(why), Bullet(call.change.example)))
     if off_lines:
-        text = " change only on sizes that no line was seen to have. Their pins hold some of those, and will fail."
+        text = " stay on the sizes that were pinned for their lines, and change on others. Their pins will fail."
         blocks += [BlankLine(), ("The pixels of ", names_in_code(off_lines), text)]
     for name in without_lines:
         blocks += [BlankLine(), *drift.subject_blocks(results, name)]

@@ -8,10 +8,10 @@ from typing import IO, Any
 
 from typing_extensions import Unpack
 
-from resizecheck.base.errors import UsageError
+from resizecheck.base.errors import UsageError, brief
 from resizecheck.base.files import PathName, check_writable
 from resizecheck.base.result_parts import Unavailable
-from resizecheck.checkers.watched.examining import examine
+from resizecheck.checkers.watched.examining import examine, unexamined
 from resizecheck.checkers.watched.logs import Logged, prepared_environment, read_logs
 from resizecheck.checkers.watched.pinning import pin_uses, pinned_uses
 from resizecheck.checkers.watched.program import run_program
@@ -20,6 +20,7 @@ from resizecheck.pins.naming import pin_name
 from resizecheck.pins.store import read_pins
 from resizecheck.reports.folder import delivery
 from resizecheck.results import Command, Results
+from resizecheck.session.interpreters import checked_python
 from resizecheck.session.options import RunOptions, RunSettings, split_options
 from resizecheck.session.settings import DEFAULT_PINS
 
@@ -44,12 +45,19 @@ def watch(
         raise UsageError("watch takes the program as a list of arguments, as in: resizecheck watch -- python train.py")
     path, running, deliver = Path(pins), split_options(options)[1], delivery(out)
     read_pins(path)  # what would be refused after a long run is refused before it
+    if running.python:
+        checked_python(str(running.python))
     if pin:
         check_writable(path.parent)
     with TemporaryDirectory(prefix="resizecheck-watch-", ignore_cleanup_errors=True) as folder:
         status = run_program(list(map(str, command)), prepared_environment(Path(folder)), stdout)
         logged = read_logs(Path(folder))
-    return deliver(results_of(logged, status, path, running, pin=pin))
+    try:
+        return deliver(results_of(logged, status, path, running, pin=pin))
+    except Exception as error:  # the program has run, perhaps for days, and its status is still to be passed on
+        reason = str(error) if isinstance(error, UsageError) else f"a fault of resizecheck's ({brief(error)})."
+        results = unexamined(logged, Unavailable("the checks", reason, asked=pin))
+        return deliver(replace(results, settings=results.settings | {"status": status}))
 
 
 def results_of(logged: Logged, status: int, path: Path, running: RunSettings, *, pin: bool) -> Results:

@@ -20,7 +20,7 @@ import psutil
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.wording import sentence
 from resizecheck.runner.guard import Guard, kill_with_family
-from resizecheck.runner.host import receive, send
+from resizecheck.runner.host import READY, receive, send
 from resizecheck.runner.limits import Limits
 
 Answer = TypeVar("Answer")
@@ -83,7 +83,7 @@ class Child:
         self._request: tuple[float, Limits] | None = None
         """When the open request was made, and its limits."""
         self._stopped_for: Cause | None = None
-        self._closed = threading.Event()
+        self._closed, self._is_ready = threading.Event(), False
         threading.Thread(target=self._watch, daemon=True).start()
 
     @classmethod
@@ -108,6 +108,7 @@ class Child:
         self._request = time.monotonic(), limits
         try:
             send((method.__name__, given, named), self._process.stdin)
+            self._is_ready = self._is_ready or any(line.endswith(READY) for line in self._process.stdout)
             return cast(Answer, receive(self._process.stdout))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             raise self._lost() from None

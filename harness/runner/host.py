@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 Reply = Tuple[Literal["ok", "raised", "missing", "unsupported", "changes_input", "not_an_array"], Any]
 """How a request to the host ended. With ok comes the answer, and with the others any message."""
 
+READY = b"resizecheck is ready\n"
+"""Comes before the first reply, after whatever a sitecustomize has printed."""
 _PROTOCOL = 5  # every Python that a host can run on reads it
 _WARM_UP = 3
 _PIECE = 1 << 20  # bytes compared at a time
@@ -254,6 +256,7 @@ def serve(handler: object) -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)  # and keep orphans in the family, which is ended as a whole
     warnings.simplefilter("ignore")
     with suppress(EOFError, BrokenPipeError):
+        replies.write(READY)
         while True:
             method, arguments, keywords = receive(requests)
             send(getattr(handler, method)(*arguments, **keywords), replies)

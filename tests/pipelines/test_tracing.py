@@ -6,7 +6,8 @@ from inspect import getsource
 
 import pytest
 
-from resizecheck.adapters import pipelines, tracing
+from resizecheck.adapters import BUNDLED, hooks, pipelines, tracing, watching
+from resizecheck.adapters.shipping import hook_sources
 from resizecheck.cases.photos import make_photo
 from resizecheck.pipelines.checking import checked_call
 from resizecheck.runner.pipeline_process import PipelineProcess
@@ -60,11 +61,12 @@ def test_no_hook_is_left_after_a_call_that_raises():
 
     from resizecheck.adapters.opencv import ADAPTER
 
-    original, tracer = cv2.resize, tracing.Tracer({place: ("opencv", each) for place, each in ADAPTER.hooks.items()})
+    original, tracer = cv2.resize, tracing.Tracer(hook_sources([ADAPTER]))
     with pytest.raises(cv2.error), tracer:
         cv2.resize(make_photo(4, 4), (0, 0))
     assert cv2.resize is original
 
 
 def test_its_source_is_that_of_python_3_8():
-    assert ast.parse(getsource(tracing), feature_version=(3, 8)).body
+    sources = [*map(getsource, (hooks, tracing, watching)), *(each for _, each in hook_sources(BUNDLED).values())]
+    assert all(ast.parse(each, feature_version=(3, 8)).body for each in sources)

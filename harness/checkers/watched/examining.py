@@ -17,9 +17,10 @@ from resizecheck.pins.lines import Line
 from resizecheck.resizers.subject import Subject
 from resizecheck.results import Command, KnownBugRecord, Results
 from resizecheck.session.options import RunSettings
-from resizecheck.session.session import start
+from resizecheck.session.session import environment_with, start
 
 _MOST_CASES, _MOST_PIXELS = 160, 40_000_000  # for each line
+_SETTINGS = select(quick=True).to_dict() | {"sizes": None, "ledger": True}
 _NO_PYTHON = (
     "no Python process took the hooks. They are set through PYTHONPATH, which the options -I, -E and -S, sudo and "
     "containers shut out. Give a command that starts Python 3.8 or later without those."
@@ -49,11 +50,11 @@ def examine(logged: Logged, pinned: Sequence[Use], running: RunSettings) -> tupl
         results = trials.session_of(use.resizer for use in wanted if use.resizer).results(Command.WATCH)
     unchecked = [use for use in wanted if use not in outcomes and use.name not in {each.name for each in missing}]
     keys = {use: {key for each in found.values() for key in each.known_bugs} for use, found in outcomes.items()}
-    uses = [replace(use, known_bugs=tuple(keys.get(use, ()))) for use in uses]
+    uses = [replace(use, known_bugs=tuple(keys.get(use, ())), checked=len(outcomes.get(use, ()))) for use in uses]
     hit = set().union(*keys.values())
     results = replace(
         results,
-        settings=select(quick=True).to_dict() | {"sizes": None, "ledger": True},
+        settings=_SETTINGS,
         calls=records_of(uses),
         claims=claims,
         unavailable=list(dict.fromkeys(missing)),
@@ -61,6 +62,12 @@ def examine(logged: Logged, pinned: Sequence[Use], running: RunSettings) -> tupl
         warnings=[*results.warnings, *dict.fromkeys(_warnings(logged, unchecked))],
     )
     return results, [use for use in uses if use.resizer]
+
+
+def unexamined(logged: Logged, missing: Unavailable) -> Results:
+    """The results if the checks themselves have failed. What was seen is kept."""
+    calls = records_of(use_of(site, seen, None) for site, seen in logged.sites.items())
+    return Results(Command.WATCH.value, environment_with({}), _SETTINGS, [], [], unavailable=[missing], calls=calls)
 
 
 def _why_not_checked(use: Use, subject: Subject | None, trials: Trials) -> str:

@@ -21,7 +21,7 @@ from resizecheck.pins.sweeps import SweepPin
 from resizecheck.results import Results
 from resizecheck.session.options import Options, RunSettings
 
-MOST_CASES, MOST_PIXELS = 16, 15_000_000  # for each line
+MOST_CASES, MOST_PIXELS = 24, 15_000_000  # for each line
 
 
 def pinned_uses(pins: Mapping[str, Pin[Any]], path: Path, *, with_vanished: bool = False) -> Iterator[Use]:

@@ -74,7 +74,7 @@ class Upgrade:
         def with_moves(names: Collection[str]) -> Resizer:
             kept = {name: each for name, each in old.items() if not (name in own and set(wanted) & set(names))}
             python = self._environment(kept | {name: moves[name] for name in names})
-            return replace(resizer, at="+".join(names) or "pinned", python=python, for_drift=True)
+            return replace(resizer, at="new" if names else "pinned", python=python, for_drift=True)
 
         before, after = with_moves(()), with_moves(moves)
         with start([], pin.held.selection, self._running) as empty:

@@ -46,6 +46,7 @@ class Use:
     """The one that a flag in the wrong place asks for."""
     compiler: str = ""
     known_bugs: tuple[str, ...] = ()
+    checked: int = 0
 
     @property
     def name(self) -> str:
@@ -160,6 +161,7 @@ def records_of(uses: Iterable[Use]) -> list[CallRecord]:
             through=sorted({name for each in group for name in each.through}),
             obstacle=first.obstacle,
             compiler=first.compiler,
+            checked=sum(each.checked for each in group),
         )
         records.append(record)
     return records
