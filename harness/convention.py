@@ -17,7 +17,7 @@ KernelName = Literal[
 ]  # fmt: skip
 GridName = Literal[
     "half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "tf_half_pixel_for_nn",
-    "align_corners", "asymmetric", "corner_ratio",
+    "align_corners", "asymmetric", "corner_ratio", "late_when_enlarging",
 ]  # fmt: skip
 BorderName = Literal["clamp", "drop", "mirror", "reflect", "wrap", "constant", "cutoff"]
 NearestMode = Literal["round", "floor", "ceil"]
@@ -180,7 +180,8 @@ class Convention(NamedTuple):
     shrink_kernel: KernelName | None = None
     """The kernel on an axis that shrinks, where that is another one."""
     grid: GridName = "half_pixel"
-    """Where in the source each output pixel lies. corner_ratio is half_pixel with the step of align_corners."""
+    """Where in the source each output pixel lies. corner_ratio is half_pixel with the step of align_corners.
+    late_when_enlarging is half_pixel_symmetric, but an axis that grows shows each pixel half an output pixel late."""
     antialias: bool = False
     """The kernel is widened by the shrink factor."""
     smoothing: bool = False

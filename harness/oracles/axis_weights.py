@@ -146,7 +146,7 @@ def tells_kernels_apart(span: Span, *grids: GridName) -> bool:
 
 @remembered(128)
 def axis_weights(rule: Rule, span: Span, choice: TieChoice | None = None) -> AxisWeights:
-    if rule.reducing_gap and (block := block_length(span, rule.reducing_gap)) > 1:
+    if rule.reducing_gap and (block := block_length(span, rule.reducing_gap, rule.grid)) > 1:
         return _after_reduction(rule, span, choice, block)
     samples, phase_margin = _samples(rule[:4], rule.placing, span, choice)
     found = weigh(samples, rule, span.source)
@@ -176,7 +176,7 @@ def _samples(
 
 def _after_reduction(rule: Rule, span: Span, choice: TieChoice | None, block: int) -> AxisWeights:
     means = block_means(span.source, block, rule.border)
-    inner = axis_weights(rule._replace(reducing_gap=None), reduced_span(span, block), choice)
+    inner = axis_weights(rule._replace(reducing_gap=None), reduced_span(span, block, rule.grid), choice)
     index, weights = means.index[inner.index], means.weights[inner.index] * inner.weights[..., None]
     taps, shape = inner.samples.taps[..., None] * block + np.arange(block), (span.target, -1)
     samples = inner.samples._replace(

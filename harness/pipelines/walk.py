@@ -9,12 +9,15 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from resizecheck.base.arrays import Floats, Image
+from resizecheck.base.verdicts import Verdict
 from resizecheck.cases import Case, Size
 from resizecheck.convention import Convention
 from resizecheck.oracles.bounds import Bound
 from resizecheck.oracles.caches import lazy
 from resizecheck.oracles.expected_values import Axes, Clipping
 from resizecheck.oracles.input_image import InputImage
+from resizecheck.oracles.late_enlarging import in_its_goes, with_either_phase
+from resizecheck.oracles.matching import Match
 from resizecheck.oracles.named_convention import ConventionOracle
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
@@ -24,6 +27,7 @@ from resizecheck.pipelines.steps.resize import Resize, in_eight_bits, weights_of
 from resizecheck.pipelines.steps.sizing import Size as SizeStep
 from resizecheck.pipelines.steps.statistics import OwnStatistics
 from resizecheck.pipelines.steps.step import Frame, Part, Place, Shape, Steps, applied, first_of, moves, placed, undone
+from resizecheck.reference.grids import LATE
 
 
 class Photo:
@@ -61,21 +65,29 @@ class PartOracle(ConventionOracle):
     """In input levels, what steps may have added before the resize and after it."""
 
     def predict(self, case: Case, size: Size) -> Prediction:
-        weights = weights_of(self.convention, self.before, self.part)
-        return _Widened(weights, self) if self.input_error or self.output_error else Prediction(weights)
+        return with_either_phase(weights_of(self.convention, self.before, self.part), self._prediction_by)
+
+    def _prediction_by(self, weights: ResizeWeights) -> Prediction:
+        plain = in_its_goes(weights)
+        return _Widened(plain, self) if self.input_error or self.output_error else plain
+
+    def explain(self, image: InputImage, output: Image, values: Floats) -> Match | None:
+        """A resize that is only found to be like libvips is not granted the wide bound that libvips declares."""
+        found = super().explain(image, output, values)
+        return None if found and self.convention.grid == LATE and found.verdict is Verdict.CONVENTION else found
 
 
 class _Widened(Prediction):
-    def __init__(self, weights: ResizeWeights, oracle: PartOracle) -> None:
-        super().__init__(weights)
-        self._oracle = oracle
+    def __init__(self, inner: Prediction, oracle: PartOracle) -> None:
+        super().__init__(inner.weights)
+        self._inner, self._oracle = inner, oracle
 
     def values(self, image: InputImage, clipping: Clipping, axes: Axes | None = None) -> Floats:
-        return applied(self._oracle.further, super().values(image, clipping, axes))
+        return applied(self._oracle.further, self._inner.values(image, clipping, axes))
 
     def bound(self, image: InputImage) -> Bound:
         more = self._oracle.input_error * self.weights.gain + self._oracle.output_error
-        return Bound(*(each + more for each in super().bound(image)))
+        return Bound(*(each + more for each in self._inner.bound(image)))
 
 
 @dataclass(frozen=True)

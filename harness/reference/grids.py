@@ -12,6 +12,7 @@ from resizecheck.base.arrays import Floats, Indices, Ints, Mask
 from resizecheck.convention import GridName
 
 HALF = Fraction(1, 2)
+LATE: GridName = "late_when_enlarging"
 
 Line = tuple[Fraction, Fraction]
 """The position of output 0, and the distance from one output to the next."""
@@ -58,17 +59,22 @@ def _half_pixel(span: Span) -> Line:
     return span.step / 2 - HALF, span.step
 
 
+def _symmetric(span: Span) -> Line:
+    return (span.source - 1 - (span.target - 1) * span.step) / 2, span.step
+
+
 def _align_corners(span: Span) -> Line:
     return Fraction(0), Fraction(span.source - 1, span.target - 1) if span.target > 1 else Fraction(0)
 
 
 GRIDS: dict[GridName, Callable[[Span], Line]] = {
     "half_pixel": _half_pixel,
-    "half_pixel_symmetric": lambda span: ((span.source - 1 - (span.target - 1) * span.step) / 2, span.step),
+    "half_pixel_symmetric": _symmetric,
     "pytorch_half_pixel": lambda span: _half_pixel(span) if span.target > 1 else (Fraction(0), span.step),
     "align_corners": _align_corners,
     "asymmetric": lambda span: (Fraction(0), span.step),
     "tf_half_pixel_for_nn": lambda span: (span.step / 2, span.step),
+    LATE: lambda span: (-HALF, span.step) if span.step < 1 else _symmetric(span),
 }
 
 

@@ -8,7 +8,7 @@ from math import gcd
 from statistics import median
 from typing import TypeVar
 
-from resizecheck.pipelines.steps.sizing import Aim, Cap, Formula, Only, Sizing, Whole
+from resizecheck.pipelines.steps.sizing import INVERTING, USUAL_FORMULAS, Aim, Cap, Formula, Only, Sizing, Whole
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.pipelines.steps.window import Extent, Split, Window
 
@@ -57,13 +57,19 @@ def fine_size_rules(rough: Sizing) -> Iterator[Sizing]:
         roundings = list(product((Whole.NONE, *_WHOLES[:3]), _WHOLES))
     formulas = [(Formula.PRODUCT_FIRST, False)]
     if rough.keeps_aspect:
-        formulas += [(each, sets_edge) for sets_edge in (False, True) for each in list(Formula)[1:]]
+        formulas += [(each, sets_edge) for sets_edge in (False, True) for each in USUAL_FORMULAS[1:]]
     has_choice = rough.cap and rough.multiple == 1 and rough.aim is Aim.COVER
     caps = [each for each in Cap if each is not Cap.SQUEEZED] if has_choice else [rough.cap_rule]
     for (formula, sets_edge), cap_rule, (whole, to_multiple) in product(formulas, caps, roundings):
         yield rough.but(formula=formula, sets_edge=sets_edge, cap_rule=cap_rule, whole=whole, to_multiple=to_multiple)
     if rough.aim is Aim.INSIDE and rough.multiple == 1 and rough.only is not Only.ENLARGES:
         yield rough.but(whole=Whole.CLOSEST_ASPECT)
+
+
+def late_size_rules(rough: Sizing) -> list[Sizing]:
+    """Those of libvips, which rounds the scaled lengths itself."""
+    rounded = rough.but(whole=Whole.HALF_UP, multiple=1)
+    return [rounded.but(formula=each) for each in INVERTING] if rough.keeps_aspect else [rounded]
 
 
 def windows(kind: type[Window], seen: ShapePairs) -> list[Window]:

@@ -10,6 +10,7 @@ from resizecheck.pipelines.finding.candidates import (
     ShapePairs,
     aspect_windows,
     fine_size_rules,
+    late_size_rules,
     rough_size_rules,
     windows,
     with_splits,
@@ -21,6 +22,7 @@ from resizecheck.pipelines.steps.resize import PLAIN, Resize, stride_of
 from resizecheck.pipelines.steps.sizing import Aim, Sizing
 from resizecheck.pipelines.steps.step import AxisMap, Lengths, Shape, Steps, placed, point_map
 from resizecheck.pipelines.steps.window import Split, Window
+from resizecheck.reference.grids import LATE
 
 Item = TypeVar("Item")
 
@@ -38,6 +40,7 @@ _BY_SCALE = [
 ]
 # The grids of one group have the same step.
 _GRID_GROUPS = (_BY_LENGTHS, [PLAIN._replace(grid="align_corners")], _BY_SCALE)
+_LATE_GRIDS = [PLAIN._replace(grid=LATE, recompute_scale=each) for each in (True, False)]
 
 
 class Effort(Enum):
@@ -97,6 +100,12 @@ def placements(measured: Measured, effort: Effort, befores: Sequence[Window | No
         kinds = [window and (window.name, window.extent) for window in (before, *after)]
         best.setdefault((*kinds, isinstance(before, Crop) and before, sizing.aim, sizing.target, resize), each)
     return list(best.values())
+
+
+def late_placement(measured: Measured, befores: Sequence[Window | None]) -> Placement | None:
+    """The best on libvips' grid, if that puts the outputs where they are on every size."""
+    found = [each for grid in _LATE_GRIDS for before in befores for each in _placements(before, [grid], measured)]
+    return next((each for each in _ranked(found) if max(errors(each.framing.steps, measured)) < CLOSE), None)
 
 
 def placed_again(old: Placement, measured: Measured, added: Shape) -> Placement:
@@ -231,7 +240,7 @@ def _size_rules(framing: Framing, grid: Convention, measured: Measured) -> list[
         return list({rules[0]: rules for rules in [*uncropped, *finest(by_steps, step_error, 3)]}.values())
     # These steps do not show how the size is rounded, so each way is tried.
     groups: dict[object, list[Sizing]] = {}
-    for rule in fine_size_rules(min(by_steps, key=step_error)):
+    for rule in (late_size_rules if grid.grid == LATE else fine_size_rules)(min(by_steps, key=step_error)):
         groups.setdefault(tuple(rule(shape)[0] for shape in given.values()), []).append(rule)
     return [rules for rules in groups.values() if rules[0].keeps_aspect or rules[0].aim is Aim.FACTOR]
 

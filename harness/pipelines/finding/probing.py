@@ -19,12 +19,14 @@ from resizecheck.pipelines.finding.framings import (
     Framing,
     Placement,
     errors,
+    late_placement,
     mean_error,
     placed_again,
     placements,
     size_errors,
 )
 from resizecheck.pipelines.finding.landmarks import Measured, landing_of, measure
+from resizecheck.pipelines.finding.late_resizes import with_late_resize
 from resizecheck.pipelines.finding.resizes import OnNoise, ResizeFit, fit_resize, is_bit_exact, samples_of
 from resizecheck.pipelines.finding.telling_sizes import first_apart
 from resizecheck.pipelines.places import Landing
@@ -37,6 +39,7 @@ from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.sizing import Sizing
 from resizecheck.pipelines.steps.step import Shape, Step, first_of, placed, point_map, undone
 from resizecheck.pipelines.steps.window import Window
+from resizecheck.reference.grids import LATE
 
 # Photos, strips that reach a cap, and small images. Primes and their doubles: few ties, and margins of both kinds.
 PROBES = [(389, 521), (523, 398), (431, 454), (461, 419), (307, 478), (614, 401), (353, 563), (593, 382)]
@@ -127,7 +130,15 @@ class Prober:
         attempts: list[ResizeFit] = []
         outputs: OnNoise = {}
         tried: list[Framing] = []
+        if self.earlier and self.earlier.resize.shrinking.grid == LATE:
+            before = first_of(self.earlier.steps[: self.earlier.resize_index], Window)
+            if late := self._on_the_late_grid(measured, before, outputs):
+                return late
         for framing in self._likely_framings(measured):
+            # libvips' grid is tried once, when the likeliest framing first fails: by its places, or by its values.
+            is_misplaced = not tried and max(errors(framing.steps, measured)) >= CLOSE
+            if is_misplaced and (late := self._on_the_late_grid(measured, framing.before, outputs)):
+                return late
             tried.append(framing)
             chain = self._framed(framing, measured)
             if not chain.unconfirmed and (
@@ -137,6 +148,9 @@ class Prober:
                 attempts.append(fit_resize(chain, samples, known, None if known else self.run))
                 if attempts[-1].share == 1:
                     break
+                is_first = len(tried) == 1 and not is_misplaced
+                if is_first and (late := self._on_the_late_grid(measured, framing.before, outputs)):
+                    return late
         if attempts and (best := max(attempts, key=lambda attempt: attempt.share)).is_confirmed:
             share = min(best.share, 1 if max(errors(best.chain.steps, measured)) < CLOSE else NEARLY)
             return Found(best.chain, list(measured), share, share == 1 and measured.keys() >= set(PROBES))
@@ -144,6 +158,17 @@ class Prober:
             return Found(self.colours.doubting(_NO_SIZE_RULE, *_PLACES), list(measured))
         closest = min(tried, key=lambda each: round(mean_error(each.steps, measured) / SURE))
         return Found(_by_measurements(self._framed(closest, measured), measured), list(measured))
+
+    def _on_the_late_grid(self, measured: Measured, before: Window | None, outputs: OnNoise) -> Found | None:
+        """The steps, if the resize is that of libvips. The caller's measurements stay as they are."""
+        own = dict(measured)
+        if self.colours.unconfirmed or not (best := late_placement(own, list(dict.fromkeys([None, before])))):
+            return None
+        chain = self._framed(self._told_apart(best, own).framing, own)
+        samples = [] if chain.unconfirmed else samples_of(self.run, chain, self.missed, next(iter(own)), outputs)
+        if not samples or max(errors(chain.steps, own)) >= CLOSE or not (whole := with_late_resize(chain, samples)):
+            return None
+        return Found(whole, list(own), 1, own.keys() >= set(PROBES))
 
     def _likely_framings(self, measured: Measured) -> Iterator[Framing]:
         """More are looked for only if they are asked for. A window has twins that only edge pixels tell from it."""

@@ -7,7 +7,7 @@ from math import gcd, prod
 
 import numpy as np
 
-from resizecheck.pipelines.steps.sizing import Aim, Formula, Size, Sizing, scaled_by
+from resizecheck.pipelines.steps.sizing import INVERTING, USUAL_FORMULAS, Aim, Formula, Size, Sizing, scaled_by
 from resizecheck.pipelines.steps.step import Lengths, Shape, Steps, moves, placed, the
 from resizecheck.pipelines.steps.window import Split, Window
 
@@ -27,7 +27,8 @@ def first_apart(steps: Steps, others: Iterable[Steps], tried: Iterable[Shape] = 
     skipped, rule = set(tried), the(reversed(steps), Size)
     own_moves = cache(lambda shape: moves(placed(steps, shape)))
     targets = {*rule.target, rule.cap} - {0} if isinstance(rule, Sizing) and rule.keeps_aspect else set()
-    shapes = (*_shapes(rule.aimed_at), *(shape for target in sorted(targets) for shape in _at_ties(target)))
+    formulas = INVERTING if isinstance(rule, Sizing) and rule.formula in INVERTING else USUAL_FORMULAS
+    shapes = (*_shapes(rule.aimed_at), *(shape for target in sorted(targets) for shape in _at_ties(target, formulas)))
     if not isinstance(rule, Sizing) or rule.multiple > 1:
         shapes = (*common_shapes(), *_SMALL, *(shapes if isinstance(rule, Sizing) else ()))
     parts = 2 if any(isinstance(each, Window) and each.split is Split.UNROUNDED for each in steps) else 1
@@ -101,7 +102,7 @@ def _shapes(target: Shape) -> list[Shape]:
 
 
 @lru_cache(8)
-def _at_ties(target: int) -> list[Shape]:
+def _at_ties(target: int, formulas: tuple[Formula, ...]) -> list[Shape]:
     """Where a length scales to an exact half or whole, each formula errs to its own side, often on very few sizes.
 
     This is the smallest size for each way in which they then fall, upright and sideways.
@@ -114,7 +115,7 @@ def _at_ties(target: int) -> list[Shape]:
     ]
     lengths, edges = np.array(sorted(pairs, key=prod), np.float64).T
     exact = 2 * lengths * target / edges
-    traits = [np.sign(2 * scaled_by(each, lengths, edges, target) - exact) for each in Formula]
+    traits = [np.sign(2 * scaled_by(each, lengths, edges, target) - exact) for each in formulas]
     ways = np.dot(4.0 ** np.arange(len(traits) + 2), [*np.add(traits, 1), exact % 4, lengths > edges])
     firsts = np.sort(np.unique(ways, return_index=True)[1])
     return [shape for n in firsts for a, b in [(int(lengths[n]), int(edges[n]))] for shape in ((a, b), (b, a))]

@@ -1,9 +1,11 @@
 """`resize`: any convention that [is found for a function](#fitting-a-function), in uint8 or in floats. Shrinking and
 enlarging may differ. A kernel without a name is measured only on a picture that is about 48 pixels wide, or more.
-There may be several resizes, if their calls are traced or the other side has them too."""
+There may be several resizes, if their calls are traced or the other side has them too. libvips, which sharp and pyvips
+call, is found with its own grid, `late_when_enlarging`."""
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -14,16 +16,17 @@ from resizecheck.convention import DOUBLE, Convention, Placing
 from resizecheck.oracles.caches import remembered
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.integer_engine import predict_levels
-from resizecheck.oracles.prediction import Prediction
+from resizecheck.oracles.late_enlarging import in_its_goes
 from resizecheck.oracles.resize_weights import ResizeWeights, axis_in
 from resizecheck.pipelines.steps.step import AxisMap, Frame, Part, Place, PointMap, Step, Steps
-from resizecheck.reference.grids import Span
+from resizecheck.reference.grids import LATE, Span
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.resizers.alike import calls_like
 
 PLAIN = Convention(output="any", recompute_scale=True, arithmetic=DOUBLE._replace(rounding="none"))
 _KERNEL_WORDS = {"linear": "bilinear", "cubic": "bicubic"}
 _IN_FLOATS, _IN_LEVELS = 0.1, 1.0  # levels: positions in float32, and the other of two neighbouring levels
+_FLOAT_ERROR = 1e-9
 
 
 class Resize(Step, frozen=True):
@@ -73,7 +76,7 @@ class Resize(Step, frozen=True):
             return predict_levels(self.model, planar(planes.transpose(1, 2, 0)), size).astype(np.uint8)
         convention = self.conventions_at(place)[0]
         image = in_eight_bits(InputImage(Case(place.before.shape, size), planes.transpose(1, 2, 0)))
-        prediction = Prediction(weights_of(convention, place.before, (range(size[0]), range(size[1]))))
+        prediction = in_its_goes(weights_of(convention, place.before, (range(size[0]), range(size[1]))))
         values = prediction.plainest_values(image)
         return values if convention.arithmetic.rounding == "none" else np.rint(values).clip(0, 255).astype(np.uint8)
 
@@ -159,12 +162,22 @@ def stride_of(convention: Convention, length: float, size: int, unrounded: float
     """The distance in the input from one output to the next, when a length is resized to `size`."""
     if convention.grid == "align_corners":
         return (length - 1) / max(size - 1, 1)
-    return length / (size if convention.recompute_scale else unrounded)
+    return length / _scaled_length(convention, size, unrounded)
+
+
+def _scaled_length(convention: Convention, size: int, unrounded: float) -> float:
+    """The number of steps across the input. libvips raises a scale that would leave less than one pixel."""
+    return size if convention.recompute_scale else max(unrounded, 1) if convention.grid == LATE else unrounded
 
 
 def _axis_map(convention: Convention, place: Place, axis: int) -> AxisMap:
     length, size = place.before.extent[axis], place.after.shape[axis]
     stride = stride_of(convention, length, size, place.before.unrounded[axis])
+    if convention.grid == LATE:
+        strides = map(partial(stride_of, convention), place.before.extent, place.after.shape, place.before.unrounded)
+        grows = [each < 1 - _FLOAT_ERROR for each in strides]
+        centred = (length - 1 - (size - 1) * stride) / 2
+        return AxisMap(axis, -0.5 if grows[axis] else centred - stride / 2 * any(grows), stride)
     if convention.grid == "half_pixel_symmetric":
         return AxisMap(axis, (length - 1 - (size - 1) * stride) / 2, stride)
     if convention.grid.endswith("half_pixel"):
@@ -185,7 +198,7 @@ def weights_of(convention: Convention, before: Frame, part: Part) -> ResizeWeigh
 
 def span_of(convention: Convention, before: Frame, part: Part, axis: int) -> Span:
     size, shown = before.asked[axis], part[axis]
-    step = _exact(before.extent[axis] / (size if convention.recompute_scale else before.unrounded[axis]))
+    step = _exact(before.extent[axis] / _scaled_length(convention, size, before.unrounded[axis]))
     first = shown.start + (_exact(before.box_start[axis]) / step if before.box else 0)
     span = Span.of(before.shape[axis], len(shown), step)
     return span if (first, len(shown)) == (0, size) else span._replace(window=(first, size))

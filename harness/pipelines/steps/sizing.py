@@ -55,6 +55,12 @@ class Formula(Word):
 
     PRODUCT_FIRST, SCALE_FIRST, BY_RATIO, ASPECT_FIRST, BY_ASPECT = auto(), auto(), auto(), auto(), auto()
     SCALE_FIRST_32, BY_RATIO_32 = auto(), auto()
+    INVERTED_RATIO, INVERTED_SCALE = auto(), auto()
+    """libvips is given a scale, which may be an inverted ratio. To shrink, it divides by the inverse of that."""
+
+
+INVERTING = (Formula.INVERTED_RATIO, Formula.INVERTED_SCALE)
+USUAL_FORMULAS = tuple(each for each in Formula if each not in INVERTING)
 
 
 class Cap(Word):
@@ -86,6 +92,8 @@ _FORMULAS = {
     Formula.BY_ASPECT: "target / (edge / length)",
     Formula.SCALE_FIRST_32: "float(np.float32(length) * np.float32(target / edge))",
     Formula.BY_RATIO_32: "float(np.float32(length) / np.float32(edge / target))",
+    Formula.INVERTED_RATIO: "length * (1 / (edge / target)) if target > edge else length / (1 / (1 / (edge / target)))",
+    Formula.INVERTED_SCALE: "length * (target / edge) if target > edge else length / (1 / (target / edge))",
 }
 WHOLE_WORDS = {
     Whole.FLOOR: "truncated",
@@ -271,7 +279,9 @@ class Sizing(Size, frozen=True):
         parts = {
             start: True,
             f"other edge {rounded}" if self.keeps_aspect else rounded: bool(rounded),
-            f"computed as {self._scaling}": self.formula is not Formula.PRODUCT_FIRST,
+            f"computed as {self._scaling}": self.formula in USUAL_FORMULAS[1:],
+            "from the scale 1 / (edge / target)": self.formula is Formula.INVERTED_RATIO,
+            "from the scale target / edge": self.formula is Formula.INVERTED_SCALE,
             f"longer edge at most {self.cap}{_CAP_WORDS[self.cap_rule]}": bool(self.cap),
             "never enlarged" if self.only is Only.SHRINKS else "never shrunk": self.only is not Only.BOTH,
             f"both {WHOLE_WORDS[self.to_multiple]} to a multiple of {self.multiple}": self.multiple > 1,
@@ -291,6 +301,9 @@ class Sizing(Size, frozen=True):
 
 def scaled_by(formula: Formula, lengths: Floats, edges: Floats, target: int) -> Floats:
     """Many lengths at once, each times target / edge in the formula's own floating point."""
+    if formula in INVERTING:  # it has a condition, which arrays cannot answer
+        scaled = function_of([], "length, edge, target", _FORMULAS[formula])
+        return np.array([scaled(*pair, target) for pair in zip(lengths.tolist(), edges.tolist(), strict=True)])
     names = {"np": np, "float": np.float64, "length": lengths, "edge": edges, "target": target}
     return np.asarray(eval(_FORMULAS[formula], names))
 
