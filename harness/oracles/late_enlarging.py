@@ -4,24 +4,14 @@ It resizes in two goes. The first shrinks the axes that shrink. If an axis grows
 from the image's corner, so one that does not grow is moved by half a pixel.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from itertools import product
 
-import numpy as np
-
-from resizecheck.base.arrays import Floats
-from resizecheck.oracles.axis_weights import AxisWeights, axis_weights
-from resizecheck.oracles.bounds import position_error
-from resizecheck.oracles.expected_values import Axes, Clipping
-from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.misbehaviours import Misbehaviour, ResizesAgain
+from resizecheck.oracles.axis_weights import axis_weights
+from resizecheck.oracles.misbehaviours import ResizesAgain
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights, axis_in
-from resizecheck.reference.grids import HALF, LATE, Span, uncropped_line
-
-_JUST_BEFORE = Fraction(1, 2**24)  # pixels
+from resizecheck.reference.grids import HALF, LATE, Span
 
 
 def in_its_goes(weights: ResizeWeights) -> Prediction:
@@ -43,34 +33,3 @@ def in_its_goes(weights: ResizeWeights) -> Prediction:
             )
     again = replace(weights, axes=tuple(axis_in(convention, span)[0] for span in second))
     return ResizesAgain(plain, Prediction(replace(weights, axes=tuple(first))), again, is_clipped=False)
-
-
-def with_either_phase(weights: ResizeWeights, predict: Callable[[ResizeWeights], Prediction]) -> Prediction:
-    """A position that lies exactly between two entries of the table of phases may get either, as its last bit falls."""
-    if weights.convention.grid != LATE:
-        return predict(weights)
-
-    def choices(axis: AxisWeights) -> list[AxisWeights]:
-        margin = (axis.stages[1] if axis.stages else axis).phase_margin
-        if margin > position_error(axis, weights.convention.arithmetic):
-            return [axis]
-        start, step = uncropped_line(LATE, axis.span)
-        return [axis, axis_weights(axis.rule, axis.span._replace(line=(start - _JUST_BEFORE, step)))]
-
-    usual, *others = (predict(weights.with_axes(axes) or weights) for axes in product(*map(choices, weights.axes)))
-    return _AnyOf(usual, others) if others else usual
-
-
-@dataclass(eq=False)
-class _AnyOf(Misbehaviour):
-    """Each pixel is held to the nearest of several predictions, in all its channels."""
-
-    others: Sequence[Prediction]
-
-    def normalised(self, image: InputImage, clipping: Clipping, actual: Floats, axes: Axes | None = None) -> Floats:
-        usual = self.inner.values(image, clipping)
-        least = actual - usual
-        for other in self.others:
-            gap = actual - other.values(image, clipping)
-            least = np.where(np.abs(gap).max(axis=0) < np.abs(least).max(axis=0), gap, least)
-        return usual + least

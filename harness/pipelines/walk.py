@@ -16,9 +16,10 @@ from resizecheck.oracles.bounds import Bound
 from resizecheck.oracles.caches import lazy
 from resizecheck.oracles.expected_values import Axes, Clipping
 from resizecheck.oracles.input_image import InputImage
-from resizecheck.oracles.late_enlarging import in_its_goes, with_either_phase
+from resizecheck.oracles.late_enlarging import in_its_goes
 from resizecheck.oracles.matching import Match
 from resizecheck.oracles.named_convention import ConventionOracle
+from resizecheck.oracles.phase_ties import with_either_phase
 from resizecheck.oracles.prediction import Prediction
 from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.pipelines.recipe import Chain

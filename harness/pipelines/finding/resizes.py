@@ -10,7 +10,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Image, Mask
 from resizecheck.cases import Case
 from resizecheck.cases.content import make_image_quickly
-from resizecheck.convention import Arithmetic, BorderName, Convention
+from resizecheck.convention import Arithmetic, BorderName, Convention, Placing
 from resizecheck.fit import precisions
 from resizecheck.fit.geometries import named_geometries
 from resizecheck.fit.geometry_search import GeometrySearch
@@ -164,10 +164,12 @@ def _proposals(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize],
     given = set[Resize]()
 
     def rounds() -> Iterator[tuple[Candidate, Candidate]]:
-        for both in whole:
+        for number, both in enumerate(whole):
             yield both, both
             if len(apart) == 2:
                 yield next(apart[0]), next(apart[1])
+            if number == 0 and chain.resize.shrinking.grid == "half_pixel":
+                yield (canvas := _as_a_canvas(chain)), canvas
         yield from ((both, both) for both in (_rare_geometries(chain, samples, run) if run else ()))
 
     for pair in rounds():
@@ -175,6 +177,13 @@ def _proposals(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize],
         if (resize := Resize(shrinking, enlarging)) not in given:
             given.add(resize)
             yield resize
+
+
+def _as_a_canvas(chain: Chain) -> Candidate:
+    """How Chromium draws without a GPU: bilinear, in sixteenths of a pixel. No search comes near enough to try that."""
+    coarse = Placing(16, truncated=True)
+    drawn = PLAIN._replace(growing_positions=coarse, shrinking_positions=coarse, arithmetic=precisions.LOOSEST_ROUNDED)
+    return {"uint8": drawn._replace(recompute_scale=chain.resize.shrinking.recompute_scale)}
 
 
 def _search_on(chain: Chain, samples: Sequence[Sample]) -> tuple[GeometrySearch, Candidate]:
