@@ -18,6 +18,7 @@ nav:
       - diagnosis.md
       - ports.md
       - outside.md
+      - serving.md
       - pins.md
       - releases.md
       - sweeps.md

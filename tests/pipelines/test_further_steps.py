@@ -123,12 +123,13 @@ def test_a_box_between_pixels_is_a_measured_grid(pipeline, words):
 @pytest.mark.slow
 @pytest.mark.needs("vips")
 def test_a_grid_that_no_formula_gives_is_still_measured_apart_from_its_kernel():
-    """libvips enlarges half a pixel off."""
+    """libvips enlarges half a pixel off, and its resize is not known once it is sharpened."""
 
     def cover(image):
         import pyvips
 
-        return pyvips.Image.new_from_array(image).thumbnail_image(224, height=224, crop="centre").numpy()
+        small = pyvips.Image.new_from_array(image).thumbnail_image(224, height=224, crop="centre").numpy()
+        return np.asarray(Image.fromarray(small).filter(ImageFilter.SHARPEN))
 
     def square(image):
         return np.asarray(ImageOps.fit(Image.fromarray(image), (224, 224), Image.BICUBIC))

@@ -41,7 +41,6 @@ from resizecheck.ports.fragile_sizes import fragile_shapes
 from resizecheck.ports.plan import GREYS, Language, Plan, in_floats, resizes_of, with_gaps
 from resizecheck.ports.step_templates import lacking
 from resizecheck.ports.writing import port_files
-from resizecheck.reference.grids import LATE
 from resizecheck.reference.integer_model import IntegerModel
 from resizecheck.reports.text import counted
 from resizecheck.resizers.alike import integer_models
@@ -177,8 +176,8 @@ def _closest(side: Side, chain: Chain, samples: Sequence[_Sample]) -> Plan:
 
 def _models_for(step: Resize, *, takes_floats: bool, keeps_fractions: bool) -> list[IntegerModel]:
     convention = step.shrinking
-    is_modelled = not convention.measured and convention.light == "encoded" and convention.grid != LATE
-    if not is_modelled or (takes_floats and not keeps_fractions):
+    has_table = convention.shrinking_positions.phases
+    if convention.measured or has_table or convention.light != "encoded" or (takes_floats and not keeps_fractions):
         return []
     gaps = [convention.reduction.gap] if convention.reduction else []
     models = with_gaps(filter(None, (step.model, *(named.model for named in integer_models(3)))), gaps)

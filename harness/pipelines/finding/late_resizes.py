@@ -17,6 +17,9 @@ from resizecheck.reference.grids import LATE
 from resizecheck.resizers.names import parse
 from resizecheck.resizers.subject import NEWEST, Subject
 
+REDUCING_RATIO = 5.0
+"""On a shrink by this much, the integer reduction shows."""
+
 
 def with_late_resize(chain: Chain, samples: Sequence[Sample]) -> Chain | None:
     """The chain with the kernel that explains every pixel of the samples, if one does. Its own has the right step."""
@@ -32,17 +35,13 @@ def with_late_resize(chain: Chain, samples: Sequence[Sample]) -> Chain | None:
             errors.append(match.difference.absolute / sample.picture.size)
         else:
             fitting.append((sum(errors), proposed))
-    # Cubic and lanczos2 are within each other's bound on most images, so the closer one stands.
+    # Two kernels can be within each other's bound, so the closer one stands.
     return min(fitting, key=lambda pair: pair[0])[1] if fitting else None
 
 
 @cache
 def _conventions() -> list[Convention]:
-    """What libvips promises for each kernel that computes, on the grid that it really has."""
-    calls = (Subject(parse(f"{vips.ADAPTER.name}:{mode}"), NEWEST) for mode in vips.ADAPTER.modes)
-    promises = (each.convention(InputFormat("uint8", 3)) for each in calls)
-    return [
-        each._replace(grid=LATE, unchanged="resample", output="any", size_rule=None)
-        for each in promises
-        if each.kernel != "nearest"
-    ]
+    """What libvips promises for each kernel that computes, with its reduction and without, on its real grid."""
+    names = (f"vips:{mode}{gap}" for mode in vips.ADAPTER.modes if mode != "nearest" for gap in ("", ",gap=0"))
+    promises = (Subject(parse(name), NEWEST).convention(InputFormat("uint8", 3)) for name in names)
+    return [each._replace(grid=LATE, unchanged="resample", output="any", size_rule=None) for each in promises]

@@ -26,8 +26,8 @@ from resizecheck.pipelines.finding.framings import (
     size_errors,
 )
 from resizecheck.pipelines.finding.landmarks import Measured, landing_of, measure
-from resizecheck.pipelines.finding.late_resizes import with_late_resize
-from resizecheck.pipelines.finding.resizes import OnNoise, ResizeFit, fit_resize, is_bit_exact, samples_of
+from resizecheck.pipelines.finding.late_resizes import REDUCING_RATIO, with_late_resize
+from resizecheck.pipelines.finding.resizes import OnNoise, ResizeFit, fit_resize, is_bit_exact, samples_of, shape_with
 from resizecheck.pipelines.finding.telling_sizes import first_apart
 from resizecheck.pipelines.places import Landing
 from resizecheck.pipelines.recipe import Chain
@@ -165,9 +165,13 @@ class Prober:
         if self.colours.unconfirmed or not (best := late_placement(own, list(dict.fromkeys([None, before])))):
             return None
         chain = self._framed(self._told_apart(best, own).framing, own)
-        samples = [] if chain.unconfirmed else samples_of(self.run, chain, self.missed, next(iter(own)), outputs)
-        if not samples or max(errors(chain.steps, own)) >= CLOSE or not (whole := with_late_resize(chain, samples)):
+        if chain.unconfirmed or max(errors(chain.steps, own)) >= CLOSE:
             return None
+        # The large sample is made only once the usual ones have passed.
+        for shapes in (self.missed, [*self.missed, shape_with(chain, REDUCING_RATIO)]):
+            samples = samples_of(self.run, chain, shapes, next(iter(own)), outputs)
+            if not (samples and (whole := with_late_resize(chain, samples))):
+                return None
         return Found(whole, list(own), 1, own.keys() >= set(PROBES))
 
     def _likely_framings(self, measured: Measured) -> Iterator[Framing]:

@@ -86,8 +86,8 @@ def samples_of(
 
     With `among`, its resize is already proposed. A few of those sizes are then enough.
     """
-    wanted = [(_shape_with(chain, ratio, among), True) for ratio in (_RATIOS[:1] if among else _RATIOS)]
-    wanted += [(shape, False) for shape in (*(_shape_with(chain, ratio, among) for ratio in _RATIOS[:2]), *missed)]
+    wanted = [(shape_with(chain, ratio, among), True) for ratio in (_RATIOS[:1] if among else _RATIOS)]
+    wanted += [(shape, False) for shape in (*(shape_with(chain, ratio, among) for ratio in _RATIOS[:2]), *missed)]
     for shapes in (wanted, [(taken, True), (taken, False)]):
         found = []
         for shape, mild in dict.fromkeys(shapes):
@@ -102,7 +102,7 @@ def samples_of(
 
 def is_bit_exact(run: Run, chain: Chain) -> bool:
     """Whether the integer model of some library gives every value of its resize on one image."""
-    photo = noise(_shape_with(chain, _RATIOS[0]), mild=False)
+    photo = noise(shape_with(chain, _RATIOS[0]), mild=False)
     if chain.unconfirmed or (sample := sample_of(chain, photo, run(photo.pixels), mild=False)) is None:
         return False
     walk = Walk.of(chain, photo)
@@ -110,7 +110,7 @@ def is_bit_exact(run: Run, chain: Chain) -> bool:
     return not sample.slack and any(np.array_equal(cut_out(each, walk.part), sample.picture) for each in results)
 
 
-def _shape_with(chain: Chain, ratio: float, among: Sequence[Shape] = ()) -> Shape:
+def shape_with(chain: Chain, ratio: float, among: Sequence[Shape] = ()) -> Shape:
     """The one that the resize shrinks by the nearest to this ratio."""
 
     def distance(shape: Shape) -> float:
@@ -218,7 +218,7 @@ def _geometries(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize]
 def _rare_geometries(chain: Chain, samples: Sequence[Sample], run: Run) -> Iterator[Candidate]:
     search, presumed = _search_on(chain, samples)
     yield search.in_light(presumed)[0]
-    rows = [_row_resizer(run, chain, _shape_with(chain, ratio)) for ratio in _RATIOS_TO_MEASURE]
+    rows = [_row_resizer(run, chain, shape_with(chain, ratio)) for ratio in _RATIOS_TO_MEASURE]
     like = InputImage.generated(Case((1, 1), (1, 1)), "uint8", 3)
     yield from search.measured(presumed, rows, like, in_levels=presumed["uint8"].arithmetic.rounding != "none")
 
