@@ -170,9 +170,10 @@ class Prober:
         # The large sample is made only once the usual ones have passed.
         for shapes in (self.missed, [*self.missed, shape_with(chain, REDUCING_RATIO)]):
             samples = samples_of(self.run, chain, shapes, next(iter(own)), outputs)
-            if not (samples and (whole := with_late_resize(chain, samples))):
+            if not samples or (whole := with_late_resize(chain, samples)) is None:
                 return None
-        return Found(whole, list(own), 1, own.keys() >= set(PROBES))
+            chain = whole
+        return Found(chain, list(own), 1, own.keys() >= set(PROBES))
 
     def _likely_framings(self, measured: Measured) -> Iterator[Framing]:
         """More are looked for only if they are asked for. A window has twins that only edge pixels tell from it."""
