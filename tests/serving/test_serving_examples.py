@@ -61,7 +61,7 @@ def test_the_closer_sharp_passes_a_limit_that_another_kernel_fails(npm_install):
     npm_install()
     closer = f"node serve.mjs with_sharp_closer.mjs,{RAW}"
     results, found = compared(closer, cases="427x640", max_mean=1)
-    assert (results.exit_status, verdicts(found)) == (0, {"resize": "convention"})
+    assert (results.exit_status, found) == (0, {})  # it shrinks by under 4, so only rounding is left
     replace_in("with_sharp_closer.mjs", '"linear"', '"lanczos3"')
     assert compared(closer, cases="427x640", max_mean=1)[0].exit_status == 1
 
