@@ -10,7 +10,7 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Image, Mask
 from resizecheck.cases import Case
 from resizecheck.cases.content import make_image_quickly
-from resizecheck.convention import Arithmetic, BorderName, Convention
+from resizecheck.convention import Arithmetic, BorderName, Convention, Placing
 from resizecheck.fit import precisions
 from resizecheck.fit.geometries import named_geometries
 from resizecheck.fit.geometry_search import GeometrySearch
@@ -86,8 +86,8 @@ def samples_of(
 
     With `among`, its resize is already proposed. A few of those sizes are then enough.
     """
-    wanted = [(_shape_with(chain, ratio, among), True) for ratio in (_RATIOS[:1] if among else _RATIOS)]
-    wanted += [(shape, False) for shape in (*(_shape_with(chain, ratio, among) for ratio in _RATIOS[:2]), *missed)]
+    wanted = [(shape_with(chain, ratio, among), True) for ratio in (_RATIOS[:1] if among else _RATIOS)]
+    wanted += [(shape, False) for shape in (*(shape_with(chain, ratio, among) for ratio in _RATIOS[:2]), *missed)]
     for shapes in (wanted, [(taken, True), (taken, False)]):
         found = []
         for shape, mild in dict.fromkeys(shapes):
@@ -102,7 +102,7 @@ def samples_of(
 
 def is_bit_exact(run: Run, chain: Chain) -> bool:
     """Whether the integer model of some library gives every value of its resize on one image."""
-    photo = noise(_shape_with(chain, _RATIOS[0]), mild=False)
+    photo = noise(shape_with(chain, _RATIOS[0]), mild=False)
     if chain.unconfirmed or (sample := sample_of(chain, photo, run(photo.pixels), mild=False)) is None:
         return False
     walk = Walk.of(chain, photo)
@@ -110,7 +110,7 @@ def is_bit_exact(run: Run, chain: Chain) -> bool:
     return not sample.slack and any(np.array_equal(cut_out(each, walk.part), sample.picture) for each in results)
 
 
-def _shape_with(chain: Chain, ratio: float, among: Sequence[Shape] = ()) -> Shape:
+def shape_with(chain: Chain, ratio: float, among: Sequence[Shape] = ()) -> Shape:
     """The one that the resize shrinks by the nearest to this ratio."""
 
     def distance(shape: Shape) -> float:
@@ -164,10 +164,12 @@ def _proposals(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize],
     given = set[Resize]()
 
     def rounds() -> Iterator[tuple[Candidate, Candidate]]:
-        for both in whole:
+        for number, both in enumerate(whole):
             yield both, both
             if len(apart) == 2:
                 yield next(apart[0]), next(apart[1])
+            if number == 0 and chain.resize.shrinking.grid == "half_pixel":
+                yield (canvas := _as_a_canvas(chain)), canvas
         yield from ((both, both) for both in (_rare_geometries(chain, samples, run) if run else ()))
 
     for pair in rounds():
@@ -175,6 +177,13 @@ def _proposals(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize],
         if (resize := Resize(shrinking, enlarging)) not in given:
             given.add(resize)
             yield resize
+
+
+def _as_a_canvas(chain: Chain) -> Candidate:
+    """How Chromium draws without a GPU: bilinear, in sixteenths of a pixel. No search comes near enough to try that."""
+    coarse = Placing(16, truncated=True)
+    drawn = PLAIN._replace(growing_positions=coarse, shrinking_positions=coarse, arithmetic=precisions.LOOSEST_ROUNDED)
+    return {"uint8": drawn._replace(recompute_scale=chain.resize.shrinking.recompute_scale)}
 
 
 def _search_on(chain: Chain, samples: Sequence[Sample]) -> tuple[GeometrySearch, Candidate]:
@@ -209,7 +218,7 @@ def _geometries(chain: Chain, samples: Sequence[Sample], known: Sequence[Resize]
 def _rare_geometries(chain: Chain, samples: Sequence[Sample], run: Run) -> Iterator[Candidate]:
     search, presumed = _search_on(chain, samples)
     yield search.in_light(presumed)[0]
-    rows = [_row_resizer(run, chain, _shape_with(chain, ratio)) for ratio in _RATIOS_TO_MEASURE]
+    rows = [_row_resizer(run, chain, shape_with(chain, ratio)) for ratio in _RATIOS_TO_MEASURE]
     like = InputImage.generated(Case((1, 1), (1, 1)), "uint8", 3)
     yield from search.measured(presumed, rows, like, in_levels=presumed["uint8"].arithmetic.rounding != "none")
 
