@@ -199,7 +199,8 @@ def _traced(recipe: RecipeRecord) -> Iterator[str]:
 def _other_outputs(recipe: RecipeRecord) -> list[str]:
     lines = [f"The output {name}: {words}" for name, words in recipe.other_outputs.items()]
     more = [f"And {counted(len(lines) - _MOST_OUTPUTS, 'more output')}."] if lines[_MOST_OUTPUTS:] else []
-    return [f"That is the output {recipe.output}.", *lines[:_MOST_OUTPUTS], *more] if lines else []
+    main = [f"That is the output {recipe.output}."] if lines and recipe.output else []
+    return [*main, *lines[:_MOST_OUTPUTS], *more]
 
 
 def shown_findings(row: Row) -> list[Finding]:

@@ -85,6 +85,8 @@ class CauseCode(Word):
     """Those pixels, now and when it was pinned."""
     EXIF_ROTATION = auto()
     """Whether a picture is turned upright."""
+    ALPHA_CHANNEL = auto()
+    """Two pipelines return an alpha channel, and its values differ."""
     TRANSPARENCY = auto()
     """What becomes of the transparent parts of a file."""
     GREY_FILE = auto()

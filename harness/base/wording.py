@@ -73,6 +73,7 @@ SENTENCES: dict[AnyCode, str] = {
     CauseCode.FIRST_PASS: "pass order: both clip overshoot between passes, {} first against {} first",
     CauseCode.ALPHA_LOW_BITS: "alpha: colours that are stored times alpha lose their low bits",
     CauseCode.DECODER: "it decodes the file to other pixels than the same picture as an RGB PNG has",
+    CauseCode.ALPHA_CHANNEL: "the alpha channels that they return differ",
     CauseCode.DECODER_CHANGED: "the same file is now decoded to other pixels",
     CauseCode.GRID_SHIFT: "grid: the picture is shifted by {} pixels down and {} to the right, at {} times the scale",
     CauseCode.MAGNIFIED_ROUNDING: "the resizes differ by rounding, and this step, which both have, makes that large",

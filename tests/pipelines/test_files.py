@@ -9,7 +9,7 @@ import resizecheck
 from resizecheck.cases.photos import make_photo
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
-Image = pytest.importorskip("PIL.Image")
+Image, cv2 = map(pytest.importorskip, ("PIL.Image", "cv2"))
 import readers  # noqa: E402
 from PIL import ImageOps  # noqa: E402
 
@@ -175,12 +175,27 @@ def test_rgba_arrays_are_premultiplied_by_pillow_alone():
     assert not compared(ON_RGBA(readers.rgba_dropped), ON_PICTURE(readers.converted), cases=cases)[1]
 
 
-def test_an_alpha_channel_that_is_returned_counts():
-    def opaque(rgba):
-        return np.dstack([readers.rgba_dropped(rgba), np.full((64, 96), 255, np.uint8)])
+@pytest.mark.parametrize("scale", [1, 1 / 255])
+def test_an_alpha_channel_that_is_returned_counts_in_any_units(scale):
+    def sound(rgba):
+        return readers.rgba_by_planes(rgba) * scale
 
-    _, found = compared(ON_RGBA(readers.rgba_by_planes), ON_RGBA(opaque), cases="256x352/rgba.png")
-    assert [(each.stage, each.output) for each in found.values()] == [("alpha", "alpha")]
+    def faint_alpha_cut(rgba):
+        rgba[:, :, 3] *= rgba[:, :, 3] > 31
+        return sound(rgba)
+
+    _, found = compared(ON_RGBA(sound), ON_RGBA(faint_alpha_cut), cases="256x352/rgba.png")
+    assert [(code, each.stage, each.output) for code, each in found.items()] == [("alpha_channel", "alpha", "alpha")]
+    assert 10 < found["alpha_channel"].largest_error < 32
+
+
+def test_ignoring_the_resize_does_not_hide_a_lost_alpha_channel():
+    def opaque(rgba):
+        return np.dstack([cv2.resize(rgba[:, :, :3], (96, 64)), np.full((64, 96), 255, np.uint8)])
+
+    for second, status in ((opaque, 1), (lambda rgba: cv2.resize(rgba, (96, 64)), 0)):
+        sides = ON_RGBA(readers.rgba_by_planes), ON_RGBA(second)
+        assert resizecheck.compare(*sides, ignore="resize", cases="256x352/rgba.png").exit_status == status
 
 
 SERVING = """

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from resizecheck.base.arrays import Image
 from resizecheck.base.causes import ROUNDING, Cause, CauseCode, joined
 from resizecheck.base.verdicts import Verdict, severity
@@ -20,7 +22,7 @@ from resizecheck.pipelines.finding.file_habits import FileReading
 from resizecheck.pipelines.mismatch import Change, Mismatch
 from resizecheck.pipelines.outputs import Outputs, by_value, is_text, paired, value_change
 from resizecheck.pipelines.recipe import Chain
-from resizecheck.pipelines.steps import file_stage
+from resizecheck.pipelines.steps import ALPHA, file_stage
 from resizecheck.pipelines.targets.placement import STAGE as TARGETS
 
 
@@ -120,13 +122,16 @@ def left_over(
             is_new = found and found[0].verdict is Verdict.BUG and name not in failing
             yield from [replace(found[0], stage=TARGETS, cause=apart, output=name)] if is_new else []
             continue
+        if name in first.alpha_planes:
+            colours = change_between(first.chain, reals[0][first.main], second.chain, reals[1][second.main])
+            yield from _of_alpha(name, ours, theirs, colours if failing else None) if name not in failing else []
+            continue
         if first.has_picture(one) and second.has_picture(other):
             change = change_between(first.pictures[one].chain, ours, second.pictures[other].chain, theirs)
         else:
             change = value_change(ours, theirs) if found and found[0].change else None
-        is_picture = first.has_picture(one) or name in first.alpha_planes
-        is_small = is_picture and change and change.is_small() and ours.dtype == theirs.dtype
-        if name in failing or (failing and name in first.alpha_planes):
+        is_small = first.has_picture(one) and change and change.is_small() and ours.dtype == theirs.dtype
+        if name in failing:
             # The steps differ anyway. The reading is blamed too only if just one side's departs from its pixels.
             is_one_sided = len(unsure) == 1 and one == first.main
             yield from [Mismatch(stage, Verdict.CONVENTION, cause, change, output=name)] if is_one_sided else []
@@ -135,3 +140,16 @@ def left_over(
             yield from [] if is_told else [Mismatch(stage, Verdict.ROUNDING, ROUNDING, change, output=name)]
         elif found:
             yield Mismatch(stage, Verdict.CONVENTION, cause, change, output=name)
+
+
+def _of_alpha(name: str, ours: Image, theirs: Image, colours: Change | None) -> Iterator[Mismatch]:
+    """For the fourth channel of two pictures. If their steps differ, `colours` is what that does to the other three."""
+    if not (found := by_value(ours, theirs)):
+        return
+    # Nothing says how alpha is scaled, so a level is a 255th of the range that the file gives it.
+    spans = [span for each in (ours, theirs) if (span := float(np.ptp(each.astype(np.float64)))) > 0]
+    change = value_change(ours, theirs, min(spans, default=1.0) / 255) if ours.shape == theirs.shape else None
+    if found[0].verdict is Verdict.ROUNDING or (change and change.is_small() and ours.dtype == theirs.dtype):
+        yield Mismatch(ALPHA, Verdict.ROUNDING, ROUNDING, change, output=name)
+    elif not (change and colours) or np.abs(change.gap()).mean() > np.abs(colours.gap()).mean():
+        yield Mismatch(ALPHA, Verdict.CONVENTION, Cause(CauseCode.ALPHA_CHANNEL), change, output=name)

@@ -20,7 +20,7 @@ from resizecheck.checkers.pipelines.files import reading_of
 from resizecheck.checkers.pipelines.inputs import GivenPhoto, answers_of_all
 from resizecheck.checkers.pipelines.session import PipelineSession
 from resizecheck.checkers.pipelines.side import Answers, Shown, Side
-from resizecheck.checkers.pipelines.targets import as_labels, between_sides
+from resizecheck.checkers.pipelines.target_pairs import as_labels, between_sides
 from resizecheck.judge.judgement import Failure
 from resizecheck.pipelines.checking import Checked
 from resizecheck.pipelines.differences import differences

@@ -27,7 +27,7 @@ from resizecheck.checkers.pipelines.records import record_of
 from resizecheck.checkers.pipelines.session import PipelineSession, start_pipelines
 from resizecheck.checkers.pipelines.side import Answers, Side
 from resizecheck.checkers.pipelines.sources import with_sources
-from resizecheck.checkers.pipelines.targets import against_pin, as_labels
+from resizecheck.checkers.pipelines.target_pairs import against_pin, as_labels
 from resizecheck.judge.judgement import Failure
 from resizecheck.migrations.pins import picture_as_pinned
 from resizecheck.pins.photos import PinnedCase, PinnedPhotos, digest_of, has_pixels
