@@ -12,6 +12,7 @@ nav:
   - Home: index.md
   - Tutorial: tutorial.md
   - How to:
+      - pins.md
       - pipelines.md
       - inputs.md
       - detectors.md
@@ -19,10 +20,7 @@ nav:
       - ports.md
       - outside.md
       - serving.md
-      - pins.md
-      - releases.md
       - sweeps.md
-      - speed.md
       - platforms.md
   - Concepts:
       - resizing.md

@@ -33,6 +33,7 @@ _BEHAVIOUR = {
     "Layouts": "judge.layouts",
     "Image files": "cases.image_files",
     "Your own functions": "adapters.function",
+    "Watching a program": "checkers.watched",
     "Limits and ignored stages": "checkers.gate",
     "The whole fix": "checkers.pipelines.whole_fix",
     "Programs": "runner.programs",

@@ -47,6 +47,8 @@ def upgrade(
     For a pipeline a release may also be one package, as in `pillow==12.3.0`, or for `hf:` and `timm:` a version of that
     library. It is laid over the installed packages, and leaves NumPy, Pillow, SciPy, torch and torchvision as they are
     unless it is one of them. The same goes after an `@` in a name.
+
+    With `--to` in place of those three it [answers for all pins of a project](python.md#upgrade_pins).
     """
     resizers, allowed = expand([library]), allowed_verdicts(allow)
     ends = [at_suffix(str(end)) for end in (old, new)]

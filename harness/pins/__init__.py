@@ -4,6 +4,8 @@ The file is JSON, sorted by name, and the same for the same behaviour on the sam
 formats 1 to 3 open too, and are written as 4 when they next change. A resizer's pin has:
 
 - `build`: the library's version, build and machine.
+- `lines`, if `watch` made it: each line that calls it, with a digest of its text, its dtype, channels and sizes. A line
+  that has moved is found again by that digest. Lines decide no verdict.
 - `cases`: the options that chose the cases.
 - `dtypes`: for each, the count of each verdict, the convention, and `samples`, which are up to 12 output values of up
   to 12 cases.

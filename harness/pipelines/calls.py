@@ -1,7 +1,6 @@
-"""A Python pipeline's resize calls are traced, in Pillow, OpenCV, PyTorch (and so torchvision), TensorFlow, JAX,
-scikit-image, SciPy, Kornia and libvips. Each is seen with its arguments, its sizes and its line: the nearest in your
-own code, or else in the package that makes the call. A trace only proposes steps. They are confirmed by predicting the
-outputs of calls that are not traced."""
+"""A Python pipeline's resize calls are traced, by [the hooks of `watch`](commands.md#watching-a-program). Each is seen
+with its arguments, its sizes and its line: the nearest in your own code, or else in the package that makes the call. A
+trace only proposes steps. They are confirmed by predicting the outputs of calls that are not traced."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

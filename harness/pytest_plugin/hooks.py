@@ -13,7 +13,7 @@ The fixture `resize_pin` takes a function or a pipeline, the case options, `allo
 id. Two uses of one name fail. `verify` checks these pins by running their tests, and `pin --remove` removes one whose
 test is gone. `--resizecheck-update` fails if there is nothing to record.
 
-`--resizecheck-watch` [watches](watching.md) the tests and the processes that they start, and with
+`--resizecheck-watch` [watches](#watching-a-program) the tests and the processes that they start, and with
 `--resizecheck-update` pins their resizes. Those pins are drift tests without any settings. The run fails if it sees no
 resize, or one that a file with such pins lacks.
 """

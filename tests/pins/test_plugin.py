@@ -1,6 +1,7 @@
 """The pytest plugin in a user's project, loaded by its entry point."""
 
 import json
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -180,6 +181,12 @@ def test_the_example_project_passes_and_its_workflow_gets_a_report(project):
     ran = project.run(sys.executable, "-m", "resizecheck", "verify", "--out", "resizecheck-report")
     assert ran.ret == 0
     assert "No drift" in (project.path / "resizecheck-report/report.md").read_text()
+
+    requirements = project.path / "requirements.txt"
+    requirements.write_text(re.sub("pillow==.*", "pillow==12.3.0", requirements.read_text()))
+    assert project.run(sys.executable, "-m", "resizecheck", "upgrade", "--to", requirements).ret == 1
+    comment = (project.path / "resizecheck-report/report.md").read_text().partition("<details>")[0]
+    assert ("preprocess.py:10" in comment, "preprocess.py:15" in comment) == (True, False)
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,8 @@ def blocks(page):
 
 
 def run(line, folder):
-    command = [sys.executable, "-m", *shlex.split(line, comments=True)]
+    words = [sys.executable if word == "python" else word for word in shlex.split(line, comments=True)]
+    command = [sys.executable, "-m", *words]
     return subprocess.run(command, capture_output=True, text=True, cwd=folder, check=False)
 
 
@@ -51,12 +53,23 @@ def test_the_tutorial_finds_fixes_and_pins(examples):
     assert (ran.returncode, "in the stage resize" in ran.stdout) == (1, True), ran.stdout
 
 
+@pytest.mark.needs("pillow", "opencv")
+@pytest.mark.locked("pillow", "opencv")
+def test_the_output_in_the_readme_is_real_and_whole(examples):
+    consoles = [text for language, text in blocks("README.md") if language == "console"]
+    assert len(consoles) == 2
+    for command, _, shown in (text.partition("\n") for text in consoles):
+        ran = run(command.removeprefix("$ "), examples)
+        assert (ran.returncode, ran.stdout + ran.stderr) == (0, shown)
+
+
 @pytest.mark.slow
-@pytest.mark.needs("torchvision", "opencv", "onnxruntime")
+@pytest.mark.needs("pillow", "opencv")
 @pytest.mark.programs("cc")
-def test_the_commands_of_the_readme(examples):
-    (_, first_screen), _, (_, others) = blocks("README.md")
-    follow(first_screen + "".join(f"$ {line}\n" for line in others.splitlines()), examples)
+def test_the_other_commands_of_the_readme(examples):
+    (examples / "requirements-new.txt").write_text(f"pillow=={version('pillow')}\n")
+    _, *others = (text for language, text in blocks("README.md") if language == "sh")
+    follow("".join(f"$ {line}\n" for text in others for line in text.splitlines()), examples)
     assert (examples / "port/resize.c").exists()
 
 
@@ -91,7 +104,7 @@ def test_every_command_in_the_manual_has_real_options():
     assert len(commands) > 50
     for name, *words in commands:
         offered = {flag for each in app.commands[name].params for flag in (*each.opts, *each.secondary_opts)}
-        assert {word for word in words if word.startswith("--")} <= offered
+        assert {word for word in words if word.startswith("--")} <= {*offered, "--"}
 
 
 @pytest.mark.parametrize("script", ["reference", "figures"])

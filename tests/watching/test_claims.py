@@ -1,5 +1,7 @@
 """What `watch` says of a program's resizes, and when it keeps quiet."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -58,13 +60,13 @@ cv2.resize(mask, (320, 240), interpolation=cv2.INTER_NEAREST)
 cv2.resize(photo, (320, 240), np.zeros((240, 320, 3), np.uint8))
 """
     write(main=START + sound)
-    ran = cli("watch", "--", "python", "main.py")
+    ran = cli("watch", "--", sys.executable, "main.py")
     assert (ran.returncode, ran.stderr) == (0, "9 resizes at 9 lines, in 9 calls: nothing wrong.\n")
 
 
 def test_a_program_is_held_to_the_lines_that_another_has_pinned(cli, write, watch):
     write(train=START + "Image.fromarray(photo).resize((32, 32), Image.BILINEAR)")
-    assert cli("watch", "--pin", "--", "python", "train.py").returncode == 0
+    assert cli("watch", "--pin", "--", sys.executable, "train.py").returncode == 0
     ran = watch(START + "cv2.resize(photo, (32, 32))")
     assert ran.claims["antialiasing", "main.py:4"]["other_source"] == "train.py:4"
     assert "Not pinned in resizecheck-pins.json\n  opencv:linear at main.py:4" in ran.stderr

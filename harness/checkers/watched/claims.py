@@ -109,6 +109,8 @@ class Claims:
         """For two lines that shrink pictures to about the same size."""
         if plain.line == smooth.line or _picks(plain) or _antialiases(plain) or not _antialiases(smooth):
             return None
+        if plain.meant:  # what it means to do comes first
+            return None
         sides = {min(case.rough_size) for case in smooth.counts if _shrinks(case)}
         cases = [
             case for case in plain.cases if _shrinks(case) and any(_are_alike(min(case.rough_size), n) for n in sides)
