@@ -10,19 +10,19 @@ process that the command starts, from 3.8 on, unless `-I`, `-E`, `-S` or a clear
 | scikit-image | `resize`, and so `rescale`; the two that take local means |
 | JAX, SciPy, Kornia, libvips | `image.resize`; `ndimage.zoom`; `resize`; `resize`, `thumbnail`, `reduce` and `shrink` |
 
-A hooked call inside another counts as the outer one. Its line is the nearest in code that is not installed; for a thread
-or a worker that runs none, the line that started it. A call that no name can say, such as Pillow's with `box=`, is
-listed with the reason, and is neither checked nor pinned. Warps and `grid_sample` are no resizes here. If your own code
-imports a library without hooks, such as ONNX Runtime or DALI, the report says so.
+A hooked call inside another counts as the outer one. Its line is the nearest in code that is not installed; for a
+thread or a worker that runs none, the line that started it. A call that no name can say, such as Pillow's with `box=`,
+is listed with the reason, and is neither checked nor pinned. Warps and `grid_sample` are no resizes here. If your own
+code imports a library without hooks, such as ONNX Runtime or DALI, the report says so.
 
 Code under `torch.compile`, `torch.jit`, `torch.fx`, `tf.function`, `tf.data` or `jax.jit` works as before. Its resizes
 are seen at most while they are recorded, so they are listed apart, and their runs are not counted. One whose sizes were
 unknown then is pinned on the quick cases alone.
 
-Every call is counted, but of each line only the first 100 sizes are kept, and up to 60 more that are unlike those. Up to
-40 million pixels of them are checked, on generated images, and a share that rests on such a sample says "about". A pin
-gets up to 24 sizes and 15 million pixels for each line, the newest run's first. More than 4 channels are checked and
-pinned as 5, and an image in a batch that also lies otherwise in memory as the latter. No pixel of yours is read.
+Every call is counted, but of each line only the first 100 sizes are kept, and up to 60 more that are unlike those. Up
+to 40 million pixels of them are checked, on generated images, and a share that rests on such a sample says "about". A
+pin gets up to 24 sizes and 15 million pixels for each line, the newest run's first. More than 4 channels are checked
+and pinned as 5, and an image in a batch that also lies otherwise in memory as the latter. No pixel of yours is read.
 
 | Claim | It is made if |
 |---|---|
