@@ -96,16 +96,18 @@ _DECODER = Decoder(
 
 
 def _read_resize(self: Any, size: Any, resample: Any = None, box: Any = None, reducing_gap: Any = None) -> Resized:
-    release = int(sys.modules["PIL"].__version__.split(".")[0])
-    of_16_bits = self.mode.startswith("I;")
-    is_nearest = self.mode in ("1", "P") or (of_16_bits and resample is None and release < 11)
+    kind = self.mode
+    of_16_bits = kind.startswith("I;")
+    is_nearest = kind in ("1", "P")
+    if of_16_bits and resample is None:
+        is_nearest = int(sys.modules["PIL"].__version__.split(".")[0]) < 11
     modes = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming", "mks2013", "mks2021")
     mode = modes[0 if is_nearest else 3 if resample is None else resample]
     if mode != "nearest":
-        mode += f",reducing_gap={reducing_gap or 0},alpha={self.mode in ('LA', 'RGBA')}"
-    dtype = "uint16" if of_16_bits else {"1": "bool", "I": "int32", "F": "float32"}.get(self.mode, "uint8")
+        mode += f",reducing_gap={reducing_gap or 0},alpha={kind in ('LA', 'RGBA')}"
+    dtype = "uint16" if of_16_bits else {"1": "bool", "I": "int32", "F": "float32"}.get(kind, "uint8")
     obstacle = "" if box is None or tuple(box) == (0, 0, *self.size) else "box= makes it resize a part of the image"
-    return Resized(mode, self, obstacle=obstacle, format=(dtype, len(self.getbands())))
+    return Resized(mode, self, obstacle=obstacle, format=(dtype, self.im.bands))
 
 
 def _read_reduce(self: Any, *arguments: Any, **keywords: Any) -> Resized:

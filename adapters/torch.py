@@ -203,15 +203,17 @@ def _read_interpolate(
 ) -> Resized:
     torch = sys.modules["torch"]
     mode = f"{mode},antialias={bool(antialias)},align_corners={bool(align_corners)}"
-    if isinstance(input, torch.fx.Proxy):
-        return Resized(mode, compiler="torch.fx")
-    is_fake = type(input).__name__ in ("FakeTensor", "FunctionalTensor")
-    compiler = "torch.compile or torch.export" if is_fake else "torch.jit.trace" if torch.jit.is_tracing() else ""
-    if compiler == "torch.jit.trace":  # it would record what is read of the tensor, and warn of that
-        return Resized(mode, compiler=compiler)
-    rank, device = input.ndim - 2, input.device.type
-    mode += {"cuda": ",device=gpu", "mps": ",device=mps"}.get(device, "")
-    obstacle = "" if device in ("cpu", "cuda", "mps") else f"it runs on the device {device}"
+    compiler = obstacle = ""
+    if torch._C._get_tracing_state():  # it would record what is read of the tensor, and warn of that
+        return Resized(mode, compiler="torch.jit.trace")
+    if type(input) is not torch.Tensor:
+        if isinstance(input, torch.fx.Proxy):
+            return Resized(mode, compiler="torch.fx")
+        compiler = "torch.compile or torch.export" if type(input).__name__ in ("FakeTensor", "FunctionalTensor") else ""
+    if not getattr(input, "is_cpu", False) and (device := input.device.type) != "cpu":
+        mode += ",device=gpu" if device == "cuda" else ",device=mps" if device == "mps" else ""
+        obstacle = "" if device in ("cuda", "mps") else f"it runs on the device {device}"
+    rank = input.ndim - 2
     scale = None
     if size is None and not recompute_scale_factor:
         scale = tuple(map(float, scale_factor if isinstance(scale_factor, (list, tuple)) else [scale_factor] * rank))

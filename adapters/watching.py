@@ -121,12 +121,19 @@ class Watcher:
         others = (each for each in sys.meta_path if each is not self and hasattr(each, "find_spec"))
         spec: Any = next(filter(None, (each.find_spec(name, path, target) for each in others)), None)
         if spec is not None and hasattr(spec.loader, "exec_module"):
-            spec.loader = _Loader(spec.loader, functools.partial(self._imported, name))
+            spec.loader = _Loader(spec.loader, functools.partial(self._importing, name))
         return spec
 
+    def _importing(self, name: str, run: Callable[[], None]) -> None:
+        self._waiting.discard(name)  # cv2 imports itself once more
+        try:
+            run()
+        except BaseException:
+            self._waiting.add(name)
+            raise
+        self._imported(name)
+
     def _imported(self, name: str) -> None:
-        if name not in self._waiting:  # cv2 imports itself once more
-            return
         self._waiting.discard(name)
         try:
             if name in _STARTERS:
@@ -260,11 +267,8 @@ def _form_of(call: Resized, result: Any) -> tuple[Any, ...]:
         return image.height, image.width, result.height, result.width
     if call[7]:  # a length may be a symbol, which must not be made a number
         return (str(image.shape), str(result.shape), image.dtype)
-    return tuple(image.shape), tuple(result.shape), image.dtype, _strides_of(image)
-
-
-def _strides_of(image: Any) -> Any:
-    return getattr(image, "strides", None) or (image.stride() if hasattr(image, "stride") else None)
+    strides = image.stride() if hasattr(image, "stride") else getattr(image, "strides", None)
+    return image.shape, result.shape, image.dtype, strides
 
 
 def _described(call: Resized, result: Any) -> tuple[tuple[str, int], tuple[Any, ...] | None]:
@@ -295,10 +299,10 @@ def _layout_of(call: Resized, shape: list[Any]) -> str:
 
 
 class _Loader:
-    """Stands in for a module's loader until the module is run, and says when it has been."""
+    """Stands in for a module's loader until the module is run, and has `around` run it."""
 
-    def __init__(self, loader: Any, afterwards: Callable[[], None]) -> None:
-        self._loader, self._afterwards = loader, afterwards
+    def __init__(self, loader: Any, around: Callable[[Callable[[], None]], None]) -> None:
+        self._loader, self._around = loader, around
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)
@@ -306,5 +310,4 @@ class _Loader:
     def exec_module(self, module: ModuleType) -> None:
         spec: Any = module.__spec__
         module.__loader__ = spec.loader = self._loader
-        spec.loader.exec_module(module)
-        self._afterwards()
+        self._around(functools.partial(self._loader.exec_module, module))

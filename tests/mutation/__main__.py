@@ -7,6 +7,7 @@ import tempfile
 import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from mutation.mutants import Mutant, mutants_of, share_of, subjects
 from mutation.subjects import REWRITES
 from mutation.trial import Trial
 from mutation.truth import first_difference
+from mutation.watched import MUTANTS, WatchTrial
 
 
 def tried(subject, count, seed):
@@ -40,6 +42,18 @@ def tried(subject, count, seed):
     return counts
 
 
+def tried_on_a_watched_program():
+    counts = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        trial = WatchTrial(Path(folder))
+        counts.update({"harmless rewrites": 1, "false alarms": not all(trial.passes().values())})
+        for mutant in MUTANTS:
+            passed = [way for way, passes in trial.passes(*mutant).items() if passes]
+            counts.update({"mutants": 1, "escapes": bool(passed)})
+            print(f"{f'ESCAPED {passed}' if passed else 'caught'}: a watched program: {' '.join(mutant)}", flush=True)
+    return counts
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
@@ -50,12 +64,13 @@ def main():
     given = parser.parse_args()
     chosen = list(islice(subjects(given.seed), given.subjects))
     each = math.ceil(given.mutants / sum(map(share_of, chosen)))
-    work = {number: (subject, each * share_of(subject) or None) for number, subject in enumerate(chosen, 1)}
+    tasks = [partial(tried, subject, each * share_of(subject) or None, given.seed) for subject in chosen]
+    work = dict(enumerate([*tasks, tried_on_a_watched_program], 1))
     if not work.keys() >= set(given.only or ()):
         parser.error(f"--only takes numbers from 1 to {len(work)}")
     counts = Counter()
     with ProcessPoolExecutor(given.jobs) as pool:
-        numbers = {pool.submit(tried, *work[number], given.seed): number for number in sorted({*(given.only or work)})}
+        numbers = {pool.submit(work[number]): number for number in sorted({*(given.only or work)})}
         for done in as_completed(numbers):
             counts += done.result()
             print(f"subject {numbers[done]} of {len(work)} is done", flush=True)

@@ -27,8 +27,8 @@ and pinned as 5, and an image in a batch that also lies otherwise in memory as t
 | Claim | It is made if |
 |---|---|
 | A bug, known or new | The call breaks its promise on a size that was seen |
-| A misplaced flag | `cv2.resize` has a number as `dst`, or as `fx` beside a size, and that mode gives other pixels |
-| A mask is off its image | A nearest call and a blending one have the same sizes, and put a ramp 0.3 pixels or more apart |
+| A misplaced flag | `cv2.resize` has a mode as `dst`, or as `fx` beside a size, and that gives other pixels |
+| A mask is off its image | A nearest call and a blending one have the same sizes, and lie 0.3 pixels or more apart |
 | Antialiasing | Two lines shrink as many channels to sizes within 20% of each other, and only one antialiases |
 
 The other line of a pair may be one that another program has pinned. A replacement is the first call, of the line's own
