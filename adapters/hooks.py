@@ -15,7 +15,7 @@ from typing import Any, Callable, Iterator, NamedTuple
 
 # Warnings and torch.compile both pass over frames of the import system, so they pass over these.
 FILE_NAME = "<frozen importlib._bootstrap, resizecheck's hooks>"
-_PASS_CALLS_ON = ("PIL", "torch", "kornia", "skimage", "scipy", "tensorflow", "keras", "jax", "pyvips")
+_PASS_CALLS_ON = ("PIL", "torch", "torchvision", "kornia", "skimage", "scipy", "tensorflow", "keras", "jax", "pyvips")
 _NOT_BY_HAND = ("/site-packages/", "/dist-packages/", "/__autograph_generated_file", "/torchinductor_")
 
 
@@ -165,15 +165,13 @@ def is_own(file: str) -> bool:
     return not (is_generated or path.startswith(of_python))
 
 
-def installed_line(frames: list[FrameType]) -> str:
-    """The nearest line in an installed package that does more than pass a call on, as `package/file.py:LINE`."""
-    lines = []
+def installed_line(frames: list[FrameType], but: tuple[str, ...] = _PASS_CALLS_ON) -> str:
+    """The nearest line in an installed package, as `package/file.py:LINE`. By default in one that makes the call."""
     for frame in frames:
         _, found, inside = file_of(frame).replace(os.sep, "/").rpartition("-packages/")
-        package = inside.partition("/")[0]
-        if found and package not in _PASS_CALLS_ON:
-            lines.append((package == "torchvision", f"{inside}:{frame.f_lineno}"))
-    return min(lines, key=lambda line: line[0], default=(False, ""))[1]
+        if found and inside.partition("/")[0] not in but:
+            return f"{inside}:{frame.f_lineno}"
+    return ""
 
 
 def lengths_of(image: Any, axes: tuple[int, ...]) -> tuple[int, ...]:

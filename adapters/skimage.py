@@ -85,8 +85,14 @@ def _read_local_mean(image: Any, *arguments: Any, **keywords: Any) -> Resized:
     return Resized("", image, (0, 1), obstacle="it takes local means")
 
 
+def _read_pyramid(image: Any, *arguments: Any, **keywords: Any) -> Resized:
+    return Resized("", image, (0, 1), obstacle="it is a step of a Gaussian pyramid")
+
+
 _HOOKS: dict[str, Reader] = {
     "skimage.transform:resize": _read_resize,
+    "skimage.transform:pyramid_reduce": _read_pyramid,
+    "skimage.transform:pyramid_expand": _read_pyramid,
     "skimage.transform:resize_local_mean": _read_local_mean,
     "skimage.transform:downscale_local_mean": _read_local_mean,
 }

@@ -34,6 +34,7 @@ SLOTS = 16_384
 """The most kinds of call in one process. The first counter is for all calls beyond them."""
 FIRST_SIZES, MOST_SIZES = 100, 160
 """A line's first sizes are all kept. After those, only a size of a new sort is, up to the second number."""
+_UNREAD = Resized("", obstacle="its input is not laid out as an image")
 _STARTED_AT = "_resizecheck_started_at"
 _STARTERS = {"threading": "Thread", "multiprocessing.process": "BaseProcess"}
 
@@ -205,7 +206,7 @@ class Watcher:
                     key: tuple[Any, ...] = place, line, call[0], call[2:], _form_of(call, result)
                     slot = log.slots.get(key)
                 except Exception:
-                    call, key = Resized("", obstacle="its arguments could not be read"), (place, line, "", (), ())
+                    call, key = _UNREAD, (place, line)
                     slot = log.slots.get(key)
                 if slot is None:
                     with log.lock:
@@ -220,7 +221,10 @@ class Watcher:
     def _slot_for(self, key: tuple[Any, ...], library: str, call: Resized, result: Any, frame: FrameType) -> int:
         """For a call that differs from all that are kept."""
         log, (place, line) = self._log, key[:2]
-        format, sizes = _described(call, result)
+        try:
+            format, sizes = _described(call, result)
+        except Exception:
+            call, format, sizes = _UNREAD, ("", 0), None
         words = call.mode, call.obstacle, call.meant_mode, call.compiler
         if (site := log.sites.get(of_site := (place, line, words, format))) is None:
             facts = dict(zip(("mode", "obstacle", "meant_mode", "compiler", "dtype", "channels"), words + format))
@@ -247,7 +251,8 @@ class Watcher:
             between.append(each)
         modules = [str(each.f_globals.get("__name__")) for each in between if "-packages" in file_of(each)]
         if line is None:
-            file, _, number = (installed_line(between) or f"{file_of(frame)}:{frame.f_lineno}").rpartition(":")
+            place = installed_line(between) or installed_line(between, but=()) or f"{file_of(frame)}:{frame.f_lineno}"
+            file, _, number = place.rpartition(":")
             line = file, int(number)
         return {
             "python": sys.executable,

@@ -564,6 +564,8 @@ class CallRecord:
     """What recorded the call, to run it where it cannot be seen. `count` is then only that of the recordings."""
     checked: int = 0
     """For `watch`, the number of cases on which it was held to its promise, each dtype and channel count apart."""
+    is_new: bool = False
+    """For `watch` beside a file with watched pins: the file does not have this call for this line."""
     change: Change | None = None
     """For `upgrade` of a pins file, if the line's pixels change."""
 

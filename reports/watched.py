@@ -42,8 +42,8 @@ def describe(results: Results) -> Report:
         *([Heading("Compiled, so that their runs cannot be seen or counted")] if compiled else []),
         *(Bullet((InlineCode(each.source), f": {each.name or 'any resize'} in {each.compiler}.")) for each in compiled),
     ]
-    if names := results.settings.get("unpinned"):
-        lines = dict.fromkeys(f"{each.name} at {each.source}" for each in results.calls if each.name in names)
+    if new := [each for each in results.calls if each.is_new]:
+        lines = (f"{each.name or each.function} at {each.source}" for each in new)
         blocks += [Heading(f"Not pinned in {results.settings['pins']}"), *(Bullet(InlineCode(each)) for each in lines)]
     if results.calls:
         header = ["line", "resizer", "calls", "dtype", "channels", "sizes, as height x width"]
@@ -81,7 +81,10 @@ def _claim_blocks(results: Results, claim: Claim) -> list[Block]:
     if not claim.replacement:
         return [*blocks, Bullet(("No call of the libraries here can take the place of ", InlineCode(claim.name), "."))]
     advice = "In place of ", InlineCode(claim.name), f" at {claim.source}, use ", InlineCode(claim.replacement), ":"
-    return [*blocks, Bullet(advice), CodeBlock(claim.code)]
+    calls = (each for each in results.calls if (each.source, each.name) == (claim.source, claim.name))
+    above = sorted({name for each in calls for name in each.through} - {"torch", "PIL"})
+    where = [Bullet(f"That line makes the call through {', '.join(above)}, so choose the mode there.")] * bool(above)
+    return [*blocks, Bullet(advice), CodeBlock(claim.code), *where]
 
 
 def _cells(call: CallRecord) -> list[Text]:

@@ -206,7 +206,7 @@ def watch(pins: Path | None, out: Path | None, *, as_json: bool, verbose: bool, 
     from resizecheck.reports import console, folder, summary, terminal
 
     settings = _settings(pins)
-    arguments = settings.run_options | typed(options) | {"command": options["command"]}
+    arguments: Any = settings.run_options | typed(options) | {"command": options["command"], "allow": settings.allow}
     results = resizecheck.watch(pins=settings.pins, out=out, stdout=sys.stderr if as_json else None, **arguments)
     display = console.Display.of(sys.stderr, verbose=verbose)
     text = terminal.render(results, display, folder.files_in_words(results, out) if out else "")

@@ -14,7 +14,7 @@ from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName, check_writable
 from resizecheck.checkers.checker import Checker, checker_of
 from resizecheck.checkers.requests import Pinning
-from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer
+from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, where_watched
 from resizecheck.pins.pin import Pin
 from resizecheck.pins.store import DamagedPinsError, Pins, existing_pins, read_pins, update_pins
 from resizecheck.resizers.names import Names, given_or, listed
@@ -55,6 +55,7 @@ def pin(
         raise UsageError(f"{path} no longer says what was pinned. Name the resizers after --force.")
     if earlier and not given:
         resizers = [pinned_resizer(each, path) for each in earlier.values() if not each.is_object]
+    resizers = [where_watched(each, earlier.get(pin_name(each, path, earlier)), path) for each in resizers]
     by_checker: dict[Checker, dict[str, Resizer]] = defaultdict(dict)
     for resizer in resizers:
         if by_checker[checker_of(resizer)].setdefault(name := pin_name(resizer, path, earlier), resizer) != resizer:
@@ -66,11 +67,15 @@ def pin(
     for checker, named in by_checker.items():
         own = checker.own_options(options) if keep_cases or len(by_checker) > 1 else options
         results, made = checker.record(named, own, Pinning(path, earlier, keep_cases))
-        made = [replace(each, lines=earlier[each.name].lines) if each.name in earlier else each for each in made]
+        made = [_with_lines_of(earlier.get(each.name), each) for each in made]
         parts, recorded = parts + results, recorded | {each.name: each for each in made}
     if recorded:
         update_pins(path, recorded, force=force)
     return joined_results(Command.PIN, parts, selection, {"pins": path.name})
+
+
+def _with_lines_of(earlier: Pin[Any] | None, pin: Pin[Any]) -> Pin[Any]:
+    return replace(pin, lines=earlier.lines, python=earlier.python) if earlier else pin
 
 
 def unpin(names: str | Iterable[str], *, pins: PathName = DEFAULT_PINS) -> list[str]:

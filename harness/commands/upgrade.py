@@ -12,6 +12,7 @@ from resizecheck.base.files import PathName
 from resizecheck.base.verdicts import Verdict, allowed_verdicts
 from resizecheck.cases.selection import select
 from resizecheck.checkers.checker import checker_of
+from resizecheck.checkers.watched.pinning import unpinned_warnings
 from resizecheck.checkers.watched.upgrading import Upgrade, is_of_library
 from resizecheck.commands.reporting import reported
 from resizecheck.commands.verify import verify_pins
@@ -100,7 +101,8 @@ def upgrade_pins(
     settings: dict[str, object] = {"library": "the pins", "old": "the pinned releases", "new": Path(requirements).name}
     settings |= {"allow": allowed, "pins": path.name, "requirements": plan.moves_in_words()}
     results = joined_results(Command.UPGRADE, parts, select(quick=True), settings)
-    return deliver(replace(results, calls=[each for part in parts for each in part.calls]))
+    warnings = [*results.warnings, *unpinned_warnings(path)]
+    return deliver(replace(results, calls=[each for part in parts for each in part.calls], warnings=warnings))
 
 
 @reported(Command.BISECT)

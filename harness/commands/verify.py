@@ -11,14 +11,15 @@ from typing_extensions import Unpack
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import PathName
 from resizecheck.base.result_parts import Unavailable
+from resizecheck.base.wording import listing
 from resizecheck.cases.selection import select
 from resizecheck.checkers.checker import Checker, checker_of
 from resizecheck.checkers.gate import Gate
-from resizecheck.checkers.watched.pinning import pinned_uses
+from resizecheck.checkers.watched.pinning import pinned_uses, unpinned_warnings
 from resizecheck.checkers.watched.uses import records_of
 from resizecheck.commands.pinned_by_tests import verify_by_tests
 from resizecheck.commands.reporting import reported
-from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, predates
+from resizecheck.pins.naming import by_pin_name, pin_name, pinned_resizer, predates, where_watched
 from resizecheck.pins.pin import Pin
 from resizecheck.pins.store import existing_pins
 from resizecheck.reports.folder import delivery
@@ -35,6 +36,11 @@ from resizecheck.session.options import (
 from resizecheck.session.session import joined_results
 from resizecheck.session.settings import DEFAULT_PINS
 from resizecheck.session.survey import differences
+
+_IN_OUR_OWN = (
+    "the program that calls {} was watched in an environment of its own, and this was checked in resizecheck's. If "
+    "they are not the same, give --python."
+)
 
 
 @reported(Command.VERIFY)
@@ -59,7 +65,8 @@ def verify(
     change](#limits-and-ignored-stages).
 
     Pins of the `resize_pin` fixture are checked too: pytest is run in the folder of the pins, on just the tests that
-    use the fixture. If your code has new numbers, the sizes that they give are held to the pinned convention or recipe.
+    use the fixture. A watched program's own environment is used if it is inside that folder. If your code has new
+    numbers, the sizes that they give are held to the pinned convention or recipe.
 
     The exit status is 2 for a pin that is missing or holds no pixels, and for a pinned library, file or picture that is
     gone, or a picture that has changed. A pins file that is damaged, has a merge conflict or is of a newer format is
@@ -91,7 +98,7 @@ def verify(
             reason = "it is pinned on other cases than those now asked for. Pin it again."
             missing.append(Unavailable(name, reason, asked=True))
         else:
-            by_checker[checker].append((resizer, pin))
+            by_checker[checker].append((where_watched(resizer, pin, path), pin))
 
     deliver = delivery(out)
     parts = [
@@ -109,6 +116,14 @@ def verify(
         pinned_uses({name: present[name] for name in wanted if name in present}, path, with_vanished=True)
     )
     results = replace(results, unavailable=missing + results.unavailable, environment_changes=changes, calls=calls)
+    elsewhere = [
+        pin.name
+        for each in by_checker.values()
+        for resizer, pin in each
+        if pin.python and not (resizer.python or resizer.at)
+    ]
+    warnings = [_IN_OUR_OWN.format(listing(elsewhere))] if elsewhere and not running.python else []
+    results = replace(results, warnings=[*results.warnings, *warnings, *unpinned_warnings(path)])
     return deliver(gate.applied(results))
 
 

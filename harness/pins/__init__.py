@@ -5,7 +5,8 @@ formats 1 to 3 open too, and are written as 4 when they next change. A resizer's
 
 - `build`: the library's version, build and machine.
 - `lines`, if `watch` made it: each line that calls it, with a digest of its text, its dtype, channels and sizes. A line
-  that has moved is found again by that digest. Lines decide no verdict.
+  that has moved is found again by that digest. Lines decide no verdict. `python` is that program's interpreter, if it
+  has one of its own. The file's `unpinned` has the lines whose calls have no name.
 - `cases`: the options that chose the cases.
 - `dtypes`: for each, the count of each verdict, the convention, and `samples`, which are up to 12 output values of up
   to 12 cases.

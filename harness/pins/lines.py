@@ -31,13 +31,15 @@ class Line(NamedTuple):
 class PinnedLine:
     source: str
     """As `FILE:LINE`. The user's own file is named from the folder of the pins."""
-    text: str
+    text: str = ""
     """A digest of what the line says. Empty for a line that is not the user's own."""
-    dtype: str
-    channels: int
-    cases: str
+    dtype: str = ""
+    channels: int = 0
+    cases: str = ""
     through: str = ""
     """These two are lists with commas. `through` has the installed modules between the line and the call."""
+    obstacle: str = ""
+    """For a line that could not be pinned, the reason."""
 
     @classmethod
     def place_of(cls, line: Line, folder: Path) -> tuple[str, str]:
@@ -63,7 +65,7 @@ class PinnedLine:
         return line._replace(number=min(numbers, key=lambda each: abs(each - line.number))) if numbers else None
 
     def entry(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value or name != "through"}
+        return {name: value for name, value in vars(self).items() if value}
 
     @classmethod
     def read(cls, entry: Mapping[str, Any]) -> "PinnedLine":

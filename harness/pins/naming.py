@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from resizecheck.base.errors import UsageError
-from resizecheck.pins.pin import Pin
+from resizecheck.pins.pin import ELSEWHERE, Pin
 from resizecheck.pins.store import Pins
 from resizecheck.resizers.names import Name, expand, parse, read_in
 from resizecheck.resizers.resizer import Requested, Resizer
@@ -24,6 +24,12 @@ def pin_name(resizer: Resizer, path: Path, pins: Pins) -> str:
 def pinned_resizer(pin: Pin[Any], path: Path) -> Resizer:
     """Raises UsageError if its file or its adapter is gone."""
     return parse(read_in(pin.name, path.absolute().parent, Path.cwd()))
+
+
+def where_watched(resizer: Resizer, pin: Pin[Any] | None, path: Path) -> Resizer:
+    """With the interpreter of the program that was watched, if that is in the project and is there."""
+    python = path.absolute().parent / pin.python if pin and pin.python not in ("", ELSEWHERE) else None
+    return replace(resizer, python=str(python)) if python and python.is_file() and not resizer.at else resizer
 
 
 def predates(resizer: Resizer, pins: Pins) -> bool:

@@ -4,17 +4,18 @@ import json
 import re
 import shutil
 import tempfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from resizecheck.base.errors import UsageError
 from resizecheck.base.files import write_files
 from resizecheck.migrations.pins import in_todays_format
+from resizecheck.pins.lines import PinnedLine
 from resizecheck.pins.photos import PinnedPhotos
 from resizecheck.pins.pin import Pin
 from resizecheck.pins.sweeps import PinnedSweep
@@ -30,14 +31,28 @@ class DamagedPinsError(UsageError):
     """The file is there, and this release cannot use it."""
 
 
+class _File(NamedTuple):
+    pins: Pins
+    unpinned: Sequence[PinnedLine] = ()
+
+
 def read_pins(path: Path) -> Pins:
     """No pins if there is no file."""
+    return _read(path).pins
+
+
+def read_unpinned(path: Path) -> Sequence[PinnedLine]:
+    """The lines at which `watch` has seen a resize that it cannot pin."""
+    return _read(path).unpinned
+
+
+def _read(path: Path) -> _File:
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise DamagedPinsError(f"{path} is over {_MOST_BYTES:,} bytes, so it is no pins file. Check the path.")
         raw = path.read_bytes()
     except FileNotFoundError:
-        return {}
+        return _File({})
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}. Give --pins the path of a file.") from error
     try:
@@ -54,10 +69,11 @@ def read_pins(path: Path) -> Pins:
         entries = data["pins"]
         if data["format"] < FORMAT:
             entries = {name: in_todays_format(name, entry) for name, entry in entries.items()}
-        return {
+        pins = {
             name: Pin.read(name, entry, PinnedPhotos if "recipe" in entry else PinnedSweep)
             for name, entry in entries.items()
         }
+        return _File(pins, list(map(PinnedLine.read, data.get("unpinned", ()))))
     except DamagedPinsError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, msgspec.ValidationError) as error:
@@ -65,10 +81,11 @@ def read_pins(path: Path) -> Pins:
         raise DamagedPinsError(f"{path} is damaged, or is no pins file ({detail}). {_START_AGAIN}") from error
 
 
-def pins_text(pins: Pins) -> str:
+def pins_text(pins: Pins, unpinned: Sequence[PinnedLine] = ()) -> str:
     entries = {name: pins[name].entry() for name in sorted(pins)}
     about = "Written by resizecheck pin, checked by resizecheck verify. Sizes are height x width. Do not edit."
-    return json.dumps({"format": FORMAT, "about": about, "pins": entries}, indent=1) + "\n"
+    lines = {"unpinned": [each.entry() for each in unpinned]} if unpinned else {}
+    return json.dumps({"format": FORMAT, "about": about, **lines, "pins": entries}, indent=1) + "\n"
 
 
 def existing_pins(path: Path) -> Pins:
@@ -78,7 +95,14 @@ def existing_pins(path: Path) -> Pins:
     return pins
 
 
-def update_pins(path: Path, recorded: Pins, removed: Collection[str] = (), *, force: bool = False) -> None:
+def update_pins(
+    path: Path,
+    recorded: Pins,
+    removed: Collection[str] = (),
+    *,
+    force: bool = False,
+    unpinned: Sequence[PinnedLine] | None = None,
+) -> None:
     """With `force` a file that cannot be read is replaced, and a copy of it is kept."""
     from filelock import FileLock
 
@@ -86,11 +110,11 @@ def update_pins(path: Path, recorded: Pins, removed: Collection[str] = (), *, fo
     lock = Path(tempfile.gettempdir(), f"resizecheck-{sha256(bytes(path.resolve())).hexdigest()[:24]}.lock")
     with FileLock(lock, mode=0o666):
         try:
-            before = read_pins(path)  # again, since another process may have written it meanwhile
+            before, lines = _read(path)  # again, since another process may have written it meanwhile
         except DamagedPinsError:
             if not force:
                 raise
-            before, copies = {}, (path.with_name(f"{path.name}.damaged{number or ''}") for number in count())
+            before, lines, copies = {}, (), (path.with_name(f"{path.name}.damaged{number or ''}") for number in count())
             shutil.copyfile(path, next(copy for copy in copies if not copy.exists()))
         kept = {name: each for name, each in before.items() if name not in removed}
-        write_files({path: pins_text({**kept, **recorded})})
+        write_files({path: pins_text({**kept, **recorded}, lines if unpinned is None else unpinned)})

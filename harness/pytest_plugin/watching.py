@@ -44,11 +44,14 @@ class WatchedTests:
         try:
             settings, logged = find_settings(config.rootpath), read_logs(self._folder)
             running = RunSettings(**settings.run_options)
-            results = results_of(logged, 0, settings.pins, running, pin=config.getoption(UPDATE_FLAG))
+            results = results_of(logged, 0, settings.pins, running, None, pin=config.getoption(UPDATE_FLAG))
         except UsageError as error:
             self._lines, has_failed = [f"resizecheck: {error}"], True
         else:
-            display, is_unpinned = Display(verbose=config.getoption("verbose") > 0), results.settings.get("unpinned")
+            display, is_unpinned = (
+                Display(verbose=config.getoption("verbose") > 0),
+                any(each.is_new for each in results.calls),
+            )
             self._lines = [
                 f"resizecheck: {terminal.render(results, display)}",
                 display.text_of(summary.caveats(results)),

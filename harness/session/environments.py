@@ -92,8 +92,8 @@ def installed_in(python: str) -> dict[str, str]:
     return {canonicalize_name(name): version for name, version in reversed(found) if name}
 
 
-def resolved(requirements: Path, present: Mapping[str, str], python: str) -> dict[str, str]:
-    """The releases that a requirements file or a pyproject.toml leads to.
+def resolved(requirements: Path, present: Mapping[str, str], python: str) -> tuple[dict[str, str], dict[str, str]]:
+    """The releases that a requirements file or a pyproject.toml leads to over those present, and in a new environment.
 
     A package that it names gets the newest release that it allows. One that is only needed stays as it is, if it can.
     """
@@ -111,10 +111,10 @@ def resolved(requirements: Path, present: Mapping[str, str], python: str) -> dic
             lines = (re.match(r"([\w.-]+)(?:==(\S+)| @ )", line) for line in file.read_text("utf-8").splitlines())
             return {canonicalize_name(line[1]): line[2] or FROM_ADDRESS for line in lines if line}
 
-        named = compiled("--no-deps")
+        afresh, named = compiled(), compiled("--no-deps")
         preferred = {name: version for name, version in {**present, **named}.items() if is_version(version)}
         file.write_text("".join(f"{name}=={version}\n" for name, version in preferred.items()), encoding="utf-8")
-        return compiled()
+        return compiled(), afresh
 
 
 def _asked(python: str, expression: str) -> Any:

@@ -1,6 +1,8 @@
 """fixed.py takes what the second side takes, and gives what the first gives."""
 
 import runpy
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -82,3 +84,15 @@ def test_a_fix_that_the_user_has_changed_is_kept(tmp_path):
     file.write_text(own := file.read_text() + "# mine\n")
     results = resizecheck.compare(*sides, cases=CASES, out=tmp_path)
     assert (file.read_text(), "left as it is" in results.warnings[0]) == (own, True)
+
+
+@pytest.mark.modules("ml_dtypes")
+def test_it_imports_all_that_it_needs(tmp_path):
+    def in_bfloat16(image, mode="LINEAR"):
+        import ml_dtypes
+
+        return (preprocessing.opencv(image, (90, 120), mode) / 255).astype(ml_dtypes.bfloat16)
+
+    assert fixed(resizecheck.pipeline(in_bfloat16), partial(in_bfloat16, mode="CUBIC"), tmp_path)[0].fix.code
+    use = "import fixed, numpy; print(fixed.preprocess(numpy.zeros((9, 9, 3), 'uint8')).dtype)"
+    assert subprocess.run([sys.executable, "-c", use], cwd=tmp_path, capture_output=True).stdout.strip() == b"bfloat16"

@@ -63,6 +63,7 @@ def test_pillow_and_opencv_calls_get_their_real_options(seen):
         ("resize(rgb, (8, 6), cv2.INTER_NEAREST)", "opencv:linear", "30x40:6x8", "uint8", 3),
         ("resize(cv2.UMat(rgb), (8, 6))", "UMat"),
         ("cv2.pyrDown(rgb)", "pyramid"),
+        ("resize(rgb[0, :, 0], (1, 6))", "not laid out"),
     ]
     assert_named(seen, start, table)
 
@@ -123,6 +124,7 @@ def test_other_libraries_and_their_wrappers_count_once(seen):
             3,
         ),
         ("T.resize(rgb, (6, 8), anti_aliasing_sigma=1)", "sigma"),
+        ("T.pyramid_reduce(rgb[..., 0])", "pyramid"),
         ("zoom(rgb, (2, 0.5, 1), order=1, mode='nearest')", "scipy:order1,mode=nearest", "30x40:60x20", "uint8", 3),
         ("zoom(rgb[..., 0], 2, prefilter=False)", "prefilter"),
         ("vips.resize(0.5, kernel='cubic')", "vips:cubic", "30x40:15x20", "uint8", 3),

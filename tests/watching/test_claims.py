@@ -64,6 +64,17 @@ cv2.resize(photo, (320, 240), np.zeros((240, 320, 3), np.uint8))
     assert (ran.returncode, ran.stderr) == (0, "9 resizes at 9 lines, in 9 calls: nothing wrong.\n")
 
 
+def test_one_line_with_two_modes_disagrees_with_itself_and_one_that_draws_its_mode_does_not(watch):
+    loop = "for mode in {}:\n    cv2.resize(photo, (32, 32), interpolation=mode)\n"
+    ran = watch(START + loop.format((1, 3)) + "cv2.resize(mask, (50, 40), cv2.INTER_NEAREST)")
+    assert {key: each["replacement"] for key, each in ran.claims.items()} == {
+        ("misplaced_flag", "main.py:6"): "opencv:nearest_exact",
+        ("antialiasing", "main.py:5"): "opencv:area",
+    }
+    assert ran.claims["misplaced_flag", "main.py:6"]["code"].endswith("INTER_NEAREST_EXACT)")
+    assert not watch(START + loop.format((1, 2, 3))).claims
+
+
 def test_a_program_is_held_to_the_lines_that_another_has_pinned(cli, write, watch):
     write(train=START + "Image.fromarray(photo).resize((32, 32), Image.BILINEAR)")
     assert cli("watch", "--pin", "--", sys.executable, "train.py").returncode == 0

@@ -7,6 +7,7 @@ import pytest
 
 import resizecheck
 from resizecheck.session.environments import overlay
+from resizecheck.session.interpreters import python_in, uv
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
 on_known_releases = pytest.mark.skipif(
@@ -53,7 +54,41 @@ def test_two_commands_say_what_an_upgrade_changes_and_at_which_lines(cli, watch,
 
     failed = cli("verify", "opencv")
     assert (failed.returncode, "It is called at main.py:9." in failed.stdout) == (1, True)
+    assert "environment of its own" in failed.stderr
     assert cli("verify", "--python", old).returncode == 0
+
+    before = pins_in(tmp_path)
+    write(other="from PIL import Image\nImage.new('RGB', (9, 9)).resize((4, 4))")
+    refused = cli("watch", "--pin", "--", sys.executable, "other.py")
+    assert (refused.returncode, "also guards other code" in refused.stderr, pins_in(tmp_path)) == (2, True, before)
+
+
+@pytest.mark.slow
+@on_known_releases
+def test_the_projects_own_environment_is_verified_and_each_way_to_get_another_opencv_is_told(cli, watch, tmp_path):
+    def install(release):
+        assert (
+            uv("pip", "install", f"--python={python}", f"opencv-python-headless=={release}", "pillow").returncode == 0
+        )
+
+    def upgraded(requirements):
+        (tmp_path / "new.txt").write_text(requirements)
+        return cli("upgrade", "--to", "new.txt")
+
+    assert uv("venv", f"--python={sys.executable}", tmp_path / ".venv").returncode == 0
+    python = python_in(tmp_path / ".venv")
+    install("4.14.0.94")
+    watch(PROJECT + "Image.fromarray(photo).reduce(2)", "--pin", python=python)
+    passed = cli("verify")
+    assert (passed.returncode, "main.py:9 has no pin" in passed.stderr) == (0, True)
+
+    both = upgraded("opencv-python-headless==4.14.0.94\nopencv-python==5.0.0.93")
+    assert (both.returncode, "main.py:8" in both.stdout, "main.py:9 has no pin" in both.stderr) == (1, True, True)
+    left_open = upgraded("albumentations==2.0.8")
+    assert (left_open.returncode, "leave opencv-python-headless open" in left_open.stderr) == (0, True)
+
+    install("5.0.0.93")
+    assert cli("verify").returncode == 1
 
 
 @pytest.mark.slow
@@ -135,6 +170,18 @@ def test_pytest_pins_a_suite_without_settings_and_notices_another_call(pytester,
     changed.stdout.fnmatch_lines(["*pillow:lanczos at test_pictures.py:5", f"To pin those: pytest {WATCH} {UPDATE}"])
     assert changed.ret == 1
     assert pytester.runpytest_subprocess(WATCH, "-k", "our_own").ret == 1
+
+
+def test_a_line_is_new_if_it_makes_another_call_even_one_that_is_pinned_for_another_line(watch):
+    def new_lines(*lines, pin=False):
+        source = "from PIL import Image, ImageOps\na = Image.new('RGB', (40, 30))\n" + "\n".join(lines)
+        return [each["source"] for each in watch(source, *["--pin"] * pin).calls.values() if each["is_new"]]
+
+    smooth, nearest, part = "a.resize((8, 6), 2)", "a.resize((4, 3), 0)", "a.resize((2, 2), box=(1, 1, 9, 9))"
+    assert not new_lines(smooth, nearest, part, pin=True)
+    assert not new_lines(part, nearest, f"renamed = {smooth}")
+    changed = ["a.resize((8, 6), 0)", "a.convert('F').resize((8, 6), 2)", "ImageOps.fit(a, (8, 8))"]
+    assert new_lines(*changed, nearest, part) == ["main.py:3", "main.py:4", "main.py:5"]
 
 
 def test_watched_pins_are_tests_beside_those_that_settings_list(pytester):

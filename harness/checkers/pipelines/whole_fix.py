@@ -6,6 +6,7 @@ have, and is offered only if no more than rounding is left.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from textwrap import indent
@@ -29,6 +30,7 @@ from resizecheck.checkers.pipelines.usual_inputs import are_confirmed, tallied
 from resizecheck.judge.judgement import Failure
 from resizecheck.resizers.pipelines import WORD, PipelineObject
 from resizecheck.results import Fix
+from resizecheck.runner.pipeline_process import PipelineProcess
 
 _FRESH = (
     "353x471 613x409 257x257 1001x1333 1283x719 96x54 29x41 18x18 3x5 41x333 610x47 446x448 1500x2000 2503x1667 "
@@ -125,13 +127,18 @@ def _file(taken: str, lines: Sequence[str], helpers: str = "") -> str:
 
 
 def _checked(alone: PipelineSession, second: Side, code: str, sources: list[Source]) -> Fix:
-    """It runs where the second does, since that is where it is to be used."""
+    """It runs in the second's interpreter, and in a new process, where nothing that it needs is imported for it."""
+    with closing(PipelineProcess(second.process.timeout, second.pipeline.python)) as process:
+        return _checked_in(process, alone, second.input, code, sources)
+
+
+def _checked_in(
+    process: PipelineProcess, alone: PipelineSession, taken: Input, code: str, sources: list[Source]
+) -> Fix:
     (first,) = alone.sides
     setup = f"names = {{}}\nexec({code!r}, names)\nfunction = names['preprocess']"
     try:
-        fixed = Side(
-            second.process, PipelineObject(WORD, "fixed.py", setup=setup, input=second.input), shapes_among(sources)
-        )
+        fixed = Side(process, PipelineObject(WORD, "fixed.py", setup=setup, input=taken), shapes_among(sources))
     except NotUsableError as error:
         return Fix(obstacle=f"what was written for it does not run: {error}".rstrip("."))
     pair = replace(alone, sides=[first, fixed], progress=None)

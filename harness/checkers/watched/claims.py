@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from resizecheck.adapters import registry
 from resizecheck.base.verdicts import FAILURES, Verdict, severity
 from resizecheck.cases import Case
+from resizecheck.cases.dtypes import FLOATS
 from resizecheck.checkers.watched.trials import Outcome, Trials
 from resizecheck.checkers.watched.uses import MOST_CHANNELS, Use, in_levels, spread
 from resizecheck.ledger import LEDGER
@@ -23,6 +25,7 @@ _LEAST_OFFSET = 0.3  # the two pixels that are nearest to a position can be 0.25
 _LIKE_SIZES = 1.2  # a model's input is often resized to 256 and then cropped to 224
 _QUICK_TO_IMPORT = ("pillow", "opencv")
 _AVERAGING = ("area", "cell_mean", "box")
+_ONE_CHANNEL = "[:, :, None]"
 _CONVENTIONS = {bug.key for bug in LEDGER if bug.is_a_convention}
 
 Outcomes = Mapping[Use, Mapping[Case, Outcome]]
@@ -70,7 +73,9 @@ class Claims:
         cause = Counter(each.cause for each in hit.values()).most_common(1)[0][0].removeprefix("known bug: ")
         what = "has a fault that no known bug explains," if new else "hits a known bug"
         text = f"{use.line} {what} on {share}, such as {first}: {cause}."
-        better = self._replacement(use, self._promising_the_same(use, subject), lambda each: True)
+        if use.dtype not in ("uint8", *FLOATS):
+            text += f" That is with values over the whole range of {use.dtype}."
+        better = self._replacement(use, self._promising_the_same(use, subject))
         return self._claim(Concern.NEW_BUG if new else Concern.KNOWN_BUG, use, text, better)
 
     def _misplaced_flag(self, use: Use) -> Claim | None:
@@ -82,7 +87,9 @@ class Claims:
             return None
         text = f"{use.line} passes its flag where dst or fx goes, so it gets {use.name} and not {_name(meant)}: "
         text += f"up to {error(in_levels(row.largest_error, use.dtype))} levels apart."
-        return self._claim(Concern.MISPLACED_FLAG, use, text, meant)
+        others = self._promising_the_same(use, meant)  # in case the mode that is meant has a bug here
+        better = self._replacement(use, chain([meant.resizer], others))
+        return self._claim(Concern.MISPLACED_FLAG, use, text, better or meant)
 
     def _mask_offset(self, mask: Use, image: Use) -> Claim | None:
         """For a call that picks pixels, beside one that blends them on the same sizes."""
@@ -100,16 +107,19 @@ class Claims:
         if (offset := offset_of(subject)) < _LEAST_OFFSET:
             return None
         amount = "half a pixel" if round(offset, 1) == 0.5 else f"{offset:.1f} of a pixel"
-        text = f"{mask.line} is {amount} off its image, which {image.line} resizes with {image.name}."
+        other_line = "the same line" if image.line == mask.line else image.line
+        text = f"{mask.line} is {amount} off its image, which {other_line} resizes with {image.name}."
         nearest = (each for each in self._of_libraries(mask, settings) if _kernel(each) == "nearest")
         better = self._replacement(mask, nearest, lambda each: offset_of(each) < _LEAST_OFFSET)
         return self._claim(Concern.MASK_OFFSET, mask, text, better, other=image)
 
     def _antialiasing(self, plain: Use, smooth: Use) -> Claim | None:
-        """For two lines that shrink pictures to about the same size."""
-        if plain.line == smooth.line or _picks(plain) or _antialiases(plain) or not _antialiases(smooth):
+        """For two calls that shrink pictures to about the same size."""
+        if _picks(plain) or _antialiases(plain) or not _antialiases(smooth):
             return None
-        if plain.meant:  # what it means to do comes first
+        filters = {each.name for each in self._uses if each.line == plain.line and not _picks(each)}
+        is_random = plain.line == smooth.line and len(filters) > 2  # an augmentation that draws its mode
+        if is_random or plain.meant:  # what a line means to do comes first
             return None
         sides = {min(case.rough_size) for case in smooth.counts if _shrinks(case)}
         cases = [
@@ -128,9 +138,11 @@ class Claims:
         if severity(row.verdict) < severity(Verdict.CONVENTION) or row.verdict == Verdict.UNSUPPORTED:
             return None
         largest, mean = (error(in_levels(each, row.dtype)) for each in (row.largest_error, row.mean_error))
-        text = f"{smooth.line} antialiases and {plain.line} does not: on noise they are up to {largest} levels apart, "
-        text += f"{mean} on average."
-        better = self._replacement(plain, self._promising_the_same(plain, other), lambda each: True)
+        text = f"{smooth.line} antialiases and {plain.line} does not"
+        if plain.line == smooth.line:
+            text = f"{plain.line} antialiases with {smooth.name}, and on other calls does not, with {plain.name}"
+        text += f": on noise they are up to {largest} levels apart, {mean} on average."
+        better = self._replacement(plain, chain(self._promising_the_same(plain, other), [other.resizer]))
         return self._claim(Concern.ANTIALIASING, plain, text, better, other=smooth)
 
     def _subject(self, use: Use) -> Subject | None:
@@ -147,12 +159,13 @@ class Claims:
     def _promising_the_same(self, use: Use, subject: Subject) -> Iterator[Resizer]:
         promised = subject.convention(InputFormat(use.dtype, min(use.channels, MOST_CHANNELS)))
         without_bugs = Subject(LibraryCall("pillow", "bilinear"), NEWEST, {use.dtype: promised})
-        cases = [Case((29, 37), (11, 13)), Case((7, 9), (16, 20))]
+        # A call may promise the same only in one direction, as OpenCV's area does.
+        cases = [Case((29, 37), (11, 13))] if _shrinks(use.cases[0]) else [Case((7, 9), (16, 20))]
         screen = Screen(without_bugs, use.selection(cases), cases)
         return self._of_libraries(use, lambda adapter: screen.same(adapter, NEWEST))
 
     def _replacement(
-        self, use: Use, resizers: Iterator[Resizer], is_better: Callable[[Subject], bool]
+        self, use: Use, resizers: Iterator[Resizer], is_better: Callable[[Subject], bool] = lambda each: True
     ) -> Subject | None:
         """The first that keeps its promise on all of the line's sizes that were checked."""
         cases = list(self._outcomes.get(use) or spread(use.cases, _CASES, _PIXELS))
@@ -171,7 +184,10 @@ class Claims:
         if better is None:
             return claim
         format = InputFormat.of(use.cases[0], use.dtype, min(use.channels, MOST_CHANNELS))._replace(layout="")
-        return replace(claim, replacement=_name(better), code=better.code(format).body)
+        code = better.code(format).body
+        if code.endswith(_ONE_CHANNEL):  # a library that takes a single plane is given the user's as it is
+            code = code.removesuffix(_ONE_CHANNEL).replace("image[:, :, 0]", "image")
+        return replace(claim, replacement=_name(better), code=code)
 
 
 def _name(subject: Subject) -> str:

@@ -22,13 +22,13 @@ from resizecheck.session.session import environment_with, start
 _MOST_CASES, _MOST_PIXELS = 160, 40_000_000  # for each line
 _SETTINGS = select(quick=True).to_dict() | {"sizes": None, "ledger": True}
 _NO_PYTHON = (
-    "no Python process took the hooks. They are set through PYTHONPATH, which the options -I, -E and -S, sudo and "
-    "containers shut out. Give a command that starts Python 3.8 or later without those."
+    "no Python process took the hooks. They are set through PYTHONPATH, which a script that overwrites it, the options "
+    "-I, -E and -S, sudo and containers shut out. Start Python 3.8 or later without those."
 )
 
 
 def examine(logged: Logged, pinned: Sequence[Use], running: RunSettings) -> tuple[Results, list[Use]]:
-    """The results, and the calls that can be pinned. `pinned` has those that earlier runs saw."""
+    """The results, and their calls. `pinned` has those that earlier runs saw."""
     python = None if running.python is None else str(running.python)
     uses = [use_of(site, seen, python) for site, seen in logged.sites.items()]
     wanted = {use: spread(use.cases, _MOST_CASES, _MOST_PIXELS) for use in uses if use.resizer}
@@ -61,7 +61,7 @@ def examine(logged: Logged, pinned: Sequence[Use], running: RunSettings) -> tupl
         known_bugs=[KnownBugRecord(bug.key, bug.title, bug.hits, bug.link) for bug in LEDGER if bug.key in hit],
         warnings=[*results.warnings, *dict.fromkeys(_warnings(logged, unchecked))],
     )
-    return results, [use for use in uses if use.resizer]
+    return results, uses
 
 
 def unexamined(logged: Logged, missing: Unavailable) -> Results:

@@ -7,21 +7,29 @@ from pathlib import Path
 from typing import Any
 
 from resizecheck.base.errors import UsageError
+from resizecheck.base.result_parts import Unavailable
 from resizecheck.cases.dtypes import DTYPES, is_available
 from resizecheck.cases.selection import Selection, select
+from resizecheck.checkers.gate import Gate
 from resizecheck.checkers.requests import Pinning
 from resizecheck.checkers.resizers.pinning import record
+from resizecheck.checkers.resizers.verifying import verify
 from resizecheck.checkers.watched.uses import MOST_CHANNELS, Use, spread
 from resizecheck.pins.gaps import fewer_cases
 from resizecheck.pins.lines import PinnedLine
 from resizecheck.pins.naming import pin_name, pinned_resizer
-from resizecheck.pins.pin import Pin
-from resizecheck.pins.store import read_pins, update_pins
+from resizecheck.pins.pin import ELSEWHERE, Pin
+from resizecheck.pins.store import read_pins, read_unpinned, update_pins
 from resizecheck.pins.sweeps import SweepPin
+from resizecheck.resizers.resizer import Resizer, file_from
 from resizecheck.results import Results
-from resizecheck.session.options import Options, RunSettings
+from resizecheck.session.options import RunSettings
 
 MOST_CASES, MOST_PIXELS = 24, 15_000_000  # for each line
+_DRIFTED = (
+    "its pin also guards other code, and its pixels have changed since, so it was left as it is. See that with "
+    "resizecheck verify, and accept it with resizecheck pin."
+)
 
 
 def pinned_uses(pins: Mapping[str, Pin[Any]], path: Path, *, with_vanished: bool = False) -> Iterator[Use]:
@@ -33,41 +41,87 @@ def pinned_uses(pins: Mapping[str, Pin[Any]], path: Path, *, with_vanished: bool
             continue
         for each in pin.lines:
             if line := each.today(path.parent) or (with_vanished and each.as_pinned(path.parent)):
-                counts, through = (
-                    Counter(dict.fromkeys(each.parsed_cases, 0)),
-                    frozenset(each.through.split(",")) - {""},
-                )
+                counts = Counter(dict.fromkeys(each.parsed_cases, 0))
+                through = frozenset(filter(None, each.through.split(",")))
                 yield Use(line, resizer, each.dtype, each.channels, counts, through=through)
 
 
-def pin_uses(uses: Sequence[Use], path: Path, running: RunSettings) -> tuple[list[Results], list[str]]:
-    """The results of each recording, and the names that were pinned. Lines that earlier runs saw are kept."""
-    earlier, by_name = read_pins(path), defaultdict[str, list[Use]](list)
+def unpinned_warnings(path: Path) -> list[str]:
+    lines = [(each.today(path.parent), each.obstacle) for each in read_unpinned(path)]
+    return [f"{line} has no pin, so a change there cannot be seen: {why}." for line, why in lines if line]
+
+
+def new_uses(uses: Sequence[Use], path: Path) -> list[Use]:
+    """Those that a file with watched pins does not have. A line that was edited may go on making its old call."""
+    pins, unpinned, folder = read_pins(path), read_unpinned(path), path.absolute().parent
+
+    def is_known(use: Use) -> bool:
+        lines = unpinned if use.obstacle else ()
+        if use.resizer and (pin := pins.get(pin_name(use.resizer, path, pins))):
+            lines = [each for each in pin.lines if (each.dtype, each.channels) == _format_of(use)]
+        text = PinnedLine.place_of(use.line, folder)[1]
+        return any(each.text == text or not each.today(folder) for each in lines)
+
+    is_guarded = any(each.lines for each in pins.values())
+    return [use for use in uses if is_guarded and (use.resizer or use.obstacle) and not is_known(use)]
+
+
+def pin_uses(
+    uses: Sequence[Use], path: Path, running: RunSettings, gate: Gate | None
+) -> tuple[list[Results], list[str]]:
+    """The results of each recording, and the names that were pinned. Lines that earlier runs saw are kept.
+
+    With a gate, a pin that guards more than this run's lines is left as it is if it has drifted by more than that.
+    """
+    earlier, by_name, folder = read_pins(path), defaultdict[str, list[Use]](list), path.absolute().parent
     for use in uses:
-        assert use.resizer is not None
-        by_name[pin_name(use.resizer, path, earlier)].append(use)
+        if use.resizer:
+            by_name[pin_name(use.resizer, path, earlier)].append(use)
     parts, recorded = list[Results](), dict[str, Pin[Any]]()
     for name, own in by_name.items():
         before, resizer = earlier.get(name), own[0].resizer
         assert resizer is not None
-        lines = _lines([*own, *pinned_uses({name: before} if before else {}, path)], path.absolute().parent)
-        cases: Any = _selection(lines, before).to_dict()
-        options: Options = cases | vars(running) | {"python": resizer.python}
+        kept, there = list(pinned_uses({name: before} if before else {}, path)), replace(running, python=resizer.python)
+        if gate and before and (not before.lines or {each.line for each in kept} - {each.line for each in own}):
+            (verified,) = verify([(resizer, before)], there, folder, gate)
+            if gate.applied(verified).exit_status == 1:
+                parts.append(replace(verified, unavailable=[Unavailable(name, _DRIFTED, asked=True)]))
+                continue
+        lines = _lines([*own, *kept], folder)
+        options: Any = _selection(lines, before).to_dict() | vars(there)
         results, made = record({name: resizer}, options, Pinning(path, earlier, keep_cases=False))
         # A line's sizes give way to those that it has now, which is no loss to warn of.
         parts += [replace(each, warnings=[w for w in each.warnings if w != fewer_cases(name)]) for each in results]
-        recorded |= {each.name: replace(each, lines=lines) for each in made}
-    if recorded:
-        update_pins(path, recorded)
+        recorded |= {each.name: replace(each, lines=lines, python=_interpreter(resizer, folder)) for each in made}
+    unpinned = {
+        PinnedLine(*PinnedLine.place_of(use.line, folder), obstacle=use.obstacle) for use in uses if use.obstacle
+    }
+    for each in read_unpinned(path):
+        if line := each.today(folder):
+            unpinned.add(replace(each, source=PinnedLine.place_of(line, folder)[0]))
+    if recorded or (earlier and unpinned):
+        update_pins(path, recorded, unpinned=sorted(unpinned, key=lambda each: (each.source, each.obstacle)))
     return parts, list(recorded)
+
+
+def _interpreter(resizer: Resizer, folder: Path) -> str:
+    """As a pin records it. A path outside the project would mean nothing on another machine."""
+    if resizer.python and Path(resizer.python).is_relative_to(folder):
+        return file_from(folder, Path(resizer.python))
+    return ELSEWHERE if resizer.python or resizer.at else ""
+
+
+def _format_of(use: Use) -> tuple[str, int]:
+    """The dtype and the channel count on which it is pinned."""
+    dtype = use.dtype if use.dtype in DTYPES and is_available(use.dtype) else "float32"
+    return dtype, min(use.channels or 3, MOST_CHANNELS)
 
 
 def _lines(uses: Sequence[Use], folder: Path) -> tuple[PinnedLine, ...]:
     """Of two uses of one line, the first one's sizes come first."""
     groups: dict[tuple[Any, ...], list[Use]] = defaultdict(list)
     for use in uses:
-        dtype = use.dtype if use.dtype in DTYPES and is_available(use.dtype) else "float32"
-        groups[use.line, dtype, min(use.channels or 3, MOST_CHANNELS)].append(use)
+        groups[(use.line, *_format_of(use))].append(use)
     lines = []
     for (line, dtype, channels), own in sorted(groups.items()):
         cases = spread(list(dict.fromkeys(case for use in own for case in use.cases)), MOST_CASES, MOST_PIXELS)

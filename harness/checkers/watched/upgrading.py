@@ -47,7 +47,7 @@ class Upgrade:
         self._running, self._installed = replace(running, python=None), installed_in(self._base)
         pinned = {name: version for each in pins.values() for name, version in _releases_in(each.build).items()}
         self._old = self._installed | pinned
-        self._new = resolved(requirements, self._old, self._base)
+        self._new, self._afresh = resolved(requirements, self._old, self._base)
         if not self._new:
             raise UsageError(f"{requirements} names no package. Give --to the file with the new requirements.")
         self._tried: dict[str, None] = {}
@@ -63,9 +63,11 @@ class Upgrade:
             name: self._old[name] for name in map(canonicalize_name, resizer.adapter.companions) if name in self._old
         }
         own = [canonicalize_name(each) for each in resizer.adapter.distributions]
-        # Another package of the same library, such as opencv-python for opencv-python-headless, takes its place.
-        wanted = [name for name in own if name in self._new][:1] if not set(own) & set(old) & set(self._new) else []
+        # Another package of the same library, such as opencv-python for opencv-python-headless, installs over it.
+        others = (name for name in own if name in self._new and name not in old)
+        wanted = [name for name in others if not _is_same(self._new[name], pin.build["version"])][:1]
         moves = {name: self._new[name] for name in (*old, *wanted) if name in self._new}
+        moves = {name: version for name, version in moves.items() if not (wanted and name in own and name in old)}
         moves = {name: version for name, version in moves.items() if not _is_same(version, old.get(name))}
         uses = list(pinned_uses({pin.name: pin}, path, with_vanished=True))
         in_words = {name: _in_words(name, old.get(name), version) for name, version in moves.items()}
@@ -104,7 +106,7 @@ class Upgrade:
             environment_changes={pin.name: blamed},
             coverage=[],
             calls=calls,
-            warnings=[*results.warnings, *self._unseen(uses, old)],
+            warnings=[*results.warnings, *self._unseen(uses, old), *self._only_afresh(own)],
         )
 
     def of_own_code(self, verify: Callable[[str], Results]) -> Results:
@@ -121,6 +123,14 @@ class Upgrade:
             )
         differing = {name: each for name, each in releases.items() if not _is_same(each, self._installed.get(name))}
         return overlay([f"{name}=={Version(version).public}" for name, version in differing.items()], self._base)
+
+    def _only_afresh(self, packages: Sequence[str]) -> Iterator[str]:
+        for name in packages:
+            if name in self._afresh and not _is_same(self._afresh[name], self._new.get(name)):
+                yield (
+                    f"the requirements leave {name} open. It was tried as {self._new.get(name)}, which an install over "
+                    f"today's packages keeps. A new environment gets {self._afresh[name]}; name that to try it."
+                )
 
     def _unseen(self, uses: Sequence[Use], checked: Releases) -> Iterator[str]:
         """A pin holds a call. It cannot tell whether another release of a package above it would still make that."""

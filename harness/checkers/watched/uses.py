@@ -47,6 +47,7 @@ class Use:
     compiler: str = ""
     known_bugs: tuple[str, ...] = ()
     checked: int = 0
+    is_new: bool = False
 
     @property
     def name(self) -> str:
@@ -161,6 +162,7 @@ def records_of(uses: Iterable[Use]) -> list[CallRecord]:
             through=sorted({name for each in group for name in each.through}),
             obstacle=first.obstacle,
             compiler=first.compiler,
+            is_new=any(each.is_new for each in group),
             checked=sum(each.checked for each in group),
         )
         records.append(record)

@@ -83,9 +83,10 @@ class Layout(Step, frozen=True):
         return f"{self.axes}{batches}, {self.dtype}"
 
     def code(self, later: Steps, libraries: Sequence[str]) -> list[str]:
+        imports = ["import ml_dtypes  # teaches NumPy bfloat16"] if self.dtype == "bfloat16" else []
         if self.has_patches:
-            return [*self._padding(), f"image = image.reshape({self._reshaping}).astype({self.dtype!r})"]
-        return [f"image = image{self.reordering}.astype({self.dtype!r})"]
+            return [*imports, *self._padding(), f"image = image.reshape({self._reshaping}).astype({self.dtype!r})"]
+        return [*imports, f"image = image{self.reordering}.astype({self.dtype!r})"]
 
     @property
     def item(self) -> int:
