@@ -6,21 +6,42 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from resizecheck.base.arrays import Image
 from resizecheck.base.errors import UsageError, brief
-from resizecheck.cases.exchange import OUTPUT_SUFFIXES, PipelineResults, RawForm, read_result
+from resizecheck.cases.exchange import OUTPUT_SUFFIXES, Decoded, PipelineResults, RawForm, read_result
 from resizecheck.cases.manifest import MANIFEST
 
 FORMAT = 2
 """Releases that know only the manifest of a resizer refuse it by this number."""
 
 
+class Exported(NamedTuple):
+    """One of the images, as the case of a run."""
+
+    shape: tuple[int, int]
+    file: Path
+
+    def __str__(self) -> str:
+        return str(self.file)
+
+    def pixels(self) -> Image:
+        raw = RawForm("uint8", (*self.shape, 3)) if self.file.suffix == ".raw" else None
+        try:
+            read = read_result(self.file, raw)
+        except (OSError, UsageError) as error:
+            raise UsageError(f"cannot read {self.file} ({brief(error)}). Export into that folder again.") from error
+        return read.as_given(3, "uint8") if isinstance(read, Decoded) else np.asarray(read)
+
+
 class PipelineManifest(NamedTuple):
     folder: Path
     cases: list[str]
-    """Those of the images that are compared. The others only serve to find the steps."""
+    """Those of the images that are cases. The others serve to find the steps."""
     outputs: dict[str, str]
     """By the digest of each image, the path of its output from the folder, without a suffix."""
+    inputs: dict[str, Exported]
 
     def files_of(self, digest: str) -> list[Path]:
         files = (
@@ -65,7 +86,8 @@ def read_pipeline_manifest(folder: Path) -> PipelineManifest | None:
         return None
     try:
         outputs = {str(each["digest"]): str(Path(each["output"]).with_suffix("")) for each in data["files"]}
-        return PipelineManifest(folder, list(map(str, data["cases"])), outputs)
+        inputs = {str(e["digest"]): Exported((e["height"], e["width"]), folder / e["input"]) for e in data["files"]}
+        return PipelineManifest(folder, list(map(str, data["cases"])), outputs, inputs)
     except (ValueError, KeyError, TypeError) as error:
         advice = "Export into another folder."
         raise UsageError(

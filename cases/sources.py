@@ -5,9 +5,10 @@ from pathlib import Path
 
 from resizecheck.base.errors import UsageError, choose
 from resizecheck.cases.photos import LOOKS, Scene, is_shape, parse_shapes, spell_shape
+from resizecheck.cases.pipeline_manifest import Exported
 from resizecheck.cases.sample_files import KINDS, SampleFile
 
-Special = Scene | SampleFile
+Special = Scene | SampleFile | Exported
 """A generated input with other content than the usual."""
 Source = tuple[int, int] | Special | Path
 

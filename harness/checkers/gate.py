@@ -6,8 +6,9 @@ differences: of each case for a pipeline, and of all values of a dtype for a res
 has to be allowed or ignored: another shape or layout, NaN, an error, randomness, a refused file, and an output that is
 no picture.
 
-`--ignore` leaves out the findings of a pipeline's stage, but for errors. The limits then hold for the sum of what the
-other stages cause. A difference that has no stage cannot be ignored.
+`--ignore` leaves out what a pipeline's stage was found to do otherwise, its known bugs and its randomness. The limits
+then hold for the sum of what the other stages cause. An error, and values that the steps do not predict, cannot be
+ignored, since their cause may be in any stage. Give those a limit.
 
 A pin holds no pixels, so `verify` measures from the pinned steps or convention, to within about a level. A change in an
 output that those do not explain has no size.
@@ -77,7 +78,7 @@ class Gate(NamedTuple):
         return all(self._passes_output([e for e in found if e.output == name]) for name in {e.output for e in found})
 
     def _passes_output(self, found: list[Mismatch]) -> bool:
-        kept = [each for each in found if each.stage not in self.ignore or each.verdict is Verdict.ERROR]
+        kept = [each for each in found if each.stage not in self.ignore or _may_be_anywhere(each)]
         changes = [each.whole for each in found if each.whole][:1]
         sized = [each for each in kept if each.whole and each.stage != Layout.stage and self.has_limits]
         if any(each not in kept and each.stage != Layout.stage for each in found):
@@ -118,10 +119,17 @@ class Gate(NamedTuple):
         options = [f"{name} {limit:g}" for name, limit in limits.items() if limit is not None]
         options += [f"--ignore {each}" for each in self.ignore if any(f.stage == each for f in row.findings)]
         mean, level = row.mean_error if row.worst_mean_error is None else row.worst_mean_error, _level_of(row)
-        size = f" by up to {row.largest_error / level:.3g} levels and a mean of {mean / level:.3g}" * bool(
+        size = f" in all by up to {row.largest_error / level:.3g} levels and a mean of {mean / level:.3g}" * bool(
             row.largest_error
         )
-        return f"{row.subject} differs{size} ({row.verdict}), and passes only because of {listing(options)}."
+        other = "its pin" if row.against == PIN else row.against
+        return f"{row.subject} differs from {other}{size}, and passes only because of {listing(options)}."
+
+
+def _may_be_anywhere(found: Mismatch) -> bool:
+    """Where a picture leaves its steps, the stage says only where that was noticed."""
+    is_named = found.known or found.cause.has(CauseCode.RANDOM_STEP) or found.stage not in STAGES
+    return found.verdict is Verdict.ERROR or (found.verdict is Verdict.BUG and not is_named)
 
 
 def _level_of(row: Row) -> float:

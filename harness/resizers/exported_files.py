@@ -15,7 +15,8 @@ from resizecheck.base.files import without_home
 from resizecheck.cases import Case
 from resizecheck.cases.exchange import RawForm
 from resizecheck.cases.manifest import MANIFEST, FileKey, Manifest, problems, read_manifest
-from resizecheck.cases.pipeline_manifest import PipelineManifest, read_pipeline_manifest
+from resizecheck.cases.photos import make_photo
+from resizecheck.cases.pipeline_manifest import PipelineManifest, image_digest, read_pipeline_manifest
 from resizecheck.cases.selection import Selection
 from resizecheck.cases.sources import Source, parse_cases
 from resizecheck.resizers.functions import Function
@@ -114,6 +115,11 @@ class ExportedPipeline(OutsidePython):
     def own_inputs(self) -> Sequence[Source]:
         shapes, specials = parse_cases(self._manifest.cases)
         return [*shapes, *specials]
+
+    def further_inputs(self) -> Sequence[Source]:
+        shapes, specials = parse_cases(self._manifest.cases)
+        cases = {*(image_digest(make_photo(*each)) for each in shapes), *(image_digest(e.pixels()) for e in specials)}
+        return [each for digest, each in self._manifest.inputs.items() if digest not in cases]
 
     def inspected(self) -> tuple[Self | None, str | None]:
         wrong = self._manifest.problems(self.raw)

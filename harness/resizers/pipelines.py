@@ -89,6 +89,10 @@ class Pipeline(Function):
     def code(self, given: Input, targets: Sequence[str] = ()) -> Code:
         return pipelines.code(self.setup, given, self.output, targets)
 
+    def further_inputs(self) -> Sequence[Source]:
+        """For one that has answered already: the images beside its cases, on which its answers count too."""
+        return ()
+
     def own_inputs(self) -> Sequence[Source]:
         """Those that it is limited to, if it is."""
         return ()

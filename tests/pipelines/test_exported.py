@@ -39,7 +39,7 @@ def test_the_stages_are_named_from_the_files_alone(exported):
 def test_raw_outputs_pass_and_can_be_pinned_until_one_is_short_or_missing(exported, tmp_path):
     name = run_on_the_phone(exported, preprocessing.plain, ".raw") + ",raw=float32:3x224x224"
     results = resizecheck.compare(preprocessing.plain, name, allow="exact")
-    assert (results.exit_status, results.results[0].cases) == (0, 3)
+    assert (results.exit_status, results.results[0].cases) == (0, len(list((exported / "outputs").iterdir())))
     assert resizecheck.pin(name, pins=tmp_path / "pins.json").exit_status == 0
     assert resizecheck.verify(pins=tmp_path / "pins.json").exit_status == 0
     short, missing = sorted((exported / "outputs").iterdir())[:2]
@@ -47,6 +47,16 @@ def test_raw_outputs_pass_and_can_be_pinned_until_one_is_short_or_missing(export
     results = resizecheck.compare(preprocessing.plain, name, allow="exact")
     assert results.exit_status == 2
     assert all(each in results.unavailable[0].reason for each in ("it has 100 bytes", f"{missing.stem} is missing"))
+
+
+def test_an_output_counts_even_if_it_is_of_no_case_and_a_case_that_was_not_exported_is_refused(exported):
+    def black_if_tall(image):
+        return preprocessing.plain(image) * (len(image) < 3 * image.shape[1])
+
+    name = run_on_the_phone(exported, black_if_tall)
+    assert resizecheck.compare(preprocessing.plain, name, allow="rounding").exit_status == 1
+    with pytest.raises(resizecheck.UsageError, match="and not 111x222"):
+        resizecheck.compare(preprocessing.plain, name, cases="111x222")
 
 
 def test_the_same_export_may_be_repeated_and_another_is_refused(exported):

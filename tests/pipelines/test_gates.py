@@ -45,6 +45,25 @@ def test_a_gate_passes_what_it_names_and_no_more(changed, gate, passes):
     assert status(plain, partial(plain, **changed), **gate) == int(not passes)
 
 
+@pytest.mark.slow_after(2)
+@pytest.mark.parametrize(
+    ("stage", "spoil"),
+    [
+        ("resize", lambda out: out * 255),
+        ("layout", lambda out: np.zeros((1, 5), np.float32)),
+        ("resize", lambda out: out * np.nan),
+        ("resize", lambda out: out[:, :, ::-1]),
+        ("layout", lambda out: 0 * out.transpose(2, 0, 1)),
+    ],
+)
+def test_an_ignored_stage_does_not_hide_values_that_no_steps_predict(stage, spoil, tmp_path):
+    def spoiled_if_large(image):
+        return spoil(plain(image)) if len(image) > 2500 else plain(image)
+
+    sides = resizecheck.pipeline(plain), resizecheck.pipeline(spoiled_if_large)
+    assert resizecheck.compare(*sides, cases="120x161,2600x90", ignore=stage).exit_status == 1
+
+
 @pytest.mark.slow
 def test_a_difference_without_a_cause_passes_by_its_size_alone():
     slightly = partial(sharpened, percent=2)

@@ -194,7 +194,7 @@ def test_training_transforms_that_turn_and_mirror_are_not_accused():
 
     for transform in (
         detectors.by_albumentations(alb.RandomResizedCrop((128, 128)), alb.Rotate(), alb.RandomBrightnessContrast()),
-        detectors.by_albumentations(alb.PadIfNeeded(320, 320, border_mode=cv2.BORDER_REFLECT_101), alb.VerticalFlip()),
+        detectors.by_albumentations(alb.PadIfNeeded(128, 168, border_mode=cv2.BORDER_REFLECT_101), alb.VerticalFlip()),
         detectors.by_torchvision(v2.RandomResizedCrop(150), v2.RandomHorizontalFlip(), v2.RandomRotation(20)),
         detectors.by_torchvision(v2.RandomZoomOut(), v2.RandomIoUCrop(), v2.SanitizeBoundingBoxes()),
     ):

@@ -96,3 +96,20 @@ def test_it_imports_all_that_it_needs(tmp_path):
     assert fixed(resizecheck.pipeline(in_bfloat16), partial(in_bfloat16, mode="CUBIC"), tmp_path)[0].fix.code
     use = "import fixed, numpy; print(fixed.preprocess(numpy.zeros((9, 9, 3), 'uint8')).dtype)"
     assert subprocess.run([sys.executable, "-c", use], cwd=tmp_path, capture_output=True).stdout.strip() == b"bfloat16"
+
+
+@pytest.mark.slow_after(1)
+@pytest.mark.parametrize("ratio", ["width / height", "height / width"])
+def test_one_aspect_ratio_for_both_ways_up_is_followed_to_its_last_bit(tmp_path, ratio):
+    def size_of(height, width):
+        aspect = eval(ratio)
+        other = int(64 * aspect) if aspect > 1 else int(64 / aspect)
+        return (64, other) if width > height else (other, 64)
+
+    def by_aspect(image):
+        return preprocessing.opencv(image, size_of(*image.shape[:2]), "LINEAR")
+
+    _, preprocess = fixed(by_aspect, partial(preprocessing.opencv, size=(64, 64)), tmp_path)
+    shapes = [shape for n in range(321, 1200) for shape in ((320, n), (n, 320)) if n % 5 == 0]
+    assert any(max(size_of(*shape)) != 64 * max(shape) // 320 for shape in shapes)
+    assert [each for each in shapes if preprocess(np.zeros((*each, 3), np.uint8)).shape[:2] != size_of(*each)] == []

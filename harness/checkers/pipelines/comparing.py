@@ -11,6 +11,7 @@ from resizecheck.base.errors import UsageError
 from resizecheck.base.verdicts import Verdict, severity
 from resizecheck.cases.content import make_image
 from resizecheck.cases.photos import Scene, make_photo
+from resizecheck.cases.pipeline_manifest import Exported
 from resizecheck.cases.sample_files import SampleFile
 from resizecheck.cases.sources import Source
 from resizecheck.checkers.gate import Gate
@@ -57,8 +58,9 @@ def _compare(
         if files := usual_files(session.sides) if inputs.has_defaults else []:
             session.on_each(partial(read_usual_files, session))
         tell_what_is_not_compared(session)
+        more = [*files, *(() if options.get("cases") else _answered_already(session.sides))]
         tally, sources = tallied(
-            session, lambda: [*sources_for(session.sides, inputs), *files], partial(counted, session), gate
+            session, lambda: [*sources_for(session.sides, inputs), *more], partial(counted, session), gate
         )
         row = with_sources(session, tally, tally.row(*(side.name for side in session.sides)))
         row = _with_parting(session, row) if inputs.has_defaults else row
@@ -75,6 +77,14 @@ def _compare(
 
             results = replace(results, fix=whole_fix(session, list(sources.values())))
         return replace(results, previews=previews)
+
+
+def _answered_already(sides: Sequence[Side]) -> list[Source]:
+    """The further images that a device was given, as far as the other side takes them."""
+    limited = [side.pipeline for side in sides if side.pipeline.own_inputs()]
+    if any(side.yuv for side in sides) or len({tuple(each.own_inputs()) for each in limited}) != 1:
+        return []
+    return list(limited[0].further_inputs())
 
 
 def _with_parting(session: PipelineSession, row: Row) -> Row:
@@ -99,7 +109,7 @@ def with_scripts(session: PipelineSession, row: Row, sources: dict[str, Source])
     """Each runs the pipelines on its finding's generated photo, with NumPy and their own libraries alone."""
 
     def script(source: Source, output: str | None) -> str:
-        if isinstance(source, Path | SampleFile) or not all(map(_runs_anywhere, session.sides)):
+        if isinstance(source, Path | SampleFile | Exported) or not all(map(_runs_anywhere, session.sides)):
             return ""
         lines = [
             "import numpy as np",

@@ -51,6 +51,10 @@ def split_pipeline_options(options: RunOptions, pipelines: Sequence[Resizer] = (
     shapes, specials = parse_cases(items_of(given.get("cases")))
     inputs = Inputs(tuple(shapes), bool(given.get("quick")) or not (shapes or specials), own_specials=tuple(specials))
     limited = [own for each in pipelines if isinstance(each, Pipeline) and (own := each.own_inputs())]
+    for own in limited:
+        if strange := next((each for each in (*shapes, *specials) if each not in own), None):
+            taken = ", ".join(map(label_of, own[:4])) + (" and others" if own[4:] else "")
+            raise UsageError(f"a side takes only {taken}, and not {label_of(strange)}. Leave out that --case.")
     if inputs.has_defaults and limited:
         shared = [each for each in limited[0] if each in limited[-1]] or limited[0]
         specials += [each for each in shared if isinstance(each, Special)]

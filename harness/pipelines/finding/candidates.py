@@ -8,7 +8,17 @@ from math import gcd
 from statistics import median
 from typing import TypeVar
 
-from resizecheck.pipelines.steps.sizing import INVERTING, USUAL_FORMULAS, Aim, Cap, Formula, Only, Sizing, Whole
+from resizecheck.pipelines.steps.sizing import (
+    BY_AXIS,
+    INVERTING,
+    USUAL_FORMULAS,
+    Aim,
+    Cap,
+    Formula,
+    Only,
+    Sizing,
+    Whole,
+)
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.pipelines.steps.window import Extent, Split, Window
 
@@ -58,6 +68,7 @@ def fine_size_rules(rough: Sizing) -> Iterator[Sizing]:
     formulas = [(Formula.PRODUCT_FIRST, False)]
     if rough.keeps_aspect:
         formulas += [(each, sets_edge) for sets_edge in (False, True) for each in USUAL_FORMULAS[1:]]
+        formulas += [(each, False) for each in BY_AXIS]
     has_choice = rough.cap and rough.multiple == 1 and rough.aim is Aim.COVER
     caps = [each for each in Cap if each is not Cap.SQUEEZED] if has_choice else [rough.cap_rule]
     for (formula, sets_edge), cap_rule, (whole, to_multiple) in product(formulas, caps, roundings):

@@ -55,12 +55,18 @@ class Formula(Word):
 
     PRODUCT_FIRST, SCALE_FIRST, BY_RATIO, ASPECT_FIRST, BY_ASPECT = auto(), auto(), auto(), auto(), auto()
     SCALE_FIRST_32, BY_RATIO_32 = auto(), auto()
+    WIDTH_OVER_HEIGHT, HEIGHT_OVER_WIDTH = auto(), auto()
+    """One aspect ratio serves both ways up, so it multiplies for one axis and divides for the other."""
     INVERTED_RATIO, INVERTED_SCALE = auto(), auto()
     """libvips is given a scale, which may be an inverted ratio. To shrink, it divides by the inverse of that."""
 
 
 INVERTING = (Formula.INVERTED_RATIO, Formula.INVERTED_SCALE)
-USUAL_FORMULAS = tuple(each for each in Formula if each not in INVERTING)
+BY_AXIS = {
+    Formula.WIDTH_OVER_HEIGHT: {"height": Formula.BY_ASPECT, "width": Formula.ASPECT_FIRST},
+    Formula.HEIGHT_OVER_WIDTH: {"height": Formula.ASPECT_FIRST, "width": Formula.BY_ASPECT},
+}
+USUAL_FORMULAS = tuple(each for each in Formula if each not in (*INVERTING, *BY_AXIS))
 
 
 class Cap(Word):
@@ -203,7 +209,7 @@ class Sizing(Size, frozen=True):
         lines = self._deciding_edge() if self.keeps_aspect else []
         for axis, target in zip(AXES, self.target, strict=True):
             plain = {Aim.KEEP: axis, Aim.FIXED: str(target), Aim.FACTOR: f"{axis} * {self.factor!r}"}
-            lines.append(f"scaled_{axis} = {plain.get(self.aim, self._scaling.replace('length', axis))}")
+            lines.append(f"scaled_{axis} = {plain.get(self.aim, self._scaling(axis).replace('length', axis))}")
         whole = WHOLES[self.whole]
         if self.multiple > 1:
             whole = f"{WHOLES[self.to_multiple].format(f'{whole} / {self.multiple}')} * {self.multiple}"
@@ -260,10 +266,10 @@ class Sizing(Size, frozen=True):
             lines += [f"    {kind}_{axis} = int({axis})" for kind in ("scaled", "new") for axis in AXES]
         return lines
 
-    @property
-    def _scaling(self) -> str:
+    def _scaling(self, axis: str) -> str:
         """The expression for a scaled length."""
-        return ("target if length == edge else " if self.sets_edge else "") + _FORMULAS[self.formula]
+        formula = BY_AXIS[self.formula][axis] if self.formula in BY_AXIS else self.formula
+        return ("target if length == edge else " if self.sets_edge else "") + _FORMULAS[formula]
 
     def words(self, later: Steps) -> str:
         if self.aim is Aim.FIXED:
@@ -279,7 +285,8 @@ class Sizing(Size, frozen=True):
         parts = {
             start: True,
             f"other edge {rounded}" if self.keeps_aspect else rounded: bool(rounded),
-            f"computed as {self._scaling}": self.formula in USUAL_FORMULAS[1:],
+            f"computed as {self._scaling('width')}": self.formula in USUAL_FORMULAS[1:],
+            f"computed from {self.formula.replace('_over_', ' / ')}": self.formula in BY_AXIS,
             "from the scale 1 / (edge / target)": self.formula is Formula.INVERTED_RATIO,
             "from the scale target / edge": self.formula is Formula.INVERTED_SCALE,
             f"longer edge at most {self.cap}{_CAP_WORDS[self.cap_rule]}": bool(self.cap),
