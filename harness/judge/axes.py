@@ -28,7 +28,7 @@ def verdicts_by_axis(image: InputImage, judgement: Judgement, sides: Sequence[Ju
         return _by_wrong_lines(judgement.wrong) if verdict is Verdict.BUG else ()
     ours, theirs = first.prediction.weights, last.prediction.weights
     if verdict is Verdict.BUG:
-        return _by_faults(image, sides) if judgement.known else ()
+        return _by_faults(image, judgement, sides) if judgement.known else ()
     if verdict is Verdict.TIE:
         return _by_ties(judgement, ours, theirs)
     return _by_conventions(verdict, judgement.cause, ours, theirs)
@@ -77,8 +77,14 @@ def _by_ties(judgement: Judgement, ours: ResizeWeights, theirs: ResizeWeights) -
     return tuple(Verdict.TIE if each else _harmless(ours, theirs) for each in tied) if any(tied) else ()
 
 
-def _by_faults(image: InputImage, sides: Sequence[JudgedOutput]) -> AxisVerdicts:
-    """The axes whose weights a known bug changes. Between two sides, the others differ as their conventions do."""
+def _by_faults(image: InputImage, judgement: Judgement, sides: Sequence[JudgedOutput]) -> AxisVerdicts:
+    """The axes that set a known bug off, which are usually those whose weights it changes.
+
+    Between two sides, the other axes differ as their conventions do.
+    """
+    triggers = {fault.set_off_by for side in sides for fault in side.oracle.faults if fault.key in judgement.known}
+    if triggers - {None}:
+        return tuple(Verdict.BUG if axis in triggers else None for axis in range(len(image.case.shape)))
     acting = tuple([side.prediction(image).weights for side in sides])
     return _altered(acting, tuple([side.right_weights(image.case) for side in sides]))
 

@@ -16,6 +16,7 @@ from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.resize_weights import ResizeWeights
 from resizecheck.reference.grids import Span
 
+_WIDTH = 1  # the axis
 _FILTERS = ("bilinear", "bicubic", "lanczos")
 _SCALE_AS_GIVEN = {"recompute_scale_factor": (False,), "align_corners": (False,)}
 _ON_CPU: dict[str, tuple[Value, ...]] = {"device": ("cpu",)}
@@ -130,6 +131,7 @@ BUGS = (
         "torch-antialias-width-1",
         "antialias at output width 1 repeats the first row",
         alters_weights=lambda weights, image: None if image.dtype == "uint8" else _repeats_first_row(weights, image),
+        set_off_by=_WIDTH,
         scopes=(
             Scope("torch", _FILTERS, ">=1.11,<2.16", {"antialias": (True,), **_ON_CPU}),
             Scope("torchvision", _FILTERS, ">=0.12", _ANTIALIASED, _before_the_fix()),
@@ -141,6 +143,7 @@ BUGS = (
         "torchvision-v1-width-1",
         "antialias at output width 1 repeats the first row of uint8 that goes through floats",
         alters_weights=lambda weights, image: _repeats_first_row(weights, image) if image.dtype == "uint8" else None,
+        set_off_by=_WIDTH,
         scopes=(
             Scope(
                 "torchvision",
@@ -158,6 +161,7 @@ BUGS = (
         "torch-uint8-width-1",
         "uint8 at output width 1 repeats the first row",
         alters_weights=lambda weights, image: _repeats_first_row(weights, image) if image.dtype == "uint8" else None,
+        set_off_by=_WIDTH,
         scopes=_uint8_filters("with over 4 channels, or without AVX2", _takes_general_path),
         hits="Contiguous uint8 with output width 1 and a changed height, antialias or not. With AVX2, other code "
         "takes up to 4 channels.",

@@ -50,6 +50,8 @@ class Fault:
     """Whether it is the fault that two layouts, each with a legitimate output, do not give the same one."""
     is_a_convention: bool = False
     """The fault is another convention than the promised one, on every call. So it is never why two calls differ."""
+    set_off_by: int | None = None
+    """The axis whose lengths decide whether the fault acts, if what it then harms is another axis."""
     backward_weights: tuple[AltersWeights, ...] = ()
     """For a fault of the backward pass alone: the weights whose transpose it may apply."""
 
