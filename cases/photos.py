@@ -51,7 +51,11 @@ class Scene(NamedTuple):
         return LOOKS[self.look]
 
     def pixels(self) -> "NDArray[Any]":
-        names = {"image": make_photo(*self.shape), "np": np, "make_image": make_image}
+        return self.made_of(make_photo(*self.shape))
+
+    def made_of(self, image: "NDArray[Any]") -> "NDArray[Any]":
+        """Any picture of its shape, given its look."""
+        names = {"image": image, "np": np, "make_image": make_image}
         exec(self.change, names)
         return np.asarray(names["image"])
 

@@ -35,6 +35,8 @@ from resizecheck.cases.pixels import ORIENTATION, upright
 from resizecheck.cases.png import stored_png
 
 Shape = tuple[int, int]
+Paint = Callable[[int, int], Image]
+"""Gives what a file shows: RGB of this height and width."""
 
 USUAL_SHAPE, _LARGER = (256, 352), 5
 ORIENTATIONS = range(1, 9)
@@ -99,8 +101,8 @@ def _enlarged(cells: Image, shape: Shape, side: int = BLOCK) -> Image:
     return np.ascontiguousarray(cells.repeat(side, 0).repeat(side, 1)[: shape[0], : shape[1]])
 
 
-def _cells(shape: Shape, side: int = BLOCK) -> Image:
-    return make_photo(-(-shape[0] // side), -(-shape[1] // side))
+def _cells(shape: Shape, paint: Paint, side: int = BLOCK) -> Image:
+    return paint(-(-shape[0] // side), -(-shape[1] // side))
 
 
 def _in_rgb(grey: Image) -> Image:
@@ -130,14 +132,14 @@ def _with_orientation(data: bytes, stored: Image, orientation: int) -> Contents:
     return Contents(data, _in_rgb(upright[:, :, :3]), habits, others, alpha)
 
 
-def _oriented_jpeg(orientation: int, shape: Shape) -> Contents:
-    cells = turned(_cells(shape), _UNDONE_BY.get(orientation, orientation))
+def _oriented_jpeg(orientation: int, shape: Shape, paint: Paint) -> Contents:
+    cells = turned(_cells(shape, paint), _UNDONE_BY.get(orientation, orientation))
     exif = segment(0xE1, b"Exif\0\0" + _exif(orientation))
     return _with_orientation(*_plain_jpeg(cells, shape[::-1] if orientation > 4 else shape, exif), orientation)
 
 
-def _oriented_png(channels: int, shape: Shape) -> Contents:
-    stored = turned(np.dstack([make_photo(*shape), _alpha(shape)])[:, :, :channels], _UNDONE_BY[6])
+def _oriented_png(channels: int, shape: Shape, paint: Paint) -> Contents:
+    stored = turned(np.dstack([paint(*shape), _alpha(shape)])[:, :, :channels], _UNDONE_BY[6])
     return _with_orientation(stored_png(stored, b"eXIf" + _exif(6)), stored, 6)
 
 
@@ -149,28 +151,28 @@ def _alpha(shape: Shape) -> Image:
     return np.asarray(alpha)
 
 
-def _transparent(channels: int, shape: Shape) -> Contents:
-    alpha, colours = _alpha(shape), make_photo(*shape)[:, :, :channels]
+def _transparent(channels: int, shape: Shape, paint: Paint) -> Contents:
+    alpha, colours = _alpha(shape), paint(*shape)[:, :, :channels]
     data = stored_png(np.dstack([colours, alpha]))
     return Contents(data, _in_rgb(colours), _one(CauseCode.TRANSPARENCY, Way.DROPPED), alpha=alpha)
 
 
-def _with_colour_key(shape: Shape) -> Contents:
-    pixels = np.where(_alpha(shape)[:, :, None], make_photo(*shape), np.array(_HIDDEN, np.uint8))
+def _with_colour_key(shape: Shape, paint: Paint) -> Contents:
+    pixels = np.where(_alpha(shape)[:, :, None], paint(*shape), np.array(_HIDDEN, np.uint8))
     alpha = np.where((pixels == _HIDDEN).all(axis=2), 0, 255).astype(np.uint8)
     data = stored_png(pixels, b"tRNS" + struct.pack(">3H", *_HIDDEN))
     return Contents(data, pixels, _one(CauseCode.TRANSPARENCY, Way.DROPPED), alpha=alpha)
 
 
-def _bilevel(shape: Shape) -> Contents:
-    is_white = make_photo(*shape)[:, :, :1] > 127
+def _bilevel(shape: Shape, paint: Paint) -> Contents:
+    is_white = paint(*shape)[:, :, :1] > 127
     return Contents(stored_png(is_white), _in_rgb(is_white * np.uint8(255)), _one(CauseCode.GREY_FILE, Way.AS_COLOURS))
 
 
-def _with_palette(shape: Shape, *, is_transparent: bool) -> Contents:
+def _with_palette(shape: Shape, paint: Paint, *, is_transparent: bool) -> Contents:
     palette = make_image_quickly(1, 64, 3, "uint8", 25)[0]
     palette[0] = _HIDDEN
-    numbers = _cells(shape, _PALETTE_CELL)[:, :, :1].astype(np.int64) * 7 % 80
+    numbers = _cells(shape, paint, _PALETTE_CELL)[:, :, :1].astype(np.int64) * 7 % 80
     indices = _enlarged(np.where(numbers < len(palette), numbers, 0), shape, _PALETTE_CELL).astype(np.uint8)
     chunks = [b"PLTE" + palette.tobytes(), *[b"tRNS\0"] * is_transparent]
     data, pixels = stored_png(indices, *chunks), palette[indices[:, :, 0]]
@@ -181,19 +183,19 @@ def _with_palette(shape: Shape, *, is_transparent: bool) -> Contents:
     return Contents(data, pixels, _one(CauseCode.PALETTE, Way.AS_COLOURS), others.items())
 
 
-def _grey_png(shape: Shape) -> Contents:
-    grey = make_photo(*shape)[:, :, :1]
+def _grey_png(shape: Shape, paint: Paint) -> Contents:
+    grey = paint(*shape)[:, :, :1]
     return Contents(stored_png(grey), _in_rgb(grey), _one(CauseCode.GREY_FILE, Way.AS_COLOURS))
 
 
-def _grey_jpeg(shape: Shape) -> Contents:
-    grey = _cells(shape)[:, :, :1]
+def _grey_jpeg(shape: Shape, paint: Paint) -> Contents:
+    grey = _cells(shape, paint)[:, :, :1]
     pixels = _in_rgb(_enlarged(grey, shape))
     return Contents(jpeg_bytes(flat_blocks(grey, shape)), pixels, _one(CauseCode.GREY_FILE, Way.AS_COLOURS))
 
 
-def _deep(channels: int, shape: Shape) -> Contents:
-    upper, lower = (make_photo(*shape, seed)[:, :, :channels] for seed in (0, 1))
+def _deep(channels: int, shape: Shape, paint: Paint) -> Contents:
+    upper, lower = (each[:, :, :channels] for each in (paint(*shape), make_photo(*shape, 1)))
     values = upper.astype(np.uint16) << 8 | lower
     others = {
         _one(CauseCode.BIT_DEPTH, Way.CLIPPED): partial(_in_rgb, np.minimum(values, 255)),
@@ -202,8 +204,8 @@ def _deep(channels: int, shape: Shape) -> Contents:
     return Contents(stored_png(values), _in_rgb(upper), _one(CauseCode.BIT_DEPTH, Way.SCALED), others.items())
 
 
-def _inks(shape: Shape) -> Contents:
-    paper = _cells(shape).astype(np.int64)  # what each ink leaves of white
+def _inks(shape: Shape, paint: Paint) -> Contents:
+    paper = _cells(shape, paint).astype(np.int64)  # what each ink leaves of white
     unblackened = 255 - paper[::-1, :, :1] // 2
     data = jpeg_bytes(flat_blocks(np.dstack([paper, unblackened]), shape))
 
@@ -216,14 +218,14 @@ def _inks(shape: Shape) -> Contents:
     return Contents(data, pixels, _one(CauseCode.CMYK, Way.INKS_MULTIPLIED), others.items())
 
 
-def _with_profile(shape: Shape) -> Contents:
-    data, pixels = _plain_jpeg(_cells(shape), shape, segment(0xE2, b"ICC_PROFILE\0\1\1" + wide_gamut.profile()))
+def _with_profile(shape: Shape, paint: Paint) -> Contents:
+    data, pixels = _plain_jpeg(_cells(shape, paint), shape, segment(0xE2, b"ICC_PROFILE\0\1\1" + wide_gamut.profile()))
     others = {_one(CauseCode.COLOUR_PROFILE, Way.PROFILE_APPLIED): partial(wide_gamut.in_srgb, pixels)}
     return Contents(data, pixels, _one(CauseCode.COLOUR_PROFILE, Way.PROFILE_IGNORED), others.items())
 
 
-def _detailed(shape: Shape, *, is_subsampled: bool) -> Contents:
-    coded = transformed(make_photo(*shape), is_subsampled=is_subsampled)
+def _detailed(shape: Shape, paint: Paint, *, is_subsampled: bool) -> Contents:
+    coded = transformed(paint(*shape), is_subsampled=is_subsampled)
     ways = {
         _one(CauseCode.JPEG_TRANSFORM, transform) + _one(CauseCode.JPEG_CHROMA, chroma) * is_subsampled: partial(
             decoded, coded, is_fast=transform is Way.FAST, repeats_colours=chroma is Way.REPEATED
@@ -234,15 +236,15 @@ def _detailed(shape: Shape, *, is_subsampled: bool) -> Contents:
     return Contents(jpeg_bytes(coded), ways.pop(usual)(), usual, ways.items())
 
 
-def _large(shape: Shape) -> Contents:
-    data, pixels = _plain_jpeg(_cells(shape), shape)
+def _large(shape: Shape, paint: Paint) -> Contents:
+    data, pixels = _plain_jpeg(_cells(shape, paint), shape)
     others = {_one(CauseCode.JPEG_REDUCTION, Way.REDUCED, n): pixels[::n, ::n].copy for n in (8, 4, 2)}
     return Contents(data, pixels, _one(CauseCode.JPEG_REDUCTION, Way.FULL_SIZE), others.items())
 
 
 class Kind(NamedTuple):
     words: str
-    make: Callable[[Shape], Contents]
+    make: Callable[[Shape, Paint], Contents]
 
 
 def _kinds() -> Iterator[tuple[str, Kind]]:
@@ -273,4 +275,4 @@ KINDS = dict(_kinds())
 
 @lru_cache(len(KINDS))
 def _contents(file: SampleFile) -> Contents:
-    return KINDS[file.name].make(file.shape)
+    return KINDS[file.name].make(file.shape, make_photo)

@@ -68,10 +68,13 @@ class Remedy:
     change: str
     verdict: str
     values: int
-    """Those that still differ by more than rounding."""
+    """Those that still differ for another cause than rounding, however little. For a pipeline: those that differ by
+    more than rounding can."""
     largest_error: float
     code: str = ""
     """For a stage of a pipeline: the lines that do it as the other side does."""
+    over_one_level: int | None = None
+    """For resizers on integers: the values that still differ by more than 1, whatever the cause."""
 
 
 @dataclass(frozen=True)
@@ -240,6 +243,8 @@ class KnownBugRecord:
     link: str | None
     stale_for: list[str] = field(default_factory=list)
     """Resizers inside the entry's version range on which its example comes out right."""
+    releases: list[str] = field(default_factory=list)
+    """Those that have the bug, in words. Empty for an entry of your own."""
 
 
 @dataclass(frozen=True)
@@ -342,9 +347,15 @@ class Explanation:
     """Empty if the two are equal."""
     largest_error: float | None = None
     mean_error: float | None = None
-    """For pipelines: of all stages together."""
+    """These two are of the whole difference."""
     rounding_steps: dict[str, list[str]] = field(default_factory=dict)
     """The steps of the two sides' integer arithmetic that differ, with what each does."""
+    over_one_level: int | None = None
+    """For resizers on integers: the values that differ by more than 1, whatever the cause."""
+    model_flips: bool | None = None
+    """With `--model`: whether any of its outputs decides otherwise on this image. None if none is a decision."""
+    model_change: float | None = None
+    """With `--model`: the largest change in its outputs on this image."""
 
 
 @dataclass(frozen=True)
@@ -362,15 +373,15 @@ class Preview:
     """Small pictures of two outputs for one input, which only the HTML page holds. They are image files in base64."""
 
     label: str
-    """The user's file, or the case."""
+    """The user's file, or what was generated."""
     outputs: list[str]
     """The first side's and the second's, as JPEG."""
     difference: str
-    """As JPEG. White is equal, and black is `largest_error`."""
+    """As PNG, with a colour for each band of levels. See `is_in_bands`."""
     zooms: list[str]
     """The pixels around `place` on each side, as PNG."""
     size: list[int]
-    """The outputs' height and width."""
+    """The height and width of the top left part that both outputs have."""
     place: list[int]
     """The row and column at which they differ most."""
     window: list[int]
@@ -380,6 +391,22 @@ class Preview:
     largest_error: float
     overlays: list[Overlay] = field(default_factory=list)
     """For pipelines that return targets, one for each side."""
+    sizes: list[list[int]] = field(default_factory=list)
+    """Each output's height and width, if they are not both `size`."""
+    is_in_bands: bool = False
+    """False in results of earlier releases, whose `difference` is a JPEG from white to black at `largest_error`."""
+    findings: list[int] = field(default_factory=list)
+    """For pipelines: the places in the row of the findings that it shows. Empty if it shows the whole difference."""
+    rebuilt: int | None = None
+    """The place in `outputs` of one that is no real output, but the other with just the finding's stage exchanged."""
+
+
+@dataclass(frozen=True)
+class StepRecord:
+    """One thing that a pipeline does to its main picture."""
+
+    stage: str
+    words: str
 
 
 @dataclass(frozen=True)
@@ -411,6 +438,8 @@ class RecipeRecord:
     """What it was handed, as `input=` names that."""
     remarks: list[str] = field(default_factory=list)
     """Sentences on how it was run, such as where a graph was cut."""
+    steps: list[StepRecord] = field(default_factory=list)
+    """What `summary` says, step by step. Unlike in `stages`, a stage can come more than once."""
 
 
 @dataclass(frozen=True)
@@ -586,8 +615,8 @@ class Results:
     coverage: list[Coverage] = field(default_factory=list)
     """For `compare`, `pin`, `verify` and `upgrade`."""
     previews: list[Preview] = field(default_factory=list)
-    """For `explain` and for pipelines, if a report folder is written: the inputs that differ most. In JSON it is
-    empty: pictures are in report.html alone, and `load_results` takes them from there."""
+    """For `explain` and for pipelines, if a report folder is written: each finding, and the worst inputs. In JSON
+    it is empty: pictures are in report.html alone, and `load_results` takes them from there."""
 
     @property
     def kind(self) -> Command:

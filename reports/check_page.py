@@ -1,21 +1,28 @@
 """What the page of a sweep, a comparison or a drift check shows. pages/check.html lays it out."""
 
+from collections import Counter
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from resizecheck.base.causes import CauseCode
 from resizecheck.base.result_parts import MAP_VERDICTS
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, worst
+from resizecheck.base.wording import SENTENCES, TWO_SIDED
 from resizecheck.reports import drift, summary
-from resizecheck.reports.blocks import words_of
 from resizecheck.reports.colours import COLOURS
 from resizecheck.reports.console import Display
 from resizecheck.reports.families import INTERCHANGEABLE, families_of
 from resizecheck.reports.listed import ListedCause, at_fault, known_bugs, new_bugs
 from resizecheck.reports.meanings import CAUSE_MEANINGS
 from resizecheck.reports.text import counted, error
+from resizecheck.reports.upstream import whereabouts
 from resizecheck.results import ADJOINT, PROMISE, Command, Finding, Results, Row
 
 _TITLES = {PROMISE: "its promise", ADJOINT: "its forward pass"}
 _EARLIER = "its earlier self"
+_BUG_LABELS = {"bug": "new bug", "known": "known bug", "theirs": "the other's bug"}
+_IN_ORDER = (*TWO_SIDED, CauseCode.FIRST_PASS)
+_UNSEEN = 0.05  # of a kernel's peak
 
 
 class Cell(NamedTuple):
@@ -23,6 +30,9 @@ class Cell(NamedTuple):
     """A key of `COLOURS`, or `theirs` for a bug of the resizer in the column."""
     label: str
     note: str
+    """For a bug: its cases, and the worst of the others."""
+    largest: str
+    """The largest error in any case of the row."""
 
 
 class Matrix(NamedTuple):
@@ -42,13 +52,13 @@ class Perspective(NamedTuple):
 
 def content_of(results: Results) -> dict[str, Any]:
     views = _views(results)
-    notes = [] if results.is_drift else list(map(words_of, summary.notes(results)))
     return {
         "headline": summary.with_incompleteness(results, (drift if results.is_drift else summary).headline(results)),
-        "scope": summary.scope(results),
-        "notes": [*drift.environment_changes(results), *notes],
+        "scope": "" if results.is_drift else summary.scope(results),
+        "opening": drift.describe(results).blocks if results.is_drift else summary.notes(results),
         "new_bugs": [] if results.is_drift else [_new_bug(results, each) for each in new_bugs(results)],
         "known_bugs": [] if results.is_drift else _known_bugs(results),
+        "whereabouts": {bug.key: (bug.title, whereabouts(bug)) for bug in results.known_bugs if whereabouts(bug)},
         "families": families_of(results) if results.kind is Command.SWEEP else [],
         "interchangeable": INTERCHANGEABLE,
         "matrices": _matrices(results, views),
@@ -73,8 +83,8 @@ def _known_bugs(results: Results) -> list[dict[str, Any]]:
     return [
         {
             "title": bug.title,
-            "link": summary.public_link(bug),
-            "names": listed.shows_in,
+            "whereabouts": whereabouts(bug),
+            "names": listed.shows_in(bug),
             "text": f"{bug.hits} {summary.extent(listed)}",
             "script": listed.finding.script,
         }
@@ -94,11 +104,19 @@ def _views(results: Results) -> list[Perspective]:
     return views
 
 
-def _urgency(results: Results, view: Perspective) -> tuple[bool, bool, bool]:
-    """The page opens on a new bug, or else on a difference that is no bug."""
+def _urgency(results: Results, view: Perspective) -> tuple[bool, ...]:
+    """The page opens on a new bug, or else on a difference that is no bug, and that its kernels show if any do."""
     row = results.results[view.number]
     is_new = any(each.is_new and _is_own(row, each, view.resizer) for each in row.findings)
-    return is_new, bool(row.changed) or row.verdict in (Verdict.BORDER, Verdict.CONVENTION), row.is_pair
+    differs = bool(row.changed) or row.verdict in (Verdict.BORDER, Verdict.CONVENTION)
+    return is_new, differs, row.is_pair, differs and _kernels_differ(results, row)
+
+
+def _kernels_differ(results: Results, row: Row) -> bool:
+    """Whether it is a pair whose two curves can be told apart when they are drawn."""
+    kernels = [each.kernel for each in results.resizers if each.name in (row.subject, row.against)]
+    curves = [" ".join(each.values()).split() for each in kernels]
+    return len(curves) == 2 and any(abs(float(a) - float(b)) > _UNSEEN for a, b in zip(*curves, strict=False))
 
 
 def _matrices(results: Results, views: list[Perspective]) -> list[Matrix]:
@@ -119,16 +137,16 @@ def _matrices(results: Results, views: list[Perspective]) -> list[Matrix]:
 
 def _cell(row: Row, resizer: str) -> Cell:
     """A bug always shows, however few cases it hits, and on the line of the resizer that has it."""
-    failures = [each for each in row.findings if each.verdict in FAILURES]
-    own = [each for each in failures if _is_own(row, each, resizer)]
-    new = [each for each in own if each.is_new]
-    if not failures:
-        return Cell(row.verdict, row.verdict, _up_to(row.largest_error))
-    shown = new or own or failures
-    colour, label = ("bug", "new bug") if new else ("known", "known bug") if own else ("theirs", "the other's bug")
-    cases = [counted(sum(each.cases for each in shown), "case"), _up_to(max(each.largest_error for each in shown))]
-    rest = [verdict for verdict in row.verdicts if verdict not in (*FAILURES, *NO_IMAGE)]
-    return Cell(colour, label, ", ".join(filter(None, cases)) + (f"; else {worst(rest)}" if rest else ""))
+    largest = f"up to {error(row.largest_error)}" if row.largest_error > 0 else ""
+    cases: Counter[str] = Counter()
+    for each in (each for each in row.findings if each.verdict in FAILURES):
+        cases["theirs" if not _is_own(row, each, resizer) else "bug" if each.is_new else "known"] += each.cases
+    if not cases:
+        return Cell(row.verdict, row.verdict, "", largest)
+    shown, *others = (each for each in _BUG_LABELS if cases[each])
+    verdicts = [verdict for verdict in row.verdicts if verdict not in (*FAILURES, *NO_IMAGE)]
+    rest = f"\nelse {_BUG_LABELS[others[0]] if others else worst(verdicts)}" if others or verdicts else ""
+    return Cell(shown, _BUG_LABELS[shown], counted(cases[shown], "case") + rest, largest)
 
 
 def _is_own(row: Row, finding: Finding, resizer: str) -> bool:
@@ -137,27 +155,40 @@ def _is_own(row: Row, finding: Finding, resizer: str) -> bool:
     return not names_a_side or resizer in at_fault(row, finding)
 
 
-def _up_to(size: float) -> str:
-    return f"up to {error(size)}" if size > 0 else ""
-
-
 def _details(results: Results, row: Row) -> dict[str, Any]:
-    findings = [
-        {
-            "colour": "known" if each.known else each.verdict,
-            "label": ListedCause([(row, each)]).label.lower(),
-            "text": f"{each.cases:,} of {counted(row.cases, 'case')}: {drift.cause_of(each)}",
-            "meaning": CAUSE_MEANINGS.get(each.cause_code, ""),
-            "example": drift.example_of(each) if results.is_drift else summary.example(row, each),
-            "script": each.script,
-        }
-        for each in row.findings
-    ]
+    is_of_two = row.is_pair and not results.is_drift
     errors = f" Largest error {error(row.largest_error)}, mean {error(row.mean_error)}." if row.largest_error else ""
     return {
-        "sides": [row.subject, row.against] if row.is_pair and not results.is_drift else [row.subject],
+        "sides": [row.subject, row.against] if is_of_two else [row.subject],
         "dtype": row.dtype,
         "counts": f"{summary.counts_by_column(row)}.{errors}",
         "map": row.size_map,
-        "findings": findings,
+        "kernelsDiffer": _kernels_differ(results, row),
+        "findings": [
+            {
+                "colour": "known" if each.known else each.verdict,
+                "label": ListedCause([(row, each)]).label.lower(),
+                "meaning": CAUSE_MEANINGS.get(each.cause_code, ""),
+                "script": each.script,
+                "bugs": each.known_bugs,
+                "bySide": [_worded(results, row, one) for one in ([each, _turned(each)] if is_of_two else [each])],
+            }
+            for each in row.findings
+        ],
     }
+
+
+def _worded(results: Results, row: Row, finding: Finding) -> dict[str, str]:
+    return {
+        "text": f"{finding.cases:,} of {counted(row.cases, 'case')}: {drift.cause_of(finding)}",
+        "example": drift.example_of(finding) if results.is_drift else summary.example(row, finding),
+    }
+
+
+def _turned(finding: Finding) -> Finding:
+    """A pair's finding as its second side sees it: in each `this against that`, the two change places."""
+    cause = finding.cause
+    for code, *facts in {(part.code, *part.facts) for part in finding.cause_parts if part.code in _IN_ORDER}:
+        template = SENTENCES[CauseCode(code)]
+        cause = cause.replace(template.format(*facts), template.format(*facts[::-1])) if len(facts) == 2 else cause
+    return replace(finding, cause=cause, actual=finding.expected, expected=finding.actual)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from resizecheck.base.verdicts import FAILURES
 from resizecheck.reports import summary, support
 from resizecheck.reports.blocks import (
     BlankLine,
@@ -11,25 +12,32 @@ from resizecheck.reports.blocks import (
     Folded,
     Heading,
     InlineCode,
-    Link,
     Medium,
     Report,
     ShownIn,
+    Strong,
     TableBlock,
     Text,
     file_heading,
     first_few,
     names_in_code,
 )
-from resizecheck.reports.families import INTERCHANGEABLE, ModeFamily, families_of
+from resizecheck.reports.families import INTERCHANGEABLE, ModeFamily, families_of, usual_verdict
 from resizecheck.reports.listed import ListedCause, each_once, known_bugs, new_bugs
 from resizecheck.reports.meanings import CAUSE_MEANINGS
 from resizecheck.reports.nearest_table import nearest_table
 from resizecheck.reports.text import error
-from resizecheck.reports.verdict_table import by_dtype, by_resizer, counts_table, spelt
+from resizecheck.reports.upstream import whereabouts, whereabouts_in
+from resizecheck.reports.verdict_table import CountColumn, by_dtype, by_resizer, counts_of, counts_table, spelt
 from resizecheck.results import ADJOINT, PROMISE, Results, Row
 
 _MOST_LISTED = 6
+_MOST_BUGS_IN_FULL = 3  # in the terminal without --verbose, which has to fit one screen
+_RARE = "\N{DAGGER}"
+_MATRIX_KEY = (
+    "A cell has a pair's worst verdict, and its largest error in any case. A column has the number of its call. "
+    f"{_RARE} marks a known bug beside that verdict, in under a tenth of the cases."
+)
 
 
 def describe_sweep(results: Results) -> Report:
@@ -71,6 +79,7 @@ def _finding(results: Results, listed: ListedCause, *, is_first: bool) -> list[B
     """Without --verbose, the terminal has room for the picture of only the first finding."""
     meaning = CAUSE_MEANINGS.get(listed.finding.cause_code)
     blocks: list[Block] = [summary.title(listed), *map(Bullet, filter(None, [meaning, summary.extent(listed)]))]
+    blocks += map(Bullet, whereabouts_in(results, listed.finding))
     if listed.finding.verdict in summary.HARMLESS:
         blocks.append(ShownIn(Medium.FILE, Bullet(summary.example(*listed.smallest))))
     picture = summary.residual_blocks(results, *listed.pictured)
@@ -86,14 +95,39 @@ def _interchangeable(results: Results) -> list[Block]:
         for names, only_on in family.groups
     ]
     causes = [f"The {each.name} modes differ by: {', '.join(each.causes)}." for each in families if each.causes]
+    matrices = list(map(_matrices, families))
     return [
         file_heading("Which calls are interchangeable"),
         f"Interchangeable ({INTERCHANGEABLE}):" if groups else "No two of these calls are interchangeable.",
         *groups,
         ShownIn(Medium.IN_FULL if groups else Medium.TERMINAL | Medium.FILE, *causes),
+        ShownIn(Medium.FILE, _MATRIX_KEY, *(block for first, *_ in matrices for block in first)),
+        Folded("The other dtypes", [block for _, *others in matrices for each in others for block in each]),
         Folded("Every pair, and why it differs", [block for family in families for block in _pairs(family)]),
         BlankLine(),
     ]
+
+
+def _matrices(family: ModeFamily) -> list[list[Block]]:
+    """For each dtype on which any were compared, a triangle of the family's pairs under its heading."""
+    names = list(dict.fromkeys(name for row in family.rows for name in (row.subject, row.against)))
+    numbers, matrices = [str(number) for number, _ in enumerate(names, 1)], list[list[Block]]()
+    for dtype in dict.fromkeys(row.dtype for row in family.rows if row.checked_something):
+        cells = {frozenset((row.subject, row.against)): _cell(row) for row in family.rows if row.dtype == dtype}
+        lines = [
+            [(f"{number} ", InlineCode(name)), *(cells.get(frozenset((name, other)), "") for other in names[:place])]
+            + [""] * (len(names) - 1 - place)
+            for place, (number, name) in enumerate(zip(numbers, names, strict=True))
+        ]
+        matrices.append([Heading(f"{family.name}, {dtype}", 3), TableBlock(["", *numbers[:-1]], lines)])
+    return matrices
+
+
+def _cell(row: Row) -> Text:
+    usual, counts = usual_verdict(row), counts_of([row])
+    label = Strong("new bug") if counts[CountColumn.NEW] else "known bug" if usual in FAILURES else str(usual)
+    size = f" {error(row.largest_error)}" if row.largest_error > 0 else ""
+    return label, size, f" {_RARE}" if counts[CountColumn.KNOWN] and usual not in FAILURES else ""
 
 
 def _pairs(family: ModeFamily) -> list[Block]:
@@ -147,10 +181,11 @@ def _error_table(rows: list[Row]) -> TableBlock:
 
 def _known_bugs(results: Results) -> list[Block]:
     titles, details = list[Block](), list[Block]()
-    for number, (bug, listed) in enumerate(known_bugs(results), 1):
-        link = summary.public_link(bug)
-        titles.append((f"[{number}] ", Link(bug.title, link) if link else bug.title))
-        details += [Heading(bug.title, 3), ("It shows in ", names_in_code(listed.shows_in), f". {bug.hits}")]
+    known = known_bugs(results)
+    media = Medium.IN_FULL if known[_MOST_BUGS_IN_FULL:] else Medium.IN_FULL | Medium.BRIEF
+    for number, (bug, listed) in enumerate(known, 1):
+        titles += [f"[{number}] {bug.title}", ShownIn(media, *map(Bullet, filter(None, [whereabouts(bug)])))]
+        details += [Heading(bug.title, 3), ("It shows in ", names_in_code(listed.shows_in(bug)), f". {bug.hits}")]
         details += [summary.extent(listed), CodeBlock(listed.finding.script)]
     return [file_heading("Known bugs"), *titles, Folded("Each with a script that shows it", details)] if titles else []
 

@@ -13,3 +13,6 @@ COLOURS = {
 }
 DARK = ("convention", "bug", "error")
 """Text on these is white."""
+BANDS = {0: "#ffffff", 1: "#fff3c4", 4: "#fecc5c", 16: "#f57d2c", 64: "#c81e3a", 255: "#3b0a45"}
+"""The one scale of every picture of a difference: the colour for up to so many levels of 255. The last has no end."""
+BAND_NAMES = ["none", *(f"up to {levels}" for levels in list(BANDS)[1:-1]), "more"]

@@ -21,6 +21,7 @@ from resizecheck.reports.console import Display
 from resizecheck.reports.pipelines import amount, bias_of
 from resizecheck.reports.summary import case_with_channels, scope
 from resizecheck.reports.text import counted, number
+from resizecheck.reports.upstream import whereabouts_in
 from resizecheck.results import PIN, Command, Finding, Results, Row
 
 _MOST_CAUSES = 8
@@ -116,7 +117,7 @@ def _subject_blocks(results: Results, subject: str) -> list[Block]:
         allowed = "" if results.drifted(row) else ", as allowed"
         blocks.append(Bullet(f"{row.dtype}: {about}{row.changed:,} of {counted(row.cases, 'case')}{allowed}"))
         for place, finding in enumerate(row.findings):
-            bullets = _finding_bullets(row, finding)
+            bullets = [*_finding_bullets(row, finding), *(Bullet(e, 3) for e in whereabouts_in(results, finding))]
             blocks += bullets if place < _MOST_CAUSES else [ShownIn(Medium.IN_FULL, *bullets)]
         if more := len(row.findings[_MOST_CAUSES:]):
             blocks.append(ShownIn(Medium.BRIEF, Bullet(f"and {more} more causes, which --verbose lists", 2)))

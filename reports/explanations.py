@@ -1,7 +1,7 @@
 """What `explain` found, in plain sentences."""
 
 from resizecheck.base.causes import CauseCode
-from resizecheck.base.verdicts import Verdict, severity, worst
+from resizecheck.base.verdicts import Verdict, worst
 from resizecheck.reports.blocks import (
     BlankLine,
     Block,
@@ -9,11 +9,13 @@ from resizecheck.reports.blocks import (
     Heading,
     InlineCode,
     Report,
+    Text,
     first_few,
 )
+from resizecheck.reports.images import MOST_IMAGES, how_to_ask_a_model, worst_first, worst_line
 from resizecheck.reports.meanings import CAUSE_MEANINGS
-from resizecheck.reports.pipelines import MOST_IMAGES
 from resizecheck.reports.text import counted, error
+from resizecheck.reports.upstream import whereabouts_in
 from resizecheck.results import Explanation, Remedy, Results, Row, Share
 
 _BAND = 0.1  # of the shorter side: what still counts as the edge
@@ -32,20 +34,14 @@ def headline(results: Results) -> str:
     return f"{both} differ{' only' if verdict is Verdict.ROUNDING else ''} by {verdict} on {cases}."
 
 
-def worst_first(results: Results) -> list[Explanation]:
-    def rank(found: Explanation) -> tuple[int, float]:
-        return severity(found.verdict), max((share.largest_error for share in found.shares), default=0)
-
-    return sorted(results.explanations, key=rank, reverse=True)
-
-
 def describe(results: Results) -> Report:
     sections: list[list[Block]] = [
         [Heading((InlineCode(each.image), f": {heading(each)}")), *map(Bullet, image_lines(results, each))]
-        for each in worst_first(results)
+        for each in worst_first(results.explanations)
     ]
     more = f"Those are the worst. --verbose also shows the other {len(sections) - MOST_IMAGES:,}."
-    return Report(headline(results), first_few(sections, MOST_IMAGES, "The other images", BlankLine(), more))
+    listed = first_few(sections, MOST_IMAGES, "The other images", BlankLine(), more)
+    return Report(headline(results), [worst_line(results), *listed, BlankLine(), *how_to_ask_a_model(results)])
 
 
 def heading(found: Explanation) -> str:
@@ -53,9 +49,10 @@ def heading(found: Explanation) -> str:
     return f"{source} to {target} (height x width), {found.dtype}, {counted(found.channels, 'channel')}"
 
 
-def image_lines(results: Results, found: Explanation) -> list[str]:
+def image_lines(results: Results, found: Explanation) -> list[Text]:
     first, second = (each.name for each in results.resizers)
-    lines = ["It was decoded once, and both sides got the same pixels.", *(f"Note: {n}." for n in found.conversions)]
+    lines: list[Text] = ["It was decoded once, and both sides got the same pixels."]
+    lines += [f"Note: {note}." for note in found.conversions]
     differing = sum(share.values for share in found.shares)
     is_rescaled = bool(found.values) and any(_rescaled(found, row) for row in results.results)
     if is_rescaled:
@@ -69,7 +66,7 @@ def image_lines(results: Results, found: Explanation) -> list[str]:
     else:
         largest = _at_most(found, max(share.largest_error for share in found.shares))
         part = f"{_percent(differing, found.values)} of the values ({differing:,} of {found.values:,})"
-        lines.append(f"{first} and {second} differ in {part}, {largest}.")
+        lines.append(f"{first} and {second} differ in {part}, {largest}.{_over_one_level(found.over_one_level)}")
         lines += [_share_line(found, share, differing) for share in found.shares]
         steps = found.rounding_steps.items()
         lines += [f"Their arithmetic differs in {step}: {ours}, against {theirs}." for step, (ours, theirs) in steps]
@@ -78,6 +75,7 @@ def image_lines(results: Results, found: Explanation) -> list[str]:
     bug_is_listed = any(share.verdict == Verdict.BUG for share in found.shares)
     if found.values and found.verdict == Verdict.BUG and not bug_is_listed:
         lines.append(f"Apart from how the two compare, there is a bug: {found.cause}.")
+    lines += whereabouts_in(results, *(each for _, each in results.findings() if each.symptom == found.cause))
     return [*lines, f"Picture: {found.picture}"] if found.picture else lines
 
 
@@ -108,11 +106,17 @@ def _remedy_line(found: Explanation, remedy: Remedy) -> str:
     if remedy.verdict in (Verdict.EXACT, Verdict.ROUNDING):
         left = "no difference is left" if remedy.verdict == Verdict.EXACT else "only rounding is left"
     else:
-        left = f"{counted(remedy.values, 'value')} still differ by more than rounding ({remedy.verdict})"
+        left = f"{counted(remedy.values, 'value')} still differ for another cause than rounding ({remedy.verdict})"
     largest = f", by at most {_amount(found, remedy.largest_error)}" if remedy.verdict != Verdict.EXACT else ""
     before = sum(share.values for share in found.shares if share.verdict != Verdict.ROUNDING)
+    over = _over_one_level(remedy.over_one_level)
     verb = "remove" if remedy.values <= _LEFT_OVER * before else "reduce"
-    return f"To {verb} it, change {remedy.replaces} to {remedy.name} ({remedy.change}): then {left}{largest}."
+    return f"To {verb} it, change {remedy.replaces} to {remedy.name} ({remedy.change}): then {left}{largest}.{over}"
+
+
+def _over_one_level(count: int | None) -> str:
+    """A sentence after a space. The other counts go by cause, and so include values that are just one level off."""
+    return f" Of all values, {count:,} differ{'s' * (count == 1)} by more than 1 level." if count else ""
 
 
 def _without_remedy(found: Explanation, first: str) -> str:

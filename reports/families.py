@@ -44,7 +44,7 @@ def families_of(results: Results) -> list[ModeFamily]:
     return families
 
 
-def _usual_verdict(row: Row) -> str:
+def usual_verdict(row: Row) -> str:
     """The worst verdict, leaving out known bugs if they hit under a tenth of the cases."""
     known = sum(finding.cases for finding in row.findings if finding.known)
     if 0 < known < row.cases / 10:
@@ -54,7 +54,7 @@ def _usual_verdict(row: Row) -> str:
 
 def _groups(members: list[str], rows: list[Row]) -> list[list[str]]:
     close = {frozenset((row.subject, row.against)) for row in rows}
-    close -= {frozenset((row.subject, row.against)) for row in rows if _usual_verdict(row) not in _CLOSE}
+    close -= {frozenset((row.subject, row.against)) for row in rows if usual_verdict(row) not in _CLOSE}
     groups: list[list[str]] = []
     for member in members:
         home = next((group for group in groups if all(frozenset((member, other)) in close for other in group)), None)

@@ -34,10 +34,14 @@ def is_replaceable(file: Path) -> bool:
     return re.fullmatch(".*: " + _digest(code), header) is not None
 
 
+def file_text(fix: Fix) -> str:
+    return _HEADER.format(_digest(fix.code)) + fix.code
+
+
 def write_fix(fix: Fix | None, folder: Path) -> None:
     """An earlier fix is left where there is none, since it may be what this run has checked."""
     if fix and fix.code and is_replaceable(folder / NAME):
-        write_files({folder / NAME: _HEADER.format(_digest(fix.code)) + fix.code})
+        write_files({folder / NAME: file_text(fix)})
 
 
 def _digest(code: str) -> str:

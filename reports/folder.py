@@ -206,6 +206,7 @@ def _rules(results: Results) -> Iterator[tuple[str, bool]]:
         same_dtypes = match.worst.keys() == match.differing.keys() == match.largest_error.keys()
         yield "matches", bool(match.worst) and same_dtypes
         yield "matches' causes", match.equivalent or bool(match.causes) or not match.verdicts
+    yield "recipes", kind not in (Command.COMPARE, Command.EXPLAIN) or len(results.recipes) in (0, 2)
     yield "previews", all(len(names) == 2 and can_be_shown(each) for each in results.previews)
     for each in results.explanations:
         yield "explanations", len(names) == 2 and bool(re.fullmatch(r"\d+x\d+:\d+x\d+(/\w+)?", each.case))

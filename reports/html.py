@@ -1,11 +1,14 @@
 """report.html: one page that needs no network. Jinja escapes the markup, and the scripts only ever set text."""
 
+from collections.abc import Iterable
 from importlib.resources import files
+from itertools import groupby
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from resizecheck.base.verdicts import Verdict
 from resizecheck.reports import check_page, picture_page, summary
+from resizecheck.reports.blocks import Block, Medium, VisibleBlock, visible
 from resizecheck.reports.colours import COLOURS, DARK
 from resizecheck.reports.meanings import TERMS, VERDICT_MEANINGS
 from resizecheck.reports.next_step import next_step
@@ -16,6 +19,15 @@ def _source(name: str) -> str:
     return files("resizecheck.reports").joinpath("pages").joinpath(name).read_text("utf-8")
 
 
+def _runs(blocks: Iterable[Block]) -> list[tuple[str, list[VisibleBlock]]]:
+    """The blocks that a file shows, with neighbours of one class together under its name."""
+    return [(kind, list(run)) for kind, run in groupby(visible(blocks, Medium.FILE), _kind)]
+
+
+def _kind(part: object) -> str:
+    return type(part).__name__
+
+
 _PAGES = Environment(
     loader=FunctionLoader(_source),
     autoescape=True,
@@ -23,6 +35,7 @@ _PAGES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_PAGES.filters.update(runs=_runs, kind=_kind)
 
 
 def load_templates() -> None:
@@ -36,6 +49,7 @@ def render(results: Results) -> str:
     libraries = results.environment["libraries"]
     return _PAGES.get_template(template).render(
         status=results.exit_status or ("differs" if _pair_differs(results) else 0),
+        title=_title(results),
         next_step=next_step(results),
         caveats=summary.caveat_lines(results),
         versions=[f"{name} {each['version']}" for name, each in libraries.items() if each.get("version")],
@@ -46,6 +60,15 @@ def render(results: Results) -> str:
         source=_source,
         **content.content_of(results),
     )
+
+
+def _title(results: Results) -> str:
+    """For the browser's tab, which shows only its start."""
+    drifted_first = sorted(results.results, key=results.drifted, reverse=True) if results.is_drift else []
+    subjects = [row.subject for row in drifted_first] or [each.name for each in results.resizers]
+    first, *others = dict.fromkeys(subjects)
+    rest = f"and {len(others):,} more" if others[1:] or results.is_drift else f"against {''.join(others)}"
+    return f"{f'{first} {rest}' if others else first} | resizecheck {results.command}"
 
 
 def _pair_differs(results: Results) -> bool:

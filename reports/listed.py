@@ -77,10 +77,10 @@ class ListedCause:
     def at_fault(self) -> list[str]:
         return at_fault(*self.smallest)
 
-    @property
-    def shows_in(self) -> list[str]:
-        """The resizers that have this known bug."""
-        return self.at_fault if self.row.is_pair else self.subjects
+    def shows_in(self, bug: KnownBugRecord) -> list[str]:
+        """The resizers that have this known bug. The other side of a pair may have another in the same case."""
+        sides = (part.side for _, each in self.hits for part in each.cause_parts if bug.title in part.facts)
+        return (list(dict.fromkeys(filter(None, sides))) or self.at_fault) if self.row.is_pair else self.subjects
 
     @property
     def of_gradient(self) -> bool:

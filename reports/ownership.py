@@ -20,7 +20,8 @@ _RESULTS = rb'\s*\{\s*"format":\s*\d+,\s*"command":\s*"([a-z]+)",\s*"environment
 _STARTS = {
     "results.json": _RESULTS,
     "report.md": _FAILED + rb"|# resizecheck report\s(?s:.*)\n## Terms\s",
-    "report.html": rb"<!doctype html>(?s:.{,400})<title>resizecheck report</title>",
+    "report.html": rb"<!doctype html>(?s:.{,400})(<title>resizecheck report</title>"
+    rb'|<meta name="generator" content="resizecheck">)',
     "nearest.md": rb"\|.*\n\|.*\n\| \*\*Resize option\*\* \|",
     **{f"{name}.csv": rb"\xef\xbb\xbf" + ",".join(columns.split()[:6]).encode() for name, columns in COLUMNS.items()},
     "manifest.txt": rb"(inputs/(\d+x\d+_to_\S+) outputs/\2 (\d+ ){3}\w+ \d+ \d+\s+)+\Z"

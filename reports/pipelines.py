@@ -1,6 +1,6 @@
 """What was found out about whole pipelines."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from resizecheck.base.causes import CauseCode
 from resizecheck.base.verdicts import FAILURES, NO_IMAGE, Verdict, severity
@@ -16,12 +16,17 @@ from resizecheck.reports.blocks import (
     Medium,
     Report,
     ShownIn,
+    Strong,
     TableBlock,
+    Text,
     file_heading,
 )
 from resizecheck.reports.fix import fix_line
+from resizecheck.reports.images import how_to_ask_a_model, model_line, worst_images, worst_line
 from resizecheck.reports.meanings import CAUSE_MEANINGS
+from resizecheck.reports.steps import OF_FILES, TAKES_FILES, TARGETS, side_by_side
 from resizecheck.reports.text import counted, error
+from resizecheck.reports.upstream import whereabouts_in
 from resizecheck.results import (
     PIN,
     CausePart,
@@ -36,7 +41,7 @@ from resizecheck.results import (
     Row,
 )
 
-MOST_IMAGES = 5
+SIDES = ("first", "second")
 _MOST_OUTPUTS = 12
 _IN_OWN_UNITS = (CauseCode.OUTPUT_VALUES, CauseCode.LAST_BITS)
 _NOTABLE_BIAS = 0.25  # levels
@@ -47,25 +52,21 @@ _RULES = (
     CauseCode.PAD_WINDOW,
     CauseCode.NORMALIZING,
 )
-_OF_FILES, _TARGETS = ("decode", "alpha"), "targets"
-_TAKES_FILES = ("pil", "path", "rgba")
 _ALONE = "Errors are in input levels (0 to 255), and are those that each stage causes alone."
 
 
 def describe(results: Results) -> Report:
     (row,) = results.results
-    stages = TableBlock(["stage", *(InlineCode(each.name) for each in results.recipes)], stage_table(results))
-    blocks: list[Block] = [ShownIn(Medium.FILE, stages)]
+    blocks: list[Block] = [*map(Bullet, sides(results)), worst_line(results)]
+    blocks.append(ShownIn(Medium.FILE, _step_table(results)))
     for finding, code in with_code(shown_findings(row)):
         first, *rest = finding_lines(results, row, finding)
-        blocks += [Heading(first), *map(Bullet, rest), CodeBlock(code)]
+        blocks += [Heading(first), *map(Bullet, [*rest, *whereabouts_in(results, finding)]), CodeBlock(code)]
     blocks += [BlankLine(), *closing_lines(results)]
     if results.fix and results.fix.code:
         blocks.append(ShownIn(Medium.FILE, Heading("The whole fix"), CodeBlock(results.fix.code)))
-    if impact := results.impact:
-        header, *figures = impact_table(impact)
-        blocks += [file_heading("Does the model care?"), BlankLine(), impact_line(impact), TableBlock(header, figures)]
-        blocks += [f"It is worst on: {', '.join(impact.worst_images)}"] if impact.worst_images else []
+    if asked := model_blocks(results):
+        blocks += [file_heading("Does the model care?"), BlankLine(), *asked]
     blocks += [*_image_blocks(results), file_heading("What each one does"), BlankLine()]
     for recipe in results.recipes:
         blocks += [InlineCode(recipe.name), *map(Bullet, _recipe_lines(recipe)), _as_code(recipe)]
@@ -82,11 +83,12 @@ def describe_identified(results: Results) -> Report:
     else:
         answer = f"{recipe.name} is{'' if found.fits else ', but for the faults below'}: {recipe.summary}."
         lines = [f"This explains {found.explained:,} of {counted(found.checked, 'case')} that it was not fitted on."]
-        faults = (each for each in row.findings if each.verdict in FAILURES and each.stage != _TARGETS)
+        faults = (each for each in row.findings if each.verdict in FAILURES and each.stage != TARGETS)
         lines += [_in_one_line(results, row, each) for each in faults]
         lines += _files(recipe)
-    lines += [_in_one_line(results, row, each) for each in row.findings if each.stage == _TARGETS]
-    return Report(answer, [*map(Bullet, [*lines, *_traced(recipe), *_other_outputs(recipe)]), _as_code(recipe)])
+    lines += [_in_one_line(results, row, each) for each in row.findings if each.stage == TARGETS]
+    said = [*lines, *whereabouts_in(results, *row.findings), *_traced(recipe), *_other_outputs(recipe)]
+    return Report(answer, [*map(Bullet, said), _as_code(recipe)])
 
 
 def _in_one_line(results: Results, row: Row, finding: Finding) -> str:
@@ -98,11 +100,22 @@ def _as_code(recipe: RecipeRecord) -> Folded:
     return Folded("The same as code", [CodeBlock(recipe.code)])
 
 
-def stage_table(results: Results) -> list[list[str]]:
-    """Each stage, with what each pipeline does in it."""
-    stages = dict.fromkeys(stage for each in results.recipes for stage in (*each.stages, *each.unconfirmed))
-    ordered = sorted(stages, key=lambda stage: (stage not in _OF_FILES, stage == _TARGETS))
-    return [[stage, *(_stage_of(each, stage) for each in results.recipes)] for stage in ordered]
+def sides(results: Results) -> list[Text]:
+    """Says which pipeline the other lines call the first, and which the second."""
+    return [(f"The {word} is ", InlineCode(each.name)) for word, each in zip(SIDES, results.recipes, strict=True)]
+
+
+def label_of(finding: Finding) -> str:
+    return f"known {finding.verdict}" if finding.known else finding.verdict
+
+
+def _step_table(results: Results) -> TableBlock:
+    header = [(f"{word}: ", InlineCode(each.name)) for word, each in zip(SIDES, results.recipes, strict=True)]
+    rows = [
+        [stage, first, second, Strong(label_of(finding)) if finding else ""]
+        for stage, first, second, finding in side_by_side(results)
+    ]
+    return TableBlock(["stage", *header, "differs by"], rows)
 
 
 def with_code(findings: list[Finding]) -> list[tuple[Finding, str]]:
@@ -115,7 +128,7 @@ def headline(results: Results) -> str:
     (row,) = results.results
     beyond = [each for each in row.findings if each.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED)]
     stages = list(
-        dict.fromkeys(each.stage for each in beyond if each.stage == _TARGETS or (each.stage and not each.is_new))
+        dict.fromkeys(each.stage for each in beyond if each.stage == TARGETS or (each.stage and not each.is_new))
     )
     inputs = counted(row.cases - row.verdicts.get(Verdict.UNSUPPORTED, 0), _noun(results))
     if results.checked_nothing:
@@ -127,7 +140,7 @@ def headline(results: Results) -> str:
     parts += [f"in the values of the output{'s' if values[1:] else ''} {listing(values)}"] if values else []
     parts += (
         ["in a way that no stage explains"]
-        if any(f.is_new and f.stage != _TARGETS and f.output not in values for f in beyond)
+        if any(f.is_new and f.stage != TARGETS and f.output not in values for f in beyond)
         else []
     )
     text = f"The pipelines differ {'; and '.join(parts)}."
@@ -143,16 +156,11 @@ def amount(found: Finding | Explanation) -> str:
     """How large the difference is, as in `by up to 12 levels, 0.8 on average`."""
     if not found.largest_error:
         return ""
-    if isinstance(found, Finding) and found.stage == _TARGETS and found.cause_code != CauseCode.OUTPUT_VALUES:
+    if isinstance(found, Finding) and found.stage == TARGETS and found.cause_code != CauseCode.OUTPUT_VALUES:
         return f"by up to {error(found.largest_error)} pixels"
     is_in_levels = isinstance(found, Explanation) or found.cause_code not in _IN_OWN_UNITS
     largest = _levels(found.largest_error) if is_in_levels else error(found.largest_error)
     return f"by up to {largest}, {error(found.mean_error or 0)} on average"
-
-
-def worst_images(explanations: Iterable[Explanation]) -> list[Explanation]:
-    differing = (each for each in explanations if each.verdict not in (Verdict.EXACT, Verdict.UNSUPPORTED))
-    return sorted(differing, key=lambda each: (-severity(each.verdict), -(each.mean_error or 0)))[:MOST_IMAGES]
 
 
 def unconfirmed_line(recipe: RecipeRecord) -> str:
@@ -167,12 +175,6 @@ def _levels(size: float) -> str:
     return f"{error(size)} level{'' if error(size) == '1' else 's'}"
 
 
-def _stage_of(recipe: RecipeRecord, stage: str) -> str:
-    if stage in _OF_FILES and recipe.input not in _TAKES_FILES:
-        return "it reads no files"
-    return "not confirmed" if stage in recipe.unconfirmed else recipe.stages.get(stage, "none")
-
-
 def _recipe_lines(recipe: RecipeRecord) -> Iterator[str]:
     if recipe.summary:
         yield recipe.summary
@@ -184,7 +186,7 @@ def _recipe_lines(recipe: RecipeRecord) -> Iterator[str]:
 
 
 def _files(recipe: RecipeRecord) -> list[str]:
-    habits = [recipe.stages[stage] for stage in _OF_FILES if stage in recipe.stages]
+    habits = [recipe.stages[stage] for stage in OF_FILES if stage in recipe.stages]
     return [f"Given files, it {'; '.join(habits)}."] if habits else []
 
 
@@ -209,10 +211,9 @@ def shown_findings(row: Row) -> list[Finding]:
 
 
 def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
-    verdict = f"known {finding.verdict}" if finding.known else finding.verdict
     scope = ", ".join(filter(None, [f"{finding.cases:,} of {counted(row.cases, _noun(results))}", amount(finding)]))
     where = f" in the output {finding.output}" if finding.output and _needs_its_name(finding.output, results) else ""
-    title = f"{finding.stage} ({verdict})" if finding.stage else verdict
+    title = f"{finding.stage} ({label_of(finding)})" if finding.stage else label_of(finding)
     where += f", at {finding.source}" if finding.source else ""
     lines = [f"{title}{where}: {scope}", *_cause_lines(finding)]
     if bias := bias_of(row, finding):
@@ -223,7 +224,7 @@ def finding_lines(results: Results, row: Row, finding: Finding) -> list[str]:
         lines.append(f"On {finding.case}: {finding.example}" if finding.example else f"First on {finding.case}")
     if remedy := finding.remedy:
         which = "first" if remedy.replaces == row.subject != row.against else "second"
-        lines.append(f"Change the {which} {'so that' if finding.stage in _OF_FILES else 'to:'} {remedy.change}")
+        lines.append(f"Change the {which} {'so that' if finding.stage in OF_FILES else 'to:'} {remedy.change}")
     return lines
 
 
@@ -255,7 +256,7 @@ def _cause_lines(finding: Finding) -> list[str]:
 
 def closing_lines(results: Results) -> list[str]:
     inputs = [each.input for each in results.recipes]
-    is_unread = "path" not in inputs and sum(each in _TAKES_FILES for each in inputs) == 1
+    is_unread = "path" not in inputs and sum(each in TAKES_FILES for each in inputs) == 1
     unread = ["Decoding, EXIF orientation and alpha were not compared, since one side takes an array."] * is_unread
     return [*_on_remedies(results), *([fix_line(results.fix)] if results.fix else []), *unread]
 
@@ -267,18 +268,18 @@ def _on_remedies(results: Results) -> list[str]:
     sizes = f" The outputs have other sizes on {counted(row.size_mismatches, 'input')}." if row.size_mismatches else ""
     worst = f", and {error(row.worst_mean_error)} on the worst case" if row.worst_mean_error and row.cases > 1 else ""
     lines = [f"{_ALONE} Together: up to {error(row.largest_error)}, {error(row.mean_error)} on average{worst}.{sizes}"]
-    remedies: list[Remedy] = [each.remedy for each in row.findings if each.remedy and each.stage not in _OF_FILES]
-    of_files = [each for each in row.findings if each.stage in _OF_FILES and each.verdict != Verdict.ROUNDING]
+    remedies: list[Remedy] = [each.remedy for each in row.findings if each.remedy and each.stage not in OF_FILES]
+    of_files = [each for each in row.findings if each.stage in OF_FILES and each.verdict != Verdict.ROUNDING]
     if any(each.remedy for each in of_files):
         lines.append("The lines that read a file were run on generated files, and gave the other side's pixels.")
     unfixed = [f for f in row.findings if not f.remedy and f.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED)]
     if len({each.code for each in remedies}) > 1:
-        whole = "" if results.fix else "; --out DIR writes them as one function"
+        whole = "" if results.fix else "; compare --out DIR writes them as one function"
         lines.append(f"The largest comes first. Each change takes the place of that stage in your code{whole}.")
     if remedies:
         left = max(remedies, key=lambda each: (severity(each.verdict), each.largest_error))
         words: dict[str, str] = {Verdict.EXACT: "no difference", Verdict.ROUNDING: "only rounding"}
-        what = words.get(left.verdict, f"a difference in {counted(left.values, 'value')}")
+        what = words.get(left.verdict, f"more than rounding in {counted(left.values, 'value')}")
         size = f" (up to {_levels(left.largest_error)})" if left.largest_error else ""
         lines.append(f"A rebuild of the second with these changes was run against the first: {what} is left{size}.")
         if any(each.output and each not in of_files for each in unfixed):
@@ -309,7 +310,7 @@ def _image_blocks(results: Results) -> list[Block]:
         for note in each.conversions:
             notes.setdefault(note, []).append(each.image)
     lines = [
-        f"{each.image}: {each.verdict} {amount(each)}".rstrip() + (f". Picture: {each.picture}" if each.picture else "")
+        f"{each.image}: {image_line(each)}" + (f" Picture: {each.picture}" if each.picture else "")
         for each in worst_images(results.explanations)
     ]
     title = "The worst images:" if lines else "Images:"
@@ -318,6 +319,19 @@ def _image_blocks(results: Results) -> list[Block]:
         for note, names in notes.items()
     ]
     return [Heading(title), *map(Bullet, lines)] if lines else []
+
+
+def image_line(found: Explanation) -> str:
+    return f"{found.verdict} {amount(found)}".rstrip() + f".{model_line(found)}"
+
+
+def model_blocks(results: Results) -> list[Block]:
+    """Whether the model cares. `explain` without a model says how to ask."""
+    if (impact := results.impact) is None:
+        return how_to_ask_a_model(results) if results.kind is Command.EXPLAIN else []
+    header, *figures = impact_table(impact)
+    worst = f"The model minds most: {', '.join(impact.worst_images)}" if impact.worst_images else ""
+    return [impact_line(impact), TableBlock(header, figures), worst]
 
 
 def impact_line(impact: Impact) -> str:

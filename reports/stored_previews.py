@@ -40,4 +40,5 @@ def can_be_shown(preview: Preview) -> bool:
     is_whole = all(len(each) == 2 for each in pairs) and len(preview.window) == 4 and len(preview.overlays) in (0, 2)
     is_whole &= all(len(row) == 4 for each in preview.overlays for row in each.boxes)
     is_whole &= all(len(row) == 2 for each in preview.overlays for row in each.points)
+    is_whole &= len(preview.sizes) in (0, 2) and all(len(each) == 2 and min(each) > 0 for each in preview.sizes)
     return is_whole and min(preview.size + preview.window[2:]) > 0

@@ -1,6 +1,5 @@
 """The few lines that a person acts on. They open the report, and the terminal prints them."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
@@ -17,7 +16,7 @@ from resizecheck.reports.blocks import (
 from resizecheck.reports.listed import ListedCause, at_fault, new_bugs
 from resizecheck.reports.text import counted, error, number, one_line
 from resizecheck.reports.verdict_table import CountColumn, counts_of
-from resizecheck.results import ADJOINT, PROMISE, Command, Finding, KnownBugRecord, Results, Row
+from resizecheck.results import ADJOINT, PROMISE, Command, Finding, Results, Row
 
 _DIFFERENCES = {
     Verdict.TIE: "a tie",
@@ -161,11 +160,6 @@ def extent(listed: ListedCause) -> str:
     size = f", by up to {error(listed.largest_error)}" if listed.largest_error > 0 else ""
     counts = f"{counted(listed.cases, 'case')} of {listed.dtypes}{size}"
     return f"{counts}." if finding.verdict in HARMLESS else f"{counts}; {example(row, finding)}."
-
-
-def public_link(bug: KnownBugRecord) -> str:
-    """The bug's link if it is a plain web address, and else nothing: results can come from anywhere."""
-    return bug.link if bug.link and re.fullmatch(r"https://[\w./#?=&%-]+", bug.link) else ""
 
 
 def notes(results: Results) -> list[Text]:

@@ -15,6 +15,8 @@ from resizecheck.oracles.oracle import AltersWeights, Fault
 
 OptionChoices = Mapping[str, tuple[Value, ...]]
 
+_LIMITS = {">=": "from {}", "<": "before {}", "==": "{}"}
+
 
 def on_each_axis(alter: Callable[[AxisWeights], AxisWeights]) -> AltersWeights:
     return lambda weights, image: weights.with_axes(map(alter, weights.axes))
@@ -62,6 +64,13 @@ class Scope:
     options: OptionChoices = field(default_factory=dict)
     builds: Builds | None = None
 
+    @property
+    def releases(self) -> str:
+        """In words, as in `torch from 2.1 and before 2.16 (with AVX2)`."""
+        limits = sorted(SpecifierSet(self.versions), key=lambda each: each.operator, reverse=True)
+        span = " and ".join(_LIMITS[each.operator].format(each.version.removesuffix(".*")) for each in limits)
+        return f"{self.library} {span}" + (f" ({self.builds.words})" if self.builds else "")
+
     def covers(self, library: str, call: Call) -> bool:
         return (
             library == self.library
@@ -93,6 +102,11 @@ class KnownBug(Fault):
 
     def covers(self, library: str, call: Call) -> bool:
         return any(scope.covers(library, call) for scope in self.scopes)
+
+    @property
+    def releases(self) -> list[str]:
+        """Those that have the bug, in words."""
+        return list(dict.fromkeys(scope.releases for scope in self.scopes))
 
     @property
     def resizer(self) -> str:

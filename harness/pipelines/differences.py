@@ -142,7 +142,8 @@ def _in_geometry(first: Walk, second: Walk, doubted: set[str], names: SideNames)
             else:
                 differ = first.moves != second.moves
             if differ and (change := _change(own, taken)).shows():
-                yield replace(_mismatch(kind, *((own, taken) if own is first else (taken, own)), names), change=change)
+                found = _mismatch(kind, *((own, taken) if own is first else (taken, own)), names)
+                yield replace(found, change=change, changes_second=own is not first)
                 break
 
 

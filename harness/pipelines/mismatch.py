@@ -59,3 +59,5 @@ class Mismatch:
     """The side, and the size of its resize, whose call this concerns."""
     whole: Change | None = None
     """What all differences together do to its picture, if that is known for every value."""
+    changes_second: bool = False
+    """`change` starts from the second side's output, and not from the first's."""

@@ -1,7 +1,9 @@
 """A pipeline's recipe: for each picture that it returns, the chain of steps that makes it."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from textwrap import indent
 
 from resizecheck.oracles.caches import lazy
@@ -172,6 +174,17 @@ class Chain:
         if Thumbnail.stage in words and (other := [text for stage, text in own.items() if text != words.get(stage)]):
             words[Thumbnail.stage] += f" (the thumbnail: {'; '.join(other)})"
         return words
+
+    def steps_in_words(self) -> list[tuple[str, str]]:
+        """Each stage with its words, as `stages_in_words` has them, but once for each place at which it acts."""
+        runs = [(stage, list(own)) for stage, own in groupby(self._acting(), lambda each: each[0].stage)]
+        whole, counts = self.stages_in_words(), Counter(stage for stage, _ in runs)
+        said = [
+            (stage, "; ".join(step.words(later) for step, later in own) if counts[stage] > 1 else whole[stage])
+            for stage, own in runs
+            if stage in whole and stage != ChannelOrder.stage
+        ]
+        return [*((stage, words) for stage, words in whole.items() if stage == ChannelOrder.stage), *said]
 
     def code_of(self, stages: Sequence[str], libraries: Sequence[str]) -> list[str]:
         """The lines that do these stages, as far as these libraries can."""

@@ -4,6 +4,7 @@ const data = JSON.parse(byId("data").textContent);
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const MAP_LABELS = { known: "known bug", bug: "new bug", rounding: "rounding at most", "": "not run" };
 const KERNEL_LINES = ["solid", "dashed"];
+const SAME_KERNELS = "At this factor the two kernels are alike.";
 const MOST_TICKS = 7;
 const steps = data.lengths.length;
 const sizeMap = { row: null, codes: null, place: [0, 0] };
@@ -60,8 +61,8 @@ function shape(tag, attributes, text = "") {
   return Object.assign(made, { textContent: text });
 }
 
-function drawKernels(row) {
-  const sides = row.sides.map((name) => data.resizers.find((each) => each.name === name && each.kernel.enlarging));
+function drawKernels(names, doDiffer) {
+  const sides = names.map((name) => data.resizers.find((each) => each.name === name && each.kernel.enlarging));
   const drawn = sides.filter(Boolean);
   const parts = ["enlarging", "shrinking"].flatMap((direction, half) => {
     const curves = drawn.map((side) => (side.kernel[direction] ?? "0").split(" ").map(Number));
@@ -74,6 +75,7 @@ function drawKernels(row) {
     ];
   });
   byId("weights").hidden = !drawn.length;
+  byId("curves").textContent = drawn.length < 2 ? "The kernel" : doDiffer ? "The two kernels" : SAME_KERNELS;
   byId("kernels").replaceChildren(...parts);
   const key = drawn.map((side, number) => element("p", `${KERNEL_LINES[number]}: ${side.name} (${side.promise})`));
   byId("kernel-key").replaceChildren(...key);
@@ -91,4 +93,5 @@ byId("map").addEventListener("keydown", (event) => {
   if (!ARROWS[event.key] || event.altKey) return;
   event.preventDefault();
   pointAt(sizeMap.place.map((step, axis) => step + ARROWS[event.key][axis]));
+  byId("cursor").scrollIntoView({ block: "nearest" }); // the readout stays on the screen with the map
 });

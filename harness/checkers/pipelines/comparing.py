@@ -14,7 +14,7 @@ from resizecheck.cases.photos import Scene, make_photo
 from resizecheck.cases.sample_files import SampleFile
 from resizecheck.cases.sources import Source
 from resizecheck.checkers.gate import Gate
-from resizecheck.checkers.pipelines.drawing import draw_outputs
+from resizecheck.checkers.pipelines.drawing import draw_findings
 from resizecheck.checkers.pipelines.files import read_usual_files, tell_what_is_not_compared, usual_files
 from resizecheck.checkers.pipelines.inputs import started_on
 from resizecheck.checkers.pipelines.loading_fixes import with_loading_fixes
@@ -28,7 +28,6 @@ from resizecheck.checkers.pipelines.sources import with_sources
 from resizecheck.checkers.pipelines.usual_inputs import sources_for, tallied
 from resizecheck.checkers.requests import Comparing
 from resizecheck.pipelines.steps.sizing import Size
-from resizecheck.reports.pipelines import MOST_IMAGES
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.results import Command, Finding, Results, Row
 from resizecheck.runner.scripts import standalone
@@ -67,14 +66,13 @@ def _compare(
             if command is Command.COMPARE
             else row
         )
-        shown = list(dict.fromkeys(sources[each.case] for each in row.findings))[:MOST_IMAGES]
-        previews = draw_outputs(session, shown, {}) if for_page and find_spec("PIL") else []
         results = session.results(command, [with_scripts(session, row, sources)] if row.cases else [], sources.values())
         if for_page and results.results and severity(row.verdict) > severity(Verdict.ROUNDING):
             from resizecheck.checkers.pipelines.whole_fix import whole_fix
 
             results = replace(results, fix=whole_fix(session, list(sources.values())))
-        return replace(results, previews=previews)
+        can_draw = for_page and find_spec("PIL")
+        return replace(results, previews=draw_findings(session, row, sources)) if can_draw else results
 
 
 def _with_parting(session: PipelineSession, row: Row) -> Row:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from resizecheck.base.result_parts import Unavailable
 from resizecheck.base.verdicts import severity, worst
 from resizecheck.base.wording import sentence
 from resizecheck.cases.photos import spell_shape
-from resizecheck.checkers.pipelines.drawing import draw_outputs
+from resizecheck.checkers.pipelines.drawing import draw_findings, draw_photos
 from resizecheck.checkers.pipelines.files import tell_what_is_not_compared
 from resizecheck.checkers.pipelines.impact import Model
 from resizecheck.checkers.pipelines.inputs import GivenPhoto, photos, started_on
@@ -26,9 +25,10 @@ from resizecheck.checkers.pipelines.sources import with_sources
 from resizecheck.checkers.requests import Explaining
 from resizecheck.pipelines.mismatch import Mismatch
 from resizecheck.pipelines.tally import Amount, PipelineTally
-from resizecheck.reports.pipelines import worst_images
+from resizecheck.reports.images import worst_images
+from resizecheck.reports.pipelines import shown_findings
 from resizecheck.resizers.resizer import Resizer
-from resizecheck.results import Command, Explanation, Results, Share
+from resizecheck.results import Command, Effect, Explanation, Results, Share
 from resizecheck.runner.pipeline_process import PipelineProcess
 from resizecheck.session.options import RunSettings
 from resizecheck.session.session import locate
@@ -67,17 +67,27 @@ def explain(pipelines: Sequence[Resizer], running: RunSettings, asked: Explainin
                 model.add(given.label, found, session.main)
             session.advance(len(inputs.files))
         row = with_sources(session, tally, tally.row(*(side.name for side in session.sides)))
-        row = with_loading_fixes(
-            session, with_remedies(session, row, tally, {str(file): file for file in inputs.files})
-        )
-        files = [Path(each.image) for each in worst_images(explanations)] if pictures else []
-        previews = draw_outputs(session, files, pictures)
-        drawn = {each.label: str(pictures[Path(each.label)]) for each in previews}
+        sources = {str(file): file for file in inputs.files}
+        row = with_loading_fixes(session, with_remedies(session, row, tally, sources))
+        effects = model.by_image() if model else {}
+        explanations = [_with_effect(each, effects.get(each.image)) for each in explanations]
         _note_problems(session, model)
         results = session.results(Command.EXPLAIN, [row] if explanations else [], [])
+        files = [sources[each.image] for each in worst_images(explanations)] if pictures else []
+        previews = draw_photos(session, files, pictures)
+        drawn = {each.label: str(pictures[sources[each.label]]) for each in previews}
+        # A lone finding is the whole difference, which the photos show already.
+        previews += draw_findings(session, row, sources) if files and shown_findings(row)[1:] else []
     explanations = [replace(each, picture=drawn.get(each.image)) for each in explanations]
     impact = model.impact() if model else None
     return replace(results, explanations=explanations, impact=impact, previews=previews)
+
+
+def _with_effect(found: Explanation, effect: Effect | None) -> Explanation:
+    if effect is None:
+        return found
+    flips = None if effect.top1_flips is None else bool(effect.top1_flips)
+    return replace(found, model_flips=flips, model_change=effect.largest_change)
 
 
 def _note_problems(session: PipelineSession, model: Model | None) -> None:

@@ -78,6 +78,11 @@ class Model:
         outputs = " and ".join(dict.fromkeys(each.value for each in _measured(readings).values()))
         return Impact(**asdict(whole), model=self.name, outputs=outputs, stages=ordered, by_output=by_output)
 
+    def by_image(self) -> dict[str, Effect]:
+        """What the whole difference does on each image that the model could be asked about."""
+        readings = self._readings()
+        return {each.image: effect for each in self._images[None] if (effect := _effect([each], readings))}
+
     def _add(self, image: str, stage: str | None, before: _Answer, after: _Answer) -> None:
         if isinstance(before, Failure) or isinstance(after, Failure):
             failure = next(each for each in (before, after) if isinstance(each, Failure))

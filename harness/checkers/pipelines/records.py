@@ -17,7 +17,7 @@ from resizecheck.pipelines.recipe import Recipe
 from resizecheck.pipelines.steps import FILE_STAGES, file_stage
 from resizecheck.pipelines.steps.channels import ChannelOrder
 from resizecheck.pipelines.targets.placement import STAGE
-from resizecheck.results import RecipeRecord
+from resizecheck.results import RecipeRecord, StepRecord
 
 _ALWAYS_TOLD = (CauseCode.EXIF_ROTATION, CauseCode.TRANSPARENCY)
 _OF_KINDS = {
@@ -32,8 +32,8 @@ def record_of(side: Side, pinned: Recipe | None = None) -> RecipeRecord:
     recipe = pinned or {name: each.described for name, each in side.pictures.items()}
     (main, chain), *others = recipe.items()
     steps, targets = chain.stages_in_words(), target_words(side)
-    if side.input is Input.MASK and ChannelOrder.stage in steps:
-        steps[ChannelOrder.stage] = "one plane of labels"
+    of_mask = {ChannelOrder.stage: "one plane of labels"} if side.input is Input.MASK else {}
+    steps = {stage: of_mask.get(stage, words) for stage, words in steps.items()}
     of_targets = {STAGE: "; ".join(f"{name}: {words}" for name, words in targets.items())} if targets else {}
     said = {
         name: f"{form_of(each)}, {targets.get(name, 'compared value by value')}"
@@ -57,6 +57,7 @@ def record_of(side: Side, pinned: Recipe | None = None) -> RecipeRecord:
         sources=[] if pinned else _sources(side),
         input=side.input.value,
         remarks=[*side.pipeline.remarks, *_on_frames(side)],
+        steps=[StepRecord(stage, of_mask.get(stage, words)) for stage, words in chain.steps_in_words()],
     )
 
 

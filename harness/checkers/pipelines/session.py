@@ -22,15 +22,15 @@ from resizecheck.checkers.pipelines.loading import NotUsableError
 from resizecheck.checkers.pipelines.records import record_of
 from resizecheck.checkers.pipelines.side import Side
 from resizecheck.checkers.pipelines.targets import note_placements
-from resizecheck.ledger import LEDGER
 from resizecheck.pipelines.outputs import paired
 from resizecheck.pipelines.recipe import Chain
 from resizecheck.pipelines.steps.step import Shape
 from resizecheck.resizers.pipelines import Pipeline
 from resizecheck.resizers.resizer import Resizer
-from resizecheck.results import Command, KnownBugRecord, RecipeRecord, ResizerRecord, Results, Row
+from resizecheck.results import Command, RecipeRecord, ResizerRecord, Results, Row
 from resizecheck.runner.pipeline_process import PipelineProcess
 from resizecheck.session.coverage import coverage_of
+from resizecheck.session.ledger_records import bug_records
 from resizecheck.session.options import Progress, RunSettings
 from resizecheck.session.session import environment_with, locate
 
@@ -133,7 +133,6 @@ class PipelineSession:
         records = list(map(record_of, sides)) if records is None else records
         shapes = shapes_among(sources)
         cases: dict[str, Any] = {"cases": list(map(spell_shape, shapes)), "dtypes": ["uint8"], "channels": [3]}
-        fired = {key for row in rows for finding in row.findings for key in finding.known_bugs}
         return Results(
             command=command.value,
             environment=environment_with({side.name: side.build() for side in sides}),
@@ -144,7 +143,7 @@ class PipelineSession:
             ],
             results=list(rows),
             unavailable=list(self.unavailable),
-            known_bugs=[KnownBugRecord(bug.key, bug.title, bug.hits, bug.link) for bug in LEDGER if bug.key in fired],
+            known_bugs=bug_records(rows, ()),
             warnings=list(dict.fromkeys(self.warnings)),
             recipes=list(records),
             coverage=[each for side in sides for each in coverage_of(side.name, self.covered, side.lines())],

@@ -54,9 +54,17 @@ _FILE = '''\
 
 
 def whole_fix(session: PipelineSession, used: Sequence[Source]) -> Fix:
-    """`used` are the inputs of the run. Afterwards the first side is no longer handed targets."""
-    first, second = session.sides
+    """`used` are the inputs of the run."""
+    first = session.sides[0]
+    targets = first.targets
     first.hand(())
+    fix = _without_targets(session, used)
+    first.hand(list(targets))
+    return fix
+
+
+def _without_targets(session: PipelineSession, used: Sequence[Source]) -> Fix:
+    first, second = session.sides
     alone = replace(session, sides=[first])
     if obstacle := _obstacle(first, second) or (
         "" if are_confirmed(alone) else "the first does not always follow its steps"

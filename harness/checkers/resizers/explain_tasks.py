@@ -62,7 +62,15 @@ def examine_image(processes: Processes, job: Job, case: Case, pixels: Image) -> 
         return explanation, tally.finish(), None
     shares = sorted(_shares(found), key=lambda share: (-severity(share.verdict), -share.values))
     remedies = list(_remedies(processes, job, image, sides, found))
-    explanation = replace(explanation, values=found.gap.size, shares=shares, remedies=remedies)
+    explanation = replace(
+        explanation,
+        values=found.gap.size,
+        shares=shares,
+        remedies=remedies,
+        largest_error=_largest(found, found.labels >= 0),
+        mean_error=float(f"{np.nan_to_num(np.abs(found.gap), posinf=0).mean():.6g}"),
+        over_one_level=_over_one_level(image, found),
+    )
     if all(share.verdict == Verdict.ROUNDING or share.cause_code in _OF_ARITHMETIC for share in shares) and shares:
         explanation = replace(explanation, rounding_steps=_differing_steps(image, job.subjects))
     names = [subject.resizer.name for subject in job.subjects]
@@ -134,6 +142,11 @@ def _largest(found: Attribution, chosen: Mask) -> float:
     return float(f"{sizes[np.isfinite(sizes)].max(initial=0):.6g}")
 
 
+def _over_one_level(image: InputImage, found: Attribution) -> int | None:
+    """None for floats, which have no levels."""
+    return int(np.count_nonzero(np.abs(found.gap) > 1)) if image.saturation else None
+
+
 def _halves(after: Attribution, before: Attribution) -> bool:
     """Rounding is left out of the sums, since no option removes it."""
     new, old = (np.nan_to_num(np.abs(each.gap[each.beyond_rounding]), posinf=0) for each in (after, before))
@@ -173,6 +186,7 @@ def _remedies(
                 change = ", ".join(settings if resizer.mode == own.mode else [f"the mode {resizer.mode}", *settings])
                 change = change if as_call is subject else f"it behaves as {own.name}; use {change}"
                 remedy = Remedy(subject.resizer.name, resizer.name, change, pair.verdict.value, left, largest)
+                remedy = replace(remedy, over_one_level=_over_one_level(image, found))
                 tried.append(((left, resizer.mode != own.mode, len(settings)), remedy))
         if tried:
             yield min(tried, key=lambda each: each[0])[1]

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from heapq import nlargest
-from operator import attrgetter
 
 import numpy as np
 
@@ -20,7 +18,7 @@ from resizecheck.cases.selection import select
 from resizecheck.checkers.requests import Explaining
 from resizecheck.checkers.resizers.explain_tasks import examine_image
 from resizecheck.oracles.input_image import InputFormat
-from resizecheck.reports.pipelines import MOST_IMAGES
+from resizecheck.reports.images import MOST_IMAGES, worst_first
 from resizecheck.resizers.resizer import Resizer
 from resizecheck.resizers.subject import Subject
 from resizecheck.results import Command, Explanation, Preview, Results
@@ -35,7 +33,6 @@ from resizecheck.session.pictures import Reader
 from resizecheck.session.session import Session, start
 
 _SIZE = re.compile(r"[(\[]?\s*([0-9]{1,9})(?:\s*[x\N{MULTIPLICATION SIGN}*, ]\s*([0-9]{1,9}))?\s*[)\]]?", re.IGNORECASE)
-_by_error = attrgetter("largest_error")
 _NO_DATA = 1000  # times any other value
 
 
@@ -48,7 +45,8 @@ def explain(resizers: Sequence[Resizer], running: RunSettings, asked: Explaining
     target, dtype = parse_size(size), dtype and choose_dtype(dtype)
     with start(resizers, select(cases="1x1:1x1"), running) as session, closing(Reader()) as reader:
         explanations, total, fitted = [], Tally(), dict[tuple[str, int], tuple[Subject, ...]]()
-        advance, previews = session.counter(len(files)), list[Preview]()
+        advance, previews = session.counter(len(files)), dict[str, Preview]()
+        worst: list[Explanation] = []
         for file in files if len(session.subjects) == 2 else ():
             try:
                 image, notes = reader.read(file)
@@ -67,12 +65,14 @@ def explain(resizers: Sequence[Resizer], running: RunSettings, asked: Explaining
             picture = None
             if drawn and pictures:
                 write_files({pictures[file]: drawn[0]})
-                previews = nlargest(MOST_IMAGES, [*previews, replace(drawn[1], label=str(file))], key=_by_error)
+                previews[str(file)] = replace(drawn[1], label=str(file))
                 picture = str(pictures[file])
             notes = notes + explanation.conversions
             explanations.append(replace(explanation, image=str(file), conversions=notes, picture=picture))
+            worst = worst_first([*worst, explanations[-1]] if picture else worst)[:MOST_IMAGES]
+            previews = {each.image: previews[each.image] for each in worst}
             advance(1)
-        return replace(_results(session, fitted, explanations, total), previews=previews)
+        return replace(_results(session, fitted, explanations, total), previews=list(previews.values()))
 
 
 def parse_size(size: str | int | tuple[int, int]) -> tuple[int, int]:
