@@ -20,7 +20,7 @@ import psutil
 from resizecheck.base.causes import Cause, CauseCode, Detail
 from resizecheck.base.wording import sentence
 from resizecheck.runner.guard import Guard, kill_with_family
-from resizecheck.runner.host import receive, send
+from resizecheck.runner.host import READY, receive, send
 from resizecheck.runner.limits import Limits
 
 Answer = TypeVar("Answer")
@@ -40,6 +40,8 @@ _HOST = f"import runpy; runpy.run_path({str(Path(__file__).with_name('host.py'))
 
 SCRATCH = "RESIZECHECK_SCRATCH"
 """In a child this variable names a folder that is removed once the child has ended, however it does."""
+UNWATCHED = "RESIZECHECK_UNWATCHED"
+"""This variable keeps `watch` out of a child, whose resizes are ours and not those of the tests that started it."""
 _LAST_CHARACTERS = 150
 
 _GUARD = None if sys.platform == "linux" else Guard()
@@ -57,6 +59,7 @@ class ChildLostError(Exception):
 class Child:
     def __init__(self, program: str, python: str | None = None, *, huge_pages: bool = False) -> None:
         environment = os.environ | dict.fromkeys(_THREAD_COUNTS, "1") | _KEEP_MEMORY | {"TF_CPP_MIN_LOG_LEVEL": "3"}
+        environment[UNWATCHED] = "1"
         if huge_pages:
             environment.setdefault("GLIBC_TUNABLES", _HUGE_PAGES)
         elif environment.get("GLIBC_TUNABLES") == _HUGE_PAGES:
@@ -80,7 +83,7 @@ class Child:
         self._request: tuple[float, Limits] | None = None
         """When the open request was made, and its limits."""
         self._stopped_for: Cause | None = None
-        self._closed = threading.Event()
+        self._closed, self._is_ready = threading.Event(), False
         threading.Thread(target=self._watch, daemon=True).start()
 
     @classmethod
@@ -105,6 +108,7 @@ class Child:
         self._request = time.monotonic(), limits
         try:
             send((method.__name__, given, named), self._process.stdin)
+            self._is_ready = self._is_ready or any(line.endswith(READY) for line in self._process.stdout)
             return cast(Answer, receive(self._process.stdout))
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             raise self._lost() from None

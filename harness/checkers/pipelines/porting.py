@@ -176,7 +176,8 @@ def _closest(side: Side, chain: Chain, samples: Sequence[_Sample]) -> Plan:
 
 def _models_for(step: Resize, *, takes_floats: bool, keeps_fractions: bool) -> list[IntegerModel]:
     convention = step.shrinking
-    if convention.measured or convention.light != "encoded" or (takes_floats and not keeps_fractions):
+    has_table = convention.shrinking_positions.phases
+    if convention.measured or has_table or convention.light != "encoded" or (takes_floats and not keeps_fractions):
         return []
     gaps = [convention.reduction.gap] if convention.reduction else []
     models = with_gaps(filter(None, (step.model, *(named.model for named in integer_models(3)))), gaps)
