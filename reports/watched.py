@@ -9,7 +9,6 @@ from resizecheck.reports.blocks import (
     Folded,
     Heading,
     InlineCode,
-    Link,
     Medium,
     Report,
     ShownIn,
@@ -20,6 +19,7 @@ from resizecheck.reports.blocks import (
     names_in_code,
 )
 from resizecheck.reports.text import counted, error
+from resizecheck.reports.upstream import whereabouts
 from resizecheck.results import CallRecord, Claim, Concern, Results
 
 _MOST_CLAIMS = 8
@@ -76,8 +76,8 @@ def _claim_blocks(results: Results, claim: Claim) -> list[Block]:
     blocks: list[Block] = [BlankLine(), claim.text]
     if claim.concern == Concern.KNOWN_BUG:
         keys = {key for each in results.calls if each.source == claim.source for key in each.known_bugs}
-        links = [Link(bug.link, bug.link) for bug in results.known_bugs if bug.key in keys and bug.link]
-        blocks.append(ShownIn(Medium.IN_FULL, *(Bullet(("Reported at ", link)) for link in links)))
+        said = (whereabouts(bug) for bug in results.known_bugs if bug.key in keys)
+        blocks.append(ShownIn(Medium.IN_FULL, *map(Bullet, filter(None, said))))
     if not claim.replacement:
         return [*blocks, Bullet(("No call of the libraries here can take the place of ", InlineCode(claim.name), "."))]
     advice = "In place of ", InlineCode(claim.name), f" at {claim.source}, use ", InlineCode(claim.replacement), ":"

@@ -59,6 +59,9 @@ byId("tables").addEventListener("click", ({ target }) => {
   choose(choiceOf(target.closest("button")));
   goTo("comparison");
 });
-addEventListener("hashchange", show);
+addEventListener("hashchange", () => {
+  show();
+  if (!byId("missing").hidden) goTo("comparison");
+});
 show();
 if (location.hash) goTo("comparison");

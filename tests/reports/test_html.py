@@ -134,6 +134,9 @@ def test_an_address_that_the_report_lacks_says_so(visit, sweep_page, address):
     page.select_option("#resizer", "opencv:area")  # which was not compared with the one in the next list
     expect(page.locator("#title")).to_contain_text("opencv:area against")
     expect(page.locator("#missing")).to_be_hidden()
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    page.goto(sweep_page + address)  # as when it is pasted into a tab that has the page open
+    expect(page.locator("#missing")).to_be_in_viewport()
 
 
 def test_the_keyboard_keeps_the_readout_and_the_square_on_the_screen(visit, sweep_page):

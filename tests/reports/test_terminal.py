@@ -49,7 +49,7 @@ def test_the_default_resizers_fit_one_screen_and_a_pull_request(cli, tmp_path):
     ran = cli("sweep", "--quick", "--jobs=1", env=os.environ | {"COLUMNS": "80"})
     report = (tmp_path / "resizecheck-report/report.md").read_text(encoding="utf-8")
     unfolded = re.sub(r"</summary>.*?</details>", "", report, flags=re.DOTALL)
-    assert (ran.returncode, 37 < len(ran.stdout.splitlines()) <= 60, len(unfolded.encode()) <= 10_000) == (
+    assert (ran.returncode, 37 < len(ran.stdout.splitlines()) <= 60, len(unfolded.encode()) <= 12_000) == (
         0,
         True,
         True,

@@ -15,7 +15,8 @@ from resizecheck.checkers.watched.uses import Use, records_of, spread, use_of
 from resizecheck.ledger import LEDGER
 from resizecheck.pins.lines import Line
 from resizecheck.resizers.subject import Subject
-from resizecheck.results import Command, KnownBugRecord, Results
+from resizecheck.results import Command, Results
+from resizecheck.session.ledger_records import bug_record
 from resizecheck.session.options import RunSettings
 from resizecheck.session.session import environment_with, start
 
@@ -58,7 +59,7 @@ def examine(logged: Logged, pinned: Sequence[Use], running: RunSettings) -> tupl
         calls=records_of(uses),
         claims=claims,
         unavailable=list(dict.fromkeys(missing)),
-        known_bugs=[KnownBugRecord(bug.key, bug.title, bug.hits, bug.link) for bug in LEDGER if bug.key in hit],
+        known_bugs=[bug_record(bug) for bug in LEDGER if bug.key in hit],
         warnings=[*results.warnings, *dict.fromkeys(_warnings(logged, unchecked))],
     )
     return results, [use for use in uses if use.resizer]
