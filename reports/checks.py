@@ -95,32 +95,29 @@ def _interchangeable(results: Results) -> list[Block]:
         for names, only_on in family.groups
     ]
     causes = [f"The {each.name} modes differ by: {', '.join(each.causes)}." for each in families if each.causes]
-    matrices = list(map(_matrices, families))
     return [
         file_heading("Which calls are interchangeable"),
         f"Interchangeable ({INTERCHANGEABLE}):" if groups else "No two of these calls are interchangeable.",
         *groups,
         ShownIn(Medium.IN_FULL if groups else Medium.TERMINAL | Medium.FILE, *causes),
-        ShownIn(Medium.FILE, _MATRIX_KEY, *(block for first, *_ in matrices for block in first)),
-        Folded("The other dtypes", [block for _, *others in matrices for each in others for block in each]),
-        Folded("Every pair, and why it differs", [block for family in families for block in _pairs(family)]),
+        ShownIn(Medium.FILE, _MATRIX_KEY, *(block for family in families for block in _matrix(family))),
+        Folded(
+            "Every pair on every dtype, and why it differs", [block for family in families for block in _pairs(family)]
+        ),
         BlankLine(),
     ]
 
 
-def _matrices(family: ModeFamily) -> list[list[Block]]:
-    """For each dtype on which any were compared, a triangle of the family's pairs under its heading."""
+def _matrix(family: ModeFamily) -> list[Block]:
+    """A triangle of the family's pairs, on the first dtype on which any were compared."""
     names = list(dict.fromkeys(name for row in family.rows for name in (row.subject, row.against)))
-    numbers, matrices = [str(number) for number, _ in enumerate(names, 1)], list[list[Block]]()
-    for dtype in dict.fromkeys(row.dtype for row in family.rows if row.checked_something):
-        cells = {frozenset((row.subject, row.against)): _cell(row) for row in family.rows if row.dtype == dtype}
-        lines = [
-            [(f"{number} ", InlineCode(name)), *(cells.get(frozenset((name, other)), "") for other in names[:place])]
-            + [""] * (len(names) - 1 - place)
-            for place, (number, name) in enumerate(zip(numbers, names, strict=True))
-        ]
-        matrices.append([Heading(f"{family.name}, {dtype}", 3), TableBlock(["", *numbers[:-1]], lines)])
-    return matrices
+    dtype = next(row.dtype for row in family.rows if row.checked_something)
+    cells = {frozenset((row.subject, row.against)): _cell(row) for row in family.rows if row.dtype == dtype}
+    lines: list[list[Text]] = []
+    for place, name in enumerate(names):
+        own = [cells.get(frozenset((name, other)), "") for other in names[:place]]
+        lines.append([(f"{place + 1} ", InlineCode(name)), *own, *[""] * (len(names) - 1 - place)])
+    return [Heading(f"{family.name}, {dtype}", 3), TableBlock(["", *map(str, range(1, len(names)))], lines)]
 
 
 def _cell(row: Row) -> Text:

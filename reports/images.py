@@ -60,8 +60,8 @@ def ranking(results: Results) -> list[Block]:
         "image": [InlineCode(each.image) for each in ranked],
         "the model's answer": [answers[each.model_flips] for each in ranked],
         "verdict": [each.verdict for each in ranked],
-        "largest difference": [error(largest_error(each)) if each.values else "" for each in ranked],
         "mean difference": [_figure(each.mean_error) for each in ranked],
+        "largest difference": [error(largest_error(each)) if each.values else "" for each in ranked],
         "largest change in the model's output": [_figure(each.model_change) for each in ranked],
     }
     header = [title for title, cells in columns.items() if any(cells)]

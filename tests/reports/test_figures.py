@@ -91,8 +91,8 @@ def test_markdown_has_a_matrix_of_each_family_and_folds_the_rest(tmp_path):
     assert f"| 3 `opencv:linear_exact` | convention {second:.0f} | rounding {third:.0f} |\n" in shown
     assert f"| 2 `opencv:nearest` | known bug {rows[names[3], names[4]].largest_error:.0f} |\n" in shown
     assert MarkdownIt("commonmark").enable("table").render(shown).count("<table>") == 2
-    assert [each in shown for each in ("linear, float32", "commonest cause")] == [False, False]
-    assert [each in folded for each in ("linear, float32", "commonest cause")] == [True, True]
+    assert [each in shown for each in ("| float32 |", "commonest cause")] == [False, False]
+    assert [each in folded for each in ("| float32 |", "commonest cause")] == [True, True]
 
 
 @pytest.mark.needs("pillow", "opencv")
