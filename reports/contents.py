@@ -41,10 +41,8 @@ def report_of(results: Results) -> Report:
 
 
 def _described(results: Results) -> Report:
-    if results.kind is Command.WATCH:
-        return watched.describe(results)
-    if "requirements" in results.settings:
-        return watched.describe_upgrade(results)
+    if of_lines := watched.report_of(results):
+        return of_lines
     if results.is_drift:
         return drift.describe(results)
     if not results.has_content:

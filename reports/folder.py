@@ -37,7 +37,7 @@ from resizecheck.reports.stored_previews import can_be_shown, previews_beside
 from resizecheck.results import FORMAT, OUTCOMES, Command, Results
 
 DRIFT = (Command.VERIFY, Command.UPGRADE, Command.BISECT)
-_WITH_PAGE = (*DRIFT, Command.SWEEP, Command.COMPARE, Command.EXPLAIN)
+_WITH_PAGE = (*DRIFT, Command.SWEEP, Command.COMPARE, Command.EXPLAIN, Command.WATCH)
 _RELEASES = dict.fromkeys(("library", "old", "new"), str) | {"allow": list[Verdict]}
 _SETTINGS: dict[str, Any] = {
     "sizes": str | None,
@@ -94,7 +94,7 @@ def files_in_words(results: Results, out: PathName) -> str:
 
 
 def _has_page(results: Results) -> bool:
-    return bool(results.results) and results.kind in _WITH_PAGE
+    return bool(results.results or (results.kind is Command.WATCH and results.calls)) and results.kind in _WITH_PAGE
 
 
 def report_failure(command: str, out: PathName, why: str) -> None:

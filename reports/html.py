@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from importlib.resources import files
 from itertools import groupby
+from typing import Any
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
 from resizecheck.base.verdicts import Verdict
-from resizecheck.reports import check_page, picture_page, summary
+from resizecheck.reports import check_page, picture_page, summary, watched
 from resizecheck.reports.blocks import Block, Medium, VisibleBlock, visible
 from resizecheck.reports.colours import COLOURS, DARK
 from resizecheck.reports.meanings import TERMS, VERDICT_MEANINGS
@@ -44,11 +45,10 @@ def load_templates() -> None:
 
 
 def render(results: Results) -> str:
-    has_pictures = results.kind is Command.EXPLAIN or (results.kind is Command.COMPARE and bool(results.recipes))
-    template, content = ("pictures.html", picture_page) if has_pictures else ("check.html", check_page)
+    template, content = _page_of(results)
     libraries = results.environment["libraries"]
     return _PAGES.get_template(template).render(
-        status=results.exit_status or ("differs" if _pair_differs(results) else 0),
+        status=_status(results),
         title=_title(results),
         next_step=next_step(results),
         caveats=summary.caveat_lines(results),
@@ -58,12 +58,31 @@ def render(results: Results) -> str:
         colours=COLOURS,
         dark=DARK,
         source=_source,
-        **content.content_of(results),
+        **content,
     )
+
+
+def _page_of(results: Results) -> tuple[str, dict[str, Any]]:
+    """The template, and what it shows."""
+    if report := watched.report_of(results):
+        return "lines.html", {"headline": report.answer, "scope": "", "found": report.blocks}
+    if results.kind is Command.EXPLAIN or (results.kind is Command.COMPARE and results.recipes):
+        return "pictures.html", picture_page.content_of(results)
+    return "check.html", check_page.content_of(results)
+
+
+def _status(results: Results) -> int | str:
+    """It chooses the colour of the header. A watched program may end with any status."""
+    if results.exit_status:
+        return 2 if results.exit_status == 2 else 1
+    return "differs" if results.claims or _pair_differs(results) else 0
 
 
 def _title(results: Results) -> str:
     """For the browser's tab, which shows only its start."""
+    if watched.report_of(results):
+        files = dict.fromkeys(each.source.rpartition(":")[0] for each in results.calls)
+        return f"{', '.join(files) or results.settings['pins']} | resizecheck {results.command}"
     drifted_first = sorted(results.results, key=results.drifted, reverse=True) if results.is_drift else []
     subjects = [row.subject for row in drifted_first] or [each.name for each in results.resizers]
     first, *others = dict.fromkeys(subjects)

@@ -12,6 +12,7 @@ from resizecheck.reports.blocks import (
     Medium,
     Report,
     ShownIn,
+    Strong,
     TableBlock,
     Text,
     file_heading,
@@ -20,13 +21,20 @@ from resizecheck.reports.blocks import (
 )
 from resizecheck.reports.text import counted, error
 from resizecheck.reports.upstream import whereabouts
-from resizecheck.results import CallRecord, Claim, Concern, Results
+from resizecheck.results import CallRecord, Claim, Command, Concern, Results
 
 _MOST_CLAIMS = 8
 _MOST_CASES = 3
 
 
-def describe(results: Results) -> Report:
+def report_of(results: Results) -> Report | None:
+    """None for the results of any other command."""
+    if results.kind is Command.WATCH:
+        return _describe_watch(results)
+    return _describe_upgrade(results) if "requirements" in results.settings else None
+
+
+def _describe_watch(results: Results) -> Report:
     claims = [_claim_blocks(results, claim) for claim in results.claims]
     more = f"And {len(claims) - _MOST_CLAIMS} more, which --verbose lists."
     unnamed = [each for each in results.calls if each.obstacle]
@@ -73,7 +81,7 @@ def _headline(results: Results) -> str:
 
 
 def _claim_blocks(results: Results, claim: Claim) -> list[Block]:
-    blocks: list[Block] = [BlankLine(), claim.text]
+    blocks: list[Block] = [BlankLine(), Strong(claim.text)]
     if claim.concern == Concern.KNOWN_BUG:
         keys = {key for each in results.calls if each.source == claim.source for key in each.known_bugs}
         said = (whereabouts(bug) for bug in results.known_bugs if bug.key in keys)
@@ -94,7 +102,7 @@ def _cells(call: CallRecord) -> list[Text]:
     return [InlineCode(call.source), name, f"{call.count:,}", *formats, ", ".join(call.cases[:_MOST_CASES]) + more]
 
 
-def describe_upgrade(results: Results) -> Report:
+def _describe_upgrade(results: Results) -> Report:
     """It is short enough for a comment on a pull request, with the detail folded."""
     changed = [each for each in results.calls if each.change]
     subjects = list(dict.fromkeys(row.subject for row in results.results if row.changed))
