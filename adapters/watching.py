@@ -117,10 +117,10 @@ class Watcher:
             hook.switch(on=on)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name not in self._waiting:
+        if name not in self._waiting or self not in sys.meta_path:
             return None
-        others = (each for each in sys.meta_path if each is not self and hasattr(each, "find_spec"))
-        spec: Any = next(filter(None, (each.find_spec(name, path, target) for each in others)), None)
+        later = (each for each in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(each, "find_spec"))
+        spec: Any = next(filter(None, (each.find_spec(name, path, target) for each in later)), None)
         if spec is not None and hasattr(spec.loader, "exec_module"):
             spec.loader = _Loader(spec.loader, functools.partial(self._importing, name))
         return spec

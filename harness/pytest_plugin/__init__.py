@@ -5,6 +5,8 @@ from typing import Any
 import pytest
 
 UPDATE_FLAG, WATCH_FLAG = "--resizecheck-update", "--resizecheck-watch"
+WATCHING = "RESIZECHECK_WATCHING"
+"""This variable is set in the processes that a watching pytest starts."""
 
 # StashKey came with pytest 7, as did the hooks' present arguments.
 pytest_plugins = [f"{__name__}.hooks" if hasattr(pytest, "StashKey") else f"{__name__}.too_old"]

@@ -27,7 +27,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from resizecheck.base.errors import UsageError
-from resizecheck.pytest_plugin import UPDATE_FLAG, WATCH_FLAG
+from resizecheck.pytest_plugin import UPDATE_FLAG, WATCH_FLAG, WATCHING
 from resizecheck.pytest_plugin.places import Places, find_places, is_ignored, is_ours
 from resizecheck.pytest_plugin.summary import NOTES, shown, summary_lines
 from resizecheck.session.settings import DEFAULT_PINS, FOR_VERIFY, settings_in
@@ -43,9 +43,8 @@ _USES_FIXTURE = pytest.StashKey[bool]()
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """Before any conftest.py, which may resize or keep a function. A worker of pytest-xdist is watched from outside."""
-    if early_config.known_args_namespace.resizecheck_watch and not {"PYTEST_XDIST_WORKER", FOR_VERIFY} & set(
-        os.environ
-    ):
+    is_watched = {"PYTEST_XDIST_WORKER", WATCHING} <= os.environ.keys()
+    if early_config.known_args_namespace.resizecheck_watch and not is_watched and FOR_VERIFY not in os.environ:
         from resizecheck.pytest_plugin.watching import WatchedTests
 
         early_config.pluginmanager.register(WatchedTests(early_config), "resizecheck-watch")

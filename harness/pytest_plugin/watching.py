@@ -11,7 +11,7 @@ import pytest
 from resizecheck.base.errors import UsageError
 from resizecheck.checkers.watched.logs import prepared_environment, read_logs, starting
 from resizecheck.commands.watch import results_of
-from resizecheck.pytest_plugin import UPDATE_FLAG, WATCH_FLAG
+from resizecheck.pytest_plugin import UPDATE_FLAG, WATCH_FLAG, WATCHING
 from resizecheck.reports import summary, terminal
 from resizecheck.reports.console import Display
 from resizecheck.session.options import RunSettings
@@ -28,7 +28,7 @@ class WatchedTests:
         config.add_cleanup(folder.cleanup)
         config.add_cleanup(self._hooks.close)
         patches = self._hooks.enter_context(pytest.MonkeyPatch.context())
-        for name, value in prepared_environment(self._folder).items():
+        for name, value in (prepared_environment(self._folder) | {WATCHING: "1"}).items():
             patches.setenv(name, value)
         names: dict[str, Any] = {"folder": folder.name}
         exec(starting(), names)

@@ -117,6 +117,13 @@ def test_seeing_nothing_is_no_pass(cli, tmp_path, command, words):
     assert (ran.returncode, words in ran.stderr, list(tmp_path.iterdir())) == (2, True, [])
 
 
+@pytest.mark.slow
+def test_a_program_may_be_watched_twice_at_once(cli, write):
+    write(main=RESIZES)
+    ran = cli("watch", "--", sys.executable, "-m", "resizecheck", "watch", "--", sys.executable, "main.py")
+    assert (ran.returncode, ran.stderr) == (0, "1 resize at 1 line, in 1 call: nothing wrong.\n" * 2)
+
+
 def test_no_pixel_is_recorded(watch, tmp_path):
     source = """
         import glob, os
