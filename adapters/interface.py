@@ -198,6 +198,9 @@ class Adapter:
     """The functions by which its resizes are traced and watched, as `module:function`. Each has a reader: a function
     with the same parameters, or a `partial` of one with keywords, that gives a `Resized` or None. Its source is run in
     the user's process, so it has to suit Python 3.8 and can name no global but `Resized` and `sys`."""
+    warp_hooks: Mapping[str, Reader] = field(default_factory=dict)
+    """The same for functions that move pixels in any way. A pipeline may resize with one, so they are traced. Most of
+    their calls turn or shear, so they are not watched."""
 
     @property
     def packages(self) -> str:

@@ -161,6 +161,10 @@ def _read_pyramid(src: Any, *arguments: Any, **keywords: Any) -> Resized:
     return Resized("", src, (0, 1), obstacle="it is a step of a Gaussian pyramid")
 
 
+def _read_warp(src: Any, *arguments: Any, **keywords: Any) -> Resized:
+    return Resized("", src, (0, 1))
+
+
 ADAPTER = Adapter(
     name="opencv",
     title="OpenCV",
@@ -182,4 +186,5 @@ ADAPTER = Adapter(
     code_paths=_CODE_PATHS,
     mode_prefix="inter_",
     hooks={"cv2:resize": _read_resize, "cv2:pyrDown": _read_pyramid, "cv2:pyrUp": _read_pyramid},
+    warp_hooks={"cv2:warpAffine": _read_warp},
 )

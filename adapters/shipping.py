@@ -15,8 +15,12 @@ HookSources = dict[str, tuple[str, str]]
 _FROM_HOOKS = re.compile(rf"^from (__future__|{hooks.__name__}) import (\([^)]*\)|.*)$", re.MULTILINE)
 
 
-def hook_sources(adapters: Iterable[Adapter]) -> HookSources:
-    return {place: (each.name, _reader_source(reader)) for each in adapters for place, reader in each.hooks.items()}
+def hook_sources(adapters: Iterable[Adapter], *, with_warps: bool = False) -> HookSources:
+    return {
+        place: (each.name, _reader_source(reader))
+        for each in adapters
+        for place, reader in {**each.hooks, **(each.warp_hooks if with_warps else {})}.items()
+    }
 
 
 def loading(module: ModuleType) -> str:

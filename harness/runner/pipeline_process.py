@@ -92,7 +92,7 @@ class PipelineProcess:
 
 
 def _hooks() -> HookSources:
-    return hook_sources(registry().values())
+    return hook_sources(registry().values(), with_warps=True)
 
 
 def unpacked(packed: Image | Failure) -> Outputs | Failure:

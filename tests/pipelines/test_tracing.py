@@ -68,5 +68,8 @@ def test_no_hook_is_left_after_a_call_that_raises():
 
 
 def test_its_source_is_that_of_python_3_8():
-    sources = [*map(getsource, (hooks, tracing, watching)), *(each for _, each in hook_sources(BUNDLED).values())]
+    sources = [
+        *map(getsource, (hooks, tracing, watching)),
+        *(each for _, each in hook_sources(BUNDLED, with_warps=True).values()),
+    ]
     assert all(ast.parse(each, feature_version=(3, 8)).body for each in sources)
