@@ -32,6 +32,16 @@ def pins_in(folder):
     return json.loads((folder / "resizecheck-pins.json").read_text())["pins"]
 
 
+def test_verify_says_that_a_line_was_edited_until_it_is_watched_again(cli, watch, write):
+    program = "from PIL import Image\nImage.new('RGB', (9, 9)).resize((4, 4), Image.{})"
+    assert watch(program.format("BOX"), "--pin").returncode == 0
+    write(main=program.format("BICUBIC"))
+    assert "main.py:2 has been edited" in cli("verify").stderr
+    assert watch(program.format("BICUBIC"), "--pin").returncode == 0
+    again = cli("verify")
+    assert (again.returncode, again.stderr) == (0, "")
+
+
 @on_known_releases
 def test_two_commands_say_what_an_upgrade_changes_and_at_which_lines(cli, watch, write, tmp_path, monkeypatch):
     old = overlay(["pillow==12.3.0", "opencv-python-headless==4.14.0.94"])

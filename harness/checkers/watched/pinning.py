@@ -8,6 +8,7 @@ from typing import Any
 
 from resizecheck.base.errors import UsageError
 from resizecheck.base.result_parts import Unavailable
+from resizecheck.base.wording import listing
 from resizecheck.cases.dtypes import DTYPES, is_available
 from resizecheck.cases.selection import Selection, select
 from resizecheck.checkers.gate import Gate
@@ -30,6 +31,10 @@ _DRIFTED = (
     "its pin also guards other code, and its pixels have changed since, so it was left as it is. See that with "
     "resizecheck verify, and accept it with resizecheck pin."
 )
+_EDITED = (
+    "what was watched at {} has been edited since. Only the old call was checked, and the code may now make another. "
+    "Pin it again with: resizecheck watch --pin -- COMMAND"
+)
 
 
 def pinned_uses(pins: Mapping[str, Pin[Any]], path: Path, *, with_vanished: bool = False) -> Iterator[Use]:
@@ -47,8 +52,13 @@ def pinned_uses(pins: Mapping[str, Pin[Any]], path: Path, *, with_vanished: bool
 
 
 def unpinned_warnings(path: Path) -> list[str]:
+    """For the lines that could not be pinned, and for those that no longer say what they said."""
     lines = [(each.today(path.parent), each.obstacle) for each in read_unpinned(path)]
-    return [f"{line} has no pin, so a change there cannot be seen: {why}." for line, why in lines if line]
+    warnings = [f"{line} has no pin, so a change there cannot be seen: {why}." for line, why in lines if line]
+    pinned = (each for pin in read_pins(path).values() for each in pin.lines)
+    gone = sorted({each.as_pinned(path.parent) for each in pinned if not each.today(path.parent)})
+    edited = [str(each) for each in gone if Path(each.file).exists()]
+    return warnings + [_EDITED.format(listing(edited))] * bool(edited)
 
 
 def new_uses(uses: Sequence[Use], path: Path) -> list[Use]:
@@ -99,8 +109,11 @@ def pin_uses(
     for each in read_unpinned(path):
         if line := each.today(folder):
             unpinned.add(replace(each, source=PinnedLine.place_of(line, folder)[0]))
+    # A line that was edited may now make another call, so the pin of its old one lets go of it.
+    left = {name: tuple(each for each in pin.lines if each.today(folder)) for name, pin in earlier.items()}
+    trimmed = {name: replace(pin, lines=left[name]) for name, pin in earlier.items() if left[name] != pin.lines}
     if recorded or (earlier and unpinned):
-        update_pins(path, recorded, unpinned=sorted(unpinned, key=lambda each: (each.source, each.obstacle)))
+        update_pins(path, trimmed | recorded, unpinned=sorted(unpinned, key=lambda each: (each.source, each.obstacle)))
     return parts, list(recorded)
 
 
