@@ -79,7 +79,9 @@ def describe_match(results: Results) -> Report:
         for each in results.matches[1:]
     ]
     code: list[Block] = [block for text in programs for block in (BlankLine(), CodeBlock(text))]
-    return Report(_answer(results), [*code, BlankLine(), *others, f"Measured on {scope(results)}"])
+    is_by_error = others and results.matches[0].verdicts and not differs_rarely(results.matches[0])
+    order = ["The closest is the one with the least mean error."] if is_by_error else []
+    return Report(_answer(results), [*code, BlankLine(), *others, *order, f"Measured on {scope(results)}"])
 
 
 def describe_identified(results: Results) -> Report:

@@ -274,9 +274,10 @@ def _on_remedies(results: Results) -> list[str]:
     if any(each.remedy for each in of_files):
         lines.append("The lines that read a file were run on generated files, and gave the other side's pixels.")
     unfixed = [f for f in row.findings if not f.remedy and f.verdict not in (Verdict.ROUNDING, Verdict.UNSUPPORTED)]
+    lacking = "There is no change to one stage" if results.fix and results.fix.code else "There is no checked fix"
     if len({each.code for each in remedies}) > 1:
         whole = "" if results.fix else "; compare --out DIR writes them as one function"
-        lines.append(f"The largest comes first. Each change takes the place of that stage in your code{whole}.")
+        lines.append(f"Unless it says to add them, a change's lines take the place of that stage in your code{whole}.")
     if remedies:
         left = max(remedies, key=lambda each: (severity(each.verdict), each.largest_error))
         words: dict[str, str] = {Verdict.EXACT: "no difference", Verdict.ROUNDING: "only rounding"}
@@ -284,11 +285,11 @@ def _on_remedies(results: Results) -> list[str]:
         size = f" (up to {_levels(left.largest_error)})" if left.largest_error else ""
         lines.append(f"A rebuild of the second with these changes was run against the first: {what} is left{size}.")
         if any(each.output and each not in of_files for each in unfixed):
-            lines.append("That holds for the main picture alone. There is no checked fix for the other outputs.")
+            lines.append(f"That holds for the main picture alone. {lacking} for the other outputs.")
         elif unfixed:
-            lines.append("There is no checked fix for the findings that show none.")
+            lines.append(f"{lacking} for the findings that show none.")
     elif unfixed and any(each.remedy for each in of_files):
-        lines.append("There is no checked fix for the findings that show none.")
+        lines.append(f"{lacking} for the findings that show none.")
     elif unfixed:
         doubts = [
             f"{each.name} does something else on {_some(each.departures)}"
@@ -297,7 +298,7 @@ def _on_remedies(results: Results) -> list[str]:
         ]
         doubts += [f"not all stages of {each.name} are confirmed" for each in results.recipes if each.unconfirmed]
         doubts += [f"no known rule gives the {listing(e.measured)} of {e.name}" for e in results.recipes if e.measured]
-        lines.append(f"There is no checked fix{f', since {listing(doubts)}' if doubts else ''}.")
+        lines.append(f"{lacking}{f', since {listing(doubts)}' if doubts else ''}.")
     return lines
 
 

@@ -43,6 +43,7 @@ AXIS_FIELDS = {
 }
 _PLACING = {CauseCode.GRID, CauseCode.NEAREST_MODE}
 _SHAPING = (CauseCode.KERNEL, CauseCode.GRID, CauseCode.ANTIALIAS)
+_UNCHANGED_WORDS = {"resample": "resampled", "copy_axis": "copied", "copy_image": "copied if both are unchanged"}
 _BORDER_WORDS = {
     "clamp": "clamp (repeat the edge)",
     "drop": "drop and renormalise",
@@ -66,7 +67,7 @@ _VALUES: dict[CauseCode, Callable[[Convention], str]] = {
     CauseCode.NEAREST_MODE: lambda c: c.nearest_mode,
     CauseCode.SCALE_FACTOR: lambda c: "recomputed from the sizes" if c.recompute_scale else "used as given",
     CauseCode.KERNEL: _kernel,
-    CauseCode.UNCHANGED_LENGTH: lambda c: "resampled" if c.unchanged == "resample" else "copied",
+    CauseCode.UNCHANGED_LENGTH: lambda c: _UNCHANGED_WORDS[c.unchanged],
     CauseCode.ANTIALIAS: lambda c: "antialias on" if c.antialias else "antialias off",
     CauseCode.SMOOTHING: lambda c: c.smoothing_label,
     CauseCode.REDUCTION: lambda c: str(c.reduction or "off"),

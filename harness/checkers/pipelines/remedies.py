@@ -74,7 +74,7 @@ def with_remedies(session: PipelineSession, row: Row, tally: PipelineTally, sour
         ours, theirs = (the(side.chain.steps, ChannelOrder) for side in session.sides)
         if stage == ChannelOrder.stage and ours != theirs and not (ours.shows_grey or theirs.shows_grey):
             order = [theirs.colours.index(colour) for colour in ours.colours]
-            lines = [f"image = image[:, :, {'::-1' if order == [2, 1, 0] else order}]  # before the normalising"]
+            lines = [f"image = image[:, :, {'::-1' if order == [2, 1, 0] else order}]  # add it before normalising"]
         change = "; ".join(words for name, words in changed.stages_in_words().items() if name in own) or "none"
         if stage == Resize.stage and not is_whole:
             change = graph_change(first, second, seen[finding.case]) or change
