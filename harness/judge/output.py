@@ -16,7 +16,7 @@ from resizecheck.oracles.input_image import InputImage, without_stand_ins
 from resizecheck.oracles.matching import Match, unexplained
 from resizecheck.oracles.named_convention import in_input_units
 from resizecheck.oracles.oracle import Oracle
-from resizecheck.oracles.small_rounding import is_small, level_of
+from resizecheck.oracles.small_rounding import by_channel, is_small, level_of
 
 
 def judge_output(image: InputImage, oracle: Oracle, outcome: Image | Failure) -> JudgedOutput:
@@ -62,7 +62,7 @@ def _unexplained(image: InputImage, oracle: Oracle, actual: Floats, dtype: str) 
     seen = nonfinite.excused(image, right, actual) if image.case.values else actual
     wrong, expected = unexplained(image, right, seen)
     if not wrong.any() and oracle.convention.is_fitted:
-        gap, level = measure(seen, expected), level_of(image)
+        gap, level = by_channel(measure(seen, expected), seen, expected), level_of(image)
         if gap.largest <= right.bound(image).widest and not is_small(gap, level):  # only a wide bound excused it
             wrong = np.abs(seen - expected).max(axis=0) > level
     symptom, traits = diagnose(image, right, seen, expected, wrong)

@@ -32,7 +32,7 @@ from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.known_bugs import standing_faults, with_faults
 from resizecheck.oracles.matching import Match, fits_with, match
 from resizecheck.oracles.resize_weights import ResizeWeights
-from resizecheck.oracles.small_rounding import arithmetic_in_words, is_small, level_of
+from resizecheck.oracles.small_rounding import arithmetic_in_words, by_channel, is_small, level_of
 
 _NO_CAUSES: frozenset[Cause] = frozenset()
 _BETWEEN_PASSES = Cause(CauseCode.CLIP_BETWEEN_PASSES)
@@ -225,7 +225,7 @@ def _explain(
 def _may_be_rounding(image: InputImage, matches: tuple[Match, Match], gap: Difference) -> bool:
     """Whether the gap can be rounding. Libraries may differ by what they declare, and anything fitted only a little."""
     declared = [each.difference for each in matches if not each.prediction.weights.convention.is_fitted]
-    return len(declared) == 2 or is_small(gap, level_of(image), *declared)
+    return len(declared) == 2 or is_small(by_channel(gap, *(e.values for e in matches)), level_of(image), *declared)
 
 
 def _are_fitted_apart(image: InputImage, ours: Match, theirs: Match) -> bool:

@@ -2,8 +2,9 @@
 
 A function, a pipeline or a folder of files declares no arithmetic, so its rounding bound is a guess, and such a bound
 grows with the ratio of the resize. So there a case is `rounding` only if no value is off by more than 4 levels of 255,
-and their signed mean by no more than 1. Other dtypes scale by their range. That holds against the reference, against
-another resizer and against a pin. Beside a library, what that library is seen to be off by is allowed too.
+and their signed mean by no more than 1. That goes for each channel's own mean too, in an output of 64 pixels or more.
+Other dtypes scale by their range. It holds against the reference, against another resizer and against a pin. Beside a
+library, what that library is seen to be off by is allowed too.
 
 Beyond that, a coarse arithmetic is a `convention` if it predicts the values, as rounding the weights to 8 bits does for
 code that has such weights. Anything else is a `bug`.
@@ -27,6 +28,7 @@ from resizecheck.oracles.matching import Match, under_each_clipping
 from resizecheck.oracles.prediction import Prediction
 
 MOST_MEAN = 1
+TELLS_BIAS = 64  # values: the mean of fewer is mostly chance
 FINE_BITS = 14
 """Fixed-point weights with fewer fractional bits are called coarse."""
 ROUNDED_TWICE = 2  # levels: what both passes can lose by storing whole numbers
@@ -49,20 +51,31 @@ def is_small(difference: Difference, level: float, declared: Difference | None =
     return difference.largest <= most and abs(difference.bias) <= most_mean
 
 
+def by_channel(difference: Difference, actual: Floats, expected: Floats) -> Difference:
+    """With the bias of the channel that leans most, since too much red and too little blue cancel in the mean."""
+    if len(actual) < 2 or actual[0].size < TELLS_BIAS or actual.shape != expected.shape:
+        return difference
+    with np.errstate(invalid="ignore"):
+        means = (actual - expected).reshape(len(actual), -1).mean(axis=1)
+    most = float(max(means, key=abs))
+    # The difference may have left out values that are excused, such as NaN. Then these means say nothing.
+    return difference._replace(signed=most * difference.values) if abs(most) <= 2 * difference.largest else difference
+
+
 def held_to_small(image: InputImage, found: Match) -> Match | None:
     """The match of a fitted convention under its right name, or None if only a wide bound made it one."""
     level, arithmetic = level_of(image), found.prediction.weights.convention.arithmetic
-    if found.verdict is not Verdict.ROUNDING or is_small(found.difference, level):
+    if found.verdict is not Verdict.ROUNDING or _is_small_match(found, level):
         return found
     if found.cause == NEAR_TIE:
         return replace(found, verdict=Verdict.TIE, cause=TIE)
     for other in under_each_clipping(image, found):  # a wide bound may have let in another than the output's own
-        if is_small(other.difference, level):
+        if _is_small_match(other, level):
             return other
     is_truncation = arithmetic.rounding == "truncate" and found.difference.largest <= ROUNDED_TWICE * level
     bits = arithmetic.weight_bits
     predictions = _with_rounded_weights(image, found.prediction, found.clipping, bits) if bits else ()
-    errors = (measure(found.values, each) for each in predictions)
+    errors = (by_channel(measure(found.values, each), found.values, each) for each in predictions)
     is_halving = arithmetic.halving and is_halved(image, found.values, arithmetic.halving)
     if (
         is_truncation
@@ -73,6 +86,12 @@ def held_to_small(image: InputImage, found: Match) -> Match | None:
         cause = Cause(CauseCode.ARITHMETIC, (arithmetic_in_words(arithmetic), "exact"))
         return replace(found, verdict=Verdict.CONVENTION, cause=cause)
     return None
+
+
+def _is_small_match(found: Match, level: float) -> bool:
+    if found.difference.largest <= MOST_MEAN * level:
+        return True
+    return is_small(by_channel(found.difference, found.values, found.expected), level)
 
 
 def _has_library_shortcuts(arithmetic: Arithmetic) -> bool:

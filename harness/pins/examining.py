@@ -18,13 +18,13 @@ from resizecheck.oracles.differences import Difference, measure
 from resizecheck.oracles.input_image import InputImage
 from resizecheck.oracles.matching import Match, fits_with
 from resizecheck.oracles.oracle import Oracle
-from resizecheck.oracles.small_rounding import is_small, level_of
+from resizecheck.oracles.small_rounding import TELLS_BIAS, by_channel, is_small, level_of
 from resizecheck.pins.behaviour import STANDS_FOR, Behaviour, rebuild, record
 from resizecheck.pins.digests import digest_of
 from resizecheck.pins.packing import Unit
 
 _SAMPLE_VALUES = 12
-_OWN_BIAS, _TELLS_BIAS = 0.25, 64  # levels, more than a library's rounding leans; and the values that show as much
+_OWN_BIAS = 0.25  # levels: more than a library's rounding leans
 LOW_BITS = Cause(CauseCode.LOW_BITS)
 
 
@@ -106,9 +106,10 @@ def _measured(image: InputImage, rounding: Judgement, now: Floats, before: Match
     level, gap = level_of(image), measure(now, before.values)
     if before.prediction.weights.convention.is_fitted:
         doubt = min(before.bound.widest, STANDS_FOR * level)
-        if not is_small(gap._replace(largest=measure(now, before.expected).largest + doubt), level):
+        furthest = measure(now, before.expected).largest + doubt
+        if not is_small(by_channel(gap, now, before.values)._replace(largest=furthest), level):
             return Judgement(Verdict.BUG, Cause(Detail.CHANGED_UNFITTED), (), gap, now, before.values)
-    is_biased = abs(gap.bias) > _OWN_BIAS * level and gap.values >= _TELLS_BIAS
+    is_biased = abs(gap.bias) > _OWN_BIAS * level and gap.values >= TELLS_BIAS
     return replace(rounding, difference=gap if is_biased else gap._replace(largest=0, absolute=0, signed=0))
 
 

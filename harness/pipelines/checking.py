@@ -15,6 +15,7 @@ from resizecheck.judge.output import judge_output
 from resizecheck.oracles.bounds import MOST_LEVELS
 from resizecheck.oracles.input_image import InputFormat, InputImage
 from resizecheck.oracles.known_bugs import faulty_predictions
+from resizecheck.oracles.small_rounding import MOST_MEAN, TELLS_BIAS
 from resizecheck.pipelines.calls import ResizeCall
 from resizecheck.pipelines.packing import array_shape, planes_in
 from resizecheck.pipelines.places import Landing, misplaced_patch, stray_value, wrong_place
@@ -157,12 +158,16 @@ def _known_bug(walk: Walk, picture: Floats) -> tuple[Judgement, Floats] | None:
     """That of a library call with this convention, if it predicts these very values; and its prediction."""
     size = walk.at_resize.after.shape
     image = InputImage(Case(walk.source.case.shape, size), walk.source.pixels)
+    most_mean = MOST_MEAN + walk.slack if picture.size >= TELLS_BIAS else MOST_LEVELS
     for subject, dtype in calls_like(walk.convention) if len(picture) == image.channels else ():
         oracle = subject.oracle(InputFormat(dtype, image.channels))
         faults = tuple(fault for fault in oracle.faults if not fault.is_a_convention)
         for keys, wrong in faulty_predictions(image, oracle.predict(image.case, size), faults):
             expected = cut_out(wrong.plainest_values(image), walk.part)
-            if np.abs(expected - picture).max() <= min(wrong.bound(image).widest + walk.slack, MOST_LEVELS):
+            gap = np.abs(expected - picture).max()
+            is_near = gap <= min(wrong.bound(image).widest + walk.slack, MOST_LEVELS)
+            is_near = is_near and abs((expected - picture).mean()) <= most_mean
+            if is_near and gap < np.abs(walk.picture() - picture).max():
                 return known_judgement(Verdict.BUG, oracle, keys), expected
     return None
 

@@ -62,7 +62,10 @@ def _in_steps(first: Checked, second: Checked, names: SideNames) -> list[Mismatc
         found += () if Size.stage in doubted else _in_geometry(ours, theirs, doubted, names)
         found += () if Resize.stage in doubted else _in_resize(first, second, names)
     sides = zip((first, second), names, strict=True)
-    faults = [fault_of(side, name, whole_change(first, second)) for side, name in sides if side.fault]
+    whole = whole_change(first, second)
+    faults = [fault_of(side, name, whole) for side, name in sides if side.fault]
+    if len(faults) == 1 and not (found or first.thumbnail or second.thumbnail) and whole and faults[0].change:
+        return [replace(faults[0], change=whole)]  # it is all that differs, so subtraction gives its size
     return faults + found
 
 

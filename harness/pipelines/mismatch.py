@@ -9,7 +9,7 @@ from resizecheck.base.arrays import Floats
 from resizecheck.base.causes import Cause
 from resizecheck.base.verdicts import Verdict
 from resizecheck.oracles.differences import measure
-from resizecheck.oracles.small_rounding import is_small
+from resizecheck.oracles.small_rounding import by_channel, is_small
 from resizecheck.pipelines.steps.step import Shape
 
 _NOTHING = 1e-6  # levels
@@ -37,8 +37,9 @@ class Change(NamedTuple):
 
     def is_small(self) -> bool:
         """Whether it could be called rounding."""
-        gap = self.gap()
-        return self.before.shape == self.after.shape and is_small(measure(gap, np.zeros(gap.shape)), 1 + _LAST_BITS)
+        zeros = np.zeros((gap := self.gap()).shape)
+        difference = by_channel(measure(gap, zeros), gap, zeros)
+        return self.before.shape == self.after.shape and is_small(difference, 1 + _LAST_BITS)
 
 
 @dataclass(frozen=True, eq=False)

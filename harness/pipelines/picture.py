@@ -12,7 +12,8 @@ from resizecheck.judge.judgement import Judgement
 from resizecheck.pipelines.calls import ResizeCall, distinct
 from resizecheck.pipelines.checking import Checked, check
 from resizecheck.pipelines.finding.chains import ChainFinder, Fitted
-from resizecheck.pipelines.finding.landmarks import landing_of, measure
+from resizecheck.pipelines.finding.framings import CLOSE
+from resizecheck.pipelines.finding.landmarks import landing_of, measure, on_brighter
 from resizecheck.pipelines.finding.own_statistics import holds_at_some_gain
 from resizecheck.pipelines.finding.probing import NO_KERNEL
 from resizecheck.pipelines.places import Landing
@@ -100,9 +101,12 @@ class Picture:
             self._fitted, self._presumed = again, other
 
     def landing_on(self, shape: Shape) -> Landing | None:
-        """As it is measured on this size, whatever the steps are."""
-        seen = measure(self.fitted.grey_after, [shape]).get(shape) if self.fitted.grey_after else None
-        return landing_of(shape, seen) if seen else None
+        """As it is measured on this size, whatever the steps are. None if the brightness of the probe moves it."""
+        if not (grey_after := self.fitted.grey_after):
+            return None
+        seen = (measure(each, [shape]).get(shape) for each in (grey_after, on_brighter(grey_after)))
+        landing, again = (each and landing_of(shape, each) for each in seen)
+        return landing if landing and again and landing.distance(again, shape) <= CLOSE else None
 
     def checked(self, source: Source, photo: Photo, output: Image) -> Checked:
         found, self._with_measurements = self._under(self.fitted, self.measured_chain, photo, output)

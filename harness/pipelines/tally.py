@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resizecheck.base.causes import Cause, Detail, joined
+from resizecheck.base.causes import Cause, CauseCode, Detail, joined
 from resizecheck.base.verdicts import FAILURES, Verdict, counts_in_order, severity, worst
 from resizecheck.base.wording import sentence
 from resizecheck.pipelines.mismatch import Change, Mismatch
@@ -69,7 +69,8 @@ class PipelineTally:
         sizes = [Amount.of(each.change) for each in found]
         for each, size in zip(found, sizes, strict=True):
             # A fault belongs to its side. All else that one step does is one finding, and so is each habit with files.
-            owner: object = (each.known, each.cause.side, each.cause.facts[:1]) if each.verdict in FAILURES else None
+            facts = () if each.cause.code is CauseCode.GRID_SHIFT else each.cause.facts[:1]
+            owner: object = (each.known, each.cause.side, facts) if each.verdict in FAILURES else None
             owner = owner or ((each.cause.first_named, each.cause.side) if each.stage not in STAGES else None)
             key = each.output, each.stage, each.verdict, each.cause.side if each.verdict is Verdict.ERROR else owner
             call = each.resize_of and (shape, *each.resize_of)

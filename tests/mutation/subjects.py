@@ -101,6 +101,11 @@ BEFORE, AFTER, LAST = "before", "after", "last"
 # Where each fault goes, its lines, and the amounts that are tried. `level` is one 255th of the input's range.
 FAULTS = {
     "bias": (AFTER, "out = stored(out.astype(np.float32) + $amount * level, out)", (2, 3, 6, -8, 20)),
+    "tint": (
+        AFTER,
+        "out = stored(out + np.resize(np.float32([1, 0, -1]), out.shape[2]) * $amount * level, out)",
+        (2, -2, 3),
+    ),
     "gain": (AFTER, "out = stored(out * np.float32($amount), out)", (255 / 248, 0.97, 0.98, 1.06)),
     "other kernel": (BEFORE, "kernel = $kernel", (1, 2)),
     "shift": (BEFORE, "image = np.concatenate([image[:, :1], image[:, :-1]], 1)", (1,)),

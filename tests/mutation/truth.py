@@ -71,6 +71,8 @@ def first_difference(mutant):
         if before.shape != after.shape:
             return f"another shape on {height}x{width}"
         gap = (after - before) / level
-        if np.abs(gap).max() > MOST_LEVELS or abs(gap.mean()) > MOST_MEAN:
-            return f"up to {np.abs(gap).max():.1f} levels on {height}x{width}, with a mean of {gap.mean():+.1f}"
+        is_by_channel = subject.framing not in ARRANGED and gap.size >= 3 * 64
+        means = gap.mean(axis=(1, 2) if subject.is_normalised else (0, 1)) if is_by_channel else [gap.mean()]
+        if abs(mean := max(means, key=abs)) > MOST_MEAN or np.abs(gap).max() > MOST_LEVELS:
+            return f"up to {np.abs(gap).max():.1f} levels on {height}x{width}, with a mean of {mean:+.1f}"
     return None

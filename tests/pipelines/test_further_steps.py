@@ -10,6 +10,7 @@ from test_todays_reports import CASES, as_pipeline, compared, like
 
 import resizecheck
 from resizecheck.cases.photos import make_photo
+from resizecheck.pipelines.mismatch import Change
 
 pytestmark = pytest.mark.needs("pillow", "opencv")
 slow = partial(pytest.param, marks=pytest.mark.slow)
@@ -43,6 +44,36 @@ def gamma_table(image):
 )
 def test_a_curve_is_found_on_its_side_of_the_resize(pipeline, words):
     assert identified(pipeline).stages["curve"].startswith(words)
+
+
+@pytest.mark.parametrize("cast", [(2, 0, -2), slow((2, 0, 0)), slow((2, 2, 2))], ids=str)
+def test_a_colour_cast_of_two_levels_is_named_and_is_no_rounding(tmp_path, cast):
+    new = f"np.uint8((opencv(image, (48, 64)) + np.array({cast})).clip(0, 255))"
+    project = Project(tmp_path)
+    verified = project.drift("opencv(image, (48, 64))", new, cases="120x160,1x20")
+    (tmp_path / "old.py").write_text(project.file.read_text().replace(new, "opencv(image, (48, 64))"))
+    names = f"pipeline:{tmp_path}/old.py:run", f"pipeline:{project.file}:run"
+    for results in verified, resizecheck.compare(*names, allow="rounding", cases="120x160,1x20"):
+        found = {(each.stage, each.verdict) for _, each in results.findings()}
+        assert (results.exit_status, found) == (1, {("normalize", "convention"), ("curve", "convention")})
+
+
+@pytest.mark.parametrize(("side", "cast", "is_small"), [(8, 2, False), (8, 1, True), (2, 2, True)])
+def test_channels_that_lean_opposite_ways_do_not_cancel(side, cast, is_small):
+    before = np.zeros((3, side, side))
+    assert Change(before, before + np.array([cast, 0, -cast])[:, None, None], (1,)).is_small() == is_small
+
+
+@pytest.mark.slow
+def test_autocontrast_is_not_taken_for_a_shift():
+    def plain(image):
+        return np.asarray(Image.fromarray(image).resize((64, 64), Image.BILINEAR))
+
+    def contrasted(image):
+        return np.asarray(ImageOps.autocontrast(Image.fromarray(plain(image))))
+
+    results = resizecheck.compare(as_pipeline(plain), as_pipeline(contrasted), allow="rounding", cases="480x640")
+    assert (results.exit_status, [each.stage for _, each in results.findings()]) == (1, [None])
 
 
 @pytest.mark.slow

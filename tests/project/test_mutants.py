@@ -57,6 +57,9 @@ TAIL, ICON = ("wrong tail columns", 8), "max(height, width) < int('65')"
                 (("INTER_LINEAR", "uint8", "letterbox"), ("other output beside the picture", 1), ICON),
                 (("INTER_LINEAR", "uint8", "text line"), ("other output beside the picture", -1), "height == width"),
                 (("INTER_LINEAR", "float16", "stretch"), ("mirrored", 1), "True"),
+                (("INTER_LINEAR", "uint8", "stretch"), ("tint", 2), "True"),
+                (("INTER_LINEAR", "bfloat16", "stretch"), ("tint", 2), "width > int('1500')"),
+                (("INTER_CUBIC", "uint8"), ("tint", -2), "width > int('1500')"),
                 (("INTER_LINEAR", "uint8", "text line"), ("wrong tail columns", 16), "width > int('4096')"),
                 (("INTER_LINEAR", "uint8", "text line"), ("other size rule", 2), "not (height | width) % int('8')"),
                 (

@@ -16,7 +16,8 @@ from resizecheck.checkers.pipelines.pinned_outputs import (
 )
 from resizecheck.judge.judgement import Judgement
 from resizecheck.oracles.bounds import MOST_LEVELS
-from resizecheck.oracles.small_rounding import MOST_MEAN
+from resizecheck.oracles.differences import measure
+from resizecheck.oracles.small_rounding import MOST_MEAN, by_channel
 from resizecheck.pins.photos import SAMPLES, PinnedOutput, sampled
 from resizecheck.pipelines.checking import Checked, as_predicted, in_levels
 from resizecheck.pipelines.differences import differences
@@ -132,7 +133,8 @@ def _mean_change(picture: ChangedPicture, walk: Walk) -> float:
     checked = picture.checked
     if checked.planes is None or checked.planes.shape[1:] != walk.output_shape or not picture.pinned.errors:
         return float(picture.samples.gap().mean())
-    return float((walk.picture_in(checked.planes) - walk.picture()).mean()) - _errors(picture.pinned)[2]
+    now, before = walk.picture_in(checked.planes), walk.picture() + _errors(picture.pinned)[2]
+    return by_channel(measure(now, before), now, before).bias
 
 
 def _is_surely_small(pinned: PinnedOutput, now: PinnedOutput) -> bool:

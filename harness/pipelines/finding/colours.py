@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resizecheck.base.arrays import Floats, Image, Mask
-from resizecheck.cases.dtypes import numpy_dtype
+from resizecheck.cases.dtypes import FLOATS, numpy_dtype
 from resizecheck.cases.photos import make_photo
 from resizecheck.pipelines.finding.curves import fit_curve
 from resizecheck.pipelines.recipe import Chain
@@ -128,12 +128,15 @@ def _from_flat_images(run: Run, shape: Shape, slack: float) -> tuple[Chain, Tone
     if shows_only_colours or min(map(abs, chain.normalize.unit)) < response.max() / 255 / 20:
         return chain.with_step(Normalize()).doubting(_MIXED, *_VALUES), tone
     tolerance = _OFF_BY_ONE + chain.slack + slack
-    if np.abs(chain.normalize.undone(greys.T[:, None]) - _GREYS)[is_alive].max() > tolerance:
+    off_the_line = np.abs(chain.normalize.undone(greys.T[:, None]) - _GREYS)[is_alive].max()
+    # In integers the tolerance is wide enough to take an offset that is clipped at white for a gain.
+    if off_the_line > (tolerance if layout.dtype in FLOATS else _OFF_BY_ONE + slack):
         ramp = _greys(run, shape, layout, _CURVE_LEVELS)
-        if ramp is None or (bent := fit_curve(np.array(_CURVE_LEVELS), ramp, layout)) is None:
+        if ramp is not None and (bent := fit_curve(np.array(_CURVE_LEVELS), ramp, layout)):
+            curve, normalize = bent
+            chain, tone = chain.with_step(normalize), _tone(layout, ramp, _CURVE_LEVELS)
+        elif off_the_line > tolerance:
             return chain.doubting(_CURVED, *_VALUES, Curve.stage), tone
-        curve, normalize = bent
-        chain, tone = chain.with_step(normalize), _tone(layout, ramp, _CURVE_LEVELS)
     if (channels := _channels(chain.normalize.undone(colours.T[:, None])[:, 0], tolerance, is_alive, curve)) is None:
         return chain.doubting(_MIXED, *_VALUES), tone
     order, *grey = channels

@@ -44,7 +44,7 @@ def _clips(levels: Floats, greys: Floats) -> Iterator[tuple[Curve, Normalize]]:
     for values in greys.T:
         if (free := (values != values[0]) & (values != values[-1])).sum() < 3:
             return
-        gain, offset = np.polyfit(levels[free], values[free], 1)
+        gain, offset = np.polyfit(levels[free], values[free], 1).round(11) + 0.0  # so that whole numbers are whole
         gains.append(float(gain))
         offsets.append(float(offset))
     normalize = Normalize(tuple(gains), tuple(offsets))

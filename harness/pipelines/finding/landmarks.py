@@ -18,6 +18,7 @@ from resizecheck.pipelines.steps.step import AxisMap, Shape
 
 _DARK, _RAMP = 8, 112
 _BRIGHT, _WAVE = 190, 28
+_BRIGHTER = 4  # levels, which the wave has room for
 FEWEST = 16  # outputs, below which a wave is lost and every one of them is needed
 
 
@@ -41,6 +42,16 @@ Measured = dict[Shape, tuple[Landmarks, Landmarks]]
 def measure(grey_after: GreyAfter, shapes: Iterable[Shape]) -> Measured:
     """Those of the shapes on which the pipeline gives a picture."""
     return {shape: seen for shape in shapes if (seen := _landmarks(grey_after, shape))}
+
+
+def on_brighter(grey_after: GreyAfter) -> GreyAfter:
+    """It gives the same landmarks, unless a step such as autocontrast makes the ramp show something else."""
+
+    def brighter(image: Image) -> Floats | None:
+        output = grey_after(image + _BRIGHTER)
+        return None if output is None else output - _BRIGHTER
+
+    return brighter
 
 
 def landing_of(shape: Shape, seen: tuple[Landmarks, Landmarks]) -> Landing | None:

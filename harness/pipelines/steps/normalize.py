@@ -64,8 +64,9 @@ class Normalize(Step, frozen=True):
             return f"times {spelled(self.gain, digits)}{offset}, so {which} a gain of 0"
         mean, deviation = (spelled(each, digits) for each in self.mean_and_deviation)
         if spelled(self.gain, digits) == "1":
-            subtracted = spelled([-each for each in self.offset], digits + 1)
-            return "0 to 255" if subtracted == "0" else f"0 to 255, minus {subtracted}"
+            word, sign = ("plus", 1) if min(self.offset) >= 0 else ("minus", -1)
+            amount = spelled([sign * each for each in self.offset], digits + 1)
+            return "0 to 255" if amount == "0" else f"0 to 255, {word} {amount}"
         return "/255" if (mean, deviation) == ("0", "1") else f"/255, mean {mean}, deviation {deviation}"
 
     def code(self, later: Steps, libraries: Sequence[str]) -> list[str]:
