@@ -46,7 +46,7 @@ def test_a_curve_is_found_on_its_side_of_the_resize(pipeline, words):
     assert identified(pipeline).stages["curve"].startswith(words)
 
 
-@pytest.mark.parametrize("cast", [(2, 0, -2), slow((2, 0, 0)), slow((2, 2, 2))], ids=str)
+@pytest.mark.parametrize("cast", [(2, 0, -2), slow((2, 0, 0)), (2, 2, 2)], ids=str)
 def test_a_colour_cast_of_two_levels_is_named_and_is_no_rounding(tmp_path, cast):
     new = f"np.uint8((opencv(image, (48, 64)) + np.array({cast})).clip(0, 255))"
     project = Project(tmp_path)

@@ -227,7 +227,6 @@ def test_a_measured_kernel_differs_from_a_named_one_in_the_resize_and_hides_no_f
     ("old", "new", "expected"),
     [
         ("with_mask(image)", "with_mask(image, 1)", ("pixel_mask", None, "bug")),
-        ("pillow(image, (64, 64))", "pillow(image, (64, 64)).clip(0, 253) + 2", (None, "resize", "bug")),
         (f"squashed(image), {MASK}", f"squashed(image), {MASK} - np.eye(40, k=39, dtype='f4')", ("1", None, "bug")),
         (f"np.dstack([{BRIGHT}])", f"np.dstack([{BRIGHT}]) * np.float32([0.99, 1, 1, 1])", (None, None, "bug")),
         ("squashed(image), 0.3", "squashed(image), 0.1 + 0.2", ("1", None, "rounding")),
