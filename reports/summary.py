@@ -137,7 +137,7 @@ def residual_blocks(results: Results, row: Row, finding: Finding) -> list[Block]
     sides = at_fault(row, finding)[:1]
     closest = next((each.closest for each in results.resizers if each.name in sides), None)
     blocks = [Bullet(f"No convention explains it. The closest is: {closest}.")] if closest else []
-    key = f"+ too high, - too low; # and = by over half of {number(found.largest, 2)}"
+    key = f"+ too high, - too low; # and = by over half of {error(found.largest)}"
     return [*blocks, Bullet(f"Where it is off on {found.case} ({key}):"), CodeBlock("\n".join(found.rows), "text")]
 
 
