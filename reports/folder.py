@@ -29,6 +29,7 @@ from resizecheck.base.errors import UsageError, brief
 from resizecheck.base.files import PathName, check_writable, write_files
 from resizecheck.base.relative_paths import relative_paths
 from resizecheck.base.verdicts import VERDICTS, Verdict
+from resizecheck.cases.dtypes import integer_limits
 from resizecheck.migrations.results import add_codes
 from resizecheck.reports.fix import write_fix
 from resizecheck.reports.ownership import FAILED, MOST_BYTES, Owner, check_replaceable
@@ -211,4 +212,6 @@ def _rules(results: Results) -> Iterator[tuple[str, bool]]:
     yield "previews", all(len(names) == 2 and can_be_shown(each) for each in results.previews)
     for each in results.explanations:
         yield "explanations", len(names) == 2 and bool(re.fullmatch(r"\d+x\d+:\d+x\d+(/\w+)?", each.case))
+        integer_limits(each.dtype)  # raises ValueError if it is no dtype
+        yield "explanations' verdicts", each.verdict in VERDICTS
         yield "shares", all(len(share.box) == 4 and share.values > 0 for share in each.shares)
