@@ -287,9 +287,12 @@ def _clipping(image: InputImage, clipped: Match, side: JudgedOutput, other: Matc
     assert side.values is not None
     causes = set()
     first_pass, final = clipped.clipping
-    if first_pass and first_pass != other.clipping.first_pass:
+    may_clip = side.oracle.convention.clip == "between_passes"
+    # A kernel that never overshoots has nothing to clip, so its output does not show which axis it starts with.
+    hides_its_order = may_clip and not any(each.first_pass for each in other.prediction.clippings(image))
+    if first_pass and first_pass != other.clipping.first_pass and not hides_its_order:
         opposite = Clipping("height" if first_pass == "width" else "width", final)
-        clips_too = side.oracle.convention.clip == "between_passes" and fits_with(image, other, side.values, opposite)
+        clips_too = may_clip and fits_with(image, other, side.values, opposite)
         causes.add(Cause(CauseCode.PASS_ORDER) if clips_too else _BETWEEN_PASSES)
     if final and final != other.clipping.final:
         low, high = image.extent if final == "input" else image.limits

@@ -72,3 +72,9 @@ def test_an_overflow_is_a_bug_and_no_tie(tmp_path):
         tmp_path, "torchvision:bicubic,antialias=false", "opencv:cubic", size=47
     ).explanations
     assert {share.verdict for share in found.shares} - {"rounding"} == {"bug"}
+
+
+@pytest.mark.parametrize(("smooth", "ringing"), [("bilinear", "bicubic"), ("box", "lanczos")])
+def test_two_kernels_of_one_library_are_not_said_to_start_with_different_axes(smooth, ringing):
+    results = resizecheck.compare(f"pillow:{smooth}", f"pillow:{ringing}", cases="100x120:40x50", dtypes="uint8")
+    assert [[part.code for part in each.cause_parts] for _, each in results.findings()] == [["kernel"]]

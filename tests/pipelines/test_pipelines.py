@@ -184,7 +184,11 @@ def test_what_differs_only_on_upright_images_is_found():
     def other_when_upright(image):
         return preprocessing.pillow(image, (224, 224), "BICUBIC" if len(image) > image.shape[1] else "BILINEAR")
 
-    assert resizecheck.compare(partial(preprocessing.pillow, size=(224, 224)), other_when_upright).exit_status == 1
+    results = resizecheck.compare(partial(preprocessing.pillow, size=(224, 224)), other_when_upright, allow="border")
+    assert results.exit_status == 1
+    assert {stage: each.cause for stage, each in stages(results).items()} == {
+        "resize": "kernel: linear against cubic (a=-0.5)"
+    }
 
 
 @pytest.mark.slow
