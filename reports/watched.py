@@ -117,7 +117,9 @@ def _describe_upgrade(results: Results) -> Report:
         line = source, ", ", name, f": {sizes} sizes change, by up to {amount}, with {packages}."
         blocks.append(ShownIn(Medium.TERMINAL, BlankLine(), line, Bullet(why), Bullet(call.change.example)))
     if off_lines:
-        text = " stay on the sizes that were pinned for their lines, and change on others. Their pins will fail."
+        text = " stay on the sizes that were pinned for their lines, and change on others."
+        if failing := {row.subject for row in results.results if results.drifted(row)} & {*off_lines}:
+            text += f" So {counted(len(failing), 'pin')} will fail."
         blocks += [BlankLine(), ("The pixels of ", names_in_code(off_lines), text)]
     for name in without_lines:
         blocks += [BlankLine(), *drift.subject_blocks(results, name)]

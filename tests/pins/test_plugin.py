@@ -184,7 +184,9 @@ def test_the_example_project_passes_and_its_workflow_gets_a_report(project):
 
     requirements = project.path / "requirements.txt"
     requirements.write_text(re.sub("pillow==.*", "pillow==12.3.0", requirements.read_text()))
-    assert project.run(sys.executable, "-m", "resizecheck", "upgrade", "--to", requirements).ret == 1
+    upgrade = sys.executable, "-m", "resizecheck", "upgrade", "--to", requirements
+    assert project.run(*upgrade, "--allow=exact").ret == 1
+    assert project.run(*upgrade).ret == 0  # the project's settings allow rounding
     comment = (project.path / "resizecheck-report/report.md").read_text().partition("<details>")[0]
     assert ("preprocess.py:10" in comment, "preprocess.py:15" in comment) == (True, False)
 

@@ -75,6 +75,18 @@ def test_two_commands_say_what_an_upgrade_changes_and_at_which_lines(cli, watch,
 
 @pytest.mark.slow
 @on_known_releases
+def test_a_pin_that_changes_off_its_lines_sizes_is_said_to_fail_unless_that_is_allowed(cli, watch, tmp_path):
+    program = "from PIL import Image\nImage.new('RGB', (500, 375)).resize((224, 224), Image.BILINEAR)"
+    assert watch(program, "--pin", python=overlay(["pillow==12.3.0"])).returncode == 0
+    (tmp_path / "new.txt").write_text("pillow==13.0.0")
+    for allowed, status in (("exact", 1), ("rounding", 0)):
+        ran = cli("upgrade", "--to", "new.txt", "--allow", allowed)
+        assert "and change on others" in ran.stdout
+        assert (ran.returncode, "1 pin will fail" in ran.stdout) == (status, bool(status))
+
+
+@pytest.mark.slow
+@on_known_releases
 def test_the_projects_own_environment_is_verified_and_each_way_to_get_another_opencv_is_told(cli, watch, tmp_path):
     def install(release):
         assert (
