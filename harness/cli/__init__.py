@@ -22,7 +22,8 @@ def main() -> NoReturn:
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     # A CI job that is cancelled gets SIGTERM, and so it too saves its progress and ends its workers.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    if signal.getsignal(signal.SIGTERM) != signal.SIG_IGN:
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="resizecheck", standalone_mode=False)
     except UsageError as error:

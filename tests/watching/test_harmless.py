@@ -64,27 +64,29 @@ def test_a_crash_keeps_what_was_seen(cli, write, tmp_path, ending):
 
 
 @on_posix
+@pytest.mark.parametrize("inherited", [signal.SIG_DFL, signal.SIG_IGN], ids=["in the foreground", "under nohup"])
 @pytest.mark.parametrize(
     ("send", "number"), [("killpg", signal.SIGINT), ("kill", signal.SIGINT), ("kill", signal.SIGTERM)]
 )
-def test_the_program_gets_a_signal_once(write, tmp_path, send, number):
+def test_the_program_gets_a_signal_once(write, tmp_path, send, number, inherited):
     write(
         main=RESIZES
         + f"""\
 import signal, sys, time
 got = []
-signal.signal({number}, lambda *_: got.append(1))
-print('ready', flush=True)
-while not got:
+before = signal.signal({number}, lambda *_: got.append(1))
+print(before == signal.SIG_IGN, flush=True)
+deadline = time.monotonic() + 20
+while not got and time.monotonic() < deadline:
     time.sleep(0.01)
 time.sleep(0.7)
 sys.exit(40 + len(got))
 """
     )
     command = [sys.executable, "-m", "resizecheck", "watch", "--", sys.executable, "main.py"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=tmp_path, text=True, start_new_session=True, **pipes) as watch:
-        assert watch.stdout.readline() == "ready\n"
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": tmp_path, "start_new_session": True}
+    with subprocess.Popen(command, text=True, preexec_fn=lambda: signal.signal(number, inherited), **options) as watch:
+        assert watch.stdout.readline() == f"{inherited == signal.SIG_IGN}\n"
         getattr(os, send)(watch.pid, number)
         assert "1 resize at 1 line" in watch.communicate(timeout=100)[1]
     assert watch.returncode == 41

@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import IO, Any
@@ -28,9 +28,13 @@ for line in sys.stdin:
 
 def run_program(command: Sequence[str], variables: Mapping[str, str], stdout: IO[Any] | None) -> int:
     """Its exit status, or minus the signal that ended it. It has our standard streams and our other open files."""
-    with _signals_passed_on() as programs:
+    numbers = _signals_that_we_can_handle()
+    # A program inherits what is ignored, as under nohup. It may yet set a handler, so those signals are passed on too.
+    ignored = [each for each in numbers if signal.getsignal(each) == signal.SIG_IGN]
+    with _passed_on(numbers) as programs:
         try:
-            program = subprocess.Popen(command, env=os.environ | dict(variables), stdout=stdout, close_fds=False)
+            with _handled(ignored, signal.SIG_IGN):
+                program = subprocess.Popen(command, env=os.environ | dict(variables), stdout=stdout, close_fds=False)
         except OSError as error:
             advice = "Give the whole command, as in: resizecheck watch -- python train.py"
             raise UsageError(f"cannot run {command[0]}: {error.strerror}. {advice}") from error
@@ -38,32 +42,42 @@ def run_program(command: Sequence[str], variables: Mapping[str, str], stdout: IO
         return program.wait()
 
 
-@contextmanager
-def _signals_passed_on() -> Iterator["SimpleQueue[subprocess.Popen[bytes] | None]"]:
-    """Until it is left, signals do not end this process, and go to the program that is put into the queue."""
-    programs: SimpleQueue[subprocess.Popen[bytes] | None] = SimpleQueue()
+def _signals_that_we_can_handle() -> list[int]:
     if threading.current_thread() is not threading.main_thread():
-        yield programs
-        return
+        return []
     numbers = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
-    numbers = [each for each in numbers if signal.getsignal(each) not in (signal.SIG_IGN, None)]
-    received: SimpleQueue[int | None] = SimpleQueue()
-    before = {each: signal.signal(each, lambda number, frame: received.put(number)) for each in numbers}
-    passing = threading.Thread(target=_pass_on, args=(_witness(numbers), programs, received), daemon=True)
-    passing.start()
+    return [each for each in numbers if signal.getsignal(each) is not None]
+
+
+@contextmanager
+def _handled(numbers: Sequence[int], handler: Callable[[int, object], None] | signal.Handlers) -> Iterator[None]:
+    before = {each: signal.signal(each, handler) for each in numbers}
     try:
-        yield programs
+        yield
     finally:
-        programs.put(None)
-        received.put(None)
-        passing.join()
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        for number, earlier in before.items():
+            signal.signal(number, earlier)
+
+
+@contextmanager
+def _passed_on(numbers: Sequence[int]) -> Iterator["SimpleQueue[subprocess.Popen[bytes] | None]"]:
+    """Until it is left, these signals do not end this process, and go to the program that is put into the queue."""
+    programs: SimpleQueue[subprocess.Popen[bytes] | None] = SimpleQueue()
+    received: SimpleQueue[int | None] = SimpleQueue()
+    with _handled(numbers, lambda number, frame: received.put(number)):
+        passing = threading.Thread(target=_pass_on, args=(_witness(numbers), programs, received), daemon=True)
+        passing.start()
+        try:
+            yield programs
+        finally:
+            programs.put(None)
+            received.put(None)
+            passing.join()
 
 
 def _witness(numbers: Sequence[int]) -> "subprocess.Popen[str] | None":
     """There is none on Windows, where a console gives Ctrl-C to all of its processes."""
-    if sys.platform == "win32":
+    if sys.platform == "win32" or not numbers:
         return None
     before = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
     try:
