@@ -170,4 +170,5 @@ def _picked(found: Placed, axis: int, image: InputImage, actual: Floats) -> Plac
     seen, given = (np.moveaxis(each, axis + 1, 0).reshape(each.shape[axis + 1], -1) for each in (actual, source))
     picks = np.abs(seen[:, None] - given).sum(axis=2).argmin(axis=1)
     is_near = np.abs(picks - found.grid.axes[axis].places(n, len(picks))) < 1
-    return Places.of(n, picks * 1.0, (picks > 0) * (picks < n - 1) * is_near * float(not weights.copied[axis]))
+    is_measured = (picks > 0) & (picks < n - 1) & is_near & (not weights.copied[axis])
+    return Places.of(n, picks.astype(np.float64), is_measured.astype(np.float64))
