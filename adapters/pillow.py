@@ -9,7 +9,7 @@ from typing import Any
 from resizecheck.adapters.hooks import Resized
 from resizecheck.adapters.interface import OFF, Adapter, Call, Code, Decoder, Option, OptionValues, keywords, needs
 from resizecheck.convention import DOUBLE, Convention, KernelName, Reduction, families
-from resizecheck.reference.integer_model import IntegerModel, Order, Pick
+from resizecheck.reference.integer_model import Dividing, IntegerModel, Order, Pick
 
 _KERNELS: dict[str, KernelName] = {
     "nearest": "nearest", "box": "box", "bilinear": "linear", "hamming": "hamming",
@@ -48,9 +48,9 @@ def integer_model(call: Call) -> IntegerModel:
     if call.mode == "nearest":
         return IntegerModel(picks=(Pick.RUNNING_SUM,))
     order = Order.NEVER if call.before("12.2") else Order.IF_VERY_TALL if call.before("13") else Order.IF_IT_SAVES_MORE
-    return IntegerModel(
-        _KERNELS[call.mode], weight_bits=22, order=order, premultiplied=_has_alpha(call), reducing_gap=_gap(call)
-    )
+    model = IntegerModel(_KERNELS[call.mode], weight_bits=22, order=order, premultiplied=_has_alpha(call))
+    dividing = Dividing.BY_RECIPROCAL if call.before("13.1") else Dividing.MOSTLY_EXACT
+    return model._replace(reducing_gap=gap, dividing=dividing) if (gap := _gap(call)) else model
 
 
 def on_picture(call: Call, resize: str) -> str:
@@ -77,11 +77,13 @@ def conflict(mode: str, options: OptionValues) -> str | None:
 
 
 def refuses(call: Call) -> str | None:
-    if call.options["reducing_gap"] and call.dtype in ("uint16", "int32"):
-        return "with reducing_gap Pillow refuses uint16, and its sums of int32 overflow"
+    if call.options["reducing_gap"] and call.dtype == "int32":
+        return "with reducing_gap Pillow's sums of int32 overflow"
     if call.mode != "nearest" and call.dtype == "bool":
         return "Pillow takes bool only for nearest, and uses that in place of any other filter"
-    return needs(call, "Pillow", {"a filter on uint16": (call.mode != "nearest" and call.dtype == "uint16", "11.0")})
+    is_filtered, is_reduced = call.mode != "nearest", bool(call.options["reducing_gap"])
+    newer = {"reducing_gap on uint16": (is_reduced, "13.1"), "a filter on uint16": (is_filtered, "11.0")}
+    return needs(call, "Pillow", newer) if call.dtype == "uint16" else None
 
 
 _DECODER = Decoder(
@@ -99,8 +101,9 @@ def _read_resize(self: Any, size: Any, resample: Any = None, box: Any = None, re
     kind = self.mode
     of_16_bits = kind.startswith("I;")
     is_nearest = kind in ("1", "P")
-    if of_16_bits and resample is None:
-        is_nearest = int(sys.modules["PIL"].__version__.split(".")[0]) < 11
+    if kind == "PA" or (of_16_bits and resample is None):
+        release = [int(part) for part in sys.modules["PIL"].__version__.split(".")[:2]]
+        is_nearest = release < [11, 0] if of_16_bits else release >= [13, 1]
     modes = ("nearest", "lanczos", "bilinear", "bicubic", "box", "hamming", "mks2013", "mks2021")
     mode = modes[0 if is_nearest else 3 if resample is None else resample]
     if mode != "nearest":

@@ -7,7 +7,15 @@ import numpy as np
 from resizecheck.base.arrays import Floats, Image
 from resizecheck.cases import Size
 from resizecheck.oracles.integer_taps import Table, picked, single, table_for
-from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT, Blocks, IntegerModel, Summing
+from resizecheck.reference.integer_model import (
+    LANES,
+    RECIPROCAL_BLOCKS,
+    SMALL_OUTPUT,
+    Blocks,
+    Dividing,
+    IntegerModel,
+    Summing,
+)
 
 
 def predict_levels(model: IntegerModel, planes: Floats, size: Size) -> Floats:
@@ -66,9 +74,13 @@ def reduction_of(model: IntegerModel, shape: Size, size: Size) -> tuple[Size, tu
     return block, tuple(float(single(old / length)) for old, length in zip(shape, block, strict=True))
 
 
-def reciprocal_of(counts: Image) -> Floats:
-    """With 24 fractional bits, as a reduction divides by the count of a block's pixels."""
-    return np.asarray(np.floor(single(2**24) / counts.astype(single)), np.float64)
+def fractions_of(model: IntegerModel, block: Size, counts: Image) -> tuple[Floats, Floats]:
+    """What a reduction multiplies the sums of this many pixels by, and what it then divides them by."""
+    is_cut = np.full(counts.shape, fill_value=True)
+    if model.dividing is Dividing.MOSTLY_EXACT:
+        is_cut = (counts == block[0] * block[1]) & (block in RECIPROCAL_BLOCKS)
+    reciprocals = np.floor(single(2**24) / counts.astype(single)).astype(np.float64)
+    return np.where(is_cut, reciprocals, 1.0), np.where(is_cut, 2.0**24, counts)
 
 
 def levels(sums: Floats, bits: int) -> Floats:
@@ -89,7 +101,7 @@ def _block_means(planes: Floats, block: Size) -> Floats:
 
 def _in_two_passes(model: IntegerModel, planes: Floats, size: Size) -> Floats:
     block, extents = reduction_of(model, planes.shape[1:], size)
-    planes = planes if block == (1, 1) else _reduced(planes, block)
+    planes = planes if block == (1, 1) else _reduced(model, planes, block)
     shape = planes.shape[1:]
     for place in (-2, -1) if model.is_height_first(shape, size) else (-1, -2):
         if not shape[place] == extents[place] == size[place]:
@@ -98,13 +110,14 @@ def _in_two_passes(model: IntegerModel, planes: Floats, size: Size) -> Floats:
     return planes
 
 
-def _reduced(planes: Floats, block: Size) -> Floats:
+def _reduced(model: IntegerModel, planes: Floats, block: Size) -> Floats:
     """The rounded mean of each block. A last block that is not full has the mean of what it holds."""
     counts = np.ones((1, *planes.shape[1:]))
     for axis, length in enumerate(block, 1):
         starts = np.arange(0, planes.shape[axis], length)
         planes, counts = np.add.reduceat(planes, starts, axis), np.add.reduceat(counts, starts, axis)
-    return np.asarray((planes + counts // 2) * reciprocal_of(counts) // 2**24)
+    times, over = fractions_of(model, block, counts)
+    return np.asarray((planes + counts // 2) * times // over)
 
 
 def _with_alpha(model: IntegerModel, planes: Floats, size: Size) -> Floats:

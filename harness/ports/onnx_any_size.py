@@ -15,7 +15,16 @@ from resizecheck.ports.onnx_nodes import Graph, TensorName
 from resizecheck.ports.onnx_translating import ForEachOutput, ForEachTap, called
 from resizecheck.ports.plan import PortedResize
 from resizecheck.ports.weights_source import weights_source
-from resizecheck.reference.integer_model import LANES, SMALL_OUTPUT, Blocks, IntegerModel, Order, Summing
+from resizecheck.reference.integer_model import (
+    LANES,
+    RECIPROCAL_BLOCKS,
+    SMALL_OUTPUT,
+    Blocks,
+    Dividing,
+    IntegerModel,
+    Order,
+    Summing,
+)
 
 _Adding = Callable[[Double, Double, Double], Double]
 """From the sum so far, a tap's values and its weights, the next sum."""
@@ -122,7 +131,12 @@ class _Resizing:
         def reduced() -> TensorName:
             sums, counts = self._block_sums(image, block)
             reciprocals = (2**24 / counts.single()).single().floor()
-            return _levels((sums + counts // 2) * reciprocals // 2**24)
+            means = (sums + counts // 2) * reciprocals // 2**24
+            if self._resize.model.dividing is Dividing.MOSTLY_EXACT:
+                is_special = sum(equal(block[0], tall) * equal(block[1], wide) for tall, wide in RECIPROCAL_BLOCKS)
+                is_cut = counts.like(is_special * equal(counts, block[0] * block[1]))
+                means = is_cut.where(means, (sums + counts // 2) // counts)
+            return _levels(means)
 
         extents = [(old / length).single() for old, length in zip(shape, block, strict=True)]
         return self._in_two_passes(either(block[0] * block[1] > 1, reduced, lambda: image), extents)

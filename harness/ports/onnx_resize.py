@@ -6,7 +6,7 @@ import numpy as np
 
 from resizecheck.base.errors import UsageError
 from resizecheck.cases import Size
-from resizecheck.oracles.integer_engine import block_of, reciprocal_of, reduction_of, tables_for
+from resizecheck.oracles.integer_engine import block_of, fractions_of, reduction_of, tables_for
 from resizecheck.oracles.integer_taps import Table, picked, table_for
 from resizecheck.ports.onnx_nodes import Graph, TensorName
 from resizecheck.ports.plan import PortedResize
@@ -37,7 +37,7 @@ def resized(graph: Graph, image: TensorName, resize: PortedResize, shape: Size, 
 def _in_two_passes(graph: Graph, image: TensorName, model: IntegerModel, shape: Size, size: Size) -> TensorName:
     block, extents = reduction_of(model, shape, size)
     if block != (1, 1):
-        image = _reduced(graph, image, shape, block)
+        image = _reduced(graph, model, image, shape, block)
         shape = tuple(-(-old // length) for old, length in zip(shape, block, strict=True))
     for axis in (0, 1) if model.is_height_first(shape, size) else (1, 0):
         if not shape[axis] == extents[axis] == size[axis]:
@@ -73,8 +73,8 @@ def _block_means(graph: Graph, image: TensorName, size: Size, block: Size) -> Te
     return graph.add("Where", graph.has_channels(image, (1, 3, 4)), graph.half_up(sums, 2), means)
 
 
-def _reduced(graph: Graph, image: TensorName, shape: Size, block: Size) -> TensorName:
-    """Pillow's means of blocks. Float32 cannot hold a sum times its 24-bit reciprocal, so that product is only a
+def _reduced(graph: Graph, model: IntegerModel, image: TensorName, shape: Size, block: Size) -> TensorName:
+    """Pillow's means of blocks. Float32 cannot hold a sum times one over its count, so that product is only a
     guess at the mean, which a table of the least sum for each level corrects."""
     if 256 * block[0] * block[1] > 2**24:
         raise UsageError(
@@ -87,9 +87,9 @@ def _reduced(graph: Graph, image: TensorName, shape: Size, block: Size) -> Tenso
         image = graph.weighed(graph.taps(image, axis, index.clip(max=old - 1)), axis, (index < old).astype(float))
         lengths.append((index < old).sum(axis=1))
     counts, kinds = np.unique(np.outer(*lengths), return_inverse=True)
-    kinds, reciprocals = kinds.reshape(len(lengths[0]), -1, 1), reciprocal_of(counts)
-    least_sums = np.ceil(np.arange(257) * 2.0**24 / reciprocals[:, None]) - counts[:, None] // 2
-    product = graph.add("Mul", graph.add("Add", image, counts[kinds] // 2 * 1.0), reciprocals[kinds] / 2**24)
+    kinds, (times, over) = kinds.reshape(len(lengths[0]), -1, 1), fractions_of(model, block, counts)
+    least_sums = np.ceil(np.arange(257) * over[:, None] / times[:, None]) - counts[:, None] // 2
+    product = graph.add("Mul", graph.add("Add", image, counts[kinds] // 2 * 1.0), (times / over)[kinds])
     guess = graph.add("Round", product)  # the mean, or one more
     least = graph.add("Gather", least_sums.ravel(), graph.cast(graph.add("Add", guess, kinds * 257.0), "int64"))
     return graph.add("Where", graph.add("Less", image, least), graph.add("Sub", guess, 1.0), guess)

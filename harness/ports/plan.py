@@ -14,7 +14,7 @@ from resizecheck.pipelines.steps.normalize import Normalize
 from resizecheck.pipelines.steps.pad import Pad
 from resizecheck.pipelines.steps.resize import Resize
 from resizecheck.pipelines.steps.statistics import OwnStatistics
-from resizecheck.reference.integer_model import IntegerModel, Summing, Taps
+from resizecheck.reference.integer_model import Dividing, IntegerModel, Summing, Taps
 
 MOST_LENGTH = 65_535
 MOST_VALUES = 1 << 28
@@ -124,9 +124,10 @@ def _keeps_fractions(step: Resize, *, takes_floats: bool) -> bool:
 
 
 def with_gaps(models: Iterable[IntegerModel], gaps: Sequence[float]) -> list[IntegerModel]:
-    """The models, where those that reduce first come with each of these gaps too."""
+    """The models, where those that reduce first come with each of these gaps too, and each way to divide."""
     found = list(models)
     found += [each._replace(reducing_gap=gap) for each in found if each.reducing_gap for gap in gaps]
+    found += [each._replace(dividing=way) for each in found if each.reducing_gap for way in Dividing]
     return list(dict.fromkeys(found))
 
 

@@ -51,6 +51,15 @@ class Blocks(Word):
     NONE, HALVES, WHOLE = auto(), auto(), auto()
 
 
+class Dividing(Word):
+    """How a reduction gets the mean of a block from its sum."""
+
+    BY_RECIPROCAL = auto()
+    """The sum is multiplied by one over the count, cut to 24 fractional bits. So the mean can be a level low."""
+    MOSTLY_EXACT = auto()
+    """That is so only for full blocks of the shapes in `RECIPROCAL_BLOCKS`. Other sums are divided."""
+
+
 class IntegerModel(NamedTuple):
     kernel: KernelName = "nearest"
     taps: Taps = Taps.WINDOW
@@ -70,6 +79,7 @@ class IntegerModel(NamedTuple):
     """How nearest picks. A second way takes over if the output's height and width sum to over `SMALL_OUTPUT`."""
     premultiplied: bool = False
     reducing_gap: float = 0.0
+    dividing: Dividing = Dividing.BY_RECIPROCAL
 
     def for_sizes(self, shape: tuple[int, ...], size: tuple[int, ...]) -> "IntegerModel":
         grows = any(new > old for old, new in zip(shape, size, strict=True))
@@ -100,7 +110,7 @@ class IntegerModel(NamedTuple):
             "blocks": _BLOCKS[self.blocks],
             "if an axis grows": self.growing and self.growing._replace(blocks=Blocks.NONE).describe(),
             "alpha": self.premultiplied and "colours are multiplied by it and rounded, then divided and truncated",
-            "reduction": self.reducing_gap and "block means are rounded half up, by way of a 24-bit reciprocal",
+            "reduction": self.reducing_gap and f"block means are rounded half up, {_DIVIDINGS[self.dividing]}",
         }
         return steps | {name: text for name, text in optional.items() if text}
 
@@ -108,6 +118,7 @@ class IntegerModel(NamedTuple):
         return "; ".join(f"{name}: {text}" for name, text in self.steps().items())
 
 
+RECIPROCAL_BLOCKS = ((1, 3), (3, 1), (3, 3), (5, 5))
 SMALL_OUTPUT = 128
 LANES = 8
 """With `ONCE_IN_VECTORS`, the values of a row that one vector instruction rounds."""
@@ -132,6 +143,10 @@ _SUMMINGS = {
     Summing.ONCE_IN_VECTORS: "once at the end: half to even in float32, but half up in a row's last values",
     Summing.FLOAT32: "sums in float32, once at the end, half to even",
     Summing.FLOAT64: "once at the end, half up",
+}
+_DIVIDINGS = {
+    Dividing.BY_RECIPROCAL: "by way of a 24-bit reciprocal",
+    Dividing.MOSTLY_EXACT: "those of full 1x3, 3x1, 3x3 and 5x5 blocks by way of a 24-bit reciprocal",
 }
 _BLOCKS = {
     Blocks.NONE: "",

@@ -192,7 +192,8 @@ def test_the_size_rule_of_a_thumbnail_is_pillows():
         for shape in ((height, width) for height in range(1, 700, 13) for width in range(2, 1300, 22)):
             picture = Image.new("1", shape[::-1])
             picture.thumbnail(box[::-1], Image.NEAREST, reducing_gap=None)
-            assert rule(shape)[0] == picture.size[::-1]
+            # From 13.1 Pillow makes a very thin picture an empty one. No size rule does, so that stays a fault.
+            assert rule(shape)[0] == (picture.height or 1, picture.width or 1)
 
 
 @pytest.mark.slow

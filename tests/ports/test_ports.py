@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import resizecheck
+from resizecheck.session.environments import overlay
 
 pytestmark = [pytest.mark.programs("cc", "c++", "node"), pytest.mark.needs("pillow", "opencv")]
 
@@ -174,6 +175,21 @@ def test_pillows_reduction_and_alpha_are_exact(language, tmp_path):
     name = "pillow:bicubic,reducing_gap=2,alpha=true"
     port = check(name, language, tmp_path, cases="301x403:20x31,64x64:16x16,1000x9:7x9", channels="1,2,3,4")
     assert port.caveats == ["The last of 2 or 4 channels is alpha, by which the colours are weighted."]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", [*LANGUAGES, "onnx"])
+@pytest.mark.parametrize("release", ["13.0.0", "13.1.0"])
+def test_a_reduction_divides_as_its_release_of_pillow_does(release, language, tmp_path):
+    """From 13.1 the shape of a block decides. These have each shape, and blocks at the edge with the same counts."""
+    blocks = [(1, 3), (3, 1), (3, 3), (5, 5), (1, 9), (1, 25), (6, 6), (2, 3)]
+    cases = [f"{18 * tall + tall // 2}x{18 * wide + wide // 2}:18x18" for tall, wide in blocks]
+    python = overlay([f"pillow=={release}"])
+    for chosen in [",".join(cases), *(cases if language == "onnx" else [])]:
+        name, out = "pillow:bilinear,reducing_gap=1", tmp_path / str(len(list(tmp_path.iterdir())))
+        port = resizecheck.port(name, to=language, out=out, cases=chosen, jobs=1, python=python).port
+        assert (port.equal, release in port.release) == (port.cases, True), port
+        assert chosen in cases or ("5x5 blocks" in port.recipe) == (release == "13.1.0")
 
 
 def with_pillow(image, size, gap=3.0, gap_with_alpha=3.0):
