@@ -36,6 +36,7 @@ BUGS = (
         hits="Shrinking, where a source pixel's centre is exactly on the line between two output cells. "
         "Rounding can put it outside both, and it then has no effect on the result.",
         example="1x13:1x6",
+        other_examples=("1x47:1x34",),  # no reducing_gap reduces this one first
         link="https://github.com/python-pillow/Pillow/issues/9939",
     ),
     KnownBug(

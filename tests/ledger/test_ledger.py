@@ -105,6 +105,12 @@ def test_an_entry_that_stops_firing_is_reported_as_stale(tmp_path, monkeypatch):
     assert "Stale ledger entry `legacy-nearest`" in (tmp_path / "report.md").read_text()
 
 
+@pytest.mark.needs("pillow")
+def test_an_entry_is_not_stale_because_a_reduction_hides_its_example():
+    results = resizecheck.sweep("pillow:box,reducing_gap=1", sizes="1-4", dtypes="uint8")
+    assert [bug.key for bug in results.known_bugs if bug.stale_for] == []
+
+
 @pytest.mark.needs("pillow", "opencv", "torch", "scipy")
 @pytest.mark.locked("torch")
 def test_without_the_ledger_the_ordinary_cases_find_the_bugs():
