@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import subprocess
 import sys
 
@@ -66,6 +67,16 @@ def test_pillow_and_opencv_calls_get_their_real_options(seen):
         ("resize(rgb[0, :, 0], (1, 6))", "not laid out"),
     ]
     assert_named(seen, start, table)
+
+
+@pytest.mark.parametrize("kind", ["1", "P", "PA", "L", "LA", "I;16"])
+def test_a_kind_of_picture_is_called_nearest_if_this_pillow_gives_nearest_pixels(seen, kind):
+    from PIL import Image
+
+    picture = Image.frombytes(kind, (40, 30), random.Random(0).randbytes(2400))
+    is_nearest = picture.resize((8, 6)).tobytes() == picture.resize((8, 6), Image.NEAREST).tobytes()
+    (call,) = seen(START + f"Image.new({kind!r}, (40, 30)).resize((8, 6))")
+    assert call.name.partition(",")[0] == ("pillow:nearest" if is_nearest else "pillow:bicubic")
 
 
 @pytest.mark.needs("torch", "torchvision", "kornia", "scipy", "skimage", "vips")
